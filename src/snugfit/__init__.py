@@ -1,0 +1,1 @@
+"""Snugfit: static memory planning and ahead-of-time compilation for neural networks."""

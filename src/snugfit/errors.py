@@ -1,0 +1,27 @@
+"""The failures that users are meant to see. Each message names a cause and a remedy."""
+
+
+class SnugfitError(Exception):
+    """A failure that the command line reports without a traceback."""
+
+    exit_status = 1
+
+
+class InputError(SnugfitError):
+    """A file, option or program is malformed, unsupported or past a limit."""
+
+    exit_status = 2
+
+
+class MissingToolError(SnugfitError):
+    """A compiler, emulator or reference that the job needs is not installed."""
+
+    exit_status = 2
+
+
+class DoesNotFitError(SnugfitError):
+    """No placement was found within the pools' capacities."""
+
+
+class UnsafePlanError(SnugfitError):
+    """A placement or plan would corrupt data, or breaks an alignment or a capacity."""
