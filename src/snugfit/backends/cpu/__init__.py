@@ -1,0 +1,52 @@
+"""Runs operators on a CPU, with the C kernels in `kernels/`."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from snugfit.backends.cpu import convolution, copies, elementwise, pooling, softmax
+from snugfit.backends.cpu.families import CPUS, cpu_named
+from snugfit.backends.cpu.lowering import Lowering, UnsupportedError
+from snugfit.board import Device
+from snugfit.ir import operations
+from snugfit.ir.buffer import Access, Buffer
+from snugfit.ir.graph import Operator
+from snugfit.ir.launch import Kernel, Task
+from snugfit.ir.tensor import Tensor
+
+_RULES: dict[type, Callable[[Lowering, Any], Task]] = {
+    operations.Convolution: convolution.lower_convolution,
+    operations.FullyConnected: convolution.lower_fully_connected,
+    operations.Pool: pooling.lower_pool,
+    operations.Reduce: pooling.lower_reduce,
+    operations.Elementwise: elementwise.lower_elementwise,
+    operations.Convert: elementwise.lower_convert,
+    operations.Softmax: softmax.lower_softmax,
+    operations.Reshape: copies.lower_reshape,
+    operations.Transpose: copies.lower_transpose,
+    operations.Pad: copies.lower_pad,
+    operations.Slice: copies.lower_slice,
+    operations.Concatenate: copies.lower_concatenate,
+    operations.ResizeNearest: copies.lower_resize_nearest,
+}
+
+
+def lower(operator: Operator, device: Device, buffers: Mapping[Tensor, Buffer]) -> Task:
+    """Choose kernels for an operator. One that has none gets a stand-in that can be planned."""
+    lowering = Lowering(operator, CPUS[cpu_named(device.kind)], device.name, buffers)
+    operation = operator.operation
+    if isinstance(operation, operations.Opaque):
+        return _stand_in(lowering, operation.reason)
+    try:
+        return _RULES[type(operation)](lowering, operation)
+    except UnsupportedError as error:
+        return _stand_in(lowering, str(error))
+
+
+def _stand_in(lowering: Lowering, reason: str) -> Task:
+    operator = lowering.operator
+    operands = [
+        lowering.operand("input", tensor, Access.UPDATE if tensor.variable else Access.READ)
+        for tensor in operator.inputs
+    ] + [lowering.operand("output", tensor, Access.WRITE) for tensor in operator.outputs]
+    name = f"{operator.source.type} with {reason}" if reason else operator.source.type
+    return Task(operator, (lowering.launch(Kernel(name), *operands),))

@@ -1,0 +1,130 @@
+"""A chip's devices and memories."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from enum import Enum
+
+from snugfit.errors import InputError
+
+MAX_ALIGNMENT = 1 << 20
+
+# Names and sections are written into C, so they are held to what is plainly harmless there.
+_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_-]{0,63}")
+_SECTION = re.compile(r"[A-Za-z_.][A-Za-z0-9_.$-]{0,127}")
+
+
+def _check_name(what: str, name: str) -> None:
+    if not _NAME.fullmatch(name):
+        raise InputError(
+            f"{name!r} cannot name a {what}: use a letter, then up to 63 letters, digits, _ or -"
+        )
+
+
+def canonical(name: str) -> str:
+    """Names that differ only in letter case, or in - and _, are the same name."""
+    return name.strip().lower().replace("-", "_")
+
+
+@dataclass(frozen=True)
+class Device:
+    name: str
+    kind: str  # "portable", "cortex-m4", ...
+
+    def __post_init__(self) -> None:
+        _check_name("device", self.name)
+
+
+class PoolKind(Enum):
+    WORKSPACE = "workspace"
+    CONSTANT = "constant"
+
+
+@dataclass(frozen=True)
+class Speed:
+    """What is known of a memory's speed. Bandwidths are bytes a cycle, latencies cycles."""
+
+    clock_hz: float | None = None
+    read_bandwidth: float | None = None
+    write_bandwidth: float | None = None
+    read_latency: int = 0
+    write_latency: int = 0
+    burst_bytes: tuple[tuple[str, int], ...] = ()  # by device name
+
+
+@dataclass(frozen=True)
+class Pool:
+    name: str
+    kind: PoolKind = PoolKind.WORKSPACE
+    capacity: int | None = None  # a hard limit
+    devices: tuple[str, ...] | None = None  # that reach it; None means all
+    alignment: int = 1  # of every buffer in it
+    section: str | None = None
+    external: bool = False  # the firmware owns it and passes its address
+    reserved: bool = False  # takes only the buffers that are pinned to it
+    speed: Speed = Speed()
+
+    def __post_init__(self) -> None:
+        _check_name("pool", self.name)
+        if self.capacity is not None and self.capacity < 0:
+            raise InputError(f"pool {self.name!r} has a negative capacity, {self.capacity}")
+        if not 0 < self.alignment <= MAX_ALIGNMENT or self.alignment.bit_count() != 1:
+            raise InputError(
+                f"pool {self.name!r} has alignment {self.alignment}; "
+                f"use a power of two up to {MAX_ALIGNMENT}"
+            )
+        if self.section is not None and not _SECTION.fullmatch(self.section):
+            raise InputError(
+                f"pool {self.name!r} has section {self.section!r}; "
+                "use up to 128 letters, digits and _ . $ -, as in '.dtcm'"
+            )
+
+    def reached_by(self, device: str) -> bool:
+        return self.devices is None or device in self.devices
+
+
+@dataclass(frozen=True)
+class Board:
+    """Pools of each kind stand in order of preference. The first device is the host."""
+
+    devices: tuple[Device, ...] = (Device("cpu", "portable"),)
+    workspace_pools: tuple[Pool, ...] = (Pool("workspace"),)
+    constant_pools: tuple[Pool, ...] = (Pool("constants", PoolKind.CONSTANT),)
+
+    def __post_init__(self) -> None:
+        devices = [device.name for device in self.devices]
+        if not devices:
+            raise InputError("a board needs at least one device")
+        for what, names in (("device", devices), ("pool", [pool.name for pool in self.pools])):
+            for name, count in Counter(map(canonical, names)).items():
+                if count > 1:
+                    raise InputError(f"{count} {what}s are named {name!r}; give each its own name")
+        for kind, pools in zip(PoolKind, (self.workspace_pools, self.constant_pools), strict=True):
+            for pool in pools:
+                if pool.kind is not kind:
+                    raise InputError(
+                        f"{pool.kind.value} pool {pool.name!r} is listed as a {kind.value} pool"
+                    )
+                if pool.devices == ():
+                    raise InputError(f"no device reaches pool {pool.name!r}; list at least one")
+                for name in (*(pool.devices or ()), *dict(pool.speed.burst_bytes)):
+                    if name not in devices:
+                        raise InputError(
+                            f"pool {pool.name!r} names device {name!r}, "
+                            f"but the board has only {', '.join(devices)}"
+                        )
+
+    @property
+    def host(self) -> Device:
+        return self.devices[0]
+
+    @property
+    def pools(self) -> tuple[Pool, ...]:
+        return self.workspace_pools + self.constant_pools
+
+    def pool(self, name: str) -> Pool:
+        for pool in self.pools:
+            if canonical(pool.name) == canonical(name):
+                return pool
+        known = ", ".join(pool.name for pool in self.pools)
+        raise InputError(f"there is no pool named {name!r}; the board has {known}")

@@ -1,0 +1,126 @@
+"""Buffers, and the bytes of them that a kernel touches."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from enum import Enum
+from typing import NamedTuple
+
+from snugfit.ir.tensor import Tensor
+
+GLOBAL_SCOPE = "global"
+
+
+class Kind(Enum):
+    TENSOR = "tensor"
+    SCRATCH = "scratch"
+    STATE = "state"  # keeps its contents from one run to the next
+    CONSTANT = "constant"
+
+
+@dataclass(frozen=True, eq=False)
+class Buffer:
+    """Storage for one value. Compares by identity; its name need not be unique."""
+
+    name: str
+    size: int | None  # None: known only at run time
+    alignment: int = 1
+    kind: Kind = Kind.TENSOR
+    data: bytes | None = field(default=None, repr=False)  # of a constant
+    pools: tuple[str, ...] = ()  # narrows the candidate pools, in order of preference
+    scope: str = GLOBAL_SCOPE
+    tensor: Tensor | None = field(default=None, repr=False)  # the model's tensor that it holds
+
+
+class Access(Enum):
+    READ = "read"
+    WRITE = "write"  # defines every byte of the footprint
+    UPDATE = "update"  # keeps or depends on what was there
+    SCRATCH = "scratch"  # means nothing before or after the call
+
+
+@dataclass(frozen=True)
+class Reach:
+    """Which rows of an operand a kernel touches for its row y.
+
+    They are `extent` rows from (y * stride + offset) // divisor, less those outside the operand.
+    """
+
+    stride: int = 1
+    offset: int = 0
+    extent: int = 1
+    divisor: int = 1
+
+    def first(self, row: int) -> int:
+        return (row * self.stride + self.offset) // self.divisor
+
+
+@dataclass(frozen=True)
+class Rows:
+    """An operand seen as `height` consecutive rows of `size` bytes.
+
+    In a ring only `slots` rows are stored, and row y lives in slot y % slots.
+    """
+
+    height: int
+    size: int
+    reach: Reach = Reach()
+    ring: int | None = None
+
+    @property
+    def slots(self) -> int:
+        return self.ring or self.height
+
+    def touched(self, rows: range) -> range:
+        """The operand's rows that a call for the kernel's `rows` touches."""
+        end = self.reach.first(rows[-1]) + self.reach.extent
+        return range(max(self.reach.first(rows[0]), 0), min(end, self.height))
+
+
+class Span(NamedTuple):
+    """`size` bytes at `offset` in a buffer, holding its value's bytes from `position` on.
+
+    Offset and position differ only in a ring.
+    """
+
+    offset: int
+    size: int
+    position: int
+
+
+@dataclass(frozen=True)
+class Operand:
+    """A pointer that a kernel takes, to `offset` in `buffer`, and its footprint.
+
+    Without `rows`, every call touches `size` bytes, or all up to the buffer's end.
+    """
+
+    name: str
+    buffer: Buffer
+    access: Access
+    rows: Rows | None = None
+    offset: int = 0
+    size: int | None = None
+    alignment: int = 1  # what the kernel needs of the pointer
+
+    @property
+    def extent(self) -> int:
+        """Bytes of the value that the operand covers. A buffer of unknown size counts as one."""
+        if self.rows is not None:
+            return self.rows.height * self.rows.size
+        if self.size is not None:
+            return self.size
+        return 1 if self.buffer.size is None else self.buffer.size - self.offset
+
+    def spans(self, rows: range) -> Iterator[Span]:
+        """The footprint of one call for the kernel's `rows`."""
+        if self.rows is None:
+            if self.extent:
+                yield Span(self.offset, self.extent, self.offset)
+            return
+        size, slots = self.rows.size, self.rows.slots
+        touched = self.rows.touched(rows)
+        row = touched.start
+        while row < touched.stop:
+            count = min(touched.stop - row, slots - row % slots)
+            yield Span(self.offset + row % slots * size, count * size, self.offset + row * size)
+            row += count

@@ -1,0 +1,62 @@
+"""A network as operators over tensors."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cached_property
+
+from snugfit.ir.operations import Operation
+from snugfit.ir.tensor import Tensor
+
+
+@dataclass(frozen=True)
+class Source:
+    """What an operator was in the model file. Survives every rewrite."""
+
+    type: str
+    name: str  # TFLite operators have none, and go by their first output's
+    index: int
+
+    def __str__(self) -> str:
+        return f"operator {self.index} ({self.type} {self.name!r})"
+
+
+@dataclass(frozen=True, eq=False)
+class Operator:
+    operation: Operation
+    inputs: tuple[Tensor, ...]
+    outputs: tuple[Tensor, ...]
+    source: Source
+
+    @property
+    def output(self) -> Tensor:
+        """The result of an operator that has exactly one."""
+        (only,) = self.outputs
+        return only
+
+
+@dataclass(frozen=True, eq=False)
+class Graph:
+    """Operators stand in an order in which they can run."""
+
+    inputs: tuple[Tensor, ...]
+    outputs: tuple[Tensor, ...]
+    operators: tuple[Operator, ...]
+
+    @cached_property
+    def producers(self) -> dict[Tensor, Operator]:
+        return {tensor: operator for operator in self.operators for tensor in operator.outputs}
+
+    @cached_property
+    def consumers(self) -> defaultdict[Tensor, list[Operator]]:
+        """Each tensor's readers, once each and in order."""
+        readers: defaultdict[Tensor, list[Operator]] = defaultdict(list)
+        for operator in self.operators:
+            for tensor in dict.fromkeys(operator.inputs):
+                readers[tensor].append(operator)
+        return readers
+
+    @cached_property
+    def tensors(self) -> tuple[Tensor, ...]:
+        """Every tensor, in order of first mention."""
+        used = (tensor for op in self.operators for tensor in (*op.inputs, *op.outputs))
+        return tuple(dict.fromkeys((*self.inputs, *used, *self.outputs)))

@@ -1,0 +1,97 @@
+"""Kernel calls, and the row loop that interleaves them."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from snugfit.ir.buffer import Buffer, Operand
+from snugfit.ir.graph import Operator, Source
+
+Parameter = int | float | Sequence["Parameter"] | Mapping[str, "Parameter"]
+
+
+@dataclass(frozen=True, eq=False)
+class Kernel:
+    """A C function `name(&table, first_row, end_row, operands...)` and its constant table.
+
+    The table's type is `name` + "_params". Beside `parameters` it has a `snugfit_rows` field
+    for each operand that has rows, under the operand's name.
+    """
+
+    name: str
+    file: str | None = None  # that defines it; without one it can be planned but not compiled
+    parameters: Mapping[str, Parameter] = field(default_factory=dict)
+    # Estimated instructions of one call for so many rows.
+    cost: Callable[[int], float] = lambda rows: 0
+    # Operands, by name, that may be the very same bytes as the operand it writes.
+    in_place: tuple[str, ...] = ()
+    # Its results depend on rows coming in ascending order, as a floating-point sum does.
+    ascending: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Launch:
+    """A kernel run for `height` rows: in one call, or inside a `Stream` in bands of them."""
+
+    kernel: Kernel
+    operands: tuple[Operand, ...]
+    device: str
+    height: int = 1
+    source: Source | None = None
+    overwrites: Buffer | None = None  # the dying input whose bytes the output takes over
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """An operator as a backend runs it.
+
+    The `launches` share one height, and run in order on each band of rows. `setup` runs before
+    the first band and `finish` after the last.
+    """
+
+    operator: Operator
+    launches: tuple[Launch, ...]
+    setup: tuple[Launch, ...] = ()
+    finish: tuple[Launch, ...] = ()
+    # A form that takes its input row by row, where the plain one needs all of it at once.
+    accumulating: "Task | None" = None
+
+    @property
+    def height(self) -> int:
+        return self.launches[0].height
+
+
+@dataclass(frozen=True)
+class Stage:
+    """A launch that computes its k-th band of rows on tick start + k * period."""
+
+    launch: Launch
+    start: int = 0
+    period: int = 1
+
+
+@dataclass(frozen=True, eq=False)
+class Stream:
+    """A loop over ticks. On each, the stages that are due run in order, on `band` rows each."""
+
+    stages: tuple[Stage, ...]
+    band: int = 1
+    upward: bool = False  # from the last row to the first
+    transient: frozenset[Buffer] = frozenset()  # hold nothing from one tick to the next
+
+    def ticks_of(self, stage: Stage) -> range:
+        bands = -(-stage.launch.height // self.band)
+        return range(stage.start, stage.start + bands * stage.period, stage.period)
+
+    def calls(self) -> Iterator[tuple[Launch, range]]:
+        """Every kernel call with its rows, in the order in which they happen."""
+        due = sorted(
+            (tick, index, number)
+            for index, stage in enumerate(self.stages)
+            for number, tick in enumerate(self.ticks_of(stage))
+        )
+        for _, index, number in due:
+            launch = self.stages[index].launch
+            first, end = number * self.band, min((number + 1) * self.band, launch.height)
+            if self.upward:
+                first, end = launch.height - end, launch.height - first
+            yield launch, range(first, end)

@@ -1,0 +1,49 @@
+"""A program with every buffer placed: what the checker judges and the outputs are made from."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from snugfit.board import Board, Pool, PoolKind
+from snugfit.ir.buffer import Buffer
+from snugfit.ir.launch import Launch, Stream
+from snugfit.ir.program import Branch, Entry, Program, View
+
+# What any allocator that firmware uses for a pool is likely to give, and TVM's default.
+MIN_POOL_ALIGNMENT = 16
+
+
+@dataclass(frozen=True)
+class PoolUse:
+    pool: Pool
+    size: int  # the highest offset in use
+    alignment: int  # that the base address needs
+    lower_bound: int  # for the buffers that landed here
+    traffic: int  # bytes read and written in one run
+
+
+@dataclass(frozen=True)
+class Step:
+    """A point on the plan's timeline. A stream's stages appear once, not once a row."""
+
+    statement: Launch | View | Branch
+    entry: Entry
+    stream: Stream | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    program: Program  # with addresses
+    board: Board
+    pools: tuple[PoolUse, ...]  # all of the board's, in its order
+    # The planner's view of time, kept for reports. The checker never reads it.
+    steps: tuple[Step, ...]
+    lifetimes: Mapping[Buffer, tuple[range, ...]]
+    lower_bound: int  # for the workspace pools together
+
+    @property
+    def ram(self) -> int:
+        return sum(use.size for use in self.pools if use.pool.kind is PoolKind.WORKSPACE)
+
+    @property
+    def constants(self) -> int:
+        return sum(use.size for use in self.pools if use.pool.kind is PoolKind.CONSTANT)

@@ -1,0 +1,140 @@
+"""A computation as buffers, functions, kernel launches, loops and branches."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from snugfit.ir.buffer import Buffer
+from snugfit.ir.graph import Source
+from snugfit.ir.launch import Launch, Stream
+
+
+@dataclass(frozen=True)
+class Address:
+    """An offset into a pool, given by name, or into a buffer that the program's caller owns."""
+
+    base: str | Buffer
+    offset: int
+
+
+@dataclass(frozen=True, eq=False)
+class Allocate:
+    """Declares a buffer for the rest of the block. Planning fills in its address."""
+
+    buffer: Buffer
+    address: Address | None = None  # None after planning: allocated at run time
+
+
+@dataclass(frozen=True)
+class Part:
+    """`size` bytes of `source` that are also bytes of a view, at the two offsets."""
+
+    source: Buffer
+    size: int
+    source_offset: int = 0
+    view_offset: int = 0
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """Gives `buffer` its value from bytes that are already in place. Runs no code."""
+
+    buffer: Buffer
+    parts: tuple[Part, ...]
+    device: str
+    source: Source | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Call:
+    function: "Function"
+    arguments: tuple[Buffer, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Loop:
+    body: "Block"
+    count: int | None = None  # None: any number of times, or never
+    parallel: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Branch:
+    condition: Buffer
+    device: str  # that reads the condition
+    then: "Block"
+    otherwise: "Block" = ()
+
+
+Statement = Allocate | Launch | Stream | View | Call | Loop | Branch
+Block = tuple[Statement, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Function:
+    """Parameters stand for the caller's buffers. Locals have one address for all calls."""
+
+    name: str
+    parameters: tuple[Buffer, ...]
+    body: Block
+    pools: tuple[str, ...] = ()  # whose base addresses it takes; planning fills them in
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    """A function that is called from outside.
+
+    Each input and output is either a parameter, and then the caller's memory, or allocated at
+    the top of the function's body, and then in a pool.
+    """
+
+    function: Function
+    inputs: tuple[Buffer, ...]
+    outputs: tuple[Buffer, ...]
+    preserved: tuple[Buffer, ...] = ()  # pooled inputs that must survive the run
+
+
+@dataclass(frozen=True, eq=False)
+class Program:
+    """Entries run one at a time, in any order, so only their state is kept apart."""
+
+    entries: tuple[Entry, ...]
+
+    @cached_property
+    def functions(self) -> tuple[Function, ...]:
+        """Every function once, callees before their callers."""
+        found: dict[Function, None] = {}
+
+        def visit(function: Function) -> None:
+            if function not in found:
+                for statement in statements(function.body):
+                    if isinstance(statement, Call):
+                        visit(statement.function)
+                found[function] = None
+
+        for entry in self.entries:
+            visit(entry.function)
+        return tuple(found)
+
+    @cached_property
+    def addresses(self) -> dict[Buffer, Address | None]:
+        """Every allocated buffer, in order of declaration."""
+        return {
+            statement.buffer: statement.address
+            for function in self.functions
+            for statement in statements(function.body)
+            if isinstance(statement, Allocate)
+        }
+
+
+def statements(block: Block) -> Iterator[Statement]:
+    """A block's statements at every depth, a stream's launches too. Does not enter callees."""
+    for statement in block:
+        yield statement
+        match statement:
+            case Stream():
+                yield from (stage.launch for stage in statement.stages)
+            case Loop():
+                yield from statements(statement.body)
+            case Branch():
+                yield from statements(statement.then + statement.otherwise)

@@ -1,0 +1,83 @@
+"""Tensors: typed, statically shaped values."""
+
+import math
+from dataclasses import dataclass, field
+from enum import Enum
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Shape = tuple[int, ...]
+Array = NDArray[Any]
+
+
+class DType(Enum):
+    BOOL = "bool"
+    INT8 = "int8"
+    UINT8 = "uint8"
+    INT16 = "int16"
+    UINT16 = "uint16"
+    INT32 = "int32"
+    UINT32 = "uint32"
+    INT64 = "int64"
+    UINT64 = "uint64"
+    FLOAT16 = "float16"
+    FLOAT32 = "float32"
+    FLOAT64 = "float64"
+    COMPLEX64 = "complex64"
+    COMPLEX128 = "complex128"
+
+    @property
+    def numpy(self) -> np.dtype[Any]:
+        return np.dtype(self.value)
+
+    @property
+    def size(self) -> int:
+        return self.numpy.itemsize
+
+
+@dataclass(frozen=True)
+class Quantization:
+    """real = scale * (stored - zero point), with one pair in all or one per index of `axis`."""
+
+    scales: tuple[float, ...]
+    zero_points: tuple[int, ...]
+    axis: int = 0
+
+    @property
+    def per_channel(self) -> bool:
+        return len(self.scales) > 1
+
+
+@dataclass(frozen=True, eq=False)
+class Tensor:
+    """A dense row-major value. Compares by identity and has at most one producer."""
+
+    name: str
+    shape: Shape
+    dtype: DType
+    quantization: Quantization | None = None
+    data: Array | None = field(default=None, repr=False)  # set for constants
+    variable: bool = False  # keeps its contents from one run to the next
+    index: int | None = None  # in the model file
+
+    @property
+    def count(self) -> int:
+        return math.prod(self.shape)
+
+    @property
+    def size(self) -> int:
+        return self.count * self.dtype.size
+
+    @property
+    def row_axis(self) -> int:
+        """The axis along which kernels sweep: the first one, past a batch of one."""
+        return 1 if len(self.shape) > 2 and self.shape[0] == 1 else 0
+
+    @property
+    def height(self) -> int:
+        return self.shape[self.row_axis] if len(self.shape) > 1 else 1
+
+    def describe(self) -> str:
+        return f"{self.name!r} ({self.dtype.value} {list(self.shape)})"
