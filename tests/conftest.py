@@ -1,0 +1,52 @@
+"""What every test may use.
+
+- Fixture `corpus`: the folder of public models and traces, from `SNUGFIT_CORPUS` (default
+  `../shared` from the repository's root). The test is skipped where it is absent.
+- `@pytest.mark.needs_arm`: skipped without arm-none-eabi-gcc or qemu-system-arm, but failed
+  under `CI=true`.
+- `@pytest.mark.needs_tflm`: skipped where the tflite-micro wheel is not installed.
+- Hypothesis draws the same examples on every run, and has no deadline.
+
+`tests/support` builds models (`tflite_builder`, `random_networks`), and cuts them and runs them
+in TFLite Micro (`reference`).
+"""
+
+import os
+import shutil
+from importlib.util import find_spec
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+ROOT = Path(__file__).parent.parent
+ARM_TOOLS = ("arm-none-eabi-gcc", "qemu-system-arm")
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, suppress_health_check=[HealthCheck.too_slow]
+)
+settings.load_profile("seeded")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "needs_arm: builds for a Cortex-M and runs in QEMU")
+    config.addinivalue_line("markers", "needs_tflm: compares with TFLite Micro")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("needs_tflm") and not find_spec("tflite_micro"):
+        pytest.skip("tflite-micro is not installed; its wheel is for Linux on x86-64 only")
+    if item.get_closest_marker("needs_arm"):
+        missing = " and ".join(tool for tool in ARM_TOOLS if not shutil.which(tool))
+        if missing and os.environ.get("CI") == "true":
+            pytest.fail(f"CI must have {missing} installed", pytrace=False)
+        if missing:
+            pytest.skip(f"needs {missing}")
+
+
+@pytest.fixture(scope="session")
+def corpus():
+    folder = (ROOT / os.environ.get("SNUGFIT_CORPUS", "../shared")).resolve()
+    if not (folder / "models").is_dir():
+        pytest.skip(f"no corpus at {folder}; set SNUGFIT_CORPUS")
+    return folder
