@@ -1,0 +1,66 @@
+"""Fixed-point constants, rounded exactly as TFLite Micro rounds them."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from snugfit.backends.cpu.lowering import UnsupportedError
+from snugfit.ir.operations import Clamp
+from snugfit.ir.tensor import Tensor
+
+MAX_LEFT_SHIFT = 30
+MAX_RIGHT_SHIFT = 31
+
+
+class Multiplier(NamedTuple):
+    """The real number value * 2**(shift - 31), with value zero or in [2**30, 2**31)."""
+
+    value: int
+    shift: int
+
+
+def quantize_multiplier(real: float) -> Multiplier:
+    if not 0 <= real < 2**MAX_LEFT_SHIFT - 1:
+        raise UnsupportedError(f"scales whose ratio, {real:g}, is not between 0 and 2^30")
+    fraction, shift = math.frexp(real)
+    value = _round_away(fraction * 2**31)
+    if value == 2**31:
+        value, shift = 2**30, shift + 1
+    return Multiplier(value, shift) if shift >= -MAX_RIGHT_SHIFT else Multiplier(0, 0)
+
+
+def per_tensor(tensor: Tensor) -> tuple[float, int]:
+    """The one scale and zero point of an integer tensor."""
+    quantization = tensor.quantization
+    if quantization is None or not quantization.scales:
+        raise UnsupportedError(f"no scale on {tensor.describe()}")
+    if quantization.per_channel:
+        raise UnsupportedError(f"a scale per channel on {tensor.describe()}")
+    scale, zero_point = quantization.scales[0], quantization.zero_points[0]
+    if not 0 < scale < math.inf:
+        raise UnsupportedError(f"a scale of {scale:g} on {tensor.describe()}")
+    limits = np.iinfo(tensor.dtype.numpy)
+    if not limits.min <= zero_point <= limits.max:
+        raise UnsupportedError(f"a zero point of {zero_point} on {tensor.describe()}")
+    return scale, zero_point
+
+
+def clamp_bounds(clamp: Clamp, tensor: Tensor) -> tuple[int, int]:
+    """The lowest and highest value that an activation lets an integer tensor store."""
+    scale, zero_point = per_tensor(tensor)
+    limits = np.iinfo(tensor.dtype.numpy)
+
+    def stored(real: float) -> int:
+        with np.errstate(over="ignore"):
+            steps = float(np.float32(real) / np.float32(scale))
+        return zero_point + _round_away(
+            min(max(steps, limits.min - zero_point), limits.max - zero_point)
+        )
+
+    return stored(clamp.low), stored(clamp.high)
+
+
+def _round_away(real: float) -> int:
+    """To the nearest integer, halves away from zero."""
+    return int(math.copysign(math.floor(abs(real) + 0.5), real))
