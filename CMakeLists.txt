@@ -1,0 +1,17 @@
+cmake_minimum_required(VERSION 3.18...3.31)
+project(snugfit LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(nanobind CONFIG REQUIRED)
+
+file(GLOB core_sources CONFIGURE_DEPENDS src/snugfit/solver/core/*.cc)
+# NOMINSIZE: the hot loops are in this target, and nanobind would optimise them for size.
+nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS ${core_sources})
+if(NOT MSVC)
+  target_compile_options(_core PRIVATE -Wall -Wextra)
+endif()
+
+install(TARGETS _core LIBRARY DESTINATION snugfit/solver)

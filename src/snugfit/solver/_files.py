@@ -1,0 +1,173 @@
+"""The JSON forms of a problem and of its placement."""
+
+import dataclasses
+import os
+import re
+from pathlib import Path
+from typing import Any, Literal
+
+import msgspec
+
+from snugfit.errors import InputError
+from snugfit.solver._problem import Buffer, Interval, Overlap, Pool, Problem, Solution, Tie
+from snugfit.solver._validate import suggestion, validate
+
+_MOST_FILE_BYTES = 256 * 2**20
+
+
+class _Entry(msgspec.Struct, forbid_unknown_fields=True):
+    pass
+
+
+class _Interval(_Entry):
+    start: int
+    end: int
+
+
+class _Pool(_Entry):
+    name: str
+    capacity: int | None = None
+    alignment: int = 1
+    cost: float = 0.0
+    # A placement document adds these, and reads back as its problem.
+    kind: str = "workspace"
+    size: int = 0
+    lower_bound: int = 0
+
+
+class _Buffer(_Entry):
+    id: str
+    size: int
+    alignment: int = 1
+    lifetime: tuple[_Interval, ...] = ()
+    conflicts: tuple[str, ...] = ()
+    pools: tuple[str, ...] = ()
+    traffic: int = 0
+    # As in _Pool.
+    pool: str = ""
+    offset: int = 0
+    scope: str = "global"
+
+
+class _Tie(_Entry):
+    buffer: str
+    base: str
+    offset: int
+
+
+class _Overlap(_Entry):
+    lower: str
+    upper: str
+    distance: int
+
+
+class _Document(_Entry):
+    pools: tuple[_Pool, ...]
+    buffers: tuple[_Buffer, ...]
+    ties: tuple[_Tie, ...] = ()
+    overlaps: tuple[_Overlap, ...] = ()
+    format: Literal[1] = 1
+    lower_bound: int = 0
+
+
+_ENTRIES: dict[str, type[_Entry]] = {
+    "": _Document,
+    "pools": _Pool,
+    "buffers": _Buffer,
+    "lifetime": _Interval,
+    "ties": _Tie,
+    "overlaps": _Overlap,
+}
+
+
+def read_problem(path: str | os.PathLike[str]) -> Problem:
+    """Read a JSON problem, or the problem that a placement document answers."""
+    document = _decode(Path(path))
+    problem = Problem(
+        pools=tuple(Pool(p.name, p.capacity, p.alignment, p.cost) for p in document.pools),
+        buffers=tuple(map(_buffer, document.buffers)),
+        ties=tuple(Tie(tie.buffer, tie.base, tie.offset) for tie in document.ties),
+        overlaps=tuple(Overlap(o.lower, o.upper, o.distance) for o in document.overlaps),
+    )
+    try:
+        validate(problem)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    return problem
+
+
+def placement_document(problem: Problem, solution: Solution) -> dict[str, Any]:
+    """The solution in `plan.json`'s form, with all of the problem, so that it can be judged."""
+    pools = [
+        {
+            "name": pool.name,
+            "kind": "workspace",
+            "size": solution.sizes[pool.name],
+            "capacity": pool.capacity,
+            "lower_bound": solution.lower_bounds[pool.name],
+            **_given_fields(pool),
+        }
+        for pool in problem.pools
+    ]
+    buffers = [
+        {
+            "id": buffer.id,
+            "pool": solution.slots[buffer.id].pool,
+            "offset": solution.slots[buffer.id].offset,
+            "size": buffer.size,
+            "scope": "global",
+            **_given_fields(buffer),
+        }
+        for buffer in problem.buffers
+    ]
+    return {
+        "format": 1,
+        "lower_bound": solution.lower_bound,
+        "pools": pools,
+        "buffers": buffers,
+        "ties": [_given_fields(tie) for tie in problem.ties],
+        "overlaps": [_given_fields(overlap) for overlap in problem.overlaps],
+    }
+
+
+def _decode(path: Path) -> _Document:
+    try:
+        with path.open("rb") as file:
+            data = file.read(_MOST_FILE_BYTES + 1)
+        if len(data) > _MOST_FILE_BYTES:
+            raise InputError(f"{path} is past the limit of {_MOST_FILE_BYTES:,} bytes. Split it.")
+        # Typed decoding stops at the first value that nests deeper than the schema does.
+        return msgspec.json.decode(data.decode("utf-8-sig"), type=_Document)
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path} is not UTF-8 at byte {error.start}. Save it as UTF-8.") from None
+    except msgspec.ValidationError as error:
+        raise InputError(f"{path} is not a buffer problem: {error}.{_key_hint(error)}") from None
+    except msgspec.DecodeError as error:
+        raise InputError(f"{path} is not valid JSON: {error}.") from None
+
+
+def _key_hint(error: msgspec.ValidationError) -> str:
+    unknown = re.search(r"unknown field `([^`]*)`(?: - at `\S*\.(\w+)\[\d+\]`)?$", str(error))
+    if not unknown:
+        return ""
+    keys = _ENTRIES.get(unknown[2] or "", _Document).__struct_fields__
+    return suggestion(unknown[1], keys) or f" The known keys are {', '.join(keys)}."
+
+
+def _buffer(entry: _Buffer) -> Buffer:
+    lifetime = tuple(Interval(interval.start, interval.end) for interval in entry.lifetime)
+    return Buffer(
+        entry.id, entry.size, entry.alignment, lifetime, entry.conflicts, entry.pools, entry.traffic
+    )
+
+
+def _given_fields(entry: Pool | Buffer | Tie | Overlap) -> dict[str, Any]:
+    """The fields that differ from their defaults, as JSON would give them back."""
+    values: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(entry, enc_hook=int))
+    return {
+        field.name: values[field.name]
+        for field in dataclasses.fields(entry)
+        if getattr(entry, field.name) != field.default
+    }

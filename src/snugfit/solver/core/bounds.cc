@@ -1,0 +1,233 @@
+#include "bounds.h"
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+#include <set>
+#include <tuple>
+
+#include "budget.h"
+#include "disjoint_sets.h"
+
+namespace snugfit {
+namespace {
+
+// The bytes in any of `ranges`.
+Bytes Covered(std::vector<Range> &ranges) {
+  std::sort(ranges.begin(), ranges.end(),
+            [](Range one, Range other) { return one.start < other.start; });
+  Bytes covered = 0, reached = 0;
+  for (Range range : ranges) {
+    covered += std::max<Bytes>(0, range.end - std::max(range.start, reached));
+    reached = std::max(reached, range.end);
+  }
+  return covered;
+}
+
+// The fewest bytes that pieces, all live at once, can cover. A union is at least the sum of its
+// sets less their pairwise intersections; the sets are the groups, and two groups intersect only
+// as far as overlaps allow. For two pieces, this is exact.
+Bytes LeastCovered(const Instance &instance, const std::set<PieceId> &live, Bytes granule) {
+  const auto padded = [&](PieceId id) { return RoundUp(instance.pieces[id].size, granule); };
+  if (live.size() == 1) return padded(*live.begin());
+  std::map<GroupId, std::vector<Range>> ranges;
+  std::map<std::pair<PieceId, PieceId>, Bytes> intersections;
+  for (PieceId id : live) {
+    const Piece &piece = instance.pieces[id];
+    ranges[piece.group].push_back({piece.shift, piece.shift + padded(id)});
+    for (const Overlap &overlap : piece.overlaps) {
+      if (!live.count(overlap.upper)) continue;
+      const Bytes room = padded(id) - RoundUp(overlap.distance, granule);
+      Bytes &most = intersections[std::minmax(id, overlap.upper)];
+      most = std::max(most, std::min(room, padded(overlap.upper)));
+    }
+  }
+  Bytes sum = 0, largest = 0;
+  for (auto &[group, own] : ranges) {
+    const Bytes covered = Covered(own);
+    sum += covered;
+    largest = std::max(largest, covered);
+  }
+  for (const auto &[pair, bytes] : intersections) sum = std::max(largest, sum - bytes);
+  return sum;
+}
+
+struct Event {
+  int section;
+  bool begins;
+  PieceId piece;
+};
+
+// Sweeps the sections. Pieces joined by ties or overlaps form a family, which shares no byte with
+// another, so only the families that change need counting again. Sizes are padded to `granule`,
+// but for the topmost piece's.
+Peak PeakInTime(const Instance &instance, const std::vector<PieceId> &pieces, Bytes granule) {
+  DisjointSets families(instance.groups.size());
+  std::vector<Event> events;
+  for (PieceId id : pieces) {
+    const Piece &piece = instance.pieces[id];
+    for (const Overlap &overlap : piece.overlaps) {
+      families.Join(piece.group, instance.pieces[overlap.upper].group);
+    }
+    for (Span span : piece.spans) {
+      events.insert(events.end(), {{span.first, true, id}, {span.last, false, id}});
+    }
+  }
+  std::sort(events.begin(), events.end(),
+            [](const Event &one, const Event &other) { return one.section < other.section; });
+
+  std::vector<std::set<PieceId>> live(instance.groups.size());
+  std::vector<Bytes> covered(instance.groups.size());
+  std::map<Bytes, int> paddings{{0, 1}};
+  std::set<int> changed;
+  Bytes total = 0;
+  Peak peak;
+  int peak_section = -1;
+  for (auto event = events.begin(); event != events.end();) {
+    const int section = event->section;
+    for (; event != events.end() && event->section == section; ++event) {
+      const Piece &piece = instance.pieces[event->piece];
+      const int family = families.Find(piece.group);
+      const Bytes padding = RoundUp(piece.size, granule) - piece.size;
+      changed.insert(family);
+      if (event->begins) {
+        live[family].insert(event->piece);
+        ++paddings[padding];
+      } else {
+        live[family].erase(event->piece);
+        if (--paddings[padding] == 0) paddings.erase(padding);
+      }
+    }
+    for (int family : changed) {
+      total -= covered[family];
+      covered[family] = LeastCovered(instance, live[family], granule);
+      total += covered[family];
+    }
+    changed.clear();
+    const Bytes bytes = total - paddings.rbegin()->first;
+    if (bytes > peak.bytes) peak.bytes = bytes, peak_section = section;
+  }
+  for (PieceId id : pieces) {
+    for (Span span : instance.pieces[id].spans) {
+      if (span.first > peak_section || peak_section >= span.last) continue;
+      peak.time = instance.times[peak_section];
+      peak.pieces.push_back(id);
+    }
+  }
+  return peak;
+}
+
+// Grows a clique around each piece that has listed conflicts, largest pieces first. The heaviest
+// clique is NP-hard to find, but any clique is a bound.
+Peak PeakInConflicts(const Instance &instance, std::vector<PieceId> pieces, Bytes granule) {
+  const auto larger = [&](PieceId one, PieceId other) {
+    return std::tie(instance.pieces[one].size, one) > std::tie(instance.pieces[other].size, other);
+  };
+  const auto disjoint = [&](PieceId one, PieceId other) {
+    return instance.Conflict(one, other) &&
+           instance.Clearance(one, other) == instance.pieces[one].size &&
+           instance.Clearance(other, one) == instance.pieces[other].size;
+  };
+  std::vector<bool> included(instance.pieces.size());
+  Work listed = 0;
+  for (PieceId id : pieces) included[id] = true, listed += instance.pieces[id].conflicts.size();
+  if (listed == 0) return {};
+  Budget budget(100'000 + 4 * listed);
+  std::sort(pieces.begin(), pieces.end(), larger);
+  Peak peak;
+  for (PieceId seed : pieces) {
+    if (budget.Exhausted()) break;
+    std::vector<PieceId> candidates = instance.pieces[seed].conflicts, clique{seed};
+    std::sort(candidates.begin(), candidates.end(), larger);
+    for (PieceId candidate : candidates) {
+      const auto joins = [&](PieceId member) {
+        return budget.Spend(1), disjoint(member, candidate);
+      };
+      if (included[candidate] && std::all_of(clique.begin(), clique.end(), joins)) {
+        clique.push_back(candidate);
+      }
+    }
+    Bytes padded = 0, most_padding = 0;
+    for (PieceId id : clique) {
+      const Bytes size = instance.pieces[id].size;
+      padded += RoundUp(size, granule);
+      most_padding = std::max(most_padding, RoundUp(size, granule) - size);
+    }
+    if (padded - most_padding > peak.bytes) peak = {padded - most_padding, std::nullopt, clique};
+  }
+  return peak;
+}
+
+// The groups of `part` that can go nowhere but in `pool`.
+Groups ConfinedTo(const Instance &instance, const Part &part, PoolId pool) {
+  Groups confined;
+  for (GroupId id : part.groups) {
+    const Group &group = instance.groups[id];
+    const auto elsewhere = [&](const Choice &choice) {
+      return choice.pool != pool &&
+             choice.residue + group.extent <= instance.capacities[choice.pool];
+    };
+    // A group that fits nowhere is charged to its last choice alone.
+    const Choice *own = group.ChoiceOf(pool);
+    if (own && std::none_of(group.choices.begin(), group.choices.end(), elsewhere) &&
+        (own->residue + group.extent <= instance.capacities[pool] ||
+         own == &group.choices.back())) {
+      confined.push_back(id);
+    }
+  }
+  return confined;
+}
+
+}  // namespace
+
+Peak HighestPeak(const Instance &instance, const Groups &groups, PoolId pool) {
+  std::vector<PieceId> pieces;
+  Peak widest;
+  for (GroupId id : groups) {
+    const Group &group = instance.groups[id];
+    pieces.insert(pieces.end(), group.pieces.begin(), group.pieces.end());
+    const Bytes end = group.extent + (pool == kNoPool ? 0 : group.ChoiceOf(pool)->residue);
+    if (end > widest.bytes) widest = {end, std::nullopt, group.pieces};
+  }
+  const Bytes granule = pool == kNoPool ? 1 : instance.granules[pool];
+  Peak peak = PeakInTime(instance, pieces, granule);
+  for (const Peak &other : {granule > 1 ? PeakInTime(instance, pieces, 1) : Peak{},
+                            PeakInConflicts(instance, pieces, granule), widest}) {
+    if (other.bytes > peak.bytes) peak = other;
+  }
+  return peak;
+}
+
+Bytes LeastSize(const Instance &instance, const Part &part, PoolId pool) {
+  const Bytes confined = HighestPeak(instance, ConfinedTo(instance, part, pool), pool).bytes;
+  if (part.pools.size() == 1) return confined;
+  Bytes spilled = HighestPeak(instance, part.groups).bytes;
+  for (PoolId other : part.pools) {
+    if (other != pool) spilled = std::max<Bytes>(0, spilled - instance.capacities[other]);
+  }
+  return std::max(confined, spilled);
+}
+
+Bytes LeastTotal(const Instance &instance) {
+  Bytes total = 0;
+  for (const Part &part : instance.parts) {
+    Bytes confined = 0;
+    for (PoolId pool : part.pools) {
+      confined += HighestPeak(instance, ConfinedTo(instance, part, pool), pool).bytes;
+    }
+    const Bytes together = part.pools.size() > 1 ? HighestPeak(instance, part.groups).bytes : 0;
+    total += std::max(confined, together);
+  }
+  return total;
+}
+
+bool ExceedsCapacities(const Instance &instance) {
+  for (const Part &part : instance.parts) {
+    for (PoolId pool : part.pools) {
+      if (LeastSize(instance, part, pool) > instance.capacities[pool]) return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace snugfit

@@ -1,0 +1,88 @@
+// The Python module snugfit.solver._core. Only this file knows of Python.
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/vector.h>
+
+#include <limits>
+
+#include "algorithms.h"
+#include "bounds.h"
+#include "greedy.h"
+
+namespace nb = nanobind;
+
+namespace snugfit {
+namespace {
+
+template <int kColumns>
+using Array =
+    nb::ndarray<const std::int64_t, nb::shape<-1, kColumns>, nb::c_contig, nb::device::cpu>;
+
+template <int kColumns>
+Table<kColumns> View(const Array<kColumns> &array) {
+  return {array.data(), array.shape(0)};
+}
+
+void Construct(Instance *instance, const std::vector<Bytes> &capacities, const Array<5> &choices,
+               const Array<3> &pieces, const Array<3> &lifetimes, const Array<2> &conflicts,
+               const Array<3> &overlaps) {
+  new (instance) Instance({capacities, View<5>(choices), View<3>(pieces), View<3>(lifetimes),
+                           View<2>(conflicts), View<3>(overlaps)});
+}
+
+template <auto kField>
+auto Column(const Placement &placement) {
+  std::vector<std::int64_t> column;
+  for (const Slot &slot : placement.slots) column.push_back(slot.*kField);
+  return column;
+}
+
+Placement InOrder(const Instance &instance, const Groups &order) {
+  Budget unlimited(std::numeric_limits<Work>::max());
+  return {FirstFit(instance, order, unlimited)};
+}
+
+template <Key kFirst, Key kSecond>
+Placement Greedy(const Instance &instance) {
+  return InOrder(instance, Orders(instance).By({kFirst, kSecond}, instance.AllGroups()));
+}
+
+Bytes Pressure(const Instance &instance) {
+  return HighestPeak(instance, instance.AllGroups()).bytes;
+}
+
+}  // namespace
+}  // namespace snugfit
+
+NB_MODULE(_core, module) {
+  using namespace snugfit;
+  using namespace nb::literals;
+  using Unlocked = nb::call_guard<nb::gil_scoped_release>;
+
+  module.attr("UNLIMITED") = kUnlimited;
+
+  nb::class_<Peak>(module, "Peak")
+      .def_ro("bytes", &Peak::bytes)
+      .def_ro("time", &Peak::time)
+      .def_ro("pieces", &Peak::pieces);
+
+  nb::class_<Placement>(module, "Placement")
+      .def_prop_ro("pools", &Column<&Slot::pool>)
+      .def_prop_ro("bases", &Column<&Slot::base>)
+      .def_ro("optimal", &Placement::optimal);
+
+  nb::class_<Instance>(module, "Instance")
+      .def("__init__", &Construct, "capacities"_a, "choices"_a, "pieces"_a, "lifetimes"_a,
+           "conflicts"_a, "overlaps"_a)
+      .def("pressure", &Pressure)
+      .def("lower_bound", &LeastTotal)
+      .def("exceeds_capacities", &ExceedsCapacities)
+      .def("peak", &HighestPeak, "groups"_a, "pool"_a);
+
+  module.def("first_fit", &InOrder, "instance"_a, "order"_a, Unlocked());
+  module.def("greedy_by_size", &Greedy<Key::kSize, Key::kConflicts>, "instance"_a, Unlocked());
+  module.def("greedy_by_conflicts", &Greedy<Key::kConflicts, Key::kSize>, "instance"_a, Unlocked());
+  module.def("hill_climb", &HillClimb, "instance"_a, "seconds"_a.none(), Unlocked());
+  module.def("search", &Search, "instance"_a, "seconds"_a.none(), Unlocked());
+}
