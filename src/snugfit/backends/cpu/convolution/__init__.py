@@ -1,0 +1,45 @@
+"""Convolutions, and fully connected layers as convolutions with a filter of one tap."""
+
+from snugfit.backends.cpu.convolution import portable
+from snugfit.backends.cpu.convolution.layer import Layer, convolution_layer, fully_connected_layer
+from snugfit.backends.cpu.lowering import Lowering
+from snugfit.ir.buffer import Access, Reach, Rows
+from snugfit.ir.launch import Launch, Task
+from snugfit.ir.operations import Convolution, FullyConnected
+
+__all__ = ["lower_convolution", "lower_fully_connected"]
+
+
+def lower_convolution(lowering: Lowering, operation: Convolution) -> Task:
+    return _lower(lowering, convolution_layer(lowering.operator, operation))
+
+
+def lower_fully_connected(lowering: Lowering, operation: FullyConnected) -> Task:
+    return _lower(lowering, fully_connected_layer(lowering.operator, operation))
+
+
+def _lower(lowering: Lowering, layer: Layer) -> Task:
+    operator, vertical = lowering.operator, layer.vertical
+    method = portable.choose(layer)
+    working = [lowering.constant(name, table) for name, table in method.tables.items()]
+    if method.scratch:
+        working.append(lowering.scratch("patches", method.scratch))
+
+    source, result = operator.inputs[0], operator.output
+    source_size, result_size = source.size // layer.images, result.size // layer.images
+    reach = Reach(vertical.stride, -vertical.pad, vertical.extent)
+    source_rows = Rows(vertical.inputs, source_size // vertical.inputs, reach)
+    result_rows = Rows(vertical.outputs, result_size // vertical.outputs)
+
+    def launch(image: int) -> Launch:
+        return lowering.launch(
+            method.kernel,
+            lowering.operand("input", source, Access.READ, source_rows, offset=image * source_size),
+            *working,
+            lowering.operand(
+                "output", result, Access.WRITE, result_rows, offset=image * result_size
+            ),
+            height=vertical.outputs,
+        )
+
+    return Task(operator, tuple(map(launch, range(layer.images))))

@@ -1,0 +1,152 @@
+"""An operator with weights, checked and reduced to the numbers that every kernel family needs."""
+
+from dataclasses import asdict, dataclass
+
+import numpy as np
+
+from snugfit.backends.cpu.lowering import UnsupportedError
+from snugfit.backends.cpu.quantization import clamp_bounds, per_tensor, quantize_multiplier
+from snugfit.ir.graph import Operator
+from snugfit.ir.operations import Clamp, Convolution, FullyConnected, Window
+from snugfit.ir.tensor import Array, DType, Tensor
+
+_BIAS_TYPES = {DType.INT8: DType.INT32, DType.FLOAT32: DType.FLOAT32}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Axis(Window):
+    """A window with the lengths that it slides between: C's `snugfit_filter_axis`."""
+
+    inputs: int
+    outputs: int
+
+
+@dataclass(frozen=True, eq=False)
+class Rescale:
+    """How an int8 layer's sums become its results."""
+
+    input_zero_point: int
+    multipliers: Array  # one per output channel, like the shifts
+    shifts: Array
+    zero_point: int
+    low: int
+    high: int
+
+    @property
+    def uniform(self) -> bool:
+        return not np.ptp(self.multipliers) and not np.ptp(self.shifts)
+
+
+@dataclass(frozen=True, eq=False)
+class Layer:
+    images: int
+    vertical: Axis
+    horizontal: Axis
+    groups: int
+    weights: Array  # [output channel, row, column, depth]
+    biases: Array
+    finish: Rescale | Clamp  # of an int8 layer, or of a float one
+
+    @property
+    def channels(self) -> int:
+        return len(self.weights)
+
+    @property
+    def filters(self) -> int:
+        """Output channels of one group."""
+        return self.channels // self.groups
+
+    @property
+    def depth(self) -> int:
+        """Input channels of one group."""
+        return int(self.weights.shape[3])
+
+    @property
+    def taps(self) -> int:
+        return self.vertical.size * self.horizontal.size
+
+
+def convolution_layer(operator: Operator, operation: Convolution) -> Layer:
+    source, result = operator.inputs[0], operator.output
+    weights, biases = _constants(operator)
+    finish: Rescale | Clamp = operation.clamp
+    if source.dtype is DType.INT8:
+        scales, zero_points = _weight_quantization(operator.inputs[1])
+        if zero_points.any():
+            raise UnsupportedError("weights whose zero point is not 0")
+        finish = _rescale(operator, per_tensor(source)[0] * scales, operation.clamp)
+    vertical = Axis(**asdict(operation.vertical), inputs=source.shape[1], outputs=result.shape[1])
+    horizontal = Axis(
+        **asdict(operation.horizontal), inputs=source.shape[2], outputs=result.shape[2]
+    )
+    return Layer(source.shape[0], vertical, horizontal, operation.groups, weights, biases, finish)
+
+
+def fully_connected_layer(operator: Operator, operation: FullyConnected) -> Layer:
+    source, result = operator.inputs[0], operator.output
+    weights, biases = _constants(operator)
+    finish: Rescale | Clamp = operation.clamp
+    if source.dtype is DType.INT8:
+        scales, zero_points = _weight_quantization(operator.inputs[1])
+        products = per_tensor(source)[0] * scales
+        if len(scales) == 1:
+            # With a single weight scale, and only here, TFLM rounds this product to float32.
+            with np.errstate(over="ignore"):
+                products = products.astype(np.float32).astype(np.float64)
+        finish = _rescale(operator, products, operation.clamp)
+        weights = _centred(weights, zero_points)
+    channels, depth = weights.shape
+    vectors = source.count // depth
+    height = result.height if vectors % result.height == 0 else 1
+    vertical, horizontal = (Axis(1, inputs=n, outputs=n) for n in (height, vectors // height))
+    return Layer(1, vertical, horizontal, 1, weights.reshape(channels, 1, 1, depth), biases, finish)
+
+
+def _constants(operator: Operator) -> tuple[Array, Array]:
+    """The weights and the biases, once the types are known to have a kernel."""
+    source, weights, *optional = operator.inputs
+    dtype = source.dtype
+    if dtype not in _BIAS_TYPES or {weights.dtype, operator.output.dtype} != {dtype}:
+        raise UnsupportedError(
+            f"{dtype.value} input, {weights.dtype.value} weights "
+            f"and {operator.output.dtype.value} output"
+        )
+    if weights.data is None:
+        raise UnsupportedError("weights that are not constant")
+    if not (source.count and weights.count and operator.output.count):
+        raise UnsupportedError("an empty tensor")
+    biases = optional[0].data if optional else np.zeros(weights.shape[0], _BIAS_TYPES[dtype].numpy)
+    if biases is None:
+        raise UnsupportedError("a bias that is not constant")
+    if biases.dtype != _BIAS_TYPES[dtype].numpy:
+        raise UnsupportedError(f"{dtype.value} input and {biases.dtype} bias")
+    return weights.data.reshape(weights.shape), biases.reshape(-1)
+
+
+def _weight_quantization(weights: Tensor) -> tuple[Array, Array]:
+    """Scales and zero points: one in all, or one per output channel."""
+    quantization = weights.quantization
+    if quantization is None or not quantization.scales:
+        raise UnsupportedError(f"no scale on {weights.describe()}")
+    count = len(quantization.scales)
+    if quantization.per_channel and (quantization.axis != 0 or count != weights.shape[0]):
+        raise UnsupportedError(f"scales that are not per output channel on {weights.describe()}")
+    return np.array(quantization.scales, np.float64), np.array(quantization.zero_points, np.int64)
+
+
+def _centred(weights: Array, zero_points: Array) -> Array:
+    if not zero_points.any():
+        return weights
+    centred = weights - zero_points[:, None]
+    if centred.min() < -128 or centred.max() > 127:
+        raise UnsupportedError("weights that leave int8 once their zero point is taken off")
+    return centred.astype(np.int8)
+
+
+def _rescale(operator: Operator, sum_scales: Array, clamp: Clamp) -> Rescale:
+    scale, zero_point = per_tensor(operator.output)
+    pairs = [quantize_multiplier(real) for real in (sum_scales / scale).tolist()]
+    channels = operator.inputs[1].shape[0]
+    multipliers, shifts = np.broadcast_to(np.array(pairs, np.int64), (channels, 2)).T
+    low, high = clamp_bounds(clamp, operator.output)
+    return Rescale(per_tensor(operator.inputs[0])[1], multipliers, shifts, zero_point, low, high)
