@@ -1,0 +1,44 @@
+# Needs Python 3.11 or later and a C++ compiler. Every target installs what else it needs in .venv.
+
+PYTHON ?= python3
+PYTEST_FLAGS ?= -n auto
+
+BIN := .venv/bin
+# As variables of the environment, the pins also reach the extension's isolated build.
+INSTALL := PIP_CONSTRAINT=constraints.txt PIP_BUILD_CONSTRAINT=constraints.txt \
+	$(BIN)/python -m pip install --quiet --editable
+C_FAMILY := $(shell find $(wildcard src tests examples benchmarks) -name '*.[ch]' -o -name '*.cc')
+BUILD_INPUTS := pyproject.toml constraints.txt CMakeLists.txt $(wildcard src/snugfit/solver/core/*)
+
+.PHONY: demo test lint bench
+
+demo: .venv/core.stamp
+	@$(MAKE) --no-print-directory -C examples/demo PYTHON=../../$(BIN)/python SNUGFIT=../../$(BIN)/snugfit
+
+test: .venv/dev.stamp
+	$(BIN)/pytest $(PYTEST_FLAGS)
+
+lint: .venv/dev.stamp
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy --strict src
+	$(BIN)/lint-imports
+	@echo clang-format --dry-run --Werror
+	@$(BIN)/clang-format --dry-run --Werror $(C_FAMILY)
+
+bench: .venv/dev.stamp
+	$(BIN)/python -m benchmarks
+
+# The demo does without the development tools, so that it starts sooner and on more platforms.
+.venv/core.stamp: $(BUILD_INPUTS) | $(BIN)/pip
+	$(INSTALL) .
+	@touch $@
+
+.venv/dev.stamp: $(BUILD_INPUTS) | $(BIN)/pip
+	$(INSTALL) '.[dev]'
+	@touch $@ .venv/core.stamp
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
+		{ echo 'Snugfit needs Python 3.11 or later; name one, as in: make PYTHON=python3.12' >&2; exit 1; }
+	$(PYTHON) -m venv .venv
