@@ -7,19 +7,19 @@
 - `@pytest.mark.needs_tflm`: skipped where the tflite-micro wheel is not installed.
 - Hypothesis draws the same examples on every run, and has no deadline.
 
-`tests/support` builds models (`tflite_builder`, `random_networks`), and cuts them and runs them
-in TFLite Micro (`reference`).
+`tests/support` builds models (`tflite_builder`, `random_networks`), cuts them and runs them in
+TFLite Micro (`reference`), and runs a generated library through its header (`firmware`).
 """
 
 import os
 import shutil
 from importlib.util import find_spec
-from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
-ROOT = Path(__file__).parent.parent
+from tests.support.corpus import find_corpus
+
 ARM_TOOLS = ("arm-none-eabi-gcc", "qemu-system-arm")
 
 settings.register_profile(
@@ -46,7 +46,4 @@ def pytest_runtest_setup(item):
 
 @pytest.fixture(scope="session")
 def corpus():
-    folder = (ROOT / os.environ.get("SNUGFIT_CORPUS", "../shared")).resolve()
-    if not (folder / "models").is_dir():
-        pytest.skip(f"no corpus at {folder}; set SNUGFIT_CORPUS")
-    return folder
+    return find_corpus() or pytest.skip("no corpus of public models; set SNUGFIT_CORPUS")
