@@ -1,0 +1,1 @@
+"""Builds a library, runs it, measures it and compares it with references."""

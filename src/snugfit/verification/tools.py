@@ -1,0 +1,76 @@
+"""Running the compilers, the emulator and the programs that they build."""
+
+import os
+import shutil
+import signal
+import subprocess
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from snugfit.errors import MissingToolError, SnugfitError
+
+MOST_LINES_QUOTED = 12
+
+
+class BuildError(SnugfitError):
+    """The compiler or the linker refused a program."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """How a process ended."""
+
+    status: int | None  # None: stopped at its time limit; negative: killed by that signal
+    output: str  # standard output and standard error together
+
+    def explain(self) -> str:
+        """Why it failed, completing "the program ...", and the start of what it said."""
+        if self.status is None:
+            cause = "did not finish in time"
+        elif self.status < 0:
+            cause = f"was killed ({signal.strsignal(-self.status)})"
+        else:
+            cause = f"ended with status {self.status}"
+        lines = [line for line in self.output.splitlines() if line.strip(" =")]
+        quoted = "".join(f"\n  {_printable(line)}" for line in lines[:MOST_LINES_QUOTED])
+        return f"{cause}:{quoted}" if quoted else cause
+
+
+def _printable(line: str) -> str:
+    return line if line.isprintable() else repr(line)
+
+
+def require(tool: str, remedy: str) -> None:
+    if shutil.which(tool) is None:
+        raise MissingToolError(f"{tool!r} was not found; {remedy}")
+
+
+def execute(
+    command: Sequence[str | Path],
+    folder: Path,
+    *,
+    timeout: float | None = None,
+    environment: Mapping[str, str] | None = None,
+) -> Outcome:
+    try:
+        process = subprocess.run(
+            command,
+            cwd=folder,
+            env={**os.environ, **(environment or {})},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            timeout=timeout,
+        )
+    except subprocess.TimeoutExpired as expired:
+        return Outcome(None, (expired.output or b"").decode(errors="replace"))
+    return Outcome(process.returncode, process.stdout.decode(errors="replace"))
+
+
+def build_step(command: Sequence[str | Path], folder: Path) -> str:
+    """Run a tool that must succeed, and return what it printed."""
+    outcome = execute(command, folder, environment={"LC_ALL": "C"})
+    if outcome.status != 0:
+        raise BuildError(f"{command[0]} {outcome.explain()}")
+    return outcome.output
