@@ -1,0 +1,23 @@
+/* Integers to another type or scale. An output of the input's size may be the input. */
+#include "integers.h"
+#include "rows.h"
+
+typedef struct {
+  snugfit_rows input, output;
+  snugfit_integers from, to;
+  int32_t count; /* elements in a row */
+  int32_t multiplier, shift;
+} snugfit_convert_integers_params;
+
+SNUGFIT_KERNEL void snugfit_convert_integers(const snugfit_convert_integers_params *p,
+                                             int32_t first, int32_t end, const void *input,
+                                             void *output) {
+  for (int32_t y = first; y < end; ++y) {
+    const void *from = snugfit_read_row(input, p->input, y);
+    void *to = snugfit_write_row(output, p->output, y);
+    for (int32_t i = 0; i < p->count; ++i) {
+      const int32_t steps = snugfit_load_steps(p->from, from, i);
+      snugfit_store_steps(p->to, to, i, snugfit_requantize(steps, p->multiplier, p->shift));
+    }
+  }
+}

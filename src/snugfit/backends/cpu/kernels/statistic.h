@@ -1,0 +1,40 @@
+/* What pools and reductions of every type share.
+ *
+ * Each keeps a total for every result. It starts the total, folds elements into it in the order of
+ * their addresses, and concludes the result from it.
+ */
+#ifndef SNUGFIT_STATISTIC_H
+#define SNUGFIT_STATISTIC_H
+
+#include "kernel.h"
+
+typedef enum { SNUGFIT_MAXIMUM, SNUGFIT_AVERAGE, SNUGFIT_SCALED_SUM } snugfit_statistic_kind;
+
+/* A window that slides along `length` cells. `before` and `after` them lie real zeros, and beyond
+ * those padding, which does not count.
+ */
+typedef struct {
+  int32_t size, stride, pad;
+  int32_t length, before, after;
+} snugfit_slide;
+
+/* A window covers `count` cells from `first`, and `terms` with the zeros. */
+typedef struct {
+  int32_t first, count, terms;
+} snugfit_cover;
+
+static inline snugfit_cover snugfit_cover_at(const snugfit_slide *slide, int32_t position) {
+  int32_t start = position * slide->stride - slide->pad, end = start + slide->size;
+  snugfit_cover cover = {start, slide->size, slide->size};
+  if (start >= 0 && end <= slide->length) return cover;
+  if (start < -slide->before) start = -slide->before;
+  if (end > slide->length + slide->after) end = slide->length + slide->after;
+  cover.terms = end - start;
+  if (start < 0) start = 0;
+  if (end > slide->length) end = slide->length;
+  cover.first = start < end ? start : 0;
+  cover.count = start < end ? end - start : 0;
+  return cover;
+}
+
+#endif

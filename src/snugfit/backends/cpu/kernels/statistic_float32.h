@@ -1,0 +1,46 @@
+/* Totals of float32 elements. */
+#ifndef SNUGFIT_STATISTIC_FLOAT32_H
+#define SNUGFIT_STATISTIC_FLOAT32_H
+
+#include <float.h>
+
+#include "nest.h"
+#include "real.h"
+#include "statistic.h"
+
+typedef struct {
+  int32_t kind; /* SNUGFIT_MAXIMUM or SNUGFIT_AVERAGE */
+  float low, high;
+} snugfit_statistic_float32;
+
+/* The total of so many zeros. */
+static inline float snugfit_start_float32(int32_t kind, int32_t zeros) {
+  return kind == SNUGFIT_MAXIMUM && zeros == 0 ? -FLT_MAX : 0.0f;
+}
+
+static inline float snugfit_fold_float32(int32_t kind, float total, const float *from,
+                                         int32_t count, int32_t step) {
+  if (kind == SNUGFIT_MAXIMUM) {
+    for (int32_t i = 0; i < count; ++i) total = from[i * step] > total ? from[i * step] : total;
+  } else {
+    for (int32_t i = 0; i < count; ++i) total += from[i * step];
+  }
+  return total;
+}
+
+static inline float snugfit_fold_nest_float32(int32_t kind, float total, const float *from,
+                                              const snugfit_nest *nest) {
+  for (int32_t number = 0; number < nest->lines; ++number) {
+    const float *line = from + snugfit_find_line(nest, number).offsets[0];
+    total = snugfit_fold_float32(kind, total, line, nest->axes[0].count, nest->axes[0].steps[0]);
+  }
+  return total;
+}
+
+static inline float snugfit_conclude_float32(const snugfit_statistic_float32 *statistic,
+                                             float total, int32_t terms) {
+  if (statistic->kind == SNUGFIT_AVERAGE) total /= (float)terms;
+  return snugfit_limit_real(total, statistic->low, statistic->high);
+}
+
+#endif
