@@ -8,13 +8,12 @@ from snugfit.ir.tensor import Array
 
 def multiply_high(a: Array, b: Array | int) -> Array:
     """a * b / 2**31 to the nearest integer, halves upward."""
-    return np.asarray((a * b + 2**30) >> 31)
+    return np.asarray((a * b + 2**30) // 2**31)
 
 
 def shift_round(x: Array, shift: int) -> Array:
     """x / 2**shift to the nearest integer, halves away from zero."""
-    magnitude = (np.abs(x) + (1 << shift >> 1)) >> shift
-    return np.where(x < 0, -magnitude, magnitude)
+    return np.asarray(np.sign(x) * ((np.abs(x) + (1 << shift >> 1)) >> shift))
 
 
 def requantize(x: Array, multiplier: Multiplier) -> Array:

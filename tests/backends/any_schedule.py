@@ -1,0 +1,197 @@
+"""Runs a model's kernels on the host in every way that the kernel contract allows.
+
+A scheduler picks one way. Here each operator runs in each of its forms, in random bands, in both
+directions and in place, and every call gets fresh rings with noise outside its footprint.
+"""
+
+import ctypes
+import math
+import subprocess
+from collections.abc import Mapping, Sequence
+from importlib.resources import files
+
+import numpy as np
+
+from snugfit.backends.cpu import lower
+from snugfit.board import Device
+from snugfit.frontends.tflite import read_tflite
+from snugfit.ir.buffer import Access, Buffer
+from snugfit.passes.padding import fold_padding
+from tests.support.reference import random_inputs, run_tflm
+
+KERNELS = files("snugfit.backends.cpu") / "kernels"
+FLAGS = ["-std=c99", "-Wall", "-Wextra", "-Werror", "-Wvla", "-pedantic", "-shared", "-fPIC"]
+MARGIN = 32
+LONGEST_BAND = 4
+
+
+def unread_results(net):
+    """The results of the operators whose results no other reads."""
+    read = {tensor for operator in net.operators for tensor in operator.inputs}
+    return [y for operator in net.operators for y in operator.outputs if y not in read]
+
+
+def lowered(net):
+    """The graph, with pads folded, and a task for each of its operators."""
+    graph = fold_padding(read_tflite(net.to_bytes(unread_results(net))))
+    buffers = {tensor: Buffer(tensor.name, tensor.size, tensor=tensor) for tensor in graph.tensors}
+    return graph, [lower(each, Device("cpu", "portable"), buffers) for each in graph.operators]
+
+
+def last_task(net):
+    return lowered(net)[1][-1]
+
+
+def refusal(net):
+    """Why the last operator has no kernel."""
+    kernel = last_task(net).launches[0].kernel
+    assert kernel.file is None
+    return kernel.name
+
+
+def assert_matches_tflm(net, folder, inputs=None):
+    model = net.to_bytes(unread_results(net))
+    inputs = random_inputs(model) if inputs is None else inputs
+    assert_computes(net, folder, inputs, run_tflm(model, inputs))
+
+
+def assert_computes(net, folder, inputs, outputs):
+    graph, tasks = lowered(net)
+    values = {tensor: tensor.data for tensor in graph.tensors if tensor.data is not None}
+    values |= zip(graph.inputs, inputs, strict=True)
+    expected = dict(zip(graph.outputs, outputs, strict=True))
+    machine = _Machine([form for task in tasks for form in _forms(task)], folder)
+    for task in tasks:
+        output, what = task.operator.output, _describe(task.operator)
+        values[output] = machine.run(task, values)
+        for form in _forms(task):
+            for upward in (False, True):
+                again = machine.run(form, values, banded=True, upward=upward)
+                assert again.tobytes() == values[output].tobytes(), what
+        if output in expected:
+            wanted = np.reshape(expected[output], output.shape)
+            if wanted.dtype.kind == "f":
+                np.testing.assert_allclose(values[output], wanted, 1e-5, 1e-6, err_msg=what)
+            else:
+                np.testing.assert_array_equal(values[output], wanted, err_msg=what)
+
+
+def _describe(operator):
+    tensors = ", ".join(tensor.describe() for tensor in (*operator.inputs, operator.output))
+    return f"{operator.operation} on {tensors}"
+
+
+def _forms(task):
+    return [task, task.accumulating] if task.accumulating else [task]
+
+
+def _slots(launch, operand):
+    """The shortest ring that holds what any band touches."""
+    bands = (range(y, min(y + LONGEST_BAND, launch.height)) for y in range(launch.height))
+    return max(1, *(len(operand.rows.touched(band)) for band in bands))
+
+
+def _initializer(value):
+    if isinstance(value, Mapping):
+        return "{" + ", ".join(f".{key} = {_initializer(v)}" for key, v in value.items()) + "}"
+    if isinstance(value, Sequence):
+        return "{" + ", ".join(map(_initializer, value)) + "}"
+    if isinstance(value, float):
+        return str(value).replace("inf", "INFINITY") if math.isinf(value) else f"{value.hex()}f"
+    return str(value)
+
+
+class _Machine:
+    def __init__(self, tasks, folder):
+        self.random = np.random.default_rng(0)
+        launches = [each for task in tasks for each in (*task.setup, *task.launches, *task.finish)]
+        assert not [launch.kernel.name for launch in launches if launch.kernel.file is None]
+        sources = sorted({launch.kernel.file for launch in launches})
+        lines = ["#include <math.h>", *(f'#include "{name}"' for name in sources)]
+        self.tables = {}
+        for launch in launches:
+            for banded in (False, True):
+                fields = dict(launch.kernel.parameters)
+                for operand in launch.operands:
+                    if operand.rows:
+                        slots = _slots(launch, operand) if banded else operand.rows.height
+                        fields[operand.name] = {"slots": slots, "bytes": operand.rows.size}
+                table = self.tables[launch, banded] = f"table{len(self.tables)}"
+                lines.append(f"const {launch.kernel.name}_params {table} = {_initializer(fields)};")
+        source, library = folder / "kernels.c", folder / "kernels.so"
+        source.write_text("\n".join(lines) + "\n")
+        subprocess.run(["cc", *FLAGS, f"-I{KERNELS}", source, "-o", library, "-lm"], check=True)
+        self.library = ctypes.CDLL(str(library))
+
+    def run(self, task, values, banded=False, upward=False):
+        memory = {}
+        for launch in (*task.setup, *task.launches, *task.finish):
+            for buffer in (operand.buffer for operand in launch.operands):
+                known = values[buffer.tensor] if buffer.tensor in task.operator.inputs else None
+                content = buffer.data if known is None else known.tobytes()
+                memory[buffer] = np.frombuffer(
+                    bytearray(content or self.random.bytes(buffer.size)), np.uint8
+                )
+        bands, first = [], 0
+        while first < task.height:
+            count = int(self.random.integers(LONGEST_BAND)) + 1 if banded else task.height
+            bands.append(range(first, min(first + count, task.height)))
+            first += count
+        if upward and not any(launch.kernel.ascending for launch in task.launches):
+            bands.reverse()
+
+        for launch in task.setup:
+            self._call(launch, range(launch.height), memory)
+        for band in bands:
+            for launch in task.launches:
+                self._call(launch, band, memory, banded, in_place=upward)
+        for launch in task.finish:
+            self._call(launch, range(launch.height), memory)
+        output = task.operator.output
+        (result,) = (content for buffer, content in memory.items() if buffer.tensor is output)
+        return result.view(output.dtype.numpy).reshape(output.shape)
+
+    def _call(self, launch, rows, memory, banded=False, in_place=False):
+        shared = launch.kernel.in_place if in_place else ()
+        host = shared[self.random.integers(len(shared))] if shared else None
+        blocks, written = {}, []
+        for operand in launch.operands:
+            size, pieces = self._layout(launch, operand, rows, banded)
+            if host and operand.access is Access.WRITE:
+                block = blocks[host]
+            else:
+                block = self.random.integers(0, 256, size + 2 * MARGIN, np.uint8)
+            blocks[operand.name] = block
+            for here, there in pieces:
+                if operand.access in (Access.READ, Access.UPDATE):
+                    block[here] = memory[operand.buffer][there]
+                if operand.access in (Access.WRITE, Access.UPDATE):
+                    written.append((operand, here, there))
+
+        allowed = {name: block.copy() for name, block in blocks.items()}
+        table = ctypes.c_char.in_dll(self.library, self.tables[launch, banded])
+        pointers = [ctypes.c_void_p(block.ctypes.data + MARGIN) for block in blocks.values()]
+        kernel = getattr(self.library, launch.kernel.name)
+        kernel(ctypes.byref(table), rows.start, rows.stop, *pointers)
+
+        for operand, here, there in written:
+            memory[operand.buffer][there] = blocks[operand.name][here]
+            for name in {operand.name, host or operand.name}:
+                allowed[name][here] = blocks[name][here]
+        for name, block in blocks.items():
+            assert np.array_equal(block, allowed[name]), f"{launch.source} strayed in {name}"
+
+    @staticmethod
+    def _layout(launch, operand, rows, banded):
+        """The size of an operand's memory, and its footprint there and in the buffer."""
+
+        def piece(here, there, size):
+            here, there = MARGIN + here, operand.offset + there
+            return slice(here, here + size), slice(there, there + size)
+
+        if operand.rows is None:
+            return operand.extent, [piece(0, 0, operand.extent)]
+        size = operand.rows.size
+        slots = _slots(launch, operand) if banded else operand.rows.height
+        touched = operand.rows.touched(rows)
+        return slots * size, [piece(y % slots * size, y * size, size) for y in touched]
