@@ -8,6 +8,7 @@ from tests.support.tflite_builder import ACTIVATIONS, Network
 
 pytestmark = pytest.mark.needs_tflm
 EVERY_INT8 = np.arange(-128, 128, dtype=np.int8)
+UNEVEN = (1.31, 0.613, 1)  # scales at which ADD's roundings follow no plane
 # All that TFLite Micro has, but for int32.
 CONVERSIONS = [
     *(("float32", target) for target in ("int8", "int16")),
@@ -59,20 +60,33 @@ def test_random_broadcasts(dtype, tmp_path):
     assert_matches_tflm(add_arithmetic(Network(1), dtype, 80), tmp_path)
 
 
-@pytest.mark.parametrize(("code", "table"), [("ADD", "AddOptions"), ("MUL", "MulOptions")])
-def test_every_pair_of_int8_values(code, table, tmp_path):
+def add_binary(net, code, scales, zero_point=None, shape=(4, 64 * 256)):
+    a, b, y = (quantized(net, shape, "int8", scale, zero_point) for scale in scales)
+    net.inputs += [a, b]
+    net.operator(code, [a, b], [y], f"{code.title()}Options")
+    return net
+
+
+def every_pair(net):
+    grids = np.meshgrid(EVERY_INT8, EVERY_INT8)
+    return [grids[number % 2].reshape(x.shape) for number, x in enumerate(net.inputs)]
+
+
+@pytest.mark.parametrize(("code", "spread"), [("ADD", 1), ("MUL", 64)])
+def test_every_pair_of_int8_values(code, spread, tmp_path):
     net = Network(2)
     # Powers of two make ties, where the direction of each rounding shows.
     scales = [(1, 1, 2), (1, 0.5, 4), (2**-9, 1, 1), (1, 2**-40, 1), (1, 1, 2**-8), (1, 1, 2**30)]
-    scales += (2 ** net.random.uniform(-2, 2, (24, 3))).tolist()
-    inputs = []
-    for left, right, result in scales:
-        a, b = (quantized(net, (4, 64 * 256), "int8", scale) for scale in (left, right))
-        y = quantized(net, a.shape, "int8", result * (64 if code == "MUL" else 1))
-        net.inputs += [a, b]
-        net.operator(code, [a, b], [y], table)
-        inputs += [grid.reshape(a.shape) for grid in np.meshgrid(EVERY_INT8, EVERY_INT8)]
-    assert_matches_tflm(net, tmp_path, inputs)
+    for left, right, result in scales + (2 ** net.random.uniform(-2, 2, (24, 3))).tolist():
+        add_binary(net, code, (left, right, result * spread))
+    assert_matches_tflm(net, tmp_path, every_pair(net))
+
+
+@pytest.mark.parametrize(("scales", "kernel"), [((1.3, 0.6, 1), "blend"), (UNEVEN, "arithmetic")])
+def test_add_is_one_weighted_sum_only_where_that_is_exact(scales, kernel, tmp_path):
+    net = add_binary(Network(), "ADD", scales, zero_point=0)
+    assert last_task(net).launches[0].kernel.name == f"snugfit_{kernel}_int8"
+    assert_matches_tflm(net, tmp_path, every_pair(net))
 
 
 def test_random_conversions(tmp_path):

@@ -1,11 +1,13 @@
 """Operators that compute each element from the elements at the same index."""
 
 from collections.abc import Sequence
+from dataclasses import asdict
 from typing import NamedTuple
 
 import numpy as np
 
 from snugfit.backends.cpu import fixed_point
+from snugfit.backends.cpu.blending import FRACTION_BITS, Term, find_blend
 from snugfit.backends.cpu.families import Family
 from snugfit.backends.cpu.lowering import Lowering, UnsupportedError, rows_of
 from snugfit.backends.cpu.nests import Nest, axes_of, coalesce, pitched, split_rows, strides
@@ -17,7 +19,6 @@ from snugfit.ir.tensor import DType, Shape, Tensor
 
 # The order of snugfit_integer_type.
 _INTEGER_TYPES = (DType.INT8, DType.UINT8, DType.INT16)
-_ADD_FRACTION_BITS = 20
 
 
 class Formula(NamedTuple):
@@ -36,21 +37,14 @@ def lower_elementwise(lowering: Lowering, operation: Elementwise) -> Task:
     types = {tensor.dtype for tensor in (*inputs, output)}
     if types not in ({DType.INT8}, {DType.FLOAT32}):
         raise unsupported_types(lowering)
-    if output.dtype is DType.INT8:
-        # Both operations commute, and ADD's kernel wants the coarser input on the left.
-        inputs = tuple(sorted(inputs, key=lambda tensor: -per_tensor(tensor)[0]))
-    left, right = inputs
     axes = axes_of(output.shape, *(_broadcast(tensor, output.shape) for tensor in inputs))
     row, inner = split_rows(axes, output)
     nest = Nest.over(coalesce(inner))
 
     if output.dtype is DType.FLOAT32:
         formula = _arithmetic_float32(operation)
-    elif operation.arithmetic is Arithmetic.ADD:
-        vectors = lowering.family is Family.HELIUM and nest.line.steps == (1, 1)
-        formula = _add_int8(operation, left, right, output, vectors)
     else:
-        formula = _multiply_int8(operation, left, right, output)
+        formula = _arithmetic_int8(lowering, operation, nest.line.steps == (1, 1))
 
     parameters = formula.parameters | {"nest": nest.table()}
     operands = []
@@ -131,46 +125,34 @@ def _arithmetic_float32(operation: Elementwise) -> Formula:
     return Formula("arithmetic_float32", parameters, 18)
 
 
-def _add_int8(
-    operation: Elementwise, left: Tensor, right: Tensor, output: Tensor, vectors: bool
-) -> Formula:
-    left_scale, right_scale, output_scale = (per_tensor(each)[0] for each in (left, right, output))
-    unit = 2 * left_scale
-    alignment = quantize_multiplier(right_scale / unit)
-    if alignment.shift == 0:
-        # The kernel always shifts. On its multiples of 2^20 this gives the very same half.
-        alignment = alignment._replace(value=2**31 - 1 if alignment.value else 0, shift=-1)
-    result = quantize_multiplier(unit / (2**_ADD_FRACTION_BITS * output_scale))
-    if result.value and result.shift >= 0:
-        raise UnsupportedError(f"an input scale {left_scale / output_scale:g} times the output's")
-    parameters = _int8_limits(operation, left, right, output) | {
-        "right_multiplier": alignment.value,
-        "right_shift": -alignment.shift,
-        "multiplier": result.value,
-        "shift": max(-result.shift, 1),
-    }
-    return Formula("add_int8", parameters, 5.5 if vectors else 32)
-
-
-def _multiply_int8(operation: Elementwise, left: Tensor, right: Tensor, output: Tensor) -> Formula:
-    real = per_tensor(left)[0] * per_tensor(right)[0] / per_tensor(output)[0]
-    result = quantize_multiplier(real)
-    parameters = _int8_limits(operation, left, right, output)
-    parameters |= {"multiplier": result.value, "shift": result.shift}
-    return Formula("multiply_int8", parameters, 36)
-
-
-def _int8_limits(
-    operation: Elementwise, left: Tensor, right: Tensor, output: Tensor
-) -> dict[str, Parameter]:
+def _arithmetic_int8(lowering: Lowering, operation: Elementwise, contiguous: bool) -> Formula:
+    output = lowering.operator.output
+    (left_scale, left_zero), (right_scale, right_zero) = map(per_tensor, lowering.operator.inputs)
+    output_scale, output_zero = per_tensor(output)
     low, high = clamp_bounds(operation.clamp, output)
-    return {
-        "left_zero": per_tensor(left)[1],
-        "right_zero": per_tensor(right)[1],
-        "output_zero": per_tensor(output)[1],
-        "low": low,
-        "high": high,
-    }
+    parameters: dict[str, Parameter] = {"low": low, "high": high}
+    multiply = operation.arithmetic is Arithmetic.MULTIPLY
+    unit = 2 * max(left_scale, right_scale)
+    step = left_scale * right_scale if multiply else unit / 2**FRACTION_BITS
+    left = Term(left_zero, quantize_multiplier(left_scale / unit))
+    right = Term(right_zero, quantize_multiplier(right_scale / unit))
+    result = Term(output_zero, quantize_multiplier(step / output_scale))
+
+    if not multiply:
+        if result.multiplier.shift > 0:
+            raise UnsupportedError(f"an input scale {unit / 2 / output_scale:g} times the output's")
+        if blend := find_blend(left, right, result, low, high):
+            if lowering.family is Family.HELIUM:
+                cost = 3 if contiguous else 16
+            else:
+                cost = 9 if contiguous and (low, high) == (-128, 127) else 16
+            return Formula("blend_int8", parameters | asdict(blend), cost)
+
+    parameters["multiply"] = int(multiply)
+    for name, term in (("left_term", left), ("right_term", right), ("result", result)):
+        value, shift = term.multiplier
+        parameters[name] = {"zero": term.zero, "multiplier": value, "shift": shift}
+    return Formula("arithmetic_int8", parameters, 40 if multiply else 80)
 
 
 def _requantize(lowering: Lowering, source: Tensor, output: Tensor) -> Formula:

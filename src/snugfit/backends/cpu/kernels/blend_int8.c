@@ -1,0 +1,66 @@
+/* A weighted sum of two int8 inputs, with broadcasting. The output may be either input.
+ *
+ * This is ADD, with constants that are known to give the right result for every pair of inputs
+ * and not to overflow.
+ */
+#include "fixed_point.h"
+#include "nest.h"
+#include "rows.h"
+
+#ifdef __ARM_FEATURE_MVE
+#include <arm_mve.h>
+#elif defined(__ARM_FEATURE_SAT)
+#include <arm_acle.h>
+#endif
+
+typedef struct {
+  snugfit_rows left, right, output;
+  int32_t left_weight, right_weight, bias, shift;
+  int32_t low, high;
+  snugfit_nest nest; /* over an output row; steps in the left and the right */
+} snugfit_blend_int8_params;
+
+static inline void snugfit_blend_int8_line(const snugfit_blend_int8_params *p, const int8_t *a,
+                                           const int8_t *b, int8_t *to) {
+  const snugfit_axis axis = p->nest.axes[0];
+  const int32_t left_weight = p->left_weight, right_weight = p->right_weight;
+  const int32_t bias = p->bias, shift = p->shift, low = p->low, high = p->high;
+  int32_t count = axis.count;
+#ifdef __ARM_FEATURE_MVE
+  if (axis.steps[0] == 1 && axis.steps[1] == 1) {
+    const int32x4_t weights = vdupq_n_s32(left_weight), shifts = vdupq_n_s32(-shift);
+    const int32x4_t lowest = vdupq_n_s32(low), highest = vdupq_n_s32(high);
+    for (; count >= 4; count -= 4, a += 4, b += 4, to += 4) {
+      int32x4_t x = vmlasq_n_s32(vldrbq_s32(a), weights, bias);
+      x = vshlq_s32(vmlaq_n_s32(x, vldrbq_s32(b), right_weight), shifts);
+      vstrbq_s32(to, vminq_s32(vmaxq_s32(x, lowest), highest));
+    }
+  }
+#elif defined(__ARM_FEATURE_SAT)
+  /* The usual limits, even after a ReLU, are those of one saturating instruction. */
+  if (axis.steps[0] == 1 && axis.steps[1] == 1 && low == INT8_MIN && high == INT8_MAX) {
+    for (; count > 0; --count) {
+      *to++ = (int8_t)__ssat((bias + *a++ * left_weight + *b++ * right_weight) >> shift, 8);
+    }
+  }
+#endif
+  for (int32_t i = 0; i < count; ++i) {
+    const int32_t x =
+        bias + a[i * axis.steps[0]] * left_weight + b[i * axis.steps[1]] * right_weight;
+    to[i] = (int8_t)snugfit_clamp(x >> shift, low, high);
+  }
+}
+
+SNUGFIT_KERNEL void snugfit_blend_int8(const snugfit_blend_int8_params *p, int32_t first,
+                                       int32_t end, const void *left, const void *right,
+                                       void *output) {
+  for (int32_t y = first; y < end; ++y) {
+    const int8_t *a = snugfit_read_row(left, p->left, y);
+    const int8_t *b = snugfit_read_row(right, p->right, y);
+    int8_t *to = snugfit_write_row(output, p->output, y);
+    for (int32_t number = 0; number < p->nest.lines; ++number, to += p->nest.axes[0].count) {
+      const snugfit_line line = snugfit_find_line(&p->nest, number);
+      snugfit_blend_int8_line(p, a + line.offsets[0], b + line.offsets[1], to);
+    }
+  }
+}
