@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from snugfit.ir.buffer import Access, Reach
-from tests.backends.any_schedule import assert_computes, assert_matches_tflm, last_task
+from tests.backends.any_schedule import assert_computes, assert_matches_tflm, last_task, refusal
 from tests.support.tflite_builder import Network
 
 pytestmark = pytest.mark.needs_tflm
@@ -141,3 +141,17 @@ def test_transpose_to_channels_first_can_take_a_row_at_a_time():
     source, output = launch.operands
     assert (launch.height, source.rows.reach) == (8, Reach())
     assert (output.access, output.rows) == (Access.UPDATE, None)
+
+
+def test_slice_to_another_shape_is_refused():
+    net = Network()
+    net.slice(net.input((4, 6)), (0, 0), (2, 3)).shape = (3, 2)
+    assert "a result of shape [2, 3]" in refusal(net)
+
+
+def test_resize_past_the_limit_is_refused():
+    net = Network()
+    x = net.input((64, 1, 1, 1))
+    y = net.tensor((64, 2**24, 1, 1), "int8", scale=x.scale, zero_point=x.zero_point)
+    net.operator("RESIZE_NEAREST_NEIGHBOR", [x, net.integers([2**24, 1])], [y])
+    assert "the limit is 1,048,576" in refusal(net)

@@ -15,6 +15,7 @@ from snugfit.ir.launch import Kernel, Launch, Parameter, Task
 from snugfit.ir.operations import Concatenate, Pad, Reshape, ResizeNearest, Slice, Transpose
 from snugfit.ir.tensor import Array, Shape, Tensor
 
+MAX_INDICES = 2**20  # in the tables of one gather
 _PATTERN_SIZE = 8  # of snugfit_fill_params.pattern
 
 
@@ -55,6 +56,8 @@ def lower_transpose(lowering: Lowering, transpose: Transpose) -> Task:
 def lower_slice(lowering: Lowering, cut: Slice) -> Task:
     operator = lowering.operator
     source, output = operator.inputs[0], operator.output
+    if [n for n in cut.counts if n != 1] != [n for n in output.shape if n != 1]:
+        raise UnsupportedError(f"a result of shape {list(cut.counts)} for {output.describe()}")
     pitches = _byte_strides(source)
     moving = (
         step * pitch
@@ -97,6 +100,8 @@ def lower_resize_nearest(lowering: Lowering, resize: ResizeNearest) -> Task:
     source, output = operator.inputs[0], operator.output
     batch, height, width, channels = source.shape
     # The images of a batch count as one tall image.
+    if (indices := batch * output.shape[1] + output.shape[2]) > MAX_INDICES:
+        raise UnsupportedError(f"{indices:,} rows and columns; the limit is {MAX_INDICES:,}")
     tops = height * np.arange(batch)[:, np.newaxis]
     rows = (tops + _nearest(resize, height, output.shape[1])).ravel()
     columns = _nearest(resize, width, output.shape[2])

@@ -95,7 +95,7 @@ def lower_pool(lowering: Lowering, pool: Pool) -> Task:
         for slide in (vertical, horizontal)
     )
     _check(lowering, taps)
-    summary = _in_place_of_inputs(lowering, pool.statistic, pool.clamp)
+    summary = _unscaled(lowering, pool.statistic, pool.clamp)
 
     window_rows, window_columns = min(pool.vertical.size, height), min(pool.horizontal.size, width)
     pixel_cost = 50 + window_rows * _fold_cost(lowering, summary, channels, window_columns)
@@ -138,7 +138,7 @@ def lower_reduce(lowering: Lowering, reduce: Reduce) -> Task:
     else:
         if source.dtype is DType.INT8 and per_tensor(source) != per_tensor(output):
             raise UnsupportedError("an output quantized unlike the input")
-        summary = _in_place_of_inputs(lowering, reduce.statistic, Clamp())
+        summary = _unscaled(lowering, reduce.statistic, Clamp())
 
     kept = tuple(1 if axis in reduce.axes else count for axis, count in enumerate(source.shape))
     result_steps = [0 if axis in reduce.axes else step for axis, step in enumerate(strides(kept))]
@@ -235,7 +235,7 @@ def _reduction(
     return {"kept": results.table(), "folded": folded.table()}, cost
 
 
-def _in_place_of_inputs(lowering: Lowering, statistic: Statistic, clamp: Clamp) -> _Summary:
+def _unscaled(lowering: Lowering, statistic: Statistic, clamp: Clamp) -> _Summary:
     """A statistic of the stored values, which the output stores as they are."""
     source, output = lowering.operator.inputs[0], lowering.operator.output
     kind = _Kind.MAXIMUM if statistic is Statistic.MAX else _Kind.AVERAGE
