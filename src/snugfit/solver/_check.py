@@ -19,6 +19,11 @@ class _Range(NamedTuple):
 def check(problem: Problem, slots: Mapping[str, Slot]) -> None:
     """Raise UnsafePlanError, naming the buffers at fault, unless `slots` solves `problem`."""
     validate(problem)
+    check_slots(problem, slots)
+
+
+def check_slots(problem: Problem, slots: Mapping[str, Slot]) -> None:
+    """`check`, for a problem that is known to be valid."""
     pools = {pool.name: pool for pool in problem.pools}
     for buffer in problem.buffers:
         _check_slot(buffer, slots.get(buffer.id), pools)

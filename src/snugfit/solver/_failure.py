@@ -55,7 +55,7 @@ def slots_that_fit(encoding: Encoding, placement: _core.Placement, remedy: str) 
         if pool.capacity is None or sizes[pool.name] <= pool.capacity:
             continue
         needed, missing = sizes[pool.name], sizes[pool.name] - pool.capacity
-        proven = placement.optimal or encoding.instance.exceeds_capacities()
+        proven = placement.impossible or encoding.instance.exceeds_capacities()
         peak = encoding.instance.peak(encoding.groups_in(pool.name, slots), number)
         live = sorted((encoding.buffers[n] for n in peak.pieces), key=lambda b: (-b.size, b.id))
         largest = ", ".join(f"{b.id!r} ({b.size:,})" for b in live[:_BUFFERS_SHOWN])

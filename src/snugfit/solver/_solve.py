@@ -8,7 +8,7 @@ import numpy as np
 
 from snugfit.errors import DoesNotFitError, InputError, UnsafePlanError
 from snugfit.solver._algorithms import Algorithm, BuiltIn, find_algorithm
-from snugfit.solver._check import check
+from snugfit.solver._check import check_slots
 from snugfit.solver._encoding import encode
 from snugfit.solver._failure import pool_sizes
 from snugfit.solver._problem import Problem, Slot, Solution
@@ -34,7 +34,7 @@ def solve(
     else:
         slots = _run_plug_in(name, run, problem, encoding.instance.pressure())
     try:
-        check(problem, slots)
+        check_slots(problem, slots)
     except UnsafePlanError as error:
         raise UnsafePlanError(f"The algorithm {name!r} gave an unsafe answer. {error}") from None
     bounds = {

@@ -163,17 +163,13 @@ Groups ConfinedTo(const Instance &instance, const Part &part, PoolId pool) {
   Groups confined;
   for (GroupId id : part.groups) {
     const Group &group = instance.groups[id];
-    const auto elsewhere = [&](const Choice &choice) {
-      return choice.pool != pool &&
-             choice.residue + group.extent <= instance.capacities[choice.pool];
-    };
-    // A group that fits nowhere is charged to its last choice alone.
-    const Choice *own = group.ChoiceOf(pool);
-    if (own && std::none_of(group.choices.begin(), group.choices.end(), elsewhere) &&
-        (own->residue + group.extent <= instance.capacities[pool] ||
-         own == &group.choices.back())) {
-      confined.push_back(id);
+    PoolId only = instance.LastResort(id).pool;
+    int with_room = 0;
+    for (const Choice &choice : group.choices) {
+      if (choice.residue + group.extent <= instance.capacities[choice.pool])
+        only = choice.pool, ++with_room;
     }
+    if (with_room <= 1 && only == pool) confined.push_back(id);
   }
   return confined;
 }
@@ -181,20 +177,37 @@ Groups ConfinedTo(const Instance &instance, const Part &part, PoolId pool) {
 }  // namespace
 
 Peak HighestPeak(const Instance &instance, const Groups &groups, PoolId pool) {
-  std::vector<PieceId> pieces;
+  constexpr std::size_t kMostGranules = 6;
   Peak widest;
+  std::map<Bytes, std::vector<PieceId>> by_granule{{1, {}}};
   for (GroupId id : groups) {
     const Group &group = instance.groups[id];
-    pieces.insert(pieces.end(), group.pieces.begin(), group.pieces.end());
-    const Bytes end = group.extent + (pool == kNoPool ? 0 : group.ChoiceOf(pool)->residue);
-    if (end > widest.bytes) widest = {end, std::nullopt, group.pieces};
+    Alignment base{1, 0};
+    if (pool != kNoPool) base = *group.ChoiceOf(pool);
+    if (base.residue + group.extent > widest.bytes) {
+      widest = {base.residue + group.extent, std::nullopt, group.pieces};
+    }
+    for (PieceId piece : group.pieces) {
+      const Bytes start = base.residue + instance.pieces[piece].shift;
+      by_granule[std::gcd(base.modulus, start)].push_back(piece);
+    }
   }
-  const Bytes granule = pool == kNoPool ? 1 : instance.granules[pool];
-  Peak peak = PeakInTime(instance, pieces, granule);
-  for (const Peak &other : {granule > 1 ? PeakInTime(instance, pieces, 1) : Peak{},
-                            PeakInConflicts(instance, pieces, granule), widest}) {
-    if (other.bytes > peak.bytes) peak = other;
+  // Each alignment gives a bound: the pieces that keep to it, padded to it.
+  Peak peak;
+  const auto consider = [&](Peak other) {
+    if (other.bytes > peak.bytes) peak = std::move(other);
+  };
+  std::size_t tried = 0;
+  for (const auto &[granule, unused] : by_granule) {
+    if (++tried > kMostGranules) break;
+    std::vector<PieceId> pieces;
+    for (const auto &[multiple, aligned] : by_granule) {
+      if (multiple % granule == 0) pieces.insert(pieces.end(), aligned.begin(), aligned.end());
+    }
+    consider(PeakInTime(instance, pieces, granule));
+    consider(PeakInConflicts(instance, pieces, granule));
   }
+  consider(widest);
   return peak;
 }
 

@@ -9,6 +9,36 @@
 #include "layout.h"
 
 namespace snugfit {
+namespace {
+
+// For each group, the number of groups in the longest stack of overlaps that starts with it; 0 if
+// it has none. A cycle of overlaps, which allows either order, cuts a stack short.
+std::vector<int> OverlapStacks(const Instance &instance) {
+  std::vector<int> heights(instance.groups.size()), waiting(heights);
+  std::vector<Groups> lowers(heights.size());
+  for (const Piece &piece : instance.pieces) {
+    if (piece.shares) heights[piece.group] = 1;
+    for (const Overlap &overlap : piece.overlaps) {
+      lowers[instance.pieces[overlap.upper].group].push_back(piece.group);
+      ++waiting[piece.group];
+    }
+  }
+  Groups ready;
+  for (GroupId id : instance.AllGroups()) {
+    if (waiting[id] == 0) ready.push_back(id);
+  }
+  while (!ready.empty()) {
+    const GroupId upper = ready.back();
+    ready.pop_back();
+    for (GroupId lower : lowers[upper]) {
+      heights[lower] = std::max(heights[lower], heights[upper] + 1);
+      if (--waiting[lower] == 0) ready.push_back(lower);
+    }
+  }
+  return heights;
+}
+
+}  // namespace
 
 Orders::Orders(const Instance &instance) : facts_(instance.groups.size()) {
   // Conflicts by lifetime are counted from how many spans began or ended before each section.
@@ -19,10 +49,12 @@ Orders::Orders(const Instance &instance) : facts_(instance.groups.size()) {
   std::partial_sum(begun.begin(), begun.end(), begun.begin());
   std::partial_sum(ended.begin(), ended.end(), ended.begin());
 
+  const std::vector<int> stacks = OverlapStacks(instance);
   for (GroupId id : instance.AllGroups()) {
     const Group &group = instance.groups[id];
     Facts &facts = facts_[id];
     facts.size = group.extent;
+    facts.overlaps_above = stacks[id];
     facts.alignment = group.choices.front().modulus;
     facts.saving = group.choices.back().price - group.choices.front().price;
     facts.start = instance.times.size();
@@ -57,6 +89,8 @@ double Orders::Value(Key key, GroupId group) const {
       return static_cast<double>(facts.end);
     case Key::kAlignment:
       return static_cast<double>(facts.alignment);
+    case Key::kOverlapsAbove:
+      return static_cast<double>(facts.overlaps_above);
     case Key::kSavingPerByte:
       return static_cast<double>(facts.saving) / std::max(size, 1.0);
   }

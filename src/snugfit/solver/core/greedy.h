@@ -9,7 +9,17 @@
 namespace snugfit {
 
 // What comes first in an order. Later keys, and at last the higher group number, break ties.
-enum class Key { kSize, kConflicts, kDuration, kArea, kStart, kEnd, kAlignment, kSavingPerByte };
+enum class Key {
+  kSize,
+  kConflicts,
+  kDuration,
+  kArea,
+  kStart,
+  kEnd,
+  kAlignment,
+  kSavingPerByte,
+  kOverlapsAbove,  // So that what an overlap wants lower is placed first.
+};
 
 class Orders {
  public:
@@ -25,6 +35,7 @@ class Orders {
     std::int64_t duration = 0;
     std::int64_t start = 0;
     std::int64_t end = 0;
+    std::int64_t overlaps_above = 0;
     Price saving = 0;
   };
 

@@ -12,7 +12,7 @@ namespace snugfit {
 namespace {
 
 constexpr int kRounds = 500;
-constexpr Work kMostWork = 200'000'000;
+constexpr Work kMostWork = 100'000'000;
 constexpr int kSecondRingPercent = 74;
 
 class Climber {
@@ -52,7 +52,7 @@ class Climber {
 
   Height HeightOf(const Slots &slots) const {
     const Score score(instance_, order_, slots);
-    return {score.overflow, score.Total()};
+    return {score.Overflow(), score.Total()};
   }
 
   bool Accepts(Height current, Height next, int round) {

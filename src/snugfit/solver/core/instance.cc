@@ -28,7 +28,7 @@ void ReadGroups(const Tables &tables, Instance &instance) {
   instance.granules.assign(instance.capacities.size(), 0);
   for (std::size_t row = 0; row < tables.choices.rows; ++row) {
     const auto *cells = tables.choices[row];
-    const Choice choice{static_cast<PoolId>(cells[1]), cells[2], cells[3], cells[4]};
+    const Choice choice{{cells[2], cells[3]}, static_cast<PoolId>(cells[1]), cells[4]};
     Group &group = instance.groups[cells[0]];
     group.choices.push_back(choice);
     Bytes &granule = instance.granules[choice.pool];
@@ -128,6 +128,10 @@ Instance::Instance(const Tables &tables) : capacities(tables.capacities) {
   ReadConflicts(tables.conflicts, pieces);
   ReadOverlaps(tables.overlaps, *this);
   parts = IndependentParts(*this);
+  pools_by_capacity.resize(capacities.size());
+  std::iota(pools_by_capacity.begin(), pools_by_capacity.end(), 0);
+  std::stable_sort(pools_by_capacity.begin(), pools_by_capacity.end(),
+                   [&](PoolId one, PoolId other) { return capacities[one] < capacities[other]; });
 }
 
 Bytes Instance::Clearance(PieceId lower, PieceId upper) const {
@@ -155,6 +159,13 @@ Groups Instance::AllGroups() const {
   return all;
 }
 
+const Choice &Instance::LastResort(GroupId group) const {
+  const std::vector<Choice> &choices = groups[group].choices;
+  return *std::max_element(choices.begin(), choices.end(), [&](const auto &one, const auto &other) {
+    return std::tie(capacities[one.pool], one.pool) < std::tie(capacities[other.pool], other.pool);
+  });
+}
+
 Score::Score(const Instance &instance, const Groups &groups, const Slots &slots)
     : sizes(instance.capacities.size()) {
   for (GroupId id : groups) {
@@ -162,16 +173,20 @@ Score::Score(const Instance &instance, const Groups &groups, const Slots &slots)
     sizes[slot.pool] = std::max(sizes[slot.pool], slot.base + instance.groups[id].extent);
     price += instance.groups[id].ChoiceOf(slot.pool)->price;
   }
-  for (std::size_t pool = 0; pool < sizes.size(); ++pool) {
-    overflow += std::max<Bytes>(0, sizes[pool] - instance.capacities[pool]);
+  for (PoolId pool : instance.pools_by_capacity) {
+    overflows.push_back(std::max<Bytes>(0, sizes[pool] - instance.capacities[pool]));
   }
 }
 
 bool Score::operator<(const Score &other) const {
-  if (overflow != other.overflow) return overflow < other.overflow;
+  if (overflows != other.overflows) return overflows < other.overflows;
   if (price != other.price) return price < other.price;
   return std::lexicographical_compare(sizes.rbegin(), sizes.rend(), other.sizes.rbegin(),
                                       other.sizes.rend());
+}
+
+Bytes Score::Overflow() const {
+  return std::accumulate(overflows.begin(), overflows.end(), Bytes{0});
 }
 
 Bytes Score::Total() const { return std::accumulate(sizes.begin(), sizes.end(), Bytes{0}); }

@@ -35,19 +35,24 @@ struct Span {
   int last;
 };
 
-// A pool that a group may use. Its base there must equal `residue` modulo `modulus`.
-struct Choice {
-  PoolId pool;
+// The offsets that equal `residue` modulo `modulus`.
+struct Alignment {
   Bytes modulus;
   Bytes residue;
-  Price price;
 
-  Bytes Excess(Bytes base) const {
-    if ((modulus & (modulus - 1)) == 0) return (base - residue) & (modulus - 1);
-    return ((base - residue) % modulus + modulus) % modulus;
+  Bytes Excess(Bytes offset) const {
+    if ((modulus & (modulus - 1)) == 0) return (offset - residue) & (modulus - 1);
+    return ((offset - residue) % modulus + modulus) % modulus;
   }
-  Bytes AlignDown(Bytes base) const { return base - Excess(base); }
-  Bytes AlignUp(Bytes base) const { return AlignDown(base + modulus - 1); }
+  Bytes AlignDown(Bytes offset) const { return offset - Excess(offset); }
+  Bytes AlignUp(Bytes offset) const { return AlignDown(offset + modulus - 1); }
+  Alignment Shifted(Bytes shift) const { return {modulus, (residue + shift) % modulus}; }
+};
+
+// A pool that a group may use, and the alignment of its base there.
+struct Choice : Alignment {
+  PoolId pool;
+  Price price;
 };
 
 // `upper` may start this far after the start of the piece that holds the overlap.
@@ -106,8 +111,12 @@ struct Instance {
   bool Conflict(PieceId one, PieceId other) const;
   Groups AllGroups() const;
 
+  // Where a group goes if it fits nowhere: its largest pool.
+  const Choice &LastResort(GroupId group) const;
+
   std::vector<Bytes> capacities;
-  std::vector<Bytes> granules;  // For each pool, a number that divides every start in it.
+  std::vector<Bytes> granules;            // For each pool, a number that divides every start in it.
+  std::vector<PoolId> pools_by_capacity;  // The smallest first; then in their own order.
   std::vector<Group> groups;
   std::vector<Piece> pieces;
   std::vector<Time> times;  // Section i is [times[i], times[i + 1]).
@@ -125,18 +134,20 @@ using Slots = std::vector<Slot>;
 
 struct Placement {
   Slots slots;
-  bool optimal = false;  // If it passes a capacity, a complete search showed that all do.
+  bool impossible = false;  // Whether a complete search showed that nothing fits.
 };
 
 // Ranks placements: the least overflow, then the lowest price, then the smallest pools from the
-// last to the first.
+// last to the first. Overflows compare from the smallest pool up, so that a failure is pinned on
+// one pool where it can be.
 struct Score {
   Score(const Instance &instance, const Groups &groups, const Slots &slots);
 
   bool operator<(const Score &other) const;
+  Bytes Overflow() const;
   Bytes Total() const;
 
-  Bytes overflow = 0;
+  std::vector<Bytes> overflows;
   Price price = 0;
   std::vector<Bytes> sizes;
 };

@@ -25,8 +25,9 @@ Layout::Layout(const Instance &instance, Budget &budget)
   budget.Spend(instance.pieces.size());
 }
 
-void Layout::CollectObstacles(GroupId group, PoolId pool) {
-  obstacles_.assign({{&banned_bases_, 0, 1}});
+void Layout::CollectObstacles(GroupId group, const Choice &choice) {
+  const PoolId pool = choice.pool;
+  obstacles_.assign({{&banned_bases_, 0, 1, choice}});
   banned_bases_ = {};
   for (PieceId id : instance_.groups[group].pieces) {
     const Piece &piece = instance_.pieces[id];
@@ -40,7 +41,9 @@ void Layout::CollectObstacles(GroupId group, PoolId pool) {
         pools_[pool].sharing.Collect(span, sets_);
       }
     }
-    for (const RangeSet *set : sets_) obstacles_.push_back({set, piece.shift, piece.size});
+    const Alignment alignment = choice.Shifted(piece.shift);
+    for (const RangeSet *set : sets_)
+      obstacles_.push_back({set, piece.shift, piece.size, alignment});
     for (PieceId other : others_) {
       const Slot slot = slots_[instance_.pieces[other].group];
       if (slot.pool != pool) continue;
@@ -54,20 +57,15 @@ void Layout::CollectObstacles(GroupId group, PoolId pool) {
 }
 
 Bytes Layout::LowestBase(GroupId group, const Choice &choice, Bytes floor) {
-  CollectObstacles(group, choice.pool);
+  CollectObstacles(group, choice);
   Work work = 0;
   Bytes base = choice.AlignUp(floor);
-  // Go round the obstacles until a whole round leaves the base where it is.
-  for (std::size_t next = 0, cleared = 0; cleared < obstacles_.size();) {
-    const Obstacle &obstacle = obstacles_[next];
-    const Bytes start = obstacle.taken->NextGap(base + obstacle.shift, obstacle.size, work);
-    if (start == base + obstacle.shift) {
-      ++cleared;
-      if (++next == obstacles_.size()) next = 0;
-    } else {
-      base = choice.AlignUp(start - obstacle.shift);
-      cleared = 0;
-    }
+  // Go round the obstacles until all of them in a row leave the base where it is.
+  for (std::size_t next = 0, cleared = 0; cleared < obstacles_.size(); ++cleared) {
+    const auto &[taken, shift, size, alignment] = obstacles_[next];
+    const Bytes free = taken->NextGap(base + shift, size, alignment, work) - shift;
+    if (free != base) base = free, cleared = 0;
+    if (++next == obstacles_.size()) next = 0;
   }
   budget_.Spend(work);
   return base;
@@ -75,15 +73,12 @@ Bytes Layout::LowestBase(GroupId group, const Choice &choice, Bytes floor) {
 
 Slot Layout::FirstFit(GroupId id) {
   const Group &group = instance_.groups[id];
-  Slot best;
-  Bytes least_overflow = kUnlimited;
   for (const Choice &choice : group.choices) {
-    const Slot slot{choice.pool, LowestBase(id, choice)};
-    const Bytes overflow = slot.base + group.extent - instance_.capacities[choice.pool];
-    if (overflow <= 0) return slot;
-    if (overflow <= least_overflow) best = slot, least_overflow = overflow;
+    const Bytes base = LowestBase(id, choice);
+    if (base + group.extent <= instance_.capacities[choice.pool]) return {choice.pool, base};
   }
-  return best;
+  const Choice &choice = instance_.LastResort(id);
+  return {choice.pool, LowestBase(id, choice)};
 }
 
 void Layout::Place(GroupId group, Slot slot) {

@@ -17,7 +17,7 @@ class Layout {
   // The lowest aligned base, from `floor` on, that clashes with nothing. Ignores the capacity.
   Bytes LowestBase(GroupId group, const Choice &choice, Bytes floor = 0);
 
-  // The lowest base in the first pool with room or, failing that, where it overflows least.
+  // The lowest base in the first pool with room or, failing that, in the last resort.
   Slot FirstFit(GroupId group);
 
   void Place(GroupId group, Slot slot);
@@ -36,9 +36,10 @@ class Layout {
     const RangeSet *taken;
     Bytes shift;
     Bytes size;
+    Alignment alignment;
   };
 
-  void CollectObstacles(GroupId group, PoolId pool);
+  void CollectObstacles(GroupId group, const Choice &choice);
 
   const Instance &instance_;
   Budget &budget_;

@@ -70,7 +70,7 @@ NB_MODULE(_core, module) {
   nb::class_<Placement>(module, "Placement")
       .def_prop_ro("pools", &Column<&Slot::pool>)
       .def_prop_ro("bases", &Column<&Slot::base>)
-      .def_ro("optimal", &Placement::optimal);
+      .def_ro("impossible", &Placement::impossible);
 
   nb::class_<Instance>(module, "Instance")
       .def("__init__", &Construct, "capacities"_a, "choices"_a, "pieces"_a, "lifetimes"_a,

@@ -5,10 +5,6 @@
 namespace snugfit {
 
 void RangeSet::Add(Range range) {
-  if (!ranges_.empty()) {
-    widest_gap_ = std::max(
-        {widest_gap_, range.start - ranges_.back().end, ranges_.front().start - range.end});
-  }
   const auto first = std::partition_point(ranges_.begin(), ranges_.end(),
                                           [&](Range each) { return each.end < range.start; });
   auto last = first;
@@ -23,15 +19,38 @@ void RangeSet::Add(Range range) {
   }
 }
 
-Bytes RangeSet::NextGap(Bytes start, Bytes size, Work &work) const {
+Bytes RangeSet::NextGap(Bytes start, Bytes size, Alignment alignment, Work &work) const {
+  constexpr std::size_t kFewRanges = 64;
+  if (ranges_.size() > kFewRanges) {
+    Floor &floor = FloorFor(size, alignment);
+    floor.start = Scan(floor.start, floor.size, alignment, work);
+    start = std::max(start, floor.start);
+  }
+  return Scan(start, size, alignment, work);
+}
+
+Bytes RangeSet::Scan(Bytes start, Bytes size, Alignment alignment, Work &work) const {
   ++work;
   auto next = std::partition_point(ranges_.begin(), ranges_.end(),
                                    [&](Range each) { return each.end <= start; });
   for (; next != ranges_.end() && next->start < start + size; ++next, ++work) {
-    if (size > widest_gap_) return ranges_.back().end;
-    start = next->end;
+    start = alignment.AlignUp(next->end);
   }
   return start;
+}
+
+// Sizes share a floor with others that have the same leading three bits.
+RangeSet::Floor &RangeSet::FloorFor(Bytes size, Alignment alignment) const {
+  Bytes unit = 1;
+  while (size >= 8 * unit) unit *= 2;
+  size -= size % unit;
+  for (Floor &floor : floors_) {
+    if (floor.size == size && floor.alignment.modulus == alignment.modulus &&
+        floor.alignment.residue == alignment.residue) {
+      return floor;
+    }
+  }
+  return floors_.emplace_back(Floor{alignment, size, alignment.residue});
 }
 
 template <typename Visit>

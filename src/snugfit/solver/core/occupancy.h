@@ -14,12 +14,23 @@ class RangeSet {
   void Add(Range range);
   bool Empty() const { return ranges_.empty(); }
 
-  // The lowest start, from `start` on, at which `size` bytes touch no range.
-  Bytes NextGap(Bytes start, Bytes size, Work &work) const;
+  // The lowest aligned start, from the aligned `start` on, at which `size` bytes touch no range.
+  Bytes NextGap(Bytes start, Bytes size, Alignment alignment, Work &work) const;
 
  private:
+  // No aligned gap of `size` bytes starts below `start`. Ranges are only added, so this stays true.
+  struct Floor {
+    Alignment alignment;
+    Bytes size;
+    Bytes start;
+  };
+
+  Bytes Scan(Bytes start, Bytes size, Alignment alignment, Work &work) const;
+  Floor &FloorFor(Bytes size, Alignment alignment) const;
+
   std::vector<Range> ranges_;
-  Bytes widest_gap_ = 0;  // Never too small. Lets a large piece pass all padding at once.
+  // Without these, every search would walk over the padding of all that came before.
+  mutable std::vector<Floor> floors_;
 };
 
 // A segment tree over the sections.
