@@ -1,13 +1,22 @@
 """Convolutions, and fully connected layers as convolutions with a filter of one tap."""
 
-from snugfit.backends.cpu.convolution import portable
-from snugfit.backends.cpu.convolution.layer import Layer, convolution_layer, fully_connected_layer
+from snugfit.backends.cpu.convolution import dsp, helium, portable
+from snugfit.backends.cpu.convolution.layer import (
+    Layer,
+    Rescale,
+    convolution_layer,
+    fully_connected_layer,
+)
+from snugfit.backends.cpu.convolution.method import Method
+from snugfit.backends.cpu.families import Family
 from snugfit.backends.cpu.lowering import Lowering
 from snugfit.ir.buffer import Access, Reach, Rows
 from snugfit.ir.launch import Launch, Task
 from snugfit.ir.operations import Convolution, FullyConnected
 
 __all__ = ["lower_convolution", "lower_fully_connected"]
+
+_VECTOR_FAMILIES = {Family.DSP: dsp.choose, Family.HELIUM: helium.choose}
 
 
 def lower_convolution(lowering: Lowering, operation: Convolution) -> Task:
@@ -18,9 +27,17 @@ def lower_fully_connected(lowering: Lowering, operation: FullyConnected) -> Task
     return _lower(lowering, fully_connected_layer(lowering.operator, operation))
 
 
+def _choose(family: Family, layer: Layer) -> Method:
+    """The family's own kernel for the layer, if it has one."""
+    method = None
+    if family in _VECTOR_FAMILIES and isinstance(layer.finish, Rescale):
+        method = _VECTOR_FAMILIES[family](layer, layer.finish)
+    return method or portable.choose(layer)
+
+
 def _lower(lowering: Lowering, layer: Layer) -> Task:
     operator, vertical = lowering.operator, layer.vertical
-    method = portable.choose(layer)
+    method = _choose(lowering.family, layer)
     working = [lowering.constant(name, table) for name, table in method.tables.items()]
     if method.scratch:
         working.append(lowering.scratch("patches", method.scratch))

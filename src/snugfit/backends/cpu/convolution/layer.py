@@ -15,10 +15,21 @@ _BIAS_TYPES = {DType.INT8: DType.INT32, DType.FLOAT32: DType.FLOAT32}
 
 @dataclass(frozen=True, kw_only=True)
 class Axis(Window):
-    """A window with the lengths that it slides between: C's `snugfit_filter_axis`."""
+    """A window with the lengths that it slides between."""
 
     inputs: int
     outputs: int
+
+    @property
+    def table(self) -> dict[str, int]:
+        """C's `snugfit_filter_axis`."""
+        return asdict(self)
+
+    @property
+    def inner(self) -> range:
+        """The outputs whose windows meet no padding."""
+        end = (self.inputs + self.pad - self.extent) // self.stride + 1
+        return range(-(-self.pad // self.stride), min(end, self.outputs))
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +47,12 @@ class Rescale:
     def uniform(self) -> bool:
         return not np.ptp(self.multipliers) and not np.ptp(self.shifts)
 
+    @property
+    def range(self) -> dict[str, int]:
+        """C's `snugfit_range`."""
+        zero = self.zero_point
+        return {"zero_point": zero, "low": self.low - zero, "high": self.high - zero}
+
 
 @dataclass(frozen=True, eq=False)
 class Layer:
@@ -46,6 +63,11 @@ class Layer:
     weights: Array  # [output channel, row, column, depth]
     biases: Array
     finish: Rescale | Clamp  # of an int8 layer, or of a float one
+    fully_connected: bool = False
+
+    @property
+    def axes(self) -> tuple[Axis, Axis]:
+        return self.vertical, self.horizontal
 
     @property
     def channels(self) -> int:
@@ -99,7 +121,8 @@ def fully_connected_layer(operator: Operator, operation: FullyConnected) -> Laye
     vectors = source.count // depth
     height = result.height if vectors % result.height == 0 else 1
     vertical, horizontal = (Axis(1, inputs=n, outputs=n) for n in (height, vectors // height))
-    return Layer(1, vertical, horizontal, 1, weights.reshape(channels, 1, 1, depth), biases, finish)
+    weights = weights.reshape(channels, 1, 1, depth)
+    return Layer(1, vertical, horizontal, 1, weights, biases, finish, fully_connected=True)
 
 
 def _constants(operator: Operator) -> tuple[Array, Array]:

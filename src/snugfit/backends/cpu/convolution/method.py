@@ -1,11 +1,10 @@
 """What a kernel family answers for a layer, and the tools that families share."""
 
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 
 import numpy as np
 
-from snugfit.backends.cpu.convolution.layer import Layer
 from snugfit.ir.launch import Kernel, Parameter
 from snugfit.ir.tensor import Array
 
@@ -19,8 +18,8 @@ class Method:
     scratch: int = 0
 
 
-def axes(layer: Layer) -> dict[str, Parameter]:
-    return {"vertical": asdict(layer.vertical), "horizontal": asdict(layer.horizontal)}
+def kernel(stem: str, parameters: Mapping[str, Parameter], cost: Callable[[int], float]) -> Kernel:
+    return Kernel(f"snugfit_{stem}", f"{stem}.c", parameters, cost)
 
 
 def round_up(count: int, multiple: int) -> int:

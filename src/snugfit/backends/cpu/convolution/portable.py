@@ -3,15 +3,20 @@
 import numpy as np
 
 from snugfit.backends.cpu.convolution.layer import Layer, Rescale
-from snugfit.backends.cpu.convolution.method import Method, axes, padded, round_up
-from snugfit.ir.launch import Kernel
+from snugfit.backends.cpu.convolution.method import Method, kernel, padded, round_up
+from snugfit.ir.launch import Parameter
 
 _BLOCK = 4  # output channels that share each input
 _FLOAT_MAX = float(np.finfo(np.float32).max)
 
 
 def choose(layer: Layer) -> Method:
-    parameters = axes(layer) | {"groups": layer.groups, "filters": layer.filters}
+    parameters: dict[str, Parameter] = {
+        "vertical": layer.vertical.table,
+        "horizontal": layer.horizontal.table,
+        "groups": layer.groups,
+        "filters": layer.filters,
+    }
     if layer.depth == 1 and layer.filters < _BLOCK:
         what, weights = "depthwise", layer.weights
         per_pixel = layer.channels * (60 + 12 * layer.vertical.size + 8 * layer.taps)
@@ -29,16 +34,10 @@ def choose(layer: Layer) -> Method:
         scales = np.stack([finish.multipliers, finish.shifts], 1).astype(np.int32)
         tables["scales"] = scales[:1] if finish.uniform else scales
         parameters["input_zero_point"] = finish.input_zero_point
-        parameters["rescale"] = {
-            "scale_step": int(not finish.uniform),
-            "zero_point": finish.zero_point,
-            "low": finish.low - finish.zero_point,
-            "high": finish.high - finish.zero_point,
-        }
+        parameters |= {"scale_step": int(not finish.uniform), "range": finish.range}
     else:
         parameters |= {"low": max(finish.low, -_FLOAT_MAX), "high": min(finish.high, _FLOAT_MAX)}
 
     stem = f"{what}_{layer.weights.dtype}"
     per_row = 30 + layer.horizontal.outputs * (30 + per_pixel)
-    kernel = Kernel(f"snugfit_{stem}", f"{stem}.c", parameters, lambda rows: 30 + rows * per_row)
-    return Method(kernel, tables)
+    return Method(kernel(stem, parameters, lambda rows: 30 + rows * per_row), tables)

@@ -9,7 +9,8 @@ typedef struct {
   int32_t groups;
   int32_t depth, filters; /* input and output channels of one group */
   int32_t input_zero_point;
-  snugfit_rescale rescale;
+  int32_t scale_step; /* 1 for a scale per channel, 0 for one in all */
+  snugfit_range range;
 } snugfit_convolution_int8_params;
 
 /* Adds one pixel's products with one block of weights to `sums`. */
@@ -55,7 +56,8 @@ SNUGFIT_KERNEL void snugfit_convolution_int8(const snugfit_convolution_int8_para
           snugfit_convolution_int8_block(p, rows, columns, values, block, sums);
           for (int32_t lane = 0; lane < 4 && lane < left; ++lane, ++channel) {
             const uint32_t sum = sums[lane] + ((const uint32_t *)biases)[channel];
-            *result++ = snugfit_rescaled(&p->rescale, scales, channel, sum);
+            const snugfit_scale scale = ((const snugfit_scale *)scales)[channel * p->scale_step];
+            *result++ = snugfit_rescaled(sum, scale, &p->range);
           }
         }
       }

@@ -8,7 +8,8 @@ typedef struct {
   snugfit_filter_axis vertical, horizontal;
   int32_t groups, filters; /* input channels, and output channels for each */
   int32_t input_zero_point;
-  snugfit_rescale rescale;
+  int32_t scale_step; /* 1 for a scale per channel, 0 for one in all */
+  snugfit_range range;
 } snugfit_depthwise_int8_params;
 
 SNUGFIT_KERNEL void snugfit_depthwise_int8(const snugfit_depthwise_int8_params *p, int32_t first,
@@ -31,7 +32,8 @@ SNUGFIT_KERNEL void snugfit_depthwise_int8(const snugfit_depthwise_int8_params *
             sum += (uint32_t)((value - p->input_zero_point) * filter[row * width + column]);
           }
         }
-        *result++ = snugfit_rescaled(&p->rescale, scales, channel, sum);
+        const snugfit_scale scale = ((const snugfit_scale *)scales)[channel * p->scale_step];
+        *result++ = snugfit_rescaled(sum, scale, &p->range);
       }
     }
   }

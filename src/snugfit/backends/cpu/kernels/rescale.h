@@ -9,17 +9,15 @@ typedef struct {
 } snugfit_scale;
 
 typedef struct {
-  int32_t scale_step; /* 1 for a scale per channel, 0 for one in all */
   int32_t zero_point;
   int32_t low, high; /* before the zero point is added */
-} snugfit_rescale;
+} snugfit_range;
 
 /* Sums are unsigned so that they wrap, as a bias near the limits of int32 can make them. */
-static inline int8_t snugfit_rescaled(const snugfit_rescale *rescale, const snugfit_scale *scales,
-                                      int32_t channel, uint32_t sum) {
-  const snugfit_scale scale = scales[channel * rescale->scale_step];
+static inline int8_t snugfit_rescaled(uint32_t sum, snugfit_scale scale,
+                                      const snugfit_range *range) {
   const int32_t value = snugfit_requantize((int32_t)sum, scale.multiplier, scale.shift);
-  return (int8_t)(snugfit_clamp(value, rescale->low, rescale->high) + rescale->zero_point);
+  return (int8_t)(snugfit_clamp(value, range->low, range->high) + range->zero_point);
 }
 
 #endif

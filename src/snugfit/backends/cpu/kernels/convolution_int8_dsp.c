@@ -1,0 +1,182 @@
+/* An int8 convolution for the DSP extension, on two pixels and two output channels at a time.
+ *
+ * The inputs under both windows are first widened to int16 in `patches`. Each word of four inputs
+ * becomes two, its even bytes and its odd bytes, and the pixels alternate. Runs are rounded up to
+ * whole words, against weights of zero.
+ *
+ * `filters` holds, for each pair of channels: 2 biases, [word][channel] weights, 2 scales.
+ */
+#include "dsp.h"
+#include "patch.h"
+
+typedef struct {
+  snugfit_rows input, output;
+  snugfit_filter_axis vertical;
+  snugfit_runs runs;
+  int32_t words; /* of four inputs, under one window */
+  int32_t channels;
+  int32_t input_zero_point;
+  snugfit_dsp_finish finish;
+} snugfit_convolution_int8_dsp_params;
+
+SNUGFIT_INLINED uint32_t *snugfit_dsp_widen(uint32_t *patch, uint32_t word) {
+  const uint32_t even = snugfit_even_bytes(word), odd = snugfit_odd_bytes(word);
+  patch[0] = even;
+  patch[1] = odd;
+  return patch + 4;
+}
+
+/* Widens the inputs [at, end) of a line of `size`, beyond which lies padding. */
+SNUGFIT_OUTLINED uint32_t *snugfit_dsp_widen_edge(uint32_t *patch, const int8_t *line, int32_t at,
+                                                  int32_t end, int32_t size, uint8_t padding) {
+  for (; at < end; at += 4) {
+    uint32_t word = padding * 0x01010101u;
+    if (at >= 0 && at + 4 <= size) {
+      word = snugfit_load_word(line + at);
+    } else if (at > -4 && at < size) {
+      for (int32_t byte = at + 3; byte >= at; --byte) {
+        word = word << 8 | (byte >= 0 && byte < size ? (uint8_t)line[byte] : padding);
+      }
+    }
+    patch = snugfit_dsp_widen(patch, word);
+  }
+  return patch;
+}
+
+SNUGFIT_INLINED uint32_t *snugfit_dsp_widen_inside(uint32_t *patch, const int8_t *values,
+                                                   int32_t bytes) {
+  const int8_t *const end = values + bytes;
+  if (bytes & 4) {
+    patch = snugfit_dsp_widen(patch, snugfit_load_word(values));
+    values += 4;
+  }
+  for (; values != end; values += 8) {
+    patch = snugfit_dsp_widen(patch, snugfit_load_word(values));
+    patch = snugfit_dsp_widen(patch, snugfit_load_word(values + 4));
+  }
+  return patch;
+}
+
+/* Any window, padding and all. */
+SNUGFIT_OUTLINED void snugfit_dsp_gather(const snugfit_convolution_int8_dsp_params *p,
+                                         const int8_t *input, const snugfit_lines *lines,
+                                         int32_t start, uint32_t *patch) {
+  int32_t offset = lines->offset;
+  for (int32_t row = 0; row < p->vertical.size; ++row) {
+    const int32_t size = row >= lines->first && row < lines->end ? p->input.bytes : 0;
+    for (int32_t run = 0; run < p->runs.count; ++run) {
+      const int32_t at = start + run * p->runs.spacing, end = at + p->runs.bytes;
+      patch = at >= 0 && end <= size
+                  ? snugfit_dsp_widen_inside(patch, input + offset + at, p->runs.bytes)
+                  : snugfit_dsp_widen_edge(patch, input + (size ? offset : 0), at, end, size,
+                                           (uint8_t)p->input_zero_point);
+    }
+    if (size) offset = snugfit_next_line(&p->vertical, p->input, offset);
+  }
+}
+
+/* sums[pixel][channel] */
+typedef uint32_t snugfit_dsp_tile[2][2];
+
+/* One word of depth: 15 instructions for 16 products. Registers: 4 sums, 4 of inputs, 2 of packed
+ * weights, 1 of widened weights and 2 pointers, which leaves one for the loop's end. */
+SNUGFIT_INLINED void snugfit_dsp_step(int pixels, const uint32_t **patches,
+                                      const uint32_t **filters, snugfit_dsp_tile sums) {
+  const snugfit_two_words a = snugfit_take_two(patches);
+  const snugfit_two_words b = pixels == 2 ? snugfit_take_two(patches) : a;
+  const snugfit_two_words weights = snugfit_take_two(filters);
+  if (pixels == 1) *patches += 2;
+  uint32_t wide = snugfit_even_bytes(weights.first);
+  sums[0][0] = snugfit_add_products(sums[0][0], a.first, wide);
+  if (pixels == 2) sums[1][0] = snugfit_add_products(sums[1][0], b.first, wide);
+  wide = snugfit_odd_bytes(weights.first);
+  sums[0][0] = snugfit_add_products(sums[0][0], a.second, wide);
+  if (pixels == 2) sums[1][0] = snugfit_add_products(sums[1][0], b.second, wide);
+  wide = snugfit_even_bytes(weights.second);
+  sums[0][1] = snugfit_add_products(sums[0][1], a.first, wide);
+  if (pixels == 2) sums[1][1] = snugfit_add_products(sums[1][1], b.first, wide);
+  wide = snugfit_odd_bytes(weights.second);
+  sums[0][1] = snugfit_add_products(sums[0][1], a.second, wide);
+  if (pixels == 2) sums[1][1] = snugfit_add_products(sums[1][1], b.second, wide);
+}
+
+/* All channels of one pixel, to `a`, or of two, to `a` and `b`. */
+SNUGFIT_INLINED void snugfit_dsp_multiply(int pixels, const snugfit_convolution_int8_dsp_params *p,
+                                          const uint32_t *patches, const uint32_t *filters,
+                                          int8_t *a, int8_t *b) {
+  const uint32_t *const patches_end = patches + 4 * p->words;
+  const int32_t shortcut = p->finish.shortcut, odd = p->words & 1;
+  const int8_t *const end = a + p->channels;
+  do {
+    const snugfit_two_words biases = snugfit_take_two(&filters);
+    snugfit_dsp_tile sums = {{biases.first, biases.second}, {biases.first, biases.second}};
+    const uint32_t *values = patches;
+    if (odd) snugfit_dsp_step(pixels, &values, &filters, sums);
+    while (values != patches_end) {
+      snugfit_dsp_step(pixels, &values, &filters, sums);
+      snugfit_dsp_step(pixels, &values, &filters, sums);
+    }
+    snugfit_two_words scale = snugfit_take_two(&filters);
+    if (shortcut) {
+      a[0] = snugfit_dsp_shortcut(sums[0][0], scale, shortcut);
+      if (pixels == 2) b[0] = snugfit_dsp_shortcut(sums[1][0], scale, shortcut);
+      if (a + 1 == end) break;
+      scale = snugfit_take_two(&filters);
+      a[1] = snugfit_dsp_shortcut(sums[0][1], scale, shortcut);
+      if (pixels == 2) b[1] = snugfit_dsp_shortcut(sums[1][1], scale, shortcut);
+    } else {
+      const snugfit_range *range = &p->finish.range;
+      a[0] = snugfit_dsp_long_way(sums[0][0], scale.first, scale.second, range);
+      if (pixels == 2) b[0] = snugfit_dsp_long_way(sums[1][0], scale.first, scale.second, range);
+      if (a + 1 == end) break;
+      scale = snugfit_take_two(&filters);
+      a[1] = snugfit_dsp_long_way(sums[0][1], scale.first, scale.second, range);
+      if (pixels == 2) b[1] = snugfit_dsp_long_way(sums[1][1], scale.first, scale.second, range);
+    }
+    a += 2;
+    b += 2;
+  } while (a != end);
+}
+
+SNUGFIT_OUTLINED void snugfit_dsp_multiply_two(const snugfit_convolution_int8_dsp_params *p,
+                                               const uint32_t *patches, const uint32_t *filters,
+                                               int8_t *a, int8_t *b) {
+  snugfit_dsp_multiply(2, p, patches, filters, a, b);
+}
+
+SNUGFIT_OUTLINED void snugfit_dsp_multiply_one(const snugfit_convolution_int8_dsp_params *p,
+                                               const uint32_t *patches, const uint32_t *filters,
+                                               int8_t *a) {
+  snugfit_dsp_multiply(1, p, patches, filters, a, a);
+}
+
+SNUGFIT_KERNEL void snugfit_convolution_int8_dsp(const snugfit_convolution_int8_dsp_params *p,
+                                                 int32_t first, int32_t end, const void *input,
+                                                 const void *filters, void *patches, void *output) {
+  int8_t *waiting =
+      NULL; /* the result of a pixel that has no partner yet, maybe from a row above */
+  for (int32_t y = first; y < end; ++y) {
+    const snugfit_lines lines = snugfit_lines_of(&p->vertical, p->input, y);
+    const int solid = lines.end - lines.first == p->vertical.size && p->runs.count == 1;
+    const int32_t last_inside = solid ? p->input.bytes - p->runs.bytes : -1;
+    int8_t *result = (int8_t *)output + snugfit_row(p->output, y);
+    const int8_t *const row_end = result + p->output.bytes;
+    for (int32_t start = -p->runs.pad; result != row_end; start += p->runs.stride) {
+      uint32_t *patch = (uint32_t *)patches + (waiting ? 2 : 0);
+      if (start >= 0 && start <= last_inside) {
+        for (int32_t offset = lines.offset, left = lines.end;;) {
+          patch = snugfit_dsp_widen_inside(patch, (const int8_t *)input + offset + start,
+                                           p->runs.bytes);
+          if (--left == 0) break;
+          offset = snugfit_next_line(&p->vertical, p->input, offset);
+        }
+      } else {
+        snugfit_dsp_gather(p, input, &lines, start, patch);
+      }
+      if (waiting) snugfit_dsp_multiply_two(p, patches, filters, waiting, result);
+      waiting = waiting ? NULL : result;
+      result += p->channels;
+    }
+  }
+  if (waiting) snugfit_dsp_multiply_one(p, patches, filters, waiting);
+}
