@@ -85,7 +85,7 @@ class Pool:
 
 @dataclass(frozen=True)
 class Board:
-    """Pools of each kind stand in order of preference. The first device is the host."""
+    """Pools of each kind stand in order of preference."""
 
     devices: tuple[Device, ...] = (Device("cpu", "portable"),)
     workspace_pools: tuple[Pool, ...] = (Pool("workspace"),)
@@ -113,10 +113,6 @@ class Board:
                             f"pool {pool.name!r} names device {name!r}, "
                             f"but the board has only {', '.join(devices)}"
                         )
-
-    @property
-    def host(self) -> Device:
-        return self.devices[0]
 
     @property
     def pools(self) -> tuple[Pool, ...]:

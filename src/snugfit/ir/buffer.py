@@ -101,6 +101,7 @@ class Operand:
     offset: int = 0
     size: int | None = None
     alignment: int = 1  # what the kernel needs of the pointer
+    passes: float = 1  # how often a whole launch accesses each byte, for ranking memories
 
     @property
     def extent(self) -> int:

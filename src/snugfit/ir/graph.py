@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 
-from snugfit.ir.operations import Operation
+from snugfit.ir.operations import Opaque, Operation
 from snugfit.ir.tensor import Tensor
 
 
@@ -14,10 +14,11 @@ class Source:
 
     type: str
     name: str  # TFLite operators have none, and go by their first output's
-    index: int
+    index: int | None  # None for one that the compiler added
 
     def __str__(self) -> str:
-        return f"operator {self.index} ({self.type} {self.name!r})"
+        what = f"{self.type} {self.name!r}"
+        return what if self.index is None else f"operator {self.index} ({what})"
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +33,10 @@ class Operator:
         """The result of an operator that has exactly one."""
         (only,) = self.outputs
         return only
+
+    @property
+    def has_effects(self) -> bool:
+        return isinstance(self.operation, Opaque) and self.operation.effects
 
 
 @dataclass(frozen=True, eq=False)

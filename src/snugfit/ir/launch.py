@@ -26,6 +26,8 @@ class Kernel:
     in_place: tuple[str, ...] = ()
     # Its results depend on rows coming in ascending order, as a floating-point sum does.
     ascending: bool = False
+    # It returns a status, and any but zero ends the run.
+    fallible: bool = False
 
 
 @dataclass(frozen=True, eq=False)

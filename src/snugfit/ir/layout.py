@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from snugfit.board import Board, Pool, PoolKind
 from snugfit.ir.buffer import Buffer
 from snugfit.ir.launch import Launch, Stream
-from snugfit.ir.program import Branch, Entry, Program, View
+from snugfit.ir.program import Branch, Entry, Program, View, describe
 
 # What any allocator that firmware uses for a pool is likely to give, and TVM's default.
 MIN_POOL_ALIGNMENT = 16
@@ -28,6 +28,9 @@ class Step:
     statement: Launch | View | Branch
     entry: Entry
     stream: Stream | None = None
+
+    def __str__(self) -> str:
+        return describe(self.statement)
 
 
 @dataclass(frozen=True, eq=False)

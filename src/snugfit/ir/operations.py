@@ -154,10 +154,16 @@ class ResizeNearest:
 
 
 @dataclass(frozen=True)
+class ReadRows:
+    """Asks the firmware for the output's rows, in order. The input is the callback."""
+
+
+@dataclass(frozen=True)
 class Opaque:
     """Reads all its inputs and writes all its outputs: enough to plan, not to compile."""
 
     reason: str = ""  # why a known operator type was not understood
+    effects: bool = False  # beyond its outputs: it must run, and in order with others like it
 
 
 Operation = (
@@ -174,5 +180,6 @@ Operation = (
     | Slice
     | Concatenate
     | ResizeNearest
+    | ReadRows
     | Opaque
 )

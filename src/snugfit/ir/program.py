@@ -1,5 +1,6 @@
 """A computation as buffers, functions, kernel launches, loops and branches."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -126,6 +127,22 @@ class Program:
             if isinstance(statement, Allocate)
         }
 
+    @cached_property
+    def ids(self) -> dict[Buffer, str]:
+        """Each allocated buffer's name, numbered where that is needed to tell them apart."""
+        names = {buffer.name for buffer in self.addresses}
+        repeats: Counter[str] = Counter()
+        ids = {}
+        for buffer in self.addresses:
+            name = buffer.name
+            repeats[name] += 1
+            if repeats[name] > 1:
+                while (numbered := f"{name}#{repeats[name]}") in names:
+                    repeats[name] += 1
+                name = numbered
+            ids[buffer] = name
+        return ids
+
 
 def statements(block: Block) -> Iterator[Statement]:
     """A block's statements at every depth, a stream's launches too. Does not enter callees."""
@@ -138,3 +155,14 @@ def statements(block: Block) -> Iterator[Statement]:
                 yield from statements(statement.body)
             case Branch():
                 yield from statements(statement.then + statement.otherwise)
+
+
+def describe(statement: Launch | View | Branch) -> str:
+    """How messages name a step: by the model's operator where there is one."""
+    match statement:
+        case Branch(condition):
+            return f"the branch on {condition.name!r}"
+        case View(buffer):
+            return str(statement.source or f"the view {buffer.name!r}")
+        case Launch(kernel):
+            return str(statement.source or f"kernel {kernel.name!r}")

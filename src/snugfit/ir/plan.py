@@ -1,0 +1,42 @@
+"""Models and their checked layout: what the C, the reports and `verify` are made from."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from snugfit.ir.graph import Graph
+from snugfit.ir.layout import Layout
+from snugfit.ir.program import Entry
+from snugfit.ir.tensor import Tensor
+
+
+@dataclass(frozen=True)
+class StreamedInput:
+    """An input that the firmware hands over by rows."""
+
+    position: int  # among the model's inputs; the entry has the callback there
+    # The frame as it arrives. That is the model's own shape, except that an NCHW input may come
+    # as NHCW: a row is then one line of each plane in turn.
+    frame: Tensor
+    interleaved: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    name: str  # the prefix of its C symbols
+    path: Path
+    graph: Graph  # as read from the file
+    entry: Entry  # in the layout's program; its inputs and outputs follow the graph's
+    streamed: StreamedInput | None
+    instructions: int  # estimated
+    plain_peak: int  # bytes live at once in the file's order, with no technique used
+    savings: Mapping[str, int]  # what each technique takes off that, on top of those before it
+
+
+@dataclass(frozen=True, eq=False)
+class PlannedModels:
+    name: str  # the prefix of the files that the models share
+    cpu: str
+    optimize: str
+    models: tuple[Model, ...]
+    layout: Layout
