@@ -1,0 +1,64 @@
+"""Gives every buffer of a program its pool and offset. It only places: it never reschedules."""
+
+from dataclasses import dataclass
+
+from snugfit import solver
+from snugfit.board import Board, Pool
+from snugfit.ir.buffer import Buffer
+from snugfit.ir.layout import MIN_POOL_ALIGNMENT, Layout, PoolUse
+from snugfit.ir.program import Address, Program
+from snugfit.planner.binding import bind
+from snugfit.planner.problems import Problems
+from snugfit.planner.shortage import ShortageError, explain
+from snugfit.planner.timeline import Timeline, trace
+
+__all__ = ["Planner", "ShortageError"]
+
+
+@dataclass(frozen=True)
+class Planner:
+    board: Board
+    algorithm: str | solver.Algorithm = "search"
+    time_limit: float | None = None
+    reuse: bool = True  # of bytes by buffers with separate lifetimes
+    overlap: bool = True  # of a stream's outputs with its dying inputs
+
+    def place(self, program: Program) -> Layout:
+        """Raises `DoesNotFitError`. The layout is not to be trusted until it is checked."""
+        timeline = trace(program)
+        problems = Problems(program, timeline, self.board)
+        workspace = problems.workspace(reuse=self.reuse, overlap=self.overlap)
+        solutions = [
+            self._solve(problem, program, timeline) for problem in (workspace, problems.constants())
+        ]
+        slots = {name: slot for solution in solutions for name, slot in solution.slots.items()}
+        placed = {buffer: slots[name] for buffer, name in problems.ids.items()}
+
+        def use(pool: Pool, solution: solver.Solution) -> PoolUse:
+            held: list[Buffer] = [b for b, slot in placed.items() if slot.pool == pool.name]
+            return PoolUse(
+                pool,
+                solution.sizes[pool.name],
+                max(MIN_POOL_ALIGNMENT, pool.alignment, *(buffer.alignment for buffer in held)),
+                solution.lower_bounds[pool.name],
+                round(sum(timeline.usage[buffer].traffic for buffer in held)),
+            )
+
+        addresses = {buffer: Address(slot.pool, slot.offset) for buffer, slot in placed.items()}
+        return Layout(
+            bind(program, {**problems.borrowed, **addresses}),
+            self.board,
+            tuple(use(pool, solutions[0]) for pool in self.board.workspace_pools)
+            + tuple(use(pool, solutions[1]) for pool in self.board.constant_pools),
+            timeline.steps,
+            {buffer: tuple(usage.lifetime) for buffer, usage in timeline.usage.items()},
+            solutions[0].lower_bound,
+        )
+
+    def _solve(
+        self, problem: solver.Problem, program: Program, timeline: Timeline
+    ) -> solver.Solution:
+        try:
+            return solver.solve(problem, self.algorithm, time_limit=self.time_limit)
+        except solver.NoPlacementError as error:
+            raise explain(error, self.board, program, timeline) from None

@@ -1,0 +1,93 @@
+"""States a program's buffers as problems for the solver, which knows them only by id."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+
+from snugfit import solver
+from snugfit.board import Board, PoolKind
+from snugfit.ir.buffer import Buffer
+from snugfit.ir.program import Address, Program
+from snugfit.planner.overlap import clearances
+from snugfit.planner.pools import candidates, pool_kind, solver_pools
+from snugfit.planner.timeline import Link, Timeline
+
+
+class Problems:
+    """Every buffer is in `borrowed`, has an id in `ids`, or stays dynamic."""
+
+    def __init__(self, program: Program, timeline: Timeline, board: Board) -> None:
+        self._timeline = timeline
+        self._board = board
+        parameters = [p for entry in program.entries for p in entry.function.parameters]
+        self.borrowed = _follow_links(parameters, timeline.links)
+        self.ids = {
+            buffer: name
+            for buffer, name in program.ids.items()
+            if buffer not in self.borrowed and not timeline.usage[buffer].dynamic
+        }
+
+    def workspace(self, *, reuse: bool, overlap: bool) -> solver.Problem:
+        timeline, ids = self._timeline, self.ids
+        buffers = self._buffers(PoolKind.WORKSPACE).values()
+        always = (solver.Interval(0, max(len(timeline.steps), 1)),)
+        return solver.Problem(
+            solver_pools(self._board.workspace_pools),
+            tuple(buffer if reuse else replace(buffer, lifetime=always) for buffer in buffers),
+            tuple(
+                solver.Tie(ids[link.buffer], ids[link.base], link.offset)
+                for link in timeline.links
+                if link.buffer in ids
+            ),
+            tuple(
+                solver.Overlap(ids[gap.lower], ids[gap.upper], gap.distance)
+                for handover in (timeline.handovers if reuse and overlap else ())
+                for gap in clearances(handover)
+                if gap.lower in ids and gap.upper in ids
+            ),
+        )
+
+    def constants(self) -> solver.Problem:
+        """Identical constants that may go to the same pools are tied, and so stored once."""
+        buffers = self._buffers(PoolKind.CONSTANT)
+        originals: dict[tuple[bytes | None, tuple[str, ...]], str] = {}
+        ties = []
+        for constant, buffer in buffers.items():
+            original = originals.setdefault((constant.data, buffer.pools), buffer.id)
+            if original != buffer.id:
+                ties.append(solver.Tie(buffer.id, original, 0))
+        return solver.Problem(
+            solver_pools(self._board.constant_pools), tuple(buffers.values()), tuple(ties)
+        )
+
+    def _buffers(self, kind: PoolKind) -> dict[Buffer, solver.Buffer]:
+        usage = self._timeline.usage
+        return {
+            buffer: solver.Buffer(
+                name,
+                buffer.size or 0,
+                buffer.alignment,
+                lifetime=tuple(solver.Interval(s.start, s.stop) for s in usage[buffer].lifetime),
+                pools=candidates(buffer, usage[buffer].devices, self._board),
+                traffic=round(usage[buffer].traffic),
+            )
+            for buffer, name in self.ids.items()
+            if pool_kind(buffer) is kind
+        }
+
+
+def _follow_links(parameters: list[Buffer], links: Iterable[Link]) -> Mapping[Buffer, Address]:
+    """The addresses of all buffers that share the caller's memory."""
+    neighbours = defaultdict(list)
+    for link in links:
+        neighbours[link.base].append((link.buffer, link.offset))
+        neighbours[link.buffer].append((link.base, -link.offset))
+    addresses = {parameter: Address(parameter, 0) for parameter in parameters}
+    pending = list(parameters)
+    while pending:
+        known = pending.pop()
+        for buffer, offset in neighbours[known]:
+            if buffer not in addresses:
+                addresses[buffer] = Address(addresses[known].base, addresses[known].offset + offset)
+                pending.append(buffer)
+    return addresses
