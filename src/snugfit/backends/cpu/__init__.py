@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from snugfit.backends.cpu import convolution, copies, elementwise, pooling, softmax
+from snugfit.backends.cpu import convolution, copies, elementwise, pooling, row_input, softmax
 from snugfit.backends.cpu.families import CPUS, cpu_named
 from snugfit.backends.cpu.lowering import Lowering, UnsupportedError
 from snugfit.board import Device
@@ -27,6 +27,7 @@ _RULES: dict[type, Callable[[Lowering, Any], Task]] = {
     operations.Slice: copies.lower_slice,
     operations.Concatenate: copies.lower_concatenate,
     operations.ResizeNearest: copies.lower_resize_nearest,
+    operations.ReadRows: row_input.lower_read_rows,
 }
 
 

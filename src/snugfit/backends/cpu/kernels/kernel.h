@@ -35,4 +35,22 @@ static inline int32_t snugfit_run(snugfit_rows rows, int32_t y, int32_t end) {
   return end - y < before_wrap ? end - y : before_wrap;
 }
 
+typedef struct {
+  int32_t first;
+  int32_t end;
+} snugfit_band;
+
+/* Whether a stream's stage has rows to compute, `ticks` after its start, and which. It takes a
+ * band every `period` ticks until its `height` is done; a negative band goes from the bottom up. */
+static inline int snugfit_due(int32_t ticks, int32_t period, int32_t band, int32_t height,
+                              snugfit_band *rows) {
+  const int32_t size = band < 0 ? -band : band;
+  const int32_t done = (int32_t)((uint32_t)ticks / (uint32_t)period * (uint32_t)size);
+  if (ticks < 0 || ticks % period != 0 || done >= height) return 0;
+  const int32_t next = size == 1 || done + size < height ? done + size : height;
+  rows->first = band < 0 ? height - next : done;
+  rows->end = band < 0 ? height - done : next;
+  return 1;
+}
+
 #endif

@@ -1,0 +1,108 @@
+"""Writes a partition out as a function."""
+
+from dataclasses import replace
+
+from snugfit.ir.buffer import Access, Buffer, Operand
+from snugfit.ir.launch import Launch, Stage, Stream
+from snugfit.ir.program import Allocate, Entry, Function, Statement, View
+from snugfit.schedule.groups import Group
+from snugfit.schedule.partition import Partition
+from snugfit.schedule.pipeline import Pipeline, Ring
+from snugfit.schedule.sharing import Sharing
+from snugfit.schedule.workload import Job
+
+
+def assemble(name: str, partition: Partition) -> Entry:
+    return _Assembler(partition).entry(name)
+
+
+class _Assembler:
+    """First settles how each buffer is stored, and then restates the jobs in those terms."""
+
+    def __init__(self, partition: Partition) -> None:
+        self._partition = partition
+        self._workload = partition.costs.workload
+        self._sharing = Sharing(self._workload, partition.costs.last_use)
+        self._pipelines: dict[Group, Pipeline] = {}
+        self._rings: dict[Buffer, Ring] = {}
+        self._views: set[Job] = set()
+        self._overwritten: dict[Job, Buffer] = {}
+        self._stored: dict[Buffer, Buffer] = {}
+        for group in partition.groups:
+            job = partition.costs.jobs[group.start]
+            if group.band:
+                self._pipelines[group] = partition.costs.pipeline(group, group.upward)
+                self._rings |= self._pipelines[group].rings
+            elif job.parts and self._sharing.try_view(job):
+                self._views.add(job)
+            elif overwritten := self._sharing.try_in_place(job, group.start):
+                self._overwritten[job] = overwritten
+
+    def entry(self, name: str) -> Entry:
+        workload = self._workload
+        inputs = tuple(map(self._buffer, workload.inputs))
+        body: list[Statement] = []
+        for group in self._partition.groups:
+            job = self._partition.costs.jobs[group.start]
+            body += self._streamed(group) if group.band else self._whole(job)
+        outputs = tuple(map(self._buffer, workload.outputs))
+        boundary = workload.inputs + workload.outputs
+        parameters = tuple(self._buffer(b) for b in boundary if b in workload.borrowed)
+        declarations = (
+            Allocate(new) for old, new in self._stored.items() if old not in workload.borrowed
+        )
+        function = Function(name, parameters, (*declarations, *body))
+        return Entry(function, inputs, outputs, tuple(map(self._buffer, workload.preserved)))
+
+    def _whole(self, job: Job) -> list[Statement]:
+        first = job.launches[0]
+        if job in self._views:
+            parts = tuple(replace(part, source=self._buffer(part.source)) for part in job.parts)
+            return [View(self._buffer(job.outputs[0]), parts, first.device, first.source)]
+        if job in self._overwritten:
+            return [replace(self._launch(first), overwrites=self._buffer(self._overwritten[job]))]
+        return list(map(self._launch, job.launches))
+
+    def _streamed(self, group: Group) -> list[Statement]:
+        pipeline = self._pipelines[group]
+        tasks = [sweep.task for sweep in pipeline.sweeps]
+        clocks = [pipeline.clocks[sweep.output] for sweep in pipeline.sweeps]
+        first_tick = min(clock.start for clock in clocks)
+        setup = [self._launch(launch) for task in tasks for launch in task.setup]
+        stages = tuple(
+            Stage(self._launch(launch), clock.start - first_tick, clock.period)
+            for task, clock in zip(tasks, clocks, strict=True)
+            for launch in task.launches
+        )
+        transient = {
+            self._buffer(buffer) for buffer, ring in pipeline.rings.items() if ring.transient
+        }
+        transient |= {
+            operand.buffer
+            for stage in stages
+            for operand in stage.launch.operands
+            if operand.access is Access.SCRATCH
+        }
+        stream = Stream(stages, pipeline.band, group.upward, frozenset(transient))
+        return [*setup, stream, *(self._launch(launch) for task in tasks for launch in task.finish)]
+
+    def _launch(self, launch: Launch) -> Launch:
+        return replace(launch, operands=tuple(map(self._operand, launch.operands)))
+
+    def _operand(self, operand: Operand) -> Operand:
+        ring, rows = self._rings.get(operand.buffer), operand.rows
+        if ring and rows and ring.slots < rows.height:
+            rows = replace(rows, ring=ring.slots)
+        return replace(operand, buffer=self._buffer(operand.buffer), rows=rows)
+
+    def _buffer(self, buffer: Buffer) -> Buffer:
+        if buffer not in self._stored:
+            stored = replace(buffer)
+            if buffer in self._rings:
+                stored = replace(stored, size=self._rings[buffer].size)
+            if buffer in self._workload.pins:
+                stored = replace(stored, pools=(self._workload.pins[buffer],))
+            if buffer.tensor and not self._sharing.is_word_aligned(buffer):
+                stored = replace(stored, alignment=buffer.tensor.dtype.size)
+            self._stored[buffer] = stored
+        return self._stored[buffer]

@@ -1,0 +1,14 @@
+"""The ways of saving RAM. Each can be switched off, to isolate a fault."""
+
+from enum import Enum
+
+
+class Technique(Enum):
+    """In the order in which the summary credits their savings."""
+
+    ORDER = "order"
+    FOLD_PADDING = "fold-padding"
+    VIEWS = "views"
+    IN_PLACE = "in-place"
+    OVERLAP = "overlap"
+    STREAMING = "streaming"

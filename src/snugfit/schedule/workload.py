@@ -1,0 +1,138 @@
+"""A graph as the scheduler sees it: jobs that read and write buffers."""
+
+from collections.abc import Iterable, Mapping, Set
+from dataclasses import dataclass
+from functools import cached_property
+
+from snugfit.backends import cpu
+from snugfit.board import Device
+from snugfit.ir.buffer import Access, Buffer, Kind
+from snugfit.ir.graph import Graph, Operator
+from snugfit.ir.launch import Launch, Task
+from snugfit.ir.program import Part
+from snugfit.ir.tensor import Tensor
+from snugfit.schedule.techniques import Technique
+from snugfit.schedule.views import view_parts
+from snugfit.sizes import align_up
+
+WORD = 4  # word loads from an address so aligned take one bus cycle
+
+
+@dataclass(frozen=True)
+class Boundary:
+    """What the firmware asks of the model's memory."""
+
+    borrowed: Set[Tensor]  # inputs and outputs in the caller's own memory
+    preserved: Set[Tensor]  # pooled inputs that must survive the run
+    pins: Mapping[Tensor, str]  # tensors that stay whole, in the given pool
+    alignment: int  # the strictest among the pools that tensors may go to
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    task: Task
+    inputs: tuple[Buffer, ...]  # distinct, and without constants and state
+    outputs: tuple[Buffer, ...]
+    parts: tuple[Part, ...]  # if it may be a view
+    overwritable: tuple[Buffer, ...]  # inputs whose bytes the output may take, if they die here
+
+    @cached_property
+    def launches(self) -> tuple[Launch, ...]:
+        return self.task.setup + self.task.launches + self.task.finish
+
+    @cached_property
+    def instructions(self) -> float:
+        return sum(launch.kernel.cost(launch.height) for launch in self.launches)
+
+
+class Kernels(dict[Tensor, Buffer]):
+    """Each tensor's buffer and each operator's task, made once for all variants of a graph."""
+
+    def __init__(self, device: Device) -> None:
+        super().__init__()
+        self._device = device
+        self._tasks: dict[Operator, Task] = {}
+
+    def __missing__(self, tensor: Tensor) -> Buffer:
+        data = None if tensor.data is None else tensor.data.tobytes()
+        kind = Kind.STATE if tensor.variable else Kind.TENSOR if data is None else Kind.CONSTANT
+        alignment = max(WORD, tensor.dtype.size)
+        self[tensor] = Buffer(tensor.name, tensor.size, alignment, kind, data, tensor=tensor)
+        return self[tensor]
+
+    def task(self, operator: Operator) -> Task:
+        if operator not in self._tasks:
+            self._tasks[operator] = cpu.lower(operator, self._device, self)
+        return self._tasks[operator]
+
+
+class Workload:
+    def __init__(
+        self, graph: Graph, kernels: Kernels, boundary: Boundary, techniques: Set[Technique]
+    ) -> None:
+        self.techniques = techniques
+        self.alignment = boundary.alignment
+        self.inputs = tuple(kernels[tensor] for tensor in graph.inputs)
+        self.outputs = tuple(kernels[tensor] for tensor in graph.outputs)
+        self.borrowed = {kernels[tensor] for tensor in boundary.borrowed}
+        self.preserved = tuple(kernels[t] for t in graph.inputs if t in boundary.preserved)
+        self.lasting = {*self.outputs, *self.preserved}
+        self.pins = _pinned_buffers(graph, kernels, boundary.pins)
+        self.jobs = tuple(self._job(operator, kernels) for operator in graph.operators)
+
+        # For estimates, a view keeps all of its source alive and takes no room of its own.
+        self._sources: dict[Buffer, Buffer] = {}
+        for job in self.jobs:
+            if len(job.parts) == 1:
+                self._sources[job.outputs[0]] = self.storage(job.parts[0].source)
+
+    def storage(self, buffer: Buffer) -> Buffer:
+        return self._sources.get(buffer, buffer)
+
+    def room(self, buffer: Buffer) -> int:
+        """The bytes of workspace that a buffer takes."""
+        return 0 if buffer in self.borrowed else self.padded(buffer.size or 0)
+
+    def padded(self, size: int) -> int:
+        return align_up(size, max(WORD, self.alignment))
+
+    def scratch(self, launches: Iterable[Launch]) -> int:
+        """The most working memory that one of the launches takes."""
+        return max(
+            sum(self.room(op.buffer) for op in launch.operands if op.buffer.kind is Kind.SCRATCH)
+            for launch in launches
+        )
+
+    def _job(self, operator: Operator, kernels: Kernels) -> Job:
+        task = kernels.task(operator)
+        read = [kernels[t] for t in operator.inputs if t.data is None and not t.variable]
+        inputs, outputs = tuple(dict.fromkeys(read)), tuple(kernels[t] for t in operator.outputs)
+        shareable = {b for b in inputs if not any(x in self.pins for x in (b, *outputs))}
+        parts = view_parts(operator, kernels) if Technique.VIEWS in self.techniques else ()
+        if not all(part.source in shareable for part in parts):
+            parts = ()
+        in_place = _overwritable(task) if Technique.IN_PLACE in self.techniques else ()
+        return Job(task, inputs, outputs, parts, tuple(b for b in in_place if b in shareable))
+
+
+def _overwritable(task: Task) -> tuple[Buffer, ...]:
+    if len(task.launches) > 1 or task.setup or task.finish:
+        return ()
+    (launch,) = task.launches
+    reads = [operand for operand in launch.operands if operand.access is Access.READ]
+    needed = {operand.buffer for operand in reads if operand.name not in launch.kernel.in_place}
+    return tuple(dict.fromkeys(o.buffer for o in reads if o.buffer not in needed))
+
+
+def _pinned_buffers(
+    graph: Graph, kernels: Kernels, pins: Mapping[Tensor, str]
+) -> dict[Buffer, str]:
+    """Kernels lay weights out anew, so pinning weights pins all of their operator's constants."""
+    pinned = {kernels[tensor]: pool for tensor, pool in pins.items()}
+    for operator in graph.operators:
+        for tensor in operator.inputs:
+            if tensor in pins and tensor.data is not None:
+                for launch in kernels.task(operator).launches:
+                    constants = (o.buffer for o in launch.operands if o.buffer.data is not None)
+                    pinned |= dict.fromkeys(constants, pins[tensor])
+    return pinned
