@@ -1,1 +1,45 @@
-"""Snugfit: static memory planning and ahead-of-time compilation for neural networks."""
+"""Snugfit: static memory planning and ahead-of-time compilation for neural networks.
+
+    import snugfit
+    library = snugfit.compile("kws.tflite", cpu="cortex-m4")
+    library.write("build")
+
+The public surface is what this module, `snugfit.board`, `snugfit.errors`, `snugfit.programs` and
+`snugfit.solver` export. All else may change.
+"""
+
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from snugfit.api import (
+        Library,
+        Options,
+        Plan,
+        TradeOff,
+        Verification,
+        compile,
+        plan,
+        trade_off,
+        verify,
+    )
+
+__all__ = [
+    "Library",
+    "Options",
+    "Plan",
+    "TradeOff",
+    "Verification",
+    "compile",
+    "plan",
+    "trade_off",
+    "verify",
+]
+
+
+def __getattr__(name: str) -> Any:
+    # Loaded on demand, so that `snugfit.solver` and `snugfit --help` do without the compiler.
+    if name not in __all__:
+        raise AttributeError(f"module 'snugfit' has no attribute {name!r}")
+    from snugfit import api
+
+    return getattr(api, name)

@@ -1,0 +1,135 @@
+"""The pipeline: read, schedule, place, check, and write out."""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Unpack
+
+from snugfit import checker, codegen, selection, verification
+from snugfit.board import PoolKind
+from snugfit.codegen.names import prefix
+from snugfit.errors import DoesNotFitError, InputError
+from snugfit.ir.program import Program
+from snugfit.options import Goal, Io, Options, Settings, StrPath, settle, unknown_name
+from snugfit.planner import Planner, ShortageError
+from snugfit.results import Library, Plan, TradeOff
+from snugfit.schedule import Technique
+from snugfit.subject import Subject
+from snugfit.verification.result import Verification
+
+__all__ = [
+    "Library",
+    "Options",
+    "Plan",
+    "TradeOff",
+    "Verification",
+    "compile",
+    "plan",
+    "trade_off",
+    "verify",
+]
+
+
+def plan(*models: StrPath, **options: Unpack[Options]) -> Plan:
+    """Plan one model, or several that run in turn in one workspace."""
+    settings = settle(options)
+    subjects = _subjects(models, settings)
+    planner = _planner(settings)
+    try:
+        choices = [selection.choose(s.name, s.scheduler, planner, settings.goal) for s in subjects]
+        layout = choices[0].layout
+        if len(choices) > 1:
+            layout = planner.place(Program(tuple(c.program.entries[0] for c in choices)))
+    except ShortageError as error:
+        raise DoesNotFitError(f"{error}{_advice(error, settings)}") from None
+    checker.check(layout)
+    planned = zip(subjects, choices, layout.program.entries, strict=True)
+    return Plan(
+        prefix(settings.name or "_".join(subject.name for subject in subjects)),
+        settings.cpu.kind,
+        settings.goal.value,
+        tuple(subject.planned(choice.schedule, entry) for subject, choice, entry in planned),
+        layout,
+    )
+
+
+def compile(*models: StrPath, **options: Unpack[Options]) -> Library:
+    """Plan, and generate the C library. Nothing is written until `Library.write`."""
+    planned = plan(*models, **options)
+    return Library(planned, {**codegen.emit(planned), "plan.json": planned.to_json()})
+
+
+def verify(
+    model: StrPath,
+    *,
+    target: str | None = None,
+    runs: int = 3,
+    seed: int = 0,
+    reference: bool = True,
+    **options: Unpack[Options],
+) -> Verification:
+    """Build and run the library, and compare it with TFLite Micro and an unoptimized build."""
+    planned, baseline = plan(model, **options), plan(model, optimize="none")
+    return verification.verify(
+        planned, baseline, target=target, runs=runs, seed=seed, reference=reference
+    )
+
+
+def trade_off(model: StrPath, **options: Unpack[Options]) -> list[TradeOff]:
+    """RAM against estimated instructions, from the fastest schedule to the smallest."""
+    settings = settle(options)
+    (subject,) = _subjects([model], settings)
+    choices = selection.trade_off(subject.name, subject.scheduler, _planner(settings))
+    for choice in choices:
+        checker.check(choice.layout)
+    return [TradeOff(c.layout.ram, round(c.schedule.instructions)) for c in choices]
+
+
+def _planner(settings: Settings) -> Planner:
+    return Planner(
+        settings.board,
+        settings.algorithm,
+        settings.time_limit,
+        reuse=settings.goal is not Goal.NONE,
+        overlap=Technique.OVERLAP in settings.techniques,
+    )
+
+
+def _advice(error: ShortageError, settings: Settings) -> str:
+    """The options that would need less RAM than those given."""
+    helps = {
+        "--optimize ram": settings.goal is Goal.NONE,
+        "dropping --without": settings.goal is not Goal.NONE
+        and settings.techniques != {*Technique},
+        "dropping --keep-input": bool(settings.keep_inputs),
+        "--algorithm search": settings.algorithm != "search",
+        "--io caller": settings.io is Io.POOL,
+        "--stream-input": not settings.stream_input,
+    }
+    advice = [option for option, applies in helps.items() if applies]
+    if error.kind is PoolKind.CONSTANT or not advice:
+        return ""
+    return f"\nThese may also need less: {', '.join(advice)}."
+
+
+def _subjects(models: Sequence[StrPath], settings: Settings) -> list[Subject]:
+    paths = [Path(model) for model in models]
+    if not paths:
+        raise InputError("name at least one model file")
+    if len(paths) == 1:
+        names = [prefix(settings.name or paths[0].stem)]
+    else:
+        names = [prefix("_".join(filter(None, (settings.name, path.stem)))) for path in paths]
+    name, count = Counter(map(str.lower, names)).most_common(1)[0]
+    if count > 1:
+        raise InputError(f"{count} models would be called {name!r} in C; rename the files")
+    subjects = [Subject(name, path, settings) for name, path in zip(names, paths, strict=True)]
+
+    graphs = [subject.original for subject in subjects]
+    for what, wanted, known in (
+        ("input", settings.keep_inputs, [t.name for graph in graphs for t in graph.inputs]),
+        ("tensor", settings.pins, [t.name for graph in graphs for t in graph.tensors]),
+    ):
+        if missing := [name for name in wanted if name not in known]:
+            raise InputError(unknown_name(what, missing[0], known))
+    return subjects

@@ -1,0 +1,117 @@
+"""The options that several subcommands share, declared once."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from snugfit.errors import InputError
+
+if TYPE_CHECKING:
+    from snugfit import Options
+
+
+def _option(metavar: str, text: str, *names: str) -> Any:
+    return typer.Option(*names, metavar=metavar, help=text, show_default=False)
+
+
+Json = Annotated[bool, typer.Option("--json", help="Print plan.json's content, and nothing else.")]
+Algorithm = Annotated[
+    str,
+    _option(
+        "NAME", "search (default), greedy_by_size, greedy_by_conflicts, hill_climb or a plug-in."
+    ),
+]
+TimeLimit = Annotated[
+    float | None, _option("SECONDS", "Search by the clock; the result may then vary.")
+]
+
+
+def _model_options(
+    name: Annotated[
+        str | None,
+        _option("NAME", "Prefix of files and C symbols. Default: the file's stem.", "--name"),
+    ] = None,
+    cpu: Annotated[
+        str | None,
+        _option("CPU", "portable, cortex-m4 or cortex-m55. Default: the board's.", "--cpu"),
+    ] = None,
+    board: Annotated[str | None, _option("FILE", "Devices and pools, in TOML.")] = None,
+    pool: Annotated[
+        list[str] | None,
+        _option(
+            "NAME=SIZE", "A workspace pool; repeat in order of preference. SIZE may be 'unlimited'."
+        ),
+    ] = None,
+    ram: Annotated[str | None, _option("SIZE", "A limit on all workspace pools together.")] = None,
+    optimize: Annotated[
+        str, _option("GOAL", "ram (default), speed (the fastest that fits) or none (no reuse).")
+    ] = "ram",
+    io: Annotated[
+        str, _option("WHERE", "Inputs and outputs live in the pool (default) or with the caller.")
+    ] = "pool",
+    keep_input: Annotated[
+        list[str] | None, _option("NAME", "A pooled input that must survive the run. Repeatable.")
+    ] = None,
+    pin: Annotated[
+        list[str] | None, _option("TENSOR=POOL", "Keep a tensor whole, in this pool. Repeatable.")
+    ] = None,
+    stream_input: Annotated[
+        bool,
+        typer.Option("--stream-input", help="Take the largest input by rows, from a callback."),
+    ] = False,
+    without: Annotated[
+        list[str] | None,
+        _option(
+            "TECHNIQUE",
+            "Switch off order, fold-padding, views, in-place, overlap or streaming. Repeatable.",
+        ),
+    ] = None,
+    algorithm: Algorithm = "search",
+    time_limit: TimeLimit = None,
+) -> "Options":
+    return {
+        "name": name,
+        "cpu": cpu,
+        "board": board,
+        "pools": _pairs("--pool", "NAME=SIZE", pool),
+        "ram": ram,
+        "optimize": optimize,
+        "io": io,
+        "keep_inputs": keep_input or (),
+        "pins": _pairs("--pin", "TENSOR=POOL", pin),
+        "stream_input": stream_input,
+        "without": [part for names in without or () for part in names.split(",")],
+        "algorithm": algorithm,
+        "time_limit": time_limit,
+    }
+
+
+def _pairs(flag: str, form: str, texts: list[str] | None) -> dict[str, str]:
+    pairs = {}
+    for text in texts or ():
+        key, _, value = (part.strip() for part in text.rpartition("="))
+        if not key or not value:
+            raise InputError(f"{flag} takes {form}, not {text!r}")
+        if key in pairs:
+            raise InputError(f"{flag} names {key!r} twice")
+        pairs[key] = value
+    return pairs
+
+
+def with_model_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Show Typer the shared flags in place of the command's `options` parameter."""
+    shared = inspect.signature(_model_options).parameters
+    own = [p for p in inspect.signature(command).parameters.values() if p.name != "options"]
+    parameters = [p.replace(kind=p.KEYWORD_ONLY) for p in (*own, *shared.values())]
+
+    @functools.wraps(command)
+    def wrapper(**arguments: Any) -> None:
+        options = _model_options(**{name: arguments.pop(name) for name in shared})
+        command(options=options, **arguments)
+
+    wrapper.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    wrapper.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return wrapper

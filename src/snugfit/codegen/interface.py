@@ -1,0 +1,110 @@
+"""The names and signatures that a model's header declares."""
+
+from dataclasses import dataclass
+
+from snugfit.board import PoolKind
+from snugfit.codegen.names import Namespace, identifier
+from snugfit.ir.buffer import Buffer
+from snugfit.ir.layout import PoolUse
+from snugfit.ir.plan import Model, PlannedModels
+from snugfit.ir.program import Address
+from snugfit.ir.tensor import Tensor
+
+_TENSOR_MACROS = (
+    *("SIZE", "RANK", "SHAPE", "TYPE", "SCALE", "ZERO_POINT", "ALIGNMENT"),
+    *("ROWS", "ROW_SIZE"),
+)
+
+
+@dataclass(frozen=True)
+class Port:
+    """An input or output."""
+
+    field: str  # in its struct
+    macro: str  # what its macros start with
+    tensor: Tensor
+    buffer: Buffer
+    address: Address | None  # None in the caller's memory
+    alignment: int
+
+
+@dataclass(frozen=True)
+class PoolNames:
+    use: PoolUse
+    field: str  # in the pools struct, if it is external
+    symbol: str  # of its array, if it is internal
+    macro: str
+
+    @property
+    def constant(self) -> bool:
+        return self.use.pool.kind is PoolKind.CONSTANT
+
+
+@dataclass(frozen=True)
+class Interface:
+    """`run` takes, in this order: inputs and outputs if `borrows`, the pools struct if there are
+    `external` pools, and `read_row` and `context` if an input is `streamed`.
+    """
+
+    name: str
+    inputs: tuple[Port, ...]  # without the streamed one
+    outputs: tuple[Port, ...]
+    streamed: Port | None  # its tensor is the frame, its buffer the callback
+    borrows: bool
+    pools: tuple[PoolNames, ...]  # the external ones, and the internal ones in use
+
+    @property
+    def external(self) -> tuple[PoolNames, ...]:
+        return tuple(pool for pool in self.pools if pool.use.pool.external)
+
+    @property
+    def pool_parameters(self) -> dict[str, str]:
+        """Types by name. `map_inputs` and `map_outputs` take these."""
+        return {"pools": f"struct {self.name}_workspace_pools *"} if self.external else {}
+
+    @property
+    def run_parameters(self) -> dict[str, str]:
+        parameters = {}
+        if self.borrows and self.inputs:
+            parameters["inputs"] = f"struct {self.name}_inputs *"
+        if self.borrows:
+            parameters["outputs"] = f"struct {self.name}_outputs *"
+        parameters |= self.pool_parameters
+        if self.streamed:
+            parameters |= {"read_row": f"{self.name}_row_reader ", "context": "void *"}
+        return parameters
+
+
+def pool_symbol(plan: PlannedModels, use: PoolUse) -> str:
+    return f"{plan.name}_{identifier(use.pool.name)}_pool"
+
+
+def interface_of(plan: PlannedModels, model: Model) -> Interface:
+    upper, entry = model.name.upper(), model.entry
+    pools = []
+    for use in plan.layout.pools:
+        if use.size or use.pool.external:
+            field = identifier(use.pool.name)
+            macro = f"{upper}_{field.upper()}_{use.pool.kind.name}_POOL"
+            pools.append(PoolNames(use, field, pool_symbol(plan, use), macro))
+    stems = [pool.macro.removeprefix(f"{upper}_") for pool in pools]
+    names = Namespace(f"{stem}_SIZE" for stem in ("WORKSPACE", "CONSTANTS", *stems))
+    alignments = {use.pool.name: use.alignment for use in plan.layout.pools}
+
+    def port(tensor: Tensor, buffer: Buffer) -> Port:
+        field = names.claim(tensor.name, _TENSOR_MACROS)
+        address = plan.layout.program.addresses.get(buffer)
+        alignment = buffer.alignment
+        if address and isinstance(address.base, str):
+            multiple = alignments[address.base] | address.offset
+            alignment = multiple & -multiple
+        return Port(field, f"{upper}_{field.upper()}", tensor, buffer, address, alignment)
+
+    tensors = list(model.graph.inputs)
+    if model.streamed:
+        tensors[model.streamed.position] = model.streamed.frame
+    inputs = list(map(port, tensors, entry.inputs))
+    streamed = inputs.pop(model.streamed.position) if model.streamed else None
+    outputs = tuple(map(port, model.graph.outputs, entry.outputs))
+    borrows = entry.outputs[0] in entry.function.parameters
+    return Interface(model.name, tuple(inputs), outputs, streamed, borrows, tuple(pools))

@@ -1,0 +1,46 @@
+"""Gathers the kernels that a program calls into one piece of source."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from importlib.resources import files
+
+from snugfit.errors import InputError
+from snugfit.ir.launch import Launch
+from snugfit.ir.layout import Layout
+
+_LOCAL_INCLUDE = re.compile(r'^#include "([^"]+)"\n', re.MULTILINE)
+
+
+def kernel_source(layout: Layout) -> str:
+    launches = [step.statement for step in layout.steps if isinstance(step.statement, Launch)]
+    _require_kernels(launches)
+    folder = files("snugfit.backends.cpu") / "kernels"
+    pasted = set()
+
+    def paste(name: str) -> str:
+        if name in pasted:
+            return ""
+        pasted.add(name)
+        text = (folder / name).read_text(encoding="utf-8")
+        return _LOCAL_INCLUDE.sub(lambda include: paste(include[1]), text) + "\n"
+
+    names = sorted({launch.kernel.file for launch in launches if launch.kernel.file})
+    return re.sub(r"\n{3,}", "\n\n", "".join(map(paste, ["kernel.h", *names]))).strip()
+
+
+def _require_kernels(launches: Iterable[Launch]) -> None:
+    missing = defaultdict(list)
+    for launch in launches:
+        if launch.kernel.file is None:
+            missing[launch.kernel.name].append(launch.source)
+    if missing:
+        lines = (
+            f"  {name}: {sources[0]}" + (f" and {len(sources) - 1} more" if sources[1:] else "")
+            for name, sources in missing.items()
+        )
+        raise InputError(
+            "there are no kernels for these operators:\n"
+            + "\n".join(lines)
+            + "\n`snugfit plan` still plans the model; docs/operators.md lists what compiles."
+        )

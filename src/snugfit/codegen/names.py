@@ -1,0 +1,71 @@
+"""Turns users' names into C identifiers and comments that cannot be anything else."""
+
+import re
+from collections.abc import Iterable
+
+_MAX_LENGTH = 128
+
+_KEYWORDS = frozenset(
+    """
+    alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t char16_t
+    char32_t class co_await co_return co_yield compl concept const const_cast consteval constexpr
+    constinit continue decltype default delete do double dynamic_cast else enum explicit export
+    extern false float for friend goto if inline int long mutable namespace new noexcept not not_eq
+    nullptr operator or or_eq private protected public register reinterpret_cast requires restrict
+    return short signed sizeof static static_assert static_cast struct switch template this
+    thread_local throw true try typedef typeid typename typeof typeof_unqual union unsigned using
+    virtual void volatile wchar_t while xor xor_eq
+    """.split()  # noqa: SIM905
+)
+# Macros that compilers or the standard headers define, and Snugfit's own.
+_MACRO = re.compile(
+    r"NULL|EOF|NAN|INFINITY|I|BUFSIZ|EDOM|ERANGE|errno|std(in|out|err)|complex|linux|unix|i386"
+    r"|math_errhandling|(HUGE|FP|MATH|EXIT|SEEK|SNUGFIT|M)_[A-Z0-9_]+"
+    r"|(U?INT|SIZE|PTRDIFF|SIG_ATOMIC|WCHAR|WINT|[SU]?CHAR|U?SHRT|U?L?LONG|RAND|FLT|DBL)\w*"
+    r"_(MIN|MAX|WIDTH)"
+)
+# A header of the same name would hide the standard one from code built with -I.
+_HEADERS = frozenset(
+    """
+    alloca assert complex ctype endian errno features fenv float inttypes limits locale math memory
+    newlib signal snugfit stdarg stdbool stddef stdint stdio stdlib string strings time unistd wchar
+    """.split()  # noqa: SIM905
+)
+
+
+def identifier(text: str) -> str:
+    """As in microTVM, each character that is not a letter or digit becomes an underscore."""
+    name = re.sub(r"[^A-Za-z0-9]", "_", text[:_MAX_LENGTH])
+    if not name[:1].isalpha():
+        name = "t" + name
+    return name + "_" if name in _KEYWORDS or _MACRO.fullmatch(name) else name
+
+
+def prefix(text: str) -> str:
+    """What a library's files and symbols start with."""
+    name = re.sub(r"[^A-Za-z0-9]", "_", text[:_MAX_LENGTH])
+    if not name[:1].isalpha():
+        return "model_" + name
+    return name + "_model" if name.lower() in _HEADERS else name
+
+
+def comment(text: str) -> str:
+    """Printable ASCII that cannot end a comment, open one, splice lines or form a trigraph."""
+    escaped = text[: 2 * _MAX_LENGTH].encode("unicode_escape").decode("ascii")
+    return re.sub(r"[*?]", lambda match: f"\\x{ord(match[0]):02x}", escaped)
+
+
+class Namespace:
+    """Hands out names whose upper-case macros, one for each suffix, are all unused."""
+
+    def __init__(self, macros: Iterable[str]) -> None:
+        self._macros = set(macros)
+        self._repeats: dict[str, int] = {}
+
+    def claim(self, text: str, suffixes: Iterable[str]) -> str:
+        name = stem = identifier(text)
+        while not self._macros.isdisjoint(macros := {f"{name.upper()}_{s}" for s in suffixes}):
+            self._repeats[stem] = self._repeats.get(stem, 1) + 1
+            name = f"{stem}_{self._repeats[stem]}"
+        self._macros |= macros
+        return name

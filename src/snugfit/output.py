@@ -1,0 +1,23 @@
+"""Writes results to disk whole or not at all."""
+
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+
+from snugfit.errors import InputError
+
+
+def write_files(directory: Path, files: Mapping[str, str]) -> None:
+    """All are written beside their places first, so that a full disk spoils no earlier result."""
+    try:
+        directory.mkdir(parents=True, exist_ok=True)
+        for name in files:
+            if (directory / name).is_dir():
+                raise InputError(f"cannot write {directory / name}: it is a folder")
+        with tempfile.TemporaryDirectory(dir=directory, prefix=".snugfit-") as staging:
+            for name, text in files.items():
+                Path(staging, name).write_text(text, encoding="utf-8", newline="\n")
+            for name in files:
+                Path(staging, name).replace(directory / name)
+    except OSError as error:
+        raise InputError(f"cannot write to {directory}: {error.strerror}") from error

@@ -1,0 +1,142 @@
+"""plan.json. docs/formats.md describes it; keys may be added, but never changed or removed."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import asdict
+from typing import Any
+
+from snugfit.ir.buffer import Buffer, Kind
+from snugfit.ir.launch import Launch, Stream
+from snugfit.ir.layout import Layout, PoolUse
+from snugfit.ir.plan import Model, PlannedModels
+from snugfit.ir.program import Address, Branch
+from snugfit.ir.tensor import Tensor
+from snugfit.report.tflm_arena import tflm_arena
+
+FORMAT = 1
+
+Document = dict[str, Any]
+
+
+def to_json(document: Document) -> str:
+    return json.dumps(document, indent=1) + "\n"
+
+
+def plan_document(plan: PlannedModels) -> Document:
+    head = {
+        "format": FORMAT,
+        "name": plan.name,
+        "cpu": plan.cpu,
+        "optimize": plan.optimize,
+        "models": [_model(model, plan.layout) for model in plan.models],
+    }
+    return head | layout_document(plan.layout)
+
+
+def layout_document(layout: Layout) -> Document:
+    return {
+        "format": FORMAT,
+        "ram": layout.ram,
+        "constants": layout.constants,
+        "lower_bound": layout.lower_bound,
+        "devices": [asdict(device) for device in layout.board.devices],
+        "pools": [_pool(use, layout) for use in layout.pools],
+        "buffers": [
+            _buffer(buffer, address.base, address.offset, layout)
+            for buffer, address in layout.program.addresses.items()
+            if address and isinstance(address.base, str)
+        ],
+        "unplaced": [
+            {"id": layout.program.ids[buffer], "size": buffer.size, "scope": buffer.scope}
+            for buffer, address in layout.program.addresses.items()
+            if address is None
+        ],
+        "steps": list(_steps(layout)),
+    }
+
+
+def _model(model: Model, layout: Layout) -> Document:
+    def port(tensor: Tensor, buffer: Buffer) -> Document:
+        pooled = isinstance(layout.program.addresses.get(buffer), Address)
+        described = {"name": tensor.name, "size": tensor.size, **_tensor(tensor)}
+        return described | {"buffer": layout.program.ids[buffer] if pooled else None}
+
+    graph, entry = model.graph, model.entry
+    return {
+        "name": model.name,
+        "file": model.path.name,
+        "inputs": list(map(port, graph.inputs, entry.inputs)),
+        "outputs": list(map(port, graph.outputs, entry.outputs)),
+        "io_size": sum(tensor.size for tensor in graph.inputs + graph.outputs),
+        "streamed_input": model.streamed and model.streamed.position,
+        "estimated_instructions": model.instructions,
+        "tflm_arena": tflm_arena(graph),
+        "plain_peak": model.plain_peak,
+        "savings": dict(model.savings),
+    }
+
+
+def _tensor(tensor: Tensor) -> Document:
+    described: Document = {"dtype": tensor.dtype.value, "shape": tensor.shape}
+    if (quantization := tensor.quantization) and not quantization.per_channel:
+        described |= {"scale": quantization.scales[0], "zero_point": quantization.zero_points[0]}
+    return described
+
+
+def _pool(use: PoolUse, layout: Layout) -> Document:
+    pool = use.pool
+    return {
+        "name": pool.name,
+        "kind": pool.kind.value,
+        "size": use.size,
+        "capacity": pool.capacity,
+        "lower_bound": use.lower_bound,
+        "alignment": pool.alignment,
+        "base_alignment": use.alignment,
+        "devices": [d.name for d in layout.board.devices if pool.reached_by(d.name)],
+        "section": pool.section,
+        "external": pool.external,
+        "reserved": pool.reserved,
+        "speed": asdict(pool.speed) | {"burst_bytes": dict(pool.speed.burst_bytes)},
+        "traffic": use.traffic,
+    }
+
+
+def _buffer(buffer: Buffer, pool: str, offset: int, layout: Layout) -> Document:
+    described = {
+        "id": layout.program.ids[buffer],
+        "pool": pool,
+        "offset": offset,
+        "size": buffer.size,
+        "scope": buffer.scope,
+        "kind": buffer.kind.value,
+        "alignment": buffer.alignment,
+        "lifetime": [{"start": s.start, "end": s.stop} for s in layout.lifetimes[buffer]],
+    }
+    if tensor := buffer.tensor:
+        described["tensor"] = {"index": tensor.index, "size": tensor.size, **_tensor(tensor)}
+    return described
+
+
+def _steps(layout: Layout) -> Iterator[Document]:
+    ids = layout.program.ids
+    streams: dict[Stream, int] = {}
+    for step in layout.steps:
+        statement = step.statement
+        described: Document = {"device": statement.device, "function": step.entry.function.name}
+        if not isinstance(statement, Branch) and statement.source:
+            described["operator"] = asdict(statement.source)
+        if isinstance(statement, Launch):
+            used = dict.fromkeys(operand.buffer for operand in statement.operands)
+            described |= {
+                "kind": "kernel",
+                "kernel": statement.kernel.name,
+                "buffers": [ids[buffer] for buffer in used if buffer in ids],
+                "scratch": sum(b.size or 0 for b in used if b.kind is Kind.SCRATCH),
+            }
+        else:
+            described["kind"] = "branch" if isinstance(statement, Branch) else "view"
+        if stream := step.stream:
+            number = streams.setdefault(stream, len(streams))
+            described["stream"] = {"number": number, "band": stream.band, "upward": stream.upward}
+        yield described

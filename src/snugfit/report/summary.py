@@ -1,0 +1,64 @@
+"""The memory summary that `compile` and `plan` print."""
+
+from collections.abc import Iterator
+
+from snugfit.board import PoolKind
+from snugfit.ir.launch import Launch
+from snugfit.ir.layout import Layout
+from snugfit.ir.plan import Model, PlannedModels
+from snugfit.report.tflm_arena import tflm_arena
+
+
+def summary(plan: PlannedModels) -> str:
+    layout = plan.layout
+    arena = max(tflm_arena(model.graph) for model in plan.models)
+    ratio = f"{arena / layout.ram:.2f} times our RAM" if layout.ram else ""
+    lines = [
+        f"{plan.name}: {plan.cpu}, optimized for {plan.optimize}",
+        _row("RAM", layout.ram),
+        _row("Lower bound", layout.lower_bound, "for this schedule"),
+        _row("TFLM's planner", arena, ratio),
+        _row("Constants", layout.constants),
+        *_pools(layout),
+    ]
+    for model in plan.models:
+        lines += _savings(model, named=len(plan.models) > 1)
+    lines += _notes(plan)
+    return "\n".join(lines)
+
+
+def _row(label: str, size: int, note: str = "") -> str:
+    return f"  {label:<22}{size:>12,} bytes  {note}".rstrip()
+
+
+def _pools(layout: Layout) -> Iterator[str]:
+    if len(layout.pools) <= len(PoolKind) and all(u.pool.capacity is None for u in layout.pools):
+        return
+    traffic = sum(use.traffic for use in layout.pools) or 1
+    yield "Pools"
+    for use in layout.pools:
+        pool = use.pool
+        capacity = "unlimited" if pool.capacity is None else f"{pool.capacity:,}"
+        note = f"of {capacity}; {pool.kind.value}; {use.traffic / traffic:.0%} of the traffic"
+        yield _row(pool.name, use.size, note + ("; external" if pool.external else ""))
+
+
+def _savings(model: Model, named: bool) -> Iterator[str]:
+    if model.savings:
+        yield f"Live at the peak{f' of {model.name}' if named else ''}"
+        yield _row("whole tensors", model.plain_peak, "in the file's order, with scratch")
+        yield from (_row(technique, -saved) for technique, saved in model.savings.items())
+        yield _row("left", model.plain_peak - sum(model.savings.values()))
+
+
+def _notes(plan: PlannedModels) -> Iterator[str]:
+    launches = (s.statement for s in plan.layout.steps if isinstance(s.statement, Launch))
+    if opaque := sorted({launch.kernel.name for launch in launches if not launch.kernel.file}):
+        yield f"Planned without kernels, so without their scratch or subgraphs: {', '.join(opaque)}"
+    for model in plan.models:
+        frame = model.streamed and model.streamed.frame
+        if frame and any(
+            buffer.tensor is frame and buffer.size == frame.size
+            for buffer in plan.layout.program.addresses
+        ):
+            yield f"Input {frame.name!r} is stored whole: its readers do not run by rows."

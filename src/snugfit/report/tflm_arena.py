@@ -1,0 +1,29 @@
+"""What TFLite Micro's greedy planner needs for a graph's tensors, for comparison."""
+
+from snugfit import solver
+from snugfit.ir.graph import Graph
+from snugfit.sizes import align_up
+
+_ALIGNMENT = 16
+
+
+def tflm_arena(graph: Graph) -> int:
+    """The head of its arena, less any scratch that its kernels ask for."""
+    first, last = dict.fromkeys(graph.inputs, 0), dict.fromkeys(graph.inputs, 0)
+    for time, operator in enumerate(graph.operators, start=1):
+        first |= dict.fromkeys(operator.outputs, time)
+        last |= dict.fromkeys(operator.inputs + operator.outputs, time)
+    last |= dict.fromkeys(graph.outputs, len(graph.operators))
+    buffers = [
+        solver.Buffer(
+            str(number),
+            align_up(tensor.size, _ALIGNMENT),
+            lifetime=(solver.Interval(first[tensor], last[tensor] + 1),),
+        )
+        for number, tensor in enumerate(sorted(first, key=lambda tensor: tensor.index or 0))
+    ]
+    # It places the largest first, and among equals the last in the file.
+    order = sorted(reversed(buffers), key=lambda buffer: -buffer.size)
+    problem = solver.Problem((solver.Pool("arena"),), tuple(buffers))
+    slots = solver.first_fit(problem, [buffer.id for buffer in order])
+    return max((slots[buffer.id].offset + buffer.size for buffer in buffers), default=0)

@@ -1,0 +1,103 @@
+"""One model on its way from the file to the scheduler, under the user's settings."""
+
+from collections.abc import Set
+from functools import cached_property
+from pathlib import Path
+
+from snugfit import passes
+from snugfit.errors import InputError
+from snugfit.frontends import read_model
+from snugfit.ir.graph import Graph
+from snugfit.ir.operations import ReadRows
+from snugfit.ir.plan import Model, StreamedInput
+from snugfit.ir.program import Entry
+from snugfit.ir.tensor import Tensor
+from snugfit.options import Io, Settings
+from snugfit.schedule import Boundary, Kernels, Partition, Scheduler, Technique, Workload
+
+
+class Subject:
+    def __init__(self, name: str, path: Path, settings: Settings) -> None:
+        self.name = name
+        self.path = path
+        self.original = read_model(path)
+        self._settings = settings
+        self._kernels = Kernels(settings.cpu)
+
+    @cached_property
+    def scheduler(self) -> Scheduler:
+        return self._scheduler(self._settings.techniques)
+
+    def planned(self, schedule: Partition, entry: Entry) -> Model:
+        """Credits each technique with what it takes off the peak, given those before it."""
+        used: set[Technique] = set()
+        plain_peak = peak = self._scheduler(frozenset()).least_peak
+        savings = {}
+        for technique in (t for t in Technique if t in self._settings.techniques):
+            used.add(technique)
+            last = used == self._settings.techniques
+            lower = schedule.peak if last else self._scheduler(frozenset(used)).least_peak
+            lower = max(lower, schedule.peak)
+            savings[technique.value], peak = peak - lower, lower
+        return Model(
+            self.name,
+            self.path,
+            self.original,
+            entry,
+            self._streamed,
+            round(schedule.instructions),
+            plain_peak,
+            savings,
+        )
+
+    def _scheduler(self, techniques: Set[Technique]) -> Scheduler:
+        graph = self._folded if Technique.FOLD_PADDING in techniques else self._graph
+        return Scheduler(Workload(graph, self._kernels, self._boundary, techniques))
+
+    @cached_property
+    def _frame(self) -> Tensor | None:
+        """The input to stream: the largest, as a camera's frame is."""
+        if not self._settings.stream_input:
+            return None
+        frame = max(self.original.inputs, key=lambda tensor: tensor.size, default=None)
+        if frame is None or not frame.size:
+            raise InputError(f"{self.path} has no input to stream")
+        if frame.name in self._settings.keep_inputs:
+            raise InputError(f"input {frame.name!r} is streamed, so there is no copy of it to keep")
+        return frame
+
+    @cached_property
+    def _graph(self) -> Graph:
+        graph = passes.separate_outputs(passes.remove_dead_code(self.original))
+        return passes.stream_input(graph, self._frame) if self._frame else graph
+
+    @cached_property
+    def _folded(self) -> Graph:
+        return passes.fold_padding(self._graph, keep=self._boundary.pins.keys())
+
+    @cached_property
+    def _streamed(self) -> StreamedInput | None:
+        if self._frame is None:
+            return None
+        reading = self._graph.operators[0]
+        assert isinstance(reading.operation, ReadRows)
+        position = self.original.inputs.index(self._frame)
+        return StreamedInput(position, reading.output, reading.output is not self._frame)
+
+    @cached_property
+    def _boundary(self) -> Boundary:
+        graph, settings = self._graph, self._settings
+        borrowed = {*graph.inputs, *graph.outputs} if settings.io is Io.CALLER else set()
+        if self._streamed:
+            borrowed.add(graph.inputs[self._streamed.position])
+        pins = {t: settings.pins[t.name] for t in graph.tensors if t.name in settings.pins}
+        if settings.io is Io.CALLER and (owned := [t for t in pins if t in borrowed]):
+            raise InputError(
+                f"{owned[0].name!r} cannot be pinned: with --io caller it is the caller's memory"
+            )
+        return Boundary(
+            borrowed,
+            {tensor for tensor in graph.inputs if tensor.name in settings.keep_inputs},
+            pins,
+            max((p.alignment for p in settings.board.workspace_pools if not p.reserved), default=1),
+        )
