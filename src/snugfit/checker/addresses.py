@@ -1,6 +1,7 @@
 """The checks that need no replay: bounds, alignment, and the constants' contents."""
 
 from collections import defaultdict
+from itertools import pairwise
 
 from snugfit.board import PoolKind
 from snugfit.errors import UnsafePlanError
@@ -29,9 +30,7 @@ def check_addresses(layout: Layout) -> None:
                     constants[pool].append((offset, buffer.data, buffer.name))
     for placed in constants.values():
         placed.sort()
-        for (offset, data, name), (above, other_data, other) in zip(
-            placed, placed[1:], strict=False
-        ):
+        for (offset, data, name), (above, other_data, other) in pairwise(placed):
             if above < offset + len(data) and (above, other_data) != (offset, data):
                 raise UnsafePlanError(f"constants {name!r} and {other!r} overlap, but differ")
 

@@ -11,6 +11,8 @@ from snugfit.ir.launch import Launch, Parameter, Stream
 from snugfit.ir.layout import Layout
 from snugfit.ir.program import Address, Entry, View, describe, statements
 
+_LINE_LENGTH = 92
+
 
 class Body:
     """With `probe`, each kernel call is followed by one to `snugfit_probe`, for `verify`."""
@@ -90,13 +92,23 @@ class Body:
         )
         call = f"{launch.kernel.name}({arguments});"
         if launch.kernel.fallible:
-            yield f"status = {call}"
+            call = f"status = {call}"
+        yield from _wrap(call)
+        if launch.kernel.fallible:
             yield "if (status != 0) return status;"
-        else:
-            yield call
         if self._probe:
             yield "snugfit_probe();"
 
     def _operand(self, operand: Operand) -> str:
         address = self._addresses.get(operand.buffer) or Address(operand.buffer, 0)
         return self.pointer(Address(address.base, address.offset + operand.offset))
+
+
+def _wrap(call: str) -> list[str]:
+    """Breaks lines only between arguments."""
+    lines = [""]
+    for piece in call.split(", "):
+        if lines[-1] and len(lines[-1]) + len(piece) > _LINE_LENGTH:
+            lines.append("    ")
+        lines[-1] += f"{piece}, "
+    return [line.rstrip() for line in lines[:-1]] + [lines[-1].removesuffix(", ")]

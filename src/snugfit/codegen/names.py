@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 
 _MAX_LENGTH = 128
+_COMMENT_LENGTH = 88
 
 _KEYWORDS = frozenset(
     """
@@ -51,7 +52,9 @@ def prefix(text: str) -> str:
 
 def comment(text: str) -> str:
     """Printable ASCII that cannot end a comment, open one, splice lines or form a trigraph."""
-    escaped = text[: 2 * _MAX_LENGTH].encode("unicode_escape").decode("ascii")
+    if len(text) > _COMMENT_LENGTH:
+        text = f"{text[: _COMMENT_LENGTH - 23]}...{text[-20:]}"
+    escaped = text.encode("unicode_escape").decode("ascii")
     return re.sub(r"[*?]", lambda match: f"\\x{ord(match[0]):02x}", escaped)
 
 

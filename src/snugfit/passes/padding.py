@@ -17,7 +17,7 @@ def fold_padding(graph: Graph, keep: Set[Tensor] = frozenset()) -> Graph:
         if not isinstance(operation, Convolution | Pool) or operator.inputs[0] in keep:
             return operator
         pad = graph.producers.get(operator.inputs[0])
-        margin = pad and _margin(pad)
+        margin = _margin(pad) if pad else None
         if pad is None or margin is None:
             return operator
         operation = replace(

@@ -23,7 +23,7 @@ def tflm_arena(graph: Graph) -> int:
         for number, tensor in enumerate(sorted(first, key=lambda tensor: tensor.index or 0))
     ]
     # It places the largest first, and among equals the last in the file.
-    order = sorted(reversed(buffers), key=lambda buffer: -buffer.size)
+    order = sorted(buffers, key=lambda buffer: buffer.size)[::-1]
     problem = solver.Problem((solver.Pool("arena"),), tuple(buffers))
     slots = solver.first_fit(problem, [buffer.id for buffer in order])
     return max((slots[buffer.id].offset + buffer.size for buffer in buffers), default=0)

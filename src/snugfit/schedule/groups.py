@@ -101,7 +101,8 @@ class Groups:
     def pipeline(self, group: Group, upward: bool) -> Pipeline:
         sweeps = self._sweeps_of(group.start, group.stop)
         periods = periods_of(sweeps)
-        assert periods and group.band
+        assert periods is not None
+        assert group.band is not None
         inner = {sweep.output for sweep in sweeps if self._is_inner(sweep.output, group.stop)}
         return Pipeline([s.mirrored() if upward else s for s in sweeps], periods, inner, group.band)
 

@@ -63,8 +63,9 @@ def periods_of(sweeps: Sequence[Sweep]) -> dict[Buffer, int] | None:
     scale = math.lcm(*(period.denominator for period in periods.values()))
     whole = {buffer: int(period * scale) for buffer, period in periods.items()}
     ticks = max(sweep.height * whole[sweep.output] for sweep in sweeps)
-    rows = max(read.rows.height for sweep in sweeps for read in sweep.reads) if ratios else 0
-    return whole if ticks <= _MAX_TICKS_PER_ROW * max(rows, *(s.height for s in sweeps)) else None
+    tallest = max(sweep.height for sweep in sweeps)
+    tallest = max([tallest, *(read.rows.height for sweep in sweeps for read in sweep.reads)])
+    return whole if ticks <= _MAX_TICKS_PER_ROW * tallest else None
 
 
 class Pipeline:
