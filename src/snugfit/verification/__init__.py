@@ -1,1 +1,7 @@
-"""Builds a library, runs it, measures it and compares it with references."""
+"""Builds a library, runs it, measures it and compares every layer with references."""
+
+from snugfit.verification.comparison import Mismatch
+from snugfit.verification.judgement import verify
+from snugfit.verification.result import Verification
+
+__all__ = ["Mismatch", "Verification", "verify"]

@@ -54,7 +54,7 @@ class Target(ABC):
         """Run it with its own folder as the working directory."""
 
     def compile(self, source: Path, output: Path, *flags: str) -> Path:
-        command = [*self.compiler, *STRICT, "-fdata-sections", f"-I{RUNTIME}", *flags]
+        command = [*self.compiler, *STRICT, "-fdata-sections", *flags, f"-I{RUNTIME}"]
         build_step([*command, "-c", source, "-o", output], output.parent)
         return output
 

@@ -1,0 +1,1 @@
+"""Snugfit's figures beside the published baselines. Run `python -m benchmarks --help`."""

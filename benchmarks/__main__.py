@@ -1,0 +1,44 @@
+"""Prints Snugfit's RAM, instructions, stack, flash and compile time beside the baselines."""
+
+import argparse
+import sys
+
+from benchmarks import tables
+from benchmarks.corpus import CPUS, corpus_folder, read_baselines
+from snugfit.errors import SnugfitError
+
+TABLES = {
+    "ram": tables.ram,
+    "instructions": tables.instructions,
+    "footprint": tables.footprint,
+    "time": tables.compile_time,
+}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("models", nargs="*", metavar="MODEL", help="default: all with baselines")
+    parser.add_argument("--table", action="append", choices=TABLES, help="repeatable; default: all")
+    parser.add_argument("--cpu", action="append", choices=CPUS, help="repeatable; default: all")
+    arguments = parser.parse_args()
+
+    folder = corpus_folder()
+    if not (folder / "baselines.tsv").is_file():
+        parser.error(f"there is no baselines.tsv in {folder}; set SNUGFIT_CORPUS to the corpus")
+    baselines = read_baselines(folder)
+    for name in arguments.models:
+        if name not in baselines:
+            parser.error(f"no baseline for {name!r}; choose from {', '.join(baselines)}")
+    models = [baselines[name] for name in arguments.models or baselines]
+
+    try:
+        for name in arguments.table or TABLES:
+            print(TABLES[name](models, arguments.cpu or CPUS), end="\n\n", flush=True)
+    except SnugfitError as error:
+        print(f"error: {error}", file=sys.stderr)
+        return error.exit_status
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

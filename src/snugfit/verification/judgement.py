@@ -1,0 +1,147 @@
+"""Running a plan's library on a target, and holding it to what is expected."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from snugfit.ir.graph import Source
+from snugfit.ir.plan import PlannedModels
+from snugfit.verification.comparison import Mismatch, first_mismatch
+from snugfit.verification.expectation import FEWEST_RUNS, Expectation, expect
+from snugfit.verification.library import Library
+from snugfit.verification.probing import UNATTRIBUTED, ProbedTrial
+from snugfit.verification.result import Verification
+from snugfit.verification.targets import Target, target_named
+from snugfit.verification.tools import BuildError
+from snugfit.verification.trial import PlainTrial
+
+
+def verify(
+    plan: PlannedModels,
+    baseline: PlannedModels,
+    *,
+    target: str | None = None,
+    runs: int = FEWEST_RUNS,
+    seed: int = 0,
+    reference: bool = True,
+) -> Verification:
+    """Build `plan`, run it on random inputs, and compare every layer with the references.
+
+    They are TFLite Micro, unless `reference` is false, and `baseline`: a portable plan of the same
+    models that reuses no memory. `target` defaults to the plan's CPU, or the host if portable.
+    """
+    machine = _target(plan, target)
+    with ThreadPoolExecutor() as threads:
+        expected = threads.submit(expect, baseline, runs=runs, seed=seed, reference=reference)
+        return _judge(plan, expected.result, machine)
+
+
+def judge(
+    plan: PlannedModels, expectations: Sequence[Expectation], *, target: str | None = None
+) -> Verification:
+    """As `verify`, with one expectation for each model: from `expect`, or recorded elsewhere."""
+    return _judge(plan, lambda: expectations, _target(plan, target))
+
+
+def _target(plan: PlannedModels, name: str | None) -> Target:
+    default = "host" if plan.cpu == "portable" else plan.cpu
+    return target_named(default if name is None else name)
+
+
+@dataclass(frozen=True)
+class _Finding:
+    """About one model."""
+
+    failure: str | None
+    mismatch: Mismatch | None
+    layers: int
+    stack: int | None
+    instructions: int | None
+    instructions_by_layer: dict[Source, int]
+
+
+def _judge(
+    plan: PlannedModels, await_expectations: Callable[[], Sequence[Expectation]], target: Target
+) -> Verification:
+    with TemporaryDirectory(prefix="snugfit-") as folder:
+        try:
+            library = Library(plan, target, Path(folder), probed=True)
+        except BuildError as error:
+            return replace(_blank(plan, await_expectations(), target), failure=str(error))
+        ram = library.ram()
+        flash = library.flash() if target.measures else None
+        expectations = await_expectations()
+        findings = [_try(library, number, each) for number, each in enumerate(expectations)]
+
+    verification = replace(
+        _blank(plan, expectations, target),
+        declared_ram=library.declared_ram(),
+        ram=ram,
+        flash=flash,
+        layers=sum(finding.layers for finding in findings),
+        mismatch=next((finding.mismatch for finding in findings if finding.mismatch), None),
+        failure=next((finding.failure for finding in findings if finding.failure), None),
+    )
+    if verification.failure is not None or not target.measures:
+        return verification
+    return replace(
+        verification,
+        stack=max(finding.stack or 0 for finding in findings),
+        instructions=sum(finding.instructions or 0 for finding in findings),
+        instructions_by_layer={
+            source: count
+            for finding in findings
+            for source, count in finding.instructions_by_layer.items()
+        },
+    )
+
+
+def _blank(
+    plan: PlannedModels, expectations: Sequence[Expectation], target: Target
+) -> Verification:
+    names = tuple(reference.name for reference in expectations[0].references)
+    return Verification(target.name, names, len(expectations[0].inputs), plan.layout.ram)
+
+
+def _try(library: Library, number: int, expected: Expectation) -> _Finding:
+    model = library.plan.models[number]
+    subject = (library.areas, model, number, expected.inputs)
+    plain, probed = PlainTrial(*subject), ProbedTrial(*subject)
+    with ThreadPoolExecutor() as threads:
+        (plain_answers, plain_failure), (answers, failure) = threads.map(
+            library.run, (plain, probed)
+        )
+
+    # The probed build knows where things went wrong, so it speaks first.
+    fault = probed.fault(answers)
+    if fault is not None and fault.complaint == UNATTRIBUTED:
+        watching = ProbedTrial(*subject, watched=fault.byte)
+        fault = watching.fault(library.run(watching)[0]) or fault
+    if failure is not None:
+        call = probed.unfinished_call(answers)
+        failure = f"in {call}, the program {failure}" if call else f"the program {failure}"
+    failure = (
+        (fault and str(fault))
+        or failure
+        or (plain_failure and f"the program {plain_failure}")
+        or ((fault := plain.fault(plain_answers)) and str(fault))
+        or expected.failure
+    )
+
+    layers, outputs = probed.values(answers), plain.values(plain_answers)
+    on_host = not library.target.measures
+    mismatches = (
+        first_mismatch(model.name, model.graph, values, expected.references, on_host=on_host)
+        for values in (layers, outputs)
+    )
+    known = {index for reference in expected.references for index in reference.runs[0]}
+    return _Finding(
+        failure=failure,
+        mismatch=next(filter(None, mismatches), None),
+        layers=len(known & {tensor.index for tensor in (*layers[0], *outputs[0])}),
+        stack=plain.stack(plain_answers),
+        instructions=plain.instructions(plain_answers),
+        instructions_by_layer=probed.instructions(answers),
+    )

@@ -1,0 +1,202 @@
+/* Carries out the commands in the file "script", and answers in the file "answers".
+ *
+ * It knows nothing of any model: script.py describes the commands. A probed library calls back
+ * after every kernel, and the script then goes on from inside the run.
+ */
+#include "harness.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "measure.h"
+
+#ifdef SNUGFIT_SANITIZED
+#include <sanitizer/asan_interface.h>
+#else
+#define __asan_poison_memory_region(address, size) ((void)(address), (void)(size))
+#define __asan_unpoison_memory_region(address, size) ((void)(address), (void)(size))
+#endif
+
+enum opcode {
+  ALLOCATE,
+  SHADOW,
+  LOAD,
+  DUMP,
+  POISON,
+  SAVE,
+  RESTORE,
+  FIND_UNPOISONED,
+  FIND_CHANGED,
+  ALLOW,
+  FORBID,
+  BIND,
+  RESET,
+  RUN_COUNTING,
+  RUN_ON_PAINTED_STACK,
+  PROBED,
+  RETURNED,
+  YIELD,
+};
+
+enum { POISON_BYTE = 0x7B, MARGIN = 32, NOT_FOUND = -1, SANITIZER_GRANULE = 8 };
+
+typedef struct {
+  int32_t opcode, subject, offset, size;
+} command;
+
+static FILE *script, *answers;
+static const snugfit_model *model;
+
+static void require(int condition, const char *otherwise) {
+  if (condition) return;
+  fprintf(stderr, "%s\n", otherwise);
+  exit(EXIT_FAILURE);
+}
+
+static void take(void *bytes, size_t size) {
+  require(fread(bytes, 1, size, script) == size, "the harness could not read its script");
+}
+
+static void give(const void *bytes, size_t size) {
+  require(fwrite(bytes, 1, size, answers) == size, "the harness could not write its answers");
+}
+
+static void answer(int64_t number) { give(&number, sizeof number); }
+
+/* Aligned as asked and no better, with a margin on each side. Never freed, so never the same. */
+static uint8_t *allocate(size_t size, size_t alignment) {
+  uint8_t *block = malloc(size + 2 * (MARGIN + alignment));
+  require(block != NULL, "the harness ran out of memory");
+  block += MARGIN;
+  return block + (alignment - (uintptr_t)block) % (2 * alignment);
+}
+
+static int32_t find_unpoisoned(const uint8_t *bytes, int32_t size) {
+  int32_t index = 0;
+  for (uint32_t word; index + 4 <= size; index += 4) {
+    memcpy(&word, bytes + index, 4);
+    if (word != POISON_BYTE * 0x01010101u) break;
+  }
+  for (; index < size; ++index) {
+    if (bytes[index] != POISON_BYTE) return index;
+  }
+  return NOT_FOUND;
+}
+
+static int32_t find_changed(const uint8_t *bytes, const uint8_t *saved, int32_t size) {
+  if (memcmp(bytes, saved, size) == 0) return NOT_FOUND;
+  int32_t index = 0;
+  while (bytes[index] == saved[index]) ++index;
+  return index;
+}
+
+/* The sanitizer can forbid only the end of a granule, so take the whole of the first one. */
+static void forbid(const uint8_t *bytes, size_t size) {
+  const size_t before = (uintptr_t)bytes % SANITIZER_GRANULE;
+  __asan_poison_memory_region(bytes - before, size + before);
+}
+
+static void touch_memory(command next) {
+  uint8_t *bytes = snugfit_areas[next.subject] + next.offset;
+  uint8_t *saved = snugfit_shadows[next.subject] + next.offset;
+  switch (next.opcode) {
+    case LOAD:
+      take(saved, next.size);
+      break;
+    case DUMP:
+      give(saved, next.size);
+      break;
+    case POISON:
+      memset(bytes, POISON_BYTE, next.size);
+      break;
+    case SAVE:
+      memcpy(saved, bytes, next.size);
+      break;
+    case RESTORE:
+      memcpy(bytes, saved, next.size);
+      break;
+    case FIND_UNPOISONED:
+      answer(find_unpoisoned(bytes, next.size));
+      break;
+    case FIND_CHANGED:
+      answer(find_changed(bytes, saved, next.size));
+      break;
+    case ALLOW:
+      __asan_unpoison_memory_region(bytes, next.size);
+      break;
+    case FORBID:
+      forbid(bytes, next.size);
+      break;
+  }
+}
+
+static void expect(enum opcode event) {
+  command next;
+  take(&next, sizeof next);
+  require(next.opcode == (int32_t)event, "the library's kernel calls are not those of its plan");
+}
+
+static void run_model(enum opcode how) {
+  int32_t status;
+  uint64_t measurement;
+  /* How far the answers got tells where a program died. */
+  fflush(answers);
+  if (how == RUN_COUNTING) {
+    snugfit_count_start();
+    status = model->run();
+    measurement = snugfit_count_stop();
+  } else {
+    measurement = snugfit_stack_used(model->run, &status);
+  }
+  expect(RETURNED);
+  answer(status);
+  answer(measurement);
+}
+
+static void serve(void) {
+  for (;;) {
+    command next;
+    take(&next, sizeof next);
+    switch (next.opcode) {
+      case ALLOCATE:
+        snugfit_areas[next.subject] = allocate(next.size, next.offset);
+        break;
+      case SHADOW:
+        snugfit_shadows[next.subject] = memset(allocate(next.size, 16), POISON_BYTE, next.size);
+        break;
+      case BIND:
+        model = &snugfit_models[next.subject];
+        model->bind();
+        break;
+      case RESET:
+        model->reset();
+        break;
+      case RUN_COUNTING:
+      case RUN_ON_PAINTED_STACK:
+        run_model(next.opcode);
+        break;
+      case YIELD:
+        fflush(answers);
+        return;
+      default:
+        touch_memory(next);
+    }
+  }
+}
+
+void snugfit_probe(void) {
+  const uint64_t instructions = snugfit_count_stop();
+  expect(PROBED);
+  answer(instructions);
+  serve();
+  snugfit_count_start();
+}
+
+int main(void) {
+  script = fopen("script", "rb");
+  answers = fopen("answers", "wb");
+  require(script != NULL && answers != NULL, "the harness could not open its files");
+  serve();
+  return fclose(answers) == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+}

@@ -1,0 +1,199 @@
+"""Runs of a model: the script that makes them, and what its answers mean."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from snugfit.ir.buffer import Buffer
+from snugfit.ir.plan import Model
+from snugfit.ir.program import Allocate, statements
+from snugfit.ir.tensor import Array, Tensor
+from snugfit.verification.areas import Areas, tensor_of
+from snugfit.verification.script import NOT_FOUND, Answer, Area, Extent, Opcode, Script
+
+
+@dataclass(frozen=True)
+class Fault:
+    """A byte that changed when it should not have."""
+
+    complaint: str
+    byte: Extent
+
+    def __str__(self) -> str:
+        return f"{self.complaint}: byte {self.byte.offset} of {self.byte.area.description}"
+
+
+@dataclass(frozen=True)
+class _Search:
+    answer: Answer
+    extent: Extent
+    complaint: str
+
+
+@dataclass(frozen=True)
+class _Piece:
+    answer: Answer
+    position: int  # in its tensor, in bytes
+
+
+@dataclass(frozen=True)
+class _Return:
+    status: Answer
+    measurement: Answer
+
+
+class Trial:
+    """Consecutive runs of one model. Subclasses say what happens around and inside a run."""
+
+    def __init__(self, areas: Areas, model: Model, model_number: int) -> None:
+        self.model = model
+        self.script = Script()
+        self._areas = areas
+        self._entry = model.entry
+        self._model_number = model_number
+        self._searches: list[_Search] = []
+        self._pieces: list[defaultdict[Tensor, list[_Piece]]] = []
+        self._returns: list[_Return] = []
+
+    @property
+    def runs(self) -> int:
+        return len(self._returns)
+
+    def fault(self, answers: bytes) -> Fault | None:
+        for search in self._searches:
+            found = search.answer.number(answers)
+            if found is not None and found != NOT_FOUND:
+                return Fault(search.complaint, search.extent.part(found, 1))
+        return None
+
+    def statuses(self, answers: bytes) -> list[int | None]:
+        return [each.status.number(answers) for each in self._returns]
+
+    def values(self, answers: bytes) -> list[dict[Tensor, Array]]:
+        """What each run gave. Elements that were not seen are masked."""
+        return [
+            {tensor: _assemble(tensor, pieces, answers) for tensor, pieces in run.items()}
+            for run in self._pieces
+        ]
+
+    def _write(self, inputs: Sequence[Sequence[Array]]) -> None:
+        script, areas = self.script, self._areas
+        ports = [areas.ports[port] for port in (*self._entry.inputs, *self._entry.outputs)]
+        script.apply(Opcode.SHADOW, *(area.whole for area in (*areas.workspace, *ports)))
+        for area in areas.workspace:
+            if area.allocated:
+                script.allocate(area)
+        for number, arrays in enumerate(inputs):
+            self._pieces.append(defaultdict(list))
+            for area in self._callers_ports:
+                script.allocate(area)
+            script.command(Opcode.BIND, self._model_number)
+            if number == 0:
+                self._poison()
+                script.command(Opcode.RESET)
+                script.apply(Opcode.SAVE, *areas.state)
+            self._poison()
+            self._run(number, self._contents(arrays))
+        script.command(Opcode.YIELD)
+
+    def _contents(self, inputs: Sequence[Array]) -> dict[Buffer, bytes]:
+        arrays = list(inputs)
+        if (streamed := self.model.streamed) and streamed.interleaved:
+            arrays[streamed.position] = arrays[streamed.position].swapaxes(1, 2)
+        return {port: a.tobytes() for port, a in zip(self._entry.inputs, arrays, strict=True)}
+
+    def _run(self, number: int, inputs: dict[Buffer, bytes]) -> None:
+        """Starts with all memory poisoned and the state in the shadow. Leaves the state there."""
+        raise NotImplementedError
+
+    @property
+    def _callers_ports(self) -> list[Area]:
+        ports = dict.fromkeys((*self._entry.inputs, *self._entry.outputs))
+        return [area for port in ports if (area := self._areas.ports[port]).allocated]
+
+    @property
+    def _writable(self) -> list[Area]:
+        return [*self._areas.guards, *self._areas.workspace, *self._callers_ports]
+
+    def _poison(self) -> None:
+        self.script.apply(Opcode.POISON, *(area.with_margins for area in self._writable))
+
+    def _search(self, opcode: Opcode, complaint: str, *extents: Extent) -> None:
+        for extent in extents:
+            self.script.apply(opcode, extent)
+            self._searches.append(_Search(self.script.answer(), extent, complaint))
+
+    def _record(self, buffer: Buffer, extent: Extent, position: int = 0) -> None:
+        """Fetch part of a buffer's value from the shadow, if it is a tensor of the model's."""
+        if buffer.tensor is not None and buffer.tensor.index is not None:
+            self._pieces[-1][buffer.tensor].append(_Piece(self.script.dump(extent), position))
+
+    def _returned(self) -> None:
+        self.script.command(Opcode.RETURNED)
+        self._returns.append(_Return(self.script.answer(), self.script.answer()))
+
+
+class PlainTrial(Trial):
+    """Uses the library as firmware does. The first run measures the stack, the others count."""
+
+    def __init__(
+        self,
+        areas: Areas,
+        model: Model,
+        model_number: int,
+        inputs: Sequence[Sequence[Array]],
+        *,
+        every_layer: bool = False,
+    ) -> None:
+        """`every_layer` fetches more than the outputs, and suits a plan that reuses no memory."""
+        super().__init__(areas, model, model_number)
+        self._inner = [
+            statement.buffer
+            for statement in statements(model.entry.function.body)
+            if every_layer and isinstance(statement, Allocate) and statement.buffer.tensor
+        ]
+        self._write(inputs)
+
+    def stack(self, answers: bytes) -> int | None:
+        return self._returns[0].measurement.number(answers)
+
+    def instructions(self, answers: bytes) -> int | None:
+        return self._returns[1].measurement.number(answers)
+
+    def _run(self, number: int, inputs: dict[Buffer, bytes]) -> None:
+        script, areas = self.script, self._areas
+        script.apply(Opcode.RESTORE, *areas.state)
+        for port, content in inputs.items():
+            script.load(areas.ports[port].whole, content)
+            script.apply(Opcode.RESTORE, areas.ports[port].whole)
+        script.command(Opcode.RUN_COUNTING if number else Opcode.RUN_ON_PAINTED_STACK)
+        self._returned()
+        script.apply(Opcode.SAVE, *areas.state)
+
+        for port in inputs:
+            if areas.ports[port].allocated or port in self._entry.preserved:
+                complaint = "the run changed an input that it must keep"
+                self._search(Opcode.FIND_CHANGED, complaint, areas.ports[port].whole)
+        for area in self._writable:
+            owned = [] if area in areas.guards else [area.whole]
+            complaint = "the run wrote outside its memory"
+            self._search(Opcode.FIND_UNPOISONED, complaint, *area.with_margins.without(owned))
+
+        results = {buffer: areas.locate(buffer) for buffer in self._inner}
+        results |= {port: areas.ports[port].whole for port in self._entry.outputs}
+        for buffer, extent in results.items():
+            if extent.area.writable and extent.size == tensor_of(buffer).size:
+                script.apply(Opcode.SAVE, extent)
+                self._record(buffer, extent)
+
+
+def _assemble(tensor: Tensor, pieces: list[_Piece], answers: bytes) -> Array:
+    content, unseen = np.zeros(tensor.size, np.uint8), np.ones(tensor.size, bool)
+    for piece in pieces:
+        if (part := piece.answer.content(answers)) is not None:
+            place = slice(piece.position, piece.position + len(part))
+            content[place], unseen[place] = np.frombuffer(part, np.uint8), False
+    mask = unseen.reshape(-1, tensor.dtype.size).any(axis=1)
+    return np.ma.masked_array(content.view(tensor.dtype.numpy), mask)
