@@ -24,6 +24,19 @@ Bytes Covered(std::vector<Range> &ranges) {
   return covered;
 }
 
+// What overlaps let two groups share.
+struct Contact {
+  std::map<GroupId, std::vector<Range>> exposed;  // Where the other group may reach into each.
+  std::map<std::pair<PieceId, PieceId>, Bytes> by_pieces;
+
+  Bytes MostShared() {
+    Bytes most = 0;
+    for (const auto &[pieces, bytes] : by_pieces) most = std::min(most + bytes, kUnlimited);
+    for (auto &[group, ranges] : exposed) most = std::min(most, Covered(ranges));
+    return most;
+  }
+};
+
 // The fewest bytes that pieces, all live at once, can cover. A union is at least the sum of its
 // sets less their pairwise intersections; the sets are the groups, and two groups intersect only
 // as far as overlaps allow. For two pieces, this is exact.
@@ -31,15 +44,21 @@ Bytes LeastCovered(const Instance &instance, const std::set<PieceId> &live, Byte
   const auto padded = [&](PieceId id) { return RoundUp(instance.pieces[id].size, granule); };
   if (live.size() == 1) return padded(*live.begin());
   std::map<GroupId, std::vector<Range>> ranges;
-  std::map<std::pair<PieceId, PieceId>, Bytes> intersections;
+  std::map<std::pair<GroupId, GroupId>, Contact> contacts;
   for (PieceId id : live) {
-    const Piece &piece = instance.pieces[id];
-    ranges[piece.group].push_back({piece.shift, piece.shift + padded(id)});
-    for (const Overlap &overlap : piece.overlaps) {
+    const Piece &lower = instance.pieces[id];
+    const Bytes end = lower.shift + padded(id);
+    ranges[lower.group].push_back({lower.shift, end});
+    for (const Overlap &overlap : lower.overlaps) {
       if (!live.count(overlap.upper)) continue;
+      const Piece &upper = instance.pieces[overlap.upper];
       const Bytes room = padded(id) - RoundUp(overlap.distance, granule);
-      Bytes &most = intersections[std::minmax(id, overlap.upper)];
-      most = std::max(most, std::min(room, padded(overlap.upper)));
+      const Bytes shared = std::min(room, padded(overlap.upper));
+      Contact &contact = contacts[std::minmax(lower.group, upper.group)];
+      contact.exposed[lower.group].push_back({end - room, end});
+      contact.exposed[upper.group].push_back({upper.shift, upper.shift + shared});
+      Bytes &either_way = contact.by_pieces[std::minmax(id, overlap.upper)];
+      either_way = std::max(either_way, shared);
     }
   }
   Bytes sum = 0, largest = 0;
@@ -48,7 +67,7 @@ Bytes LeastCovered(const Instance &instance, const std::set<PieceId> &live, Byte
     sum += covered;
     largest = std::max(largest, covered);
   }
-  for (const auto &[pair, bytes] : intersections) sum = std::max(largest, sum - bytes);
+  for (auto &[groups, contact] : contacts) sum = std::max(largest, sum - contact.MostShared());
   return sum;
 }
 

@@ -1,0 +1,143 @@
+import dataclasses
+import random
+
+import pytest
+
+from snugfit.solver import NoPlacementError, Overlap, Pool, Problem, Slot, Tie, solve
+from tests.solver.definitions import (
+    ONE_POOL,
+    brute_force,
+    is_valid,
+    live,
+    may_join,
+    planted_chain,
+    price_of,
+    random_problem,
+    sizes_of,
+    tied_to,
+)
+
+
+@pytest.mark.parametrize(
+    "pools",
+    [
+        ONE_POOL,
+        (Pool("ram", 8, alignment=2),),
+        (Pool("fast", 5), Pool("slow", alignment=2)),
+        (Pool("fast", 4), Pool("slow", 5)),
+        (Pool("slow", 9, cost=4), Pool("fast", 5, cost=1)),
+    ],
+    ids=["unlimited", "bounded", "spilling", "both bounded", "priced"],
+)
+def test_tiny_problems_are_solved_as_brute_force_does(pools):
+    for seed in range(60):
+        problem = random_problem(seed, 5 if len(pools) == 1 else 4, pools)
+
+        def score(slots, problem=problem):
+            return price_of(problem, slots) if pools[0].cost else sizes_of(problem, slots)[-1]
+
+        best = brute_force(problem, score)
+        if best is None:
+            with pytest.raises(NoPlacementError) as failure:
+                solve(problem)
+            assert failure.value.proven, seed
+        else:
+            assert score(solve(problem).slots) == best, seed
+
+
+def test_no_placement_is_below_the_bound_on_the_sum():
+    for seed in range(60):
+        problem = random_problem(seed, 4, (Pool("fast", 6, alignment=2), Pool("slow")))
+        least = brute_force(problem, lambda slots, problem=problem: sum(sizes_of(problem, slots)))
+        if least is not None:
+            assert solve(problem).lower_bound <= least, seed
+
+
+def test_chains_of_overlaps_come_within_a_hundredth_of_a_planted_optimum():
+    problems = [planted_chain(seed, links=10, height=20_000) for seed in range(20)]
+    assert max(solve(problem).sizes["ram"] for problem in problems) <= 20_200
+    assert max(solve(problem, "greedy_by_size").sizes["ram"] for problem in problems) > 24_000
+
+
+def test_the_bound_counts_tied_and_overlapping_bytes_once():
+    buffers = (live("input", 100), live("view", 60), live("output", 80), live("ring", 7))
+    overlaps = (Overlap("output", "input", 30), Overlap("output", "view", 30))
+    solution = solve(Problem(ONE_POOL, buffers, (Tie("view", "input", 40),), overlaps))
+    assert solution.sizes == solution.lower_bounds == {"ram": 137}
+
+
+def test_the_bound_counts_padding():
+    solution = solve(Problem((Pool("ram", alignment=16),), tuple(live(n, 20) for n in "abc")))
+    assert solution.sizes["ram"] == solution.lower_bound == 84
+
+
+def test_an_upper_buffer_may_end_inside_the_lower():
+    buffers = (live("large", 100), live("small", 10))
+    solution = solve(Problem(ONE_POOL, buffers, overlaps=(Overlap("large", "small", 50),)))
+    assert solution.sizes["ram"] == solution.lower_bound == 100
+
+
+def test_only_what_does_not_fit_spills():
+    chance = random.Random(0)
+    cuts = sorted({0, 140 * 1024, *(4 * chance.randrange(35 * 1024) for _ in range(40))})
+    buffers = tuple(live(f"b{n}", cuts[n + 1] - cuts[n]) for n in range(len(cuts) - 1))
+    solution = solve(Problem((Pool("fast", 128 * 1024), Pool("slow")), buffers))
+    assert 12 * 1024 <= solution.sizes["slow"] <= 12 * 1024 + 64
+
+
+def test_a_tight_fit_across_bounded_pools_is_found():
+    chance = random.Random(1)
+    sizes = [chance.randint(100, 900) for _ in range(24)]
+    pools = tuple(Pool(f"bank{n}", sum(sizes[n::3]) + 4) for n in range(3))
+    problem = Problem(pools, tuple(live(f"b{n}", size) for n, size in enumerate(sizes)))
+    with pytest.raises(NoPlacementError) as failure:
+        solve(problem, "greedy_by_size")
+    assert not failure.value.proven
+    assert is_valid(problem, solve(problem).slots)
+
+
+def test_no_buffer_is_left_in_a_later_pool_while_an_earlier_has_room():
+    for seed in range(10):
+        problem = random_problem(seed, 30, (Pool("fast", 40), Pool("slow")), largest=20)
+        slots = dict(solve(problem).slots)
+        for buffer in problem.buffers:
+            if slots[buffer.id].pool == "slow" and len(tied_to(problem, buffer.id)) == 1:
+                moves = (slots | {buffer.id: Slot("fast", offset)} for offset in range(41))
+                assert not any(may_join(problem, buffer, moved) for moved in moves), seed
+
+
+def test_a_buffers_own_order_of_pools_is_kept():
+    problem = Problem((Pool("a"), Pool("b")), (live("x", 4, pools=("b", "a")), live("y", 4)))
+    assert solve(problem).slots == {"x": Slot("b", 0), "y": Slot("a", 0)}
+
+
+def test_the_fast_pool_takes_as_much_traffic_as_a_knapsack_can():
+    chance = random.Random(2)
+    buffers = tuple(
+        live(f"b{n}", chance.randint(50, 900), traffic=chance.randint(1, 10_000)) for n in range(40)
+    )
+    most = [0] * 5001
+    for buffer in buffers:
+        for room in range(5000, buffer.size - 1, -1):
+            most[room] = max(most[room], most[room - buffer.size] + buffer.traffic)
+    slots = solve(Problem((Pool("flash", cost=5), Pool("itcm", 5000, cost=1)), buffers)).slots
+    assert sum(b.traffic for b in buffers if slots[b.id].pool == "itcm") >= 0.99 * most[-1]
+
+
+def test_the_answer_does_not_depend_on_the_order_of_the_buffers():
+    problem = random_problem(3, 80, largest=1000)
+    backwards = dataclasses.replace(problem, buffers=problem.buffers[::-1])
+    assert solve(problem) == solve(backwards)
+
+
+@pytest.mark.parametrize("seconds", [0, 0.02])
+def test_any_time_limit_gives_an_answer_no_worse_than_greedy(seconds):
+    problem = planted_chain(0, links=20, height=20_000)
+    greedy = solve(problem, "greedy_by_size").sizes["ram"]
+    assert solve(problem, time_limit=seconds).sizes["ram"] <= greedy
+
+
+def test_thousands_of_buffers_live_at_once():
+    buffers = tuple(live(f"c{n}", 1 + n % 15, alignment=16) for n in range(10_000))
+    solution = solve(Problem(ONE_POOL, (*buffers, live("odd", 3))))
+    assert solution.sizes["ram"] == solution.lower_bound == 16 * 9_999 + 1
