@@ -1,5 +1,7 @@
 """Convolutions, and fully connected layers as convolutions with a filter of one tap."""
 
+from dataclasses import replace
+
 from snugfit.backends.cpu.convolution import dsp, helium, portable
 from snugfit.backends.cpu.convolution.layer import (
     Layer,
@@ -11,7 +13,7 @@ from snugfit.backends.cpu.convolution.method import Method
 from snugfit.backends.cpu.families import Family
 from snugfit.backends.cpu.lowering import Lowering
 from snugfit.ir.buffer import Access, Reach, Rows
-from snugfit.ir.launch import Launch, Task
+from snugfit.ir.launch import Task
 from snugfit.ir.operations import Convolution, FullyConnected
 
 __all__ = ["lower_convolution", "lower_fully_connected"]
@@ -38,25 +40,36 @@ def _choose(family: Family, layer: Layer) -> Method:
 def _lower(lowering: Lowering, layer: Layer) -> Task:
     operator, vertical = lowering.operator, layer.vertical
     method = _choose(lowering.family, layer)
-    working = [lowering.constant(name, table) for name, table in method.tables.items()]
+
+    # Roughly, kernels read their tables once a pixel, and its window once for four channels.
+    pixels = vertical.outputs * layer.horizontal.outputs
+    rereads = -(-layer.filters // 4)
+    input_passes = pixels * layer.taps / (vertical.inputs * layer.horizontal.inputs)
+    working = [
+        replace(lowering.constant(name, table), passes=pixels)
+        for name, table in method.tables.items()
+    ]
     if method.scratch:
-        working.append(lowering.scratch("patches", method.scratch))
+        patches = lowering.scratch("patches", method.scratch)
+        working.append(replace(patches, passes=pixels * (1 + rereads) / 2))
+    else:
+        input_passes *= rereads
 
     source, result = operator.inputs[0], operator.output
     source_size, result_size = source.size // layer.images, result.size // layer.images
     reach = Reach(vertical.stride, -vertical.pad, vertical.extent)
     source_rows = Rows(vertical.inputs, source_size // vertical.inputs, reach)
     result_rows = Rows(vertical.outputs, result_size // vertical.outputs)
-
-    def launch(image: int) -> Launch:
-        return lowering.launch(
+    reads = lowering.operand("input", source, Access.READ, source_rows)
+    writes = lowering.operand("output", result, Access.WRITE, result_rows)
+    launches = tuple(
+        lowering.launch(
             method.kernel,
-            lowering.operand("input", source, Access.READ, source_rows, offset=image * source_size),
+            replace(reads, offset=image * source_size, passes=input_passes),
             *working,
-            lowering.operand(
-                "output", result, Access.WRITE, result_rows, offset=image * result_size
-            ),
+            replace(writes, offset=image * result_size),
             height=vertical.outputs,
         )
-
-    return Task(operator, tuple(map(launch, range(layer.images))))
+        for image in range(layer.images)
+    )
+    return Task(operator, launches)

@@ -6,7 +6,7 @@ import numpy as np
 
 from snugfit.backends.cpu.convolution import vector
 from snugfit.backends.cpu.convolution.layer import Layer, Rescale
-from snugfit.backends.cpu.convolution.method import Method, kernel, padded, round_up
+from snugfit.backends.cpu.convolution.method import Method, kernel, padded, round_up, split_blocks
 from snugfit.ir.launch import Parameter
 from snugfit.ir.tensor import Array
 
@@ -51,7 +51,7 @@ def _finish(layer: Layer, rescale: Rescale) -> _Finish:
 def _convolution(layer: Layer, rescale: Rescale) -> Method:
     finish, runs = _finish(layer, rescale), vector.runs(layer, joined=True)
     weights = padded(layer.weights.reshape(layer.channels, -1, runs["bytes"]), 2, _WORD)
-    words = weights[0].size // _WORD
+    words = int(weights[0].size) // _WORD
     filters = vector.records(
         padded(finish.biases, 0, 2).reshape(-1, 2),
         padded(weights, 0, 2).reshape(-1, 2, words, _WORD).swapaxes(1, 2),
@@ -66,16 +66,16 @@ def _convolution(layer: Layer, rescale: Rescale) -> Method:
         "finish": finish.table,
     }
 
-    inner, run_count = vector.inner_share(layer), weights.shape[1]
-    gather = 20 + inner * (16 * run_count + 5.5 * words)
+    inner, run_count = vector.inner_share(layer), int(weights.shape[1])
+    gather = 28 + inner * (16 * run_count + 5.5 * words)
     gather += (1 - inner) * (25 + 50 * run_count + 10 * words)
     blocks = round_up(layer.channels, 2) // 2
-    two = 25 + blocks * (20 + 16 * words + 4 * finish.cost)
-    one = 25 + blocks * (14 + 12 * words + 2 * finish.cost)
+    two = 35 + blocks * (25 + 16 * words + 4 * finish.cost)
+    one = 25 + blocks * (16 + 11 * words + 2 * finish.cost)
 
     def cost(rows: int) -> float:
         pixels = rows * layer.horizontal.outputs
-        return 25 + 45 * rows + pixels * gather + pixels // 2 * two + pixels % 2 * one
+        return 25 + 65 * rows + pixels * gather + pixels // 2 * two + pixels % 2 * one
 
     return Method(
         kernel("convolution_int8_dsp", parameters, cost), {"filters": filters}, scratch=16 * words
@@ -92,13 +92,13 @@ def _pointwise(layer: Layer, rescale: Rescale) -> Method:
             weights[blocks].swapaxes(1, 2),
             finish.scales[blocks],
         )
-        for blocks in vector.split_blocks(layer.channels, 4)
+        for blocks in split_blocks(layer.channels, 4)
     ]
     # A block of one channel reads three words past its last weight, and its scale has only two.
     filters = np.concatenate([*parts, np.zeros(_WORD, np.uint8)])
     parameters = {"depth": layer.depth, "channels": layer.channels, "finish": finish.table}
-    per_block = 25 + 22 * weights.shape[1] + 4 * finish.cost
-    per_row = 20 + layer.horizontal.outputs * (40 + round_up(layer.channels, 4) // 4 * per_block)
+    products = round_up(layer.channels, 4) // 4 * (25 + 22 * weights.shape[1])
+    per_row = 20 + layer.horizontal.outputs * (45 + products + layer.channels * finish.cost)
     return Method(
         kernel("pointwise_int8_dsp", parameters, lambda rows: 20 + rows * per_row),
         {"filters": filters},
@@ -113,9 +113,10 @@ def _depthwise(layer: Layer, rescale: Rescale) -> Method:
     paired = paired.reshape(len(blocks), 2, 2, layer.taps // 2, 2).transpose(0, 3, 1, 4, 2)
     filters = vector.records(finish.biases[blocks], single, paired, finish.scales[blocks])
     parameters = vector.depthwise_parameters(layer) | {"finish": finish.table}
-    per_block = 15 + (9.3 if layer.taps == 9 else 11) * layer.taps + 4 * finish.cost
-    per_row = 40 + layer.horizontal.outputs * (15 + len(blocks) * per_block)
-    per_row += vector.tap_tables_per_row(layer) * (70 + 12 * layer.vertical.size + 8 * layer.taps)
+    per_block = 27 + (9.3 if layer.taps == 9 else 11) * layer.taps + 4 * finish.cost
+    per_row = vector.tap_table_cost(layer) + layer.horizontal.outputs * (
+        15 + len(blocks) * per_block
+    )
     return Method(
         kernel("depthwise_int8_dsp", parameters, lambda rows: 20 + rows * per_row),
         {"filters": filters, "padding": vector.padding_pixel(layer, rescale)},

@@ -6,7 +6,7 @@ import numpy as np
 
 from snugfit.backends.cpu.convolution import vector
 from snugfit.backends.cpu.convolution.layer import Layer, Rescale
-from snugfit.backends.cpu.convolution.method import Method, kernel, padded, round_up
+from snugfit.backends.cpu.convolution.method import Method, kernel, padded, round_up, split_blocks
 from snugfit.ir.launch import Parameter
 from snugfit.ir.tensor import Array
 
@@ -17,11 +17,15 @@ _VECTOR = 16
 class _Products:
     filters: Array
     table: Parameter  # C's `snugfit_helium_products`
-    cost: float  # of one pixel
+    pair_cost: float
+    single_cost: float
+
+    def cost(self, pixels: int) -> float:
+        return pixels // 2 * self.pair_cost + pixels % 2 * self.single_cost
 
 
 def choose(layer: Layer, rescale: Rescale) -> Method | None:
-    if vector.is_depthwise(layer, _VECTOR // 2):
+    if vector.is_depthwise(layer, _VECTOR // 2) and layer.taps > 1:
         return _depthwise(layer, rescale)
     if layer.groups > 1:
         return None
@@ -29,7 +33,8 @@ def choose(layer: Layer, rescale: Rescale) -> Method | None:
 
 
 def _has_shortcut(rescale: Rescale) -> bool:
-    return bool(rescale.low >= rescale.zero_point and rescale.shifts.max() <= 0)
+    rectified = (rescale.zero_point, rescale.low, rescale.high) == (-128, -128, 127)
+    return rectified and bool(rescale.shifts.max() <= 0)
 
 
 def _finish(rescale: Rescale) -> Parameter:
@@ -38,11 +43,11 @@ def _finish(rescale: Rescale) -> Parameter:
 
 def _finish_cost(rescale: Rescale) -> int:
     """Of four results."""
-    return 12 if _has_shortcut(rescale) else 20
+    return 7 if _has_shortcut(rescale) else 14
 
 
 def _scales(layer: Layer, rescale: Rescale, channels: Array) -> Array:
-    """A `snugfit_helium_scales` for each row of up to four channels."""
+    """A `snugfit_scales` for each row of up to four channels."""
     fields = (
         vector.folded_biases(layer, rescale),
         rescale.multipliers.astype("<i4"),
@@ -60,7 +65,7 @@ def _products(layer: Layer, rescale: Rescale) -> _Products:
         vector.records(
             weights[blocks].swapaxes(1, 2), _scales(layer, rescale, blocks).reshape(len(blocks), -1)
         )
-        for blocks in vector.split_blocks(layer.channels, 4)
+        for blocks in split_blocks(layer.channels, 4)
     ]
     # A block of one channel reads 48 bytes past its last weight, and its scales have only 36.
     filters = np.concatenate([*parts, np.zeros(12, np.uint8)])
@@ -70,40 +75,53 @@ def _products(layer: Layer, rescale: Rescale) -> _Products:
         "channels": layer.channels,
         "finish": _finish(rescale),
     }
-    per_block = 18 + 11 * vectors + _finish_cost(rescale)
-    return _Products(filters, table, 20 + round_up(layer.channels, 4) // 4 * per_block)
+    blocks, tail = divmod(layer.channels, 4)
+    finish = _finish_cost(rescale)
+    tail_cost = 55 + 11 * vectors if tail else 0
+    pair = 55 + blocks * (29 + 16 * vectors + 2 * finish) + 2 * (tail_cost + 35 * bool(tail))
+    return _Products(filters, table, pair, 35 + blocks * (19 + 10 * vectors + finish) + tail_cost)
 
 
 def _pointwise(layer: Layer, rescale: Rescale) -> Method:
     products = _products(layer, rescale)
-    parameters = {
-        "width": layer.horizontal.outputs,
+    parameters: dict[str, Parameter] = {
         "row_stride": layer.vertical.stride,
         "pixel_stride": layer.horizontal.stride * layer.depth,
         "products": products.table,
     }
-    per_row = 50 + layer.horizontal.outputs * products.cost
+    width = layer.horizontal.outputs
+
+    def cost(rows: int) -> float:
+        return 20 + rows * (25 + 12 * width) + products.cost(rows * width)
+
     return Method(
-        kernel("pointwise_int8_helium", parameters, lambda rows: 15 + rows * per_row),
+        kernel("pointwise_int8_helium", parameters, cost),
         {"filters": products.filters},
     )
 
 
 def _convolution(layer: Layer, rescale: Rescale) -> Method:
     products, runs = _products(layer, rescale), vector.runs(layer, joined=True)
-    parameters = {
+    patch_size = layer.taps * layer.depth
+    parameters: dict[str, Parameter] = {
         "vertical": layer.vertical.table,
         "runs": runs,
+        "patch_size": patch_size,
         "input_zero_point": rescale.input_zero_point,
         "products": products.table,
     }
-    per_run = 15 + 4 * (runs["bytes"] // _VECTOR) + 30 * (1 - vector.inner_share(layer))
-    gather = 50 + layer.vertical.size * runs["count"] * per_run
-    per_row = 45 + layer.horizontal.outputs * (gather + products.cost)
+    copy = 12 + 3 * round_up(runs["bytes"], _VECTOR) // _VECTOR
+    gather = 32 + layer.vertical.mean_taps * runs["count"] * copy
+    gather += (1 - vector.inner_share(layer)) * (30 + 30 * runs["count"] + patch_size / 8)
+    width = layer.horizontal.outputs
+
+    def cost(rows: int) -> float:
+        return 30 + rows * (75 + width * gather) + products.cost(rows * width)
+
     return Method(
-        kernel("convolution_int8_helium", parameters, lambda rows: 20 + rows * per_row),
+        kernel("convolution_int8_helium", parameters, cost),
         {"filters": products.filters},
-        scratch=layer.taps * layer.depth + _VECTOR - 1,
+        scratch=2 * patch_size,
     )
 
 
@@ -119,12 +137,11 @@ def _depthwise(layer: Layer, rescale: Rescale) -> Method:
         return vector.records(weights[blocks].swapaxes(1, 2), scales)
 
     parameters = vector.depthwise_parameters(layer) | {"finish": _finish(rescale)}
-    per_pixel = 15 + len(wide) * (8 + 16 * layer.taps + 4 * _finish_cost(rescale))
-    per_pixel += len(narrow) * (10 + 9 * layer.taps + 2 * _finish_cost(rescale))
-    per_row = 40 + layer.horizontal.outputs * per_pixel
-    tables = vector.tap_tables_per_row(layer) * (70 + 12 * layer.vertical.size + 8 * layer.taps)
+    per_pixel = 15 + len(wide) * (8 + 15 * layer.taps + 4 * _finish_cost(rescale))
+    per_pixel += len(narrow) * (12 + 9 * layer.taps + 2 * _finish_cost(rescale))
+    per_row = vector.tap_table_cost(layer) + layer.horizontal.outputs * per_pixel
     return Method(
-        kernel("depthwise_int8_helium", parameters, lambda rows: 20 + rows * (per_row + tables)),
+        kernel("depthwise_int8_helium", parameters, lambda rows: 20 + rows * per_row),
         {
             "filters": np.concatenate([filters(part) for part in (wide, narrow) if part.size]),
             "padding": vector.padding_pixel(layer, rescale),

@@ -31,6 +31,15 @@ class Axis(Window):
         end = (self.inputs + self.pad - self.extent) // self.stride + 1
         return range(-(-self.pad // self.stride), min(end, self.outputs))
 
+    @property
+    def mean_taps(self) -> float:
+        """How many of a window's taps fall inside the image, on average."""
+        starts = np.arange(self.size) * self.dilation - self.pad
+        inside_from, outside_from = (
+            np.clip(-((starts - edge) // self.stride), 0, self.outputs) for edge in (0, self.inputs)
+        )
+        return float((outside_from - inside_from).sum() / self.outputs)
+
 
 @dataclass(frozen=True, eq=False)
 class Rescale:
@@ -97,10 +106,8 @@ def convolution_layer(operator: Operator, operation: Convolution) -> Layer:
         if zero_points.any():
             raise UnsupportedError("weights whose zero point is not 0")
         finish = _rescale(operator, per_tensor(source)[0] * scales, operation.clamp)
-    vertical = Axis(**asdict(operation.vertical), inputs=source.shape[1], outputs=result.shape[1])
-    horizontal = Axis(
-        **asdict(operation.horizontal), inputs=source.shape[2], outputs=result.shape[2]
-    )
+    vertical = _axis(operation.vertical, source.shape[1], result.shape[1], 1)
+    horizontal = _axis(operation.horizontal, source.shape[2], result.shape[2], source.shape[3])
     return Layer(source.shape[0], vertical, horizontal, operation.groups, weights, biases, finish)
 
 
@@ -123,6 +130,15 @@ def fully_connected_layer(operator: Operator, operation: FullyConnected) -> Laye
     vertical, horizontal = (Axis(1, inputs=n, outputs=n) for n in (height, vectors // height))
     weights = weights.reshape(channels, 1, 1, depth)
     return Layer(1, vertical, horizontal, 1, weights, biases, finish, fully_connected=True)
+
+
+def _axis(window: Window, inputs: int, outputs: int, unit: int) -> Axis:
+    """Kernels count positions along the axis in int32, `unit` to an input."""
+    stride = window.stride if outputs > 1 else 1
+    dilation = window.dilation if window.size > 1 else 1
+    if (window.pad + window.size * dilation + outputs * stride) * unit > 2**30:
+        raise UnsupportedError("a stride, dilation or padding that reaches past 1 GB")
+    return Axis(window.size, stride, dilation, window.pad, inputs=inputs, outputs=outputs)
 
 
 def _constants(operator: Operator) -> tuple[Array, Array]:

@@ -31,3 +31,10 @@ def padded(array: Array, axis: int, multiple: int) -> Array:
     widths = [(0, 0)] * array.ndim
     widths[axis] = (0, -array.shape[axis] % multiple)
     return np.pad(array, widths)
+
+
+def split_blocks(channels: int, size: int) -> list[Array]:
+    """Channels as [block, lane]: the full blocks, then any short one."""
+    whole = channels - channels % size
+    parts = np.arange(whole).reshape(-1, size), np.arange(whole, channels)[None]
+    return [part for part in parts if part.size]

@@ -52,10 +52,11 @@ def padding_pixel(layer: Layer, rescale: Rescale) -> Array:
     return np.full(layer.channels, rescale.input_zero_point, np.int8)
 
 
-def tap_tables_per_row(layer: Layer) -> float:
-    """How often a depthwise kernel fills its table of taps, on average."""
+def tap_table_cost(layer: Layer) -> float:
+    """What a depthwise kernel spends in an average row on filling its table of taps."""
     shared = max(len(layer.horizontal.inner) - 1, 0)
-    return layer.horizontal.outputs - shared * len(layer.vertical.inner) / layer.vertical.outputs
+    tables = layer.horizontal.outputs - shared * len(layer.vertical.inner) / layer.vertical.outputs
+    return 60 + tables * (90 + 16 * layer.vertical.mean_taps + 7 * layer.taps)
 
 
 def inner_share(layer: Layer) -> float:
@@ -69,13 +70,6 @@ def inner_share(layer: Layer) -> float:
 def overlapping_blocks(first: int, end: int, size: int) -> Array:
     """Channels [first, end) as [block, lane]. The last block moves back so as to be full."""
     return np.minimum(np.arange(first, end, size), end - size)[:, None] + np.arange(size)
-
-
-def split_blocks(channels: int, size: int) -> list[Array]:
-    """Channels as [block, lane]: the full blocks, then any short one."""
-    whole = channels - channels % size
-    parts = np.arange(whole).reshape(-1, size), np.arange(whole, channels)[None]
-    return [part for part in parts if part.size]
 
 
 def records(*fields: Array) -> Array:

@@ -59,19 +59,19 @@ SNUGFIT_INLINED uint32_t *snugfit_dsp_widen_inside(uint32_t *patch, const int8_t
 
 /* Any window, padding and all. */
 SNUGFIT_OUTLINED void snugfit_dsp_gather(const snugfit_convolution_int8_dsp_params *p,
-                                         const int8_t *input, const snugfit_lines *lines,
+                                         const int8_t *input, const snugfit_lines *shared,
                                          int32_t start, uint32_t *patch) {
-  int32_t offset = lines->offset;
+  snugfit_lines lines = *shared;
   for (int32_t row = 0; row < p->vertical.size; ++row) {
-    const int32_t size = row >= lines->first && row < lines->end ? p->input.bytes : 0;
+    const int32_t size = row >= lines.first && row < lines.end ? p->input.bytes : 0;
+    const int8_t *const line = size ? input + lines.offset : input;
     for (int32_t run = 0; run < p->runs.count; ++run) {
       const int32_t at = start + run * p->runs.spacing, end = at + p->runs.bytes;
-      patch = at >= 0 && end <= size
-                  ? snugfit_dsp_widen_inside(patch, input + offset + at, p->runs.bytes)
-                  : snugfit_dsp_widen_edge(patch, input + (size ? offset : 0), at, end, size,
-                                           (uint8_t)p->input_zero_point);
+      patch = at >= 0 && end <= size ? snugfit_dsp_widen_inside(patch, line + at, p->runs.bytes)
+                                     : snugfit_dsp_widen_edge(patch, line, at, end, size,
+                                                              (uint8_t)p->input_zero_point);
     }
-    if (size) offset = snugfit_next_line(&p->vertical, p->input, offset);
+    if (size) lines.offset = snugfit_next_line(lines);
   }
 }
 
@@ -82,10 +82,10 @@ typedef uint32_t snugfit_dsp_tile[2][2];
  * weights, 1 of widened weights and 2 pointers, which leaves one for the loop's end. */
 SNUGFIT_INLINED void snugfit_dsp_step(int pixels, const uint32_t **patches,
                                       const uint32_t **filters, snugfit_dsp_tile sums) {
-  const snugfit_two_words a = snugfit_take_two(patches);
+  const snugfit_two_words a =
+      pixels == 2 ? snugfit_take_two(patches) : snugfit_take_two_of_four(patches);
   const snugfit_two_words b = pixels == 2 ? snugfit_take_two(patches) : a;
   const snugfit_two_words weights = snugfit_take_two(filters);
-  if (pixels == 1) *patches += 2;
   uint32_t wide = snugfit_even_bytes(weights.first);
   sums[0][0] = snugfit_add_products(sums[0][0], a.first, wide);
   if (pixels == 2) sums[1][0] = snugfit_add_products(sums[1][0], b.first, wide);
@@ -157,18 +157,16 @@ SNUGFIT_KERNEL void snugfit_convolution_int8_dsp(const snugfit_convolution_int8_
       NULL; /* the result of a pixel that has no partner yet, maybe from a row above */
   for (int32_t y = first; y < end; ++y) {
     const snugfit_lines lines = snugfit_lines_of(&p->vertical, p->input, y);
-    const int solid = lines.end - lines.first == p->vertical.size && p->runs.count == 1;
-    const int32_t last_inside = solid ? p->input.bytes - p->runs.bytes : -1;
+    const uint32_t solid_end = snugfit_solid_end(&p->vertical, p->input, &p->runs, lines);
     int8_t *result = (int8_t *)output + snugfit_row(p->output, y);
     const int8_t *const row_end = result + p->output.bytes;
     for (int32_t start = -p->runs.pad; result != row_end; start += p->runs.stride) {
       uint32_t *patch = (uint32_t *)patches + (waiting ? 2 : 0);
-      if (start >= 0 && start <= last_inside) {
-        for (int32_t offset = lines.offset, left = lines.end;;) {
-          patch = snugfit_dsp_widen_inside(patch, (const int8_t *)input + offset + start,
-                                           p->runs.bytes);
-          if (--left == 0) break;
-          offset = snugfit_next_line(&p->vertical, p->input, offset);
+      if ((uint32_t)start < solid_end) {
+        for (snugfit_lines rest = lines; rest.end > 0; --rest.end) {
+          const int8_t *const values = (const int8_t *)input + rest.offset + start;
+          patch = snugfit_dsp_widen_inside(patch, values, p->runs.bytes);
+          rest.offset = snugfit_next_line(rest);
         }
       } else {
         snugfit_dsp_gather(p, input, &lines, start, patch);

@@ -1,7 +1,7 @@
 /* A depthwise int8 convolution for Helium, on blocks of sixteen channels and then of eight.
  *
  * `filters` holds, for each block: [tap][channel] weights, then for each eight channels the
- * snugfit_helium_scales of the even ones and of the odd ones. The last block ends with the last
+ * snugfit_scales of the even ones and of the odd ones. The last block ends with the last
  * channel, so it may repeat some of the block before.
  */
 #include "helium.h"
@@ -14,61 +14,73 @@ typedef struct {
   snugfit_helium_finish finish;
 } snugfit_depthwise_int8_helium_params;
 
-SNUGFIT_INLINED void snugfit_helium_add_tap(const int8_t *values, const int8_t *weights,
+SNUGFIT_INLINED void snugfit_helium_add_tap(const int8_t **values, const int8_t **filters,
                                             snugfit_words sums[2]) {
   snugfit_words products[2];
-  snugfit_multiply_lanes(values, weights, products);
+  snugfit_take_products(values, filters, products);
   sums[0] = snugfit_add_words(sums[0], products[0]);
   sums[1] = snugfit_add_words(sums[1], products[1]);
 }
 
-SNUGFIT_INLINED const int8_t *snugfit_helium_store_eight(const snugfit_words sums[2],
-                                                         const int8_t *scales,
-                                                         snugfit_helium_finish finish,
-                                                         int8_t *results) {
-  const size_t size = sizeof(snugfit_helium_scales);
-  snugfit_store_interleaved(results, snugfit_rescale_words(sums[0], scales, finish),
-                            snugfit_rescale_words(sums[1], scales + size, finish));
-  return scales + 2 * size;
+SNUGFIT_INLINED void snugfit_helium_finish_eight(const snugfit_words sums[2], int shortcut,
+                                                 const snugfit_range *range, const int8_t **filters,
+                                                 int8_t **results) {
+  const snugfit_words even = snugfit_scale_words(sums[0], snugfit_take_scales(filters), shortcut);
+  const snugfit_words odd = snugfit_scale_words(sums[1], snugfit_take_scales(filters), shortcut);
+  snugfit_put_eight(results, even, odd, shortcut, range);
 }
 
 /* 6 instructions for 8 products. Vector registers: 4 of sums, inputs, weights, 2 of products. */
-SNUGFIT_INLINED const int8_t *snugfit_helium_depthwise_block(
-    int32_t lanes, const int8_t *const *taps, int32_t count, int32_t offset, const int8_t *filters,
-    snugfit_helium_finish finish, int8_t *results) {
+SNUGFIT_INLINED void snugfit_helium_depthwise_block(int32_t lanes, int shortcut,
+                                                    const snugfit_range *range,
+                                                    const int8_t *const *taps, int32_t more_taps,
+                                                    int32_t offset, const int8_t **filters,
+                                                    int8_t **results) {
   snugfit_words low[2], high[2];
   const int8_t *values = *taps + offset;
-  snugfit_multiply_lanes(values, filters, low);
-  if (lanes == 16) snugfit_multiply_lanes(values + 8, filters + 8, high);
-  filters += lanes;
-  for (int32_t left = count - 1; left > 0; --left, filters += lanes) {
+  snugfit_take_products(&values, filters, low);
+  if (lanes == 16) snugfit_take_products(&values, filters, high);
+  do {
     values = *++taps + offset;
-    snugfit_helium_add_tap(values, filters, low);
-    if (lanes == 16) snugfit_helium_add_tap(values + 8, filters + 8, high);
-  }
-  filters = snugfit_helium_store_eight(low, filters, finish, results);
-  return lanes == 16 ? snugfit_helium_store_eight(high, filters, finish, results + 8) : filters;
+    snugfit_helium_add_tap(&values, filters, low);
+    if (lanes == 16) snugfit_helium_add_tap(&values, filters, high);
+  } while (--more_taps);
+  snugfit_helium_finish_eight(low, shortcut, range, filters, results);
+  if (lanes == 16) snugfit_helium_finish_eight(high, shortcut, range, filters, results);
 }
 
 /* `pixels` outputs from one table. */
-SNUGFIT_OUTLINED void snugfit_helium_depthwise(const snugfit_depthwise_int8_helium_params *p,
-                                               const int8_t *const *taps, int32_t pixels,
-                                               const int8_t *all_filters, int8_t *results) {
-  const snugfit_helium_finish finish = p->finish;
-  const int32_t channels = p->channels, count = p->taps;
+SNUGFIT_INLINED void snugfit_helium_depthwise(int shortcut,
+                                              const snugfit_depthwise_int8_helium_params *p,
+                                              const int8_t *const *taps, int32_t pixels,
+                                              const int8_t *all_filters, int8_t *results) {
+  const snugfit_range range = p->finish.range;
+  const int32_t more_taps = p->taps - 1;
   for (int32_t start = 0; pixels > 0; --pixels, start += p->shape.runs.stride) {
     const int8_t *filters = all_filters;
-    int32_t done = 0;
-    for (; done + 16 <= channels; done += 16) {
-      filters = snugfit_helium_depthwise_block(16, taps, count, start + done, filters, finish,
-                                               results + done);
+    int32_t offset = start, left = p->channels;
+    for (; left >= 16; left -= 16, offset += 16) {
+      snugfit_helium_depthwise_block(16, shortcut, &range, taps, more_taps, offset, &filters,
+                                     &results);
     }
-    for (; done < channels; done += 8) {
-      if (done > channels - 8) done = channels - 8;
-      filters = snugfit_helium_depthwise_block(8, taps, count, start + done, filters, finish,
-                                               results + done);
+    for (; left > 0; left -= 8, offset += 8) {
+      if (left < 8) {
+        offset -= 8 - left;
+        results -= 8 - left;
+      }
+      snugfit_helium_depthwise_block(8, shortcut, &range, taps, more_taps, offset, &filters,
+                                     &results);
     }
-    results += channels;
+  }
+}
+
+SNUGFIT_OUTLINED void snugfit_helium_depthwise_any(const snugfit_depthwise_int8_helium_params *p,
+                                                   const int8_t *const *taps, int32_t pixels,
+                                                   const int8_t *filters, int8_t *results) {
+  if (p->finish.shortcut) {
+    snugfit_helium_depthwise(1, p, taps, pixels, filters, results);
+  } else {
+    snugfit_helium_depthwise(0, p, taps, pixels, filters, results);
   }
 }
 
@@ -82,7 +94,7 @@ SNUGFIT_KERNEL void snugfit_depthwise_int8_helium(const snugfit_depthwise_int8_h
     int8_t *const row = (int8_t *)output + snugfit_row(p->output, y);
     for (int32_t x = 0, pixels; x * p->channels < p->output.bytes; x += pixels) {
       pixels = snugfit_point_taps(&p->shape, p->input, lines, x, input, padding, taps);
-      snugfit_helium_depthwise(p, taps, pixels, filters, row + x * p->channels);
+      snugfit_helium_depthwise_any(p, taps, pixels, filters, row + x * p->channels);
     }
   }
 }

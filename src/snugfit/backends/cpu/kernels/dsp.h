@@ -20,7 +20,7 @@ SNUGFIT_INLINED uint32_t snugfit_load_word(const int8_t *bytes) {
   return word;
 }
 
-#if defined(__ARM_FEATURE_DSP) && defined(__GNUC__)
+#if defined(__ARM_FEATURE_DSP) && defined(__thumb2__) && defined(__GNUC__)
 
 #define SNUGFIT_DSP(instruction, ...)                         \
   uint32_t result;                                            \
@@ -30,6 +30,15 @@ SNUGFIT_INLINED uint32_t snugfit_load_word(const int8_t *bytes) {
 SNUGFIT_INLINED snugfit_two_words snugfit_take_two(const uint32_t **stream) {
   snugfit_two_words two;
   __asm__ volatile("ldrd %0, %1, [%2], #8"
+                   : "=r"(two.first), "=r"(two.second), "+r"(*stream)
+                   :
+                   : "memory");
+  return two;
+}
+
+SNUGFIT_INLINED snugfit_two_words snugfit_take_two_of_four(const uint32_t **stream) {
+  snugfit_two_words two;
+  __asm__ volatile("ldrd %0, %1, [%2], #16"
                    : "=r"(two.first), "=r"(two.second), "+r"(*stream)
                    :
                    : "memory");
@@ -77,6 +86,12 @@ SNUGFIT_INLINED uint32_t snugfit_half_sum_to_int8(int32_t a, int32_t b) {
 SNUGFIT_INLINED snugfit_two_words snugfit_take_two(const uint32_t **stream) {
   snugfit_two_words two;
   memcpy(&two, *stream, sizeof two);
+  *stream += 2;
+  return two;
+}
+
+SNUGFIT_INLINED snugfit_two_words snugfit_take_two_of_four(const uint32_t **stream) {
+  const snugfit_two_words two = snugfit_take_two(stream);
   *stream += 2;
   return two;
 }

@@ -1,7 +1,7 @@
-/* All output channels of one pixel from its adjacent inputs, four channels at a time.
+/* All output channels of pixels whose inputs are adjacent, four channels at a time.
  *
- * `filters` holds, for each block of up to four channels: [vector][channel][16] weights and a
- * snugfit_helium_scales. The first vector meets only the first `head` inputs.
+ * `filters` holds, for each block of up to four channels: [vector][channel][16] weights and their
+ * snugfit_scales. The first vector meets only the first `head` inputs.
  */
 #ifndef SNUGFIT_HELIUM_PRODUCTS_H
 #define SNUGFIT_HELIUM_PRODUCTS_H
@@ -15,43 +15,139 @@ typedef struct {
   snugfit_helium_finish finish;
 } snugfit_helium_products;
 
-/* 9 instructions for 64 products, loads and multiplications in turn so that their beats overlap.
- * The sums are in 4 scalar registers. A short block sums what follows it in its spare lanes. */
-SNUGFIT_INLINED const int8_t *snugfit_helium_block(const snugfit_helium_products *products,
-                                                   int32_t lanes, snugfit_bytes head,
-                                                   const int8_t *values, const int8_t *filters,
-                                                   int8_t *results) {
-  uint32_t a = snugfit_dot(head, filters), b = snugfit_dot(head, filters + 16);
-  uint32_t c = snugfit_dot(head, filters + 32), d = snugfit_dot(head, filters + 48);
-  filters += 16 * lanes;
-  for (int32_t left = products->vectors; left > 0; --left, values += 16, filters += 16 * lanes) {
-    const snugfit_bytes vector = snugfit_load_bytes(values);
-    a = snugfit_add_dot(a, vector, filters);
-    b = snugfit_add_dot(b, vector, filters + 16);
-    c = snugfit_add_dot(c, vector, filters + 32);
-    d = snugfit_add_dot(d, vector, filters + 48);
-  }
-  const snugfit_words sums = snugfit_join_words(a, b, c, d);
-  snugfit_store_narrow(results, snugfit_rescale_words(sums, filters, products->finish), lanes);
-  return filters + sizeof(snugfit_helium_scales);
+/* One pixel's inputs. */
+typedef struct {
+  snugfit_bytes head;
+  const int8_t *rest;
+} snugfit_helium_pixel;
+
+SNUGFIT_INLINED snugfit_helium_pixel snugfit_helium_pixel_at(const snugfit_helium_products *p,
+                                                             const int8_t *values) {
+  const snugfit_helium_pixel pixel = {snugfit_load_some(values, p->head), values + p->head};
+  return pixel;
 }
 
-/* `pixels` of them, whose inputs are `stride` bytes apart. */
-SNUGFIT_OUTLINED void snugfit_helium_multiply(const snugfit_helium_products *shared,
-                                              const int8_t *input, const int8_t *all_filters,
-                                              int8_t *results, int32_t pixels, int32_t stride) {
-  const snugfit_helium_products products = *shared;
-  const int32_t lanes = products.channels & 3;
-  for (;; input += stride) {
-    const snugfit_bytes head = snugfit_load_some(input, products.head);
-    const int8_t *const values = input + products.head, *filters = all_filters;
-    for (const int8_t *const end = results + products.channels - lanes; results != end;) {
-      filters = snugfit_helium_block(&products, 4, head, values, filters, results);
-      results += 4;
-    }
-    if (lanes) snugfit_helium_block(&products, lanes, head, values, filters, results);
-    results += lanes;
-    if (--pixels == 0) break;
+/* A block's sums for one pixel: 9 instructions for 64 products, with the sums in four scalar
+ * registers. A short block sums what follows it in its spare lanes. */
+SNUGFIT_INLINED snugfit_words snugfit_helium_sum_one(snugfit_helium_pixel pixel, int32_t vectors,
+                                                     int32_t lanes, const int8_t **filters) {
+  uint32_t a = snugfit_dot(pixel.head, snugfit_take_bytes(filters));
+  uint32_t b = snugfit_dot(pixel.head, snugfit_take_bytes(filters));
+  uint32_t c = snugfit_dot(pixel.head, snugfit_take_bytes(filters));
+  uint32_t d = snugfit_dot(pixel.head, snugfit_take_bytes(filters));
+  *filters -= 16 * (4 - lanes);
+  for (; vectors > 0; --vectors) {
+    const snugfit_bytes values = snugfit_take_bytes(&pixel.rest);
+    a = snugfit_add_dot(a, values, snugfit_take_bytes(filters));
+    b = snugfit_add_dot(b, values, snugfit_take_bytes(filters));
+    c = snugfit_add_dot(c, values, snugfit_take_bytes(filters));
+    d = snugfit_add_dot(d, values, snugfit_take_bytes(filters));
+    *filters -= 16 * (4 - lanes);
+  }
+  return snugfit_join_words(a, b, c, d);
+}
+
+/* A full block's sums for two pixels: 14 instructions for 128 products. Only even registers can
+ * accumulate and this needs all eight, which GCC does not manage without spilling. */
+SNUGFIT_INLINED void snugfit_helium_sum_two(snugfit_helium_pixel a, snugfit_helium_pixel b,
+                                            const int8_t *a_end, const int8_t **filters,
+                                            snugfit_words sums[2]) {
+#if defined(SNUGFIT_HELIUM) && defined(__OPTIMIZE__)
+#define SNUGFIT_LANE(instruction, a, b, sum_a, sum_b)                                     \
+  "vldrb.8 q0, [%[filters]], #16\n" instruction " " sum_a ", %q[" a "], q0\n" instruction \
+  " " sum_b ", %q[" b "], q0\n"
+#define SNUGFIT_LANES(instruction, a, b)       \
+  SNUGFIT_LANE(instruction, a, b, "r0", "r8")  \
+  SNUGFIT_LANE(instruction, a, b, "r2", "r10") \
+  SNUGFIT_LANE(instruction, a, b, "r4", "r12") \
+  SNUGFIT_LANE(instruction, a, b, "r6", "lr")
+  /* clang-format off */
+  __asm__ volatile(
+      SNUGFIT_LANES("vmladav.s8", "head_a", "head_b")
+      "cmp %[rest_a], %[end]\n"
+      "beq 2f\n"
+      "1: vldrb.8 %q[a], [%[rest_a]], #16\n"
+      "vldrb.8 %q[b], [%[rest_b]], #16\n"
+      SNUGFIT_LANES("vmladava.s8", "a", "b")
+      "cmp %[rest_a], %[end]\n"
+      "bne 1b\n"
+      "2: vmov %q[a][2], %q[a][0], r0, r4\n"
+      "vmov %q[a][3], %q[a][1], r2, r6\n"
+      "vmov %q[b][2], %q[b][0], r8, r12\n"
+      "vmov %q[b][3], %q[b][1], r10, lr"
+      : [a] "=&w"(sums[0]), [b] "=&w"(sums[1]), [filters] "+&r"(*filters),
+        [rest_a] "+&r"(a.rest), [rest_b] "+&r"(b.rest)
+      : [head_a] "w"(a.head), [head_b] "w"(b.head), [end] "r"(a_end)
+      : "r0", "r2", "r4", "r6", "r8", "r10", "r12", "lr", "d0", "d1", "cc", "memory");
+  /* clang-format on */
+#else
+  const int32_t vectors = (int32_t)(a_end - a.rest) / 16;
+  const int8_t *again = *filters;
+  sums[0] = snugfit_helium_sum_one(a, vectors, 4, filters);
+  sums[1] = snugfit_helium_sum_one(b, vectors, 4, &again);
+#endif
+}
+
+SNUGFIT_INLINED void snugfit_helium_block_of_one(int shortcut, int32_t lanes, int32_t vectors,
+                                                 const snugfit_range *range,
+                                                 snugfit_helium_pixel pixel, const int8_t **filters,
+                                                 int8_t **results) {
+  const snugfit_words sums = snugfit_helium_sum_one(pixel, vectors, lanes, filters);
+  const snugfit_words scaled = snugfit_scale_words(sums, snugfit_take_scales(filters), shortcut);
+  snugfit_put_four(results, scaled, lanes, shortcut, range);
+}
+
+SNUGFIT_INLINED void snugfit_helium_block_of_two(int shortcut, const snugfit_range *range,
+                                                 const snugfit_helium_pixel pixels[2],
+                                                 const int8_t *end, const int8_t **filters,
+                                                 int8_t *results[2]) {
+  snugfit_words sums[2];
+  snugfit_helium_sum_two(pixels[0], pixels[1], end, filters, sums);
+  const snugfit_scales scales = snugfit_take_scales(filters);
+  sums[0] = snugfit_scale_words(sums[0], scales, shortcut);
+  sums[1] = snugfit_scale_words(sums[1], scales, shortcut);
+  snugfit_put_four(&results[0], sums[0], 4, shortcut, range);
+  snugfit_put_four(&results[1], sums[1], 4, shortcut, range);
+}
+
+/* The last `channels` of one pixel. */
+SNUGFIT_OUTLINED void snugfit_helium_multiply_one(const snugfit_helium_products *p,
+                                                  const int8_t *filters, const int8_t *values,
+                                                  int8_t *results, int32_t channels) {
+  const snugfit_helium_pixel pixel = snugfit_helium_pixel_at(p, values);
+  const snugfit_range range = p->finish.range;
+  const int32_t vectors = p->vectors, lanes = channels & 3;
+  const int8_t *const end = results + channels - lanes;
+  if (p->finish.shortcut) {
+    while (results != end)
+      snugfit_helium_block_of_one(1, 4, vectors, &range, pixel, &filters, &results);
+  } else {
+    while (results != end)
+      snugfit_helium_block_of_one(0, 4, vectors, &range, pixel, &filters, &results);
+  }
+  if (lanes) snugfit_helium_block_of_one(0, lanes, vectors, &range, pixel, &filters, &results);
+}
+
+SNUGFIT_OUTLINED void snugfit_helium_multiply_two(const snugfit_helium_products *p,
+                                                  const int8_t *filters, const int8_t *values_a,
+                                                  int8_t *results_a, const int8_t *values_b,
+                                                  int8_t *results_b) {
+  const snugfit_helium_pixel pixels[2] = {snugfit_helium_pixel_at(p, values_a),
+                                          snugfit_helium_pixel_at(p, values_b)};
+  const int8_t *const last = pixels[0].rest + 16 * p->vectors;
+  const int8_t *const end = results_a + (p->channels & ~3);
+  const snugfit_range range = p->finish.range;
+  int8_t *results[2] = {results_a, results_b};
+  if (p->finish.shortcut) {
+    while (results[0] != end)
+      snugfit_helium_block_of_two(1, &range, pixels, last, &filters, results);
+  } else {
+    while (results[0] != end)
+      snugfit_helium_block_of_two(0, &range, pixels, last, &filters, results);
+  }
+  if (p->channels & 3) {
+    snugfit_helium_multiply_one(p, filters, values_a, results[0], p->channels & 3);
+    snugfit_helium_multiply_one(p, filters, values_b, results[1], p->channels & 3);
   }
 }
 

@@ -13,11 +13,14 @@ typedef struct {
   int32_t low, high; /* before the zero point is added */
 } snugfit_range;
 
+static inline int8_t snugfit_in_range(int32_t scaled, const snugfit_range *range) {
+  return (int8_t)(snugfit_clamp(scaled, range->low, range->high) + range->zero_point);
+}
+
 /* Sums are unsigned so that they wrap, as a bias near the limits of int32 can make them. */
 static inline int8_t snugfit_rescaled(uint32_t sum, snugfit_scale scale,
                                       const snugfit_range *range) {
-  const int32_t value = snugfit_requantize((int32_t)sum, scale.multiplier, scale.shift);
-  return (int8_t)(snugfit_clamp(value, range->low, range->high) + range->zero_point);
+  return snugfit_in_range(snugfit_requantize((int32_t)sum, scale.multiplier, scale.shift), range);
 }
 
 #endif

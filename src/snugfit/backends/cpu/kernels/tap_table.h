@@ -29,7 +29,7 @@ SNUGFIT_INLINED int32_t snugfit_point_taps(const snugfit_tap_shape *shape, snugf
       *tap++ = at < (uint32_t)rows.bytes ? line + at : padding;
       at += (uint32_t)spacing;
     } while (tap != row_end);
-    lines.offset = snugfit_next_line(&shape->vertical, rows, lines.offset);
+    lines.offset = snugfit_next_line(lines);
   }
   for (int32_t left = (shape->vertical.size - lines.end) * count; left > 0; --left) {
     *tap++ = padding;
