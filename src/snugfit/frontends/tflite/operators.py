@@ -46,6 +46,10 @@ def _windows(
     batch, *lengths, _ = args.tensor(0, rank=4).shape
     limits.check_limit(f"the batch of {args.node.source}", batch, limits.MAX_BATCH)
     same = options.Padding() == tflite.Padding.SAME
+    args.require(
+        same or options.Padding() == tflite.Padding.VALID,
+        f"has padding {options.Padding()}, which is neither SAME nor VALID",
+    )
     strides = (options.StrideH(), options.StrideW())
     windows, counts = [], []
     for length, size, stride, dilation in zip(lengths, sizes, strides, dilations, strict=True):

@@ -128,6 +128,7 @@ class Reader:
             # Enough to plan with: a constant's stored bytes, or a word for each element.
             if raw is None:
                 tensor = Tensor(name, shape, DType.INT32, index=index)
+                _check_size(label, shape, tensor.size)
             else:
                 tensor = Tensor(name, raw.shape, DType.UINT8, data=raw, index=index)
             self._foreign[tensor] = "sparse" if table.Sparsity() else type_name
@@ -135,7 +136,7 @@ class Reader:
 
         dtype = DType[type_name]
         size = math.prod(shape) * dtype.size
-        check_limit(f"the size of {label}, of shape {list(shape)},", size, limits.MAX_TENSOR_SIZE)
+        _check_size(label, shape, size)
         variable = table.IsVariable() or (raw is None and index in self._working_memory)
         data = None
         if size == 0 and index not in self._filled:
@@ -183,6 +184,10 @@ class Reader:
 def _check_index(what: str, index: int, count: int) -> None:
     if not 0 <= index < count:
         raise InputError(f"{what} {index}, which is out of range: the model has {count}")
+
+
+def _check_size(label: str, shape: Shape, size: int) -> None:
+    check_limit(f"the size of {label}, of shape {list(shape)},", size, limits.MAX_TENSOR_SIZE)
 
 
 def _check_shape(label: str, shape: Shape) -> None:
