@@ -7,7 +7,12 @@ import numpy as np
 import pytest
 
 from snugfit.ir.buffer import Access, Reach
-from tests.backends.any_schedule import assert_computes, assert_matches_tflm, last_task, refusal
+from tests.backends.any_schedule import (
+    assert_computes,
+    assert_matches_tflm,
+    last_task,
+    refusal,
+)
 from tests.support.tflite_builder import Network
 
 pytestmark = pytest.mark.needs_tflm

@@ -3,7 +3,12 @@
 import numpy as np
 import pytest
 
-from tests.backends.any_schedule import assert_computes, assert_matches_tflm, last_task, refusal
+from tests.backends.any_schedule import (
+    assert_computes,
+    assert_matches_tflm,
+    last_task,
+    refusal,
+)
 from tests.support.tflite_builder import ACTIVATIONS, Network
 
 pytestmark = pytest.mark.needs_tflm

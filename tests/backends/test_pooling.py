@@ -6,7 +6,11 @@ import numpy as np
 import pytest
 
 from snugfit.ir.buffer import Access, Reach
-from tests.backends.any_schedule import assert_matches_tflm, last_task, refusal
+from tests.backends.any_schedule import (
+    assert_matches_tflm,
+    last_task,
+    refusal,
+)
 from tests.support.tflite_builder import ACTIVATIONS, Network
 
 pytestmark = pytest.mark.needs_tflm

@@ -3,7 +3,11 @@
 import numpy as np
 import pytest
 
-from tests.backends.any_schedule import assert_computes, assert_matches_tflm, refusal
+from tests.backends.any_schedule import (
+    assert_computes,
+    assert_matches_tflm,
+    refusal,
+)
 from tests.support.tflite_builder import Network
 
 pytestmark = pytest.mark.needs_tflm
@@ -34,11 +38,11 @@ def test_random_softmaxes(dtype, tmp_path):
 def test_every_distance_at_scales_from_tiny_to_huge(tmp_path):
     net = Network()
     for exponent in np.arange(-25, 4, 0.75):
-        x = net.input((256, 2))
+        x = net.input((2, 128, 2))
         x.scale = float(np.float32(2**exponent))
         widen(net.softmax(x))
     pairs = np.stack([np.full(256, 127), np.arange(-128, 128)], axis=1).astype(np.int8)
-    assert_matches_tflm(net, tmp_path, [pairs] * len(net.inputs))
+    assert_matches_tflm(net, tmp_path, [pairs.reshape(x.shape)] * len(net.inputs))
 
 
 def test_sums_too_large_for_tflite_micro_still_divide(tmp_path):

@@ -66,9 +66,9 @@ def lower_elementwise(lowering: Lowering, operation: Elementwise) -> Task:
 def lower_convert(lowering: Lowering, _: Convert) -> Task:
     source, output = lowering.operator.inputs[0], lowering.operator.output
     if source.dtype is DType.FLOAT32 and output.dtype in _INTEGER_TYPES:
-        formula = Formula("quantize", _real_scale(output), 32)
+        formula = Formula("quantize", _real_scale(output), 28)
     elif source.dtype in _INTEGER_TYPES and output.dtype is DType.FLOAT32:
-        formula = Formula("dequantize", _real_scale(source), 14)
+        formula = Formula("dequantize", _real_scale(source), 8)
     elif source.dtype in _INTEGER_TYPES and output.dtype in _INTEGER_TYPES:
         formula = _requantize(lowering, source, output)
     else:
@@ -132,6 +132,7 @@ def _arithmetic_int8(lowering: Lowering, operation: Elementwise, contiguous: boo
     low, high = clamp_bounds(operation.clamp, output)
     parameters: dict[str, Parameter] = {"low": low, "high": high}
     multiply = operation.arithmetic is Arithmetic.MULTIPLY
+    vectors = contiguous and lowering.family is Family.HELIUM
     unit = 2 * max(left_scale, right_scale)
     step = left_scale * right_scale if multiply else unit / 2**FRACTION_BITS
     left = Term(left_zero, quantize_multiplier(left_scale / unit))
@@ -142,17 +143,15 @@ def _arithmetic_int8(lowering: Lowering, operation: Elementwise, contiguous: boo
         if result.multiplier.shift > 0:
             raise UnsupportedError(f"an input scale {unit / 2 / output_scale:g} times the output's")
         if blend := find_blend(left, right, result, low, high):
-            if lowering.family is Family.HELIUM:
-                cost = 3 if contiguous else 16
-            else:
-                cost = 9 if contiguous and (low, high) == (-128, 127) else 16
+            saturates = contiguous and lowering.family is Family.DSP and (low, high) == (-128, 127)
+            cost = 2.3 if vectors else 9 if saturates else 16
             return Formula("blend_int8", parameters | asdict(blend), cost)
 
     parameters["multiply"] = int(multiply)
     for name, term in (("left_term", left), ("right_term", right), ("result", result)):
         value, shift = term.multiplier
         parameters[name] = {"zero": term.zero, "multiplier": value, "shift": shift}
-    return Formula("arithmetic_int8", parameters, 40 if multiply else 80)
+    return Formula("arithmetic_int8", parameters, (4 if vectors else 40) if multiply else 80)
 
 
 def _requantize(lowering: Lowering, source: Tensor, output: Tensor) -> Formula:
@@ -163,7 +162,7 @@ def _requantize(lowering: Lowering, source: Tensor, output: Tensor) -> Formula:
         limits = np.iinfo(output.dtype.numpy)
         results = fixed_point.requantize(stored - source_zero, multiplier) + output_zero
         table = results.clip(limits.min, limits.max).astype(output.dtype.numpy)
-        return Formula("look_up", {}, 5, (lowering.constant("table", table, 1),))
+        return Formula("look_up", {}, 4, (lowering.constant("table", table, 1),))
     parameters: dict[str, Parameter] = {
         "from": _integers(source),
         "to": _integers(output),
@@ -171,7 +170,7 @@ def _requantize(lowering: Lowering, source: Tensor, output: Tensor) -> Formula:
         "multiplier": multiplier.value,
         "shift": multiplier.shift,
     }
-    return Formula("convert_integers", parameters, 40)
+    return Formula("convert_integers", parameters, 17)
 
 
 def _real_scale(tensor: Tensor) -> dict[str, Parameter]:

@@ -98,10 +98,7 @@ def lower_pool(lowering: Lowering, pool: Pool) -> Task:
     summary = _unscaled(lowering, pool.statistic, pool.clamp)
 
     window_rows, window_columns = min(pool.vertical.size, height), min(pool.horizontal.size, width)
-    pixel_cost = 50 + window_rows * _fold_cost(lowering, summary, channels, window_columns)
-    pixel_cost += channels * _result_cost(summary)
-    if _vectors(lowering) and summary.kind is _Kind.MAXIMUM:
-        pixel_cost = 50 + math.ceil(channels / 16) * (15 + window_rows * (12 + 6 * window_columns))
+    pixel_cost = _pixel_cost(lowering, summary, channels, window_rows, window_columns)
     parameters = {
         "vertical": vertical.table(),
         "horizontal": horizontal.table(),
@@ -279,17 +276,29 @@ def _kernel(
     )
 
 
-def _vectors(lowering: Lowering) -> bool:
-    return lowering.family is Family.HELIUM and lowering.operator.output.dtype is DType.INT8
+def _pixel_cost(
+    lowering: Lowering, summary: _Summary, channels: int, rows: int, columns: int
+) -> float:
+    """Estimated instructions to pool a window of so many rows and columns."""
+    if lowering.operator.output.dtype is DType.FLOAT32:
+        return 50 + channels * (25 + rows * (12 + 7 * columns))
+    packed = 0
+    if summary.kind is _Kind.MAXIMUM and lowering.family is Family.HELIUM:
+        packed, channels = math.ceil(channels / 16), 0
+    elif summary.kind is _Kind.MAXIMUM and lowering.family is Family.DSP:
+        packed, channels = divmod(channels, 4)
+    cost = 100 + packed * (15 + rows * (12 + 6 * columns)) + channels * _result_cost(summary)
+    return cost + rows * _fold_cost(lowering, summary, channels, columns)
 
 
 def _fold_cost(lowering: Lowering, summary: _Summary, lanes: int, count: int) -> float:
     """Estimated instructions to fold `count` elements into each of `lanes` totals."""
     extra = 2 * (summary.kind is _Kind.MAXIMUM)
     groups, singles = divmod(lanes, 4) if lowering.operator.output.dtype.size == 1 else (0, lanes)
-    group = 10 + 5 * count if _vectors(lowering) else 16 + (11 + 4 * extra) * count
-    return 20 + groups * group + singles * (8 + (5 + extra) * count)
+    vectors = lowering.family is Family.HELIUM
+    group = 10 + 3.5 * count if vectors else 20 + (12 + 4 * extra) * count
+    return 20 * math.ceil(lanes / 16) + groups * group + singles * (10 + (5.5 + extra) * count)
 
 
 def _result_cost(summary: _Summary) -> int:
-    return {_Kind.MAXIMUM: 14, _Kind.AVERAGE: 22, _Kind.SCALED_SUM: 35}[summary.kind]
+    return {_Kind.MAXIMUM: 18, _Kind.AVERAGE: 26, _Kind.SCALED_SUM: 45}[summary.kind]

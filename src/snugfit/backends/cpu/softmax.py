@@ -23,7 +23,7 @@ def lower_softmax(lowering: Lowering, softmax: Softmax) -> Task:
     parameters: dict[str, Parameter] = {"depth": depth}
     if source.dtype is output.dtype is DType.FLOAT32:
         parameters["beta"] = float(softmax.beta)
-        return lower_row_to_row(lowering, Formula("softmax_float32", parameters, 100))
+        return lower_row_to_row(lowering, Formula("softmax_float32", parameters, 75))
     if source.dtype is not DType.INT8 or output.dtype not in (DType.INT8, DType.INT16):
         raise unsupported_types(lowering)
 
@@ -37,7 +37,7 @@ def lower_softmax(lowering: Lowering, softmax: Softmax) -> Task:
     powers = _powers(softmax.beta * per_tensor(source)[0])
     parameters |= {"bits": bits, "powers": len(powers)}
     table = lowering.constant("table", powers.astype(np.int32))
-    formula = Formula("softmax_int8", parameters, 45 + 130 / depth, (table,))
+    formula = Formula("softmax_int8", parameters, 52 + 150 / depth, (table,))
     return lower_row_to_row(lowering, formula)
 
 

@@ -3,6 +3,10 @@
 #include "nest.h"
 #include "rows.h"
 
+#ifdef __ARM_FEATURE_MVE
+#include <arm_mve.h>
+#endif
+
 /* An operand's zero point, and the factor by which the arithmetic scales it. */
 typedef struct {
   int32_t zero;
@@ -26,7 +30,21 @@ static inline void snugfit_arithmetic_int8_line(const snugfit_arithmetic_int8_pa
   const snugfit_axis axis = p->nest.axes[0];
   const snugfit_term result = p->result;
   const int32_t low = p->low - result.zero, high = p->high - result.zero;
-  for (int32_t i = 0; i < axis.count; ++i) {
+  int32_t count = axis.count;
+#ifdef __ARM_FEATURE_MVE
+  if (p->multiply && result.shift < 0 && axis.steps[0] == 1 && axis.steps[1] == 1) {
+    const int32_t left_zero = p->left_term.zero, right_zero = p->right_term.zero;
+    const int32x4_t lowest = vdupq_n_s32(low), highest = vdupq_n_s32(high);
+    for (; count >= 4; count -= 4, a += 4, b += 4, to += 4) {
+      int32x4_t z = vsubq_n_s32(vldrbq_s32(a), left_zero);
+      z = vqrdmulhq_n_s32(vmulq_s32(z, vsubq_n_s32(vldrbq_s32(b), right_zero)), result.multiplier);
+      /* The shift rounds halves upward; one less takes negative ones away from zero. */
+      z = vrshlq_n_s32(vaddq_s32(z, vshrq_n_s32(z, 31)), result.shift);
+      vstrbq_s32(to, vaddq_n_s32(vminq_s32(vmaxq_s32(z, lowest), highest), result.zero));
+    }
+  }
+#endif
+  for (int32_t i = 0; i < count; ++i) {
     const int32_t x = a[i * axis.steps[0]] - p->left_term.zero;
     const int32_t y = b[i * axis.steps[1]] - p->right_term.zero;
     const int32_t z = p->multiply ? x * y

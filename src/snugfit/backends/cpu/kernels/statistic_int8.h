@@ -56,9 +56,30 @@ static inline void snugfit_fold_four_lanes(int32_t kind, int32_t *totals, const 
 #endif
 }
 
+#ifdef __ARM_FEATURE_MVE
+/* Four vectors a turn, to spend less on the loop. */
+static inline void snugfit_sum_sixteen_lanes(int32_t *totals, const int8_t *from, int32_t count,
+                                             int32_t step) {
+  int32x4_t a = vldrwq_s32(totals), b = vldrwq_s32(totals + 4);
+  int32x4_t c = vldrwq_s32(totals + 8), d = vldrwq_s32(totals + 12);
+  for (int32_t i = 0; i < count; ++i) {
+    const int8_t *at = from + i * step;
+    a = vaddq_s32(a, vldrbq_s32(at)), b = vaddq_s32(b, vldrbq_s32(at + 4));
+    c = vaddq_s32(c, vldrbq_s32(at + 8)), d = vaddq_s32(d, vldrbq_s32(at + 12));
+  }
+  vstrwq_s32(totals, a), vstrwq_s32(totals + 4, b);
+  vstrwq_s32(totals + 8, c), vstrwq_s32(totals + 12, d);
+}
+#endif
+
 /* Folds from[lane + i * step] into totals[lane], for every i below `count`. */
 static inline void snugfit_fold_int8(int32_t kind, int32_t *totals, int32_t lanes,
                                      const int8_t *from, int32_t count, int32_t step) {
+#ifdef __ARM_FEATURE_MVE
+  for (; kind != SNUGFIT_MAXIMUM && lanes >= 16; lanes -= 16, totals += 16, from += 16) {
+    snugfit_sum_sixteen_lanes(totals, from, count, step);
+  }
+#endif
   for (; lanes >= 4; lanes -= 4, totals += 4, from += 4) {
     snugfit_fold_four_lanes(kind, totals, from, count, step);
   }
