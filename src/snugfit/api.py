@@ -8,9 +8,9 @@ from typing import Unpack
 from snugfit import checker, codegen, selection, verification
 from snugfit.board import PoolKind
 from snugfit.codegen.names import prefix
-from snugfit.errors import DoesNotFitError, InputError
+from snugfit.errors import DoesNotFitError, InputError, unknown_name
 from snugfit.ir.program import Program
-from snugfit.options import Goal, Io, Options, Settings, StrPath, settle, unknown_name
+from snugfit.options import Goal, Io, Options, Settings, StrPath, settle
 from snugfit.planner import Planner, ShortageError
 from snugfit.results import Library, Plan, TradeOff
 from snugfit.schedule import Technique

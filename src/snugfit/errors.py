@@ -1,5 +1,8 @@
 """The failures that users are meant to see. Each message names a cause and a remedy."""
 
+import difflib
+from collections.abc import Iterable
+
 
 class SnugfitError(Exception):
     """A failure that the command line reports without a traceback."""
@@ -25,3 +28,10 @@ class DoesNotFitError(SnugfitError):
 
 class UnsafePlanError(SnugfitError):
     """A placement or plan would corrupt data, or breaks an alignment or a capacity."""
+
+
+def unknown_name(what: str, name: str, known: Iterable[str]) -> str:
+    """A message that suggests the nearest known names."""
+    known = list(known)
+    nearest = ", ".join(map(repr, difflib.get_close_matches(name, known, 3) or known[:8]))
+    return f"there is no {what} named {name!r}" + (f"; try {nearest}" if known else "")

@@ -1,9 +1,8 @@
 """The options of `plan`, `compile` and `verify`, and their checked form."""
 
-import difflib
 import math
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum
 from pathlib import Path
@@ -13,7 +12,7 @@ from snugfit import solver
 from snugfit.backends.cpu.families import CPUS, cpu_named
 from snugfit.board import Board, Device, Pool, read_board
 from snugfit.board.model import canonical
-from snugfit.errors import InputError
+from snugfit.errors import InputError, unknown_name
 from snugfit.schedule import Technique
 from snugfit.sizes import parse_size
 
@@ -89,12 +88,6 @@ def settle(options: Options) -> Settings:
         algorithm,
         time_limit,
     )
-
-
-def unknown_name(what: str, name: str, known: Iterable[str]) -> str:
-    known = list(known)
-    nearest = difflib.get_close_matches(name, known, 3) or known[:8]
-    return f"there is no {what} named {name!r}; try {', '.join(map(repr, nearest))}"
 
 
 def _names(names: Sequence[str]) -> tuple[str, ...]:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 
-from snugfit.ir.operations import Opaque, Operation
+from snugfit.ir.operations import Custom, Opaque, Operation
 from snugfit.ir.tensor import Tensor
 
 
@@ -34,9 +34,20 @@ class Operator:
         (only,) = self.outputs
         return only
 
-    @property
+    @cached_property
     def has_effects(self) -> bool:
-        return isinstance(self.operation, Opaque) and self.operation.effects
+        """Whether it must run even if unread, and keep its order among others like it."""
+        return (
+            isinstance(self.operation, Custom)
+            or (isinstance(self.operation, Opaque) and self.operation.effects)
+            or any(tensor.variable for tensor in self.inputs)
+            or any(op.has_effects for graph in self.subgraphs.values() for op in graph.operators)
+        )
+
+    @property
+    def subgraphs(self) -> dict[str, "Graph"]:
+        """By the name of the operation's field."""
+        return {name: x for name, x in vars(self.operation).items() if isinstance(x, Graph)}
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,8 +7,16 @@ an operator's inputs are only the tensors that its kernel reads.
 import math
 from dataclasses import dataclass
 from enum import Enum
+from typing import TYPE_CHECKING
 
 from snugfit.ir.tensor import Shape
+
+if TYPE_CHECKING:
+    from snugfit.ir.graph import Graph
+
+
+class Operation:
+    """An operator's meaning. Each kind is a frozen dataclass of its attributes."""
 
 
 @dataclass(frozen=True)
@@ -37,7 +45,7 @@ class Window:
 
 
 @dataclass(frozen=True)
-class Convolution:
+class Convolution(Operation):
     """Inputs: image, weights [out, height, width, in / groups], bias. Padding is real zero.
 
     A depthwise convolution has as many groups as input channels.
@@ -50,15 +58,38 @@ class Convolution:
 
 
 @dataclass(frozen=True)
-class FullyConnected:
+class FullyConnected(Operation):
     """Inputs: values, read as [rows, depth]; weights [out, depth]; bias."""
 
     clamp: Clamp = Clamp()
 
 
+@dataclass(frozen=True)
+class TransposedConvolution(Operation):
+    """Inputs as a convolution's. Tap k of input i adds to output i*stride + k*dilation - pad."""
+
+    vertical: Window
+    horizontal: Window
+    groups: int = 1
+    clamp: Clamp = Clamp()
+
+
+@dataclass(frozen=True)
+class MatrixProduct(Operation):
+    """Inputs: [..., rows, depth] and [..., depth, columns], with leading axes broadcast."""
+
+    transpose_left: bool = False  # it is stored as [..., depth, rows]
+    transpose_right: bool = False
+
+
 class Statistic(Enum):
+    """On booleans, MAX is "any" and MIN is "all"."""
+
     MEAN = "mean"
     MAX = "max"
+    MIN = "min"
+    SUM = "sum"
+    PRODUCT = "product"
 
 
 @dataclass(frozen=True)
@@ -72,7 +103,7 @@ class Margin:
 
 
 @dataclass(frozen=True)
-class Pool:
+class Pool(Operation):
     """Padding takes no part in the statistic, except within `zeros`, where it is real zero."""
 
     statistic: Statistic
@@ -83,18 +114,48 @@ class Pool:
 
 
 @dataclass(frozen=True)
-class Reduce:
+class Reduce(Operation):
     statistic: Statistic
     axes: tuple[int, ...]  # ascending and distinct
 
 
-class Arithmetic(Enum):
-    ADD = "add"
-    MULTIPLY = "multiply"
+@dataclass(frozen=True)
+class ArgExtreme(Operation):
+    """The index of the first maximum or minimum along an axis."""
+
+    statistic: Statistic
+    axis: int
 
 
 @dataclass(frozen=True)
-class Elementwise:
+class CumulativeSum(Operation):
+    axis: int
+    exclusive: bool = False
+    reverse: bool = False
+
+
+class Arithmetic(Enum):
+    ADD = "add"
+    SUBTRACT = "subtract"
+    MULTIPLY = "multiply"
+    DIVIDE = "divide"  # integers round towards zero
+    FLOOR_DIVIDE = "floor_divide"
+    FLOOR_MODULO = "floor_modulo"
+    POWER = "power"
+    MAXIMUM = "maximum"  # on booleans, "or"
+    MINIMUM = "minimum"  # on booleans, "and"
+    SQUARED_DIFFERENCE = "squared_difference"
+    PRELU = "prelu"  # the second input is the slope below zero
+    EQUAL = "equal"
+    NOT_EQUAL = "not_equal"
+    LESS = "less"
+    LESS_EQUAL = "less_equal"
+    GREATER = "greater"
+    GREATER_EQUAL = "greater_equal"
+
+
+@dataclass(frozen=True)
+class Elementwise(Operation):
     """Two inputs, broadcast as in NumPy."""
 
     arithmetic: Arithmetic
@@ -102,36 +163,117 @@ class Elementwise:
 
 
 @dataclass(frozen=True)
-class Convert:
+class Select(Operation):
+    """Inputs: a boolean, the value where it holds, the value elsewhere; broadcast as in NumPy."""
+
+
+class Function(Enum):
+    IDENTITY = "identity"  # with a clamp, the ReLUs
+    ABS = "abs"
+    NEGATE = "negate"
+    NOT = "not"
+    SIGN = "sign"
+    FLOOR = "floor"
+    CEIL = "ceil"
+    ROUND = "round"  # halves go to even
+    SQUARE = "square"
+    SQRT = "sqrt"
+    RSQRT = "rsqrt"
+    EXP = "exp"
+    LOG = "log"
+    SIN = "sin"
+    COS = "cos"
+    TANH = "tanh"
+    LOGISTIC = "logistic"
+    ERF = "erf"
+    SOFTPLUS = "softplus"
+    ELU = "elu"  # alpha * (exp(x) - 1) below zero
+    LEAKY_RELU = "leaky_relu"  # alpha * x below zero
+    HARD_SWISH = "hard_swish"
+
+
+@dataclass(frozen=True)
+class Unary(Operation):
+    function: Function
+    alpha: float = 1.0
+    clamp: Clamp = Clamp()
+
+
+@dataclass(frozen=True)
+class Cast(Operation):
+    """The stored numbers in the output's type, as C converts them. Quantization is ignored."""
+
+
+@dataclass(frozen=True)
+class Convert(Operation):
     """The same real values in the output's type and quantization."""
 
 
 @dataclass(frozen=True)
-class Softmax:
+class Softmax(Operation):
     """Along the last axis."""
 
     beta: float = 1.0
+    logarithm: bool = False
 
 
 @dataclass(frozen=True)
-class Reshape:
+class Normalize(Operation):
+    """Divides by the Euclidean norm along the last axis."""
+
+
+@dataclass(frozen=True)
+class Reshape(Operation):
     """The same bytes under the output's shape."""
 
 
 @dataclass(frozen=True)
-class Transpose:
+class Transpose(Operation):
     permutation: tuple[int, ...]  # output axis i is input axis permutation[i]
 
 
 @dataclass(frozen=True)
-class Pad:
-    """Surrounds the input with real zeros, up to the output's shape."""
+class Pad(Operation):
+    """Surrounds the input with a constant, up to the output's shape."""
 
     before: Shape
+    value: float | None = None  # as stored; None is real zero
 
 
 @dataclass(frozen=True)
-class Slice:
+class Broadcast(Operation):
+    """Repeats the input to the output's shape, as NumPy does."""
+
+
+@dataclass(frozen=True)
+class Gather(Operation):
+    """Inputs: values, and indices along `axis`. The first `batch_axes` of both go together.
+
+    Here and in the other indexed operations, a negative index counts from the end, and one that
+    is out of range makes the run return an error.
+    """
+
+    axis: int
+    batch_axes: int = 0
+
+
+@dataclass(frozen=True)
+class GatherNd(Operation):
+    """Inputs: values, and indices whose last axis holds coordinates in values' first axes."""
+
+
+@dataclass(frozen=True)
+class ScatterNd(Operation):
+    """Inputs: values, indices as in `GatherNd`, and the updates that replace those elements."""
+
+
+@dataclass(frozen=True)
+class UpdateSlice(Operation):
+    """Inputs: values, a box to write into them, and its corner, which is clamped to fit."""
+
+
+@dataclass(frozen=True)
+class Slice(Operation):
     """Along each input axis, `counts` elements from `starts` in `steps`, which may be negative.
 
     The output has the same elements as `counts`, but may drop or add axes of one.
@@ -143,43 +285,63 @@ class Slice:
 
 
 @dataclass(frozen=True)
-class Concatenate:
+class Concatenate(Operation):
     axis: int
 
 
 @dataclass(frozen=True)
-class ResizeNearest:
+class ResizeNearest(Operation):
     align_corners: bool = False
     half_pixel_centers: bool = False
 
 
 @dataclass(frozen=True)
-class ReadRows:
+class ResizeLinear(Operation):
+    align_corners: bool = False
+    half_pixel_centers: bool = False
+
+
+@dataclass(frozen=True)
+class Assign(Operation):
+    """Inputs: a value, and the variable that takes its bytes. It has no output."""
+
+
+@dataclass(frozen=True)
+class If(Operation):
+    """Inputs: a boolean, then those of both graphs. The outputs are the chosen graph's."""
+
+    then: "Graph"
+    otherwise: "Graph"
+
+
+@dataclass(frozen=True)
+class While(Operation):
+    """Inputs, which both graphs take: the carried values, then those that stay the same.
+
+    The condition gives a boolean, and the body the next carried values, which end as the outputs.
+    """
+
+    condition: "Graph"
+    body: "Graph"
+
+
+@dataclass(frozen=True)
+class Custom(Operation):
+    """A function that the firmware supplies."""
+
+    name: str
+    options: bytes = b""
+    scratch: int = 0
+
+
+@dataclass(frozen=True)
+class ReadRows(Operation):
     """Asks the firmware for the output's rows, in order. The input is the callback."""
 
 
 @dataclass(frozen=True)
-class Opaque:
+class Opaque(Operation):
     """Reads all its inputs and writes all its outputs: enough to plan, not to compile."""
 
     reason: str = ""  # why a known operator type was not understood
     effects: bool = False  # beyond its outputs: it must run, and in order with others like it
-
-
-Operation = (
-    Convolution
-    | FullyConnected
-    | Pool
-    | Reduce
-    | Elementwise
-    | Convert
-    | Softmax
-    | Reshape
-    | Transpose
-    | Pad
-    | Slice
-    | Concatenate
-    | ResizeNearest
-    | ReadRows
-    | Opaque
-)

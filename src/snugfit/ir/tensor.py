@@ -60,7 +60,8 @@ class Tensor:
     quantization: Quantization | None = None
     data: Array | None = field(default=None, repr=False)  # set for constants
     variable: bool = False  # keeps its contents from one run to the next
-    index: int | None = None  # in the model file
+    initial: Array | None = field(default=None, repr=False)  # of a variable; None is real zero
+    index: int | None = None  # in the model file's main graph
 
     @property
     def count(self) -> int:
@@ -78,6 +79,11 @@ class Tensor:
     @property
     def height(self) -> int:
         return self.shape[self.row_axis] if len(self.shape) > 1 else 1
+
+    @property
+    def zero(self) -> int:
+        """How real zero is stored."""
+        return self.quantization.zero_points[0] if self.quantization else 0
 
     def describe(self) -> str:
         return f"{self.name!r} ({self.dtype.value} {list(self.shape)})"

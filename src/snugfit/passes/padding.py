@@ -36,6 +36,8 @@ def _margin(operator: Operator) -> Margin | None:
     """What the operator adds around an image, if that is all it does."""
     if not isinstance(operator.operation, Pad):
         return None
+    if operator.operation.value not in (None, operator.output.zero):
+        return None
     (image,), padded = operator.inputs, operator.output
     _, top, left, _ = operator.operation.before
     batch, rows, columns, channels = (b - a for a, b in zip(image.shape, padded.shape, strict=True))

@@ -37,6 +37,8 @@ def lower(operator: Operator, device: Device, buffers: Mapping[Tensor, Buffer]) 
     operation = operator.operation
     if isinstance(operation, operations.Opaque):
         return _stand_in(lowering, operation.reason)
+    if type(operation) not in _RULES:
+        return _stand_in(lowering, "")
     try:
         return _RULES[type(operation)](lowering, operation)
     except UnsupportedError as error:

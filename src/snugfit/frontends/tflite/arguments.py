@@ -1,13 +1,20 @@
-"""Checked access to a node's tensors and options, for the rules that translate it."""
+"""What a rule sees of a node: checked tensors and options, and a way to give its results."""
 
-from typing import Any
+import math
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import tflite
 
 from snugfit.errors import InputError
+from snugfit.frontends.builder import GraphBuilder, NotUnderstoodError
 from snugfit.frontends.tflite.reader import Node
-from snugfit.ir.operations import Clamp
-from snugfit.ir.tensor import Shape, Tensor
+from snugfit.ir.operations import Clamp, Operation
+from snugfit.ir.tensor import Array, Shape, Tensor
+
+if TYPE_CHECKING:
+    from snugfit.frontends.tflite.importer import Importer
 
 _CLAMPS = {
     tflite.ActivationFunctionType.NONE: Clamp(),
@@ -19,15 +26,14 @@ _CLAMPS = {
 _EMPTY_TABLE, _EMPTY_TABLE_POSITION = b"\x04\x00\x04\x00\x04\x00\x00\x00", 4
 
 
-class NotUnderstoodError(Exception):
-    """The node is valid, but outside what its rule covers. Completes "CONV_2D with ..."."""
-
-
 class Arguments:
-    def __init__(self, node: Node) -> None:
+    """A rule gives each of the node's outputs in turn, by `give` or one of its variants."""
+
+    def __init__(self, node: Node, builder: GraphBuilder, importer: "Importer") -> None:
         self.node = node
-        self.require(len(node.outputs) == 1, f"has {len(node.outputs)} outputs, not 1")
-        self.output = node.outputs[0]
+        self.builder = builder
+        self.importer = importer
+        self._results: list[Tensor] = []
 
     def require(self, condition: bool, complaint: str) -> None:
         if not condition:
@@ -45,16 +51,23 @@ class Arguments:
         )
         return tensor
 
+    def tensors(self, first: int = 0) -> list[Tensor]:
+        return [self.tensor(position) for position in range(first, len(self.node.inputs))]
+
+    def constant(self, position: int) -> Array:
+        data = self.tensor(position).data
+        if data is None:
+            raise NotUnderstoodError("arguments computed at run time")
+        return data
+
     def integers(self, position: int, count: int | None = None) -> list[int]:
         """The values of a constant argument, such as axes or paddings."""
-        tensor = self.tensor(position)
-        if tensor.data is None:
-            raise NotUnderstoodError("arguments computed at run time")
+        values = self.constant(position)
         self.require(
-            tensor.dtype.numpy.kind == "i" and count in (None, tensor.count),
-            f"needs {count or 'some'} integers, not {tensor.describe()}",
+            values.dtype.kind == "i" and count in (None, values.size),
+            f"needs {count or 'some'} integers, not {self.tensor(position).describe()}",
         )
-        return list(tensor.data.ravel().tolist())
+        return list(values.ravel().tolist())
 
     def axis(self, axis: int, rank: int) -> int:
         self.require(-rank <= axis < rank, f"has axis {axis}, out of range for rank {rank}")
@@ -69,17 +82,45 @@ class Arguments:
             options.Init(_EMPTY_TABLE, _EMPTY_TABLE_POSITION)
         return options
 
-    def expect_shape(self, shape: Shape) -> None:
-        self.require(
-            self.output.shape == shape,
-            f"gives shape {list(shape)}, but its output is {self.output.describe()}",
-        )
+    @property
+    def output(self) -> Tensor:
+        """The next output to give, as the file declares it."""
+        self.require(len(self._results) < len(self.node.outputs), "has too few outputs")
+        return self.node.outputs[len(self._results)]
 
-    def expect_count(self, count: int) -> None:
+    def shaped(self, shape: Shape) -> Tensor:
+        """The next output with the shape that the rule worked out, if the file agrees."""
+        output = self.output
+        # Files record one element as either [] or [1].
         self.require(
-            self.output.count == count,
-            f"gives {count:,} elements, but its output is {self.output.describe()}",
+            self.importer.resized or shape == output.shape or math.prod(shape) == output.count == 1,
+            f"gives shape {list(shape)}, but its output is {output.describe()}",
         )
+        return replace(output, shape=shape)
+
+    def give(self, operation: Operation, *inputs: Tensor, shape: Shape) -> None:
+        self.give_tensor(self.builder.add(operation, inputs, self.shaped(shape), self.node.source))
+
+    def give_constant(self, values: Array) -> None:
+        output = self.shaped(values.shape)
+        self.give_tensor(replace(output, data=np.asarray(values, output.dtype.numpy)))
+
+    def give_tensor(self, tensor: Tensor) -> None:
+        self._results.append(tensor)
+
+    def step(
+        self, operation: Operation, *inputs: Tensor, shape: Shape, like: Tensor | None = None
+    ) -> Tensor:
+        """A value on the way to an output, with the type of `like` or else of the first input."""
+        like = like or inputs[0]
+        name = f"{self.node.source.name}:{type(operation).__name__.lower()}"
+        output = Tensor(name, shape, like.dtype, like.quantization)
+        return self.builder.add(operation, inputs, output, self.node.source)
+
+    def results(self) -> list[Tensor]:
+        given, declared = len(self._results), len(self.node.outputs)
+        self.require(given == declared, f"has {declared} outputs, not {given}")
+        return self._results
 
 
 def clamp(options: Any) -> Clamp:

@@ -1,8 +1,8 @@
 """Decodes and validates the flatbuffer's tables, without interpreting any operator."""
 
 import math
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -28,8 +28,18 @@ class Node:
     source: Source
     inputs: tuple[Tensor | None, ...]  # None where an optional one is left out
     outputs: tuple[Tensor, ...]
+    intermediates: tuple[Tensor, ...]  # carry only quantization
     table: Any  # the schema's Operator
+    custom_name: str | None
     foreign: frozenset[str]  # kinds of tensor on it that are carried only as bytes
+
+
+@dataclass(frozen=True)
+class Subgraph:
+    inputs: tuple[Tensor, ...]
+    outputs: tuple[Tensor, ...]
+    nodes: tuple[Node, ...]
+    open_axes: Mapping[Tensor, tuple[int, ...]]  # those that the exporter left to be bound
 
 
 class Reader:
@@ -37,22 +47,85 @@ class Reader:
         self._content = content
         self._allowance = _DECODED_PER_BYTE * len(content)
         self._foreign: dict[Tensor, str] = {}
+        self._subgraphs: dict[int, Subgraph] = {}
         self._model = tflite.Model.GetRootAs(content, 0)
         if self._model.Version() != 3:
             raise InputError(f"the model has schema version {self._model.Version()}, not 3")
         if not self._model.SubgraphsLength():
             raise InputError("the model has no subgraph")
-        self._graph = graph = self._model.Subgraphs(0)
+
+    def signatures(self) -> dict[str, int]:
+        """Each signature's subgraph."""
+        self._charge(self._model.SignatureDefsLength())
+        tables = map(self._model.SignatureDefs, range(self._model.SignatureDefsLength()))
+        return {self._text(table.SignatureKey()): table.SubgraphIndex() for table in tables}
+
+    def subgraph(self, index: int) -> Subgraph:
+        _check_index("the model refers to subgraph", index, self._model.SubgraphsLength())
+        if index not in self._subgraphs:
+            self._subgraphs[index] = self._subgraph(self._model.Subgraphs(index))
+        return self._subgraphs[index]
+
+    def stored(self, inline: Array | int, offset: int, size: int) -> Array | None:
+        """Bytes that are either in a table's vector or, in large models, after the flatbuffer."""
+        if offset > 1:
+            return np.frombuffer(self._content, np.uint8, size, offset)
+        return None if isinstance(inline, int) or not len(inline) else inline
+
+    def _subgraph(self, graph: Any) -> Subgraph:
         check_limit("the number of tensors", graph.TensorsLength(), limits.MAX_TENSORS)
         check_limit("the number of operators", graph.OperatorsLength(), limits.MAX_OPERATORS)
-        self._tables = [graph.Operators(index) for index in range(graph.OperatorsLength())]
+        self._charge(graph.TensorsLength() + graph.OperatorsLength())
+        operators = [graph.Operators(index) for index in range(graph.OperatorsLength())]
+        codes = [self._code(index, table) for index, table in enumerate(operators)]
+        written = (graph.InputsAsNumpy(), *(table.OutputsAsNumpy() for table in operators))
+        filled = {index for vector in written for index in self._list(vector)}
+        # A custom operator may take working memory that nothing fills, as Vela's does.
+        working = {
+            index
+            for table, (_, custom_name) in zip(operators, codes, strict=True)
+            if custom_name is not None
+            for index in self._list(table.InputsAsNumpy())
+        }
 
-        self._tensors = [self._tensor(index) for index in range(graph.TensorsLength())]
-        self.inputs = self._look_up(graph.InputsAsNumpy(), "the model's input")
-        self.outputs = self._look_up(graph.OutputsAsNumpy(), "the model's output")
-        self.nodes = [self._node(index, table) for index, table in enumerate(self._tables)]
-        constants = (t for node in self.nodes for t in node.inputs if t and t.data is not None)
-        check_limit("the constants' size", sum(t.size for t in constants), limits.MAX_CONSTANT_SIZE)
+        tensors, open_axes = [], {}
+        for index in range(graph.TensorsLength()):
+            table = graph.Tensors(index)
+            tensor = self._tensor(index, table)
+            if index not in filled and tensor.data is None and not tensor.variable:
+                if not tensor.count:
+                    tensor = replace(tensor, data=np.zeros(tensor.shape, tensor.dtype.numpy))
+                elif index in working:
+                    tensor = replace(tensor, variable=True)
+            tensors.append(tensor)
+            signature = self._list(table.ShapeSignatureAsNumpy())[: len(tensor.shape)]
+            open_axes[tensor] = tuple(axis for axis, size in enumerate(signature) if size < 0)
+
+        def tensor_at(index: int, role: str) -> Tensor:
+            _check_index(f"{role} is tensor", index, len(tensors))
+            return tensors[index]
+
+        def look_up(vector: Array | int, role: str) -> tuple[Tensor, ...]:
+            return tuple(tensor_at(index, role) for index in self._list(vector))
+
+        nodes = []
+        for index, (table, (kind, custom_name)) in enumerate(zip(operators, codes, strict=True)):
+            role = f"operator {index}'s"
+            inputs = tuple(
+                None if tensor == -1 else tensor_at(tensor, f"{role} input")
+                for tensor in self._list(table.InputsAsNumpy())
+            )
+            outputs = look_up(table.OutputsAsNumpy(), f"{role} output")
+            intermediates = look_up(table.IntermediatesAsNumpy(), f"{role} intermediate")
+            source = Source(kind, outputs[0].name if outputs else "", index)
+            foreign = frozenset(self._foreign[t] for t in (*inputs, *outputs) if t in self._foreign)
+            nodes.append(Node(source, inputs, outputs, intermediates, table, custom_name, foreign))
+        return Subgraph(
+            look_up(graph.InputsAsNumpy(), "the model's input"),
+            look_up(graph.OutputsAsNumpy(), "the model's output"),
+            tuple(nodes),
+            open_axes,
+        )
 
     def _charge(self, size: int) -> None:
         self._allowance -= size
@@ -70,92 +143,49 @@ class Reader:
         self._charge(len(raw or b""))
         return (raw or b"").decode(errors="replace")
 
-    def _look_up(self, indices: Array | int, role: str) -> list[Tensor]:
-        return [self._tensor_at(index, role) for index in self._list(indices)]
-
-    def _tensor_at(self, index: int, role: str) -> Tensor:
-        _check_index(f"{role} is tensor", index, len(self._tensors))
-        return self._tensors[index]
-
-    def _type_of(self, index: int, table: Any) -> str:
-        _check_index(
-            f"operator {index} has code", table.OpcodeIndex(), self._model.OperatorCodesLength()
-        )
+    def _code(self, index: int, table: Any) -> tuple[str, str | None]:
+        """An operator's type, and its name if it is a custom one."""
+        count = self._model.OperatorCodesLength()
+        _check_index(f"operator {index} has code", table.OpcodeIndex(), count)
         entry = self._model.OperatorCodes(table.OpcodeIndex())
         # Files leave either code at 0, and the package's BuiltinCode() hides the newer field.
         newer = entry._tab.GetSlot(_BUILTIN_CODE_SLOT, 0, Int32Flags)
         code = max(newer, entry.DeprecatedBuiltinCode())
-        if code == tflite.BuiltinOperator.CUSTOM:
-            return f"CUSTOM {self._text(entry.CustomCode())!r}"
-        return str(tflite.utils.BUILTIN_OPCODE2NAME.get(code, f"BUILTIN_{code}"))
+        custom = self._text(entry.CustomCode()) if code == tflite.BuiltinOperator.CUSTOM else None
+        return tflite.utils.BUILTIN_OPCODE2NAME.get(code, f"BUILTIN_{code}"), custom
 
-    @cached_property
-    def _filled(self) -> set[int]:
-        """The tensors that the caller or an operator writes."""
-        vectors = (self._graph.InputsAsNumpy(), *(op.OutputsAsNumpy() for op in self._tables))
-        return {index for vector in vectors for index in self._list(vector)}
-
-    @cached_property
-    def _working_memory(self) -> set[int]:
-        """Tensors that custom operators take although nothing fills them, as Vela's scratch."""
-        return {
-            tensor
-            for index, table in enumerate(self._tables)
-            if self._type_of(index, table).startswith("CUSTOM")
-            for tensor in self._list(table.InputsAsNumpy())
-        } - self._filled
-
-    def _node(self, index: int, table: Any) -> Node:
-        inputs = tuple(
-            None if tensor == -1 else self._tensor_at(tensor, f"operator {index}'s input")
-            for tensor in self._list(table.InputsAsNumpy())
-        )
-        outputs = tuple(self._look_up(table.OutputsAsNumpy(), f"operator {index}'s output"))
-        source = Source(self._type_of(index, table), outputs[0].name if outputs else "", index)
-        foreign = {self._foreign[t] for t in (*inputs, *outputs) if t and t in self._foreign}
-        return Node(source, inputs, outputs, table, frozenset(foreign))
-
-    def _tensor(self, index: int) -> Tensor:
-        table = self._graph.Tensors(index)
+    def _tensor(self, index: int, table: Any) -> Tensor:
         name = self._text(table.Name()) or f"tensor_{index}"
         label = f"tensor {index} ({name!r})"
         shape = tuple(self._list(table.ShapeAsNumpy()))
-        _check_shape(label, shape)
         raw = self._bytes(label, table.Buffer())
         type_name = _TYPE_NAMES.get(table.Type(), f"type {table.Type()}")
+        # A resource is a variable's number. Of other foreign types, a word is enough to plan with.
+        dtype = DType.__members__.get(type_name, DType.INT32)
+        limits.check_tensor(label, shape, dtype)
 
-        if type_name not in DType.__members__ or table.Sparsity() is not None:
-            # Enough to plan with: a constant's stored bytes, or a word for each element.
+        if type_name not in (dtype.name, "RESOURCE") or table.Sparsity() is not None:
             if raw is None:
-                tensor = Tensor(name, shape, DType.INT32, index=index)
-                _check_size(label, shape, tensor.size)
+                tensor = Tensor(name, shape, dtype, index=index)
             else:
                 tensor = Tensor(name, raw.shape, DType.UINT8, data=raw, index=index)
             self._foreign[tensor] = "sparse" if table.Sparsity() else type_name
             return tensor
 
-        dtype = DType[type_name]
-        size = math.prod(shape) * dtype.size
-        _check_size(label, shape, size)
-        variable = table.IsVariable() or (raw is None and index in self._working_memory)
-        data = None
-        if size == 0 and index not in self._filled:
-            data = np.zeros(shape, dtype.numpy)
-        elif raw is not None and not variable:
+        size, variable, data = math.prod(shape) * dtype.size, bool(table.IsVariable()), None
+        if raw is not None and not variable:
             if len(raw) < size:
                 raise InputError(f"{label} needs {size:,} bytes, but its data has {len(raw):,}")
             data = raw[:size].view(dtype.numpy.newbyteorder("<")).reshape(shape)
         quantization = self._quantization(label, shape, dtype, table.Quantization())
-        return Tensor(name, shape, dtype, quantization, data, variable, index)
+        return Tensor(name, shape, dtype, quantization, data, variable, index=index)
 
     def _bytes(self, label: str, index: int) -> Array | None:
         if index == 0:  # by the schema, the empty buffer
             return None
         _check_index(f"{label} has buffer", index, self._model.BuffersLength())
         buffer = self._model.Buffers(index)
-        if buffer.Offset() > 1:  # stored after the flatbuffer
-            return np.frombuffer(self._content, np.uint8, buffer.Size(), buffer.Offset())
-        return buffer.DataAsNumpy() if buffer.DataLength() else None
+        return self.stored(buffer.DataAsNumpy(), buffer.Offset(), buffer.Size())
 
     def _quantization(
         self, label: str, shape: Shape, dtype: DType, table: Any
@@ -184,14 +214,3 @@ class Reader:
 def _check_index(what: str, index: int, count: int) -> None:
     if not 0 <= index < count:
         raise InputError(f"{what} {index}, which is out of range: the model has {count}")
-
-
-def _check_size(label: str, shape: Shape, size: int) -> None:
-    check_limit(f"the size of {label}, of shape {list(shape)},", size, limits.MAX_TENSOR_SIZE)
-
-
-def _check_shape(label: str, shape: Shape) -> None:
-    check_limit(f"the rank of {label}", len(shape), limits.MAX_RANK)
-    if min(shape, default=0) < 0:
-        raise InputError(f"{label} has shape {list(shape)}; export the model with fixed shapes")
-    check_limit(f"a dimension of {label}", max(shape, default=0), limits.MAX_DIMENSION)

@@ -1,0 +1,108 @@
+"""Collects a frontend's operators in running order, folding constants as they come."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from snugfit.errors import InputError
+from snugfit.frontends import limits
+from snugfit.frontends.folding import fold
+from snugfit.frontends.limits import check_limit
+from snugfit.ir import operations as op
+from snugfit.ir.graph import Graph, Operator, Source
+from snugfit.ir.tensor import DType, Tensor
+
+
+class NotUnderstoodError(Exception):
+    """An operator is valid, but outside what its rule covers. Completes "CONV_2D with ..."."""
+
+
+@dataclass
+class _Totals:
+    operators: int = 0
+    constant_bytes: int = 0
+
+
+class GraphBuilder:
+    def __init__(self, parent: "GraphBuilder | None" = None) -> None:
+        """A subgraph counts towards its parent's limits, once for each use."""
+        self.operators: list[Operator] = []
+        self._totals: _Totals = parent._totals if parent else _Totals()
+        self._depth: int = parent._depth + 1 if parent else 0
+        check_limit("the nesting of subgraphs", self._depth, limits.MAX_NESTING)
+
+    def add(
+        self, operation: op.Operation, inputs: Sequence[Tensor], output: Tensor, source: Source
+    ) -> Tensor:
+        """Returns what readers are to use: `output`, or a constant in its place."""
+        limits.check_tensor(f"the output of {source}", output.shape, output.dtype)
+        value = fold(operation, inputs, output)
+        if value is not None:
+            self._count([*inputs, replace(output, data=value)])
+            return replace(output, data=value)
+        if not all(tensor.count for tensor in (*inputs, output)):
+            raise NotUnderstoodError("empty tensors")
+        self.append(Operator(operation, tuple(inputs), (output,), source))
+        return output
+
+    def append(self, operator: Operator) -> None:
+        """Adds an operator as it is, with any number of outputs."""
+        self._count(operator.inputs)
+        self.operators.append(operator)
+
+    def add_if(
+        self,
+        condition: Tensor,
+        arguments: Sequence[Tensor],
+        graphs: tuple[Graph, Graph],
+        outputs: Sequence[Tensor],
+        source: Source,
+    ) -> None:
+        """Both graphs have inputs of their own for the arguments, and use no other outer value."""
+        _check_boolean(condition, source)
+        for graph in graphs:
+            _check_alike(graph.outputs, outputs, "branches that give different shapes")
+        (then, otherwise), variables = _with_variables(graphs)
+        inputs = (condition, *arguments, *variables)
+        self.append(Operator(op.If(then, otherwise), inputs, tuple(outputs), source))
+
+    def add_while(
+        self,
+        arguments: Sequence[Tensor],
+        graphs: tuple[Graph, Graph],
+        outputs: Sequence[Tensor],
+        source: Source,
+    ) -> None:
+        """As `add_if`, with the condition's graph and the body's. Carried arguments come first."""
+        (condition, body), variables = _with_variables(graphs)
+        if len(condition.outputs) != 1:
+            raise InputError(f"{source} has a condition with {len(condition.outputs)} results")
+        _check_boolean(condition.outputs[0], source)
+        _check_alike(body.outputs, outputs, "values that change shape between iterations")
+        inputs = (*arguments, *variables)
+        self.append(Operator(op.While(condition, body), inputs, tuple(outputs), source))
+
+    def graph(self, inputs: Sequence[Tensor], outputs: Sequence[Tensor]) -> Graph:
+        return Graph(tuple(inputs), tuple(outputs), tuple(self.operators))
+
+    def _count(self, tensors: Sequence[Tensor]) -> None:
+        totals = self._totals
+        totals.operators += 1
+        totals.constant_bytes += sum(tensor.size for tensor in tensors if tensor.data is not None)
+        check_limit("the number of operators", totals.operators, limits.MAX_OPERATORS)
+        check_limit("the constants' size", totals.constant_bytes, limits.MAX_CONSTANT_SIZE)
+
+
+def _with_variables(graphs: Sequence[Graph]) -> tuple[list[Graph], tuple[Tensor, ...]]:
+    """The variables that subgraphs use become their inputs, so that the operator shows them."""
+    used = tuple(dict.fromkeys(t for graph in graphs for t in graph.tensors if t.variable))
+    return [replace(graph, inputs=graph.inputs + used) for graph in graphs], used
+
+
+def _check_boolean(condition: Tensor, source: Source) -> None:
+    if condition.dtype is not DType.BOOL or condition.count != 1:
+        raise InputError(f"{source} needs one boolean as its condition, not {condition.describe()}")
+
+
+def _check_alike(results: Sequence[Tensor], outputs: Sequence[Tensor], complaint: str) -> None:
+    if [(t.count, t.dtype) for t in results] != [(t.count, t.dtype) for t in outputs]:
+        raise NotUnderstoodError(complaint)

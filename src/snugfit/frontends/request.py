@@ -1,0 +1,41 @@
+"""What the user says about how to read a model."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from snugfit.errors import InputError
+from snugfit.ir.tensor import Shape
+
+# A dimension is a number, or the name of one that the file leaves open.
+OpenShape = Sequence[int | str]
+
+
+@dataclass(frozen=True)
+class Request:
+    shapes: Mapping[str, Shape] = field(default_factory=dict)  # by input name
+    signature: str | None = None
+
+    def bind(self, inputs: Sequence[tuple[str, OpenShape]]) -> list[Shape]:
+        """Each named input's shape. An open first axis is the batch, and binds to 1."""
+        bound, unbound, examples = [], [], []
+        for name, declared in inputs:
+            shape = self.shapes.get(name)
+            if shape is None:
+                axes = [n for n, size in enumerate(declared) if n > 0 and isinstance(size, str)]
+                unbound += [f"axis {n} ({declared[n]!r}) of {name!r}" for n in axes]
+                form = "x".join(str(size) if isinstance(size, int) else "N" for size in declared)
+                examples += [f"--shape {f'{name}={form}'!r}"] if axes else []
+                shape = tuple(1 if isinstance(size, str) else size for size in declared)
+            elif len(shape) != len(declared) or any(
+                isinstance(fixed, int) and fixed != size
+                for fixed, size in zip(declared, shape, strict=True)
+            ):
+                form = "x".join(map(str, declared))
+                raise InputError(f"--shape gives {name!r} {list(shape)}, but the model has {form}")
+            bound.append(shape)
+        if unbound:
+            raise InputError(
+                f"these dimensions are unbound: {'; '.join(unbound)}. "
+                f"Fill them in with {' '.join(examples)}"
+            )
+        return bound

@@ -1,0 +1,97 @@
+"""Translates subgraphs node by node, working out each shape from the inputs' own."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from snugfit.errors import InputError, unknown_name
+from snugfit.frontends import limits
+from snugfit.frontends.builder import GraphBuilder, NotUnderstoodError
+from snugfit.frontends.request import Request
+from snugfit.frontends.tflite.arguments import Arguments
+from snugfit.frontends.tflite.dataflow import running_order
+from snugfit.frontends.tflite.reader import Node, Reader, Subgraph
+from snugfit.ir.graph import Graph, Operator
+from snugfit.ir.operations import Opaque
+from snugfit.ir.tensor import Tensor
+
+_WITH_EFFECTS = ("CALL", "IF", "WHILE", "RANDOM", "MULTINOMIAL", "HASHTABLE", "BUILTIN_")
+
+
+@dataclass
+class Resources:
+    """The model's resource variables, which all subgraphs share. A handle is an index here."""
+
+    names: dict[tuple[bytes, bytes], int] = field(default_factory=dict)
+    variables: dict[int, Tensor] = field(default_factory=dict)
+
+
+class Importer:
+    def __init__(self, reader: Reader, rules: Mapping[str, Callable[[Arguments], None]]) -> None:
+        self.reader = reader
+        self.resources = Resources()
+        self._rules = rules
+        self.resized = False  # with open axes, the shapes that a file records are only examples
+
+    def main_graph(self, request: Request) -> Graph:
+        subgraph = self.reader.subgraph(self._main_index(request.signature))
+        if not subgraph.outputs:
+            raise InputError("the model has no outputs")
+
+        def declared(tensor: Tensor) -> list[int | str]:
+            return [
+                "-1" if n in subgraph.open_axes[tensor] else x for n, x in enumerate(tensor.shape)
+            ]
+
+        shapes = request.bind([(tensor.name, declared(tensor)) for tensor in subgraph.inputs])
+        inputs = [replace(t, shape=shape) for t, shape in zip(subgraph.inputs, shapes, strict=True)]
+        for tensor in inputs:
+            limits.check_tensor(f"input {tensor.name!r}", tensor.shape, tensor.dtype)
+        self.resized = any(subgraph.open_axes.values())
+        builder = GraphBuilder()
+        outputs = self.translate(subgraph, inputs, builder, main=True)
+        return builder.graph(inputs, outputs)
+
+    def _main_index(self, signature: str | None) -> int:
+        if signature is None:
+            return 0
+        signatures = self.reader.signatures()
+        if signature not in signatures:
+            raise InputError(unknown_name("signature", signature, signatures))
+        return signatures[signature]
+
+    def translate(
+        self,
+        subgraph: Subgraph,
+        inputs: Sequence[Tensor],
+        builder: GraphBuilder,
+        main: bool = False,
+    ) -> list[Tensor]:
+        """Adds the subgraph's operators, applied to `inputs`, and returns its results."""
+        if len(inputs) != len(subgraph.inputs):
+            raise InputError(
+                f"a subgraph with {len(subgraph.inputs)} inputs is given {len(inputs)}"
+            )
+        values = dict(zip(subgraph.inputs, inputs, strict=True))
+        for node in running_order(subgraph):
+            actual = tuple(tensor and values.get(tensor, tensor) for tensor in node.inputs)
+            fresh = tuple(replace(t, index=t.index if main else None) for t in node.outputs)
+            results = self._node(replace(node, inputs=actual, outputs=fresh), builder)
+            values |= zip(node.outputs, results, strict=True)
+        return [values.get(tensor, tensor) for tensor in subgraph.outputs]
+
+    def _node(self, node: Node, builder: GraphBuilder) -> Sequence[Tensor]:
+        reason, mark = "", len(builder.operators)
+        if node.source.type in self._rules:
+            try:
+                if node.foreign:
+                    raise NotUnderstoodError(f"{min(node.foreign)} tensors")
+                arguments = Arguments(node, builder, self)
+                self._rules[node.source.type](arguments)
+                return arguments.results()
+            except NotUnderstoodError as error:
+                del builder.operators[mark:]
+                reason = str(error)
+        effects = not node.outputs or node.source.type.startswith(_WITH_EFFECTS)
+        present = tuple(tensor for tensor in node.inputs if tensor is not None)
+        builder.append(Operator(Opaque(reason, effects), present, node.outputs, node.source))
+        return node.outputs

@@ -1,0 +1,5 @@
+"""One rule for each TFLite operator: it checks the arguments and gives the results."""
+
+from snugfit.frontends.tflite.rules import arithmetic, control, linear, movement
+
+RULES = arithmetic.RULES | control.RULES | linear.RULES | movement.RULES

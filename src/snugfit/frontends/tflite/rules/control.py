@@ -1,0 +1,125 @@
+"""Branches, loops, resource variables and custom operators."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from snugfit.frontends.builder import GraphBuilder, NotUnderstoodError
+from snugfit.frontends.tflite.arguments import Arguments
+from snugfit.ir import operations as op
+from snugfit.ir.graph import Graph, Operator
+from snugfit.ir.tensor import Tensor
+
+
+def _instantiate(args: Arguments, index: int, values: Sequence[Tensor], passed: list[int]) -> Graph:
+    """A subgraph with inputs of its own for the `passed` values. It uses the rest as constants."""
+    subgraph, builder = args.importer.reader.subgraph(index), GraphBuilder(args.builder)
+    own = {n: replace(values[n], data=None, variable=False, index=None) for n in passed}
+    inputs = [own.get(position, value) for position, value in enumerate(values)]
+    return builder.graph(list(own.values()), args.importer.translate(subgraph, inputs, builder))
+
+
+def _if(args: Arguments) -> None:
+    options, condition, values = args.options("IfOptions"), args.tensor(0), args.tensors(1)
+    passed = [position for position, value in enumerate(values) if value.data is None]
+    then = _instantiate(args, options.ThenSubgraphIndex(), values, passed)
+    otherwise = _instantiate(args, options.ElseSubgraphIndex(), values, passed)
+    args.require(len(then.outputs) == len(args.node.outputs), "has a branch with other outputs")
+    results = zip(args.node.outputs, then.outputs, strict=True)
+    outputs = [replace(output, shape=result.shape) for output, result in results]
+    arguments = [values[position] for position in passed]
+    args.builder.add_if(condition, arguments, (then, otherwise), outputs, args.node.source)
+    for output in outputs:
+        args.give_tensor(output)
+
+
+def _while(args: Arguments) -> None:
+    options, values = args.options("WhileOptions"), args.tensors()
+    declared = args.importer.reader.subgraph(options.BodySubgraphIndex())
+    counts = {len(values), len(declared.inputs), len(declared.outputs), len(args.node.outputs)}
+    args.require(len(counts) == 1, "has different numbers of inputs and outputs")
+    carried = [n for n, result in enumerate(declared.outputs) if result is not declared.inputs[n]]
+    fixed = [n for n, value in enumerate(values) if n not in carried and value.data is None]
+    condition = _instantiate(args, options.CondSubgraphIndex(), values, carried + fixed)
+    body = _instantiate(args, options.BodySubgraphIndex(), values, carried + fixed)
+    body = replace(body, outputs=tuple(body.outputs[position] for position in carried))
+    outputs = {
+        n: replace(args.node.outputs[n], shape=values[n].shape, dtype=values[n].dtype)
+        for n in carried
+    }
+    arguments = [values[position] for position in carried + fixed]
+    args.builder.add_while(arguments, (condition, body), list(outputs.values()), args.node.source)
+    for position, value in enumerate(values):
+        args.give_tensor(outputs.get(position, value))
+
+
+def _var_handle(args: Arguments) -> None:
+    options, names = args.options("VarHandleOptions"), args.importer.resources.names
+    number = names.setdefault((options.Container() or b"", options.SharedName() or b""), len(names))
+    name = (options.SharedName() or b"").decode(errors="replace") or args.output.name
+    args.give_tensor(replace(args.output, name=name, shape=(), data=np.array(number, np.int32)))
+
+
+def _variable(args: Arguments, like: Tensor) -> Tensor:
+    """The variable that input 0 names. Its first use settles its type and shape."""
+    fresh = Tensor(args.tensor(0).name, like.shape, like.dtype, like.quantization, variable=True)
+    variable = args.importer.resources.variables.setdefault(args.integers(0, 1)[0], fresh)
+    if variable.dtype is not like.dtype or variable.count != like.count:
+        raise NotUnderstoodError("a variable that changes its shape")
+    return variable
+
+
+def _read_variable(args: Arguments) -> None:
+    like = args.importer.resources.variables.get(args.integers(0, 1)[0], args.output)
+    shape = like.shape if args.importer.resized else args.output.shape
+    args.give(op.Reshape(), _variable(args, replace(args.output, shape=shape)), shape=shape)
+
+
+def _assign_variable(args: Arguments) -> None:
+    value = args.tensor(1)
+    args.builder.append(
+        Operator(op.Assign(), (value, _variable(args, value)), (), args.node.source)
+    )
+
+
+def _call_once(args: Arguments) -> None:
+    """Assignments of constants to new variables are those variables' initial values."""
+    variables = args.importer.resources.variables
+    earlier = set(variables.values())
+    setup = _instantiate(args, args.options("CallOnceOptions").InitSubgraphIndex(), [], [])
+    initial = {}
+    for operator in setup.operators:
+        if operator.operation != op.Assign() or operator.inputs[0].data is None:
+            raise NotUnderstoodError("more to do than to assign constants")
+        value, variable = operator.inputs
+        if variable in earlier:
+            raise NotUnderstoodError("variables that are used before it")
+        initial[variable] = value.data
+    variables |= {n: replace(v, initial=initial[v]) for n, v in variables.items() if v in initial}
+
+
+def _custom(args: Arguments) -> None:
+    node, table = args.node, args.node.table
+    options = args.importer.reader.stored(
+        table.CustomOptionsAsNumpy(),
+        table.LargeCustomOptionsOffset(),
+        table.LargeCustomOptionsSize(),
+    )
+    custom = op.Custom(node.custom_name or "", b"" if options is None else options.tobytes())
+    args.builder.append(
+        Operator(custom, tuple(filter(None, node.inputs)), node.outputs, node.source)
+    )
+    for output in node.outputs:
+        args.give_tensor(output)
+
+
+RULES: dict[str, Callable[[Arguments], None]] = {
+    "ASSIGN_VARIABLE": _assign_variable,
+    "CALL_ONCE": _call_once,
+    "CUSTOM": _custom,
+    "IF": _if,
+    "READ_VARIABLE": _read_variable,
+    "VAR_HANDLE": _var_handle,
+    "WHILE": _while,
+}
