@@ -105,7 +105,7 @@ def convolution_layer(operator: Operator, operation: Convolution) -> Layer:
         scales, zero_points = _weight_quantization(operator.inputs[1])
         if zero_points.any():
             raise UnsupportedError("weights whose zero point is not 0")
-        finish = _rescale(operator, per_tensor(source)[0] * scales, operation.clamp)
+        finish = _rescale(operator, scales, operation.clamp)
     vertical = _axis(operation.vertical, source.shape[1], result.shape[1], 1)
     horizontal = _axis(operation.horizontal, source.shape[2], result.shape[2], source.shape[3])
     return Layer(source.shape[0], vertical, horizontal, operation.groups, weights, biases, finish)
@@ -117,12 +117,7 @@ def fully_connected_layer(operator: Operator, operation: FullyConnected) -> Laye
     finish: Rescale | Clamp = operation.clamp
     if source.dtype is DType.INT8:
         scales, zero_points = _weight_quantization(operator.inputs[1])
-        products = per_tensor(source)[0] * scales
-        if len(scales) == 1:
-            # With a single weight scale, and only here, TFLM rounds this product to float32.
-            with np.errstate(over="ignore"):
-                products = products.astype(np.float32).astype(np.float64)
-        finish = _rescale(operator, products, operation.clamp)
+        finish = _rescale(operator, scales, operation.clamp)
         weights = _centred(weights, zero_points)
     channels, depth = weights.shape
     vectors = source.count // depth
@@ -182,10 +177,11 @@ def _centred(weights: Array, zero_points: Array) -> Array:
     return centred.astype(np.int8)
 
 
-def _rescale(operator: Operator, sum_scales: Array, clamp: Clamp) -> Rescale:
+def _rescale(operator: Operator, weight_scales: Array, clamp: Clamp) -> Rescale:
+    input_scale, input_zero_point = per_tensor(operator.inputs[0])
     scale, zero_point = per_tensor(operator.output)
-    pairs = [quantize_multiplier(real) for real in (sum_scales / scale).tolist()]
+    pairs = [quantize_multiplier(real) for real in (input_scale * weight_scales / scale).tolist()]
     channels = operator.inputs[1].shape[0]
     multipliers, shifts = np.broadcast_to(np.array(pairs, np.int64), (channels, 2)).T
     low, high = clamp_bounds(clamp, operator.output)
-    return Rescale(per_tensor(operator.inputs[0])[1], multipliers, shifts, zero_point, low, high)
+    return Rescale(input_zero_point, multipliers, shifts, zero_point, low, high)
