@@ -82,6 +82,46 @@ class MatrixProduct(Operation):
     transpose_right: bool = False
 
 
+class Cell(Enum):
+    """What a recurrent layer does at each step. Gates are listed in the order of their weights."""
+
+    PLAIN = "plain"  # one gate, whose tanh is the next hidden state
+    GRU = "gru"  # update, reset, candidate
+    LSTM = "lstm"  # input, output, forget, candidate
+
+
+@dataclass(frozen=True)
+class Recurrent(Operation):
+    """A cell run over a sequence in one direction, with ONNX's formulas and default activations.
+
+    Inputs: the sequence [steps, batch, depth]; constant weights [gates * units, depth] for it and
+    [gates * units, units] for the hidden state; a constant bias [gates * units] for each of the
+    two; then the first states [batch, units]: hidden and, of an LSTM, cell.
+
+    Outputs: the hidden state after each step [steps, batch, units], then each last state. States
+    that are variables are updated instead, and have no outputs. States and outputs may have more
+    axes of one.
+    """
+
+    cell: Cell
+    reverse: bool = False  # from the last step to the first; each result stays at its step's index
+    batch_first: bool = False  # both sequences are [batch, steps, ...]
+    linear_before_reset: bool = False  # a GRU resets the hidden state's product and bias, not it
+    cell_limit: float = math.inf  # on the magnitude of an LSTM's cell state
+
+
+@dataclass(frozen=True)
+class Svdf(Operation):
+    """Filters over the history of features, `rank` of which add up to each unit of the output.
+
+    Inputs: values [batch, depth]; feature weights [filters, depth]; time weights [filters, memory];
+    bias [units]; and a variable, the history [batch, filters * memory], oldest first.
+    """
+
+    rank: int
+    clamp: Clamp = Clamp()
+
+
 class Statistic(Enum):
     """On booleans, MAX is "any" and MIN is "all"."""
 
