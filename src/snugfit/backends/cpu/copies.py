@@ -140,6 +140,23 @@ def fill(lowering: Lowering, target: Operand, value: Array) -> Launch:
     return lowering.launch(kernel, written, height=rows.height)
 
 
+def copy_whole(lowering: Lowering, source: Tensor, target: Tensor) -> Launch:
+    """Copies all the bytes of `source` to `target`, which is as large, in one call."""
+    parameters: dict[str, Parameter] = {
+        "input": pitched(1, 0),
+        "output": pitched(1, 0),
+        "end_row": 1,
+        "block": source.size,
+        "nest": Nest.over([]).table(),
+    }
+    cost = 65 + _move_cost(lowering.family, source.size)
+    return lowering.launch(
+        Kernel("snugfit_copy", "copy.c", parameters, cost=lambda _: cost),
+        lowering.operand("input", source, Access.READ),
+        lowering.operand("output", target, Access.WRITE),
+    )
+
+
 def _place(lowering: Lowering, source: Tensor, corner: Shape, access: Access) -> Launch:
     """Copies all of `source` to the box of the output that begins at the index `corner`."""
     axes = axes_of(source.shape, _byte_strides(source), _byte_strides(lowering.operator.output))
