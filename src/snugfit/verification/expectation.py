@@ -18,9 +18,9 @@ from snugfit.verification.tools import BuildError
 from snugfit.verification.trial import PlainTrial
 
 BASELINE = "the unoptimized build"
-# One run measures the stack and another counts instructions.
-FEWEST_RUNS = 2
+RUNS = 2
 MOST_RUNS = 1000
+MOST_BYTES_COMPARED = 1 << 30  # Every layer of every run is held in memory, once for each source.
 
 Inputs = tuple[tuple[Array, ...], ...]  # for each run, an array for each input
 
@@ -35,11 +35,18 @@ class Expectation:
 
 
 def expect(
-    baseline: PlannedModels, *, runs: int = FEWEST_RUNS, seed: int = 0, reference: bool = True
+    baseline: PlannedModels, *, runs: int = RUNS, seed: int = 0, reference: bool = True
 ) -> tuple[Expectation, ...]:
     """One for each model: TFLite Micro's results if `reference`, and the baseline's on the host."""
-    if not FEWEST_RUNS <= runs <= MOST_RUNS:
-        raise InputError(f"{runs} runs were asked for; choose from {FEWEST_RUNS} to {MOST_RUNS}")
+    size = sum(t.size for model in baseline.models for t in model.graph.tensors if t.data is None)
+    if size > MOST_BYTES_COMPARED:
+        raise InputError(
+            f"the layers take {size:,} bytes, and at most {MOST_BYTES_COMPARED:,} can be "
+            "compared; verify the model with a smaller input"
+        )
+    most = min(MOST_RUNS, MOST_BYTES_COMPARED // max(size, 1))
+    if not 1 <= runs <= most:
+        raise InputError(f"{runs} runs were asked for; choose from 1 to {most} for this model")
     if seed < 0:
         raise InputError(f"the seed is {seed}; choose one that is not negative")
     host().require_tools()

@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 from snugfit.ir.graph import Source
 from snugfit.ir.plan import PlannedModels
 from snugfit.verification.comparison import Mismatch, first_mismatch
-from snugfit.verification.expectation import FEWEST_RUNS, Expectation, expect
+from snugfit.verification.expectation import RUNS, Expectation, expect
 from snugfit.verification.library import Library
 from snugfit.verification.probing import UNATTRIBUTED, ProbedTrial
 from snugfit.verification.result import Verification
@@ -23,7 +23,7 @@ def verify(
     baseline: PlannedModels,
     *,
     target: str | None = None,
-    runs: int = FEWEST_RUNS,
+    runs: int = RUNS,
     seed: int = 0,
     reference: bool = True,
 ) -> Verification:
@@ -107,8 +107,10 @@ def _blank(
 
 def _try(library: Library, number: int, expected: Expectation) -> _Finding:
     model = library.plan.models[number]
-    subject = (library.areas, model, number, expected.inputs)
-    plain, probed = PlainTrial(*subject), ProbedTrial(*subject)
+    subject, runs = (library.areas, model, number), len(expected.inputs)
+    # It takes two runs to measure both the stack and the instructions.
+    plain = PlainTrial(*subject, expected.inputs * 2 if runs == 1 else expected.inputs)
+    probed = ProbedTrial(*subject, expected.inputs)
     with ThreadPoolExecutor() as threads:
         (plain_answers, plain_failure), (answers, failure) = threads.map(
             library.run, (plain, probed)
@@ -117,20 +119,18 @@ def _try(library: Library, number: int, expected: Expectation) -> _Finding:
     # The probed build knows where things went wrong, so it speaks first.
     fault = probed.fault(answers)
     if fault is not None and fault.complaint == UNATTRIBUTED:
-        watching = ProbedTrial(*subject, watched=fault.byte)
+        watching = ProbedTrial(*subject, expected.inputs, watched=fault.byte)
         fault = watching.fault(library.run(watching)[0]) or fault
-    if failure is not None:
-        call = probed.unfinished_call(answers)
-        failure = f"in {call}, the program {failure}" if call else f"the program {failure}"
-    failure = (
-        (fault and str(fault))
-        or failure
-        or (plain_failure and f"the program {plain_failure}")
-        or ((fault := plain.fault(plain_answers)) and str(fault))
-        or expected.failure
+    call = probed.unfinished_call(answers)
+    failures = (
+        fault,
+        failure and (f"in {call}, the program {failure}" if call else f"the program {failure}"),
+        plain_failure and f"the program {plain_failure}",
+        plain.fault(plain_answers),
+        expected.failure,
     )
 
-    layers, outputs = probed.values(answers), plain.values(plain_answers)
+    layers, outputs = probed.values(answers), plain.values(plain_answers)[:runs]
     on_host = not library.target.measures
     mismatches = (
         first_mismatch(model.name, model.graph, values, expected.references, on_host=on_host)
@@ -138,7 +138,7 @@ def _try(library: Library, number: int, expected: Expectation) -> _Finding:
     )
     known = {index for reference in expected.references for index in reference.runs[0]}
     return _Finding(
-        failure=failure,
+        failure=next((str(each) for each in failures if each), None),
         mismatch=next(filter(None, mismatches), None),
         layers=len(known & {tensor.index for tensor in (*layers[0], *outputs[0])}),
         stack=plain.stack(plain_answers),

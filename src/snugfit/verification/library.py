@@ -115,4 +115,4 @@ class Library:
 @cache
 def _glue() -> jinja2.Template:
     text = (RUNTIME / "glue.c.jinja").read_text(encoding="utf-8")
-    return jinja2.Template(text, undefined=jinja2.StrictUndefined, trim_blocks=True)
+    return jinja2.Environment(undefined=jinja2.StrictUndefined, trim_blocks=True).from_string(text)

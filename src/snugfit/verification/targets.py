@@ -101,9 +101,10 @@ class Host(Target):
         require(self.size_tool, "install binutils")
 
     def link(self, objects: Sequence[Path], program: Path, sections: str = "") -> Path:
-        command = [*self.compiler, *self.checks, *objects, self.runtime("host", program.parent)]
+        command = [*self.compiler, *self.checks]
+        runtime = self.runtime("host", program.parent)
         try:
-            build_step([*command, "-lm", "-o", program], program.parent)
+            build_step([*command, *objects, runtime, "-lm", "-o", program], program.parent)
         except BuildError as error:
             if "cannot find" in str(error) and "san" in str(error):
                 raise MissingToolError(
@@ -168,7 +169,7 @@ class CortexM(Target):
             f"-DSYSTICK_MHZ={self.systick_mhz}",
             f"-DNANOSECONDS_PER_INSTRUCTION={1 << ICOUNT_SHIFT}",
         )
-        command = [*self.compiler, "-nostartfiles", "--specs=rdimon.specs", "-T", script]
+        command = [*self.compiler, "-nostartfiles", "--specs=rdimon.specs", f"-T{script}"]
         try:
             build_step([*command, startup, *objects, "-lm", "-o", program], program.parent)
         except BuildError as error:

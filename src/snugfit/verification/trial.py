@@ -1,5 +1,6 @@
 """Runs of a model: the script that makes them, and what its answers mean."""
 
+from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -44,7 +45,7 @@ class _Return:
     measurement: Answer
 
 
-class Trial:
+class Trial(ABC):
     """Consecutive runs of one model. Subclasses say what happens around and inside a run."""
 
     def __init__(self, areas: Areas, model: Model, model_number: int) -> None:
@@ -104,9 +105,9 @@ class Trial:
             arrays[streamed.position] = arrays[streamed.position].swapaxes(1, 2)
         return {port: a.tobytes() for port, a in zip(self._entry.inputs, arrays, strict=True)}
 
+    @abstractmethod
     def _run(self, number: int, inputs: dict[Buffer, bytes]) -> None:
         """Starts with all memory poisoned and the state in the shadow. Leaves the state there."""
-        raise NotImplementedError
 
     @property
     def _callers_ports(self) -> list[Area]:

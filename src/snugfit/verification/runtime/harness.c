@@ -64,12 +64,19 @@ static void give(const void *bytes, size_t size) {
 
 static void answer(int64_t number) { give(&number, sizeof number); }
 
-/* Aligned as asked and no better, with a margin on each side. Never freed, so never the same. */
-static uint8_t *allocate(size_t size, size_t alignment) {
-  uint8_t *block = malloc(size + 2 * (MARGIN + alignment));
+static uint8_t *allocate(size_t size) {
+  uint8_t *block = malloc(size + 1); /* not 0, for which malloc may give NULL */
   require(block != NULL, "the harness ran out of memory");
+  return block;
+}
+
+/* To a new address, aligned as asked and no better, with a margin on each side. */
+static void move(snugfit_area *area, size_t size, size_t alignment) {
+  uint8_t *block = allocate(size + 2 * (MARGIN + alignment));
+  free(area->block);
+  area->block = block;
   block += MARGIN;
-  return block + (alignment - (uintptr_t)block) % (2 * alignment);
+  area->address = block + (alignment - (uintptr_t)block) % (2 * alignment);
 }
 
 static int32_t find_unpoisoned(const uint8_t *bytes, int32_t size) {
@@ -98,8 +105,8 @@ static void forbid(const uint8_t *bytes, size_t size) {
 }
 
 static void touch_memory(command next) {
-  uint8_t *bytes = snugfit_areas[next.subject] + next.offset;
-  uint8_t *saved = snugfit_shadows[next.subject] + next.offset;
+  uint8_t *bytes = snugfit_areas[next.subject].address + next.offset;
+  uint8_t *saved = snugfit_areas[next.subject].shadow + next.offset;
   switch (next.opcode) {
     case LOAD:
       take(saved, next.size);
@@ -160,10 +167,10 @@ static void serve(void) {
     take(&next, sizeof next);
     switch (next.opcode) {
       case ALLOCATE:
-        snugfit_areas[next.subject] = allocate(next.size, next.offset);
+        move(&snugfit_areas[next.subject], next.size, next.offset);
         break;
       case SHADOW:
-        snugfit_shadows[next.subject] = memset(allocate(next.size, 16), POISON_BYTE, next.size);
+        snugfit_areas[next.subject].shadow = memset(allocate(next.size), POISON_BYTE, next.size);
         break;
       case BIND:
         model = &snugfit_models[next.subject];

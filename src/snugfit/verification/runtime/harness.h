@@ -4,10 +4,14 @@
 
 #include <stdint.h>
 
-/* The address of each area of memory that the script speaks of. */
-extern uint8_t *snugfit_areas[];
-/* The harness's copy of each area. */
-extern uint8_t *snugfit_shadows[];
+/* A piece of memory that the script speaks of by number. */
+typedef struct {
+  uint8_t *address;
+  uint8_t *shadow; /* the harness's copy */
+  void *block;     /* that holds it, if the harness allocated it */
+} snugfit_area;
+
+extern snugfit_area snugfit_areas[];
 
 /* `bind` tells the library where the harness put its areas, and the harness where the library's
  * are. It stands apart so that `run` adds next to nothing to what is measured. */

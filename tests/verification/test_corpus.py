@@ -1,0 +1,101 @@
+"""The public models: right on every target, and within their budgets.
+
+The cases marked `slow` run only when asked for: `pytest -m slow tests/verification`.
+"""
+
+from functools import cache
+
+import numpy as np
+import pytest
+
+import snugfit
+from benchmarks.corpus import CORES, CPUS, read_baselines
+from snugfit.verification.comparison import Reference
+from snugfit.verification.expectation import Expectation, expect
+from snugfit.verification.judgement import judge
+from snugfit.verification.tflm import has_tflm
+from tests.support.reference import cut, operator_count
+
+COUNTED = ("kws", "resnet", "vww", "ad01", "str_ww")  # These have CMSIS-NN's instruction counts.
+INTEGER = (*COUNTED, "person_detect", "micro_speech", "resnet_large", "mobilenet_v2")
+FLOAT = ("resnet_float", "vww_float")
+MODES = ("ram", "speed")
+
+
+def case(name, cpu, *more, slow=False):
+    marks = [pytest.mark.needs_arm] * (cpu in CORES) + [pytest.mark.slow] * slow
+    return pytest.param(name, cpu, *more, marks=marks)
+
+
+def is_slow(name, cpu, mode):
+    if name in COUNTED and cpu in CORES:
+        return False
+    return mode == "speed" or (name in ("mobilenet_v2", "vww_float") and cpu in CORES)
+
+
+@cache
+def expectations(path):
+    return expect(snugfit.plan(path, optimize="none"), reference=has_tflm())
+
+
+@pytest.fixture(scope="module")
+def baselines(corpus):
+    return read_baselines(corpus)
+
+
+@pytest.mark.parametrize(
+    ("name", "cpu", "mode"),
+    [
+        case(name, cpu, mode, slow=is_slow(name, cpu, mode))
+        for name in INTEGER + FLOAT
+        for cpu in CPUS
+        for mode in MODES
+    ],
+)
+def test_every_layer_is_right_and_within_budget(corpus, baselines, name, cpu, mode):
+    path = corpus / "models" / f"{name}.tflite"
+    result = judge(snugfit.plan(path, cpu=cpu, optimize=mode), expectations(path))
+    assert result.ok, result.summary()
+    assert result.layers > operator_count(path) / 2
+    if name in COUNTED and cpu in CORES:
+        assert result.instructions <= 1.5 * baselines[name].cmsis_nn[cpu]
+        assert result.stack <= 1024
+        assert result.flash <= path.stat().st_size + 16 * 1024
+
+
+@pytest.mark.needs_tflm
+@pytest.mark.parametrize(
+    ("name", "cpu"),
+    [
+        case(name, cpu, slow=(name, cpu) != ("resnet", "portable"))
+        for name in INTEGER
+        for cpu in CPUS
+    ],
+)
+def test_cut_off_at_an_inner_layer(corpus, tmp_path, name, cpu):
+    whole, half = corpus / "models" / f"{name}.tflite", tmp_path / "half.tflite"
+    half.write_bytes(cut(whole, operator_count(whole) // 2))
+    result = snugfit.verify(half, cpu=cpu, runs=2)
+    assert result.ok, result.summary()
+
+
+@pytest.mark.parametrize(
+    ("name", "cpu"), [case(name, "portable", slow=name == "mobilenet_v2") for name in INTEGER]
+)
+def test_recorded_outputs(corpus, name, cpu):
+    plan = snugfit.plan(corpus / "models" / f"{name}.tflite", cpu=cpu)
+    graph = plan.models[0].graph
+    with np.load(corpus / "golden" / f"{name}.npz") as golden:
+        inputs = zip(*(golden[f"in{at}"] for at in range(len(graph.inputs))), strict=True)
+        outputs = zip(*(golden[f"out{at}"] for at in range(len(graph.outputs))), strict=True)
+    indices = [tensor.index for tensor in graph.outputs]
+    recorded = Reference("the record", tuple(dict(zip(indices, o, strict=True)) for o in outputs))
+    result = judge(plan, [Expectation(tuple(inputs), (recorded,))])
+    assert (result.problems, result.layers) == ((), len(indices))
+
+
+@pytest.mark.parametrize("name", INTEGER)
+def test_whole_tensors_come_close_to_their_bound(baselines, name):
+    model = baselines[name]
+    ram = snugfit.plan(model.path, optimize="speed").layout.ram
+    assert ram <= 1.1 * model.whole_tensor_bound + 256
