@@ -14,6 +14,7 @@ import numpy as np
 
 from snugfit.backends.cpu import lower
 from snugfit.board import Device
+from snugfit.frontends.request import Request
 from snugfit.frontends.tflite import read_tflite
 from snugfit.ir.buffer import Access, Buffer
 from snugfit.passes.padding import fold_padding
@@ -33,7 +34,7 @@ def unread_results(net):
 
 def lowered(net):
     """The graph, with pads folded, and a task for each of its operators."""
-    graph = fold_padding(read_tflite(net.to_bytes(unread_results(net))))
+    graph = fold_padding(read_tflite(net.to_bytes(unread_results(net)), Request()))
     buffers = {tensor: Buffer(tensor.name, tensor.size, tensor=tensor) for tensor in graph.tensors}
     return graph, [lower(each, Device("cpu", "portable"), buffers) for each in graph.operators]
 
