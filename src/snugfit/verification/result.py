@@ -45,8 +45,9 @@ class Verification:
     def summary(self) -> str:
         if self.ok:
             layers = f"{self.layers} layer{'s' * (self.layers != 1)}"
+            runs = f"{self.runs} run{'s' * (self.runs != 1)}"
             lines = [
-                f"Verified on {self.target}: {layers} over {self.runs} runs, "
+                f"Verified on {self.target}: {layers} over {runs}, "
                 f"against {' and '.join(self.references)}."
             ]
         else:
