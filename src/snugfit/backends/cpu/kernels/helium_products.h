@@ -53,15 +53,16 @@ SNUGFIT_INLINED void snugfit_helium_sum_two(snugfit_helium_pixel a, snugfit_heli
                                             const int8_t *a_end, const int8_t **filters,
                                             snugfit_words sums[2]) {
 #if defined(SNUGFIT_HELIUM) && defined(__OPTIMIZE__)
-#define SNUGFIT_LANE(instruction, a, b, sum_a, sum_b)                                     \
-  "vldrb.8 q0, [%[filters]], #16\n" instruction " " sum_a ", %q[" a "], q0\n" instruction \
-  " " sum_b ", %q[" b "], q0\n"
+  /* clang-format off */
+#define SNUGFIT_LANE(instruction, a, b, sum_a, sum_b) \
+  "vldrb.8 q0, [%[filters]], #16\n"                   \
+  instruction " " sum_a ", %q[" a "], q0\n"           \
+  instruction " " sum_b ", %q[" b "], q0\n"
 #define SNUGFIT_LANES(instruction, a, b)       \
   SNUGFIT_LANE(instruction, a, b, "r0", "r8")  \
   SNUGFIT_LANE(instruction, a, b, "r2", "r10") \
   SNUGFIT_LANE(instruction, a, b, "r4", "r12") \
   SNUGFIT_LANE(instruction, a, b, "r6", "lr")
-  /* clang-format off */
   __asm__ volatile(
       SNUGFIT_LANES("vmladav.s8", "head_a", "head_b")
       "cmp %[rest_a], %[end]\n"
@@ -119,11 +120,13 @@ SNUGFIT_OUTLINED void snugfit_helium_multiply_one(const snugfit_helium_products 
   const int32_t vectors = p->vectors, lanes = channels & 3;
   const int8_t *const end = results + channels - lanes;
   if (p->finish.shortcut) {
-    while (results != end)
+    while (results != end) {
       snugfit_helium_block_of_one(1, 4, vectors, &range, pixel, &filters, &results);
+    }
   } else {
-    while (results != end)
+    while (results != end) {
       snugfit_helium_block_of_one(0, 4, vectors, &range, pixel, &filters, &results);
+    }
   }
   if (lanes) snugfit_helium_block_of_one(0, lanes, vectors, &range, pixel, &filters, &results);
 }
@@ -139,11 +142,13 @@ SNUGFIT_OUTLINED void snugfit_helium_multiply_two(const snugfit_helium_products 
   const snugfit_range range = p->finish.range;
   int8_t *results[2] = {results_a, results_b};
   if (p->finish.shortcut) {
-    while (results[0] != end)
+    while (results[0] != end) {
       snugfit_helium_block_of_two(1, &range, pixels, last, &filters, results);
+    }
   } else {
-    while (results[0] != end)
+    while (results[0] != end) {
       snugfit_helium_block_of_two(0, &range, pixels, last, &filters, results);
+    }
   }
   if (p->channels & 3) {
     snugfit_helium_multiply_one(p, filters, values_a, results[0], p->channels & 3);

@@ -1,0 +1,239 @@
+"""Convolutions and fully connected layers against TFLite Micro, in every kernel family."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import snugfit
+from snugfit.backends.cpu.families import CPUS
+from snugfit.backends.cpu.lowering import Lowering
+from snugfit.ir.buffer import Access, Kind
+from tests.backends.any_schedule import (
+    assert_matches_tflm,
+    last_task,
+    lowered,
+    refusal,
+    unread_results,
+)
+from tests.support.reference import random_inputs, run_tflm
+from tests.support.tflite_builder import ACTIVATIONS, Network
+
+pytestmark = pytest.mark.needs_tflm
+CORES = ["cortex-m4", "cortex-m55"]
+CHANNELS = [1, 2, 3, 4, 5, 7, 8, 11, 16, 17, 26, 32, 43]
+
+
+@pytest.fixture(params=list(CPUS))
+def cpu(request, monkeypatch):
+    """Makes `any_schedule` lower to this core's kernels, which the host runs as plain C."""
+    monkeypatch.setitem(CPUS, "portable", CPUS[request.param])
+    # It lets a kernel change only the operands that it writes or updates.
+    scratch = Lowering.scratch
+    monkeypatch.setattr(
+        Lowering, "scratch", lambda *args: replace(scratch(*args), access=Access.UPDATE)
+    )
+    return request.param
+
+
+def pick(net, choices):
+    return choices[net.random.integers(len(choices))]
+
+
+def image(net, channels, dtype):
+    x = net.input(
+        (pick(net, [1] * 7 + [2]), *net.random.integers(1, 10, 2).tolist(), channels), dtype
+    )
+    if net.random.random() < 0.3:
+        x = net.pad(x, [(0, 0), *net.random.integers(0, 6, (2, 2)).tolist(), (0, 0)])
+    return x
+
+
+def window(net, x):
+    kernel = pick(net, [(1, 1), (3, 3), net.random.integers(1, 6, 2).tolist()])
+    stride, dilation = ([pick(net, [1, 1, 2, 3]) for _ in range(2)] for _ in range(2))
+    fits = all((k - 1) * d < n for k, d, n in zip(kernel, dilation, x.shape[1:3], strict=True))
+    padding = pick(net, ["SAME", "VALID"]) if fits else "SAME"
+    return {"kernel": kernel, "stride": stride, "dilation": dilation, "padding": padding}
+
+
+def options(net):
+    return {
+        "activation": pick(net, list(ACTIVATIONS)),
+        "per_channel": pick(net, [True, True, False]),
+        "bias": pick(net, [True, True, True, False]),
+    }
+
+
+def add_convolution(net, dtype):
+    groups = pick(net, [1] * 6 + [2, 3])
+    x = image(net, groups * pick(net, CHANNELS[: 13 // groups]), dtype)
+    channels = groups * pick(net, CHANNELS[: 11 // groups])
+    return net.conv(x, channels, groups=groups, **window(net, x), **options(net))
+
+
+def add_depthwise(net, dtype):
+    multiplier = pick(net, [1] * 6 + [2, 5])
+    x = image(net, pick(net, CHANNELS if multiplier == 1 else [1, 3]), dtype)
+    return net.depthwise(x, multiplier=multiplier, **window(net, x), **options(net))
+
+
+def add_fully_connected(net, dtype):
+    x = net.input((*pick(net, [(1,), (3,), (1, 4), (2, 3), (1, 3, 2)]), pick(net, CHANNELS)), dtype)
+    shape = pick(net, [{}, {"keep_dims": True}, {"depth": int(np.prod(x.shape[1:]))}])
+    return net.fully_connected(x, pick(net, CHANNELS), **shape, **options(net))
+
+
+def make_extreme(net):
+    """Gives the last layer the limits of int8 as weights, and shifts from far left to far right."""
+    x, weights, *biases = net.operators[-1].inputs
+    (y,) = net.operators[-1].outputs
+    if len(biases) != 1 or not hasattr(biases[0], "data"):
+        return
+    (bias,) = biases
+    exponents = net.random.uniform(*pick(net, [(-34, -1), (-34, 3), (-3, 0)]), len(weights.scale))
+    # Powers of two put many sums exactly halfway between two results.
+    ratios = 2 ** pick(net, [exponents, np.round(exponents)])
+    levels = [-128, 127] if ratios.max() < 2**-8 else [-1, 0, 0, 1]
+    weights.data = net.random.choice(levels, weights.shape).astype(np.int8)
+    weights.scale = (ratios * y.scale / x.scale).astype(np.float32)
+    bias.scale = x.scale * weights.scale
+    limit = 2**31 - 2**26
+    targets = net.random.uniform(-140, 140, bias.shape) - y.zero_point
+    bias.data = np.clip(targets / ratios, -limit, limit).astype(np.int32)
+
+
+def random_layers(seed, count, dtype="int8"):
+    net = Network(seed)
+    for _ in range(count):
+        y = pick(net, [add_convolution] * 2 + [add_depthwise] * 2 + [add_fully_connected])(
+            net, dtype
+        )
+        if dtype == "int8":
+            # The vector kernels have a shortcut for a ReLU that fills all of int8.
+            y.zero_point = pick(net, [-128, y.zero_point])
+            if net.random.random() < 0.4:
+                make_extreme(net)
+    return net
+
+
+def test_random_int8_layers(cpu, tmp_path):
+    net = random_layers(1, 150)
+    assert_matches_tflm(net, tmp_path)
+    used = {task.launches[0].kernel.name for task in lowered(net)[1]}
+    suffix = {"portable": "", "cortex-m4": "_dsp", "cortex-m55": "_helium"}[cpu]
+    kinds = ["convolution", "depthwise"] + ["pointwise"] * bool(suffix)
+    assert used >= {f"snugfit_{kind}_int8{suffix}" for kind in kinds}
+
+
+def test_random_float_layers(tmp_path):
+    net = random_layers(2, 40, "float32")
+    path = net.save(tmp_path / "model.tflite", unread_results(net))
+    verification = snugfit.verify(path, optimize="speed", runs=2)
+    assert verification.ok, verification.summary()
+
+
+@pytest.mark.parametrize(
+    ("core", "target"),
+    [(core, "host") for core in CPUS]
+    + [pytest.param(core, core, marks=pytest.mark.needs_arm) for core in CORES],
+)
+def test_compiled_layers(core, target, tmp_path):
+    """Under the sanitizers on the host, and with each core's own instructions."""
+    net = random_layers(3, 40 if target == "host" else 100)
+    path = net.save(tmp_path / "model.tflite", unread_results(net))
+    verification = snugfit.verify(path, cpu=core, target=target, optimize="speed", runs=2)
+    assert verification.ok, verification.summary()
+
+
+@pytest.mark.needs_arm
+@pytest.mark.parametrize("core", CORES)
+def test_streamed_chain_and_its_estimate(core, tmp_path):
+    net = Network(4)
+    x = net.conv(net.input((1, 40, 14, 3)), 24, stride=2, activation="RELU")
+    x = net.conv(net.depthwise(x, dilation=2), 40, (1, 1))
+    net.conv(net.depthwise(x, (5, 5), stride=2), 6)
+    path = net.save(tmp_path / "model.tflite")
+    verification = snugfit.verify(path, cpu=core, optimize="ram", runs=2)
+    assert verification.ok, verification.summary()
+    smallest = snugfit.trade_off(path, cpu=core)[-1]
+    assert smallest.instructions == pytest.approx(verification.instructions, rel=0.15)
+
+
+def test_filters_too_large_for_a_table_of_taps(cpu, tmp_path):
+    net = Network(5)
+    x = net.input((1, 11, 9, 16))
+    for kernel in ((7, 7), (10, 5)):
+        net.depthwise(x, kernel)
+    assert_matches_tflm(net, tmp_path)
+
+
+@pytest.mark.parametrize("per_channel", [False, True])
+@pytest.mark.parametrize("layer", [Network.fully_connected, Network.conv])
+def test_multiplier_is_right_to_its_last_bits(layer, per_channel, tmp_path):
+    """Biases cross the sum at which the result steps, which float32 arithmetic would move."""
+    net = Network(6)
+    x = net.input((1, 1, 1, 1))
+    y = layer(net, x, 256, per_channel=per_channel)
+    _, weights, bias = net.operators[-1].inputs
+    x.scale, y.scale, y.zero_point = float(np.float32(0.0123)), 2.0**10, 0
+    weights.data, weights.scale = 0 * weights.data, np.full_like(weights.scale, 0.00543)
+    bias.scale = x.scale * weights.scale
+    step = 100.5 * y.scale / (x.scale * float(weights.scale[0]))
+    bias.data = (round(step) + np.arange(-128, 128)).astype(np.int32)
+    model = net.to_bytes()
+    assert set(run_tflm(model, random_inputs(model))[0].flat) == {100, 101}
+    assert_matches_tflm(net, tmp_path)
+
+
+def test_fully_connected_takes_off_a_weight_zero_point(cpu, tmp_path):
+    net = Network(7)
+    net.fully_connected(net.input((2, 19)), 6)
+    weights = net.operators[-1].inputs[1]
+    weights.data, weights.zero_point = weights.data // 2, 9
+    assert_matches_tflm(net, tmp_path)
+
+
+def scratch_size(net):
+    operands = last_task(net).launches[0].operands
+    return sum(operand.extent for operand in operands if operand.buffer.kind is Kind.SCRATCH)
+
+
+def test_only_vector_convolutions_need_scratch(cpu):
+    net = Network()
+    x = net.input((1, 6, 6, 32))
+    net.fully_connected(x, 8)
+    assert scratch_size(net) == 0
+    net.depthwise(x)
+    assert scratch_size(net) == 0
+    net.conv(x, 8)
+    assert scratch_size(net) == {"portable": 0, "cortex-m4": 4, "cortex-m55": 2}[cpu] * 3 * 3 * 32
+
+
+def test_few_outputs_do_not_multiply_the_weights(cpu):
+    net = Network()
+    net.fully_connected(net.input((1, 4000)), 1)
+    constants = [operand.buffer.data for operand in last_task(net).launches[0].operands]
+    assert sum(map(len, filter(None, constants))) < 4100
+
+
+@pytest.mark.parametrize(
+    ("operand", "changes", "reason"),
+    [
+        (0, {"dtype": "int16"}, "int16 input, int8 weights and int8 output"),
+        (0, {"scale": 0.0}, "a scale of 0"),
+        (1, {"zero_point": 3}, "weights whose zero point is not 0"),
+        (1, {"scale": None}, "no scale on"),
+        (1, {"scale": 1e30}, "scales whose ratio"),
+        (1, {"data": None}, "weights that are not constant"),
+        (2, {"data": None}, "a bias that is not constant"),
+    ],
+)
+def test_refusals_give_their_reason(operand, changes, reason):
+    net = Network()
+    net.conv(net.input((1, 4, 4, 2)), 3, per_channel=False)
+    tensor = net.operators[-1].inputs[operand]
+    vars(tensor).update(changes)
+    if "data" in changes:
+        net.inputs.append(tensor)
+    assert reason in refusal(net)
