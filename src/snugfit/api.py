@@ -2,15 +2,18 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
 
 from snugfit import checker, codegen, selection, verification
 from snugfit.board import PoolKind
-from snugfit.codegen.names import prefix
+from snugfit.codegen.names import identifier, prefix
 from snugfit.errors import DoesNotFitError, InputError, unknown_name
+from snugfit.ir.layout import Layout
+from snugfit.ir.operations import Custom
 from snugfit.ir.program import Program
-from snugfit.options import Goal, Io, Options, Settings, StrPath, settle
+from snugfit.options import STATE_POOL, Goal, Io, Options, Settings, StrPath, settle
 from snugfit.planner import Planner, ShortageError
 from snugfit.results import Library, Plan, TradeOff
 from snugfit.schedule import Technique
@@ -34,7 +37,7 @@ def plan(*models: StrPath, **options: Unpack[Options]) -> Plan:
     """Plan one model, or several that run in turn in one workspace."""
     settings = settle(options)
     subjects = _subjects(models, settings)
-    planner = _planner(settings)
+    planner = _planner(settings, subjects)
     try:
         choices = [selection.choose(s.name, s.scheduler, planner, settings.goal) for s in subjects]
         layout = choices[0].layout
@@ -42,7 +45,7 @@ def plan(*models: StrPath, **options: Unpack[Options]) -> Plan:
             layout = planner.place(Program(tuple(c.program.entries[0] for c in choices)))
     except ShortageError as error:
         raise DoesNotFitError(f"{error}{_advice(error, settings)}") from None
-    checker.check(layout)
+    _check(layout, settings)
     planned = zip(subjects, choices, layout.program.entries, strict=True)
     return Plan(
         prefix(settings.name or "_".join(subject.name for subject in subjects)),
@@ -50,6 +53,7 @@ def plan(*models: StrPath, **options: Unpack[Options]) -> Plan:
         settings.goal.value,
         tuple(subject.planned(choice.schedule, entry) for subject, choice, entry in planned),
         layout,
+        {name: backend.describe(layout) for name, backend in settings.backends.items()},
     )
 
 
@@ -69,7 +73,17 @@ def verify(
     **options: Unpack[Options],
 ) -> Verification:
     """Build and run the library, and compare it with TFLite Micro and an unoptimized build."""
-    planned, baseline = plan(model, **options), plan(model, optimize="none")
+    planned = plan(model, **options)
+    # The baseline keeps only the options that say what the model is.
+    baseline = plan(
+        model,
+        optimize="none",
+        name=options.get("name"),
+        shapes=options.get("shapes", {}),
+        signature=options.get("signature"),
+        state=options.get("state", {}),
+        custom_scratch=options.get("custom_scratch", {}),
+    )
     return verification.verify(
         planned, baseline, target=target, runs=runs, seed=seed, reference=reference
     )
@@ -79,15 +93,24 @@ def trade_off(model: StrPath, **options: Unpack[Options]) -> list[TradeOff]:
     """RAM against estimated instructions, from the fastest schedule to the smallest."""
     settings = settle(options)
     (subject,) = _subjects([model], settings)
-    choices = selection.trade_off(subject.name, subject.scheduler, _planner(settings))
+    choices = selection.trade_off(subject.name, subject.scheduler, _planner(settings, [subject]))
     for choice in choices:
-        checker.check(choice.layout)
+        _check(choice.layout, settings)
     return [TradeOff(c.layout.ram, round(c.schedule.instructions)) for c in choices]
 
 
-def _planner(settings: Settings) -> Planner:
+def _check(layout: Layout, settings: Settings) -> None:
+    checker.check(layout)
+    for backend in settings.backends.values():
+        backend.check(layout)
+
+
+def _planner(settings: Settings, subjects: Sequence[Subject]) -> Planner:
+    board = settings.board
+    if not board.can_hold_state and any(subject.has_state for subject in subjects):
+        board = replace(board, workspace_pools=(*board.workspace_pools, STATE_POOL))
     return Planner(
-        settings.board,
+        board,
         settings.algorithm,
         settings.time_limit,
         reuse=settings.goal is not Goal.NONE,
@@ -126,8 +149,15 @@ def _subjects(models: Sequence[StrPath], settings: Settings) -> list[Subject]:
     subjects = [Subject(name, path, settings) for name, path in zip(names, paths, strict=True)]
 
     graphs = [subject.original for subject in subjects]
+    operations = [operator.operation for graph in graphs for operator in graph.walk()]
+    customs = sorted({operation.name for operation in operations if isinstance(operation, Custom)})
+    if len(set(map(identifier, customs))) < len(customs):
+        raise InputError(f"some of the custom operators {customs} have the same name in C")
+    named_inputs = (*settings.keep_inputs, *settings.request.shapes)
     for what, wanted, known in (
-        ("input", settings.keep_inputs, [t.name for graph in graphs for t in graph.inputs]),
+        ("input", named_inputs, [t.name for graph in graphs for t in graph.inputs]),
+        ("output", settings.state, [t.name for graph in graphs for t in graph.outputs]),
+        ("custom operator", settings.custom_scratch, customs),
         ("tensor", settings.pins, [t.name for graph in graphs for t in graph.tensors]),
     ):
         if missing := [name for name in wanted if name not in known]:

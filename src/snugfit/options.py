@@ -2,22 +2,31 @@
 
 import math
 import os
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum
+from functools import cached_property
 from pathlib import Path
 from typing import TypedDict, TypeVar
 
 from snugfit import solver
+from snugfit.backends import Backend, backend_for
 from snugfit.backends.cpu.families import CPUS, cpu_named
 from snugfit.board import Board, Device, Pool, read_board
 from snugfit.board.model import canonical
 from snugfit.errors import InputError, unknown_name
+from snugfit.frontends import Request
+from snugfit.frontends.limits import MAX_TENSOR_SIZE, check_limit
+from snugfit.ir.tensor import Shape
 from snugfit.schedule import Technique
 from snugfit.sizes import parse_size
 
 StrPath = str | os.PathLike[str]
 _Choice = TypeVar("_Choice", bound=Enum)
+
+# Added to a board whose own pools cannot hold state.
+STATE_POOL = Pool("snugfit_state", reserved=True)
 
 
 class Options(TypedDict, total=False):
@@ -33,6 +42,10 @@ class Options(TypedDict, total=False):
     keep_inputs: Sequence[str]
     pins: Mapping[str, str]  # pools by tensor name
     stream_input: bool
+    shapes: Mapping[str, Sequence[int] | str]  # by input name
+    signature: str | None
+    state: Mapping[str, str]  # for each output, the input that it feeds
+    custom_scratch: Mapping[str, int | str]  # by the custom operator's name
     without: Sequence[str]
     algorithm: str | solver.Algorithm
     time_limit: float | None
@@ -59,9 +72,18 @@ class Settings:
     keep_inputs: tuple[str, ...]
     pins: Mapping[str, str]
     stream_input: bool
+    request: Request
+    state: Mapping[str, str]
+    custom_scratch: Mapping[str, int]
     techniques: frozenset[Technique]
     algorithm: str | solver.Algorithm
     time_limit: float | None
+
+    @cached_property
+    def backends(self) -> dict[str, Backend]:
+        """By device name."""
+        devices = (self.cpu if d.name == self.cpu.name else d for d in self.board.devices)
+        return {device.name: backend_for(device, self.board) for device in devices}
 
 
 def settle(options: Options) -> Settings:
@@ -84,6 +106,12 @@ def settle(options: Options) -> Settings:
         _names(options.get("keep_inputs", ())),
         {tensor: board.pool(pool).name for tensor, pool in options.get("pins", {}).items()},
         options.get("stream_input", False),
+        Request(
+            {name: _shape(shape) for name, shape in options.get("shapes", {}).items()},
+            options.get("signature"),
+        ),
+        options.get("state", {}),
+        {name: _scratch(size) for name, size in options.get("custom_scratch", {}).items()},
         frozenset() if goal is Goal.NONE else frozenset(Technique) - without,
         algorithm,
         time_limit,
@@ -92,6 +120,19 @@ def settle(options: Options) -> Settings:
 
 def _names(names: Sequence[str]) -> tuple[str, ...]:
     return (names,) if isinstance(names, str) else tuple(names)
+
+
+def _shape(shape: Sequence[int] | str) -> Shape:
+    text = shape if isinstance(shape, str) else "x".join(map(str, shape))
+    sizes = re.split(r"\s*[x,*\u00d7]\s*", text.lower().strip("[]() ").rstrip(","))
+    if not all(re.fullmatch(r"[1-9][0-9]{0,9}", size) for size in sizes):
+        raise InputError(f"{text!r} is not a shape; write positive sizes, as in 1x3x320x320")
+    return tuple(map(int, sizes))
+
+
+def _scratch(size: int | str) -> int:
+    check_limit("a custom operator's scratch", parse_size(size), MAX_TENSOR_SIZE)
+    return parse_size(size)
 
 
 def _choose(choices: type[_Choice], option: str, text: str) -> _Choice:

@@ -5,30 +5,30 @@ from functools import cached_property
 from pathlib import Path
 
 from snugfit import passes
-from snugfit.errors import InputError
+from snugfit.errors import InputError, unknown_name
 from snugfit.frontends import read_model
 from snugfit.ir.graph import Graph
 from snugfit.ir.operations import ReadRows
 from snugfit.ir.plan import Model, StreamedInput
 from snugfit.ir.program import Entry
 from snugfit.ir.tensor import Tensor
-from snugfit.options import Io, Settings
-from snugfit.schedule import Boundary, Kernels, Partition, Scheduler, Technique, Workload
+from snugfit.options import STATE_POOL, Goal, Io, Settings
+from snugfit.schedule import Boundary, Kernels, Partition, Scheduler, Technique, schedule
 
 
 class Subject:
     def __init__(self, name: str, path: Path, settings: Settings) -> None:
         self.name = name
         self.path = path
-        self.original = read_model(path)
+        self.original = read_model(path, settings.request)
         self._settings = settings
-        self._kernels = Kernels(settings.cpu)
+        self._kernels = Kernels(settings.backends, settings.cpu.name)
 
     @cached_property
     def scheduler(self) -> Scheduler:
         return self._scheduler(self._settings.techniques)
 
-    def planned(self, schedule: Partition, entry: Entry) -> Model:
+    def planned(self, chosen: Partition, entry: Entry) -> Model:
         """Credits each technique with what it takes off the peak, given those before it."""
         used: set[Technique] = set()
         plain_peak = peak = self._scheduler(frozenset()).least_peak
@@ -36,30 +36,65 @@ class Subject:
         for technique in (t for t in Technique if t in self._settings.techniques):
             used.add(technique)
             last = used == self._settings.techniques
-            lower = schedule.peak if last else self._scheduler(frozenset(used)).least_peak
-            lower = max(lower, schedule.peak)
+            lower = chosen.peak if last else self._scheduler(frozenset(used)).least_peak
+            lower = max(lower, chosen.peak)
             savings[technique.value], peak = peak - lower, lower
         return Model(
             self.name,
             self.path,
             self.original,
+            self._stateful.inputs,
+            self._stateful.outputs,
+            self._feedback,
             entry,
             self._streamed,
-            round(schedule.instructions),
+            round(chosen.instructions),
             plain_peak,
             savings,
         )
 
     def _scheduler(self, techniques: Set[Technique]) -> Scheduler:
         graph = self._folded if Technique.FOLD_PADDING in techniques else self._graph
-        return Scheduler(Workload(graph, self._kernels, self._boundary, techniques))
+        frugal = self._settings.goal is Goal.RAM
+        return schedule(graph, self._kernels, self._boundary, techniques, frugal)
+
+    @property
+    def has_state(self) -> bool:
+        return any(tensor.variable for tensor in self._stateful.tensors)
+
+    @cached_property
+    def _feedback(self) -> dict[Tensor, Tensor]:
+        inputs = {tensor.name: tensor for tensor in self.original.inputs}
+        outputs = {tensor.name: tensor for tensor in self.original.outputs}
+        feedback: dict[Tensor, Tensor] = {}
+        for output, fed in self._settings.state.items():
+            if output in outputs:
+                if fed not in inputs:
+                    raise InputError(unknown_name("input", fed, inputs))
+                if inputs[fed] in feedback or inputs[fed].count != outputs[output].count:
+                    raise InputError(
+                        f"output {outputs[output].describe()} cannot feed "
+                        f"{inputs[fed].describe()}: an input takes one output, with as many elements"
+                    )
+                feedback[inputs[fed]] = outputs[output]
+        if feedback and set(feedback.values()) == set(self.original.outputs):
+            raise InputError(f"with that --state, {self.path} would have no outputs left")
+        return feedback
+
+    @cached_property
+    def _stateful(self) -> Graph:
+        return passes.feed_back(self.original, self._feedback) if self._feedback else self.original
+
+    def _tidy(self, graph: Graph) -> Graph:
+        graph = passes.give_scratch(graph, self._settings.custom_scratch)
+        return passes.separate_outputs(passes.remove_dead_code(graph))
 
     @cached_property
     def _frame(self) -> Tensor | None:
         """The input to stream: the largest, as a camera's frame is."""
         if not self._settings.stream_input:
             return None
-        frame = max(self.original.inputs, key=lambda tensor: tensor.size, default=None)
+        frame = max(self._stateful.inputs, key=lambda tensor: tensor.size, default=None)
         if frame is None or not frame.size:
             raise InputError(f"{self.path} has no input to stream")
         if frame.name in self._settings.keep_inputs:
@@ -68,12 +103,15 @@ class Subject:
 
     @cached_property
     def _graph(self) -> Graph:
-        graph = passes.separate_outputs(passes.remove_dead_code(self.original))
+        graph = passes.everywhere(self._tidy, self._stateful)
+        for backend in self._settings.backends.values():
+            graph = passes.everywhere(backend.prepare, graph)
         return passes.stream_input(graph, self._frame) if self._frame else graph
 
     @cached_property
     def _folded(self) -> Graph:
-        return passes.fold_padding(self._graph, keep=self._boundary.pins.keys())
+        keep = self._boundary.pins.keys()
+        return passes.everywhere(lambda graph: passes.fold_padding(graph, keep), self._graph)
 
     @cached_property
     def _streamed(self) -> StreamedInput | None:
@@ -81,7 +119,7 @@ class Subject:
             return None
         reading = self._graph.operators[0]
         assert isinstance(reading.operation, ReadRows)
-        position = self.original.inputs.index(self._frame)
+        position = self._stateful.inputs.index(self._frame)
         return StreamedInput(position, reading.output, reading.output is not self._frame)
 
     @cached_property
@@ -95,6 +133,8 @@ class Subject:
             raise InputError(
                 f"{owned[0].name!r} cannot be pinned: with --io caller it is the caller's memory"
             )
+        if not settings.board.can_hold_state:
+            pins = {t: STATE_POOL.name for t in graph.tensors if t.variable} | pins
         return Boundary(
             borrowed,
             {tensor for tensor in graph.inputs if tensor.name in settings.keep_inputs},

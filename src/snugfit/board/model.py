@@ -17,7 +17,8 @@ _SECTION = re.compile(r"[A-Za-z_.][A-Za-z0-9_.$-]{0,127}")
 def _check_name(what: str, name: str) -> None:
     if not _NAME.fullmatch(name):
         raise InputError(
-            f"{name!r} cannot name a {what}: use a letter, then up to 63 letters, digits, _ or -"
+            f"{name!r} cannot name a {what}: use an ASCII letter, "
+            "then up to 63 letters, digits, _ or -"
         )
 
 
@@ -117,6 +118,11 @@ class Board:
     @property
     def pools(self) -> tuple[Pool, ...]:
         return self.workspace_pools + self.constant_pools
+
+    @property
+    def can_hold_state(self) -> bool:
+        """State needs a pool that no other library uses between runs."""
+        return any(not (pool.external or pool.reserved) for pool in self.workspace_pools)
 
     def pool(self, name: str) -> Pool:
         for pool in self.pools:

@@ -46,6 +46,8 @@ def _check_pooled(buffer: Buffer, offset: int, use: PoolUse) -> None:
         raise UnsafePlanError(
             f"{buffer.kind.value} {buffer.name!r} is in {pool.kind.value} pool {pool.name!r}"
         )
+    if buffer.kind is Kind.STATE and pool.external:
+        raise UnsafePlanError(f"state {buffer.name!r} is in {pool.name!r}, which others may use")
     if pool.name not in buffer.pools and (buffer.pools or pool.reserved):
         raise UnsafePlanError(f"{buffer.name!r} is in pool {pool.name!r}, but not pinned to it")
 

@@ -16,6 +16,7 @@ from snugfit.ir.program import (
     Block,
     Branch,
     Call,
+    Condition,
     Entry,
     Function,
     Loop,
@@ -91,15 +92,18 @@ class Replay:
                     )
                 case Loop():
                     self._loop(statement, scope, function)
-                case Branch(condition, device, then, otherwise):
-                    value = _look_up(scope, condition)
-                    self._reach(value, device, describe(statement))
-                    self._read(_whole(value), describe(statement))
+                case Branch(condition, then, otherwise):
+                    self._test(condition, scope)
                     before = self._memory.copy()
                     self._block(then, scope, function)
                     after_then, self._memory = self._memory, before
                     self._block(otherwise, scope, function)
                     self._memory.keep_common(after_then)
+
+    def _test(self, condition: Condition, scope: _Scope) -> None:
+        value = _look_up(scope, condition.buffer)
+        self._reach(value, condition.device, describe(condition))
+        self._read(_whole(value), describe(condition))
 
     def _declare(self, buffer: Buffer, address: Address | None) -> Value:
         if buffer.kind is Kind.STATE:
@@ -110,8 +114,10 @@ class Replay:
 
     def _loop(self, loop: Loop, scope: _Scope, function: Function) -> None:
         """One pass proves all iterations, if it ends with all that it counted on still in place."""
-        skipped = None if loop.count else self._memory.copy()
+        skipped = None if loop.count and not loop.condition else self._memory.copy()
         self._loops.append(_OpenLoop(next(self._clock), Memory() if loop.parallel else None))
+        if loop.condition:
+            self._test(loop.condition, scope)
         self._block(loop.body, scope, function)
         for claim, reader in self._loops.pop().invariants:
             self._read([claim], f"on another iteration, {reader}")

@@ -62,6 +62,20 @@ def _model_options(
         bool,
         typer.Option("--stream-input", help="Take the largest input by rows, from a callback."),
     ] = False,
+    shape: Annotated[
+        list[str] | None,
+        _option("NAME=1x3x8x8", "Bind the dimensions that the model leaves open. Repeatable."),
+    ] = None,
+    signature: Annotated[
+        str | None,
+        _option("NAME", "Which signature to compile. Default: the first.", "--signature"),
+    ] = None,
+    state: Annotated[
+        list[str] | None, _option("OUT=IN", "Feed an output back as the next input. Repeatable.")
+    ] = None,
+    custom_scratch: Annotated[
+        list[str] | None, _option("NAME=SIZE", "Working memory for a custom operator. Repeatable.")
+    ] = None,
     without: Annotated[
         list[str] | None,
         _option(
@@ -83,6 +97,10 @@ def _model_options(
         "keep_inputs": keep_input or (),
         "pins": _pairs("--pin", "TENSOR=POOL", pin),
         "stream_input": stream_input,
+        "shapes": _pairs("--shape", "NAME=1x3x8x8", shape),
+        "signature": signature,
+        "state": _pairs("--state", "OUT=IN", state),
+        "custom_scratch": _pairs("--custom-scratch", "NAME=SIZE", custom_scratch),
         "without": [part for names in without or () for part in names.split(",")],
         "algorithm": algorithm,
         "time_limit": time_limit,

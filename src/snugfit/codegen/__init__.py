@@ -10,7 +10,8 @@ from snugfit.codegen.body import Body
 from snugfit.codegen.interface import interface_of, pool_symbol
 from snugfit.codegen.kernels import kernel_source
 from snugfit.codegen.literals import literal, pool_lines
-from snugfit.codegen.names import comment
+from snugfit.codegen.names import comment, identifier
+from snugfit.codegen.state import resets
 from snugfit.ir.plan import PlannedModels
 from snugfit.ir.tensor import DType
 
@@ -24,17 +25,21 @@ def emit(plan: PlannedModels, probe: bool = False) -> dict[str, str]:
     """The library's files by name. Raises `InputError` if an operator has no kernel."""
     layout = plan.layout
     environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("snugfit.codegen"),
+        loader=jinja2.ChoiceLoader(
+            [jinja2.PackageLoader("snugfit.codegen"), jinja2.PackageLoader("snugfit", "backends")]
+        ),
+        auto_reload=False,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.filters |= {"comment": comment, "literal": literal}
+    environment.filters |= {"comment": comment, "identifier": identifier, "literal": literal}
     environment.globals |= {
         "plan": plan,
         "mark": _MARK,
         "version": version("snugfit"),
+        "resets": lambda entry: list(resets(layout, entry)),
         "c_types": _C_TYPES,
         "pool_lines": lambda use: pool_lines(layout, use),
         "pool_symbol": lambda use: pool_symbol(plan, use),
@@ -47,8 +52,9 @@ def emit(plan: PlannedModels, probe: bool = False) -> dict[str, str]:
     parts = []
     for model in plan.models:
         interface = interface_of(plan, model)
-        parts.append((interface, Body(layout, model.entry, interface, probe)))
-        files[f"{model.name}.h"] = render("model.h", model=model, interface=interface)
+        body = Body(layout, interface, environment, probe)
+        parts.append((model.entry, interface, body))
+        files[f"{model.name}.h"] = render("model.h", model=model, interface=interface, body=body)
     internal = [use for use in layout.pools if use.size and not use.pool.external]
     workspaces = [use for use in internal if use.pool.kind is PoolKind.WORKSPACE]
     constants = [use for use in internal if use.pool.kind is PoolKind.CONSTANT]

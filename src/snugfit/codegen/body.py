@@ -1,24 +1,46 @@
 """A model's run function: constant tables, and calls that take them."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
 from itertools import groupby
+from typing import Any
+
+import jinja2
 
 from snugfit.codegen.interface import Interface
-from snugfit.codegen.literals import literal
 from snugfit.codegen.names import comment
-from snugfit.ir.buffer import Buffer, Operand
-from snugfit.ir.launch import Launch, Parameter, Stream
+from snugfit.ir.buffer import Buffer
+from snugfit.ir.launch import Launch, Stream
 from snugfit.ir.layout import Layout
-from snugfit.ir.program import Address, Entry, View, describe, statements
+from snugfit.ir.program import Address, Block, Branch, Call, Condition, Loop, View, describe
 
-_LINE_LENGTH = 92
+# Functions are written out at each call, so a parameter is just a name for its argument.
+_Arguments = Mapping[Buffer, Buffer]
+
+
+@dataclass(frozen=True)
+class Site:
+    """What a kernel's template is told about one launch."""
+
+    launch: Launch
+    prefix: str  # the model's
+    table: str  # a name of the launch's own
+    rows: str = ""  # the first row and the end, as two arguments
+    addresses: tuple[Address, ...] = ()  # of the operands
+    pointers: tuple[str, ...] = ()  # the same in C
+    handle: str = ""  # of the launch's device, if the kernel needs one
 
 
 class Body:
     """With `probe`, each kernel call is followed by one to `snugfit_probe`, for `verify`."""
 
-    def __init__(self, layout: Layout, entry: Entry, interface: Interface, probe: bool) -> None:
+    def __init__(
+        self, layout: Layout, interface: Interface, environment: jinja2.Environment, probe: bool
+    ) -> None:
         self._addresses = layout.program.addresses
+        self._interface = interface
+        self._environment = environment
         self._probe = probe
         self._bases: dict[str | Buffer, str] = {
             pool.use.pool.name: f"(uint8_t *)pools->{pool.field}"
@@ -33,43 +55,58 @@ class Body:
         self._tables = {
             step.statement: f"{interface.name}_step{number}"
             for number, step in enumerate(layout.steps)
-            if step.entry.function.name == entry.function.name
-            and isinstance(step.statement, Launch)
+            if step.entry.function.name == interface.name and isinstance(step.statement, Launch)
         }
-        self._block = entry.function.body
-        self.fallible = any(
-            isinstance(statement, Launch) and statement.kernel.fallible
-            for statement in statements(self._block)
-        )
+        self.fallible = any(launch.kernel.fallible for launch in self._tables)
+
+    def declarations(self) -> Iterator[str]:
+        """What the kernels need in the model's header."""
+        by_template = defaultdict(list)
+        for launch in self._tables:
+            by_template[launch.kernel.template].append(launch)
+        for launches in by_template.values():
+            if text := self._macros(launches[0]).declare(self._interface.name, launches).strip():
+                yield text
 
     def tables(self) -> Iterator[str]:
         for launch, table in self._tables.items():
-            fields: dict[str, Parameter] = {
-                operand.name: {"slots": operand.rows.slots, "bytes": operand.rows.size}
-                for operand in launch.operands
-                if operand.rows
-            }
-            fields |= launch.kernel.parameters
-            yield f"static const {launch.kernel.name}_params {table} = {{"
-            yield from (f"    .{name} = {literal(value)}," for name, value in fields.items())
-            yield "};"
+            yield from (
+                self._macros(launch).table(Site(launch, self._interface.name, table)).splitlines()
+            )
 
-    def lines(self) -> Iterator[str]:
-        for statement in self._block:
+    def lines(self, block: Block, arguments: _Arguments | None = None) -> Iterator[str]:
+        arguments = arguments or {}
+        for statement in block:
             match statement:
                 case View():
                     yield f"/* {comment(describe(statement))} is a view */"
                 case Launch():
                     yield f"/* {comment(describe(statement))} */"
-                    yield from self._call(statement, f"0, {statement.height}")
+                    yield from self._call(statement, f"0, {statement.height}", arguments)
                 case Stream():
-                    yield from self._stream(statement)
+                    yield from self._stream(statement, arguments)
+                case Call(function, passed):
+                    actual = (arguments.get(buffer, buffer) for buffer in passed)
+                    inner = dict(zip(function.parameters, actual, strict=True))
+                    yield from self.lines(function.body, inner)
+                case Branch(condition, then, otherwise):
+                    yield f"if ({self._test(condition, arguments)}) {{"
+                    yield from _indented(self.lines(then, arguments))
+                    yield "} else {"
+                    yield from _indented(self.lines(otherwise, arguments))
+                    yield "}"
+                case Loop(body, condition=Condition() as condition):
+                    yield f"while ({self._test(condition, arguments)}) {{"
+                    yield from _indented(self.lines(body, arguments))
+                    yield "}"
+                case Loop():
+                    raise NotImplementedError("models have only loops with conditions")
 
     def pointer(self, address: Address) -> str:
-        base = self._bases[address.base]
+        base = self._bases.get(address.base, "NULL")  # a pool may hold only empty buffers
         return f"{base} + {address.offset}" if address.offset else base
 
-    def _stream(self, stream: Stream) -> Iterator[str]:
+    def _stream(self, stream: Stream, arguments: _Arguments) -> Iterator[str]:
         ticks = max(stream.ticks_of(stage)[-1] for stage in stream.stages) + 1
         band = -stream.band if stream.upward else stream.band
         yield f"for (int32_t tick = 0; tick < {ticks}; ++tick) {{"
@@ -80,35 +117,40 @@ class Body:
             yield f"  /* {comment(name)} */"
             yield f"  if (snugfit_due(tick - {start}, {period}, {band}, {height}, &rows)) {{"
             for stage in stages:
-                yield from (
-                    f"    {line}" for line in self._call(stage.launch, "rows.first, rows.end")
-                )
+                call = self._call(stage.launch, "rows.first, rows.end", arguments)
+                yield from _indented(_indented(call))
             yield "  }"
         yield "}"
 
-    def _call(self, launch: Launch, rows: str) -> Iterator[str]:
-        arguments = ", ".join(
-            [f"&{self._tables[launch]}", rows, *map(self._operand, launch.operands)]
+    def _call(self, launch: Launch, rows: str, arguments: _Arguments) -> Iterator[str]:
+        addresses = tuple(self._address(o.buffer, o.offset, arguments) for o in launch.operands)
+        field = self._interface.devices.get(launch.device)
+        site = Site(
+            launch,
+            self._interface.name,
+            self._tables[launch],
+            rows,
+            addresses,
+            tuple(map(self.pointer, addresses)),
+            f"devices->{field}" if field else "",
         )
-        call = f"{launch.kernel.name}({arguments});"
-        if launch.kernel.fallible:
-            call = f"status = {call}"
-        yield from _wrap(call)
+        yield from self._macros(launch).call(site).splitlines()
         if launch.kernel.fallible:
             yield "if (status != 0) return status;"
         if self._probe:
             yield "snugfit_probe();"
 
-    def _operand(self, operand: Operand) -> str:
-        address = self._addresses.get(operand.buffer) or Address(operand.buffer, 0)
-        return self.pointer(Address(address.base, address.offset + operand.offset))
+    def _test(self, condition: Condition, arguments: _Arguments) -> str:
+        return f"*({self.pointer(self._address(condition.buffer, 0, arguments))})"
+
+    def _address(self, buffer: Buffer, offset: int, arguments: _Arguments) -> Address:
+        buffer = arguments.get(buffer, buffer)
+        address = self._addresses.get(buffer) or Address(buffer, 0)
+        return Address(address.base, address.offset + offset)
+
+    def _macros(self, launch: Launch) -> Any:
+        return self._environment.get_template(launch.kernel.template or "kernel.jinja").module
 
 
-def _wrap(call: str) -> list[str]:
-    """Breaks lines only between arguments."""
-    lines = [""]
-    for piece in call.split(", "):
-        if lines[-1] and len(lines[-1]) + len(piece) > _LINE_LENGTH:
-            lines.append("    ")
-        lines[-1] += f"{piece}, "
-    return [line.rstrip() for line in lines[:-1]] + [lines[-1].removesuffix(", ")]
+def _indented(lines: Iterable[str]) -> Iterator[str]:
+    return (f"  {line}" for line in lines)

@@ -1,10 +1,12 @@
 """The names and signatures that a model's header declares."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from snugfit.board import PoolKind
 from snugfit.codegen.names import Namespace, identifier
 from snugfit.ir.buffer import Buffer
+from snugfit.ir.launch import Launch
 from snugfit.ir.layout import PoolUse
 from snugfit.ir.plan import Model, PlannedModels
 from snugfit.ir.program import Address
@@ -43,7 +45,8 @@ class PoolNames:
 @dataclass(frozen=True)
 class Interface:
     """`run` takes, in this order: inputs and outputs if `borrows`, the pools struct if there are
-    `external` pools, and `read_row` and `context` if an input is `streamed`.
+    `external` pools, the devices struct if there are `devices`, and `read_row` and `context` if an
+    input is `streamed`.
     """
 
     name: str
@@ -52,6 +55,7 @@ class Interface:
     streamed: Port | None  # its tensor is the frame, its buffer the callback
     borrows: bool
     pools: tuple[PoolNames, ...]  # the external ones, and the internal ones in use
+    devices: Mapping[str, str]  # fields by name, of those whose handles the firmware passes
 
     @property
     def external(self) -> tuple[PoolNames, ...]:
@@ -67,9 +71,11 @@ class Interface:
         parameters = {}
         if self.borrows and self.inputs:
             parameters["inputs"] = f"struct {self.name}_inputs *"
-        if self.borrows:
+        if self.borrows and self.outputs:
             parameters["outputs"] = f"struct {self.name}_outputs *"
         parameters |= self.pool_parameters
+        if self.devices:
+            parameters["devices"] = f"struct {self.name}_devices *"
         if self.streamed:
             parameters |= {"read_row": f"{self.name}_row_reader ", "context": "void *"}
         return parameters
@@ -100,11 +106,17 @@ def interface_of(plan: PlannedModels, model: Model) -> Interface:
             alignment = multiple & -multiple
         return Port(field, f"{upper}_{field.upper()}", tensor, buffer, address, alignment)
 
-    tensors = list(model.graph.inputs)
+    tensors = list(model.inputs)
     if model.streamed:
         tensors[model.streamed.position] = model.streamed.frame
     inputs = list(map(port, tensors, entry.inputs))
     streamed = inputs.pop(model.streamed.position) if model.streamed else None
-    outputs = tuple(map(port, model.graph.outputs, entry.outputs))
-    borrows = entry.outputs[0] in entry.function.parameters
-    return Interface(model.name, tuple(inputs), outputs, streamed, borrows, tuple(pools))
+    outputs = tuple(map(port, model.outputs, entry.outputs))
+    borrows = any(port.buffer in entry.function.parameters for port in (*inputs, *outputs))
+    devices = {
+        step.statement.device: identifier(step.statement.device)
+        for step in plan.layout.steps
+        if isinstance(step.statement, Launch) and step.statement.kernel.needs_handle
+        if step.entry.function.name == model.name
+    }
+    return Interface(model.name, tuple(inputs), outputs, streamed, borrows, tuple(pools), devices)

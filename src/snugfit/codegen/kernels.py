@@ -32,7 +32,7 @@ def kernel_source(layout: Layout) -> str:
 def _require_kernels(launches: Iterable[Launch]) -> None:
     missing = defaultdict(list)
     for launch in launches:
-        if launch.kernel.file is None:
+        if not launch.kernel.exists:
             missing[launch.kernel.name].append(launch.source)
     if missing:
         lines = (

@@ -27,10 +27,7 @@ def literal(value: Parameter) -> str:
 
 def pool_lines(layout: Layout, use: PoolUse) -> list[str]:
     """A constant pool's bytes, as lines of an initialiser."""
-    image = bytearray(use.size)
-    for buffer, address in layout.program.addresses.items():
-        if buffer.data and address and address.base == use.pool.name:
-            image[address.offset : address.offset + len(buffer.data)] = buffer.data
+    image = layout.image(use.pool.name)
     return [
         "".join([_DECIMALS[byte] for byte in image[start : start + _BYTES_PER_LINE]])
         for start in range(0, use.size, _BYTES_PER_LINE)

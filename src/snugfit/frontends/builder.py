@@ -1,6 +1,6 @@
 """Collects a frontend's operators in running order, folding constants as they come."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from snugfit.errors import InputError
@@ -62,7 +62,7 @@ class GraphBuilder:
         for graph in graphs:
             _check_alike(graph.outputs, outputs, "branches that give different shapes")
         (then, otherwise), variables = _with_variables(graphs)
-        inputs = (condition, *arguments, *variables)
+        inputs = (condition, *self._in_ram(arguments, source), *variables)
         self.append(Operator(op.If(then, otherwise), inputs, tuple(outputs), source))
 
     def add_while(
@@ -78,11 +78,24 @@ class GraphBuilder:
             raise InputError(f"{source} has a condition with {len(condition.outputs)} results")
         _check_boolean(condition.outputs[0], source)
         _check_alike(body.outputs, outputs, "values that change shape between iterations")
-        inputs = (*arguments, *variables)
+        carried, fixed = arguments[: len(outputs)], arguments[len(outputs) :]
+        inputs = (*carried, *self._in_ram(fixed, source), *variables)
         self.append(Operator(op.While(condition, body), inputs, tuple(outputs), source))
 
     def graph(self, inputs: Sequence[Tensor], outputs: Sequence[Tensor]) -> Graph:
         return Graph(tuple(inputs), tuple(outputs), tuple(self.operators))
+
+    def _in_ram(self, arguments: Sequence[Tensor], source: Source) -> Iterator[Tensor]:
+        """A subgraph may make views of its arguments, which constants and variables cannot have."""
+        for tensor in arguments:
+            if tensor.data is None and not tensor.variable:
+                yield tensor
+            else:
+                copy = Tensor(
+                    f"{tensor.name}:copy", tensor.shape, tensor.dtype, tensor.quantization
+                )
+                self.append(Operator(op.Reshape(), (tensor,), (copy,), source))
+                yield copy
 
     def _count(self, tensors: Sequence[Tensor]) -> None:
         totals = self._totals

@@ -26,6 +26,7 @@ class Buffer:
     alignment: int = 1
     kind: Kind = Kind.TENSOR
     data: bytes | None = field(default=None, repr=False)  # of a constant
+    initial: bytes | None = field(default=None, repr=False)  # of state
     pools: tuple[str, ...] = ()  # narrows the candidate pools, in order of preference
     scope: str = GLOBAL_SCOPE
     tensor: Tensor | None = field(default=None, repr=False)  # the model's tensor that it holds

@@ -1,7 +1,8 @@
 """A network as operators over tensors."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from snugfit.ir.operations import Custom, Opaque, Operation
@@ -27,6 +28,7 @@ class Operator:
     inputs: tuple[Tensor, ...]
     outputs: tuple[Tensor, ...]
     source: Source
+    device: str | None = None  # by name; None until devices are planned
 
     @property
     def output(self) -> Tensor:
@@ -49,6 +51,10 @@ class Operator:
         """By the name of the operation's field."""
         return {name: x for name, x in vars(self.operation).items() if isinstance(x, Graph)}
 
+    def with_subgraphs(self, rewrite: Callable[["Graph"], "Graph"]) -> "Operator":
+        graphs = {name: rewrite(graph) for name, graph in self.subgraphs.items()}
+        return replace(self, operation=replace(self.operation, **graphs)) if graphs else self
+
 
 @dataclass(frozen=True, eq=False)
 class Graph:
@@ -70,6 +76,13 @@ class Graph:
             for tensor in dict.fromkeys(operator.inputs):
                 readers[tensor].append(operator)
         return readers
+
+    def walk(self) -> Iterator[Operator]:
+        """Every operator, those of subgraphs too."""
+        for operator in self.operators:
+            yield operator
+            for graph in operator.subgraphs.values():
+                yield from graph.walk()
 
     @cached_property
     def tensors(self) -> tuple[Tensor, ...]:

@@ -18,7 +18,7 @@ class Kernel:
     """
 
     name: str
-    file: str | None = None  # that defines it; without one it can be planned but not compiled
+    file: str | None = None  # that defines it
     parameters: Mapping[str, Parameter] = field(default_factory=dict)
     # Estimated instructions of one call for so many rows.
     cost: Callable[[int], float] = lambda rows: 0
@@ -28,6 +28,15 @@ class Kernel:
     ascending: bool = False
     # It returns a status, and any but zero ends the run.
     fallible: bool = False
+    # One that is called in another way names the Jinja template, in `backends/`, that writes it.
+    template: str | None = None
+    # It needs its device's handle from the firmware.
+    needs_handle: bool = False
+
+    @property
+    def exists(self) -> bool:
+        """A stand-in can be planned, but not compiled."""
+        return bool(self.file or self.template)
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +69,10 @@ class Task:
     @property
     def height(self) -> int:
         return self.launches[0].height
+
+    @property
+    def all_launches(self) -> tuple[Launch, ...]:
+        return self.setup + self.launches + self.finish
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from snugfit.board import Board, Pool, PoolKind
-from snugfit.ir.buffer import Buffer
+from snugfit.ir.buffer import Buffer, Kind
 from snugfit.ir.launch import Launch, Stream
-from snugfit.ir.program import Branch, Entry, Program, View, describe
+from snugfit.ir.program import Condition, Entry, Program, View, describe
 
 # What any allocator that firmware uses for a pool is likely to give, and TVM's default.
 MIN_POOL_ALIGNMENT = 16
@@ -25,7 +25,7 @@ class PoolUse:
 class Step:
     """A point on the plan's timeline. A stream's stages appear once, not once a row."""
 
-    statement: Launch | View | Branch
+    statement: Launch | View | Condition
     entry: Entry
     stream: Stream | None = None
 
@@ -42,6 +42,18 @@ class Layout:
     steps: tuple[Step, ...]
     lifetimes: Mapping[Buffer, tuple[range, ...]]
     lower_bound: int  # for the workspace pools together
+
+    def image(self, pool: str) -> bytes:
+        """A constant pool's contents."""
+        image = bytearray(next(use.size for use in self.pools if use.pool.name == pool))
+        for buffer, address in self.program.addresses.items():
+            if buffer.data and address and address.base == pool:
+                image[address.offset : address.offset + len(buffer.data)] = buffer.data
+        return bytes(image)
+
+    @property
+    def state(self) -> int:
+        return sum(b.size or 0 for b in self.program.addresses if b.kind is Kind.STATE)
 
     @property
     def ram(self) -> int:

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from snugfit.ir.graph import Graph
 
 
+@dataclass(frozen=True)
 class Operation:
     """An operator's meaning. Each kind is a frozen dataclass of its attributes."""
 

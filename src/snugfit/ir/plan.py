@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from snugfit.ir.graph import Graph
 from snugfit.ir.layout import Layout
@@ -26,7 +27,10 @@ class Model:
     name: str  # the prefix of its C symbols
     path: Path
     graph: Graph  # as read from the file
-    entry: Entry  # in the layout's program; its inputs and outputs follow the graph's
+    inputs: tuple[Tensor, ...]  # the graph's, less those that became state
+    outputs: tuple[Tensor, ...]
+    feedback: Mapping[Tensor, Tensor]  # for each input that became state, the output that feeds it
+    entry: Entry  # in the layout's program; its inputs and outputs follow those above
     streamed: StreamedInput | None
     instructions: int  # estimated
     plain_peak: int  # bytes live at once in the file's order, with no technique used
@@ -40,3 +44,4 @@ class PlannedModels:
     optimize: str
     models: tuple[Model, ...]
     layout: Layout
+    devices: Mapping[str, Mapping[str, Any]]  # what their backends add to plan.json, by name

@@ -53,16 +53,24 @@ class Call:
 
 
 @dataclass(frozen=True, eq=False)
+class Condition:
+    """Holds if the buffer's first byte is not zero."""
+
+    buffer: Buffer
+    device: str  # that reads it
+
+
+@dataclass(frozen=True, eq=False)
 class Loop:
     body: "Block"
     count: int | None = None  # None: any number of times, or never
     parallel: bool = False
+    condition: Condition | None = None  # tested before each iteration
 
 
 @dataclass(frozen=True, eq=False)
 class Branch:
-    condition: Buffer
-    device: str  # that reads the condition
+    condition: Condition
     then: "Block"
     otherwise: "Block" = ()
 
@@ -93,6 +101,7 @@ class Entry:
     inputs: tuple[Buffer, ...]
     outputs: tuple[Buffer, ...]
     preserved: tuple[Buffer, ...] = ()  # pooled inputs that must survive the run
+    started: Buffer | None = None  # a byte of state that is zero until the first reset
 
 
 @dataclass(frozen=True, eq=False)
@@ -157,11 +166,11 @@ def statements(block: Block) -> Iterator[Statement]:
                 yield from statements(statement.then + statement.otherwise)
 
 
-def describe(statement: Launch | View | Branch) -> str:
+def describe(statement: Launch | View | Condition) -> str:
     """How messages name a step: by the model's operator where there is one."""
     match statement:
-        case Branch(condition):
-            return f"the branch on {condition.name!r}"
+        case Condition(buffer):
+            return f"the test of {buffer.name!r}"
         case View(buffer):
             return str(statement.source or f"the view {buffer.name!r}")
         case Launch(kernel):

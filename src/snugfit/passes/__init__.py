@@ -1,7 +1,17 @@
 """Rewrites of a graph that keep its results. Each returns a new graph."""
 
-from snugfit.passes.boundary import separate_outputs, stream_input
+from snugfit.passes.boundary import give_scratch, separate_outputs, stream_input
 from snugfit.passes.dead_code import remove_dead_code
+from snugfit.passes.nesting import everywhere
 from snugfit.passes.padding import fold_padding
+from snugfit.passes.state import feed_back
 
-__all__ = ["fold_padding", "remove_dead_code", "separate_outputs", "stream_input"]
+__all__ = [
+    "everywhere",
+    "feed_back",
+    "fold_padding",
+    "give_scratch",
+    "remove_dead_code",
+    "separate_outputs",
+    "stream_input",
+]

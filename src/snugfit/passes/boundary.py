@@ -1,9 +1,10 @@
-"""Rewrites at the model's inputs and outputs."""
+"""Rewrites where the model meets the firmware."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 from snugfit.ir.graph import Graph, Operator, Source
-from snugfit.ir.operations import Convert, ReadRows, Reshape, Transpose
+from snugfit.ir.operations import Convert, Custom, ReadRows, Reshape, Transpose
 from snugfit.ir.tensor import DType, Tensor
 
 _PLANES_TO_PIXELS = Transpose((0, 2, 3, 1))
@@ -23,6 +24,17 @@ def separate_outputs(graph: Graph) -> Graph:
             source = Source("COPY", tensor.name, None)
             copies.append(Operator(Reshape(), (tensor,), (outputs[-1],), source))
     return Graph(graph.inputs, tuple(outputs), (*graph.operators, *copies))
+
+
+def give_scratch(graph: Graph, sizes: Mapping[str, int]) -> Graph:
+    """Give custom operators, by name, the working memory that their functions need."""
+    operators = (
+        replace(operator, operation=replace(custom, scratch=sizes[custom.name]))
+        if isinstance(custom := operator.operation, Custom) and custom.name in sizes
+        else operator
+        for operator in graph.operators
+    )
+    return replace(graph, operators=tuple(operators))
 
 
 def stream_input(graph: Graph, frame: Tensor) -> Graph:

@@ -18,7 +18,7 @@ def fold_padding(graph: Graph, keep: Set[Tensor] = frozenset()) -> Graph:
             return operator
         pad = graph.producers.get(operator.inputs[0])
         margin = _margin(pad) if pad else None
-        if pad is None or margin is None:
+        if pad is None or margin is None or pad.device != operator.device:
             return operator
         operation = replace(
             operation,

@@ -33,7 +33,7 @@ def bind(program: Program, addresses: Mapping[Buffer, Address]) -> Program:
                 return Call(bound[function], arguments)
             case Loop(body):
                 return replace(statement, body=bind_block(body))
-            case Branch(_, _, then, otherwise):
+            case Branch(_, then, otherwise):
                 return replace(statement, then=bind_block(then), otherwise=bind_block(otherwise))
         return statement
 

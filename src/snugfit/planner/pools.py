@@ -22,15 +22,18 @@ def candidates(buffer: Buffer, devices: Set[str], board: Board) -> tuple[str, ..
     offered = [board.pool(name) for name in buffer.pools] or [
         pool for pool in board.pools if not pool.reserved
     ]
+    if buffer.kind is Kind.STATE:  # an external pool may serve others between runs
+        offered = [pool for pool in offered if not pool.external]
     names = tuple(
         pool.name for pool in offered if pool.kind is kind and all(map(pool.reached_by, devices))
     )
     if not names:
         among = ", ".join(buffer.pools) or "the unreserved pools"
         users = " and ".join(sorted(devices)) or "any device"
+        needed = "an internal workspace" if buffer.kind is Kind.STATE else f"a {kind.value}"
         raise InputError(
-            f"no pool can hold {buffer.name!r}: none of {among} "
-            f"is a {kind.value} pool within reach of {users}; add one to the board"
+            f"no pool can hold {buffer.name!r}: none of {among} is {needed} pool "
+            f"within reach of {users}; add one to the board"
         )
     return names
 

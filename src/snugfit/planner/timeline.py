@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 from snugfit.ir.buffer import GLOBAL_SCOPE, Access, Buffer, Kind
 from snugfit.ir.launch import Launch, Stream
 from snugfit.ir.layout import Step
-from snugfit.ir.program import Allocate, Block, Branch, Call, Entry, Loop, Program, View
+from snugfit.ir.program import Allocate, Block, Branch, Call, Condition, Entry, Loop, Program, View
 
 
 @dataclass
@@ -96,6 +96,7 @@ class _Tracer:
 
     def enter(self, entry: Entry) -> None:
         self._entry = entry
+        self._top_level = set(entry.function.body)
         self._instances: list[_Instance] = []
         self._streams: list[tuple[Stream, range]] = []
         start = len(self.steps)
@@ -125,20 +126,29 @@ class _Tracer:
                     for used in (buffer, *(part.source for part in parts)):
                         self._use(scope[used], device)
                     self.links += (
-                        Link(buffer, part.source, part.source_offset - part.view_offset)
+                        Link(
+                            scope[buffer].buffer,
+                            scope[part.source].buffer,
+                            part.source_offset - part.view_offset,
+                        )
                         for part in parts
                     )
                     self.steps.append(Step(statement, self._entry))
                 case Call(function, arguments):
                     passed = (scope[argument] for argument in arguments)
                     self._walk(function.body, dict(zip(function.parameters, passed, strict=True)))
-                case Loop(body, count, parallel):
+                case Loop(body, count, parallel, condition):
                     with self._loop(count or 1, parallel):
+                        if condition:
+                            self._test(condition, scope)
                         self._walk(body, scope)
-                case Branch(condition, device, then, otherwise):
-                    self._use(scope[condition], device)
-                    self.steps.append(Step(statement, self._entry))
+                case Branch(condition, then, otherwise):
+                    self._test(condition, scope)
                     self._walk(then + otherwise, scope)
+
+    def _test(self, condition: Condition, scope: _Scope) -> None:
+        self._use(scope[condition.buffer], condition.device)
+        self.steps.append(Step(condition, self._entry))
 
     def _declare(self, buffer: Buffer) -> _Instance:
         per_thread = buffer.kind in (Kind.TENSOR, Kind.SCRATCH) and any(
@@ -154,7 +164,9 @@ class _Tracer:
         for operand in launch.operands:
             self._use(scope[operand.buffer], launch.device, operand.extent * operand.passes)
             if launch.overwrites and operand.access is Access.WRITE:
-                self.links.append(Link(operand.buffer, launch.overwrites, 0))
+                self.links.append(
+                    Link(scope[operand.buffer].buffer, scope[launch.overwrites].buffer, 0)
+                )
         self.steps.append(Step(launch, self._entry, stream))
 
     def _stream(self, stream: Stream, scope: _Scope) -> None:
@@ -164,7 +176,7 @@ class _Tracer:
                 scope[buffer].depth = len(self._loops)
             for stage in stream.stages:
                 self._launch(stage.launch, scope, stream)
-        if not self._loops and stream in self._entry.function.body:
+        if stream in self._top_level:
             self._streams.append((stream, range(start, len(self.steps))))
 
     @contextmanager

@@ -9,7 +9,7 @@ from snugfit.ir.buffer import Buffer, Kind
 from snugfit.ir.launch import Launch, Stream
 from snugfit.ir.layout import Layout, PoolUse
 from snugfit.ir.plan import Model, PlannedModels
-from snugfit.ir.program import Address, Branch
+from snugfit.ir.program import Address, Condition
 from snugfit.ir.tensor import Tensor
 from snugfit.report.tflm_arena import tflm_arena
 
@@ -30,7 +30,10 @@ def plan_document(plan: PlannedModels) -> Document:
         "optimize": plan.optimize,
         "models": [_model(model, plan.layout) for model in plan.models],
     }
-    return head | layout_document(plan.layout)
+    document = head | layout_document(plan.layout)
+    for device in document["devices"]:
+        device |= plan.devices[device["name"]]
+    return document
 
 
 def layout_document(layout: Layout) -> Document:
@@ -65,9 +68,9 @@ def _model(model: Model, layout: Layout) -> Document:
     return {
         "name": model.name,
         "file": model.path.name,
-        "inputs": list(map(port, graph.inputs, entry.inputs)),
-        "outputs": list(map(port, graph.outputs, entry.outputs)),
-        "io_size": sum(tensor.size for tensor in graph.inputs + graph.outputs),
+        "inputs": list(map(port, model.inputs, entry.inputs)),
+        "outputs": list(map(port, model.outputs, entry.outputs)),
+        "io_size": sum(tensor.size for tensor in model.inputs + model.outputs),
         "streamed_input": model.streamed and model.streamed.position,
         "estimated_instructions": model.instructions,
         "tflm_arena": tflm_arena(graph),
@@ -124,7 +127,7 @@ def _steps(layout: Layout) -> Iterator[Document]:
     for step in layout.steps:
         statement = step.statement
         described: Document = {"device": statement.device, "function": step.entry.function.name}
-        if not isinstance(statement, Branch) and statement.source:
+        if not isinstance(statement, Condition) and statement.source:
             described["operator"] = asdict(statement.source)
         if isinstance(statement, Launch):
             used = dict.fromkeys(operand.buffer for operand in statement.operands)
@@ -135,7 +138,7 @@ def _steps(layout: Layout) -> Iterator[Document]:
                 "scratch": sum(b.size or 0 for b in used if b.kind is Kind.SCRATCH),
             }
         else:
-            described["kind"] = "branch" if isinstance(statement, Branch) else "view"
+            described["kind"] = "test" if isinstance(statement, Condition) else "view"
         if stream := step.stream:
             number = streams.setdefault(stream, len(streams))
             described["stream"] = {"number": number, "band": stream.band, "upward": stream.upward}

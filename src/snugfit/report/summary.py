@@ -11,11 +11,12 @@ from snugfit.report.tflm_arena import tflm_arena
 
 def summary(plan: PlannedModels) -> str:
     layout = plan.layout
-    arena = max(tflm_arena(model.graph) for model in plan.models)
+    arena = max(tflm_arena(model.graph) for model in plan.models) + layout.state
     ratio = f"{arena / layout.ram:.2f} times our RAM" if layout.ram else ""
     lines = [
         f"{plan.name}: {plan.cpu}, optimized for {plan.optimize}",
         _row("RAM", layout.ram),
+        *([_row("of which state", layout.state)] if layout.state else []),
         _row("Lower bound", layout.lower_bound, "for this schedule"),
         _row("TFLM's planner", arena, ratio),
         _row("Constants", layout.constants),
@@ -53,8 +54,8 @@ def _savings(model: Model, named: bool) -> Iterator[str]:
 
 def _notes(plan: PlannedModels) -> Iterator[str]:
     launches = (s.statement for s in plan.layout.steps if isinstance(s.statement, Launch))
-    if opaque := sorted({launch.kernel.name for launch in launches if not launch.kernel.file}):
-        yield f"Planned without kernels, so without their scratch or subgraphs: {', '.join(opaque)}"
+    if opaque := sorted({launch.kernel.name for launch in launches if not launch.kernel.exists}):
+        yield f"Planned without kernels, so without their scratch: {', '.join(opaque)}"
     for model in plan.models:
         frame = model.streamed and model.streamed.frame
         if frame and any(

@@ -4,69 +4,36 @@ The scheduler works from its own estimate of live bytes, and offers a few schedu
 caller to rank by real placements. Nothing rests on the estimate: the checker proves the result.
 """
 
-from bisect import bisect_left
-from collections.abc import Iterator
-from functools import cached_property
+from collections.abc import Set
 
-from snugfit.schedule import partition
-from snugfit.schedule.assembly import assemble
-from snugfit.schedule.groups import Groups
-from snugfit.schedule.order import delay_views, lowest_peak_order
+from snugfit.ir.graph import Graph
+from snugfit.ir.program import Function
+from snugfit.schedule.assembly import assemble, assemble_function
+from snugfit.schedule.control import Routine, nest
 from snugfit.schedule.partition import Partition
+from snugfit.schedule.scheduler import Scheduler
 from snugfit.schedule.techniques import Technique
 from snugfit.schedule.workload import Boundary, Kernels, Workload
 
-__all__ = ["Boundary", "Kernels", "Partition", "Scheduler", "Technique", "Workload", "assemble"]
-
-# Saving RAM may add 15% to the instructions; the rest of that is left for the estimate's error.
-_MAX_SLOWDOWN = 1.12
-_FRONTIER_STEP = 0.98  # each point of the trade-off has at most this share of the last one's RAM
+__all__ = ["Boundary", "Kernels", "Partition", "Scheduler", "Technique", "assemble", "schedule"]
 
 
-class Scheduler:
-    def __init__(self, workload: Workload) -> None:
-        orders = [workload.jobs]
-        if Technique.ORDER in workload.techniques:
-            # The file's order stays in the running: it may be worse whole, but better streamed.
-            orders = [delay_views(order) for order in (lowest_peak_order(workload), workload.jobs)]
-        self._orders = [Groups(workload, order) for order in dict.fromkeys(orders)]
+def schedule(
+    graph: Graph, kernels: Kernels, boundary: Boundary, techniques: Set[Technique], frugal: bool
+) -> Scheduler:
+    """Each subgraph gets one schedule: a small one if `frugal`, and else the fastest."""
 
-    @cached_property
-    def least_peak(self) -> int:
-        return min(self._least_peaks.values())
+    def routine(name: str, subgraph: Graph) -> Routine:
+        ports = subgraph.inputs + subgraph.outputs
+        if not subgraph.operators:
+            return Routine(Function(name, tuple(kernels[tensor] for tensor in ports), ()), 0, 0)
+        # The planner overlaps only at the top level, where a stream runs exactly once.
+        inner = Boundary(set(ports), set(), {}, boundary.alignment)
+        scheduler = schedule(subgraph, kernels, inner, techniques - {Technique.OVERLAP}, frugal)
+        chosen = scheduler.frugal() if frugal else scheduler.fastest
+        return Routine(assemble_function(name, chosen), chosen.peak, chosen.instructions)
 
-    @cached_property
-    def fastest(self) -> Partition:
-        return min(map(partition.fastest, self._orders), key=_speed_then_size)
-
-    def frugal(self) -> Partition:
-        """The least RAM that costs few more instructions than the fastest schedule."""
-        allowance = _MAX_SLOWDOWN * self.fastest.instructions
-
-        def affordable(limit: int) -> bool:
-            return self.within(limit).instructions <= allowance
-
-        limits = range(self.least_peak, self.fastest.peak + 1)
-        if affordable(self.least_peak):
-            return self.within(self.least_peak)
-        return self.within(limits[bisect_left(limits, True, key=affordable)])
-
-    def within(self, limit: int) -> Partition:
-        """The fastest schedule whose estimated peak is at most `limit`, or else the smallest."""
-        limit = max(limit, self.least_peak)
-        usable = (order for order, least in self._least_peaks.items() if least <= limit)
-        return min((partition.fastest(order, limit) for order in usable), key=_speed_then_size)
-
-    def frontier(self, limit: int) -> Iterator[Partition]:
-        """Ever smaller and slower schedules, from the fastest within `limit` to the smallest."""
-        yield (found := self.within(limit))
-        while found.peak > self.least_peak:
-            yield (found := self.within(int(found.peak * _FRONTIER_STEP)))
-
-    @cached_property
-    def _least_peaks(self) -> dict[Groups, int]:
-        return {order: partition.least_peak(order) for order in self._orders}
-
-
-def _speed_then_size(schedule: Partition) -> tuple[int, int]:
-    return round(schedule.instructions), schedule.peak
+    nested = {
+        operator: nest(operator, routine) for operator in graph.operators if operator.subgraphs
+    }
+    return Scheduler(Workload(graph, kernels, boundary, techniques, nested))

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from snugfit.ir.buffer import Access, Buffer, Operand
+from snugfit.ir.buffer import Access, Buffer, Kind, Operand
 from snugfit.ir.launch import Launch, Stage, Stream
 from snugfit.ir.program import Allocate, Entry, Function, Statement, View
 from snugfit.schedule.groups import Group
@@ -13,7 +13,19 @@ from snugfit.schedule.workload import Job
 
 
 def assemble(name: str, partition: Partition) -> Entry:
-    return _Assembler(partition).entry(name)
+    entry = _Assembler(partition).entry(name)
+    body = entry.function.body
+    state = [s.buffer for s in body if isinstance(s, Allocate) and s.buffer.initial]
+    if not any(any(buffer.initial or b"") for buffer in state):
+        return entry
+    # Memory starts as zeros and this state does not, so the first run has to notice.
+    started = Buffer(f"{name}:started", 1, kind=Kind.STATE, initial=b"\1", pools=state[0].pools)
+    function = replace(entry.function, body=(Allocate(started), *body))
+    return replace(entry, function=function, started=started)
+
+
+def assemble_function(name: str, partition: Partition) -> Function:
+    return _Assembler(partition).entry(name).function
 
 
 class _Assembler:
@@ -55,13 +67,18 @@ class _Assembler:
         return Entry(function, inputs, outputs, tuple(map(self._buffer, workload.preserved)))
 
     def _whole(self, job: Job) -> list[Statement]:
-        first = job.launches[0]
+        first, operator = job.task.launches[0], job.task.operator
+        if job.nested:
+            # Its task is a stand-in, with an operand for each of the operator's tensors.
+            buffers = [self._buffer(operand.buffer) for operand in first.operands]
+            inputs, outputs = buffers[: len(operator.inputs)], buffers[len(operator.inputs) :]
+            return list(job.nested.statements(inputs, outputs, first.device))
         if job in self._views:
             parts = tuple(replace(part, source=self._buffer(part.source)) for part in job.parts)
             return [View(self._buffer(job.outputs[0]), parts, first.device, first.source)]
         if job in self._overwritten:
             return [replace(self._launch(first), overwrites=self._buffer(self._overwritten[job]))]
-        return list(map(self._launch, job.launches))
+        return list(map(self._launch, job.task.all_launches))
 
     def _streamed(self, group: Group) -> list[Statement]:
         pipeline = self._pipelines[group]

@@ -140,7 +140,7 @@ class Groups:
             return Group(position, position + 1, live, 0)
         in_place = not set(job.overwritable).isdisjoint(self.dying(position, position + 1))
         born = 0 if in_place else sum(map(workload.room, job.outputs))
-        peak = live + born + workload.scratch(job.launches)
+        peak = live + born + job.scratch
         return Group(position, position + 1, peak, job.instructions)
 
     def _streamed(self, start: int, stop: int) -> list[Group]:

@@ -90,7 +90,6 @@ class _Search:
             for buffer in job.inputs + job.outputs:
                 self._users[storage(buffer)] |= 1 << number
         self._lasting = set(map(storage, workload.lasting))
-        self._scratch = [workload.scratch(job.launches) for job in jobs]
 
         inputs = sum(map(workload.room, workload.inputs))
         live = sum(workload.room(b) for b in workload.inputs if not self._dead(b, 0))
@@ -111,7 +110,7 @@ class _Search:
         dying = {buffer for buffer in used if self._dead(buffer, done)}
         born = sum(workload.room(b) for b in job.outputs if workload.storage(b) is b)
         in_place = job.parts or any(workload.storage(b) in dying for b in job.overwritable)
-        peak = state.live + (0 if in_place else born + self._scratch[number])
+        peak = state.live + (0 if in_place else born + job.scratch)
         ready = state.ready ^ 1 << number
         for later in self._enables[number]:
             if all(done >> earlier & 1 for earlier in self._needs[later]):

@@ -4,13 +4,15 @@ from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass
 from functools import cached_property
 
-from snugfit.backends import cpu
-from snugfit.board import Device
+import numpy as np
+
+from snugfit.backends import Backend
 from snugfit.ir.buffer import Access, Buffer, Kind
 from snugfit.ir.graph import Graph, Operator
 from snugfit.ir.launch import Launch, Task
 from snugfit.ir.program import Part
 from snugfit.ir.tensor import Tensor
+from snugfit.schedule.control import Nested
 from snugfit.schedule.techniques import Technique
 from snugfit.schedule.views import view_parts
 from snugfit.sizes import align_up
@@ -35,40 +37,54 @@ class Job:
     outputs: tuple[Buffer, ...]
     parts: tuple[Part, ...]  # if it may be a view
     overwritable: tuple[Buffer, ...]  # inputs whose bytes the output may take, if they die here
-
-    @cached_property
-    def launches(self) -> tuple[Launch, ...]:
-        return self.task.setup + self.task.launches + self.task.finish
+    scratch: int
+    nested: Nested | None  # which then runs in place of the task
 
     @cached_property
     def instructions(self) -> float:
-        return sum(launch.kernel.cost(launch.height) for launch in self.launches)
+        if self.nested:
+            return self.nested.instructions
+        return sum(launch.kernel.cost(launch.height) for launch in self.task.all_launches)
 
 
 class Kernels(dict[Tensor, Buffer]):
     """Each tensor's buffer and each operator's task, made once for all variants of a graph."""
 
-    def __init__(self, device: Device) -> None:
+    def __init__(self, backends: Mapping[str, Backend], host: str) -> None:
+        """Backends go by device name. Operators without a device run on the host."""
         super().__init__()
-        self._device = device
+        self._backends = backends
+        self._host = host
         self._tasks: dict[Operator, Task] = {}
 
     def __missing__(self, tensor: Tensor) -> Buffer:
         data = None if tensor.data is None else tensor.data.tobytes()
         kind = Kind.STATE if tensor.variable else Kind.TENSOR if data is None else Kind.CONSTANT
         alignment = max(WORD, tensor.dtype.size)
-        self[tensor] = Buffer(tensor.name, tensor.size, alignment, kind, data, tensor=tensor)
+        initial = None
+        if tensor.variable:
+            value = tensor.zero if tensor.initial is None else tensor.initial.ravel()
+            initial = np.full(tensor.count, value).astype(tensor.dtype.numpy).tobytes()
+        self[tensor] = Buffer(
+            tensor.name, tensor.size, alignment, kind, data, initial, tensor=tensor
+        )
         return self[tensor]
 
     def task(self, operator: Operator) -> Task:
         if operator not in self._tasks:
-            self._tasks[operator] = cpu.lower(operator, self._device, self)
+            backend = self._backends[operator.device or self._host]
+            self._tasks[operator] = backend.lower(operator, self)
         return self._tasks[operator]
 
 
 class Workload:
     def __init__(
-        self, graph: Graph, kernels: Kernels, boundary: Boundary, techniques: Set[Technique]
+        self,
+        graph: Graph,
+        kernels: Kernels,
+        boundary: Boundary,
+        techniques: Set[Technique],
+        nested: Mapping[Operator, Nested],
     ) -> None:
         self.techniques = techniques
         self.alignment = boundary.alignment
@@ -78,7 +94,7 @@ class Workload:
         self.preserved = tuple(kernels[t] for t in graph.inputs if t in boundary.preserved)
         self.lasting = {*self.outputs, *self.preserved}
         self.pins = _pinned_buffers(graph, kernels, boundary.pins)
-        self.jobs = tuple(self._job(operator, kernels) for operator in graph.operators)
+        self.jobs = tuple(self._job(op, kernels, nested.get(op)) for op in graph.operators)
 
         # For estimates, a view keeps all of its source alive and takes no room of its own.
         self._sources: dict[Buffer, Buffer] = {}
@@ -103,7 +119,7 @@ class Workload:
             for launch in launches
         )
 
-    def _job(self, operator: Operator, kernels: Kernels) -> Job:
+    def _job(self, operator: Operator, kernels: Kernels, nested: Nested | None) -> Job:
         task = kernels.task(operator)
         read = [kernels[t] for t in operator.inputs if t.data is None and not t.variable]
         inputs, outputs = tuple(dict.fromkeys(read)), tuple(kernels[t] for t in operator.outputs)
@@ -112,7 +128,9 @@ class Workload:
         if not all(part.source in shareable for part in parts):
             parts = ()
         in_place = _overwritable(task) if Technique.IN_PLACE in self.techniques else ()
-        return Job(task, inputs, outputs, parts, tuple(b for b in in_place if b in shareable))
+        overwritable = tuple(buffer for buffer in in_place if buffer in shareable)
+        scratch = nested.peak if nested else self.scratch(task.all_launches)
+        return Job(task, inputs, outputs, parts, overwritable, scratch, nested)
 
 
 def _overwritable(task: Task) -> tuple[Buffer, ...]:

@@ -3,12 +3,13 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from snugfit.backends.cpu import convolution, copies, elementwise, pooling, row_input, softmax
+from snugfit.backends.backend import Backend
+from snugfit.backends.cpu import convolution, copies, elementwise, firmware, pooling, softmax
 from snugfit.backends.cpu.families import CPUS, cpu_named
 from snugfit.backends.cpu.lowering import Lowering, UnsupportedError
 from snugfit.board import Device
 from snugfit.ir import operations
-from snugfit.ir.buffer import Access, Buffer
+from snugfit.ir.buffer import Buffer
 from snugfit.ir.graph import Operator
 from snugfit.ir.launch import Kernel, Task
 from snugfit.ir.tensor import Tensor
@@ -27,8 +28,17 @@ _RULES: dict[type, Callable[[Lowering, Any], Task]] = {
     operations.Slice: copies.lower_slice,
     operations.Concatenate: copies.lower_concatenate,
     operations.ResizeNearest: copies.lower_resize_nearest,
-    operations.ReadRows: row_input.lower_read_rows,
+    operations.ReadRows: firmware.lower_read_rows,
+    operations.Custom: firmware.lower_custom,
+    operations.Assign: copies.lower_assign,
 }
+
+
+class CpuBackend(Backend):
+    """Takes every operator: one that has no kernel is still planned here."""
+
+    def lower(self, operator: Operator, buffers: Mapping[Tensor, Buffer]) -> Task:
+        return lower(operator, self.device, buffers)
 
 
 def lower(operator: Operator, device: Device, buffers: Mapping[Tensor, Buffer]) -> Task:
@@ -47,9 +57,5 @@ def lower(operator: Operator, device: Device, buffers: Mapping[Tensor, Buffer]) 
 
 def _stand_in(lowering: Lowering, reason: str) -> Task:
     operator = lowering.operator
-    operands = [
-        lowering.operand("input", tensor, Access.UPDATE if tensor.variable else Access.READ)
-        for tensor in operator.inputs
-    ] + [lowering.operand("output", tensor, Access.WRITE) for tensor in operator.outputs]
     name = f"{operator.source.type} with {reason}" if reason else operator.source.type
-    return Task(operator, (lowering.launch(Kernel(name), *operands),))
+    return Task(operator, (lowering.launch(Kernel(name), *lowering.whole_operands()),))

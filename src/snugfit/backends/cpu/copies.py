@@ -12,7 +12,7 @@ from snugfit.backends.cpu.nests import Axis, Nest, axes_of, coalesce, pitched, s
 from snugfit.backends.cpu.quantization import per_tensor
 from snugfit.ir.buffer import Access, Operand, Reach, Rows
 from snugfit.ir.launch import Kernel, Launch, Parameter, Task
-from snugfit.ir.operations import Concatenate, Pad, Reshape, ResizeNearest, Slice, Transpose
+from snugfit.ir.operations import Assign, Concatenate, Pad, Reshape, ResizeNearest, Slice, Transpose
 from snugfit.ir.tensor import Array, Shape, Tensor
 
 MAX_INDICES = 2**20  # in the tables of one gather
@@ -138,6 +138,10 @@ def fill(lowering: Lowering, target: Operand, value: Array) -> Launch:
     kernel = Kernel("snugfit_fill", "fill.c", parameters, cost=lambda count: 15 + count * row_cost)
     written = replace(target, name="output", access=Access.WRITE)
     return lowering.launch(kernel, written, height=rows.height)
+
+
+def lower_assign(lowering: Lowering, _: Assign) -> Task:
+    return Task(lowering.operator, (copy_whole(lowering, *lowering.operator.inputs),))
 
 
 def copy_whole(lowering: Lowering, source: Tensor, target: Tensor) -> Launch:

@@ -41,6 +41,13 @@ class Lowering:
         """A tensor may be a view, so kernels may count only on its elements' alignment."""
         return Operand(name, self.buffers[tensor], access, rows, offset, size, tensor.dtype.size)
 
+    def whole_operands(self) -> list[Operand]:
+        """For a function of which nothing is known but its inputs and outputs."""
+        return [
+            self.operand("input", tensor, Access.UPDATE if tensor.variable else Access.READ)
+            for tensor in self.operator.inputs
+        ] + [self.operand("output", tensor, Access.WRITE) for tensor in self.operator.outputs]
+
     def constant(self, name: str, values: Array, alignment: int = 4) -> Operand:
         """A table made at compile time, such as weights in the kernel's own layout."""
         data = values.astype(values.dtype.newbyteorder("<")).tobytes()

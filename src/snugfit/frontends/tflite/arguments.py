@@ -85,7 +85,10 @@ class Arguments:
     @property
     def output(self) -> Tensor:
         """The next output to give, as the file declares it."""
-        self.require(len(self._results) < len(self.node.outputs), "has too few outputs")
+        self.require(
+            len(self._results) < len(self.node.outputs),
+            f"has {len(self.node.outputs)} outputs, too few",
+        )
         return self.node.outputs[len(self._results)]
 
     def shaped(self, shape: Shape) -> Tensor:

@@ -1,0 +1,40 @@
+"""What the rest of the compiler asks of a kind of device."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from snugfit.board import Board, Device
+from snugfit.ir.buffer import Buffer
+from snugfit.ir.graph import Graph, Operator
+from snugfit.ir.launch import Task
+from snugfit.ir.layout import Layout
+from snugfit.ir.tensor import Tensor
+
+
+@dataclass(frozen=True)
+class Backend(ABC):
+    """One device of a board. The methods stand in the order in which the pipeline calls them."""
+
+    device: Device
+    board: Board
+
+    def refusals(self, graph: Graph) -> Mapping[Operator, str]:
+        """The graph's operators that the device does not take, each with the reason."""
+        return {}
+
+    def prepare(self, graph: Graph) -> Graph:
+        """Rewrites the operators that were placed on the device: merges, packs, gives scopes."""
+        return graph
+
+    @abstractmethod
+    def lower(self, operator: Operator, buffers: Mapping[Tensor, Buffer]) -> Task:
+        """Chooses kernels for one of the device's operators."""
+
+    def check(self, layout: Layout) -> None:  # noqa: B027
+        """Proves what only this device requires of a layout. Raises `UnsafePlanError`."""
+
+    def describe(self, layout: Layout) -> Mapping[str, Any]:
+        """What plan.json says of the device, beyond its name and kind."""
+        return {}

@@ -1,0 +1,49 @@
+"""Turns an output that the firmware would feed back as an input into state."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import replace
+
+from snugfit.ir.graph import Graph, Operator, Source
+from snugfit.ir.operations import Assign, Convert, Reshape
+from snugfit.ir.tensor import Tensor
+
+
+def feed_back(graph: Graph, sources: Mapping[Tensor, Tensor]) -> Graph:
+    """Each input in `sources` becomes a variable that takes the value of its output."""
+    variables = {old: replace(old, variable=True, index=None) for old in sources}
+    # An input that is passed straight on must be read before its variable changes.
+    passed = {old: replace(old, index=None) for old in sources if old in graph.outputs}
+    operators = [
+        *(_step(Reshape(), variables[old], copy) for old, copy in passed.items()),
+        *(
+            replace(op, inputs=tuple(variables.get(t, t) for t in op.inputs))
+            for op in graph.operators
+        ),
+    ]
+    read = {t: n for n, operator in enumerate(operators) for t in operator.inputs}
+    made = {t: n for n, operator in enumerate(operators) for t in operator.outputs}
+
+    # Assigning as early as is safe frees the new value's bytes.
+    following = defaultdict(list)
+    for old, output in sources.items():
+        variable, value = variables[old], passed.get(output, output)
+        steps = following[max(read.get(variable, -1), made.get(value, -1))]
+        if (value.dtype, value.quantization) != (old.dtype, old.quantization):
+            converted = Tensor(f"{old.name}:next", value.shape, old.dtype, old.quantization)
+            steps.append(_step(Convert(), value, converted))
+            value = converted
+        steps.append(Operator(Assign(), (value, variable), (), Source("STATE", old.name, None)))
+    merged = [
+        *following[-1],
+        *(op for n, own in enumerate(operators) for op in (own, *following[n])),
+    ]
+    return Graph(
+        tuple(tensor for tensor in graph.inputs if tensor not in sources),
+        tuple(passed.get(t, t) for t in graph.outputs if t not in sources.values()),
+        tuple(merged),
+    )
+
+
+def _step(operation: Convert | Reshape, value: Tensor, result: Tensor) -> Operator:
+    return Operator(operation, (value,), (result,), Source("STATE", result.name, None))

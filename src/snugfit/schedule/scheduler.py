@@ -1,0 +1,65 @@
+"""Offers a workload's schedules: the fastest, the smallest, and those between."""
+
+from bisect import bisect_left
+from collections.abc import Iterator
+from functools import cached_property
+
+from snugfit.schedule import partition
+from snugfit.schedule.groups import Groups
+from snugfit.schedule.order import delay_views, lowest_peak_order
+from snugfit.schedule.partition import Partition
+from snugfit.schedule.techniques import Technique
+from snugfit.schedule.workload import Workload
+
+# Saving RAM may add 15% to the instructions; the rest of that is left for the estimate's error.
+_MAX_SLOWDOWN = 1.12
+_FRONTIER_STEP = 0.98  # each point of the trade-off has at most this share of the last one's RAM
+
+
+class Scheduler:
+    def __init__(self, workload: Workload) -> None:
+        orders = [workload.jobs]
+        if Technique.ORDER in workload.techniques:
+            # The file's order stays in the running: it may be worse whole, but better streamed.
+            orders = [delay_views(order) for order in (lowest_peak_order(workload), workload.jobs)]
+        self._orders = [Groups(workload, order) for order in dict.fromkeys(orders)]
+
+    @cached_property
+    def least_peak(self) -> int:
+        return min(self._least_peaks.values())
+
+    @cached_property
+    def fastest(self) -> Partition:
+        return min(map(partition.fastest, self._orders), key=_speed_then_size)
+
+    def frugal(self) -> Partition:
+        """The least RAM that costs few more instructions than the fastest schedule."""
+        allowance = _MAX_SLOWDOWN * self.fastest.instructions
+
+        def affordable(limit: int) -> bool:
+            return self.within(limit).instructions <= allowance
+
+        limits = range(self.least_peak, self.fastest.peak + 1)
+        if affordable(self.least_peak):
+            return self.within(self.least_peak)
+        return self.within(limits[bisect_left(limits, True, key=affordable)])
+
+    def within(self, limit: int) -> Partition:
+        """The fastest schedule whose estimated peak is at most `limit`, or else the smallest."""
+        limit = max(limit, self.least_peak)
+        usable = (order for order, least in self._least_peaks.items() if least <= limit)
+        return min((partition.fastest(order, limit) for order in usable), key=_speed_then_size)
+
+    def frontier(self, limit: int) -> Iterator[Partition]:
+        """Ever smaller and slower schedules, from the fastest within `limit` to the smallest."""
+        yield (found := self.within(limit))
+        while found.peak > self.least_peak:
+            yield (found := self.within(int(found.peak * _FRONTIER_STEP)))
+
+    @cached_property
+    def _least_peaks(self) -> dict[Groups, int]:
+        return {order: partition.least_peak(order) for order in self._orders}
+
+
+def _speed_then_size(schedule: Partition) -> tuple[int, int]:
+    return round(schedule.instructions), schedule.peak
