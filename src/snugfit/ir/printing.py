@@ -45,7 +45,8 @@ class _Printer:
                 case Stream(stages, band, upward):
                     yield f"stream {'up' if upward else 'down'} in bands of {band}:"
                     for stage in stages:
-                        yield f"  at {stage.start} every {stage.period}: {self._launch(stage.launch)}"
+                        launch = self._launch(stage.launch)
+                        yield f"  at {stage.start} every {stage.period}: {launch}"
                 case Call(function, arguments):
                     passed = [*map(self._name, arguments), *_pools(function)]
                     yield f"call {_word(function.name)}({', '.join(passed)})"

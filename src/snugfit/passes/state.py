@@ -25,7 +25,7 @@ def feed_back(graph: Graph, sources: Mapping[Tensor, Tensor]) -> Graph:
     made = {t: n for n, operator in enumerate(operators) for t in operator.outputs}
 
     # Assigning as early as is safe frees the new value's bytes.
-    following = defaultdict(list)
+    following: defaultdict[int, list[Operator]] = defaultdict(list)
     for old, output in sources.items():
         variable, value = variables[old], passed.get(output, output)
         steps = following[max(read.get(variable, -1), made.get(value, -1))]

@@ -23,7 +23,7 @@ def to_json(document: Document) -> str:
 
 
 def plan_document(plan: PlannedModels) -> Document:
-    head = {
+    head: Document = {
         "format": FORMAT,
         "name": plan.name,
         "cpu": plan.cpu,

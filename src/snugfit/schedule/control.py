@@ -61,7 +61,7 @@ def _loop(operator: Operator, condition: Routine, body: Routine, copy: Routine) 
         again = Buffer(f"{operator.source.name}:again", 1)
         following = [replace(buffer, name=f"{buffer.name}:next", tensor=None) for buffer in carried]
         test = Call(condition.function, (*carried, *fixed, again))
-        iteration = (
+        iteration: Block = (
             *map(Allocate, following),
             Call(body.function, (*carried, *fixed, *following)),
             Call(copy.function, (*following, *carried)),
