@@ -7,13 +7,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum
 from functools import cached_property
-from pathlib import Path
 from typing import TypedDict, TypeVar
 
 from snugfit import solver
 from snugfit.backends import Backend, backend_for
 from snugfit.backends.cpu.families import CPUS, cpu_named
-from snugfit.board import Board, Device, Pool, read_board
+from snugfit.board import Board, Device, Pool, find_board
 from snugfit.board.model import canonical
 from snugfit.errors import InputError, unknown_name
 from snugfit.frontends import Request
@@ -149,7 +148,7 @@ def _board(options: Options) -> Board:
     elif pools:
         raise InputError("--pool stands in for a board file; give one or the other")
     else:
-        board = given if isinstance(given, Board) else read_board(Path(given))
+        board = given if isinstance(given, Board) else find_board(given)
     if pools:
         workspace = (Pool(name, capacity=_capacity(size)) for name, size in pools.items())
         board = replace(board, workspace_pools=tuple(workspace))

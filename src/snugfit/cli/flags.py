@@ -38,7 +38,7 @@ def _model_options(
         str | None,
         _option("CPU", "portable, cortex-m4 or cortex-m55. Default: the board's.", "--cpu"),
     ] = None,
-    board: Annotated[str | None, _option("FILE", "Devices and pools, in TOML.")] = None,
+    board: Annotated[str | None, _option("BOARD", "A built-in board, or a TOML file.")] = None,
     pool: Annotated[
         list[str] | None,
         _option(
