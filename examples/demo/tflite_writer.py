@@ -20,6 +20,7 @@ class Tensor:
     scale: float | Sequence[float] | None = None  # A sequence runs along `channel_axis`.
     zero_point: int = 0
     channel_axis: int = 0
+    variable: bool = False
 
 
 @dataclass(eq=False)
@@ -129,6 +130,7 @@ def _tensor(builder, tensor, buffer):
         Type=getattr(tflite.TensorType, tensor.dtype.upper()),
         Buffer=buffer,
         Quantization=quantization,
+        IsVariable=tensor.variable,
     )
 
 

@@ -220,13 +220,10 @@ def test_few_outputs_do_not_multiply_the_weights(cpu):
 @pytest.mark.parametrize(
     ("operand", "changes", "reason"),
     [
-        (0, {"dtype": "int16"}, "int16 input, int8 weights and int8 output"),
+        (0, {"dtype": "int32"}, "int32 input, int8 weights and int8 output"),
         (0, {"scale": 0.0}, "a scale of 0"),
-        (1, {"zero_point": 3}, "weights whose zero point is not 0"),
         (1, {"scale": None}, "no scale on"),
         (1, {"scale": 1e30}, "scales whose ratio"),
-        (1, {"data": None}, "weights that are not constant"),
-        (2, {"data": None}, "a bias that is not constant"),
     ],
 )
 def test_refusals_give_their_reason(operand, changes, reason):
@@ -234,6 +231,4 @@ def test_refusals_give_their_reason(operand, changes, reason):
     net.conv(net.input((1, 4, 4, 2)), 3, per_channel=False)
     tensor = net.operators[-1].inputs[operand]
     vars(tensor).update(changes)
-    if "data" in changes:
-        net.inputs.append(tensor)
     assert reason in refusal(net)

@@ -1,5 +1,5 @@
 """One rule for each TFLite operator: it checks the arguments and gives the results."""
 
-from snugfit.frontends.tflite.rules import arithmetic, control, linear, movement
+from snugfit.frontends.tflite.rules import arithmetic, control, linear, movement, recurrent
 
-RULES = arithmetic.RULES | control.RULES | linear.RULES | movement.RULES
+RULES = arithmetic.RULES | control.RULES | linear.RULES | movement.RULES | recurrent.RULES

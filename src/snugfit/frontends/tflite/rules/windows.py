@@ -17,9 +17,11 @@ class Sliding(NamedTuple):
     positions: Shape  # the output's batch, height and width
 
 
-def slide(args: Arguments, options: Any, sizes: Shape, dilations: Shape = (1, 1)) -> Sliding:
-    """A filter's windows over input 0."""
-    batch, *lengths, _ = args.tensor(0, rank=4).shape
+def slide(
+    args: Arguments, options: Any, sizes: Shape, dilations: Shape = (1, 1), over: Shape = ()
+) -> Sliding:
+    """A filter's windows over an image of that shape, by default input 0."""
+    batch, *lengths, _ = over or args.tensor(0, rank=4).shape
     limits.check_limit(f"the batch of {args.node.source}", batch, limits.MAX_BATCH)
     same = options.Padding() == tflite.Padding.SAME
     args.require(

@@ -1,0 +1,50 @@
+"""Operators that multiply values by weights, in any of the types that models use.
+
+The kernels here are general and portable, and read weights where and as they lie. A layer that the
+tuned kernels of `convolution` take goes to those.
+"""
+
+from dataclasses import replace
+
+from snugfit.backends.cpu import convolution
+from snugfit.backends.cpu.lowering import Lowering, UnsupportedError
+from snugfit.backends.cpu.products import matrices, windows
+from snugfit.backends.cpu.products.recurrent import lower_recurrent
+from snugfit.backends.cpu.products.svdf import lower_svdf
+from snugfit.backends.cpu.products.windows import lower_transposed_convolution
+from snugfit.ir.launch import Task
+from snugfit.ir.operations import Convolution, FullyConnected, MatrixProduct
+
+__all__ = [
+    "lower_convolution",
+    "lower_fully_connected",
+    "lower_matrix_product",
+    "lower_recurrent",
+    "lower_svdf",
+    "lower_transposed_convolution",
+]
+
+
+def lower_convolution(lowering: Lowering, operation: Convolution) -> Task:
+    try:
+        return convolution.lower_convolution(lowering, operation)
+    except UnsupportedError:
+        return windows.lower_convolution(lowering, operation)
+
+
+def lower_fully_connected(lowering: Lowering, operation: FullyConnected) -> Task:
+    try:
+        return convolution.lower_fully_connected(lowering, operation)
+    except UnsupportedError:
+        return matrices.lower_fully_connected(lowering, operation)
+
+
+def lower_matrix_product(lowering: Lowering, operation: MatrixProduct) -> Task:
+    try:
+        layer = matrices.as_fully_connected(lowering.operator, operation)
+        task = convolution.lower_fully_connected(
+            replace(lowering, operator=layer), FullyConnected()
+        )
+        return replace(task, operator=lowering.operator)
+    except UnsupportedError:
+        return matrices.lower_matrix_product(lowering, operation)

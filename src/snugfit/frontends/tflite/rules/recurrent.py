@@ -1,0 +1,108 @@
+"""Layers that keep their state in variable tensors."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+import tflite
+
+from snugfit.frontends.builder import NotUnderstoodError
+from snugfit.frontends.tflite.arguments import Arguments, clamp
+from snugfit.frontends.tflite.rules.linear import bias_of, zero_bias
+from snugfit.ir import operations as op
+from snugfit.ir.tensor import DType, Quantization, Shape, Tensor
+
+# Positions among an LSTM's inputs. Gates are in the order of `Cell.LSTM`.
+_WEIGHTS = (1, 4, 2, 3)
+_RECURRENT_WEIGHTS = (5, 8, 6, 7)
+_BIASES = (12, 15, 13, 14)
+_HIDDEN_STATE, _CELL_STATE = 18, 19
+_VARIANTS = {
+    "peepholes": (9, 10, 11),
+    "a projection": (16, 17),
+    "layer normalization": (20, 21, 22, 23),
+}
+
+
+def _sequence_lstm(args: Arguments) -> None:
+    options = args.options("UnidirectionalSequenceLSTMOptions")
+    sequence = args.tensor(0, rank=3)
+    for variant, positions in _VARIANTS.items():
+        if any(map(args.optional, positions)):
+            raise NotUnderstoodError(variant)
+    if args.optional(_WEIGHTS[0]) is None:
+        raise NotUnderstoodError("coupled input and forget gates")
+    if options.DiagonalRecurrentTensors():
+        raise NotUnderstoodError("diagonal recurrent weights")
+    if options.FusedActivationFunction() != tflite.ActivationFunctionType.TANH:
+        raise NotUnderstoodError("an activation other than tanh")
+
+    units = args.tensor(_WEIGHTS[0], rank=2).shape[0]
+    weights = _stacked(args, _WEIGHTS, (units, sequence.shape[2]))
+    recurrent_weights = _stacked(args, _RECURRENT_WEIGHTS, (units, units))
+    bias = _stacked(args, _BIASES, (units,))
+    batch = sequence.shape[1 if options.TimeMajor() else 0]
+    states = [_state(args, position, batch * units) for position in (_HIDDEN_STATE, _CELL_STATE)]
+    limit = options.CellClip() if options.CellClip() > 0 else math.inf
+    lstm = op.Recurrent(op.Cell.LSTM, batch_first=not options.TimeMajor(), cell_limit=limit)
+    constants = (weights, recurrent_weights, bias, zero_bias(args, bias.count, bias.dtype))
+    args.give(lstm, sequence, *constants, *states, shape=(*sequence.shape[:2], units))
+
+
+def _svdf(args: Arguments) -> None:
+    options = args.options("SVDFOptions")
+    values, feature_weights, time_weights = (args.tensor(position, rank=2) for position in range(3))
+    (batch, depth), (filters, memory), rank = values.shape, time_weights.shape, options.Rank()
+    args.require(
+        feature_weights.shape == (filters, depth),
+        f"cannot apply weights {feature_weights.describe()} and {time_weights.describe()} "
+        f"to {values.describe()}",
+    )
+    args.require(
+        rank > 0 and filters % rank == 0, f"cannot divide {filters} filters by rank {rank}"
+    )
+    # On integers, TFLite leaves the activation to the output's range.
+    svdf = op.Svdf(rank, clamp(options) if values.dtype is DType.FLOAT32 else op.Clamp())
+    bias, history = (
+        bias_of(args, 3, filters // rank, values),
+        _state(args, 4, batch * filters * memory),
+    )
+    inputs = (values, feature_weights, time_weights, bias, history)
+    args.give(svdf, *inputs, shape=(batch, filters // rank))
+
+
+def _state(args: Arguments, position: int, count: int) -> Tensor:
+    state = args.tensor(position)
+    args.require(
+        state.variable and state.count == count,
+        f"needs a variable of {count} elements as its state, not {state.describe()}",
+    )
+    return state
+
+
+def _stacked(args: Arguments, positions: Sequence[int], shape: Shape) -> Tensor:
+    """The gates' constants as one, with a scale for each of its rows."""
+    parts = [args.tensor(position) for position in positions]
+    for part in parts:
+        args.require(
+            part.shape == shape and part.dtype is parts[0].dtype,
+            f"needs {parts[0].dtype.value} {list(shape)} for each gate, not {part.describe()}",
+        )
+    data = np.concatenate([args.constant(position) for position in positions])
+    scales: list[float] = []
+    zero_points: list[int] = []
+    for each in filter(None, (part.quantization for part in parts)):
+        if each.axis != 0:
+            raise NotUnderstoodError("scales that are not per unit")
+        repeats = shape[0] // len(each.scales)
+        scales += each.scales * repeats
+        zero_points += each.zero_points * repeats
+    quantization = Quantization(tuple(scales), tuple(zero_points)) if scales else None
+    return replace(parts[0], shape=data.shape, data=data, quantization=quantization)
+
+
+RULES: dict[str, Callable[[Arguments], None]] = {
+    "SVDF": _svdf,
+    "UNIDIRECTIONAL_SEQUENCE_LSTM": _sequence_lstm,
+}

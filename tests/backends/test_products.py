@@ -1,0 +1,208 @@
+"""The general kernels for convolutions and matrix products, against TFLite Micro and LiteRT."""
+
+import numpy as np
+import pytest
+
+import snugfit
+from snugfit.errors import InputError
+from snugfit.ir.buffer import Access, Kind
+from tests.backends import weighted_layers as layers
+from tests.backends.any_schedule import (
+    assert_computes,
+    assert_matches_tflm,
+    last_task,
+    refusal,
+    unread_results,
+)
+from tests.backends.weighted_layers import FLOAT, HYBRID, INT8, INT16, INT16_NARROW, UINT8
+from tests.support.reference import random_inputs, run_tflm
+from tests.support.tflite_builder import Network
+
+M4 = pytest.param("cortex-m4", marks=pytest.mark.needs_arm)
+
+
+def content(net):
+    return net.to_bytes(unread_results(net))
+
+
+def run_litert(model, inputs):
+    litert = pytest.importorskip("ai_edge_litert.interpreter")
+    interpreter = litert.Interpreter(
+        model_content=model, experimental_op_resolver_type=litert.OpResolverType.BUILTIN_REF
+    )
+    interpreter.allocate_tensors()
+    for details, array in zip(interpreter.get_input_details(), inputs, strict=True):
+        interpreter.set_tensor(details["index"], array)
+    interpreter.invoke()
+    return [interpreter.get_tensor(each["index"]) for each in interpreter.get_output_details()]
+
+
+@pytest.mark.needs_tflm
+def test_int16_layers(tmp_path):
+    net = Network(1)
+    layers.add_layers(net, INT16, 15)
+    for _ in range(8):
+        layers.add_convolution(net, INT16_NARROW)
+        layers.add_fully_connected(net, INT16_NARROW)
+    assert_matches_tflm(net, tmp_path)
+
+
+@pytest.mark.needs_tflm
+def test_int16_sums_pass_32_bits(tmp_path):
+    net = Network()
+    x, w = layers.new_input(net, (1, 2000), "int16"), layers.weights(net, (5, 2000), "int8", 4e7)
+    w.data[:] = -128
+    y = layers.activation(net, (1, 5), "int16", reach=2)
+    net.operator("FULLY_CONNECTED", [x, w, layers.bias(net, 5, "int64", x, w)], [y])
+    assert_matches_tflm(net, tmp_path, [np.full(x.shape, -32768, np.int16)])
+
+
+def test_uint8_layers(tmp_path):
+    net = Network(2)
+    layers.add_layers(net, UINT8, 12)
+    inputs = random_inputs(content(net))
+    assert_computes(net, tmp_path, inputs, run_litert(content(net), inputs))
+
+
+def test_int8_weights_with_zero_points(tmp_path):
+    """LiteRT has those only in uint8, where every stored number is 128 higher."""
+    net = Network(3)
+    for depthwise in (False, True) * 5:
+        layers.add_convolution(net, UINT8, depthwise)
+    inputs = random_inputs(content(net))
+    outputs = run_litert(content(net), inputs)
+
+    def signed(array):
+        return (array ^ 0x80).view(np.int8)
+
+    for tensor in (t for each in net.operators for t in (*each.inputs[:2], *each.outputs)):
+        tensor.dtype, tensor.zero_point = "int8", tensor.zero_point - 128
+        tensor.data = None if tensor.data is None else signed(tensor.data)
+    assert_computes(net, tmp_path, map(signed, inputs), map(signed, outputs))
+
+
+def test_hybrid_layers(tmp_path):
+    """They equal float layers with the same real weights. LiteRT also rounds the input."""
+    net, real = Network(4), Network(4)
+    layers.add_layers(net, HYBRID, 6)
+    layers.add_layers(real, HYBRID, 6)
+    bounds = []
+    for operator in real.operators:
+        w, axis = operator.inputs[1], operator.inputs[1].channel_axis
+        values = np.moveaxis(w.data, axis, -1) * w.scale
+        w.dtype, w.data, w.scale = "float32", np.moveaxis(values, -1, axis), None
+        bounds.append(np.abs(values).reshape(-1, values.shape[-1]).sum(0) / 254)
+    inputs = random_inputs(content(net))
+    outputs = run_litert(content(real), inputs)
+    assert_computes(net, tmp_path, inputs, outputs)
+    for ours, theirs, bound in zip(outputs, run_litert(content(net), inputs), bounds, strict=True):
+        assert np.all(np.abs(ours - theirs) <= bound + 1e-5)
+    weights = last_task(net).launches[0].operands[1]
+    assert weights.buffer.size == net.operators[-1].inputs[1].data.size
+
+
+@pytest.mark.needs_tflm
+def test_weights_and_biases_computed_at_run_time(tmp_path):
+    net = Network(5)
+    for types in (FLOAT, INT8, INT16):
+        layers.add_layers(net, types, 4)
+    inputs = random_inputs(content(net))
+    outputs = run_tflm(content(net), inputs)
+    for operator in net.operators:
+        for tensor in operator.inputs[layers.pick(net, slice(1, 2), slice(1, 3), slice(2, 3))]:
+            if tensor != layers.ABSENT:
+                inputs.append(tensor.data)
+                layers.at_run_time(net, tensor)
+    assert_computes(net, tmp_path, inputs, outputs)
+
+
+@pytest.mark.needs_tflm
+def test_transposed_convolutions(tmp_path):
+    net = Network(6)
+    for types in (FLOAT, INT8, INT16) * 15:
+        layers.add_transposed_convolution(net, types)
+    assert_matches_tflm(net, tmp_path)
+
+
+def test_a_transposed_convolution_needs_two_rows_and_no_scratch():
+    net = Network()
+    x, y = (
+        layers.new_input(net, (1, 9, 9, 2), "int8"),
+        layers.activation(net, (1, 18, 18, 3), "int8"),
+    )
+    inputs = [net.integers(y.shape), layers.weights(net, (3, 4, 4, 2), "int8", 8), x]
+    net.operator("TRANSPOSE_CONV", inputs, [y], "TransposeConvOptions", StrideH=2, StrideW=2)
+    (launch,) = last_task(net).launches
+    assert launch.operands[0].rows.touched(range(7, 8)) == range(3, 5)
+    assert all(operand.buffer.kind is not Kind.SCRATCH for operand in launch.operands)
+
+
+@pytest.mark.needs_tflm
+def test_matrix_products(tmp_path):
+    net = Network(7)
+    for dtype in ("float32", "int8", "int16") * 25:
+        layers.add_matrix_product(net, dtype)
+    assert_matches_tflm(net, tmp_path)
+
+
+def matrix_product(net, left, right, shape):
+    net.operator("BATCH_MATMUL", [left, right], [layers.activation(net, shape, left.dtype)])
+
+
+def test_a_constant_matrix_gets_the_tuned_kernels():
+    net = Network()
+    x, w = (
+        layers.new_input(net, (2, 5, 8), "int8"),
+        layers.weights(net, (1, 8, 4), "int8", 8, axis=2),
+    )
+    matrix_product(net, x, w, (2, 5, 4))
+    assert last_task(net).launches[0].kernel.name == "snugfit_convolution_int8"
+
+
+def test_a_batch_of_matrices_is_read_one_at_a_time():
+    net = Network()
+    left, right = (layers.new_input(net, shape, "float32") for shape in ((6, 2, 3), (6, 3, 4)))
+    matrix_product(net, left, right, (6, 2, 4))
+    reads = [each for each in last_task(net).launches[0].operands if each.access is Access.READ]
+    assert [each.rows.size for each in reads if each.rows] == [24, 48]
+
+
+@pytest.mark.needs_tflm
+@pytest.mark.parametrize("cpu", ["portable", M4])
+def test_in_a_library(cpu, tmp_path):
+    net = Network(8)
+    layers.add_layers(net, INT16, 2)
+    for types in (FLOAT, INT8, INT16) * 2:
+        layers.add_transposed_convolution(net, types)
+        layers.add_matrix_product(net, types.values)
+    path = net.save(tmp_path / "model.tflite", unread_results(net))
+    verification = snugfit.verify(path, cpu=cpu, runs=2)
+    assert verification.ok, verification.summary()
+
+
+@pytest.mark.parametrize(
+    ("operand", "changes", "reason"),
+    [
+        (0, {"zero_point": 1}, "a zero point other than 0"),
+        (1, {"zero_point": 1}, "a zero point other than 0"),
+        (1, {"scale": 1e5}, "not below 2^14"),
+        (0, {"dtype": "int32"}, "int32 input, int8 weights and int16 output"),
+        (0, {"dtype": "int8"}, "int8 input and int64 bias"),
+    ],
+)
+def test_refusals_give_their_reason(operand, changes, reason):
+    net = Network()
+    x, w = layers.new_input(net, (1, 4), "int16"), layers.weights(net, (3, 4), "int8", 4)
+    inputs = [x, w, layers.bias(net, 3, "int64", x, w)]
+    net.operator("FULLY_CONNECTED", inputs, [layers.activation(net, (1, 3), "int16")])
+    vars(inputs[operand]).update(changes)
+    assert reason in refusal(net)
+
+
+@pytest.mark.parametrize("right", [(3,), (4, 5), (3, 3, 5)])
+def test_matrices_that_do_not_fit_are_bad_input(right):
+    net = Network()
+    left, right = (layers.new_input(net, shape, "float32") for shape in ((2, 2, 3), right))
+    matrix_product(net, left, right, (2, 2, 5))
+    with pytest.raises(InputError, match="cannot multiply"):
+        last_task(net)
