@@ -9,6 +9,7 @@ from typing import Unpack
 from snugfit import checker, codegen, selection, verification
 from snugfit.board import PoolKind
 from snugfit.codegen.names import identifier, prefix
+from snugfit.devices.patterns import require_matches
 from snugfit.errors import DoesNotFitError, InputError, unknown_name
 from snugfit.ir.layout import Layout
 from snugfit.ir.operations import Custom
@@ -153,6 +154,9 @@ def _subjects(models: Sequence[StrPath], settings: Settings) -> list[Subject]:
     customs = sorted({operation.name for operation in operations if isinstance(operation, Custom)})
     if len(set(map(identifier, customs))) < len(customs):
         raise InputError(f"some of the custom operators {customs} have the same name in C")
+    for place in settings.places:
+        settings.roster.name(place.device)
+    require_matches(settings.places, [op.source for graph in graphs for op in graph.walk()])
     named_inputs = (*settings.keep_inputs, *settings.request.shapes)
     for what, wanted, known in (
         ("input", named_inputs, [t.name for graph in graphs for t in graph.inputs]),

@@ -14,10 +14,13 @@ from snugfit.backends import Backend, backend_for
 from snugfit.backends.cpu.families import CPUS, cpu_named
 from snugfit.board import Board, Device, Pool, find_board
 from snugfit.board.model import canonical
+from snugfit.devices.patterns import Place
+from snugfit.devices.roster import Roster
 from snugfit.errors import InputError, unknown_name
 from snugfit.frontends import Request
 from snugfit.frontends.limits import MAX_TENSOR_SIZE, check_limit
 from snugfit.ir.tensor import Shape
+from snugfit.ir.virtual_device import VirtualDevice
 from snugfit.schedule import Technique
 from snugfit.sizes import parse_size
 
@@ -40,6 +43,7 @@ class Options(TypedDict, total=False):
     io: str
     keep_inputs: Sequence[str]
     pins: Mapping[str, str]  # pools by tensor name
+    place: Mapping[str, str | VirtualDevice]  # by a pattern for operators' names or types
     stream_input: bool
     shapes: Mapping[str, Sequence[int] | str]  # by input name
     signature: str | None
@@ -70,6 +74,7 @@ class Settings:
     io: Io
     keep_inputs: tuple[str, ...]
     pins: Mapping[str, str]
+    places: tuple[Place, ...]
     stream_input: bool
     request: Request
     state: Mapping[str, str]
@@ -83,6 +88,10 @@ class Settings:
         """By device name."""
         devices = (self.cpu if d.name == self.cpu.name else d for d in self.board.devices)
         return {device.name: backend_for(device, self.board) for device in devices}
+
+    @cached_property
+    def roster(self) -> Roster:
+        return Roster(self.backends, self.cpu.name)
 
 
 def settle(options: Options) -> Settings:
@@ -104,6 +113,7 @@ def settle(options: Options) -> Settings:
         _choose(Io, "--io", options.get("io", "pool")),
         _names(options.get("keep_inputs", ())),
         {tensor: board.pool(pool).name for tensor, pool in options.get("pins", {}).items()},
+        tuple(Place(text, _virtual(device)) for text, device in options.get("place", {}).items()),
         options.get("stream_input", False),
         Request(
             {name: _shape(shape) for name, shape in options.get("shapes", {}).items()},
@@ -115,6 +125,10 @@ def settle(options: Options) -> Settings:
         algorithm,
         time_limit,
     )
+
+
+def _virtual(device: str | VirtualDevice) -> VirtualDevice:
+    return device if isinstance(device, VirtualDevice) else VirtualDevice(id=str(device))
 
 
 def _names(names: Sequence[str]) -> tuple[str, ...]:

@@ -5,6 +5,7 @@ from functools import cached_property
 from pathlib import Path
 
 from snugfit import passes
+from snugfit.devices.placement import Placement, place
 from snugfit.errors import InputError, unknown_name
 from snugfit.frontends import read_model
 from snugfit.ir.graph import Graph
@@ -51,6 +52,7 @@ class Subject:
             round(chosen.instructions),
             plain_peak,
             savings,
+            self._placement.assignments,
         )
 
     def _scheduler(self, techniques: Set[Technique]) -> Scheduler:
@@ -74,7 +76,7 @@ class Subject:
                 if inputs[fed] in feedback or inputs[fed].count != outputs[output].count:
                     raise InputError(
                         f"output {outputs[output].describe()} cannot feed "
-                        f"{inputs[fed].describe()}: an input takes one output, with as many elements"
+                        f"{inputs[fed].describe()}: an input takes one output of its size"
                     )
                 feedback[inputs[fed]] = outputs[output]
         if feedback and set(feedback.values()) == set(self.original.outputs):
@@ -102,8 +104,13 @@ class Subject:
         return frame
 
     @cached_property
-    def _graph(self) -> Graph:
+    def _placement(self) -> Placement:
         graph = passes.everywhere(self._tidy, self._stateful)
+        return place(graph, self._settings.roster, self._settings.places)
+
+    @cached_property
+    def _graph(self) -> Graph:
+        graph = self._placement.graph
         for backend in self._settings.backends.values():
             graph = passes.everywhere(backend.prepare, graph)
         return passes.stream_input(graph, self._frame) if self._frame else graph

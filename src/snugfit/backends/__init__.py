@@ -2,11 +2,25 @@
 
 from snugfit.backends.backend import Backend
 from snugfit.backends.cpu import CpuBackend
+from snugfit.backends.cpu.families import CPUS
+from snugfit.backends.dma import DmaBackend
 from snugfit.board import Board, Device
+from snugfit.board.model import canonical
+from snugfit.errors import InputError
 
 __all__ = ["Backend", "backend_for"]
+
+_KINDS = (*CPUS, "dma")
 
 
 def backend_for(device: Device, board: Board) -> Backend:
     """Raises `InputError` for an unknown kind."""
-    return CpuBackend(device, board)
+    kind = canonical(device.kind)
+    if kind in map(canonical, CPUS):
+        return CpuBackend(device, board)
+    if kind == "dma":
+        return DmaBackend(device, board)
+    raise InputError(
+        f"device {device.name!r} is of an unknown kind, {device.kind!r}; "
+        f"choose one of {', '.join(_KINDS)}"
+    )

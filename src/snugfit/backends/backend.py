@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 from snugfit.board import Board, Device
 from snugfit.ir.buffer import Buffer
@@ -16,6 +16,9 @@ from snugfit.ir.tensor import Tensor
 @dataclass(frozen=True)
 class Backend(ABC):
     """One device of a board. The methods stand in the order in which the pipeline calls them."""
+
+    # "cpu", "dma", or an accelerator's, such as "npu" or "gpu". Operators prefer accelerators.
+    type: ClassVar[str] = "accelerator"
 
     device: Device
     board: Board

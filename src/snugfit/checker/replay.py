@@ -131,7 +131,7 @@ class Replay:
         footprint = []
         for operand in launch.operands:
             value = _look_up(scope, operand.buffer)
-            self._reach(value, launch.device, who)
+            self._reach(value, operand.device or launch.device, who)
             self._check_pointer(operand, value, who)
             footprint.append((operand, list(_claims(value, operand.spans(rows), who))))
         _check_hazards(launch, footprint, who)

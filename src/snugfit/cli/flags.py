@@ -58,6 +58,10 @@ def _model_options(
     pin: Annotated[
         list[str] | None, _option("TENSOR=POOL", "Keep a tensor whole, in this pool. Repeatable.")
     ] = None,
+    place: Annotated[
+        list[str] | None,
+        _option("PATTERN=DEVICE", "Run operators, by name or type, there. Repeatable; last wins."),
+    ] = None,
     stream_input: Annotated[
         bool,
         typer.Option("--stream-input", help="Take the largest input by rows, from a callback."),
@@ -96,6 +100,7 @@ def _model_options(
         "io": io,
         "keep_inputs": keep_input or (),
         "pins": _pairs("--pin", "TENSOR=POOL", pin),
+        "place": _pairs("--place", "PATTERN=DEVICE", place, last_wins=True),
         "stream_input": stream_input,
         "shapes": _pairs("--shape", "NAME=1x3x8x8", shape),
         "signature": signature,
@@ -107,13 +112,15 @@ def _model_options(
     }
 
 
-def _pairs(flag: str, form: str, texts: list[str] | None) -> dict[str, str]:
-    pairs = {}
+def _pairs(
+    flag: str, form: str, texts: list[str] | None, last_wins: bool = False
+) -> dict[str, str]:
+    pairs: dict[str, str] = {}
     for text in texts or ():
         key, _, value = (part.strip() for part in text.rpartition("="))
         if not key or not value:
             raise InputError(f"{flag} takes {form}, not {text!r}")
-        if key in pairs:
+        if pairs.pop(key, None) and not last_wins:
             raise InputError(f"{flag} names {key!r} twice")
         pairs[key] = value
     return pairs

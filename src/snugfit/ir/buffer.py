@@ -5,9 +5,8 @@ from dataclasses import dataclass, field
 from enum import Enum
 from typing import NamedTuple
 
+from snugfit.ir.tensor import GLOBAL_SCOPE as GLOBAL_SCOPE
 from snugfit.ir.tensor import Tensor
-
-GLOBAL_SCOPE = "global"
 
 
 class Kind(Enum):
@@ -103,6 +102,7 @@ class Operand:
     size: int | None = None
     alignment: int = 1  # what the kernel needs of the pointer
     passes: float = 1  # how often a whole launch accesses each byte, for ranking memories
+    device: str | None = None  # that touches it, if not the launch's own: one side of a copy
 
     @property
     def extent(self) -> int:

@@ -2,11 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from snugfit.ir.operations import Custom, Opaque, Operation
 from snugfit.ir.tensor import Tensor
+from snugfit.ir.virtual_device import Signature, VirtualDevice
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,19 @@ class Operator:
     outputs: tuple[Tensor, ...]
     source: Source
     device: str | None = None  # by name; None until devices are planned
+    signature: Signature | None = None
+
+    @cached_property
+    def annotations(self) -> Signature:
+        """Its signature, or one that is all open."""
+        anywhere = (VirtualDevice(),)
+        return self.signature or Signature(
+            anywhere * len(self.inputs), anywhere * len(self.outputs)
+        )
+
+    # The frontend's record of the file's operator, from which it can write that out again.
+    # Operators that one source operator became share it.
+    origin: object = field(default=None, repr=False)
 
     @property
     def output(self) -> Tensor:

@@ -10,6 +10,7 @@ from enum import Enum
 from typing import TYPE_CHECKING
 
 from snugfit.ir.tensor import Shape
+from snugfit.ir.virtual_device import VirtualDevice
 
 if TYPE_CHECKING:
     from snugfit.ir.graph import Graph
@@ -99,9 +100,9 @@ class Recurrent(Operation):
     [gates * units, units] for the hidden state; a constant bias [gates * units] for each of the
     two; then the first states [batch, units]: hidden and, of an LSTM, cell.
 
-    Outputs: the hidden state after each step [steps, batch, units], then each last state. States
-    that are variables are updated instead, and have no outputs. States and outputs may have more
-    axes of one.
+    Outputs: the hidden state after each step [steps, batch, units], then each last state.
+    Without those, the states are variables and are updated. States and outputs may have more axes
+    of one.
     """
 
     cell: Cell
@@ -282,6 +283,14 @@ class Pad(Operation):
 
 
 @dataclass(frozen=True)
+class MirrorPad(Operation):
+    """Surrounds the input with its reflection, no longer than itself, up to the output's shape."""
+
+    before: Shape
+    repeats_edge: bool = False  # the outermost element is reflected too
+
+
+@dataclass(frozen=True)
 class Broadcast(Operation):
     """Repeats the input to the output's shape, as NumPy does."""
 
@@ -373,6 +382,25 @@ class Custom(Operation):
     name: str
     options: bytes = b""
     scratch: int = 0
+
+
+@dataclass(frozen=True)
+class OnDevice(Operation):
+    """A hint for device planning, which removes it. The output is the input."""
+
+    device: VirtualDevice
+    constrain_body: bool = True  # the input is on the device
+    constrain_result: bool = False  # and so is the output, for its readers
+
+
+@dataclass(frozen=True)
+class DeviceCopy(Operation):
+    """The same value in another device's memory, or in another scope."""
+
+    source: VirtualDevice
+    destination: VirtualDevice
+    # If the operator's device does not reach both pools: by name, a device that reaches each.
+    sides: tuple[str, str] | None = None
 
 
 @dataclass(frozen=True)

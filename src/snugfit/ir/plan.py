@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from snugfit.ir.graph import Graph
+from snugfit.ir.graph import Graph, Source
 from snugfit.ir.layout import Layout
 from snugfit.ir.program import Entry
 from snugfit.ir.tensor import Tensor
@@ -22,6 +22,15 @@ class StreamedInput:
     interleaved: bool
 
 
+@dataclass(frozen=True)
+class Assignment:
+    """Where one of the file's operators runs."""
+
+    source: Source
+    device: str
+    reason: str  # empty if that is simply the default
+
+
 @dataclass(frozen=True, eq=False)
 class Model:
     name: str  # the prefix of its C symbols
@@ -35,6 +44,7 @@ class Model:
     instructions: int  # estimated
     plain_peak: int  # bytes live at once in the file's order, with no technique used
     savings: Mapping[str, int]  # what each technique takes off that, on top of those before it
+    assignments: tuple[Assignment, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)

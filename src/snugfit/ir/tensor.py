@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 Shape = tuple[int, ...]
 Array = NDArray[Any]
 
+GLOBAL_SCOPE = "global"  # plain memory, which every kernel can use
+
 
 class DType(Enum):
     BOOL = "bool"
@@ -62,6 +64,8 @@ class Tensor:
     variable: bool = False  # keeps its contents from one run to the next
     initial: Array | None = field(default=None, repr=False)  # of a variable; None is real zero
     index: int | None = None  # in the model file's main graph
+    scope: str = GLOBAL_SCOPE
+    arena_offset: int | None = None  # where the file's own offline plan puts it
 
     @property
     def count(self) -> int:

@@ -71,6 +71,7 @@ def _interleave_planes(graph: Graph, frame: Tensor) -> tuple[Graph, Tensor]:
             (lines[operator.inputs[0]],),
             (lines.get(operator.output, operator.output),),
             operator.source,
+            operator.device,
         )
         for operator in chain
     }

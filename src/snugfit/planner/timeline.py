@@ -162,7 +162,8 @@ class _Tracer:
 
     def _launch(self, launch: Launch, scope: _Scope, stream: Stream | None = None) -> None:
         for operand in launch.operands:
-            self._use(scope[operand.buffer], launch.device, operand.extent * operand.passes)
+            device = operand.device or launch.device
+            self._use(scope[operand.buffer], device, operand.extent * operand.passes)
             if launch.overwrites and operand.access is Access.WRITE:
                 self.links.append(
                     Link(scope[operand.buffer].buffer, scope[launch.overwrites].buffer, 0)

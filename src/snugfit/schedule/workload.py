@@ -66,7 +66,7 @@ class Kernels(dict[Tensor, Buffer]):
             value = tensor.zero if tensor.initial is None else tensor.initial.ravel()
             initial = np.full(tensor.count, value).astype(tensor.dtype.numpy).tobytes()
         self[tensor] = Buffer(
-            tensor.name, tensor.size, alignment, kind, data, initial, tensor=tensor
+            tensor.name, tensor.size, alignment, kind, data, initial, (), tensor.scope, tensor
         )
         return self[tensor]
 

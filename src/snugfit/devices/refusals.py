@@ -1,0 +1,50 @@
+"""Which devices take which operators."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from snugfit.devices.roster import Roster
+from snugfit.ir.graph import Graph, Operator
+from snugfit.ir.operations import ReadRows
+
+# For each operator, the reason of each device that does not take it.
+Refusals = defaultdict[Operator, dict[str, str]]
+
+
+def refusals(graph: Graph, roster: Roster) -> Refusals:
+    """Backends are not asked about a graph whose operators all have their devices."""
+    found: Refusals = defaultdict(dict)
+    for each in _graphs(graph):
+        if all(operator.device for operator in each.operators):
+            continue
+        for name, backend in roster.backends.items():
+            own = backend.refusals(each)
+            for operator in each.operators:
+                reason = own[operator] if operator in own else _general(operator, name, roster)
+                if reason is not None:
+                    found[operator][name] = reason
+    return found
+
+
+def _general(operator: Operator, device: str, roster: Roster) -> str | None:
+    """What holds for devices of any kind."""
+    if device == roster.host:
+        return None
+    board = roster.board
+    pools = [p for p in board.workspace_pools if p.reached_by(device) and not p.reserved]
+    if not pools:
+        return "it reaches no workspace pool"
+    if isinstance(operator.operation, ReadRows):
+        return "the host reads a streamed input"
+    if operator.subgraphs and device not in roster.of_type("cpu"):
+        return "branches and loops run on a CPU"
+    shares_state = any(pool.reached_by(roster.host) and not pool.external for pool in pools)
+    if board.can_hold_state and not shares_state and any(t.variable for t in operator.inputs):
+        return "it shares no internal pool with the host, which resets the state"
+    return None
+
+
+def _graphs(graph: Graph) -> Iterator[Graph]:
+    yield graph
+    for operator in graph.walk():
+        yield from operator.subgraphs.values()
