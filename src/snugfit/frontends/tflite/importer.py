@@ -9,7 +9,7 @@ from snugfit.frontends.builder import GraphBuilder, NotUnderstoodError
 from snugfit.frontends.request import Request
 from snugfit.frontends.tflite.arguments import Arguments
 from snugfit.frontends.tflite.dataflow import running_order
-from snugfit.frontends.tflite.reader import Node, Reader, Subgraph
+from snugfit.frontends.tflite.reader import Node, Origin, Reader, Subgraph
 from snugfit.ir.graph import Graph, Operator
 from snugfit.ir.operations import Opaque
 from snugfit.ir.tensor import Tensor
@@ -75,7 +75,12 @@ class Importer:
         for node in running_order(subgraph):
             actual = tuple(tensor and values.get(tensor, tensor) for tensor in node.inputs)
             fresh = tuple(replace(t, index=t.index if main else None) for t in node.outputs)
+            first = len(builder.operators)
             results = self._node(replace(node, inputs=actual, outputs=fresh), builder)
+            origin = Origin(self.reader.content, node, actual, tuple(results))
+            builder.operators[first:] = (
+                replace(x, origin=origin) for x in builder.operators[first:]
+            )
             values |= zip(node.outputs, results, strict=True)
         return [values.get(tensor, tensor) for tensor in subgraph.outputs]
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -19,6 +19,7 @@ _TYPE_NAMES = {code: name for name, code in vars(tflite.TensorType).items() if n
 _BUILTIN_CODE_SLOT = 10  # OperatorCode's fourth field
 # Tables may share vectors, so a small file could otherwise decode to any size.
 _DECODED_PER_BYTE = 16
+OFFLINE_PLAN = "OfflineMemoryAllocation"
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,16 @@ class Node:
     foreign: frozenset[str]  # kinds of tensor on it that are carried only as bytes
 
 
+@dataclass(frozen=True, eq=False)
+class Origin:
+    """One use of a node, with the graph's tensors in place of the file's."""
+
+    content: bytes = field(repr=False)  # of the file
+    node: Node
+    inputs: tuple[Tensor | None, ...]
+    outputs: tuple[Tensor, ...]
+
+
 @dataclass(frozen=True)
 class Subgraph:
     inputs: tuple[Tensor, ...]
@@ -44,7 +55,7 @@ class Subgraph:
 
 class Reader:
     def __init__(self, content: bytes) -> None:
-        self._content = content
+        self.content = content
         self._allowance = _DECODED_PER_BYTE * len(content)
         self._foreign: dict[Tensor, str] = {}
         self._subgraphs: dict[int, Subgraph] = {}
@@ -63,16 +74,32 @@ class Reader:
     def subgraph(self, index: int) -> Subgraph:
         _check_index("the model refers to subgraph", index, self._model.SubgraphsLength())
         if index not in self._subgraphs:
-            self._subgraphs[index] = self._subgraph(self._model.Subgraphs(index))
+            self._subgraphs[index] = self._subgraph(
+                self._model.Subgraphs(index), self._arena_offsets(index)
+            )
         return self._subgraphs[index]
 
     def stored(self, inline: Array | int, offset: int, size: int) -> Array | None:
         """Bytes that are either in a table's vector or, in large models, after the flatbuffer."""
         if offset > 1:
-            return np.frombuffer(self._content, np.uint8, size, offset)
+            return np.frombuffer(self.content, np.uint8, size, offset)
         return None if isinstance(inline, int) or not len(inline) else inline
 
-    def _subgraph(self, graph: Any) -> Subgraph:
+    def _arena_offsets(self, subgraph: int) -> dict[int, int]:
+        """By tensor index. After three words, the plan lists all subgraphs' tensors in order."""
+        model = self._model
+        self._charge(model.MetadataLength())
+        for entry in map(model.Metadata, range(model.MetadataLength())):
+            if self._text(entry.Name()) == OFFLINE_PLAN:
+                raw = self._bytes("the offline plan", entry.Buffer())
+                self._charge(subgraph)
+                counts = [model.Subgraphs(n).TensorsLength() for n in range(subgraph + 1)]
+                words = np.frombuffer(b"" if raw is None else raw[: len(raw) // 4 * 4], "<i4")
+                offsets = self._list(words[3 + sum(counts[:-1]) :][: counts[-1]])
+                return {index: offset for index, offset in enumerate(offsets) if offset >= 0}
+        return {}
+
+    def _subgraph(self, graph: Any, arena_offsets: Mapping[int, int]) -> Subgraph:
         check_limit("the number of tensors", graph.TensorsLength(), limits.MAX_TENSORS)
         check_limit("the number of operators", graph.OperatorsLength(), limits.MAX_OPERATORS)
         self._charge(graph.TensorsLength() + graph.OperatorsLength())
@@ -97,6 +124,8 @@ class Reader:
                     tensor = replace(tensor, data=np.zeros(tensor.shape, tensor.dtype.numpy))
                 elif index in working:
                     tensor = replace(tensor, variable=True)
+            if index in arena_offsets and tensor not in self._foreign:
+                tensor = replace(tensor, arena_offset=arena_offsets[index])
             tensors.append(tensor)
             signature = self._list(table.ShapeSignatureAsNumpy())[: len(tensor.shape)]
             open_axes[tensor] = tuple(axis for axis, size in enumerate(signature) if size < 0)
