@@ -118,7 +118,9 @@ class Subject:
     @cached_property
     def _folded(self) -> Graph:
         keep = self._boundary.pins.keys()
-        return passes.everywhere(lambda graph: passes.fold_padding(graph, keep), self._graph)
+        fused = passes.everywhere(lambda graph: passes.fuse_activations(graph, keep), self._graph)
+        folded = passes.everywhere(lambda graph: passes.fold_padding(graph, keep), fused)
+        return passes.everywhere(lambda graph: passes.fold_flattening(graph, keep), folded)
 
     @cached_property
     def _streamed(self) -> StreamedInput | None:

@@ -88,11 +88,11 @@ def test_every_pair_of_int8_values(code, spread, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("scales", "kernel"), [((1.2345, 0.6789, 1), "blend"), (UNEVEN, "arithmetic")]
+    ("scales", "kernel"), [((1.2345, 0.6789, 1), "blend_int8"), (UNEVEN, "arithmetic_quantized")]
 )
 def test_add_is_one_weighted_sum_only_where_that_is_exact(scales, kernel, tmp_path):
     net = add_binary(Network(), "ADD", scales, zero_point=0)
-    assert last_task(net).launches[0].kernel.name == f"snugfit_{kernel}_int8"
+    assert last_task(net).launches[0].kernel.name == f"snugfit_{kernel}"
     assert_matches_tflm(net, tmp_path, every_pair(net))
 
 

@@ -101,5 +101,5 @@ def test_global_statistic_can_take_a_row_at_a_time(layer, dtype):
 
 def test_other_types_are_refused_by_name():
     net = Network()
-    net.mean(net.input((1, 4, 4, 2), "int16"))
-    assert refusal(net) == "MEAN with int16 input and int16 output"
+    net.mean(net.input((1, 4, 4, 2), "float16"))
+    assert refusal(net) == "MEAN with float16 input and float16 output"

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from snugfit.ir import operations as op
+from snugfit.ir.functions import evaluate
 from snugfit.ir.tensor import Array, Tensor
 
 
@@ -30,16 +31,6 @@ _ARITHMETIC: dict[op.Arithmetic, Callable[[Array, Array], Array]] = {
     op.Arithmetic.LESS_EQUAL: np.less_equal,
     op.Arithmetic.GREATER: np.greater,
     op.Arithmetic.GREATER_EQUAL: np.greater_equal,
-}
-_FUNCTIONS: dict[op.Function, Callable[[Array], Array]] = {
-    op.Function.IDENTITY: np.asarray,
-    op.Function.ABS: np.abs,
-    op.Function.NEGATE: np.negative,
-    op.Function.NOT: np.logical_not,
-    op.Function.FLOOR: np.floor,
-    op.Function.CEIL: np.ceil,
-    op.Function.SQUARE: np.square,
-    op.Function.SQRT: np.sqrt,
 }
 _STATISTICS: dict[op.Statistic, Callable[..., Array]] = {
     op.Statistic.MAX: np.max,
@@ -107,8 +98,8 @@ def _computed(operation: op.Operation, values: list[Array]) -> Array | None:
     match operation:
         case op.Elementwise(arithmetic, clamp) if arithmetic in _ARITHMETIC:
             return _clamped(_ARITHMETIC[arithmetic](*values), clamp)
-        case op.Unary(function, _, clamp) if function in _FUNCTIONS:
-            return _clamped(_FUNCTIONS[function](values[0]), clamp)
+        case op.Unary(function, alpha, clamp):
+            return _clamped(evaluate(function, values[0], alpha), clamp)
         case op.Select():
             return np.where(values[0], values[1], values[2])
         case op.Reduce(statistic, axes) if statistic in _STATISTICS and values[0].size:

@@ -28,6 +28,10 @@ class Clamp:
     low: float = -math.inf
     high: float = math.inf
 
+    def then(self, other: "Clamp") -> "Clamp":
+        """The one clamp that does this one and then the other."""
+        return Clamp(*(min(max(bound, other.low), other.high) for bound in (self.low, self.high)))
+
 
 @dataclass(frozen=True)
 class Window:
@@ -232,6 +236,8 @@ class Function(Enum):
     ELU = "elu"  # alpha * (exp(x) - 1) below zero
     LEAKY_RELU = "leaky_relu"  # alpha * x below zero
     HARD_SWISH = "hard_swish"
+    GELU = "gelu"
+    GELU_TANH = "gelu_tanh"  # its approximation by tanh
 
 
 @dataclass(frozen=True)

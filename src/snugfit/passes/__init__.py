@@ -1,7 +1,9 @@
 """Rewrites of a graph that keep its results. Each returns a new graph."""
 
+from snugfit.passes.activations import fuse_activations
 from snugfit.passes.boundary import give_scratch, separate_outputs, stream_input
 from snugfit.passes.dead_code import remove_dead_code
+from snugfit.passes.flattening import fold_flattening
 from snugfit.passes.nesting import everywhere
 from snugfit.passes.padding import fold_padding
 from snugfit.passes.state import feed_back
@@ -9,7 +11,9 @@ from snugfit.passes.state import feed_back
 __all__ = [
     "everywhere",
     "feed_back",
+    "fold_flattening",
     "fold_padding",
+    "fuse_activations",
     "give_scratch",
     "remove_dead_code",
     "separate_outputs",

@@ -4,7 +4,15 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from snugfit.backends.backend import Backend
-from snugfit.backends.cpu import convolution, copies, elementwise, firmware, pooling, softmax
+from snugfit.backends.cpu import (
+    copies,
+    elementwise,
+    firmware,
+    indexing,
+    products,
+    resampling,
+    statistics,
+)
 from snugfit.backends.cpu.families import CPUS, cpu_named
 from snugfit.backends.cpu.lowering import Lowering, UnsupportedError
 from snugfit.board import Device
@@ -15,19 +23,36 @@ from snugfit.ir.launch import Kernel, Task
 from snugfit.ir.tensor import Tensor
 
 _RULES: dict[type, Callable[[Lowering, Any], Task]] = {
-    operations.Convolution: convolution.lower_convolution,
-    operations.FullyConnected: convolution.lower_fully_connected,
-    operations.Pool: pooling.lower_pool,
-    operations.Reduce: pooling.lower_reduce,
+    operations.Convolution: products.lower_convolution,
+    operations.FullyConnected: products.lower_fully_connected,
+    operations.TransposedConvolution: products.lower_transposed_convolution,
+    operations.MatrixProduct: products.lower_matrix_product,
+    operations.Recurrent: products.lower_recurrent,
+    operations.Svdf: products.lower_svdf,
+    operations.Pool: statistics.lower_pool,
+    operations.Reduce: statistics.lower_reduce,
+    operations.ArgExtreme: statistics.lower_arg_extreme,
+    operations.CumulativeSum: statistics.lower_cumulative_sum,
+    operations.Softmax: statistics.lower_softmax,
+    operations.Normalize: statistics.lower_normalize,
     operations.Elementwise: elementwise.lower_elementwise,
     operations.Convert: elementwise.lower_convert,
-    operations.Softmax: softmax.lower_softmax,
+    operations.Cast: elementwise.lower_cast,
+    operations.Select: elementwise.lower_select,
+    operations.Unary: elementwise.lower_unary,
     operations.Reshape: copies.lower_reshape,
     operations.Transpose: copies.lower_transpose,
     operations.Pad: copies.lower_pad,
     operations.Slice: copies.lower_slice,
     operations.Concatenate: copies.lower_concatenate,
-    operations.ResizeNearest: copies.lower_resize_nearest,
+    operations.Broadcast: copies.lower_broadcast,
+    operations.MirrorPad: resampling.lower_mirror_pad,
+    operations.ResizeNearest: resampling.lower_resize_nearest,
+    operations.ResizeLinear: resampling.lower_resize_linear,
+    operations.Gather: indexing.lower_gather,
+    operations.GatherNd: indexing.lower_gather_nd,
+    operations.ScatterNd: indexing.lower_scatter_nd,
+    operations.UpdateSlice: indexing.lower_update_slice,
     operations.ReadRows: firmware.lower_read_rows,
     operations.Custom: firmware.lower_custom,
     operations.Assign: copies.lower_assign,
@@ -36,6 +61,8 @@ _RULES: dict[type, Callable[[Lowering, Any], Task]] = {
 
 class CpuBackend(Backend):
     """Takes every operator: one that has no kernel is still planned here."""
+
+    type = "cpu"
 
     def lower(self, operator: Operator, buffers: Mapping[Tensor, Buffer]) -> Task:
         return lower(operator, self.device, buffers)

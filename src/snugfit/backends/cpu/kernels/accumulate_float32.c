@@ -6,7 +6,7 @@ typedef struct {
   snugfit_rows input;
   snugfit_nest kept;   /* over the totals; steps in the row and the totals, of one in a line */
   snugfit_nest folded; /* over the elements that a row has for a total */
-  int32_t kind;        /* a snugfit_statistic_kind */
+  snugfit_statistic_float32 statistic;
 } snugfit_accumulate_float32_params;
 
 SNUGFIT_KERNEL void snugfit_accumulate_float32(const snugfit_accumulate_float32_params *p,
@@ -19,7 +19,7 @@ SNUGFIT_KERNEL void snugfit_accumulate_float32(const snugfit_accumulate_float32_
       const float *from = row + line.offsets[0];
       float *to = (float *)totals + line.offsets[1];
       for (int32_t i = 0; i < p->kept.axes[0].count; ++i) {
-        to[i] = snugfit_fold_nest_float32(p->kind, to[i], from + i, &p->folded);
+        to[i] = snugfit_fold_nest_float32(p->statistic.kind, to[i], from + i, &p->folded);
       }
     }
   }

@@ -6,7 +6,7 @@ typedef struct {
   snugfit_rows input;
   snugfit_nest kept;   /* over the totals; steps in the row and the totals, of one in a line */
   snugfit_nest folded; /* over the elements that a row has for a total */
-  int32_t kind;        /* a snugfit_statistic_kind */
+  snugfit_statistic_int8 statistic;
 } snugfit_accumulate_int8_params;
 
 SNUGFIT_KERNEL void snugfit_accumulate_int8(const snugfit_accumulate_int8_params *p, int32_t first,
@@ -17,7 +17,7 @@ SNUGFIT_KERNEL void snugfit_accumulate_int8(const snugfit_accumulate_int8_params
       const snugfit_line line = snugfit_find_line(&p->kept, number);
       const int8_t *from = row + line.offsets[0];
       int32_t *to = (int32_t *)totals + line.offsets[1];
-      snugfit_fold_nest_int8(p->kind, to, p->kept.axes[0].count, from, &p->folded);
+      snugfit_fold_nest_int8(p->statistic.kind, to, p->kept.axes[0].count, from, &p->folded);
     }
   }
 }

@@ -1,35 +1,34 @@
-/* float32 addition and multiplication with broadcasting. The output may be either input. */
-#include "nest.h"
+/* float32 arithmetic that needs no library, with broadcasting. The output may be either input. */
+#include "broadcast.h"
 #include "real.h"
-#include "rows.h"
 
 typedef struct {
   snugfit_rows left, right, output;
-  int32_t multiply;
+  snugfit_nest nest;
+  int32_t arithmetic; /* a snugfit_arithmetic */
   float low, high;
-  snugfit_nest nest; /* over an output row; steps in the left and the right */
 } snugfit_arithmetic_float32_params;
+
+static inline float snugfit_combine_float32(int32_t arithmetic, float x, float y) {
+  if (arithmetic == SNUGFIT_ADD) return x + y;
+  if (arithmetic == SNUGFIT_MULTIPLY) return x * y;
+  if (arithmetic == SNUGFIT_SUBTRACT) return x - y;
+  if (arithmetic == SNUGFIT_DIVIDE) return x / y;
+  if (arithmetic == SNUGFIT_PRELU) return x >= 0.0f ? x : x * y;
+  if (arithmetic == SNUGFIT_LARGER) return x > y ? x : y;
+  if (arithmetic == SNUGFIT_SMALLER) return x < y ? x : y;
+  return (x - y) * (x - y);
+}
 
 static inline void snugfit_arithmetic_float32_line(const snugfit_arithmetic_float32_params *p,
                                                    const float *a, const float *b, float *to) {
   const snugfit_axis axis = p->nest.axes[0];
+  const int32_t arithmetic = p->arithmetic;
   const float low = p->low, high = p->high;
   for (int32_t i = 0; i < axis.count; ++i) {
     const float x = a[i * axis.steps[0]], y = b[i * axis.steps[1]];
-    to[i] = snugfit_limit_real(p->multiply ? x * y : x + y, low, high);
+    to[i] = snugfit_limit_real(snugfit_combine_float32(arithmetic, x, y), low, high);
   }
 }
 
-SNUGFIT_KERNEL void snugfit_arithmetic_float32(const snugfit_arithmetic_float32_params *p,
-                                               int32_t first, int32_t end, const void *left,
-                                               const void *right, void *output) {
-  for (int32_t y = first; y < end; ++y) {
-    const float *a = snugfit_read_row(left, p->left, y);
-    const float *b = snugfit_read_row(right, p->right, y);
-    float *to = snugfit_write_row(output, p->output, y);
-    for (int32_t number = 0; number < p->nest.lines; ++number, to += p->nest.axes[0].count) {
-      const snugfit_line line = snugfit_find_line(&p->nest, number);
-      snugfit_arithmetic_float32_line(p, a + line.offsets[0], b + line.offsets[1], to);
-    }
-  }
-}
+SNUGFIT_BROADCASTING_KERNEL(snugfit_arithmetic_float32)

@@ -1,11 +1,10 @@
 /* A weighted sum of two int8 inputs, with broadcasting. The output may be either input.
  *
- * This is ADD, with constants that are known to give the right result for every pair of inputs
- * and not to overflow.
+ * This is ADD or SUB, with constants that are known to give the right result for every pair of
+ * inputs and not to overflow.
  */
+#include "broadcast.h"
 #include "fixed_point.h"
-#include "nest.h"
-#include "rows.h"
 
 #ifdef __ARM_FEATURE_MVE
 #include <arm_mve.h>
@@ -15,9 +14,9 @@
 
 typedef struct {
   snugfit_rows left, right, output;
+  snugfit_nest nest;
   int32_t left_weight, right_weight, bias, shift;
   int32_t low, high;
-  snugfit_nest nest; /* over an output row; steps in the left and the right */
 } snugfit_blend_int8_params;
 
 static inline void snugfit_blend_int8_line(const snugfit_blend_int8_params *p, const int8_t *a,
@@ -51,16 +50,4 @@ static inline void snugfit_blend_int8_line(const snugfit_blend_int8_params *p, c
   }
 }
 
-SNUGFIT_KERNEL void snugfit_blend_int8(const snugfit_blend_int8_params *p, int32_t first,
-                                       int32_t end, const void *left, const void *right,
-                                       void *output) {
-  for (int32_t y = first; y < end; ++y) {
-    const int8_t *a = snugfit_read_row(left, p->left, y);
-    const int8_t *b = snugfit_read_row(right, p->right, y);
-    int8_t *to = snugfit_write_row(output, p->output, y);
-    for (int32_t number = 0; number < p->nest.lines; ++number, to += p->nest.axes[0].count) {
-      const snugfit_line line = snugfit_find_line(&p->nest, number);
-      snugfit_blend_int8_line(p, a + line.offsets[0], b + line.offsets[1], to);
-    }
-  }
-}
+SNUGFIT_BROADCASTING_KERNEL(snugfit_blend_int8)

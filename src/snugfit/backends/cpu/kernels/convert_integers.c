@@ -1,4 +1,6 @@
-/* Integers to another type or scale. An output of the input's size may be the input. */
+/* Integers to another type or scale, by one factor above zero and another below: that is also the
+ * ReLUs, ABS and NEG. An output of the input's size may be the input.
+ */
 #include "integers.h"
 #include "rows.h"
 
@@ -6,7 +8,7 @@ typedef struct {
   snugfit_rows input, output;
   snugfit_integers from, to;
   int32_t count; /* elements in a row */
-  int32_t multiplier, shift;
+  snugfit_factor above, below;
 } snugfit_convert_integers_params;
 
 SNUGFIT_KERNEL void snugfit_convert_integers(const snugfit_convert_integers_params *p,
@@ -17,7 +19,7 @@ SNUGFIT_KERNEL void snugfit_convert_integers(const snugfit_convert_integers_para
     void *to = snugfit_write_row(output, p->output, y);
     for (int32_t i = 0; i < p->count; ++i) {
       const int32_t steps = snugfit_load_steps(p->from, from, i);
-      snugfit_store_steps(p->to, to, i, snugfit_requantize(steps, p->multiplier, p->shift));
+      snugfit_store_steps(p->to, to, i, snugfit_times(steps, steps < 0 ? p->below : p->above));
     }
   }
 }

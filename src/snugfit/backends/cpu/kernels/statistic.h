@@ -8,13 +8,22 @@
 
 #include "kernel.h"
 
-typedef enum { SNUGFIT_MAXIMUM, SNUGFIT_AVERAGE, SNUGFIT_SCALED_SUM } snugfit_statistic_kind;
+/* The int8 kernels know the first three. */
+typedef enum {
+  SNUGFIT_MAXIMUM,
+  SNUGFIT_AVERAGE,
+  SNUGFIT_SCALED_SUM,
+  SNUGFIT_MINIMUM,
+  SNUGFIT_SUM,
+  SNUGFIT_PRODUCT,
+  SNUGFIT_TRUNCATED_AVERAGE
+} snugfit_statistic_kind;
 
 /* A window that slides along `length` cells. `before` and `after` them lie real zeros, and beyond
  * those padding, which does not count.
  */
 typedef struct {
-  int32_t size, stride, pad;
+  int32_t size, stride, dilation, pad;
   int32_t length, before, after;
 } snugfit_slide;
 
@@ -23,6 +32,7 @@ typedef struct {
   int32_t first, count, terms;
 } snugfit_cover;
 
+/* For a dilation of one. */
 static inline snugfit_cover snugfit_cover_at(const snugfit_slide *slide, int32_t position) {
   int32_t start = position * slide->stride - slide->pad, end = start + slide->size;
   snugfit_cover cover = {start, slide->size, slide->size};
@@ -34,6 +44,23 @@ static inline snugfit_cover snugfit_cover_at(const snugfit_slide *slide, int32_t
   if (end > slide->length) end = slide->length;
   cover.first = start < end ? start : 0;
   cover.count = start < end ? end - start : 0;
+  return cover;
+}
+
+/* How many of the window's taps lie less than `distance` past its first. */
+static inline int32_t snugfit_taps_within(const snugfit_slide *slide, int32_t distance) {
+  const int32_t taps = distance > 0 ? (distance - 1) / slide->dilation + 1 : 0;
+  return taps < slide->size ? taps : slide->size;
+}
+
+static inline snugfit_cover snugfit_dilated_cover_at(const snugfit_slide *slide, int32_t position) {
+  const int32_t start = position * slide->stride - slide->pad;
+  const int32_t skipped = snugfit_taps_within(slide, -start);
+  snugfit_cover cover;
+  cover.count = snugfit_taps_within(slide, slide->length - start) - skipped;
+  cover.first = cover.count > 0 ? start + skipped * slide->dilation : 0;
+  cover.terms = snugfit_taps_within(slide, slide->length + slide->after - start) -
+                snugfit_taps_within(slide, -slide->before - start);
   return cover;
 }
 

@@ -9,19 +9,26 @@
 #include "statistic.h"
 
 typedef struct {
-  int32_t kind; /* SNUGFIT_MAXIMUM or SNUGFIT_AVERAGE */
+  int32_t kind; /* a snugfit_statistic_kind, neither scaled nor truncated */
   float low, high;
 } snugfit_statistic_float32;
 
 /* The total of so many zeros. */
 static inline float snugfit_start_float32(int32_t kind, int32_t zeros) {
-  return kind == SNUGFIT_MAXIMUM && zeros == 0 ? -FLT_MAX : 0.0f;
+  if (zeros > 0) return 0.0f;
+  if (kind == SNUGFIT_MAXIMUM) return -FLT_MAX;
+  if (kind == SNUGFIT_MINIMUM) return FLT_MAX;
+  return kind == SNUGFIT_PRODUCT ? 1.0f : 0.0f;
 }
 
 static inline float snugfit_fold_float32(int32_t kind, float total, const float *from,
                                          int32_t count, int32_t step) {
   if (kind == SNUGFIT_MAXIMUM) {
     for (int32_t i = 0; i < count; ++i) total = from[i * step] > total ? from[i * step] : total;
+  } else if (kind == SNUGFIT_MINIMUM) {
+    for (int32_t i = 0; i < count; ++i) total = from[i * step] < total ? from[i * step] : total;
+  } else if (kind == SNUGFIT_PRODUCT) {
+    for (int32_t i = 0; i < count; ++i) total *= from[i * step];
   } else {
     for (int32_t i = 0; i < count; ++i) total += from[i * step];
   }

@@ -1,4 +1,4 @@
-"""int8 ADD as one weighted sum.
+"""int8 ADD, and likewise SUB, as one weighted sum.
 
 TFLite Micro scales each input and then their sum, rounding six times. But ADD has only 65,536
 pairs of inputs. So we compute all its results, and look for a single multiply-add and shift that
@@ -45,17 +45,23 @@ class Blend:
 
 
 @lru_cache(maxsize=4096)
-def find_blend(left: Term, right: Term, result: Term, low: int, high: int) -> Blend | None:
-    """A blend that equals ADD for all inputs, once both are clamped to [low, high]."""
-    scaled = (requantize((_VALUES - t.zero) << FRACTION_BITS, t.multiplier) for t in (left, right))
-    results = requantize(np.add.outer(*scaled), result.multiplier) + result.zero
+def find_blend(
+    left: Term, right: Term, result: Term, limits: range, *, subtract: bool
+) -> Blend | None:
+    """A blend that equals ADD or SUB for all inputs, once both are clamped to the limits."""
+    low, high, sign = limits[0], limits[-1], -1 if subtract else 1
+    first, second = (
+        requantize((_VALUES - t.zero) << FRACTION_BITS, t.multiplier) for t in (left, right)
+    )
+    results = requantize(np.add.outer(first, sign * second), result.multiplier) + result.zero
     # A clamped result limits the sum on one side only.
     above_low, below_high = results > low, results < high
     results = results.clip(low, high)
 
     left_slope, right_slope = (2**FRACTION_BITS * t.factor * result.factor for t in (left, right))
+    right_slope *= sign
     intercept = result.zero + 0.5 - left.zero * left_slope - right.zero * right_slope
-    shift = int(math.log2(_LIMIT / (128 * (left_slope + right_slope) + abs(intercept) + 2)))
+    shift = int(math.log2(_LIMIT / (128 * (left_slope + abs(right_slope)) + abs(intercept) + 2)))
     for left_nudge, right_nudge in _NUDGES:
         left_weight = round(left_slope * 2**shift) + left_nudge
         right_weight = round(right_slope * 2**shift) + right_nudge

@@ -1,0 +1,55 @@
+"""Changes of type and of quantization."""
+
+from snugfit.backends.cpu.elementwise.functions import lower_with_scalar, real_formula
+from snugfit.backends.cpu.elementwise.slopes import sloped
+from snugfit.backends.cpu.formats import SCALED_TYPES, integers, plain
+from snugfit.backends.cpu.formulas import Formula, Parameters, lower_row_to_row, unsupported_types
+from snugfit.backends.cpu.lowering import Lowering
+from snugfit.backends.cpu.quantization import per_tensor
+from snugfit.ir.launch import Task
+from snugfit.ir.operations import Arithmetic, Cast, Clamp, Convert, Elementwise, Function, Unary
+from snugfit.ir.tensor import DType, Tensor
+
+_BETWEEN_REALS = {
+    (DType.FLOAT32, DType.FLOAT32): real_formula(Unary(Function.IDENTITY)),
+    (DType.FLOAT16, DType.FLOAT32): Formula("widen_float16", {}, 16),
+    (DType.FLOAT32, DType.FLOAT16): Formula("narrow_float32", {}, 25),
+}
+
+
+def lower_convert(lowering: Lowering, _: Convert) -> Task:
+    source, output = lowering.operator.inputs[0], lowering.operator.output
+    if (source.dtype, output.dtype) in _BETWEEN_REALS:
+        formula = _BETWEEN_REALS[source.dtype, output.dtype]
+    elif source.dtype is DType.FLOAT32 and output.dtype in SCALED_TYPES and output.dtype.size < 4:
+        formula = Formula("quantize", _real_scale(output), 28)
+    elif source.dtype in SCALED_TYPES and output.dtype is DType.FLOAT32:
+        formula = Formula("dequantize", _real_scale(source), 8)
+    elif source.dtype in SCALED_TYPES and output.dtype in SCALED_TYPES:
+        slope = per_tensor(source)[0] / per_tensor(output)[0]
+        formula = sloped(lowering, slope, slope, Clamp())
+    else:
+        raise unsupported_types(lowering)
+    return lower_row_to_row(lowering, formula)
+
+
+def lower_cast(lowering: Lowering, _: Cast) -> Task:
+    source, target = lowering.operator.inputs[0].dtype, lowering.operator.output.dtype
+    from_integers, to_integers = source.numpy.kind in "biu", target.numpy.kind in "biu"
+    if target is DType.BOOL:
+        return lower_with_scalar(lowering, Elementwise(Arithmetic.NOT_EQUAL), 0)
+    if (source, target) in _BETWEEN_REALS:
+        formula = _BETWEEN_REALS[source, target]
+    elif from_integers and to_integers:
+        formula = Formula("cast_plain", {"from": plain(source), "to": plain(target)}, 20)
+    elif from_integers and target is DType.FLOAT32:
+        formula = Formula("cast_to_float32", {"type": plain(source)}, 20)
+    elif source is DType.FLOAT32 and to_integers:
+        formula = Formula("cast_from_float32", {"type": plain(target)}, 35)
+    else:
+        raise unsupported_types(lowering)
+    return lower_row_to_row(lowering, formula)
+
+
+def _real_scale(tensor: Tensor) -> Parameters:
+    return {"integers": integers(tensor), "scale": per_tensor(tensor)[0]}

@@ -1,0 +1,135 @@
+"""Arithmetic between quantized integers, with every rounding that TFLite Micro makes."""
+
+import math
+from dataclasses import asdict
+
+import numpy as np
+
+from snugfit.backends.cpu.elementwise.blending import FRACTION_BITS, Term, find_blend
+from snugfit.backends.cpu.elementwise.pairs import COMPARISONS, Pair, naming
+from snugfit.backends.cpu.families import Family
+from snugfit.backends.cpu.formats import are_alike, factor, integers
+from snugfit.backends.cpu.formulas import Formula, Parameters, unsupported_types
+from snugfit.backends.cpu.lowering import UnsupportedError
+from snugfit.backends.cpu.quantization import (
+    Multiplier,
+    clamp_bounds,
+    per_tensor,
+    quantize_multiplier,
+)
+from snugfit.ir.operations import Arithmetic, Elementwise
+from snugfit.ir.tensor import DType
+
+_BOOLEANS: Parameters = {"type": 1, "zero": 0, "low": 0, "high": 1}  # stored as uint8
+_COMPARISON_BITS = 8  # after the point
+
+
+def quantized_formula(pair: Pair, operation: Elementwise) -> Formula:
+    arithmetic = operation.arithmetic
+    (left, _), (right, _) = per_tensor(pair.left), per_tensor(pair.right)
+    if pair.left.dtype is DType.INT16 and (pair.left.zero or pair.right.zero):
+        raise UnsupportedError("int16 inputs whose zero points are not 0")
+    if arithmetic in COMPARISONS:
+        # The scales themselves are the factors, unless they would overflow.
+        unit = 2.0 ** max(math.frexp(max(left, right))[1], 0)
+        return _general(pair, operation, _aligning(left / unit, right / unit, _COMPARISON_BITS), 60)
+
+    output, wide = per_tensor(pair.output)[0], pair.left.dtype is DType.INT16
+    match arithmetic:
+        case Arithmetic.ADD | Arithmetic.SUBTRACT:
+            return _sum(pair, operation, 15 if wide else FRACTION_BITS)
+        case Arithmetic.MULTIPLY:
+            result = quantize_multiplier(left * right / output)
+            if pair.left.dtype is DType.INT8:
+                return _product_int8(pair, operation, result)
+            return _general(pair, operation, {"result_factor": factor(result)}, 55)
+        case Arithmetic.DIVIDE if not wide:
+            return _quotient(pair, operation)
+        case Arithmetic.SQUARED_DIFFERENCE:
+            bits, unit = 0 if wide else 7, 2 * max(left, right)
+            result = quantize_multiplier(unit**2 / (4**bits * output))
+            factors = _aligning(left / unit, right / unit, bits) | {"result_factor": factor(result)}
+            return _general(pair, operation, factors, 100)
+        case Arithmetic.PRELU:
+            above, below = map(quantize_multiplier, (left / output, left * right / output))
+            factors = {"left_factor": factor(above), "result_factor": factor(below)}
+            return _general(pair, operation, factors, 55)
+        case Arithmetic.MAXIMUM | Arithmetic.MINIMUM:
+            if not are_alike(pair.left, pair.right, pair.output):
+                raise UnsupportedError("an output quantized unlike the inputs")
+            return _general(pair, operation, {}, 35)
+    raise unsupported_types(pair.lowering)
+
+
+def _general(pair: Pair, operation: Elementwise, factors: Parameters, cost: float) -> Formula:
+    parameters = naming(operation.arithmetic) | _formats(pair, operation) | factors
+    return Formula("arithmetic_quantized", parameters, cost)
+
+
+def _formats(pair: Pair, operation: Elementwise) -> Parameters:
+    compares = operation.arithmetic in COMPARISONS
+    return {
+        "left_integers": integers(pair.left),
+        "right_integers": integers(pair.right),
+        "to": _BOOLEANS if compares else integers(pair.output, operation.clamp),
+    }
+
+
+def _aligning(left: float, right: float, fraction_bits: int) -> Parameters:
+    return {
+        "fraction_bits": fraction_bits,
+        "left_factor": factor(quantize_multiplier(left)),
+        "right_factor": factor(quantize_multiplier(right)),
+    }
+
+
+def _sum(pair: Pair, operation: Elementwise, bits: int) -> Formula:
+    left, right, output = (per_tensor(t)[0] for t in (pair.left, pair.right, pair.output))
+    unit = 2 * max(left, right)
+    result = quantize_multiplier(unit / 2**bits / output)
+    if result.shift > 0:
+        raise UnsupportedError(f"an input scale {unit / 2 / output:g} times the output's")
+    if pair.output.dtype is DType.INT8:
+        low, high = clamp_bounds(operation.clamp, pair.output)
+        blend = find_blend(
+            Term(pair.left.zero, quantize_multiplier(left / unit)),
+            Term(pair.right.zero, quantize_multiplier(right / unit)),
+            Term(pair.output.zero, result),
+            range(low, high + 1),
+            subtract=operation.arithmetic is Arithmetic.SUBTRACT,
+        )
+        if blend:
+            family = pair.lowering.family if pair.is_contiguous else Family.PORTABLE
+            saturates = family is Family.DSP and (low, high) == (-128, 127)
+            cost = 2.3 if family is Family.HELIUM else 9 if saturates else 16
+            return Formula("blend_int8", {"low": low, "high": high} | asdict(blend), cost)
+    factors = _aligning(left / unit, right / unit, bits) | {"result_factor": factor(result)}
+    return _general(pair, operation, factors, 95)
+
+
+def _product_int8(pair: Pair, operation: Elementwise, result: Multiplier) -> Formula:
+    low, high = clamp_bounds(operation.clamp, pair.output)
+    parameters: Parameters = {
+        "left_zero": pair.left.zero,
+        "right_zero": pair.right.zero,
+        "output_zero": pair.output.zero,
+        "multiplier": result.value,
+        "shift": result.shift,
+        "low": low,
+        "high": high,
+    }
+    vectors = pair.is_contiguous and pair.lowering.family is Family.HELIUM
+    return Formula("multiply_int8", parameters, 4 if vectors else 35)
+
+
+def _quotient(pair: Pair, operation: Elementwise) -> Formula:
+    left, right, output = (
+        np.float32(per_tensor(t)[0]) for t in (pair.left, pair.right, pair.output)
+    )
+    with np.errstate(all="ignore"):
+        ratio = float(left / (right * output))
+    # Any dividend is shifted left by at least 23 bits.
+    if not ratio < 2**22:
+        raise UnsupportedError(f"scales whose ratio, {ratio:g}, is not below 2^22")
+    parameters = _formats(pair, operation) | {"factor": factor(quantize_multiplier(ratio))}
+    return Formula("divide_quantized", parameters, 350)

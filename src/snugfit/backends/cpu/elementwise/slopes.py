@@ -1,0 +1,34 @@
+"""Functions of quantized integers that are one line above zero and another below."""
+
+import numpy as np
+
+from snugfit.backends.cpu.elementwise.tables import every_step, look_up
+from snugfit.backends.cpu.fixed_point import requantize
+from snugfit.backends.cpu.formats import factor, integers
+from snugfit.backends.cpu.formulas import Formula, Parameters, row_length
+from snugfit.backends.cpu.lowering import Lowering
+from snugfit.backends.cpu.quantization import Multiplier, quantize_multiplier
+from snugfit.ir.operations import Clamp
+
+
+def sloped(lowering: Lowering, above: float, below: float, clamp: Clamp) -> Formula:
+    """The slopes are in steps of the output for each step of the input."""
+    source, output = lowering.operator.inputs[0], lowering.operator.output
+    upper, lower = _signed_multiplier(above), _signed_multiplier(below)
+    if source.dtype.size == output.dtype.size == 1:
+        steps = every_step(source)
+        results = np.where(steps < 0, requantize(steps, lower), requantize(steps, upper))
+        return look_up(lowering, results, clamp)
+    parameters: Parameters = {
+        "from": integers(source),
+        "to": integers(output, clamp),
+        "count": row_length(output),
+        "above": factor(upper),
+        "below": factor(lower),
+    }
+    return Formula("convert_integers", parameters, 35)
+
+
+def _signed_multiplier(real: float) -> Multiplier:
+    value, shift = quantize_multiplier(abs(real))
+    return Multiplier(-value if real < 0 else value, shift)

@@ -1,0 +1,21 @@
+/* A smooth function of int16 elements, from a table of knots. The output may be the input. */
+#include "knots.h"
+#include "rows.h"
+
+typedef struct {
+  snugfit_rows input, output;
+  int32_t low, high;
+} snugfit_interpolate_int16_params;
+
+SNUGFIT_KERNEL void snugfit_interpolate_int16(const snugfit_interpolate_int16_params *p,
+                                              int32_t first, int32_t end, const void *input,
+                                              const void *table, void *output) {
+  const int32_t count = p->output.bytes / 2, low = p->low, high = p->high;
+  for (int32_t y = first; y < end; ++y) {
+    const int16_t *from = snugfit_read_row(input, p->input, y);
+    int16_t *to = snugfit_write_row(output, p->output, y);
+    for (int32_t i = 0; i < count; ++i) {
+      to[i] = (int16_t)snugfit_clamp(snugfit_between_knots(table, from[i]), low, high);
+    }
+  }
+}

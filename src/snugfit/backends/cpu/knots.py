@@ -1,0 +1,38 @@
+"""The Python side of kernels/knots.h."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from snugfit.backends.cpu.fixed_point import round_away
+from snugfit.ir.tensor import Array
+
+_SEGMENTS = 512
+
+
+def knot_table(
+    function: Callable[[Array], Array], scale: float, zero_point: int, output_scale: float
+) -> Array:
+    """Knots over all of int16, in TFLite's float32 arithmetic.
+
+    Each moves by half of what its segment would miss the function by in the middle.
+    """
+
+    def span(unit: float, zero: int) -> Array:
+        return np.float32(unit) * np.array([-(2**15) - zero, 2**15 - 1 - zero], np.float32)
+
+    (lowest, highest), (bottom, top) = span(scale, zero_point), span(output_scale, 0)
+    with np.errstate(all="ignore"):
+        gain = np.float32(2**16) / (top - bottom)
+        step = (highest - lowest) / np.float32(_SEGMENTS)
+
+        def stored(reals: Array) -> Array:
+            results = function(reals.astype(np.float64)).astype(np.float32) * gain
+            return np.asarray(np.nan_to_num(results, nan=-np.inf).clip(-(2**30), 2**30))
+
+        edges = lowest + np.arange(_SEGMENTS + 1, dtype=np.float32) * step
+        heights, middles = stored(edges), round_away(stored(edges[:-1] + step / 2))
+        starts = round_away(heights[:-1])
+        misses = round_away((heights[1:] + starts.astype(np.float32)) / 2) - middles
+        knots = np.append(starts - round_away(misses / 2), round_away(stored(np.array([highest]))))
+    return knots.clip(-(2**15), 2**15 - 1).astype(np.int16)

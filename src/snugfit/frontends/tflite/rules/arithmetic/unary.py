@@ -1,0 +1,77 @@
+"""Functions of one element, and changes of type."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+
+from snugfit.frontends.tflite.arguments import Arguments
+from snugfit.ir import operations as op
+from snugfit.ir.operations import Clamp, Function, Unary
+from snugfit.ir.tensor import DType
+
+_FUNCTIONS = {
+    "ABS": Function.ABS,
+    "CEIL": Function.CEIL,
+    "COS": Function.COS,
+    "ELU": Function.ELU,
+    "EXP": Function.EXP,
+    "FLOOR": Function.FLOOR,
+    "HARD_SWISH": Function.HARD_SWISH,
+    "LOG": Function.LOG,
+    "LOGICAL_NOT": Function.NOT,
+    "LOGISTIC": Function.LOGISTIC,
+    "NEG": Function.NEGATE,
+    "ROUND": Function.ROUND,
+    "RSQRT": Function.RSQRT,
+    "SIGN": Function.SIGN,
+    "SIN": Function.SIN,
+    "SQRT": Function.SQRT,
+    "SQUARE": Function.SQUARE,
+    "TANH": Function.TANH,
+}
+
+
+def _each(operation: op.Operation, args: Arguments) -> None:
+    values = args.tensor(0)
+    if isinstance(operation, Unary):
+        args.require(
+            (values.dtype is DType.BOOL) == (operation.function is Function.NOT),
+            f"cannot take {values.describe()}",
+        )
+    args.give(operation, values, shape=values.shape)
+
+
+def _relu6(args: Arguments) -> None:
+    """Alone among the ReLUs, TFLite Micro's does not rescale."""
+    values, relu = args.tensor(0), Unary(Function.IDENTITY, clamp=Clamp(0, 6))
+    output = args.output
+    unlike = values.dtype is output.dtype and values.quantization != output.quantization
+    if unlike and values.dtype in (DType.INT8, DType.INT16):
+        args.give(op.Reshape(), args.step(relu, values, shape=values.shape), shape=values.shape)
+    else:
+        _each(relu, args)
+
+
+def _leaky_relu(args: Arguments) -> None:
+    alpha = args.options("LeakyReluOptions").Alpha()
+    args.require(math.isfinite(alpha), f"has alpha {alpha}")
+    _each(Unary(Function.LEAKY_RELU, alpha), args)
+
+
+def _gelu(args: Arguments) -> None:
+    approximate = args.options("GeluOptions").Approximate()
+    _each(Unary(Function.GELU_TANH if approximate else Function.GELU), args)
+
+
+RULES: dict[str, Callable[[Arguments], None]] = {
+    **{name: partial(_each, Unary(function)) for name, function in _FUNCTIONS.items()},
+    "CAST": partial(_each, op.Cast()),
+    "DEQUANTIZE": partial(_each, op.Convert()),
+    "GELU": _gelu,
+    "LEAKY_RELU": _leaky_relu,
+    "QUANTIZE": partial(_each, op.Convert()),
+    "RELU": partial(_each, Unary(Function.IDENTITY, clamp=Clamp(low=0))),
+    "RELU6": _relu6,
+    "RELU_0_TO_1": partial(_each, Unary(Function.IDENTITY, clamp=Clamp(0, 1))),
+    "RELU_N1_TO_1": partial(_each, Unary(Function.IDENTITY, clamp=Clamp(-1, 1))),
+}
