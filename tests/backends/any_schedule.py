@@ -166,7 +166,7 @@ class _Machine:
             for here, there in pieces:
                 if operand.access in (Access.READ, Access.UPDATE):
                     block[here] = memory[operand.buffer][there]
-                if operand.access in (Access.WRITE, Access.UPDATE):
+                if operand.access is not Access.READ:
                     written.append((operand, here, there))
 
         allowed = {name: block.copy() for name, block in blocks.items()}

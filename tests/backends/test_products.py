@@ -1,13 +1,18 @@
 """The general kernels for convolutions and matrix products, against TFLite Micro and LiteRT."""
 
+import math
+
 import numpy as np
 import pytest
 
 import snugfit
 from snugfit.errors import InputError
 from snugfit.ir.buffer import Access, Kind
+from snugfit.ir.operations import TransposedConvolution, Window
+from snugfit.ir.tensor import DType, Tensor
 from tests.backends import weighted_layers as layers
 from tests.backends.any_schedule import (
+    _Machine,
     assert_computes,
     assert_matches_tflm,
     last_task,
@@ -124,6 +129,55 @@ def test_transposed_convolutions(tmp_path):
     assert_matches_tflm(net, tmp_path)
 
 
+def test_transposed_convolutions_with_groups_and_dilation(tmp_path):
+    """TFLite has neither, so the reference is the definition: each input adds to its outputs."""
+    net, tasks, values = Network(10), [], {}
+    for _ in range(40):
+        windows = [Window(*layers.sizes(net, 3, 4), pad=layers.pick(net, 0, 1, 3)) for _ in "yx"]
+        groups, depth, filters = (layers.pick(net, 1, 2, 5) for _ in range(3))
+        x = net.random.uniform(-1, 1, (1, *layers.sizes(net, 2, 5), groups * depth))
+        w = net.random.uniform(-1, 1, (groups * filters, *(each.size for each in windows), depth))
+        full = np.zeros((1, 32, 32, len(w)))
+        for i, j, k, m in np.ndindex(*x.shape[1:3], *w.shape[1:3]):
+            y_at, x_at = (
+                n * each.stride + tap * each.dilation
+                for n, tap, each in zip((i, j), (k, m), windows, strict=True)
+            )
+            full[0, y_at, x_at] += (
+                w[:, k, m] * x[0, i, j].reshape(groups, depth).repeat(filters, 0)
+            ).sum(1)
+        y = full[:, windows[0].pad : 20, windows[1].pad : 20]
+        tensors = {Tensor("", a.shape, DType.FLOAT32): a.astype(np.float32) for a in (x, w, y)}
+        values |= tensors
+        tasks.append(
+            layers.task_of(TransposedConvolution(*windows, groups), [*tensors][:2], [*tensors][2:])
+        )
+    machine = _Machine(tasks, tmp_path)
+    for task in tasks:
+        actual, operator = machine.run(task, values, banded=True), task.operator
+        np.testing.assert_allclose(
+            actual, values[operator.output], atol=1e-5, err_msg=str(operator.operation)
+        )
+
+
+@pytest.mark.needs_tflm
+def test_transposed_convolutions_stream(tmp_path):
+    net = Network(11)
+    x = net.conv(net.input((1, 15, 4, 1)), 16)
+    for size, stride in ((4, 2), (2, 3)):
+        y = layers.activation(net, (1, x.shape[1] * stride, 4, 16), "int8", reach=4)
+        inputs = [net.integers(y.shape), layers.weights(net, (16, size, 3, 16), "int8", 64), x]
+        net.operator(
+            "TRANSPOSE_CONV", inputs, [y], "TransposeConvOptions", StrideH=stride, StrideW=1
+        )
+        x = y
+    x.samples = net.random.uniform(-2, 2, (8, *x.shape))
+    net.conv(x, 1)
+    verification = snugfit.verify(net.save(tmp_path / "model.tflite"), runs=2)
+    assert verification.ok, verification.summary()
+    assert verification.ram < math.prod(x.shape) / 4
+
+
 def test_a_transposed_convolution_needs_two_rows_and_no_scratch():
     net = Network()
     x, y = (
@@ -143,6 +197,26 @@ def test_matrix_products(tmp_path):
     for dtype in ("float32", "int8", "int16") * 25:
         layers.add_matrix_product(net, dtype)
     assert_matches_tflm(net, tmp_path)
+
+
+@pytest.mark.needs_tflm
+def test_classifiers_take_their_image_by_rows(tmp_path):
+    net = Network(9)
+    for units in (1, 4, 6, 16):
+        x = net.input((1, 7, *layers.sizes(net, 2, 6)))
+        net.fully_connected(x, units, depth=math.prod(x.shape), per_channel=units > 4)
+        assert last_task(net).accumulating
+    assert_matches_tflm(net, tmp_path)
+
+
+@pytest.mark.needs_tflm
+def test_a_flattened_image_is_never_stored(tmp_path):
+    net = Network()
+    image = net.conv(net.input((1, 20, 10, 1)), 16)
+    net.fully_connected(net.reshape(image, (1, 3200)), 5)
+    verification = snugfit.verify(net.save(tmp_path / "model.tflite"), runs=2)
+    assert verification.ok, verification.summary()
+    assert verification.ram < 600
 
 
 def matrix_product(net, left, right, shape):

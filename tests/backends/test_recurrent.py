@@ -1,15 +1,20 @@
-"""Layers with state, against TFLite Micro over consecutive frames."""
+"""Layers with state, against TFLite Micro over consecutive frames, and onnxruntime."""
 
+import itertools
 import math
+from dataclasses import replace
 
+import numpy as np
 import pytest
 import tflite
 
 import snugfit
 from snugfit.errors import InputError
 from snugfit.ir.buffer import Kind
+from snugfit.ir.operations import Cell, Recurrent
+from snugfit.ir.tensor import DType, Tensor
 from tests.backends import weighted_layers as layers
-from tests.backends.any_schedule import last_task, refusal, unread_results
+from tests.backends.any_schedule import _Machine, last_task, refusal, unread_results
 from tests.backends.weighted_layers import ABSENT, FLOAT, INT8, INT16, pick, sizes
 from tests.support.tflite_builder import Network
 
@@ -123,3 +128,59 @@ def test_a_rank_that_does_not_divide_the_filters_is_bad_input(rank):
     add_svdf(net, "int8", "int8").options["Rank"] = rank
     with pytest.raises(InputError, match="cannot divide"):
         last_task(net)
+
+
+def onnxruntime_results(operation, inputs):
+    """ONNX has an axis for the direction, and onnxruntime takes only sequences by steps."""
+    helper, runtime = pytest.importorskip("onnx.helper"), pytest.importorskip("onnxruntime")
+    sequence, weights, recurrent_weights, bias, recurrent_bias, *states = inputs
+    sequence = sequence.swapaxes(0, int(operation.batch_first))
+    feeds = {"x": sequence, "w": weights[None], "r": recurrent_weights[None]}
+    feeds["b"] = np.concatenate([bias, recurrent_bias])[None]
+    feeds |= {name: state[None] for name, state in zip("hc", states, strict=False)}
+    options = {"linear_before_reset": 1} if operation.linear_before_reset else {}
+    node = helper.make_node(
+        {Cell.PLAIN: "RNN", Cell.GRU: "GRU", Cell.LSTM: "LSTM"}[operation.cell],
+        [*list(feeds)[:4], "", *list(feeds)[4:]],
+        ["y", "last_h", "last_c"][: 1 + len(states)],
+        hidden_size=recurrent_weights.shape[1],
+        direction="reverse" if operation.reverse else "forward",
+        **options,
+    )
+    ends = ([helper.make_tensor_value_info(n, 1, None) for n in ns] for ns in (feeds, node.output))
+    model = helper.make_model(
+        helper.make_graph([node], "layer", *ends),
+        ir_version=8,
+        opset_imports=[helper.make_opsetid("", 14)],
+    )
+    results, *last = runtime.InferenceSession(model.SerializeToString()).run(None, feeds)
+    return [results[:, 0].swapaxes(0, int(operation.batch_first)), *(state[0] for state in last)]
+
+
+def test_float_cells_with_explicit_states(tmp_path):
+    random, flags = np.random.default_rng(0), (False, True)
+    tasks, values = [], {}
+    for (cell, gates), linear, reverse, batch_first, batch in itertools.product(
+        {Cell.PLAIN: 1, Cell.GRU: 3, Cell.LSTM: 4}.items(), flags, flags, flags, (1, 3)
+    ):
+        operation = Recurrent(cell, reverse, batch_first, linear and cell is Cell.GRU)
+        steps, depth, units = random.integers(1, 8, 3).tolist()
+        shapes = [(batch, steps, depth) if batch_first else (steps, batch, depth)]
+        shapes += [(gates * units, *rest) for rest in ([depth], [units], [], [])]
+        shapes += [(batch, units)] * (2 if cell is Cell.LSTM else 1)
+        arrays = [random.uniform(-1, 1, shape).astype(np.float32) for shape in shapes]
+        inputs, outputs = (
+            {Tensor("", array.shape, DType.FLOAT32): array for array in each}
+            for each in (arrays, onnxruntime_results(operation, arrays))
+        )
+        values |= inputs | outputs
+        tasks.append(layers.task_of(operation, inputs, outputs))
+
+    machine = _Machine(tasks, tmp_path)
+    for task in tasks:
+        for output in task.operator.outputs:
+            asked = replace(task, operator=replace(task.operator, outputs=(output,)))
+            actual = machine.run(asked, values, banded=True)
+            np.testing.assert_allclose(
+                actual, values[output], atol=1e-5, err_msg=str(task.operator.operation)
+            )

@@ -6,6 +6,10 @@ from typing import NamedTuple
 import numpy as np
 import tflite
 
+from snugfit.backends.cpu import lower
+from snugfit.board import Device
+from snugfit.ir.buffer import Buffer
+from snugfit.ir.graph import Operator, Source
 from tests.support.tflite_builder import ABSENT
 
 
@@ -21,6 +25,13 @@ INT8 = Types("int8", "int8", "int32")
 UINT8 = Types("uint8", "uint8", "int32")
 INT16 = Types("int16", "int8", "int64")
 INT16_NARROW = Types("int16", "int8", "int32")
+
+
+def task_of(operation, inputs, outputs):
+    """For operations that no TFLite file can hold."""
+    operator = Operator(operation, tuple(inputs), tuple(outputs), Source("LAYER", "", 0))
+    buffers = {tensor: Buffer("", tensor.size, tensor=tensor) for tensor in (*inputs, *outputs)}
+    return lower(operator, Device("cpu", "portable"), buffers)
 
 
 def pick(net, *choices):

@@ -9,8 +9,10 @@ from dataclasses import replace
 from snugfit.backends.cpu import convolution
 from snugfit.backends.cpu.lowering import Lowering, UnsupportedError
 from snugfit.backends.cpu.products import matrices, windows
+from snugfit.backends.cpu.products.accumulating import accumulating_form
 from snugfit.backends.cpu.products.recurrent import lower_recurrent
 from snugfit.backends.cpu.products.svdf import lower_svdf
+from snugfit.backends.cpu.products.weighting import Terms
 from snugfit.backends.cpu.products.windows import lower_transposed_convolution
 from snugfit.ir.launch import Task
 from snugfit.ir.operations import Convolution, FullyConnected, MatrixProduct
@@ -34,9 +36,11 @@ def lower_convolution(lowering: Lowering, operation: Convolution) -> Task:
 
 def lower_fully_connected(lowering: Lowering, operation: FullyConnected) -> Task:
     try:
-        return convolution.lower_fully_connected(lowering, operation)
+        task = convolution.lower_fully_connected(lowering, operation)
     except UnsupportedError:
         return matrices.lower_fully_connected(lowering, operation)
+    terms = Terms.of_layer(lowering.operator, operation.clamp)
+    return replace(task, accumulating=accumulating_form(lowering, terms))
 
 
 def lower_matrix_product(lowering: Lowering, operation: MatrixProduct) -> Task:

@@ -37,8 +37,8 @@ def lower_matrix_product(lowering: Lowering, operation: MatrixProduct) -> Task:
 
 
 def lower_fully_connected(lowering: Lowering, operation: FullyConnected) -> Task:
-    (values, weights, *bias), result = lowering.operator.inputs, lowering.operator.output
-    terms = Terms(values, weights, next(iter(bias), None), result, operation.clamp)
+    terms = Terms.of_layer(lowering.operator, operation.clamp)
+    values, weights, result = terms.values, terms.weights, terms.result
     terms = terms._replace(rounds_once=values.dtype is DType.UINT8)  # as LiteRT does
     depth = weights.shape[1]
     leading = result.shape[:-1]

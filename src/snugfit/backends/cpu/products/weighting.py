@@ -10,6 +10,7 @@ import numpy as np
 from snugfit.backends.cpu.lowering import Lowering, UnsupportedError
 from snugfit.backends.cpu.quantization import clamp_bounds, per_tensor, quantize_multiplier
 from snugfit.ir.buffer import Access, Operand
+from snugfit.ir.graph import Operator
 from snugfit.ir.launch import Kernel, Parameter
 from snugfit.ir.operations import Clamp
 from snugfit.ir.tensor import Array, DType, Tensor
@@ -49,6 +50,11 @@ class Terms(NamedTuple):
     clamp: Clamp = Clamp()
     channel_axis: int = 0  # of the weights
     rounds_once: bool = False  # where a 32-bit sum is scaled; TFLite Micro rounds twice
+
+    @staticmethod
+    def of_layer(operator: Operator, clamp: Clamp) -> "Terms":
+        values, weights, *bias = operator.inputs
+        return Terms(values, weights, bias[0] if bias else None, operator.output, clamp)
 
 
 @dataclass(frozen=True)

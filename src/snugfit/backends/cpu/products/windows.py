@@ -76,11 +76,9 @@ def _lower(
     vertical: _SpreadAxis,
     horizontal: _SpreadAxis,
 ) -> Task:
-    source, weights, *bias = lowering.operator.inputs
-    result, groups = lowering.operator.output, operation.groups
-    weighting = weigh(
-        lowering, Terms(source, weights, next(iter(bias), None), result, operation.clamp)
-    )
+    terms = Terms.of_layer(lowering.operator, operation.clamp)
+    source, weights, result, groups = terms.values, terms.weights, terms.result, operation.groups
+    weighting = weigh(lowering, terms)
     channels, *_, depth = weights.shape
     filters = channels // groups
     for axis, unit in ((vertical.filter, 1), (horizontal.filter, groups * depth)):
