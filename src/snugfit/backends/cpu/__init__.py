@@ -55,6 +55,7 @@ _RULES: dict[type, Callable[[Lowering, Any], Task]] = {
     operations.UpdateSlice: indexing.lower_update_slice,
     operations.ReadRows: firmware.lower_read_rows,
     operations.Custom: firmware.lower_custom,
+    operations.DeviceCopy: firmware.lower_device_copy,
     operations.Assign: copies.lower_assign,
 }
 

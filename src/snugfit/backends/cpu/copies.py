@@ -1,4 +1,4 @@
-"""Operators that only move bytes, on three kernels: a strided copy, a fill and a gather."""
+"""Operators that only move bytes, between places that are known at compile time."""
 
 import math
 from collections.abc import Sequence
@@ -12,25 +12,37 @@ from snugfit.backends.cpu.nests import Axis, Nest, axes_of, coalesce, pitched, s
 from snugfit.backends.cpu.quantization import per_tensor
 from snugfit.ir.buffer import Access, Operand, Reach, Rows
 from snugfit.ir.launch import Kernel, Launch, Parameter, Task
-from snugfit.ir.operations import Assign, Concatenate, Pad, Reshape, ResizeNearest, Slice, Transpose
+from snugfit.ir.operations import Assign, Broadcast, Concatenate, Pad, Reshape, Slice, Transpose
 from snugfit.ir.tensor import Array, Shape, Tensor
 
-MAX_INDICES = 2**20  # in the tables of one gather
 _PATTERN_SIZE = 8  # of snugfit_fill_params.pattern
 
 
 def lower_reshape(lowering: Lowering, _: Reshape) -> Task:
     operator = lowering.operator
-    output = operator.output
-    axes = axes_of(output.shape, _byte_strides(output), _byte_strides(output))
-    return Task(operator, (_copy(lowering, operator.inputs[0], axes),))
+    source, output = operator.inputs[0], operator.output
+    fewer, more = sorted((source.height, output.height))
+    if 1 < fewer < more and more % fewer == 0:
+        return Task(operator, (_regroup_rows(lowering, source, output),))
+    axes = axes_of(output.shape, byte_strides(output), byte_strides(output))
+    return Task(operator, (_copy(lowering, source, axes),))
+
+
+def lower_broadcast(lowering: Lowering, _: Broadcast) -> Task:
+    operator = lowering.operator
+    source, output = operator.inputs[0], operator.output
+    shape = (1,) * (len(output.shape) - len(source.shape)) + source.shape
+    pitches = strides(shape, source.dtype.size)
+    steps = [0 if length == 1 else pitch for length, pitch in zip(shape, pitches, strict=True)]
+    axes = axes_of(output.shape, steps, byte_strides(output))
+    return Task(operator, (_copy(lowering, source, axes),))
 
 
 def lower_transpose(lowering: Lowering, transpose: Transpose) -> Task:
     operator = lowering.operator
     source, output = operator.inputs[0], operator.output
-    steps = [_byte_strides(source)[axis] for axis in transpose.permutation]
-    axes = axes_of(output.shape, steps, _byte_strides(output))
+    steps = [byte_strides(source)[axis] for axis in transpose.permutation]
+    axes = axes_of(output.shape, steps, byte_strides(output))
     plain = _copy(lowering, source, axes)
     if plain.operands[0].rows is not None or source.height == 1:
         return Task(operator, (plain,))
@@ -58,25 +70,26 @@ def lower_slice(lowering: Lowering, cut: Slice) -> Task:
     source, output = operator.inputs[0], operator.output
     if [n for n in cut.counts if n != 1] != [n for n in output.shape if n != 1]:
         raise UnsupportedError(f"a result of shape {list(cut.counts)} for {output.describe()}")
-    pitches = _byte_strides(source)
+    pitches = byte_strides(source)
     moving = (
         step * pitch
         for step, pitch, count in zip(cut.steps, pitches, cut.counts, strict=True)
         if count != 1
     )
     steps = [0 if count == 1 else next(moving) for count in output.shape]
-    axes = axes_of(output.shape, steps, _byte_strides(output))
+    axes = axes_of(output.shape, steps, byte_strides(output))
     return Task(operator, (_copy(lowering, source, axes, start=_offset(cut.starts, pitches)),))
 
 
 def lower_pad(lowering: Lowering, pad: Pad) -> Task:
     operator = lowering.operator
     output = operator.output
-    quantized = output.quantization is not None and output.dtype.numpy.kind in "iu"
-    zero = np.array(per_tensor(output)[1] if quantized else 0, output.dtype.numpy)
-    background = fill(
-        lowering, lowering.operand("output", output, Access.WRITE, rows_of(output)), zero
-    )
+    value = pad.value
+    if value is None:
+        quantized = output.quantization is not None and output.dtype.numpy.kind in "iu"
+        value = per_tensor(output)[1] if quantized else 0
+    target = lowering.operand("output", output, Access.WRITE, rows_of(output))
+    background = fill(lowering, target, np.array(value, output.dtype.numpy))
     inside = _place(lowering, operator.inputs[0], pad.before, Access.UPDATE)
     return Task(operator, (background, inside))
 
@@ -93,36 +106,6 @@ def lower_concatenate(lowering: Lowering, concatenate: Concatenate) -> Task:
         launches.append(_place(lowering, part, tuple(corner), access))
         corner[concatenate.axis] += part.shape[concatenate.axis]
     return Task(operator, tuple(launches))
-
-
-def lower_resize_nearest(lowering: Lowering, resize: ResizeNearest) -> Task:
-    operator = lowering.operator
-    source, output = operator.inputs[0], operator.output
-    batch, height, width, channels = source.shape
-    # The images of a batch count as one tall image.
-    if (indices := batch * output.shape[1] + output.shape[2]) > MAX_INDICES:
-        raise UnsupportedError(f"{indices:,} rows and columns; the limit is {MAX_INDICES:,}")
-    tops = height * np.arange(batch)[:, np.newaxis]
-    rows = (tops + _nearest(resize, height, output.shape[1])).ravel()
-    columns = _nearest(resize, width, output.shape[2])
-    pixel = channels * source.dtype.size
-    row_cost = 25 + len(columns) * (4 + _move_cost(lowering.family, pixel))
-    kernel = Kernel(
-        "snugfit_gather",
-        "gather.c",
-        {"count": len(columns), "block": pixel},
-        cost=lambda count: 20 + count * row_cost,
-    )
-    source_rows = Rows(batch * height, width * pixel, _covering(rows, batch * height))
-    launch = lowering.launch(
-        kernel,
-        lowering.operand("input", source, Access.READ, source_rows),
-        lowering.constant("rows", rows.astype(np.int32)),
-        lowering.constant("columns", columns.astype(np.int32)),
-        lowering.operand("output", output, Access.WRITE, Rows(len(rows), len(columns) * pixel)),
-        height=len(rows),
-    )
-    return Task(operator, (launch,))
 
 
 def fill(lowering: Lowering, target: Operand, value: Array) -> Launch:
@@ -153,7 +136,7 @@ def copy_whole(lowering: Lowering, source: Tensor, target: Tensor) -> Launch:
         "block": source.size,
         "nest": Nest.over([]).table(),
     }
-    cost = 65 + _move_cost(lowering.family, source.size)
+    cost = 65 + move_cost(lowering.family, source.size)
     return lowering.launch(
         Kernel("snugfit_copy", "copy.c", parameters, cost=lambda _: cost),
         lowering.operand("input", source, Access.READ),
@@ -161,9 +144,22 @@ def copy_whole(lowering: Lowering, source: Tensor, target: Tensor) -> Launch:
     )
 
 
+def _regroup_rows(lowering: Lowering, source: Tensor, output: Tensor) -> Launch:
+    """Cuts each row into several, or joins several into one."""
+    joined, cut = max(source.height // output.height, 1), max(output.height // source.height, 1)
+    row_cost = joined * (20 + move_cost(lowering.family, rows_of(output).size // joined))
+    source_rows = replace(rows_of(source), reach=Reach(stride=joined, extent=joined, divisor=cut))
+    return lowering.launch(
+        Kernel("snugfit_reshape", "reshape.c", cost=lambda rows: 20 + rows * row_cost),
+        lowering.operand("input", source, Access.READ, source_rows),
+        lowering.operand("output", output, Access.WRITE, rows_of(output)),
+        height=output.height,
+    )
+
+
 def _place(lowering: Lowering, source: Tensor, corner: Shape, access: Access) -> Launch:
     """Copies all of `source` to the box of the output that begins at the index `corner`."""
-    axes = axes_of(source.shape, _byte_strides(source), _byte_strides(lowering.operator.output))
+    axes = axes_of(source.shape, byte_strides(source), byte_strides(lowering.operator.output))
     return _copy(lowering, source, axes, corner=corner, access=access)
 
 
@@ -183,7 +179,7 @@ def _copy(
     output = lowering.operator.output
     row, inner = split_rows(axes, output)
     target_rows = rows_of(output)
-    target_start = _offset(corner, _byte_strides(output)) if corner else 0
+    target_start = _offset(corner, byte_strides(output)) if corner else 0
     first_row, target_start = divmod(target_start, target_rows.size)
     placement: dict[str, Parameter] = {
         "first_row": first_row,
@@ -225,51 +221,29 @@ def _copy_kernel(
     lowering: Lowering, inner: Sequence[Axis], placement: dict[str, Parameter], share: float = 1
 ) -> Kernel:
     """`inner` walks one row's elements, and `share` of the rows have any to copy."""
-    block = lowering.operator.output.dtype.size
-    axes = coalesce(sorted(inner, key=lambda axis: -axis.steps[1]))
-    if axes and axes[-1].steps == (block, block):
-        block *= axes.pop().count
-    # Blocks may move in any order, and a line costs more to start than to continue.
-    nest = Nest.over(sorted(axes, key=lambda axis: axis.count))
-    row_cost = share * (20 + nest.overhead + nest.count * _move_cost(lowering.family, block))
+    block, nest = blocks_of(inner, lowering.operator.output.dtype.size)
+    row_cost = share * (20 + nest.overhead + nest.count * move_cost(lowering.family, block))
     parameters = placement | {"block": block, "nest": nest.table()}
     return Kernel("snugfit_copy", "copy.c", parameters, cost=lambda rows: 25 + rows * row_cost)
 
 
-def _move_cost(family: Family, size: int) -> float:
+def blocks_of(axes: Sequence[Axis], element_size: int) -> tuple[int, Nest]:
+    """The bytes that a copy along `axes` can move at once, and the loops over such blocks."""
+    block, loops = element_size, coalesce(sorted(axes, key=lambda axis: -axis.steps[1]))
+    if loops and loops[-1].steps == (block, block):
+        block *= loops.pop().count
+    # Blocks may move in any order, and a line costs more to start than to continue.
+    return block, Nest.over(sorted(loops, key=lambda axis: axis.count))
+
+
+def move_cost(family: Family, size: int) -> float:
     """Estimated instructions to move a block and step to the next."""
     if size in (1, 4):
         return 6
     return 12 + 6 * math.ceil(size / 16) if family is Family.HELIUM else 25 + 0.6 * size
 
 
-def _nearest(resize: ResizeNearest, old: int, new: int) -> Array:
-    """The input index of each output index. TFLite Micro's float32 rounding decides the ties."""
-    corners = int(resize.align_corners and new > 1)
-    scale = np.float32(old - corners) / np.float32(new - corners)
-    centres = np.arange(new, dtype=np.float32) + np.float32(0.5 * resize.half_pixel_centers)
-    positions = (centres * scale).astype(np.float64) + 0.5 * resize.align_corners
-    return np.minimum(positions.astype(np.int64), old - 1)
-
-
-def _covering(rows: Array, height: int) -> Reach:
-    """A narrow reach that includes row `rows[y]`, of `height`, for every y."""
-    positions = np.arange(len(rows))
-
-    def fitted(stride: int, divisor: int) -> Reach:
-        common = math.gcd(stride, divisor)
-        stride, divisor = stride // common, divisor // common
-        # The highest line that passes above no row, and then the extent that meets them all.
-        offset = int((rows * divisor + divisor - 1 - positions * stride).min())
-        gaps = rows - (positions * stride + offset) // divisor
-        assert gaps.min() >= 0
-        return Reach(stride, offset, int(gaps.max()) + 1, divisor)
-
-    slopes = [(height, len(rows)), (height - 1, len(rows) - 1)]
-    return min((fitted(*slope) for slope in slopes if all(slope)), key=lambda reach: reach.extent)
-
-
-def _byte_strides(tensor: Tensor) -> tuple[int, ...]:
+def byte_strides(tensor: Tensor) -> tuple[int, ...]:
     return strides(tensor.shape, tensor.dtype.size)
 
 

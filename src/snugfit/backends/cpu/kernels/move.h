@@ -18,4 +18,15 @@ static inline void snugfit_move(uint8_t *to, const uint8_t *from, int32_t size) 
 #endif
 }
 
+/* The same, where a block is often one element, which is not worth a call. */
+static inline void snugfit_move_small(uint8_t *to, const uint8_t *from, int32_t size) {
+  if (size == 1) {
+    *to = *from;
+  } else if (size == 4) {
+    memcpy(to, from, 4);
+  } else {
+    snugfit_move(to, from, size);
+  }
+}
+
 #endif

@@ -1,0 +1,46 @@
+"""What the rules that move elements share."""
+
+import math
+from collections.abc import Callable
+
+from snugfit.frontends.tflite.arguments import Arguments
+from snugfit.ir import operations as op
+from snugfit.ir.tensor import Shape, Tensor
+
+Rules = dict[str, Callable[[Arguments], None]]
+
+
+def moved(args: Arguments, position: int = 0, rank: int | None = None) -> Tensor:
+    """An input whose elements reach the output unchanged."""
+    tensor = args.tensor(position, rank)
+    args.require(
+        tensor.dtype is args.output.dtype,
+        f"cannot turn {tensor.describe()} into {args.output.describe()}",
+    )
+    return tensor
+
+
+def sizes(args: Arguments, position: int, count: int | None = None) -> Shape:
+    """The values of a constant argument that cannot be negative."""
+    values = args.integers(position, count)
+    args.require(min(values, default=0) >= 0, f"has negative sizes {values}")
+    return tuple(values)
+
+
+def indices(args: Arguments, position: int, rank: int | None = None) -> Tensor:
+    tensor = args.tensor(position, rank)
+    args.require(
+        tensor.dtype.numpy.kind == "i", f"needs integers as indices, not {tensor.describe()}"
+    )
+    return tensor
+
+
+def reshaped(args: Arguments, values: Tensor, shape: Shape) -> Tensor:
+    return values if shape == values.shape else args.step(op.Reshape(), values, shape=shape)
+
+
+def give_reshaped(args: Arguments, values: Tensor, shape: Shape) -> None:
+    args.require(
+        math.prod(shape) == values.count, f"cannot make {list(shape)} of {values.describe()}"
+    )
+    args.give(op.Reshape(), values, shape=shape)

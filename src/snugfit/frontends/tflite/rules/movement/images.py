@@ -1,0 +1,150 @@
+"""Pads, resizes, and moves of pixels between an image's axes."""
+
+import math
+from itertools import chain
+
+import tflite
+
+from snugfit.frontends import limits
+from snugfit.frontends.builder import NotUnderstoodError
+from snugfit.frontends.tflite.arguments import Arguments
+from snugfit.frontends.tflite.rules.movement.elements import (
+    Rules,
+    give_reshaped,
+    moved,
+    reshaped,
+    sizes,
+)
+from snugfit.ir import operations as op
+from snugfit.ir.tensor import DType, Shape, Tensor
+
+
+def _padded(shape: Shape, amounts: Shape) -> Shape:
+    """`amounts` has two for each axis: before and after."""
+    return tuple(map(sum, zip(amounts[0::2], shape, amounts[1::2], strict=True)))
+
+
+def _pad(args: Arguments) -> None:
+    values, value = moved(args), None
+    amounts = sizes(args, 1, 2 * len(values.shape))
+    if args.optional(2) is not None:
+        args.require(moved(args, 2).count == 1, f"pads with all of {args.tensor(2).describe()}")
+        value = args.constant(2).item()
+    args.give(op.Pad(amounts[0::2], value), values, shape=_padded(values.shape, amounts))
+
+
+def _mirror_pad(args: Arguments) -> None:
+    values, mode = moved(args), args.options("MirrorPadOptions").Mode()
+    amounts = sizes(args, 1, 2 * len(values.shape))
+    repeats_edge = mode == tflite.MirrorPadMode.SYMMETRIC
+    args.require(repeats_edge or mode == tflite.MirrorPadMode.REFLECT, f"has mode {mode}")
+    args.require(
+        all(not n or n < values.shape[side // 2] + repeats_edge for side, n in enumerate(amounts)),
+        f"cannot reflect {list(amounts)} elements of {values.describe()}",
+    )
+    pad = op.MirrorPad(amounts[0::2], repeats_edge)
+    args.give(pad, values, shape=_padded(values.shape, amounts))
+
+
+def _give_resized(args: Arguments, resize: op.Operation) -> None:
+    image = moved(args, rank=4)
+    limits.check_limit(f"the batch of {args.node.source}", image.shape[0], limits.MAX_BATCH)
+    args.give(resize, image, shape=(image.shape[0], *sizes(args, 1, 2), image.shape[3]))
+
+
+def _resize_nearest_neighbor(args: Arguments) -> None:
+    options = args.options("ResizeNearestNeighborOptions")
+    _give_resized(args, op.ResizeNearest(options.AlignCorners(), options.HalfPixelCenters()))
+
+
+def _resize_bilinear(args: Arguments) -> None:
+    options = args.options("ResizeBilinearOptions")
+    corners, centres = options.AlignCorners(), options.HalfPixelCenters()
+    args.require(not (corners and centres), "sets both align_corners and half_pixel_centers")
+    _give_resized(args, op.ResizeLinear(corners, centres))
+
+
+def _shuffled(args: Arguments, values: Tensor, shape: Shape, permutation: Shape) -> Tensor:
+    """Sees `values` as of `shape`, and transposes that."""
+    result = tuple(shape[axis] for axis in permutation)
+    return args.step(op.Transpose(permutation), reshaped(args, values, shape), shape=result)
+
+
+def _depth_to_space(args: Arguments) -> None:
+    image, side = moved(args, rank=4), args.options("DepthToSpaceOptions").BlockSize()
+    batch, height, width, depth = image.shape
+    args.require(
+        side > 0 and depth % side**2 == 0, f"cannot make blocks of {side} of {image.describe()}"
+    )
+    pixels = _shuffled(args, image, (batch, height, width, side, depth // side), (0, 1, 3, 2, 4))
+    give_reshaped(args, pixels, (batch, height * side, width * side, depth // side**2))
+
+
+def _space_to_depth(args: Arguments) -> None:
+    image, side = moved(args, rank=4), args.options("SpaceToDepthOptions").BlockSize()
+    batch, height, width, depth = image.shape
+    args.require(
+        side > 0 and height % side == width % side == 0,
+        f"cannot cut {image.describe()} into blocks of {side}",
+    )
+    rows, columns = height // side, width // side
+    blocks = _shuffled(args, image, (batch, rows, side, columns, side * depth), (0, 1, 3, 2, 4))
+    give_reshaped(args, blocks, (batch, rows, columns, side**2 * depth))
+
+
+def _blocks_and_margins(args: Arguments, values: Tensor) -> tuple[Shape, Shape]:
+    """A block's size along each spatial axis, and the two margins of every axis."""
+    spatial = len(values.shape) - 2
+    if spatial not in (1, 2):
+        raise NotUnderstoodError(f"rank {len(values.shape)}")
+    blocks = sizes(args, 1, spatial)
+    args.require(all(blocks), f"has blocks of {list(blocks)}")
+    return blocks, (0, 0, *sizes(args, 2, 2 * spatial), 0, 0)
+
+
+def _space_to_batch(args: Arguments) -> None:
+    values = moved(args)
+    blocks, margins = _blocks_and_margins(args, values)
+    if any(margins):
+        # TFLite Micro leaves out the zero point here, where LiteRT pads with real zero.
+        pad = op.Pad(margins[0::2], 0 if values.dtype is DType.INT8 else None)
+        values = args.step(pad, values, shape=_padded(values.shape, margins), like=args.output)
+    batch, *lengths, depth = values.shape
+    counts = [length // block for length, block in zip(lengths, blocks, strict=True)]
+    split = (batch, *chain(*zip(counts, blocks, strict=True)), depth)
+    args.require(
+        math.prod(split) == values.count, f"cannot cut {lengths} into blocks of {list(blocks)}"
+    )
+    last = len(split) - 1
+    images = _shuffled(args, values, split, (*range(2, last, 2), 0, *range(1, last, 2), last))
+    give_reshaped(args, images, (batch * math.prod(blocks), *counts, depth))
+
+
+def _batch_to_space(args: Arguments) -> None:
+    values = moved(args)
+    blocks, crops = _blocks_and_margins(args, values)
+    images, *counts, depth = values.shape
+    batch, spare = divmod(images, math.prod(blocks))
+    args.require(not spare, f"cannot make blocks of {list(blocks)} of {values.describe()}")
+    spatial = len(blocks)
+    interleaved = chain(*((spatial + 1 + axis, axis) for axis in range(spatial)))
+    permutation = (spatial, *interleaved, 2 * spatial + 1)
+    pixels = _shuffled(args, values, (*blocks, batch, *counts, depth), permutation)
+    whole = (batch, *(count * block for count, block in zip(counts, blocks, strict=True)), depth)
+    shape = _padded(whole, tuple(-crop for crop in crops))
+    args.require(min(shape) >= 0, f"crops more than there is of {list(whole)}")
+    crop = op.Slice(crops[0::2], (1,) * len(shape), shape)
+    args.give(crop, reshaped(args, pixels, whole), shape=shape)
+
+
+RULES: Rules = {
+    "BATCH_TO_SPACE_ND": _batch_to_space,
+    "DEPTH_TO_SPACE": _depth_to_space,
+    "MIRROR_PAD": _mirror_pad,
+    "PAD": _pad,
+    "PADV2": _pad,
+    "RESIZE_BILINEAR": _resize_bilinear,
+    "RESIZE_NEAREST_NEIGHBOR": _resize_nearest_neighbor,
+    "SPACE_TO_BATCH_ND": _space_to_batch,
+    "SPACE_TO_DEPTH": _space_to_depth,
+}

@@ -1,0 +1,199 @@
+"""Operators that cut tensors apart and join them."""
+
+import math
+from collections.abc import Sequence
+from itertools import accumulate, pairwise
+from typing import Any
+
+import numpy as np
+
+from snugfit.frontends.builder import NotUnderstoodError
+from snugfit.frontends.tflite.arguments import Arguments, clamp
+from snugfit.frontends.tflite.rules.movement.elements import Rules, give_reshaped, indices, moved
+from snugfit.ir import operations as op
+from snugfit.ir.tensor import Shape, Tensor
+
+_MASK_BITS = 32
+
+
+def _give_slice(
+    args: Arguments, values: Tensor, ranges: Sequence[range], shape: Shape | None = None
+) -> None:
+    """`shape` may drop or add axes of one."""
+    counts = tuple(map(len, ranges))
+    shape = counts if shape is None else shape
+    args.require(math.prod(shape) == math.prod(counts), "takes an element that is out of range")
+    if not all(counts):
+        args.give_constant(np.zeros(shape, values.dtype.numpy))
+        return
+    steps = tuple(axis.step if len(axis) > 1 else 1 for axis in ranges)
+    args.give(op.Slice(tuple(axis.start for axis in ranges), steps, counts), values, shape=shape)
+
+
+def _along(values: Tensor, axis: int, part: range) -> list[range]:
+    return [part if n == axis else range(length) for n, length in enumerate(values.shape)]
+
+
+def _slice(args: Arguments) -> None:
+    values = moved(args)
+    counts = args.integers(2, len(values.shape))
+    if args.tensor(1).data is None and -1 not in counts:
+        _slice_at_run_time(args, values, counts)
+        return
+    ranges = []
+    starts = args.integers(1, len(values.shape))
+    for length, start, count in zip(values.shape, starts, counts, strict=True):
+        stop = length if count == -1 else start + count
+        args.require(0 <= start <= stop <= length, f"takes [{start}, {stop}) of {length} elements")
+        ranges.append(range(start, stop))
+    _give_slice(args, values, ranges)
+
+
+def _slice_at_run_time(args: Arguments, values: Tensor, counts: list[int]) -> None:
+    """Gathers along each axis that is cut, the one that leaves least first."""
+    starts, lengths = indices(args, 1, rank=1), values.shape
+    args.require(
+        starts.count == len(counts)
+        and all(0 <= count <= length for count, length in zip(counts, lengths, strict=True)),
+        f"cannot take {counts} of {values.describe()} from {starts.describe()}",
+    )
+    cut = [axis for axis, length in enumerate(lengths) if counts[axis] < length]
+    for axis in sorted(cut, key=lambda axis: counts[axis] / lengths[axis]):
+        count = counts[axis]
+        chosen = args.step(op.Slice((axis,), (1,), (1,)), starts, shape=(1,))
+        if count != 1:
+            ramp = np.arange(count, dtype=starts.dtype.numpy)
+            offsets = Tensor(f"{args.node.source.name}:offsets", (count,), starts.dtype, data=ramp)
+            chosen = args.step(op.Elementwise(op.Arithmetic.ADD), chosen, offsets, shape=(count,))
+        shape = (*values.shape[:axis], count, *values.shape[axis + 1 :])
+        values = args.step(op.Gather(axis), values, chosen, shape=shape)
+    give_reshaped(args, values, values.shape)
+
+
+def _strided_slice(args: Arguments) -> None:
+    values, options = moved(args), args.options("StridedSliceOptions")
+    starts = args.integers(1)
+    stops, steps = args.integers(2, len(starts)), args.integers(3, len(starts))
+    args.require(all(steps), "has a stride of 0")
+    args.require(len(starts) <= _MASK_BITS, f"has {len(starts)} indices")
+    ellipses = [n for n in range(len(starts)) if options.EllipsisMask() >> n & 1]
+    new_axes = [n for n in range(len(starts)) if options.NewAxisMask() >> n & 1]
+    named = len(starts) - len({*ellipses, *new_axes})
+    args.require(len(ellipses) <= 1, "has more than one ellipsis")
+    args.require(named <= len(values.shape), f"slices {named} of {len(values.shape)} axes")
+
+    ranges: list[range] = []
+    shape: list[int] = []
+    for entry, bounds in enumerate(zip(starts, stops, steps, strict=True)):
+        left = values.shape[len(ranges) :]
+        if entry in ellipses:
+            skipped = left[: len(values.shape) - named]
+            ranges += map(range, skipped)
+            shape += skipped
+        elif entry in new_axes:
+            shape.append(1)
+        else:
+            ranges.append(_strided_range(options, entry, left[0], slice(*bounds)))
+            shape += [] if options.ShrinkAxisMask() >> entry & 1 else [len(ranges[-1])]
+    left = values.shape[len(ranges) :]
+    _give_slice(args, values, [*ranges, *map(range, left)], (*shape, *left))
+
+
+def _strided_range(options: Any, entry: int, length: int, bounds: slice) -> range:
+    start = None if options.BeginMask() >> entry & 1 else bounds.start
+    rest = range(length)[start :: bounds.step]
+    if options.ShrinkAxisMask() >> entry & 1:
+        return rest[:1]
+    if options.EndMask() >> entry & 1:
+        return rest
+    stop = bounds.stop + (rest.start if options.Offset() else 0)
+    return range(length)[start : stop : bounds.step]
+
+
+def _reverse(args: Arguments) -> None:
+    values = moved(args)
+    axes = {args.axis(axis, len(values.shape)) for axis in args.integers(1)}
+    ranges = [range(n)[:: -1 if axis in axes else 1] for axis, n in enumerate(values.shape)]
+    _give_slice(args, values, ranges)
+
+
+def _give_parts(args: Arguments, position: int, axis: int, lengths: Sequence[int]) -> None:
+    values = args.tensor(position)
+    args.require(
+        min(lengths, default=-1) >= 0 and sum(lengths) == values.shape[axis],
+        f"cannot split axis {axis} of {values.describe()} into {list(lengths)}",
+    )
+    for start, stop in pairwise(accumulate(lengths, initial=0)):
+        _give_slice(args, moved(args, position), _along(values, axis, range(start, stop)))
+
+
+def _split(args: Arguments) -> None:
+    shape, count = args.tensor(1).shape, len(args.node.outputs)
+    axis = args.axis(args.integers(0, 1)[0], len(shape))
+    _give_parts(args, 1, axis, [shape[axis] // count for _ in range(count)])
+
+
+def _split_v(args: Arguments) -> None:
+    shape, lengths = args.tensor(0).shape, args.integers(1, len(args.node.outputs))
+    axis = args.axis(args.integers(2, 1)[0], len(shape))
+    if -1 in lengths:
+        lengths[lengths.index(-1)] = shape[axis] - (sum(lengths) + 1)
+    _give_parts(args, 0, axis, lengths)
+
+
+def _unpack(args: Arguments) -> None:
+    values = args.tensor(0)
+    axis = args.axis(args.options("UnpackOptions").Axis(), len(values.shape))
+    shape = (*values.shape[:axis], *values.shape[axis + 1 :])
+    for index in range(values.shape[axis]):
+        _give_slice(args, moved(args), _along(values, axis, range(index, index + 1)), shape)
+
+
+def _give_joined(args: Arguments, parts: Sequence[Tensor], axis: int) -> None:
+    length = sum(part.shape[axis] for part in parts)
+    shapes = {(*part.shape[:axis], length, *part.shape[axis + 1 :]) for part in parts}
+    args.require(len(shapes) == 1, f"joins tensors that differ in more than axis {axis}")
+    filled = [part for part in parts if part.count] or parts
+    args.give(op.Concatenate(axis), *filled, shape=shapes.pop())
+
+
+def _concatenation(args: Arguments) -> None:
+    options, rank = args.options("ConcatenationOptions"), len(args.tensor(0).shape)
+    if clamp(options) != op.Clamp():
+        raise NotUnderstoodError("a fused activation")
+    parts = [moved(args, position, rank) for position in range(len(args.node.inputs))]
+    parts = [_quantized_like_output(args, part) for part in parts]
+    _give_joined(args, parts, args.axis(options.Axis(), rank))
+
+
+def _quantized_like_output(args: Arguments, part: Tensor) -> Tensor:
+    """Both interpreters copy wider types unchanged, whatever their scales."""
+    if part.quantization == args.output.quantization or not part.count:
+        return part
+    rescales = part.quantization and args.output.quantization and part.dtype.size == 1
+    operation = op.Convert() if rescales else op.Reshape()
+    return args.step(operation, part, shape=part.shape, like=args.output)
+
+
+def _pack(args: Arguments) -> None:
+    first = args.tensor(0)
+    axis = args.axis(args.options("PackOptions").Axis(), len(first.shape) + 1)
+    shape = (*first.shape[:axis], 1, *first.shape[axis:])
+    parts = []
+    for position in range(len(args.node.inputs)):
+        part = moved(args, position)
+        args.require(part.shape == first.shape, f"packs {part.describe()} with {first.describe()}")
+        parts.append(args.step(op.Reshape(), part, shape=shape, like=args.output))
+    _give_joined(args, parts, axis)
+
+
+RULES: Rules = {
+    "CONCATENATION": _concatenation,
+    "PACK": _pack,
+    "REVERSE_V2": _reverse,
+    "SLICE": _slice,
+    "SPLIT": _split,
+    "SPLIT_V": _split_v,
+    "STRIDED_SLICE": _strided_slice,
+    "UNPACK": _unpack,
+}
