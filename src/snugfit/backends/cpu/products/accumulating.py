@@ -9,7 +9,7 @@ from snugfit.backends.cpu.copies import fill
 from snugfit.backends.cpu.lowering import Lowering, rows_of
 from snugfit.backends.cpu.products.weighting import LANES, Terms, kernel, sums_cost, weigh
 from snugfit.ir.buffer import Access
-from snugfit.ir.launch import Task
+from snugfit.ir.launch import Parameter, Task
 from snugfit.ir.tensor import DType
 
 # This form has no tuned kernels. With few units, it costs little beside making the image.
@@ -24,7 +24,7 @@ def accumulating_form(lowering: Lowering, terms: Terms) -> Task | None:
         return None
     weighting = weigh(lowering, terms)
     sums = lowering.scratch("sums", round_up(units, LANES) * _SUM_SIZE, _SUM_SIZE)
-    parameters = {"units": units, "weighting": weighting.table}
+    parameters: dict[str, Parameter] = {"units": units, "weighting": weighting.table}
     row_cost = sums_cost(units, depth / image.height)
     add = lowering.launch(
         kernel("accumulate_products_int8", {"depth": depth, **parameters}, row_cost),
