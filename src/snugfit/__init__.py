@@ -4,8 +4,8 @@
     library = snugfit.compile("kws.tflite", cpu="cortex-m4")
     library.write("build")
 
-The public surface is what this module, `snugfit.board`, `snugfit.errors`, `snugfit.programs` and
-`snugfit.solver` export. All else may change.
+The public surface is what this module, `snugfit.board`, `snugfit.devices`, `snugfit.errors`,
+`snugfit.programs` and `snugfit.solver` export. All else may change.
 """
 
 from typing import TYPE_CHECKING, Any

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from snugfit import passes
 from snugfit.devices.placement import Placement, place
+from snugfit.devices.routing import Routing, route
 from snugfit.errors import InputError, unknown_name
 from snugfit.frontends import read_model
 from snugfit.ir.graph import Graph
@@ -53,6 +54,7 @@ class Subject:
             plain_peak,
             savings,
             self._placement.assignments,
+            self._routing.scope_copies,
         )
 
     def _scheduler(self, techniques: Set[Technique]) -> Scheduler:
@@ -108,12 +110,18 @@ class Subject:
         graph = passes.everywhere(self._tidy, self._stateful)
         return place(graph, self._settings.roster, self._settings.places)
 
-    @cached_property
+    @property
     def _graph(self) -> Graph:
+        return self._routing.graph
+
+    @cached_property
+    def _routing(self) -> Routing:
         graph = self._placement.graph
         for backend in self._settings.backends.values():
             graph = passes.everywhere(backend.prepare, graph)
-        return passes.stream_input(graph, self._frame) if self._frame else graph
+        if self._frame:
+            graph = passes.stream_input(graph, self._frame)
+        return route(graph, self._settings.roster, self._settings.pins)
 
     @cached_property
     def _folded(self) -> Graph:
@@ -149,4 +157,6 @@ class Subject:
             {tensor for tensor in graph.inputs if tensor.name in settings.keep_inputs},
             pins,
             max((p.alignment for p in settings.board.workspace_pools if not p.reserved), default=1),
+            settings.cpu.name,
+            self._routing.apart,
         )

@@ -1,7 +1,7 @@
 """What the rest of the compiler asks of a kind of device."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -10,7 +10,7 @@ from snugfit.ir.buffer import Buffer
 from snugfit.ir.graph import Graph, Operator
 from snugfit.ir.launch import Task
 from snugfit.ir.layout import Layout
-from snugfit.ir.tensor import Tensor
+from snugfit.ir.tensor import GLOBAL_SCOPE, Tensor
 
 
 @dataclass(frozen=True)
@@ -19,6 +19,8 @@ class Backend(ABC):
 
     # "cpu", "dma", or an accelerator's, such as "npu" or "gpu". Operators prefer accelerators.
     type: ClassVar[str] = "accelerator"
+    # Whether it makes the copies between its own pools and those that it does not reach.
+    transfers: ClassVar[bool] = False
 
     device: Device
     board: Board
@@ -30,6 +32,14 @@ class Backend(ABC):
     def prepare(self, graph: Graph) -> Graph:
         """Rewrites the operators that were placed on the device: merges, packs, gives scopes."""
         return graph
+
+    def requested_scopes(self, operator: Operator) -> Sequence[str]:
+        """The scope in which one of its operators reads each input. See `devices.scopes`."""
+        return [GLOBAL_SCOPE] * len(operator.inputs)
+
+    def can_write(self, operator: Operator, scope: str) -> bool:
+        """Whether one of its operators, which may be a copy, can leave its outputs in a scope."""
+        return scope == GLOBAL_SCOPE
 
     @abstractmethod
     def lower(self, operator: Operator, buffers: Mapping[Tensor, Buffer]) -> Task:

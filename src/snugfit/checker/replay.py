@@ -66,8 +66,15 @@ class Replay:
             self._write(_whole(value))
         self._block(function.body, scope, function)
         results = (scope[buffer] for buffer in entry.outputs + entry.preserved)
+        caller = f"the caller of {function.name!r}"
         for value in (*self._state.values(), *results):
-            self._read(_whole(value), f"the caller of {function.name!r}")
+            self._read(_whole(value), caller)
+        if entry.host:
+            for value in (
+                *self._state.values(),
+                *map(scope.__getitem__, entry.inputs + entry.outputs),
+            ):
+                self._reach(value, entry.host, caller)
 
     def _block(self, block: Block, scope: _Scope, function: Function) -> None:
         for statement in block:

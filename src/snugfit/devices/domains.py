@@ -1,7 +1,7 @@
 """Union-find over things that must be on one device."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from snugfit.errors import InputError
 from snugfit.ir.virtual_device import VirtualDevice
@@ -11,7 +11,7 @@ from snugfit.ir.virtual_device import VirtualDevice
 class Domain:
     """What is known of a class."""
 
-    device: VirtualDevice = VirtualDevice()
+    device: VirtualDevice = field(default_factory=VirtualDevice)
     cause: str = ""  # the annotation that settled it
     # The devices that take all of its operators, the default first. None if it has only values.
     takers: tuple[VirtualDevice, ...] | None = None

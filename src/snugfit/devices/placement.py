@@ -16,7 +16,7 @@ from snugfit.ir.virtual_device import VirtualDevice
 
 @dataclass(frozen=True)
 class Placement:
-    graph: Graph  # without hints; only its explicit copies still lack a device
+    graph: Graph  # without hints; only copies between devices still lack a device
     assignments: tuple[Assignment, ...]
 
 
@@ -43,7 +43,7 @@ class _Rewriter:
         for original in graph.operators:
             operator = self._operator(original)
             inputs = tuple(same.get(tensor, tensor) for tensor in operator.inputs)
-            if _changes_nothing(operator):
+            if operator is not original and _changes_nothing(operator):
                 same[operator.output] = inputs[0]
             else:
                 operators.append(replace(operator, inputs=inputs).with_subgraphs(self.graph))
@@ -58,13 +58,15 @@ class _Rewriter:
         return replace(separate, operators=(*operators, *added))
 
     def _operator(self, operator: Operator) -> Operator:
-        if isinstance(copy := operator.operation, DeviceCopy):
-            if operator.device:
+        if isinstance(operator.operation, DeviceCopy):
+            if operator.device:  # one that planning made
                 return operator
             source, destination = self._home(operator.inputs[0]), self._home(operator.output)
-            return replace(
-                operator, operation=replace(copy, source=source, destination=destination)
-            )
+            if source.id != destination.id:  # devices exchange values in the global scope
+                ends = (replace(end, scope=GLOBAL_SCOPE) for end in (source, destination))
+                return replace(operator, operation=DeviceCopy(next(ends), next(ends)))
+            device = self.roster.name(source)
+            return replace(operator, operation=DeviceCopy(source, destination), device=device)
         operator = replace(operator, device=self.solution.device(operator))
         scopes = [VirtualDevice(scope=self.solution.scope(tensor)) for tensor in operator.outputs]
         if any(scope.scope for scope in scopes):
@@ -81,5 +83,5 @@ class _Rewriter:
 def _changes_nothing(operator: Operator) -> bool:
     match operator.operation:
         case DeviceCopy(source, destination):
-            return source == destination and not operator.device
+            return source == destination
     return isinstance(operator.operation, OnDevice)

@@ -44,9 +44,13 @@ class Roster:
         known = ", ".join(f"{name} ({device.target})" for name, device in self.virtual.items())
         raise InputError(f"there is no device with {wanted}; the board has {known}")
 
+    def named(self, wanted: VirtualDevice) -> tuple[str, ...]:
+        """Like `name`, but none if only its scope is settled."""
+        return () if wanted == VirtualDevice(scope=wanted.scope) else (self.name(wanted),)
+
     def canonical(self, wanted: VirtualDevice) -> VirtualDevice:
         """If it says anything about the device, then all that the board says."""
-        if wanted == VirtualDevice(scope=wanted.scope):
+        if not self.named(wanted):
             return wanted
         return wanted.with_defaults(self.virtual[self.name(wanted)])
 

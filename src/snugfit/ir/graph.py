@@ -1,7 +1,7 @@
 """A network as operators over tensors."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -65,6 +65,12 @@ class Operator:
         """By the name of the operation's field."""
         return {name: x for name, x in vars(self.operation).items() if isinstance(x, Graph)}
 
+    def substituted(self, tensors: Mapping[Tensor, Tensor]) -> "Operator":
+        """With other tensors in place of some of its inputs and outputs."""
+        inputs = tuple(tensors.get(tensor, tensor) for tensor in self.inputs)
+        outputs = tuple(tensors.get(tensor, tensor) for tensor in self.outputs)
+        return replace(self, inputs=inputs, outputs=outputs)
+
     def with_subgraphs(self, rewrite: Callable[["Graph"], "Graph"]) -> "Operator":
         graphs = {name: rewrite(graph) for name, graph in self.subgraphs.items()}
         return replace(self, operation=replace(self.operation, **graphs)) if graphs else self
@@ -90,6 +96,17 @@ class Graph:
             for tensor in dict.fromkeys(operator.inputs):
                 readers[tensor].append(operator)
         return readers
+
+    def substituted(self, new: Mapping[Tensor, Tensor]) -> "Graph":
+        """With other tensors in the place of some, wherever they stand outside subgraphs."""
+
+        def swap(tensors: tuple[Tensor, ...]) -> tuple[Tensor, ...]:
+            return tuple(new.get(tensor, tensor) for tensor in tensors)
+
+        operators = (
+            replace(op, inputs=swap(op.inputs), outputs=swap(op.outputs)) for op in self.operators
+        )
+        return Graph(swap(self.inputs), swap(self.outputs), tuple(operators))
 
     def walk(self) -> Iterator[Operator]:
         """Every operator, those of subgraphs too."""

@@ -31,6 +31,14 @@ class Assignment:
     reason: str  # empty if that is simply the default
 
 
+@dataclass(frozen=True)
+class ScopeCopies:
+    """How many copies between memory scopes a model has."""
+
+    before_folding: int
+    after_folding: int
+
+
 @dataclass(frozen=True, eq=False)
 class Model:
     name: str  # the prefix of its C symbols
@@ -44,7 +52,8 @@ class Model:
     instructions: int  # estimated
     plain_peak: int  # bytes live at once in the file's order, with no technique used
     savings: Mapping[str, int]  # what each technique takes off that, on top of those before it
-    assignments: tuple[Assignment, ...] = ()
+    assignments: tuple[Assignment, ...]
+    scope_copies: ScopeCopies
 
 
 @dataclass(frozen=True, eq=False)

@@ -102,6 +102,7 @@ class Entry:
     outputs: tuple[Buffer, ...]
     preserved: tuple[Buffer, ...] = ()  # pooled inputs that must survive the run
     started: Buffer | None = None  # a byte of state that is zero until the first reset
+    host: str | None = None  # the device that calls it, and so touches inputs, outputs and state
 
 
 @dataclass(frozen=True, eq=False)

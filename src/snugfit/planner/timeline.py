@@ -108,6 +108,10 @@ class _Tracer:
             scope[buffer].cover(range(start, start + 1))
         for buffer in entry.outputs + entry.preserved:
             scope[buffer].cover(range(end - 1, end))
+        if entry.host:
+            state = (each.buffer for each in self._instances if each.buffer.kind is Kind.STATE)
+            for buffer in (*entry.inputs, *entry.outputs, *state):
+                self.usage[buffer].devices.add(entry.host)
         for instance in self._instances:
             if instance.span:
                 self.usage[instance.buffer].lifetime.append(instance.span)
@@ -154,9 +158,9 @@ class _Tracer:
         per_thread = buffer.kind in (Kind.TENSOR, Kind.SCRATCH) and any(
             loop.parallel for loop in self._loops
         )
-        self.usage[buffer].dynamic |= (
-            per_thread or buffer.size is None or buffer.scope != GLOBAL_SCOPE
-        )
+        # A model's tensor is in a pool whatever its scope, as its backend knows its size.
+        foreign = buffer.scope != GLOBAL_SCOPE and buffer.tensor is None
+        self.usage[buffer].dynamic |= per_thread or buffer.size is None or foreign
         self._instances.append(_Instance(buffer, len(self._loops)))
         return self._instances[-1]
 

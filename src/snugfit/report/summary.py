@@ -6,6 +6,7 @@ from snugfit.board import PoolKind
 from snugfit.ir.launch import Launch
 from snugfit.ir.layout import Layout
 from snugfit.ir.plan import Model, PlannedModels
+from snugfit.report.devices import devices_summary
 from snugfit.report.tflm_arena import tflm_arena
 
 
@@ -24,6 +25,8 @@ def summary(plan: PlannedModels) -> str:
     ]
     for model in plan.models:
         lines += _savings(model, named=len(plan.models) > 1)
+        if len(layout.board.devices) > 1:
+            lines += devices_summary(model, layout, named=len(plan.models) > 1)
     lines += _notes(plan)
     return "\n".join(lines)
 

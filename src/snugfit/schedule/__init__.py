@@ -5,6 +5,7 @@ caller to rank by real placements. Nothing rests on the estimate: the checker pr
 """
 
 from collections.abc import Set
+from dataclasses import replace
 
 from snugfit.ir.graph import Graph
 from snugfit.ir.program import Function
@@ -28,7 +29,7 @@ def schedule(
         if not subgraph.operators:
             return Routine(Function(name, tuple(kernels[tensor] for tensor in ports), ()), 0, 0)
         # The planner overlaps only at the top level, where a stream runs exactly once.
-        inner = Boundary(set(ports), set(), {}, boundary.alignment)
+        inner = replace(boundary, borrowed=set(ports), preserved=set(), pins={})
         scheduler = schedule(subgraph, kernels, inner, techniques - {Technique.OVERLAP}, frugal)
         chosen = scheduler.frugal() if frugal else scheduler.fastest
         return Routine(assemble_function(name, chosen), chosen.peak, chosen.instructions)

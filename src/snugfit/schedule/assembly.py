@@ -64,7 +64,8 @@ class _Assembler:
             Allocate(new) for old, new in self._stored.items() if old not in workload.borrowed
         )
         function = Function(name, parameters, (*declarations, *body))
-        return Entry(function, inputs, outputs, tuple(map(self._buffer, workload.preserved)))
+        preserved = tuple(map(self._buffer, workload.preserved))
+        return Entry(function, inputs, outputs, preserved, host=workload.host)
 
     def _whole(self, job: Job) -> list[Statement]:
         first, operator = job.task.launches[0], job.task.operator
@@ -72,7 +73,7 @@ class _Assembler:
             # Its task is a stand-in, with an operand for each of the operator's tensors.
             buffers = [self._buffer(operand.buffer) for operand in first.operands]
             inputs, outputs = buffers[: len(operator.inputs)], buffers[len(operator.inputs) :]
-            return list(job.nested.statements(inputs, outputs, first.device))
+            return list(job.nested.statements(inputs, outputs, self._workload.host or first.device))
         if job in self._views:
             parts = tuple(replace(part, source=self._buffer(part.source)) for part in job.parts)
             return [View(self._buffer(job.outputs[0]), parts, first.device, first.source)]

@@ -8,12 +8,14 @@ from snugfit.ir.buffer import Buffer
 from snugfit.ir.graph import Operator
 from snugfit.ir.operations import Concatenate, Reshape, Slice
 from snugfit.ir.program import Part
-from snugfit.ir.tensor import Tensor
+from snugfit.ir.tensor import GLOBAL_SCOPE, Tensor
 
 
 def view_parts(operator: Operator, buffers: Mapping[Tensor, Buffer]) -> tuple[Part, ...]:
     """The contiguous runs that make up the output; none if it has to be computed."""
     inputs = operator.inputs
+    if any(tensor.scope != GLOBAL_SCOPE for tensor in inputs + operator.outputs):
+        return ()  # only the global scope is known to be dense and row-major
     match operator.operation:
         case Reshape():
             return (Part(buffers[inputs[0]], operator.output.size),)

@@ -28,6 +28,8 @@ class Boundary:
     preserved: Set[Tensor]  # pooled inputs that must survive the run
     pins: Mapping[Tensor, str]  # tensors that stay whole, in the given pool
     alignment: int  # the strictest among the pools that tensors may go to
+    host: str | None = None  # the device that calls the model and tests its conditions
+    apart: Set[Tensor] = frozenset()  # results that share no bytes with their operator's inputs
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,6 +90,8 @@ class Workload:
     ) -> None:
         self.techniques = techniques
         self.alignment = boundary.alignment
+        self.host = boundary.host
+        self._apart = boundary.apart
         self.inputs = tuple(kernels[tensor] for tensor in graph.inputs)
         self.outputs = tuple(kernels[tensor] for tensor in graph.outputs)
         self.borrowed = {kernels[tensor] for tensor in boundary.borrowed}
@@ -124,6 +128,8 @@ class Workload:
         read = [kernels[t] for t in operator.inputs if t.data is None and not t.variable]
         inputs, outputs = tuple(dict.fromkeys(read)), tuple(kernels[t] for t in operator.outputs)
         shareable = {b for b in inputs if not any(x in self.pins for x in (b, *outputs))}
+        if not self._apart.isdisjoint(operator.outputs):
+            shareable = set()
         parts = view_parts(operator, kernels) if Technique.VIEWS in self.techniques else ()
         if not all(part.source in shareable for part in parts):
             parts = ()

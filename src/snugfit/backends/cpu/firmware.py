@@ -1,9 +1,11 @@
-"""Operators that call the firmware: an input handed over by rows, and custom operators."""
+"""Operators that call the firmware: for an input by rows, a custom operator or a distant copy."""
 
+from snugfit.backends.cpu.copies import lower_reshape
 from snugfit.backends.cpu.lowering import Lowering, rows_of
+from snugfit.backends.dma import firmware_copy
 from snugfit.ir.buffer import Access
 from snugfit.ir.launch import Kernel, Task
-from snugfit.ir.operations import Custom, ReadRows
+from snugfit.ir.operations import Custom, DeviceCopy, ReadRows, Reshape
 
 _SCRATCH_ALIGNMENT = 16
 _READ_ROWS = Kernel(
@@ -20,6 +22,12 @@ def lower_read_rows(lowering: Lowering, _: ReadRows) -> Task:
         height=frame.height,
     )
     return Task(lowering.operator, (launch,))
+
+
+def lower_device_copy(lowering: Lowering, copy: DeviceCopy) -> Task:
+    if copy.sides:
+        return firmware_copy(lowering.operator, lowering.device, lowering.buffers)
+    return lower_reshape(lowering, Reshape())
 
 
 def lower_custom(lowering: Lowering, custom: Custom) -> Task:

@@ -1,0 +1,177 @@
+"""Copies values between devices that share no pool, and only between those."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from snugfit.devices.roster import Roster
+from snugfit.devices.stores import Store, common_reach, unreserved_pools, usable_pools
+from snugfit.errors import InputError
+from snugfit.ir.graph import Graph, Operator, Source
+from snugfit.ir.operations import DeviceCopy, If, While
+from snugfit.ir.tensor import Tensor
+
+# The devices that must reach a tensor. It counts as the first one's.
+Users = tuple[str, ...]
+
+
+def insert_copies(graph: Graph, roster: Roster, pins: Mapping[str, str]) -> Graph:
+    """Takes a placed graph. Its inputs and outputs end up within the host's reach."""
+    if len(roster.backends) == 1:
+        return graph
+    router = _Router(roster, pins)
+    ports = [
+        [router.new_store(t, (roster.host,)) for t in ts] for ts in (graph.inputs, graph.outputs)
+    ]
+    return router.route(graph, *ports)
+
+
+def readers(operator: Operator, roster: Roster) -> list[Users]:
+    """For each input. Nobody touches what is only passed on to a subgraph."""
+    device, count = operator.device or roster.host, len(operator.inputs)
+    match operator.operation:
+        case DeviceCopy(sides=(source, _)):
+            return [(source,)]
+        case DeviceCopy(source) if not operator.device:
+            return [(roster.name(source),)]
+        case If():
+            return [(roster.host,), *[()] * (count - 1)]
+        case While():
+            carried = len(operator.outputs)
+            return [(device,) if position < carried else () for position in range(count)]
+    return [(*roster.named(annotation), device) for annotation in operator.annotations.inputs]
+
+
+def writers(operator: Operator, roster: Roster) -> list[Users]:
+    """For each output."""
+    device = operator.device or roster.host
+    match operator.operation:
+        case DeviceCopy(sides=(_, destination)):
+            return [(destination,)]
+        case DeviceCopy(_, destination) if not operator.device:
+            return [(roster.name(destination),)]
+    return [(*roster.named(annotation), device) for annotation in operator.annotations.outputs]
+
+
+class _Router:
+    """Walks one graph in order. A subgraph shares the stores of its inputs and outputs."""
+
+    def __init__(self, roster: Roster, pins: Mapping[str, str]) -> None:
+        self._roster = roster
+        self._pins = pins
+        self._stores: dict[Tensor, Store] = {}
+        self._versions: dict[Tensor, list[Tensor]] = {}  # of each value: all tensors that hold it
+        self._operators: list[Operator] = []
+
+    def route(self, graph: Graph, arguments: Sequence[Store], results: Sequence[Store]) -> Graph:
+        self._stores |= zip(graph.inputs + graph.outputs, (*arguments, *results), strict=True)
+        for operator in graph.operators:
+            self._route(operator)
+        return replace(graph, operators=tuple(self._operators))
+
+    def new_store(self, tensor: Tensor, users: Users) -> Store:
+        usable = usable_pools(tensor, self._roster, self._pins)
+        store = Store(usable, users[0])
+        if not store.admit(common_reach(users, self._roster)):
+            raise InputError(
+                f"no pool can hold {tensor.name!r}: none of {', '.join(sorted(usable))} is within "
+                f"reach of {' and '.join(dict.fromkeys(users))}; add one to the board"
+            )
+        return store
+
+    def _route(self, operator: Operator) -> None:
+        roster = self._roster
+        inputs = tuple(map(self._readable, operator.inputs, readers(operator, roster)))
+        outputs = tuple(map(self._writable, operator.outputs, writers(operator, roster)))
+        if isinstance(operator.operation, DeviceCopy) and not operator.device:
+            self._copy(inputs[0], outputs[0], operator.source)
+        else:
+            self._operators.append(self._nested(replace(operator, inputs=inputs, outputs=outputs)))
+        for written, wanted in zip(outputs, operator.outputs, strict=True):
+            if written is not wanted:
+                self._copy(written, wanted)
+                self._versions[wanted] = [written, wanted]
+
+    def _readable(self, tensor: Tensor, users: Users) -> Tensor:
+        """The tensor, or one with its value, that all of `users` reach."""
+        if tensor not in self._stores:  # a constant, or state, which the host resets
+            first = (self._roster.host,) if tensor.variable or not users else users
+            pools = usable_pools(tensor, self._roster, self._pins)
+            self._stores[tensor] = Store(pools, first[0])
+            self._stores[tensor].admit(common_reach(first, self._roster))
+        if not users:
+            return tensor
+        reach = common_reach(users, self._roster)
+        versions = self._versions.setdefault(tensor, [tensor])
+        for version in versions:
+            if self._stores[version].admit(reach) or tensor.variable:
+                return version
+        if tensor.data is None:
+            versions.append(self._twin(tensor, users))
+            self._copy(versions[0], versions[-1])
+        else:
+            versions.append(replace(tensor))
+            self._stores[versions[-1]] = self.new_store(tensor, users)
+        return versions[-1]
+
+    def _writable(self, tensor: Tensor, users: Users) -> Tensor:
+        """The tensor, or else one to write in its place and then copy to it."""
+        if tensor not in self._stores:
+            pinned = self._pins.get(tensor.name)
+            devices = (*users, *self._roster.virtual)
+            holder = next(d for d in devices if not pinned or pinned in self._roster.reach(d))
+            self._stores[tensor] = self.new_store(tensor, (holder,))
+        if self._stores[tensor].admit(common_reach(users, self._roster)):
+            return tensor
+        return self._twin(tensor, users)
+
+    def _twin(self, tensor: Tensor, users: Users) -> Tensor:
+        twin = replace(tensor, name=f"{tensor.name}@{users[0]}", index=None)
+        self._stores[twin] = self.new_store(twin, users)
+        return twin
+
+    def _copy(self, source: Tensor, result: Tensor, origin: Source | None = None) -> None:
+        roster, stores = self._roster, (self._stores[source], self._stores[result])
+        sides = (stores[0].holder, stores[1].holder)
+        copy = DeviceCopy(
+            replace(roster.virtual[sides[0]], scope=source.scope),
+            replace(roster.virtual[sides[1]], scope=result.scope),
+        )
+        transferring = [name for name in sides if roster.backends[name].transfers]
+        bridges = [
+            name
+            for name in (*roster.of_type("cpu"), *roster.of_type("dma"))
+            if all(store.pools & roster.reach(name) for store in stores)
+        ]
+        if bridges and not transferring:
+            device = bridges[0]
+            for store in stores:
+                store.admit(roster.reach(device))
+        else:
+            device, copy = (*transferring, roster.host)[0], replace(copy, sides=sides)
+        origin = origin or Source("DEVICE_COPY", result.name, None)
+        self._operators.append(Operator(copy, (source,), (result,), origin, device))
+
+    def _nested(self, operator: Operator) -> Operator:
+        roster = self._roster
+        inputs, outputs = (
+            [self._stores[t] for t in ts] for ts in (operator.inputs, operator.outputs)
+        )
+
+        def routed(graph: Graph, arguments: Sequence[Store], results: Sequence[Store]) -> Graph:
+            return _Router(roster, {}).route(graph, arguments, results)
+
+        def temporary(device: str) -> Store:
+            return Store(unreserved_pools(roster) & roster.reach(device), device)
+
+        match operator.operation:
+            case If(then, otherwise):
+                sides = (routed(side, inputs[1:], outputs) for side in (then, otherwise))
+                return replace(operator, operation=If(*sides))
+            case While(condition, body):
+                arguments = outputs + inputs[len(outputs) :]
+                following = [temporary(operator.device or roster.host) for _ in outputs]
+                condition = routed(condition, arguments, [temporary(roster.host)])
+                return replace(
+                    operator, operation=While(condition, routed(body, arguments, following))
+                )
+        return operator

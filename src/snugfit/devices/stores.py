@@ -1,0 +1,39 @@
+"""The pools that a value may still be put in."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from snugfit.board import PoolKind
+from snugfit.devices.roster import Roster
+from snugfit.ir.tensor import Tensor
+
+
+@dataclass(eq=False)
+class Store:
+    """One buffer to be. Each device that touches it leaves it fewer pools."""
+
+    pools: frozenset[str]
+    holder: str  # a device that reaches them all
+
+    def admit(self, reach: frozenset[str]) -> bool:
+        """Keeps to the pools in `reach`, unless that would leave none."""
+        common = self.pools & reach
+        self.pools = common or self.pools
+        return bool(common)
+
+
+def usable_pools(tensor: Tensor, roster: Roster, pins: Mapping[str, str]) -> frozenset[str]:
+    """Whatever the devices that touch it. `pins` are pools by tensor name."""
+    if tensor.name in pins:
+        return frozenset([pins[tensor.name]])
+    return unreserved_pools(roster, constant=tensor.data is not None)
+
+
+def unreserved_pools(roster: Roster, constant: bool = False) -> frozenset[str]:
+    kind = PoolKind.CONSTANT if constant else PoolKind.WORKSPACE
+    return frozenset(p.name for p in roster.board.pools if p.kind is kind and not p.reserved)
+
+
+def common_reach(devices: Iterable[str], roster: Roster) -> frozenset[str]:
+    everything = frozenset(pool.name for pool in roster.board.pools)
+    return everything.intersection(*map(roster.reach, devices))

@@ -1,0 +1,41 @@
+"""The part of the summary that says what runs where."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+
+from snugfit.ir.graph import Source
+from snugfit.ir.launch import Launch
+from snugfit.ir.layout import Layout
+from snugfit.ir.plan import Model
+
+
+def devices_summary(model: Model, layout: Layout, named: bool) -> Iterator[str]:
+    yield f"Devices{f' of {model.name}' if named else ''}"
+    for device in layout.board.devices:
+        here = [each for each in model.assignments if each.device == device.name]
+        copies = {
+            step.statement.source
+            for step in layout.steps
+            if isinstance(step.statement, Launch) and step.entry.function.name == model.name
+            if step.statement.device == device.name and step.statement.source
+            if step.statement.source.type in ("DEVICE_COPY", "SCOPE_COPY")
+        }
+        work = [_types(each.source for each in here), _types(copies)]
+        yield f"  {f'{device.name} ({device.kind})':<21} {', '.join(filter(None, work)) or 'idle'}"
+        by_reason = defaultdict(list)
+        for each in here:
+            by_reason[each.reason].append(each.source)
+        for reason, sources in by_reason.items():
+            if reason:
+                which = str(sources[0]) if len(sources) == 1 else _types(sources)
+                yield _printable(f"    {which}: {reason}")
+
+
+def _types(sources: Iterable[Source]) -> str:
+    counts = Counter(source.type for source in set(sources))
+    return _printable(", ".join(f"{count} {name}" for name, count in sorted(counts.items())))
+
+
+def _printable(text: str) -> str:
+    """Types and reasons may quote the model file."""
+    return "".join(c if c.isprintable() else " " for c in text)
