@@ -1,8 +1,9 @@
 """Model files to `Graph`."""
 
+from importlib.util import find_spec
 from pathlib import Path
 
-from snugfit.errors import InputError
+from snugfit.errors import InputError, MissingToolError
 from snugfit.frontends.limits import MAX_FILE_SIZE
 from snugfit.frontends.request import Request
 from snugfit.frontends.tflite import read_tflite
@@ -20,6 +21,23 @@ def read_model(path: Path, request: Request | None = None) -> Graph:
     try:
         if len(content) > MAX_FILE_SIZE:
             raise InputError(f"the file is larger than the limit of {MAX_FILE_SIZE:,} bytes")
+        if _is_onnx(path, content):
+            return _read_onnx(content, path.parent, request or Request())
         return read_tflite(content, request or Request())
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
+
+
+def _is_onnx(path: Path, content: bytes) -> bool:
+    """TFLite marks its files. ONNX does not, but they begin with field 1, the IR version."""
+    if content[4:8] == b"TFL3":
+        return False
+    return content.startswith(b"\x08") or path.suffix.lower() == ".onnx"
+
+
+def _read_onnx(content: bytes, folder: Path, request: Request) -> Graph:
+    if not find_spec("onnx"):
+        raise MissingToolError("reading ONNX needs the onnx package: pip install 'snugfit[onnx]'")
+    from snugfit.frontends.onnx import read_onnx
+
+    return read_onnx(content, folder, request)

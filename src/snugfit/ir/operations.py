@@ -256,6 +256,15 @@ class Cast(Operation):
 class Convert(Operation):
     """The same real values in the output's type and quantization."""
 
+    halves_to_even: bool = False  # in quantizing floats, and otherwise away from zero
+
+
+@dataclass(frozen=True)
+class LookUp(Operation):
+    """Replaces each byte by the table's entry at its unsigned value."""
+
+    table: bytes
+
 
 @dataclass(frozen=True)
 class Softmax(Operation):

@@ -89,5 +89,14 @@ class Tensor:
         """How real zero is stored."""
         return self.quantization.zero_points[0] if self.quantization else 0
 
+    def real_values(self) -> Array:
+        """What a constant stands for: float32 if it is quantized, and otherwise its data."""
+        assert self.data is not None
+        if self.quantization is None:
+            return self.data
+        shape = [-1 if axis == self.quantization.axis else 1 for axis in range(self.data.ndim)]
+        steps = self.data - np.reshape(self.quantization.zero_points, shape)
+        return np.asarray(steps * np.reshape(self.quantization.scales, shape), np.float32)
+
     def describe(self) -> str:
         return f"{self.name!r} ({self.dtype.value} {list(self.shape)})"

@@ -54,7 +54,8 @@ def _interleave_planes(graph: Graph, frame: Tensor) -> tuple[Graph, Tensor]:
         readers = graph.consumers[tensor]
         if len(readers) != 1 or tensor in graph.outputs:
             return graph, frame
-        if readers[0].operation not in (Convert(), _PLANES_TO_PIXELS):
+        operation = readers[0].operation
+        if not isinstance(operation, Convert) and operation != _PLANES_TO_PIXELS:
             return graph, frame
         chain.append(readers[0])
         tensor = readers[0].output

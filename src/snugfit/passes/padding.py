@@ -1,7 +1,7 @@
 """Folds an explicit pad into the windows that slide over it."""
 
 from collections.abc import Set
-from dataclasses import replace
+from dataclasses import astuple, replace
 
 from snugfit.ir.graph import Graph, Operator
 from snugfit.ir.operations import Convolution, Margin, Pad, Pool
@@ -26,7 +26,8 @@ def fold_padding(graph: Graph, keep: Set[Tensor] = frozenset()) -> Graph:
             horizontal=replace(operation.horizontal, pad=operation.horizontal.pad + margin.left),
         )
         if isinstance(operation, Pool):
-            operation = replace(operation, zeros=margin)
+            sides = zip(astuple(operation.zeros), astuple(margin), strict=True)
+            operation = replace(operation, zeros=Margin(*map(sum, sides)))
         return replace(operator, operation=operation, inputs=pad.inputs + operator.inputs[1:])
 
     return remove_dead_code(replace(graph, operators=tuple(map(fold, graph.operators))))

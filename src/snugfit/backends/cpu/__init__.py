@@ -37,6 +37,7 @@ _RULES: dict[type, Callable[[Lowering, Any], Task]] = {
     operations.Normalize: statistics.lower_normalize,
     operations.Elementwise: elementwise.lower_elementwise,
     operations.Convert: elementwise.lower_convert,
+    operations.LookUp: elementwise.lower_look_up,
     operations.Cast: elementwise.lower_cast,
     operations.Select: elementwise.lower_select,
     operations.Unary: elementwise.lower_unary,

@@ -1,5 +1,7 @@
 """Changes of type and of quantization."""
 
+import numpy as np
+
 from snugfit.backends.cpu.elementwise.functions import lower_with_scalar, real_formula
 from snugfit.backends.cpu.elementwise.slopes import sloped
 from snugfit.backends.cpu.formats import SCALED_TYPES, integers, plain
@@ -7,7 +9,16 @@ from snugfit.backends.cpu.formulas import Formula, Parameters, lower_row_to_row,
 from snugfit.backends.cpu.lowering import Lowering
 from snugfit.backends.cpu.quantization import per_tensor
 from snugfit.ir.launch import Task
-from snugfit.ir.operations import Arithmetic, Cast, Clamp, Convert, Elementwise, Function, Unary
+from snugfit.ir.operations import (
+    Arithmetic,
+    Cast,
+    Clamp,
+    Convert,
+    Elementwise,
+    Function,
+    LookUp,
+    Unary,
+)
 from snugfit.ir.tensor import DType, Tensor
 
 _BETWEEN_REALS = {
@@ -17,12 +28,14 @@ _BETWEEN_REALS = {
 }
 
 
-def lower_convert(lowering: Lowering, _: Convert) -> Task:
+def lower_convert(lowering: Lowering, convert: Convert) -> Task:
     source, output = lowering.operator.inputs[0], lowering.operator.output
     if (source.dtype, output.dtype) in _BETWEEN_REALS:
         formula = _BETWEEN_REALS[source.dtype, output.dtype]
     elif source.dtype is DType.FLOAT32 and output.dtype in SCALED_TYPES and output.dtype.size < 4:
-        formula = Formula("quantize", _real_scale(output), 28)
+        formula = Formula(
+            "quantize", _real_scale(output) | {"even": int(convert.halves_to_even)}, 30
+        )
     elif source.dtype in SCALED_TYPES and output.dtype is DType.FLOAT32:
         formula = Formula("dequantize", _real_scale(source), 8)
     elif source.dtype in SCALED_TYPES and output.dtype in SCALED_TYPES:
@@ -31,6 +44,11 @@ def lower_convert(lowering: Lowering, _: Convert) -> Task:
     else:
         raise unsupported_types(lowering)
     return lower_row_to_row(lowering, formula)
+
+
+def lower_look_up(lowering: Lowering, look_up: LookUp) -> Task:
+    table = lowering.constant("table", np.frombuffer(look_up.table, np.uint8), 1)
+    return lower_row_to_row(lowering, Formula("look_up", {}, 4, (table,)))
 
 
 def lower_cast(lowering: Lowering, _: Cast) -> Task:

@@ -1,4 +1,4 @@
-/* float32 to integers, with halves rounded away from zero. NaN becomes the lowest. */
+/* float32 to integers, with halves rounded away from zero or to even. NaN becomes the lowest. */
 #include "integers.h"
 #include "rows.h"
 
@@ -6,6 +6,7 @@ typedef struct {
   snugfit_rows input, output;
   snugfit_integers integers;
   float scale;
+  int32_t even;
 } snugfit_quantize_params;
 
 SNUGFIT_KERNEL void snugfit_quantize(const snugfit_quantize_params *p, int32_t first, int32_t end,
@@ -22,7 +23,9 @@ SNUGFIT_KERNEL void snugfit_quantize(const snugfit_quantize_params *p, int32_t f
       if (steps > beyond) steps = beyond;
       /* Doubling is exact, where adding a half is not. */
       const int32_t halves = (int32_t)(2.0f * steps);
-      snugfit_store_steps(integers, to, i, halves - halves / 2);
+      int32_t nearest = halves - halves / 2;
+      if (p->even && nearest % 2 != 0 && (float)halves == 2.0f * steps) nearest = halves / 2;
+      snugfit_store_steps(integers, to, i, nearest);
     }
   }
 }

@@ -1,0 +1,29 @@
+"""ONNX models to `Graph`. Importing this package needs the `onnx` extra."""
+
+from pathlib import Path
+
+import onnx
+from google.protobuf.message import DecodeError
+
+from snugfit.errors import InputError
+from snugfit.frontends.onnx.importer import Importer
+from snugfit.frontends.onnx.rules import RULES
+from snugfit.frontends.request import Request
+from snugfit.ir.graph import Graph
+
+__all__ = ["RULES", "read_onnx"]
+
+
+def read_onnx(content: bytes, folder: Path, request: Request) -> Graph:
+    """`folder` holds the model's file, and is where external data may lie."""
+    if not content:
+        raise InputError("the file is empty")
+    try:
+        model = onnx.ModelProto.FromString(content)
+    except DecodeError as error:
+        raise InputError(
+            "this is not an ONNX model, or it is truncated or damaged; copy or export it again"
+        ) from error
+    if not model.HasField("graph"):
+        raise InputError("this is not an ONNX model: it holds no graph; copy or export it again")
+    return Importer(model, folder, RULES).main_graph(request)

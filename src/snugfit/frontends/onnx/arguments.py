@@ -1,0 +1,107 @@
+"""What a rule sees of a node: checked tensors and attributes, and steps to compute with."""
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
+
+from snugfit.errors import InputError
+from snugfit.frontends.builder import NotUnderstoodError
+from snugfit.frontends.onnx.attributes import Attributes
+from snugfit.frontends.onnx.scope import Node, Scope
+from snugfit.frontends.onnx.steps import Steps
+from snugfit.frontends.onnx.tensors import Dequantized, Foreign
+from snugfit.ir.tensor import Array, Tensor
+
+if TYPE_CHECKING:
+    from snugfit.frontends.onnx.importer import Importer
+
+
+class Arguments(Steps):
+    """A QuantizeLinear's result carries its quantization, which ONNX's integers do not.
+
+    So rules read such integers with `tensor` to compute on them, and with `stored` to move them.
+    """
+
+    def __init__(self, node: Node, scope: Scope, importer: "Importer") -> None:
+        super().__init__(scope.builder, node.source)
+        self.node = node
+        self.scope = scope
+        self.importer = importer
+        self.inputs = list(node.inputs)
+        self.attributes = Attributes(node.attributes, node.source)
+        self.opset = scope.opsets.get("", 0)
+
+    def has(self, position: int) -> bool:
+        return position < len(self.inputs) and self.inputs[position] is not None
+
+    def wants(self, position: int) -> bool:
+        """Whether the node names that output."""
+        outputs = self.node.proto.output
+        return position < len(outputs) and bool(outputs[position])
+
+    def given(self, position: int) -> Tensor:
+        """An input of any type."""
+        tensor = self.inputs[position] if position < len(self.inputs) else None
+        if tensor is None:
+            raise InputError(f"{self.source} lacks input {position}")
+        return tensor
+
+    def stored(self, position: int, rank: int | None = None) -> Tensor:
+        tensor = self.given(position)
+        if isinstance(tensor, Foreign):
+            raise NotUnderstoodError(f"{tensor.type_name} tensors")
+        self.require(
+            rank in (None, len(tensor.shape)), f"needs rank {rank} of input {tensor.describe()}"
+        )
+        return tensor
+
+    def tensor(self, position: int, rank: int | None = None) -> Tensor:
+        return self.relabel(self.stored(position, rank), None)
+
+    def tensors(self, first: int = 0) -> list[Tensor]:
+        return [self.tensor(position) for position in range(first, len(self.inputs))]
+
+    def weights(self, position: int, axis: int | None = None) -> Tensor:
+        """The int8 behind a dequantized constant, unless its scales vary along another axis.
+
+        The operator that gets them may become an integer one: see `make_integer`.
+        """
+        tensor = self.tensor(position)
+        if isinstance(tensor, Dequantized) and any(x and x.data is None for x in self.inputs):
+            quantization = tensor.stored.quantization
+            if quantization and (not quantization.per_channel or quantization.axis == axis):
+                return tensor.stored
+        return tensor
+
+    def constant(self, position: int) -> Array:
+        tensor = self.stored(position)
+        if tensor.data is None:
+            raise NotUnderstoodError(f"input {position} computed at run time")
+        return tensor.data
+
+    def number(self, position: int) -> float:
+        values = self.constant(position)
+        self.require(
+            values.size == 1 and values.dtype.kind != "c",
+            f"needs one number, not {self.given(position).describe()}",
+        )
+        number: float = values.item()
+        return number
+
+    def integers(
+        self, position: int, attribute: str = "", default: Sequence[int] | None = None
+    ) -> list[int]:
+        """A constant list, such as axes, which earlier opsets may have as an attribute."""
+        if attribute in self.attributes:
+            return self.attributes.integers(attribute)
+        if default is not None and not self.has(position):
+            return list(default)
+        values = self.constant(position)
+        self.require(
+            values.dtype.kind in "iu" and values.ndim <= 1,
+            f"needs a list of integers, not {self.given(position).describe()}",
+        )
+        return list(values.ravel().tolist())
+
+
+# Gives the node's outputs, or at least those that it names.
+Rule = Callable[[Arguments], Tensor | Sequence[Tensor]]

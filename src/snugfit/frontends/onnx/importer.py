@@ -1,0 +1,205 @@
+"""Translates graphs node by node, in the model's own layout and with its float operators."""
+
+from collections import ChainMap
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import onnx
+
+from snugfit.errors import InputError
+from snugfit.frontends import limits
+from snugfit.frontends.builder import GraphBuilder, NotUnderstoodError
+from snugfit.frontends.onnx.arguments import Arguments, Rule
+from snugfit.frontends.onnx.inference import unknown_outputs
+from snugfit.frontends.onnx.scope import Node, Scope, domain, names_read, opsets, running_order
+from snugfit.frontends.onnx.simplify import label_inputs, simplify
+from snugfit.frontends.onnx.tensors import DTYPES, Foreign, Storage, text, type_name, typed
+from snugfit.frontends.request import OpenShape, Request
+from snugfit.ir.graph import Graph, Operator, Source
+from snugfit.ir.operations import Opaque, Reshape
+from snugfit.ir.tensor import Tensor
+
+
+class Importer:
+    def __init__(self, model: onnx.ModelProto, folder: Path, rules: Mapping[str, Rule]) -> None:
+        self.storage = Storage(folder)
+        self._model = model
+        self._rules = rules
+        self._functions = {(domain(f.domain), f.name, f.overload): f for f in model.functions}
+        self._sizes: dict[str, int] = {}  # of the inputs' named dimensions
+        self._nodes = 0
+
+    def main_graph(self, request: Request) -> Graph:
+        graph, versions = self._model.graph, opsets(self._model.opset_import)
+        if request.signature is not None:
+            raise InputError("an ONNX model has no signatures; leave out --signature")
+        if not graph.output:
+            raise InputError("the model has no outputs")
+        if not versions:
+            raise InputError("the model names no opset: it is truncated; copy or export it again")
+        if versions.get("", 0) > (newest := onnx.defs.onnx_opset_version()):
+            raise InputError(
+                f"the model has opset {versions['']}, and the onnx package knows up to {newest}; "
+                "upgrade the package, or export an earlier opset"
+            )
+        inputs = self._inputs(request)
+        scope = Scope(GraphBuilder(), versions, ChainMap(dict(inputs)))
+        try:
+            results = self.translate(graph, scope)
+        except NotUnderstoodError as error:
+            raise InputError(
+                f"there is no kernel for {error}; to plan the model, record the shapes in it"
+            ) from None
+        outputs = [
+            _named(result, text(value.name), scope.builder)
+            for result, value in zip(results, graph.output, strict=True)
+        ]
+        simplified = simplify(scope.builder.graph(list(inputs.values()), outputs))
+        return label_inputs(simplified)
+
+    def translate(self, graph: onnx.GraphProto, scope: Scope) -> list[Tensor]:
+        """Adds the graph's operators, given a scope that holds its inputs. Returns its results."""
+        if graph.sparse_initializer:
+            raise InputError("sparse initializers are not supported; export them dense")
+        self.count(len(graph.initializer))
+        for stored in graph.initializer:
+            scope.values[stored.name] = self.storage.read(scope.label(text(stored.name)), stored)
+        declared = {value.name: value.type for value in (*graph.value_info, *graph.output)}
+        self._run(graph.node, replace(scope, declared=declared))
+        return [scope.value(value.name, "a graph's output") for value in graph.output]
+
+    def call(self, function: onnx.FunctionProto, args: Arguments) -> list[Tensor]:
+        """Adds a function's body in place of the node that calls it."""
+        args.require(len(args.inputs) <= len(function.input), "has more inputs than its function")
+        args.attributes.ignore(*args.node.attributes)
+        given = dict(zip(function.input, args.inputs, strict=False))
+        scope = Scope(
+            args.builder,
+            {**args.scope.opsets, **opsets(function.opset_import)},
+            ChainMap({name: tensor for name, tensor in given.items() if tensor}),
+            {value.name: value.type for value in function.value_info},
+            {**{a.name: a for a in function.attribute_proto}, **args.node.attributes},
+            args.source,
+            args.scope.depth + 1,
+            frozenset(name for name in function.input if not given.get(name)),
+        )
+        self._run(function.node, scope)
+        wanted = function.output[: len(args.node.proto.output)]
+        return [scope.value(name, args.source) for name in wanted]
+
+    def count(self, items: int) -> None:
+        """Calls and loops repeat their bodies, and each repetition counts."""
+        self._nodes += items
+        limits.check_limit("the number of nodes and initializers", self._nodes, limits.MAX_TENSORS)
+
+    def _inputs(self, request: Request) -> dict[str, Tensor]:
+        # Old exporters list the weights among the inputs too.
+        weights = {stored.name for stored in self._model.graph.initializer}
+        values = [value for value in self._model.graph.input if value.name not in weights]
+        declared = [(text(value.name), _open_shape(value, request)) for value in values]
+        inputs = {}
+        for value, shape in zip(values, request.bind(declared), strict=True):
+            if value.name in inputs:
+                raise InputError(f"two inputs are named {value.name!r}")
+            tensor_type = value.type.tensor_type
+            inputs[value.name] = typed(text(value.name), shape, tensor_type.elem_type)
+            axes = zip(tensor_type.shape.dim, shape, strict=False)
+            self._sizes |= {axis.dim_param: size for axis, size in axes if axis.dim_param}
+        return inputs
+
+    def _run(self, nodes: Sequence[onnx.NodeProto], scope: Scope) -> None:
+        limits.check_limit("the nesting of subgraphs and calls", scope.depth, limits.MAX_NESTING)
+        self.count(1 + len(nodes))
+        for index in running_order(nodes):
+            node = _node(nodes[index], index, scope)
+            scope.values.update(self._outputs(node, scope))
+
+    def _outputs(self, node: Node, scope: Scope) -> dict[str, Tensor]:
+        proto, operators = node.proto, scope.builder.operators
+        function = self._functions.get((domain(proto.domain), proto.op_type, proto.overload))
+        rule = self._rules.get(node.source.type)
+        args, mark = Arguments(node, scope, self), len(operators)
+        try:
+            if function is not None:
+                given: Tensor | Sequence[Tensor] = self.call(function, args)
+            elif rule:
+                given = rule(args)
+            else:
+                raise NotUnderstoodError("")
+            if args.attributes.unread:
+                raise NotUnderstoodError(f"the attribute {min(args.attributes.unread, key=text)!r}")
+            results = [given] if isinstance(given, Tensor) else given
+            if any(proto.output[len(results) :]):
+                raise NotUnderstoodError(f"{len(proto.output)} outputs")
+        except NotUnderstoodError as error:
+            del operators[mark:]
+            return self._opaque(node, scope, str(error))
+
+        outputs = {name: x for name, x in zip(proto.output, results, strict=False) if name}
+        fresh = {tensor for operator in operators[mark:] for tensor in operator.outputs}
+        names = {
+            tensor: replace(tensor, name=scope.label(text(name)))
+            for name, tensor in outputs.items()
+            if tensor in fresh
+        }
+        operators[mark:] = [operator.substituted(names) for operator in operators[mark:]]
+        return {name: names.get(tensor, tensor) for name, tensor in outputs.items()}
+
+    def _opaque(self, node: Node, scope: Scope, reason: str) -> dict[str, Tensor]:
+        outputs = unknown_outputs(node, scope, self._sizes)
+        if missing := [name for name in node.proto.output if name and name not in outputs]:
+            cause = f" with {reason}" if reason else ""
+            raise NotUnderstoodError(
+                f"{node.source}{cause}, whose {missing[0]!r} has no fixed shape"
+            )
+        read = [name for name in names_read(node.proto) if name not in scope.absent]
+        inputs = tuple(scope.value(name, node.source) for name in read)
+        opaque = Opaque(reason, effects=not outputs)
+        scope.builder.append(Operator(opaque, inputs, tuple(outputs.values()), node.source))
+        return outputs
+
+
+def _node(proto: onnx.NodeProto, index: int, scope: Scope) -> Node:
+    kind = ".".join(filter(None, (text(domain(proto.domain)), text(proto.op_type))))
+    name = text(proto.name or next(filter(None, proto.output), kind))
+    source = Source(kind, scope.label(name), index)
+    inputs = tuple(
+        scope.value(name, source) if name and name not in scope.absent else None
+        for name in proto.input
+    )
+    attributes = {
+        attribute.name: scope.attributes[reference] if reference else attribute
+        for attribute in proto.attribute
+        if not (reference := attribute.ref_attr_name) or reference in scope.attributes
+    }
+    return Node(proto, source, inputs, attributes)
+
+
+def _open_shape(value: onnx.ValueInfoProto, request: Request) -> OpenShape:
+    name, declared = text(value.name), value.type.tensor_type
+    if declared.elem_type not in DTYPES:
+        kind = type_name(declared.elem_type) if declared.elem_type else "not a tensor"
+        raise InputError(f"input {name!r} is {kind}, which is not supported")
+    if declared.HasField("shape"):
+        return [
+            axis.dim_value
+            if axis.HasField("dim_value") and axis.dim_value >= 0
+            else text(axis.dim_param) or "?"
+            for axis in declared.shape.dim
+        ]
+    if name not in request.shapes:
+        raise InputError(f"input {name!r} has no shape; give it with --shape {f'{name}=NxN'!r}")
+    return request.shapes[name]
+
+
+def _named(result: Tensor, name: str, builder: GraphBuilder) -> Tensor:
+    """An output under its own name, where the node that gives it only passes a value on."""
+    if isinstance(result, Foreign):
+        raise InputError(f"output {name!r} is {result.type_name}, which is not supported")
+    if not result.count:
+        raise InputError(f"output {name!r} is empty, with shape {list(result.shape)}")
+    if result.name == name and result.data is None:
+        return result
+    output = Tensor(name, result.shape, result.dtype, result.quantization)
+    return builder.add(Reshape(), [result], output, Source("COPY", name, None))

@@ -1,0 +1,237 @@
+"""Turns float operators between dequantizing and quantizing into integer ones.
+
+The float operators stay in the graph, and are dead code wherever nothing else reads them.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from snugfit.frontends.folding import fold
+from snugfit.frontends.onnx.tensors import constant
+from snugfit.ir import operations as op
+from snugfit.ir.graph import Graph, Operator
+from snugfit.ir.tensor import Array, DType, Quantization, Shape, Tensor
+
+_WEIGHTED = op.Convolution | op.TransposedConvolution | op.FullyConnected
+_POINTWISE = op.Unary | op.Elementwise | op.Select
+_RESCALING = (op.Arithmetic.ADD, op.Arithmetic.SUBTRACT, op.Arithmetic.MULTIPLY)
+_MOVES = (
+    op.Reshape
+    | op.Transpose
+    | op.Slice
+    | op.Broadcast
+    | op.Concatenate
+    | op.MirrorPad
+    | op.ResizeNearest
+    | op.Gather
+)
+_BYTES = np.arange(256, dtype=np.uint8).view(np.int8)  # in the order of a look-up table
+_PROBABILITIES = Quantization((1 / 256,), (-128,))
+_MAX_MOVES = 16  # through which a quantization is drawn back
+
+
+def moved_inputs(operator: Operator) -> tuple[Tensor, ...]:
+    """The inputs of an operator that only picks among their elements, and so commutes with
+    quantizing them. Any other has none."""
+    match operator.operation:
+        case op.Gather():
+            return operator.inputs[:1]
+        case op.Pad(value=None):
+            return operator.inputs
+        case op.Pool(op.Statistic.MAX, clamp=clamp) if clamp == op.Clamp():
+            return operator.inputs
+        case operation if isinstance(operation, _MOVES):
+            alike = all(x.quantization == operator.output.quantization for x in operator.inputs)
+            return operator.inputs if alike else ()
+    return ()
+
+
+@dataclass(frozen=True)
+class _Table:
+    """A tensor as a function of the int8 at the same place in another."""
+
+    source: Tensor
+    values: Array
+
+
+def make_integer(graph: Graph) -> Graph:
+    rewriter = _Rewriter(graph)
+    for operator in graph.operators:
+        rewriter.add(operator)
+    return replace(graph, operators=tuple(map(_with_real_constants, rewriter.operators)))
+
+
+class _Rewriter:
+    def __init__(self, graph: Graph) -> None:
+        self.operators: list[Operator] = []
+        self._graph = graph
+        self._outputs = set(graph.outputs)
+        self._stored: dict[Tensor, Tensor] = {}  # the int8 that a float tensor dequantizes
+        self._tables: dict[Tensor, _Table] = {}
+        self._quantized: dict[tuple[Tensor, Quantization | None], Tensor] = {}
+        self._same: dict[Tensor, Tensor] = {}
+
+    def add(self, operator: Operator) -> None:
+        operator = operator.substituted(self._same)
+        if isinstance(operator.operation, op.Convert):
+            types = (operator.inputs[0].dtype, operator.output.dtype)
+            if types == (DType.FLOAT32, DType.INT8):
+                self._add_quantizing(operator)
+                return
+            if types == (DType.INT8, DType.FLOAT32):
+                self._note_stored(operator.output, operator.inputs[0])
+        elif self._moved_as_integers(operator):
+            return
+        elif isinstance(operator.operation, _POINTWISE):
+            self._tabulate(operator)
+        self.operators.append(operator)
+
+    def _note_stored(self, real: Tensor, stored: Tensor) -> None:
+        self._stored[real] = stored
+        every = replace(stored, shape=_BYTES.shape, data=_BYTES)
+        self._tables[real] = _Table(stored, every.real_values())
+
+    def _moved_as_integers(self, operator: Operator) -> bool:
+        """Dequantizes after a move instead of before it."""
+        moved = moved_inputs(operator)
+        stored = {tensor: self._stored[tensor] for tensor in moved if tensor in self._stored}
+        if stored.keys() != set(moved) or len({x.quantization for x in stored.values()}) != 1:
+            return False
+        output = operator.output
+        result = _integers(output, stored[moved[0]].quantization)
+        self.operators.append(operator.substituted({**stored, output: result}))
+        self.operators.append(Operator(op.Convert(), (result,), (output,), operator.source))
+        self._note_stored(output, result)
+        return True
+
+    def _tabulate(self, operator: Operator) -> None:
+        tables = [self._tables.get(x) for x in operator.inputs if x.data is None or x.count > 1]
+        if not all(tables) or len({table.source for table in filter(None, tables)}) != 1:
+            return
+        inputs = [
+            constant("", self._tables[x].values if x.data is None else x.real_values().reshape(()))
+            for x in operator.inputs
+        ]
+        output, source = operator.output, next(filter(None, tables)).source
+        values = fold(operator.operation, inputs, replace(output, shape=_BYTES.shape))
+        if values is not None and output.shape == source.shape:
+            self._tables[output] = _Table(source, values)
+
+    def _add_quantizing(self, convert: Operator) -> None:
+        output = convert.output
+        result = self._quantize(convert.inputs[0], output, convert, _MAX_MOVES)
+        if result is not output:
+            self.operators.append(Operator(op.Reshape(), (result,), (output,), convert.source))
+            self._same[output] = result
+
+    def _quantize(self, real: Tensor, output: Tensor, convert: Operator, moves: int) -> Tensor:
+        """Returns `output`, now computed, or a tensor that already has its value."""
+        key = (real, output.quantization)
+        if key not in self._quantized:
+            self._quantized[key] = self._computed(real, output, convert, moves)
+        return self._quantized[key]
+
+    def _computed(self, real: Tensor, output: Tensor, convert: Operator, moves: int) -> Tensor:
+        if real.data is not None:
+            return replace(output, data=_rounded(real.real_values(), output))
+        producer = self._graph.producers.get(real)
+        operator = None
+        if table := self._tables.get(real):
+            entries = _rounded(table.values, output)
+            if table.source.quantization == output.quantization and np.all(entries == _BYTES):
+                return table.source
+            source = (convert if real in self._stored else producer or convert).source
+            operator = Operator(op.LookUp(entries.tobytes()), (table.source,), (output,), source)
+        elif producer and self._is_only_quantized(real):
+            if (moved := moved_inputs(producer)) and moves:
+                early = {
+                    x: self._quantize(x, _integers(x, output.quantization), convert, moves - 1)
+                    for x in moved
+                }
+                operator = producer.substituted({**early, real: output})
+            else:
+                operator = self._integer_form(producer, output)
+        self.operators.append(operator or replace(convert, inputs=(real,), outputs=(output,)))
+        return output
+
+    def _is_only_quantized(self, real: Tensor) -> bool:
+        """Otherwise it is computed in float anyway."""
+        readers = self._graph.consumers[real]
+        converted = all(isinstance(reader.operation, op.Convert) for reader in readers)
+        return real not in self._outputs and (converted or len(readers) == 1)
+
+    def _integer_form(self, operator: Operator, output: Tensor) -> Operator | None:
+        operation = operator.operation
+        count = 2 if isinstance(operation, _WEIGHTED) else len(operator.inputs)
+        inputs = tuple(self._stored.get(tensor, tensor) for tensor in operator.inputs[:count])
+        if not inputs or any(x.dtype is not DType.INT8 or not x.quantization for x in inputs):
+            return None
+        integer = Operator(operation, inputs, (output,), operator.source)
+        unscaled = inputs[0].quantization == output.quantization
+        match operation:
+            case op.Convolution() | op.TransposedConvolution() | op.FullyConnected():
+                return _with_bias(integer, operator.inputs[2].data)
+            case op.Elementwise(arithmetic) if arithmetic in _RESCALING:
+                return integer
+            case op.MatrixProduct() | op.Reduce(op.Statistic.MEAN):
+                return integer
+            case op.Softmax(logarithm=False) if output.quantization == _PROBABILITIES:
+                return integer
+            case op.Pool() | op.ResizeLinear() if unscaled:
+                return integer
+            case op.Pool(op.Statistic.MEAN):
+                return _mean_as_convolution(integer, operation)
+        return None
+
+
+def _integers(real: Tensor, quantization: Quantization | None) -> Tensor:
+    return Tensor(f"{real.name}:int8", real.shape, DType.INT8, quantization)
+
+
+def _rounded(values: Array, like: Tensor) -> Array:
+    assert like.quantization
+    with np.errstate(over="ignore"):
+        steps = np.rint(values / np.float32(like.quantization.scales[0]))
+    stored = np.nan_to_num(steps + like.zero, nan=-128)
+    return np.asarray(np.clip(stored, -128, 127), np.int8)
+
+
+def _with_bias(layer: Operator, bias: Array | None) -> Operator | None:
+    """Adds the bias, in the unit of the sums, if int32 holds it."""
+    values, weights = layer.inputs
+    if bias is None or weights.data is None or not (values.quantization and weights.quantization):
+        return None
+    steps = np.rint(bias / (values.quantization.scales[0] * np.array(weights.quantization.scales)))
+    if not np.all(np.abs(steps) < 2**30):
+        return None
+    integers = constant(f"{layer.source.name}:bias", steps.astype(np.int32))
+    return replace(layer, inputs=(values, weights, integers))
+
+
+def _mean_as_convolution(operator: Operator, pool: op.Pool) -> Operator | None:
+    """A pool keeps its input's scale, and a filter of ones does not. All windows must be full."""
+    (image,), output = operator.inputs, operator.output
+    margins = ((pool.zeros.top, pool.zeros.bottom), (pool.zeros.left, pool.zeros.right))
+    for axis, window in enumerate((pool.vertical, pool.horizontal)):
+        end = (output.shape[1 + axis] - 1) * window.stride + window.extent - window.pad
+        before, after = margins[axis]
+        if window.pad > before or end > image.shape[1 + axis] + after:
+            return None
+    channels = image.shape[3]
+    shape: Shape = (channels, pool.vertical.size, pool.horizontal.size, 1)
+    share = Quantization((1 / (shape[1] * shape[2]),), (0,))
+    ones = Tensor(f"{output.name}:ones", shape, DType.INT8, share, np.ones(shape, np.int8))
+    convolution = op.Convolution(pool.vertical, pool.horizontal, channels, pool.clamp)
+    layer = replace(operator, operation=convolution, inputs=(image, ones))
+    return _with_bias(layer, np.zeros(channels))
+
+
+def _with_real_constants(operator: Operator) -> Operator:
+    """An operator that stays in float gets float weights."""
+    if not isinstance(operator.operation, _WEIGHTED | op.Elementwise | op.MatrixProduct):
+        return operator
+    if operator.output.quantization:
+        return operator
+    quantized = (x for x in operator.inputs if x.quantization and x.data is not None)
+    return operator.substituted({x: constant(x.name, x.real_values()) for x in quantized})

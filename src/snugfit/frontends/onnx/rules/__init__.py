@@ -1,0 +1,32 @@
+"""One rule for each ONNX operator, by its type, which follows its domain if it has one."""
+
+from snugfit.frontends.onnx.arguments import Rule
+from snugfit.frontends.onnx.rules import (
+    constants,
+    control,
+    elementwise,
+    indexing,
+    linear,
+    movement,
+    normalization,
+    pooling,
+    quantized,
+    recurrent,
+    reduction,
+    resize,
+)
+
+RULES: dict[str, Rule] = {
+    **constants.RULES,
+    **control.RULES,
+    **elementwise.RULES,
+    **indexing.RULES,
+    **linear.RULES,
+    **movement.RULES,
+    **normalization.RULES,
+    **pooling.RULES,
+    **quantized.RULES,
+    **recurrent.RULES,
+    **reduction.RULES,
+    **resize.RULES,
+}

@@ -1,0 +1,196 @@
+"""Branches and loops, and operators that ONNX defines as functions of others."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import onnx
+
+from snugfit.frontends.builder import GraphBuilder, NotUnderstoodError
+from snugfit.frontends.onnx.arguments import Arguments, Rule
+from snugfit.frontends.onnx.inference import resolved
+from snugfit.frontends.onnx.scope import outer_names
+from snugfit.frontends.onnx.simplify import simplify
+from snugfit.frontends.onnx.steps import Steps
+from snugfit.frontends.onnx.tensors import type_of
+from snugfit.ir import operations as op
+from snugfit.ir.graph import Graph
+from snugfit.ir.tensor import DType, Tensor
+
+MAX_UNROLLED = 256  # iterations of a loop whose body needs its counter as a constant
+
+
+def _apply(
+    args: Arguments,
+    graph: onnx.GraphProto,
+    builder: GraphBuilder,
+    inputs: Sequence[Tensor] = (),
+    captured: Mapping[str, Tensor] | None = None,
+) -> list[Tensor]:
+    """Adds a subgraph to `builder`. It sees the node's scope, with `captured` put in."""
+    args.require(
+        len(inputs) == len(graph.input), f"gives {len(inputs)} of {len(graph.input)} inputs"
+    )
+    names = (value.name for value in graph.input)
+    values = args.scope.values.new_child(
+        {**(captured or {}), **dict(zip(names, inputs, strict=True))}
+    )
+    scope = replace(
+        args.scope, builder=builder, values=values, owner=args.source, depth=args.scope.depth + 1
+    )
+    return args.importer.translate(graph, scope)
+
+
+def _captured(args: Arguments, *graphs: onnx.GraphProto) -> dict[str, Tensor]:
+    """The outer values that subgraphs need as arguments, which constants are not."""
+    names = (name for graph in graphs for name in outer_names(graph))
+    used = {
+        name: args.scope.value(name, args.source) for name in names if name not in args.scope.absent
+    }
+    return {name: tensor for name, tensor in used.items() if tensor.data is None}
+
+
+def _blank(args: Arguments, like: Tensor) -> Tensor:
+    return Tensor(f"{args.source.name}:value", like.shape, like.dtype, like.quantization)
+
+
+def _finished(steps: Steps, inputs: Sequence[Tensor], results: Sequence[Tensor]) -> Graph:
+    plain = [steps.relabel(result, None) for result in results]
+    return simplify(steps.builder.graph(inputs, plain))
+
+
+def _if(args: Arguments) -> list[Tensor]:
+    condition = args.tensor(0)
+    branches = (args.attributes.graph("then_branch"), args.attributes.graph("else_branch"))
+    if condition.data is not None:
+        return _apply(args, branches[0 if args.number(0) else 1], args.builder)
+    outer = _captured(args, *branches)
+
+    def instantiate(branch: onnx.GraphProto) -> Graph:
+        steps = Steps(GraphBuilder(args.builder), args.source)
+        own = {name: _blank(args, tensor) for name, tensor in outer.items()}
+        return _finished(steps, list(own.values()), _apply(args, branch, steps.builder, (), own))
+
+    then, otherwise = map(instantiate, branches)
+    if [x.shape for x in then.outputs] != [x.shape for x in otherwise.outputs]:
+        raise NotUnderstoodError("branches that give different shapes")
+    outputs = [_blank(args, result) for result in then.outputs]
+    args.builder.add_if(condition, list(outer.values()), (then, otherwise), outputs, args.source)
+    return outputs
+
+
+def _loop(args: Arguments) -> list[Tensor]:
+    body, mark = args.attributes.graph("body"), len(args.builder.operators)
+    args.require(len(body.output) >= len(args.inputs) - 1 > 0, "has a body with too few outputs")
+    trips = int(args.number(0)) if args.has(0) and args.given(0).data is not None else None
+    unrollable = trips is not None and 0 < trips <= MAX_UNROLLED
+    try:
+        return _while(args, body, trips, opaque=not unrollable)
+    except NotUnderstoodError:
+        if trips is None or not unrollable:
+            raise
+    del args.builder.operators[mark:]
+    return _unrolled(args, body, trips)
+
+
+def _proceeds(args: Arguments) -> Tensor:
+    return args.reshape(args.tensor(1), ()) if args.has(1) else args.values(True, DType.BOOL)
+
+
+def _is_true(tensor: Tensor) -> bool:
+    return tensor.data is not None and bool(tensor.data.all())
+
+
+def _while(args: Arguments, body: onnx.GraphProto, trips: int | None, opaque: bool) -> list[Tensor]:
+    """Carries the counter, the condition, the loop's own values, and a stack for each scan.
+
+    `opaque` allows operators that are not understood in the body.
+    """
+    outer, first = _captured(args, body), [args.values(0, DType.INT64), _proceeds(args)]
+    first += args.tensors(2)
+    limit = [args.reshape(args.tensor(0), ())] if args.has(0) else []
+
+    steps = Steps(GraphBuilder(args.builder), args.source)
+    counter, _, *values = carried = [_blank(args, tensor) for tensor in first]
+    own = {name: _blank(args, tensor) for name, tensor in outer.items()}
+    # The body runs only while the condition holds.
+    inputs = [counter, args.values(True, DType.BOOL), *values]
+    proceeds, *results = _apply(args, body, steps.builder, inputs, own)
+    if not opaque and any(isinstance(x.operation, op.Opaque) for x in steps.builder.operators):
+        raise NotUnderstoodError("a body that is not understood")
+    if not args.has(1):  # then the body's condition is ignored
+        proceeds = first[1]
+    following, scans = results[: len(values)], results[len(values) :]
+    if [x.shape for x in following] != [x.shape for x in values]:
+        raise NotUnderstoodError("values that change shape between iterations")
+    following = [steps.add(counter, 1), steps.reshape(proceeds, ()), *following]
+    for scan in (steps.relabel(scan, None) for scan in scans):
+        if not (trips and trips > 0 and _is_true(first[1]) and _is_true(proceeds)):
+            raise NotUnderstoodError("scan outputs whose length is not known")
+        first.append(args.broadcast(args.values(0, scan.dtype), (trips, *scan.shape)))
+        carried.append(_blank(args, first[-1]))
+        index = steps.reshape(counter, (1,))
+        following.append(steps.step(op.ScatterNd(), carried[-1], index, scan))
+
+    arguments = [*first, *outer.values(), *limit]
+    inputs = [*carried, *own.values(), *(_blank(args, tensor) for tensor in limit)]
+    graphs = (_condition(args, arguments), _finished(steps, inputs, following))
+    outputs = [_blank(args, tensor) for tensor in first]
+    args.builder.add_while(arguments, graphs, outputs, args.source)
+    return outputs[2:]
+
+
+def _condition(args: Arguments, arguments: Sequence[Tensor]) -> Graph:
+    steps = Steps(GraphBuilder(args.builder), args.source)
+    counter, proceeds, *_ = inputs = [_blank(args, tensor) for tensor in arguments]
+    if args.has(0):
+        within = steps.binary(op.Arithmetic.LESS, counter, inputs[-1])
+        proceeds = steps.binary(op.Arithmetic.MINIMUM, within, proceeds)
+    return _finished(steps, inputs, [proceeds])
+
+
+def _unrolled(args: Arguments, body: onnx.GraphProto, trips: int) -> list[Tensor]:
+    proceeds, values, scans = _proceeds(args), args.tensors(2), []
+    for counter in range(trips):
+        if proceeds.data is None:
+            raise NotUnderstoodError("a condition, and a body that cannot be compiled once for all")
+        if not _is_true(proceeds):
+            break
+        inputs = [args.values(counter, DType.INT64), proceeds, *values]
+        condition, *results = _apply(args, body, args.builder, inputs)
+        proceeds = condition if args.has(1) else proceeds
+        values = results[: len(values)]
+        scans.append([args.reshape(x, (1, *x.shape)) for x in results[len(values) :]])
+    return [*values, *(args.concatenate(parts, 0) for parts in zip(*scans, strict=True))]
+
+
+def _by_definition(args: Arguments) -> list[Tensor]:
+    """Expands the function that ONNX defines the operator as, for these inputs' types."""
+    try:
+        schema = onnx.defs.get_schema(args.source.type, args.opset)
+        if schema.has_function:
+            content = schema.function_body.SerializeToString()
+        else:
+            types = [type_of(x) if x else onnx.TypeProto() for x in args.inputs]
+            content = schema.get_context_dependent_function(  # type: ignore[attr-defined]
+                resolved(args.node).SerializeToString(), [x.SerializeToString() for x in types]
+            )
+    except (onnx.defs.SchemaError, RuntimeError, TypeError, ValueError):
+        content = b""
+    if not content:
+        raise NotUnderstoodError("arguments for which ONNX does not define it")
+    function = onnx.FunctionProto.FromString(content)
+    defaults = (attribute.default_value for attribute in schema.attributes.values())
+    function.attribute_proto.extend(default for default in defaults if default.name)
+    return args.importer.call(function, args)
+
+
+_DEFINED = (
+    "Attention",
+    "BlackmanWindow",
+    "CenterCropPad",
+    "HammingWindow",
+    "HannWindow",
+    "RotaryEmbedding",
+)
+
+RULES: dict[str, Rule] = {"If": _if, "Loop": _loop, **dict.fromkeys(_DEFINED, _by_definition)}

@@ -1,0 +1,226 @@
+"""Arithmetic, comparisons, activations and casts."""
+
+import math
+from functools import partial, reduce
+
+from snugfit.frontends.builder import NotUnderstoodError
+from snugfit.frontends.onnx.arguments import Arguments, Rule
+from snugfit.frontends.onnx.tensors import DTYPES, type_name
+from snugfit.ir.operations import Arithmetic, Function
+from snugfit.ir.tensor import DType, Tensor
+
+
+def dtype_of(code: int) -> DType:
+    if code not in DTYPES:
+        raise NotUnderstoodError(f"{type_name(code)} tensors")
+    return DTYPES[code]
+
+
+def _is_real(tensor: Tensor) -> bool:
+    return tensor.dtype.numpy.kind == "f"
+
+
+def _binary(arithmetic: Arithmetic, args: Arguments) -> Tensor:
+    return args.binary(arithmetic, args.weights(0), args.weights(1))
+
+
+def _variadic(arithmetic: Arithmetic, args: Arguments) -> Tensor:
+    return reduce(partial(args.binary, arithmetic), args.tensors(1), args.tensor(0))
+
+
+def _mean(args: Arguments) -> Tensor:
+    return args.divide(_variadic(Arithmetic.ADD, args), len(args.inputs))
+
+
+def _pow(args: Arguments) -> Tensor:
+    base, exponent = args.tensor(0), args.tensor(1)
+    if not _is_real(base) and _is_real(exponent):
+        raise NotUnderstoodError("an integer base and a real exponent")
+    if exponent.data is not None and exponent.count == 1:
+        shape = args.common_shape(base.shape, exponent.shape)
+        return args.reshape(args.power(base, args.number(1)), shape)
+    return args.binary(Arithmetic.POWER, base, args.cast(exponent, base.dtype))
+
+
+def _mod(args: Arguments) -> Tensor:
+    left, right = args.tensor(0), args.tensor(1)
+    if not args.attributes.flag("fmod"):
+        return args.binary(Arithmetic.FLOOR_MODULO, left, right)
+    if not _is_real(left):
+        return args.subtract(left, args.multiply(args.divide(left, right), right))
+    magnitudes = (args.unary(Function.ABS, operand) for operand in (left, right))
+    remainder = args.binary(Arithmetic.FLOOR_MODULO, *magnitudes)
+    return args.multiply(remainder, args.unary(Function.SIGN, left))
+
+
+def _cast(args: Arguments, dtype: DType) -> Tensor:
+    args.attributes.ignore("saturate", "round_mode")  # which concern only 8-bit floats
+    values = args.given(0)
+    if values.data is not None:  # perhaps of a type that only constants can have
+        args.inputs[0] = args.values(values.data, values.dtype)
+    return args.cast(args.tensor(0), dtype)
+
+
+def _unary(function: Function, args: Arguments) -> Tensor:
+    return args.unary(function, args.tensor(0))
+
+
+def _with_alpha(function: Function, default: float, args: Arguments) -> Tensor:
+    return args.unary(function, args.tensor(0), args.attributes.real("alpha", default))
+
+
+def _clip(args: Arguments) -> Tensor:
+    values = args.tensor(0)
+    bounds = [args.tensor(position) for position in (1, 2) if args.has(position)]
+    if _is_real(values) and all(bound.data is not None for bound in bounds):
+        low = args.number(1) if args.has(1) else args.attributes.real("min", -math.inf)
+        high = args.number(2) if args.has(2) else args.attributes.real("max", math.inf)
+        return args.clamp(values, min(low, high), high)
+    for position, arithmetic in ((1, Arithmetic.MAXIMUM), (2, Arithmetic.MINIMUM)):
+        if args.has(position):
+            values = args.binary(arithmetic, values, args.reshape(args.tensor(position), ()))
+    return values
+
+
+def _relu(args: Arguments) -> Tensor:
+    values = args.tensor(0)
+    if _is_real(values):
+        return args.clamp(values, 0, math.inf)
+    return args.binary(Arithmetic.MAXIMUM, values, 0)
+
+
+def _hard_sigmoid(args: Arguments) -> Tensor:
+    sloped = args.multiply(args.tensor(0), args.attributes.real("alpha", 0.2))
+    return args.clamp(args.add(sloped, args.attributes.real("beta", 0.5)), 0, 1)
+
+
+def _selu(args: Arguments) -> Tensor:
+    elu = _with_alpha(Function.ELU, 1.6732632, args)
+    return args.multiply(elu, args.attributes.real("gamma", 1.050701))
+
+
+def _celu(args: Arguments) -> Tensor:
+    alpha = args.attributes.real("alpha", 1)
+    if not alpha > 0:
+        raise NotUnderstoodError(f"alpha {alpha}")
+    return args.multiply(args.unary(Function.ELU, args.multiply(args.tensor(0), 1 / alpha)), alpha)
+
+
+def _gelu(args: Arguments) -> Tensor:
+    values = args.tensor(0)
+    if args.attributes.choice("approximate", "none", "tanh") == "none":
+        gate = args.unary(Function.ERF, args.multiply(values, math.sqrt(0.5)))
+    else:
+        factor = args.add(args.multiply(args.power(values, 2), 0.044715), 1)
+        cubic = args.multiply(args.multiply(factor, math.sqrt(2 / math.pi)), values)
+        gate = args.unary(Function.TANH, cubic)
+    return args.multiply(args.add(args.multiply(gate, 0.5), 0.5), values)
+
+
+def _swish(args: Arguments) -> Tensor:
+    values = args.tensor(0)
+    sloped = args.multiply(values, args.attributes.real("alpha", 1))
+    return args.multiply(args.unary(Function.LOGISTIC, sloped), values)
+
+
+def _mish(args: Arguments) -> Tensor:
+    gate = args.unary(Function.TANH, _unary(Function.SOFTPLUS, args))
+    return args.multiply(gate, args.tensor(0))
+
+
+def _thresholded_relu(args: Arguments) -> Tensor:
+    values, threshold = args.tensor(0), args.attributes.real("alpha", 1)
+    return args.select(args.binary(Arithmetic.GREATER, values, threshold), values, 0)
+
+
+def _shrink(args: Arguments) -> Tensor:
+    values, bias = args.tensor(0), args.attributes.real("bias", 0)
+    threshold = args.attributes.real("lambd", 0.5)
+    if not _is_real(values):
+        raise NotUnderstoodError("integers")
+    above = args.binary(Arithmetic.GREATER, values, threshold)
+    below = args.binary(Arithmetic.LESS, values, -threshold)
+    rest = args.select(above, args.add(values, -bias), 0)
+    return args.select(below, args.add(values, bias), rest)
+
+
+def _is_inf(args: Arguments) -> Tensor:
+    values = args.tensor(0)
+    negative = args.attributes.flag("detect_negative", True)
+    positive = args.attributes.flag("detect_positive", True)
+    if negative and positive:
+        values = args.unary(Function.ABS, values)
+    sought = math.inf if positive else -math.inf if negative else math.nan  # which nothing equals
+    return args.binary(Arithmetic.EQUAL, values, sought)
+
+
+def _dropout(args: Arguments) -> list[Tensor]:
+    args.attributes.ignore("ratio", "seed")
+    if args.has(2) and args.number(2) and not (args.has(1) and args.number(1) == 0):
+        raise NotUnderstoodError("training_mode")
+    values = args.stored(0)
+    if not args.wants(1):
+        return [values]
+    kept = args.values(1, DType.BOOL if args.opset >= 10 else values.dtype)
+    return [values, args.broadcast(kept, values.shape)]
+
+
+RULES: dict[str, Rule] = {
+    "Abs": partial(_unary, Function.ABS),
+    "Add": partial(_binary, Arithmetic.ADD),
+    "And": partial(_binary, Arithmetic.MINIMUM),
+    "Cast": lambda args: _cast(args, dtype_of(args.attributes.integer("to"))),
+    "CastLike": lambda args: _cast(args, args.stored(1).dtype),
+    "Ceil": partial(_unary, Function.CEIL),
+    "Celu": _celu,
+    "Clip": _clip,
+    "Cos": partial(_unary, Function.COS),
+    "Div": partial(_binary, Arithmetic.DIVIDE),
+    "Dropout": _dropout,
+    "Elu": partial(_with_alpha, Function.ELU, 1),
+    "Equal": partial(_binary, Arithmetic.EQUAL),
+    "Erf": partial(_unary, Function.ERF),
+    "Exp": partial(_unary, Function.EXP),
+    "Floor": partial(_unary, Function.FLOOR),
+    "Gelu": _gelu,
+    "Greater": partial(_binary, Arithmetic.GREATER),
+    "GreaterOrEqual": partial(_binary, Arithmetic.GREATER_EQUAL),
+    "HardSigmoid": _hard_sigmoid,
+    "HardSwish": partial(_unary, Function.HARD_SWISH),
+    "IsInf": _is_inf,
+    "IsNaN": lambda args: args.binary(Arithmetic.NOT_EQUAL, args.tensor(0), args.tensor(0)),
+    "LeakyRelu": partial(_with_alpha, Function.LEAKY_RELU, 0.01),
+    "Less": partial(_binary, Arithmetic.LESS),
+    "LessOrEqual": partial(_binary, Arithmetic.LESS_EQUAL),
+    "Log": partial(_unary, Function.LOG),
+    "Max": partial(_variadic, Arithmetic.MAXIMUM),
+    "Mean": _mean,
+    "Min": partial(_variadic, Arithmetic.MINIMUM),
+    "Mish": _mish,
+    "Mod": _mod,
+    "Mul": partial(_binary, Arithmetic.MULTIPLY),
+    "Neg": partial(_unary, Function.NEGATE),
+    "Not": partial(_unary, Function.NOT),
+    "Or": partial(_binary, Arithmetic.MAXIMUM),
+    "PRelu": partial(_binary, Arithmetic.PRELU),
+    "Pow": _pow,
+    "Reciprocal": lambda args: args.divide(1, args.tensor(0)),
+    "Relu": _relu,
+    "Round": partial(_unary, Function.ROUND),
+    "Selu": _selu,
+    "Shrink": _shrink,
+    "Sigmoid": partial(_unary, Function.LOGISTIC),
+    "Sign": partial(_unary, Function.SIGN),
+    "Sin": partial(_unary, Function.SIN),
+    "Softplus": partial(_unary, Function.SOFTPLUS),
+    "Softsign": lambda args: args.divide(args.tensor(0), args.add(_unary(Function.ABS, args), 1)),
+    "Sqrt": partial(_unary, Function.SQRT),
+    "Sub": partial(_binary, Arithmetic.SUBTRACT),
+    "Sum": partial(_variadic, Arithmetic.ADD),
+    "Swish": _swish,
+    "Tan": lambda args: args.divide(_unary(Function.SIN, args), _unary(Function.COS, args)),
+    "Tanh": partial(_unary, Function.TANH),
+    "ThresholdedRelu": _thresholded_relu,
+    "Where": lambda args: args.select(args.tensor(0), args.tensor(1), args.tensor(2)),
+    "Xor": partial(_binary, Arithmetic.NOT_EQUAL),
+}

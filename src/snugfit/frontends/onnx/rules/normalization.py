@@ -1,0 +1,133 @@
+"""The normalisations, from reductions and arithmetic."""
+
+from collections.abc import Sequence
+from functools import reduce
+from typing import NamedTuple
+
+import numpy as np
+
+from snugfit.frontends.onnx.arguments import Arguments, Rule
+from snugfit.ir.operations import Function, Statistic
+from snugfit.ir.tensor import Tensor
+
+_LEAST_NORM = float(np.finfo(np.float32).tiny)  # so that zeros stay zeros
+
+
+class _Standardized(NamedTuple):
+    values: Tensor
+    mean: Tensor
+    inverse_deviation: Tensor
+
+
+def _inverse_root(args: Arguments, mean_square: Tensor) -> Tensor:
+    return args.power(args.add(mean_square, args.attributes.real("epsilon", 1e-5)), -0.5)
+
+
+def _mean_square(args: Arguments, values: Tensor, axes: Sequence[int]) -> Tensor:
+    return args.reduce(Statistic.MEAN, args.power(values, 2), axes)
+
+
+def _standardize(args: Arguments, values: Tensor, axes: Sequence[int]) -> _Standardized:
+    mean = args.reduce(Statistic.MEAN, values, axes)
+    centred = args.subtract(values, mean)
+    inverse = _inverse_root(args, _mean_square(args, centred, axes))
+    return _Standardized(args.multiply(centred, inverse), mean, inverse)
+
+
+def _with_channels(args: Arguments) -> Tensor:
+    values = args.tensor(0)
+    args.require(len(values.shape) >= 2, f"needs channels in {values.describe()}")
+    return values
+
+
+def _scale_channels(args: Arguments, values: Tensor, scale: Tensor, bias: Tensor) -> Tensor:
+    scaled = args.multiply(values, args.along(scale, 1, values))
+    return args.add(scaled, args.along(bias, 1, values))
+
+
+def _batch(args: Arguments) -> Tensor:
+    args.attributes.expect("training_mode", 0)
+    args.attributes.expect("spatial", 1)
+    args.attributes.ignore("momentum")
+    values = _with_channels(args)
+    scale, bias, mean, variance = (args.cast(args.tensor(n), values.dtype) for n in range(1, 5))
+    scale = args.multiply(scale, _inverse_root(args, variance))
+    return _scale_channels(args, values, scale, args.subtract(bias, args.multiply(mean, scale)))
+
+
+def _instance(args: Arguments) -> Tensor:
+    values = _with_channels(args)
+    standard = _standardize(args, values, range(2, len(values.shape))).values
+    return _scale_channels(args, standard, args.tensor(1), args.tensor(2))
+
+
+def _group(args: Arguments) -> Tensor:
+    args.attributes.expect("stash_type", 1)
+    values, groups = _with_channels(args), args.attributes.integer("num_groups")
+    args.require(groups > 0, f"has {groups} groups")
+    batch, channels, *rest = values.shape
+    grouped = args.reshape(values, (batch, groups, channels // groups, *rest))
+    result = _standardize(args, grouped, range(2, len(grouped.shape))).values
+    if args.tensor(1).count == channels:  # before opset 21, it is one for each group
+        result = args.reshape(result, values.shape)
+    return args.reshape(_scale_channels(args, result, args.tensor(1), args.tensor(2)), values.shape)
+
+
+def _last_axes(args: Arguments) -> range:
+    args.attributes.expect("stash_type", 1)
+    rank = len(args.given(0).shape)
+    return range(args.axis(args.attributes.integer("axis", -1), rank), rank)
+
+
+def _layer(args: Arguments) -> list[Tensor]:
+    standard = _standardize(args, args.tensor(0), _last_axes(args))
+    result = args.multiply(standard.values, args.tensor(1))
+    result = args.add(result, args.tensor(2) if args.has(2) else 0)
+    return [result, standard.mean, standard.inverse_deviation]
+
+
+def _root_mean_square(args: Arguments) -> Tensor:
+    values = args.tensor(0)
+    inverse = _inverse_root(args, _mean_square(args, values, _last_axes(args)))
+    return args.multiply(args.multiply(values, inverse), args.tensor(1))
+
+
+def _mean_variance(args: Arguments) -> Tensor:
+    values = args.tensor(0)
+    axes = args.axes(args.attributes.integers("axes", (0, 2, 3)), len(values.shape))
+    centred = args.subtract(values, args.reduce(Statistic.MEAN, values, axes))
+    deviation = args.power(_mean_square(args, centred, axes), 0.5)
+    return args.divide(centred, args.add(deviation, args.attributes.real("epsilon", 1e-9)))
+
+
+def _lp(args: Arguments) -> Tensor:
+    values, order = args.tensor(0), args.attributes.integer("p", 2)
+    args.require(order in (1, 2), f"has p {order}, which is neither 1 nor 2")
+    axis = args.axis(args.attributes.integer("axis", -1), len(values.shape))
+    terms = args.unary(Function.ABS if order == 1 else Function.SQUARE, values)
+    norm = args.power(args.reduce(Statistic.SUM, terms, [axis]), 1 / order)
+    return args.divide(values, args.clamp(norm, _LEAST_NORM, np.inf))
+
+
+def _local_response(args: Arguments) -> Tensor:
+    """The window's sum is one of shifted slices, all of which stream by rows."""
+    values, size, real = _with_channels(args), args.attributes.integer("size"), args.attributes.real
+    args.require(size > 0, f"has size {size}")
+    channels, others = values.shape[1], (0,) * (len(values.shape) - 2)
+    before, after = min((size - 1) // 2, channels), min(size // 2, channels)
+    squares = args.pad(args.power(values, 2), (0, before, *others), (0, after, *others))
+    shifted = (args.slice(squares, {1: range(n, n + channels)}) for n in range(before + after + 1))
+    total = args.multiply(reduce(args.add, shifted), real("alpha", 1e-4) / size)
+    return args.multiply(values, args.power(args.add(total, real("bias", 1)), -real("beta", 0.75)))
+
+
+RULES: dict[str, Rule] = {
+    "BatchNormalization": _batch,
+    "GroupNormalization": _group,
+    "InstanceNormalization": _instance,
+    "LRN": _local_response,
+    "LayerNormalization": _layer,
+    "LpNormalization": _lp,
+    "MeanVarianceNormalization": _mean_variance,
+    "RMSNormalization": _root_mean_square,
+}

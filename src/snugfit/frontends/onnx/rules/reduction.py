@@ -1,0 +1,106 @@
+"""Statistics over whole axes, and softmax."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from snugfit.frontends.onnx.arguments import Arguments, Rule
+from snugfit.ir import operations as op
+from snugfit.ir.operations import Function, Statistic
+from snugfit.ir.tensor import DType, Tensor
+
+_Summary = Callable[[Arguments, Tensor, list[int]], Tensor]
+
+
+def _reduction(summary: _Summary, args: Arguments) -> Tensor:
+    values = args.tensor(0)
+    axes = sorted({args.axis(axis, len(values.shape)) for axis in args.integers(1, "axes", [])})
+    if not args.attributes.flag("noop_with_empty_axes") and not axes:
+        axes = list(range(len(values.shape)))
+    result = summary(args, values, axes)
+    return result if args.attributes.flag("keepdims", True) else args.squeeze(result, axes)
+
+
+def _reduce(
+    statistic: Statistic, before: Function | None = None, after: Function | None = None
+) -> Rule:
+    def summary(args: Arguments, values: Tensor, axes: list[int]) -> Tensor:
+        result = args.reduce(statistic, args.unary(before, values) if before else values, axes)
+        return args.unary(after, result) if after else result
+
+    return partial(_reduction, summary)
+
+
+def _log_sum_exp(args: Arguments, values: Tensor, axes: list[int]) -> Tensor:
+    # The powers cannot overflow, and an infinite maximum is not taken from itself.
+    largest = float(np.finfo(np.float32).max)
+    shift = args.clamp(args.reduce(Statistic.MAX, values, axes), -largest, largest)
+    powers = args.unary(Function.EXP, args.subtract(values, shift))
+    return args.add(args.unary(Function.LOG, args.reduce(Statistic.SUM, powers, axes)), shift)
+
+
+def _first_extreme(args: Arguments, statistic: Statistic, values: Tensor, axis: int) -> Tensor:
+    shape = (*values.shape[:axis], 1, *values.shape[axis + 1 :])
+    return args.step(op.ArgExtreme(statistic, axis), values, shape=shape, dtype=DType.INT64)
+
+
+def _arg_extreme(statistic: Statistic, args: Arguments) -> Tensor:
+    values = args.tensor(0)
+    axis = args.axis(args.attributes.integer("axis", 0), len(values.shape))
+    if args.attributes.flag("select_last_index"):
+        backwards = range(values.shape[axis])[::-1]
+        first = _first_extreme(args, statistic, args.slice(values, {axis: backwards}), axis)
+        result = args.subtract(backwards.start, first)
+    else:
+        result = _first_extreme(args, statistic, values, axis)
+    return result if args.attributes.flag("keepdims", True) else args.squeeze(result, [axis])
+
+
+def _cum_sum(args: Arguments) -> Tensor:
+    values, axes, flag = args.tensor(0), args.integers(1), args.attributes.flag
+    args.require(len(axes) == 1, f"needs one axis, not {len(axes)}")
+    axis = args.axis(axes[0], len(values.shape))
+    return args.step(op.CumulativeSum(axis, flag("exclusive"), flag("reverse")), values)
+
+
+def _along_axis(function: Callable[[Arguments, Tensor], Tensor], args: Arguments) -> Tensor:
+    """Applies a function of the last axis. Before opset 13, all from `axis` on count as one."""
+    values = args.tensor(0)
+    shape = values.shape
+    axis = args.axis(args.attributes.integer("axis", -1 if args.opset >= 13 else 1), len(shape))
+    if args.opset < 13:
+        values = args.reshape(values, (*shape[:axis], math.prod(shape[axis:])))
+    result = function(args, args.move_axis(values, axis, -1))
+    return args.reshape(args.move_axis(result, -1, axis), shape)
+
+
+def _softmax(logarithm: bool, args: Arguments, values: Tensor) -> Tensor:
+    return args.step(op.Softmax(logarithm=logarithm), values)
+
+
+def _hardmax(args: Arguments, values: Tensor) -> Tensor:
+    first = _first_extreme(args, Statistic.MAX, values, len(values.shape) - 1)
+    counting = args.values(np.arange(values.shape[-1]), DType.INT64)
+    return args.cast(args.binary(op.Arithmetic.EQUAL, first, counting), values.dtype)
+
+
+RULES: dict[str, Rule] = {
+    "ArgMax": partial(_arg_extreme, Statistic.MAX),
+    "ArgMin": partial(_arg_extreme, Statistic.MIN),
+    "CumSum": _cum_sum,
+    "Hardmax": partial(_along_axis, _hardmax),
+    "LogSoftmax": partial(_along_axis, partial(_softmax, True)),
+    "ReduceL1": _reduce(Statistic.SUM, before=Function.ABS),
+    "ReduceL2": _reduce(Statistic.SUM, before=Function.SQUARE, after=Function.SQRT),
+    "ReduceLogSum": _reduce(Statistic.SUM, after=Function.LOG),
+    "ReduceLogSumExp": partial(_reduction, _log_sum_exp),
+    "ReduceMax": _reduce(Statistic.MAX),
+    "ReduceMean": _reduce(Statistic.MEAN),
+    "ReduceMin": _reduce(Statistic.MIN),
+    "ReduceProd": _reduce(Statistic.PRODUCT),
+    "ReduceSum": _reduce(Statistic.SUM),
+    "ReduceSumSquare": _reduce(Statistic.SUM, before=Function.SQUARE),
+    "Softmax": partial(_along_axis, partial(_softmax, False)),
+}

@@ -1,0 +1,139 @@
+"""Merges float clamps, and scaling and shifting by constants, into the operators before them."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from snugfit.ir import operations as op
+from snugfit.ir.graph import Graph, Operator
+from snugfit.ir.tensor import Array, DType, Quantization, Tensor
+
+_WEIGHTED = op.Convolution | op.TransposedConvolution | op.FullyConnected
+_CLAMPING = _WEIGHTED | op.Pool | op.Elementwise | op.Unary
+_ADD, _MULTIPLY = op.Elementwise(op.Arithmetic.ADD), op.Elementwise(op.Arithmetic.MULTIPLY)
+
+
+class _Affine(NamedTuple):
+    """values * scale + shift, where None is nothing to do."""
+
+    values: Tensor
+    scale: Array | None
+    shift: Array | None
+
+
+def fuse_arithmetic(graph: Graph) -> Graph:
+    operators: list[Operator] = []
+    places: dict[Tensor, int] = {}  # of the producers of float tensors that have one reader
+    outputs = set(graph.outputs)
+    for operator in graph.operators:
+        if not isinstance(operator.operation, _CLAMPING) or operator.has_effects:
+            operators.append(operator)
+            continue
+        computed = [tensor for tensor in operator.inputs if tensor.data is None]
+        place = places.get(computed[0]) if len(computed) == 1 else None
+        if place is None or not _absorb(operators, places, place, operator):
+            place = len(operators)
+            operators.append(operator)
+        output = operator.output
+        alone = len(graph.consumers[output]) == 1 and output not in outputs
+        if alone and output.dtype is DType.FLOAT32:
+            places[output] = place
+    return replace(graph, operators=tuple(operators))
+
+
+def _absorb(
+    operators: list[Operator], places: dict[Tensor, int], place: int, later: Operator
+) -> bool:
+    """Has the operator at `place` do the work of its reader too, or share it with the one before."""
+    earlier = operators[place]
+    if earlier.output.shape != later.output.shape:
+        return False
+    if merged := _merged(earlier, later):
+        operators[place] = merged
+        return True
+    if swapped := _swapped(earlier, later):
+        scaling, shift = swapped
+        before = places.get(scaling.inputs[0])
+        if before is not None and (merged := _merged(operators[before], scaling)):
+            operators[before], operators[place] = merged, shift
+            places[scaling.output] = before
+            return True
+    return False
+
+
+def _merged(earlier: Operator, later: Operator) -> Operator | None:
+    """One operator that does the work of both."""
+    first, second = earlier.operation, later.operation
+    if not isinstance(first, _CLAMPING) or first.clamp != op.Clamp():
+        return None
+    if isinstance(second, op.Unary) and second.function is op.Function.IDENTITY:
+        return replace(earlier, operation=replace(first, clamp=second.clamp), outputs=later.outputs)
+    affine = _affine(later)
+    if affine is None:
+        return None
+    if isinstance(first, _WEIGHTED):
+        inputs = _into_weights(earlier, affine)
+        return inputs and replace(earlier, inputs=inputs, outputs=later.outputs)
+    before = _affine(earlier)
+    if before and before.scale is not None and affine.scale is not None:
+        return _applying(earlier, before.values, before.scale * affine.scale, later.output)
+    if before and before.shift is not None and affine.shift is not None:
+        return _applying(earlier, before.values, before.shift + affine.shift, later.output)
+    return None
+
+
+def _swapped(earlier: Operator, later: Operator) -> tuple[Operator, Operator] | None:
+    """A shift and then a scaling, as a scaling and then a shift."""
+    first, second = _affine(earlier), _affine(later)
+    if not (first and second) or first.shift is None or second.scale is None:
+        return None
+    between = replace(earlier.output, name=f"{later.output.name}:scaled")
+    return (
+        _applying(later, first.values, second.scale, between),
+        _applying(earlier, between, first.shift * second.scale, later.output),
+    )
+
+
+def _affine(operator: Operator) -> _Affine | None:
+    if operator.operation not in (_ADD, _MULTIPLY):
+        return None
+    values, constant = sorted(operator.inputs, key=lambda tensor: tensor.data is not None)
+    if constant.data is None or values.shape != operator.output.shape:
+        return None
+    numbers = constant.real_values()
+    if not np.isfinite(numbers).all():
+        return None
+    scales = operator.operation == _MULTIPLY
+    return _Affine(values, numbers, None) if scales else _Affine(values, None, numbers)
+
+
+def _applying(operator: Operator, values: Tensor, numbers: Array, output: Tensor) -> Operator:
+    constant = _constant(f"{output.name}:constant", numbers)
+    return replace(operator, inputs=(values, constant), outputs=(output,))
+
+
+def _into_weights(layer: Operator, affine: _Affine) -> tuple[Tensor, ...] | None:
+    """The layer's new inputs, if the numbers vary only with the channel."""
+    values, weights, bias = layer.inputs
+    numbers = affine.shift if affine.scale is None else affine.scale
+    if numbers is None or numbers.size != (numbers.shape or (1,))[-1]:
+        return None
+    if weights.data is None or bias.data is None:
+        return None
+    numbers = np.broadcast_to(numbers.ravel(), bias.shape)
+    if affine.scale is None:
+        return values, weights, _constant(bias.name, bias.data + numbers)
+    if quantization := weights.quantization:
+        if not np.all(numbers > 0):
+            return None
+        scales = tuple((numbers * quantization.scales).tolist())
+        zero_points = tuple(np.broadcast_to(quantization.zero_points, bias.shape).tolist())
+        weights = replace(weights, quantization=Quantization(scales, zero_points))
+    else:
+        weights = _constant(weights.name, (weights.data.T * numbers).T)
+    return values, weights, _constant(bias.name, bias.data * numbers)
+
+
+def _constant(name: str, numbers: Array) -> Tensor:
+    return Tensor(name, np.shape(numbers), DType.FLOAT32, data=np.asarray(numbers, np.float32))
