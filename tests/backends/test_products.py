@@ -250,7 +250,7 @@ def test_in_a_library(cpu, tmp_path):
         layers.add_transposed_convolution(net, types)
         layers.add_matrix_product(net, types.values)
     path = net.save(tmp_path / "model.tflite", unread_results(net))
-    verification = snugfit.verify(path, cpu=cpu, runs=2)
+    verification = snugfit.verify(path, cpu=cpu, optimize="speed", runs=2)
     assert verification.ok, verification.summary()
 
 

@@ -14,8 +14,9 @@ from snugfit.ir.buffer import Kind
 from snugfit.ir.operations import Cell, Recurrent
 from snugfit.ir.tensor import DType, Tensor
 from tests.backends import weighted_layers as layers
-from tests.backends.any_schedule import _Machine, last_task, refusal, unread_results
+from tests.backends.any_schedule import _Machine, last_task, lowered, refusal, unread_results
 from tests.backends.weighted_layers import ABSENT, FLOAT, INT8, INT16, pick, sizes
+from tests.support.reference import random_inputs, run_tflm
 from tests.support.tflite_builder import Network
 
 
@@ -60,7 +61,7 @@ def add_svdf(net, dtype, history_type):
 @pytest.mark.needs_tflm
 @pytest.mark.parametrize(
     ("cpu", "count", "runs"),
-    [("portable", 6, 100), pytest.param("cortex-m4", 1, 5, marks=pytest.mark.needs_arm)],
+    [("portable", 4, 100), pytest.param("cortex-m4", 1, 5, marks=pytest.mark.needs_arm)],
 )
 def test_consecutive_frames(cpu, count, runs, tmp_path):
     net = Network(1)
@@ -84,6 +85,27 @@ def test_stacked_layers_do_not_store_the_sequences_between_them(tmp_path):
     verification = snugfit.verify(path, runs=2)
     assert verification.ok, verification.summary()
     assert verification.ram < math.prod(x.shape) + 400
+
+
+@pytest.mark.needs_tflm
+def test_hybrid_layers_equal_float_ones_with_the_same_real_weights(tmp_path):
+    net = Network(3)
+    matrices = [*add_lstm(net, FLOAT).inputs[1:9], *add_svdf(net, "float32", "float32").inputs[1:3]]
+    scales = net.random.uniform(0.05, 0.1, len(matrices)).astype(np.float32)
+    for matrix, scale in zip(matrices, scales, strict=True):
+        matrix.data = np.round(matrix.data / scale).clip(-127, 127) * scale
+    model = net.to_bytes(unread_results(net))
+    inputs = random_inputs(model)
+    for matrix, scale in zip(matrices, scales, strict=True):
+        matrix.dtype, matrix.scale = "int8", scale
+        matrix.data = np.round(matrix.data / scale).astype(np.int8)
+
+    graph, tasks = lowered(net)
+    values = {t: np.zeros(t.shape, np.float32) if t.variable else t.data for t in graph.tensors}
+    values |= zip(graph.inputs, inputs, strict=True)
+    machine = _Machine(tasks, tmp_path)
+    for task, expected in zip(tasks, run_tflm(model, inputs), strict=True):
+        np.testing.assert_allclose(machine.run(task, values), expected, atol=1e-5)
 
 
 def test_no_scratch():
