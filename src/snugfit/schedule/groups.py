@@ -1,8 +1,10 @@
 """What it costs, in bytes and instructions, to run consecutive jobs as one group."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
+from typing import NamedTuple
 
 from snugfit.ir.buffer import Access, Buffer, Kind
 from snugfit.schedule.pipeline import Pipeline, periods_of
@@ -13,6 +15,8 @@ from snugfit.schedule.workload import Job, Workload
 _MAX_JOBS = 40  # in a group; longer ones hold more in rings than they save
 _BANDS = (1, 2, 4)  # narrow images need several rows to fill a kernel's block of pixels
 _MAX_BANDS = 1024  # in a sweep; taller images get taller bands
+# Stages that the search may cost. Past that, it considers only short new groups.
+_BUDGET, _BUDGET_PER_JOB, _SHORT = 15_000, 5, 2
 _TICK_COST = 5  # instructions to see whether a stage is due
 
 
@@ -24,9 +28,19 @@ class Group:
     stop: int
     peak: int
     instructions: float
+    overhead: float = 0  # the part of them that comes from running by rows
     band: int | None = None
     upward: bool = False
     overlaps: bool = False  # counts on an output taking over an input's rows
+
+
+class Bound(NamedTuple):
+    """Costs that the stream ending at `stop` cannot beat. Longer streams cannot either."""
+
+    stop: int
+    peak: int
+    left: int  # bytes live after it, which binds only this stream's peak
+    overhead: float
 
 
 class Groups:
@@ -50,44 +64,56 @@ class Groups:
             change[self._producer.get(storage, -1) + 1] += workload.room(storage)
             change[released + 1] -= workload.room(storage)
         self._live = list(accumulate(change))  # just before each job
-        self._work = list(
-            accumulate((self._whole(n).instructions for n in range(len(jobs))), initial=0.0)
-        )
+        self._wholes = [self._whole(position) for position in range(len(jobs))]
 
         by_rows = not workload.techniques.isdisjoint({Technique.STREAMING, Technique.OVERLAP})
-        self._sweeps = [sweep_of(job) if by_rows else None for job in jobs]
+        fed = {job for job in jobs if any(buffer in self._producer for buffer in job.inputs)}
+        self._sweeps = [sweep_of(job, job in fed) if by_rows else None for job in jobs]
         self._least_ring: dict[Buffer, int] = {}
         for sweep in filter(None, self._sweeps):
             for buffer, rows in sweep.reads:
                 if rows.reach.extent > 1:
                     self._least_ring[buffer] = min(rows.reach.extent, rows.height) * rows.size
         self._earliest = list(accumulate(map(self._barrier, range(len(jobs))), max))
-        self._options: dict[tuple[int, int], list[Group]] = {}
+        self._streams: dict[tuple[int, int, int], Group | None] = {}
+        self._held: dict[int, dict[int, int]] = defaultdict(dict)  # in rings, by start and stop
+        self._budget = _BUDGET + _BUDGET_PER_JOB * len(jobs)
+        self._overheads = [_least_overhead(sweep) if sweep else 0 for sweep in self._sweeps]
 
-    def bounds(self, stop: int) -> list[Group]:
-        """For each group that could end at `stop`, shortest first, costs that it cannot beat."""
+    def whole(self, position: int) -> Group:
+        return self._wholes[position]
+
+    def bounds(self, start: int) -> Iterator[Bound]:
+        """One for each stream that could begin at `start`, shortest first."""
         longest = _MAX_JOBS if Technique.STREAMING in self.workload.techniques else 1
-        first = min(max(self._earliest[stop - 1], stop - longest), stop - 1)
-        bounds, rings = [], 0
-        for start in range(stop - 1, first - 1, -1):
-            for buffer in self.jobs[start].outputs:
-                rings += self._least_ring.get(buffer, 0) if self._is_inner(buffer, stop) else 0
-            work = self._work[stop] - self._work[start]
-            bounds.append(Group(start, stop, self._live[start] + rings, work))
-        return bounds
+        rings, overhead = 0, 0.0
+        for stop in range(start + 1, min(start + longest, len(self.jobs)) + 1):
+            if self._sweeps[stop - 1] is None or self._earliest[stop - 1] > start:
+                return
+            for buffer in self.jobs[stop - 1].inputs:
+                if self._producer.get(buffer, -1) >= start and self._is_inner(buffer, stop):
+                    rings += self._least_ring.get(buffer, 0)
+            rings = max(rings, self._held[start].get(stop - 1, 0))
+            overhead += self._overheads[stop - 1]
+            yield Bound(stop, self._live[start] + rings, self._live[stop], overhead)
 
-    def options(self, start: int, stop: int) -> list[Group]:
-        if (start, stop) not in self._options:
-            whole = [self._whole(start)] if stop == start + 1 else []
-            self._options[start, stop] = whole + self._streamed(start, stop)
-        return self._options[start, stop]
+    def streams(self, start: int, stop: int) -> Iterator[Group]:
+        """The ways to run the jobs by rows, in ever larger bands, each costed when asked for."""
+        for band in _BANDS:
+            key = start, stop, band
+            if key not in self._streams:
+                if self._budget < 0 and stop - start > _SHORT:
+                    return
+                self._budget -= stop - start
+                self._streams[key] = self._stream(start, stop, band)
+            if (group := self._streams[key]) is None:
+                return
+            yield group
 
     def first_cut_without(self, buffer: Buffer) -> int:
         """Where the shortest opening group that keeps `buffer` in a ring ends; 1 if none does."""
-        for stop in range(self.last_use[buffer] + 1, min(len(self.jobs), _MAX_JOBS) + 1):
-            if self.bounds(stop)[-1].start == 0 and self.options(0, stop):
-                return stop
-        return 1
+        stops = (bound.stop for bound in self.bounds(0) if self._is_inner(buffer, bound.stop))
+        return next((stop for stop in stops if any(self.streams(0, stop))), 1)
 
     def turned(self, group: Group) -> Group | None:
         """The same group swept from the bottom up, if its kernels allow that."""
@@ -99,12 +125,9 @@ class Groups:
         return self._cost(group.start, self.pipeline(group, upward=True), upward=True)
 
     def pipeline(self, group: Group, upward: bool) -> Pipeline:
-        sweeps = self._sweeps_of(group.start, group.stop)
-        periods = periods_of(sweeps)
-        assert periods is not None
-        assert group.band is not None
-        inner = {sweep.output for sweep in sweeps if self._is_inner(sweep.output, group.stop)}
-        return Pipeline([s.mirrored() if upward else s for s in sweeps], periods, inner, group.band)
+        pipeline = self._pipeline(group.start, group.stop, group.band or 1, upward)
+        assert pipeline is not None, "the group was costed from this very pipeline"
+        return pipeline
 
     def dying(self, start: int, stop: int) -> list[Buffer]:
         """The group's inputs whose memory is free after it, largest first."""
@@ -143,22 +166,32 @@ class Groups:
         peak = live + born + job.scratch
         return Group(position, position + 1, peak, job.instructions)
 
-    def _streamed(self, start: int, stop: int) -> list[Group]:
-        sweeps = self._sweeps_of(start, stop)
-        periods = periods_of(sweeps) if sweeps else None
-        if periods is None:
-            return []
-        inner = {sweep.output for sweep in sweeps if self._is_inner(sweep.output, stop)}
-        scale = -(-max(sweep.height for sweep in sweeps) // _MAX_BANDS)
-        return [self._cost(start, Pipeline(sweeps, periods, inner, b * scale)) for b in _BANDS]
+    def _stream(self, start: int, stop: int, band: int) -> Group | None:
+        scale = -(-max(sweep.height for sweep in self._sweeps_of(start, stop)) // _MAX_BANDS)
+        pipeline = self._pipeline(start, stop, band * scale, upward=False)
+        if pipeline is None:
+            return None
+        carried = (ring.size for ring in pipeline.rings.values() if not ring.transient)
+        self._held[start].setdefault(stop, sum(carried))
+        return self._cost(start, pipeline, upward=False)
 
-    def _cost(self, start: int, pipeline: Pipeline, upward: bool = False) -> Group:
+    def _pipeline(self, start: int, stop: int, band: int, upward: bool) -> Pipeline | None:
+        sweeps = self._sweeps_of(start, stop)
+        periods = periods_of(sweeps)
+        if periods is None:
+            return None
+        inner = {sweep.output for sweep in sweeps if self._is_inner(sweep.output, stop)}
+        return Pipeline([s.mirrored() if upward else s for s in sweeps], periods, inner, band)
+
+    def _cost(self, start: int, pipeline: Pipeline, upward: bool) -> Group:
         stop = start + len(pipeline.sweeps)
         born = [sweep for sweep in pipeline.sweeps if sweep.output not in pipeline.rings]
         saved = self._overlap(pipeline, self.dying(start, stop), born)
         peak = self._live[start] + sum(self.workload.room(sweep.output) for sweep in born) - saved
         peak += self._working_set(pipeline)
-        return Group(start, stop, peak, _instructions(pipeline), pipeline.band, upward, saved > 0)
+        work = sum(group.instructions for group in self._wholes[start:stop])
+        overhead = max(_instructions(pipeline) - work, sum(self._overheads[start:stop]))
+        return Group(start, stop, peak, work + overhead, overhead, pipeline.band, upward, saved > 0)
 
     def _overlap(self, pipeline: Pipeline, dying: list[Buffer], born: list[Sweep]) -> int:
         """The bytes that the largest output can share with the largest dying input."""
@@ -205,3 +238,8 @@ def _instructions(pipeline: Pipeline) -> float:
         starts.append(clock.start)
         ends.append(clock.start + bands * clock.period + 1)
     return total + _TICK_COST * len(pipeline.sweeps) * (max(ends) - min(starts))
+
+
+def _least_overhead(sweep: Sweep) -> float:
+    """Even in the largest bands, a stage is asked on each tick whether it is due."""
+    return _TICK_COST * min(sweep.height, _MAX_BANDS // 2) / _BANDS[-1]

@@ -40,9 +40,12 @@ class Sweep:
         return replace(self, reads=tuple(reads))
 
 
-def sweep_of(job: Job) -> Sweep | None:
-    """None for a job that gains nothing from running by rows."""
-    task = job.task.accumulating or job.task
+def sweep_of(job: Job, fed: bool = True) -> Sweep | None:
+    """None for a job that gains nothing from running by rows.
+
+    Unless another job feeds it, its inputs are whole anyway, and it does better to give rows.
+    """
+    task = (job.task.accumulating if fed or job.task.height == 1 else None) or job.task
     if task.height == 1 or len(job.outputs) != 1:
         return None
     (output,) = job.outputs
