@@ -35,8 +35,12 @@ def unread_results(net):
 def lowered(net):
     """The graph, with pads folded, and a task for each of its operators."""
     graph = fold_padding(read_tflite(net.to_bytes(unread_results(net)), Request()))
+    return graph, tasks_of(graph)
+
+
+def tasks_of(graph):
     buffers = {tensor: Buffer(tensor.name, tensor.size, tensor=tensor) for tensor in graph.tensors}
-    return graph, [lower(each, Device("cpu", "portable"), buffers) for each in graph.operators]
+    return [lower(each, Device("cpu", "portable"), buffers) for each in graph.operators]
 
 
 def last_task(net):
@@ -57,7 +61,11 @@ def assert_matches_tflm(net, folder, inputs=None):
 
 
 def assert_computes(net, folder, inputs, outputs):
-    graph, tasks = lowered(net)
+    assert_graph_computes(*lowered(net), folder, inputs, outputs)
+
+
+def assert_graph_computes(graph, tasks, folder, inputs, outputs, steps=0):
+    """Integer results may be off by `steps`."""
     values = {tensor: tensor.data for tensor in graph.tensors if tensor.data is not None}
     values |= zip(graph.inputs, inputs, strict=True)
     expected = dict(zip(graph.outputs, outputs, strict=True))
@@ -73,6 +81,10 @@ def assert_computes(net, folder, inputs, outputs):
             wanted = np.reshape(expected[output], output.shape)
             if wanted.dtype.kind == "f":
                 np.testing.assert_allclose(values[output], wanted, 1e-5, 1e-6, err_msg=what)
+            elif steps:
+                np.testing.assert_allclose(
+                    values[output], wanted.astype(int), 0, steps, err_msg=what
+                )
             else:
                 np.testing.assert_array_equal(values[output], wanted, err_msg=what)
 

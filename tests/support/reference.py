@@ -4,6 +4,7 @@ import struct
 from pathlib import Path
 
 import numpy as np
+import pytest
 import tflite
 
 # Where SubGraph's vtable lists these fields: 4 + 2 * their position in the schema.
@@ -61,6 +62,20 @@ def run_tflm(model, inputs):
     interpreter.invoke()
     count = _main_subgraph(content).OutputsLength()
     return [np.array(interpreter.get_output(index)) for index in range(count)]
+
+
+def run_litert(model, inputs):
+    """The same from LiteRT's reference kernels, for what TFLite Micro cannot run."""
+    litert = pytest.importorskip("ai_edge_litert.interpreter")
+    resolver = litert.OpResolverType.BUILTIN_REF
+    interpreter = litert.Interpreter(
+        model_content=_content(model), experimental_op_resolver_type=resolver
+    )
+    interpreter.allocate_tensors()
+    for details, array in zip(interpreter.get_input_details(), inputs, strict=True):
+        interpreter.set_tensor(details["index"], array)
+    interpreter.invoke()
+    return [interpreter.get_tensor(each["index"]) for each in interpreter.get_output_details()]
 
 
 def _content(model):
