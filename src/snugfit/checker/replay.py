@@ -210,6 +210,9 @@ def _check_hazards(launch: Launch, footprint: list[tuple[Operand, list[_Claim]]]
     for (one, ones), (other, others) in combinations(footprint, 2):
         if one.access is other.access is Access.READ:
             continue
+        # No placement moves the parts of one working memory: the kernel has arranged them itself.
+        if one.buffer is other.buffer and one.buffer.kind is Kind.SCRATCH:
+            continue
         if not any(a.where.meets(b.where) for a in ones for b in others):
             continue
         read, written = (one, other) if one.access is Access.READ else (other, one)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from snugfit.ir.buffer import Buffer, Operand
+from snugfit.ir.buffer import Access, Buffer, Operand
 from snugfit.ir.graph import Operator, Source
 
 Parameter = int | float | Sequence["Parameter"] | Mapping[str, "Parameter"]
@@ -52,6 +52,19 @@ class Launch:
 
 
 @dataclass(frozen=True, eq=False)
+class Transfer:
+    """A tensor that a kernel takes or leaves at a fixed place in an `area` of its working memory.
+
+    Where it is safe, the tensor lives in that very place. Elsewhere `copy` runs.
+    """
+
+    tensor: Buffer
+    area: Buffer
+    offset: int  # a multiple of the area's alignment
+    copy: Launch
+
+
+@dataclass(frozen=True, eq=False)
 class Task:
     """An operator as a backend runs it.
 
@@ -65,6 +78,10 @@ class Task:
     finish: tuple[Launch, ...] = ()
     # A form that takes its input row by row, where the plain one needs all of it at once.
     accumulating: "Task | None" = None
+    loads: tuple[Transfer, ...] = ()  # before all launches
+    stores: tuple[Transfer, ...] = ()  # after them
+    # Other ways to do the same. The one that needs the least memory runs.
+    alternatives: tuple["Task", ...] = ()
 
     @property
     def height(self) -> int:
@@ -73,6 +90,10 @@ class Task:
     @property
     def all_launches(self) -> tuple[Launch, ...]:
         return self.setup + self.launches + self.finish
+
+    def changes(self, buffer: Buffer) -> bool:
+        operands = (operand for launch in self.all_launches for operand in launch.operands)
+        return any(o.buffer is buffer and o.access is not Access.READ for o in operands)
 
 
 @dataclass(frozen=True)

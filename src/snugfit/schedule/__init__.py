@@ -29,7 +29,7 @@ def schedule(
         if not subgraph.operators:
             return Routine(Function(name, tuple(kernels[tensor] for tensor in ports), ()), 0, 0)
         # The planner overlaps only at the top level, where a stream runs exactly once.
-        inner = replace(boundary, borrowed=set(ports), preserved=set(), pins={})
+        inner = replace(boundary, borrowed=set(ports), preserved=set(), pins={}, nested=True)
         scheduler = schedule(subgraph, kernels, inner, techniques - {Technique.OVERLAP}, frugal)
         chosen = scheduler.frugal() if frugal else scheduler.fastest
         return Routine(assemble_function(name, chosen), chosen.peak, chosen.instructions)

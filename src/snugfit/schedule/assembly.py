@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from snugfit.ir.buffer import Access, Buffer, Kind, Operand
-from snugfit.ir.launch import Launch, Stage, Stream
-from snugfit.ir.program import Allocate, Entry, Function, Statement, View
+from snugfit.ir.launch import Launch, Stage, Stream, Transfer
+from snugfit.ir.program import Allocate, Entry, Function, Part, Statement, View
 from snugfit.schedule.groups import Group
 from snugfit.schedule.partition import Partition
 from snugfit.schedule.pipeline import Pipeline, Ring
@@ -39,12 +39,17 @@ class _Assembler:
         self._rings: dict[Buffer, Ring] = {}
         self._views: set[Job] = set()
         self._overwritten: dict[Job, Buffer] = {}
+        self._shared: set[Transfer] = set()
         self._stored: dict[Buffer, Buffer] = {}
         for group in partition.groups:
             job = partition.costs.jobs[group.start]
             if group.band:
                 self._pipelines[group] = partition.costs.pipeline(group, group.upward)
                 self._rings |= self._pipelines[group].rings
+            elif job.task.loads or job.task.stores:
+                task, sharing = job.task, self._sharing
+                self._shared.update(x for x in task.loads if sharing.try_load(task, x, group.start))
+                self._shared.update(filter(sharing.try_store, task.stores))
             elif job.parts and self._sharing.try_view(job):
                 self._views.add(job)
             elif overwritten := self._sharing.try_in_place(job, group.start):
@@ -79,7 +84,21 @@ class _Assembler:
             return [View(self._buffer(job.outputs[0]), parts, first.device, first.source)]
         if job in self._overwritten:
             return [replace(self._launch(first), overwrites=self._buffer(self._overwritten[job]))]
-        return list(map(self._launch, job.task.all_launches))
+        return [
+            *(self._transfer(load, first, inward=True) for load in job.task.loads),
+            *map(self._launch, job.task.all_launches),
+            *(self._transfer(store, first, inward=False) for store in job.task.stores),
+        ]
+
+    def _transfer(self, transfer: Transfer, launch: Launch, inward: bool) -> Launch | View:
+        if transfer not in self._shared:
+            return self._launch(transfer.copy)
+        tensor, area = self._buffer(transfer.tensor), self._buffer(transfer.area)
+        if inward:
+            view, part = area, Part(tensor, tensor.size or 0, view_offset=transfer.offset)
+        else:
+            view, part = tensor, Part(area, tensor.size or 0, source_offset=transfer.offset)
+        return View(view, (part,), launch.device, transfer.copy.source)
 
     def _streamed(self, group: Group) -> list[Statement]:
         pipeline = self._pipelines[group]
@@ -122,5 +141,7 @@ class _Assembler:
                 stored = replace(stored, pools=(self._workload.pins[buffer],))
             if buffer.tensor and not self._sharing.is_word_aligned(buffer):
                 stored = replace(stored, alignment=buffer.tensor.dtype.size)
+            if (owed := self._sharing.owed_alignment(buffer)) > stored.alignment:
+                stored = replace(stored, alignment=owed)
             self._stored[buffer] = stored
         return self._stored[buffer]

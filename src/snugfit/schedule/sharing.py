@@ -7,7 +7,8 @@ the order in which they run, so that it is known which members are still alive.
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from snugfit.ir.buffer import Buffer
+from snugfit.ir.buffer import Buffer, Kind
+from snugfit.ir.launch import Task, Transfer
 from snugfit.schedule.workload import WORD, Job, Workload
 
 
@@ -17,6 +18,7 @@ class _Cluster:
     extent: range
     owner: Buffer | None  # the member that is the caller's memory
     alive: list[Buffer] = field(default_factory=list)  # and perhaps some that have since died
+    alignment: int = 1  # that the start of its extent needs, for the sake of a kernel's area
 
     def bytes_of(self, buffer: Buffer) -> range:
         return range(self.offsets[buffer], self.offsets[buffer] + (buffer.size or 0))
@@ -27,6 +29,7 @@ class Sharing:
         self._workload = workload
         self._last_use = last_use
         self._clusters: dict[Buffer, _Cluster] = {}
+        self._loaded = {load.tensor for job in workload.jobs for load in job.task.loads}
 
     def try_view(self, job: Job) -> bool:
         (view,) = job.outputs
@@ -37,7 +40,7 @@ class Sharing:
         if len(set(clusters)) < len(clusters) or not all(
             cluster.owner is None
             and cluster.extent == cluster.bytes_of(part.source)
-            and part.view_offset % self._workload.alignment == 0
+            and part.view_offset % max(self._workload.alignment, cluster.alignment) == 0
             for cluster, part in zip(clusters, job.parts, strict=True)
         ):
             return False
@@ -51,6 +54,9 @@ class Sharing:
             cluster = self._cluster(buffer)
             cluster.alive = [b for b in cluster.alive if self._last_use[b] >= position]
             own = cluster.bytes_of(buffer)
+            # It is worth more that the output be free to move into the next kernel's area.
+            if job.outputs[0] in self._loaded and own != cluster.extent:
+                continue
             others = (cluster.bytes_of(other) for other in cluster.alive if other is not buffer)
             if (
                 self._last_use[buffer] == position
@@ -60,6 +66,39 @@ class Sharing:
             ):
                 return buffer
         return None
+
+    def try_load(self, task: Task, load: Transfer, position: int) -> bool:
+        cluster, area = self._cluster(load.tensor), self._cluster(load.area)
+        own = cluster.bytes_of(load.tensor)
+        start = own.start - load.offset
+        end = start + len(area.extent)
+        joined = max(end, cluster.extent.stop) - min(start, cluster.extent.start)
+        # The caller's buffer cannot grow, and no cluster should by more than a copy would cost.
+        limit = max(len(cluster.extent), 0 if cluster.owner else len(area.extent) + len(own))
+        alone = sum(other.area is load.area for other in task.loads) == 1
+        outlived = any(self._last_use[member] > position for member in cluster.alive)
+        if (
+            not self._workload.may_share(load)
+            or cluster is area
+            or joined > limit
+            or load.offset % self._workload.alignment
+            or (start - cluster.extent.start) % max(area.alignment, cluster.alignment)
+            # The rest of the cluster would lie over the area's other tensors.
+            or (own != cluster.extent and not alone)
+            or (task.changes(load.area) and (outlived or cluster.owner))
+        ):
+            return False
+        self._join(load.tensor, load.area, load.offset)
+        return True
+
+    def try_store(self, store: Transfer) -> bool:
+        free = self._workload.may_share(store)
+        return free and self._try_within(store.tensor, store.area, store.offset)
+
+    def owed_alignment(self, buffer: Buffer) -> int:
+        """What the caller's buffer must have for the sake of the areas in it."""
+        cluster = self._cluster(buffer)
+        return cluster.alignment if buffer is cluster.owner else 1
 
     def is_word_aligned(self, buffer: Buffer) -> bool:
         cluster = self._cluster(buffer)
@@ -89,10 +128,15 @@ class Sharing:
         )
         kept.owner = kept.owner or moved.owner
         kept.alive += moved.alive
+        kept.alignment = max(kept.alignment, moved.alignment)
         self._clusters |= dict.fromkeys(moved.offsets, kept)
 
     def _cluster(self, buffer: Buffer) -> _Cluster:
         if buffer not in self._clusters:
             owner = buffer if buffer in self._workload.borrowed else None
-            self._clusters[buffer] = _Cluster({buffer: 0}, range(buffer.size or 0), owner, [buffer])
+            cluster = self._clusters[buffer] = _Cluster({buffer: 0}, range(buffer.size or 0), owner)
+            if buffer.kind is Kind.SCRATCH:  # an area, which lives only within its job
+                cluster.alignment = buffer.alignment
+            else:
+                cluster.alive.append(buffer)
         return self._clusters[buffer]

@@ -9,7 +9,7 @@ import numpy as np
 from snugfit.backends import Backend
 from snugfit.ir.buffer import Access, Buffer, Kind
 from snugfit.ir.graph import Graph, Operator
-from snugfit.ir.launch import Launch, Task
+from snugfit.ir.launch import Launch, Task, Transfer
 from snugfit.ir.program import Part
 from snugfit.ir.tensor import Tensor
 from snugfit.schedule.control import Nested
@@ -30,6 +30,7 @@ class Boundary:
     alignment: int  # the strictest among the pools that tensors may go to
     host: str | None = None  # the device that calls the model and tests its conditions
     apart: Set[Tensor] = frozenset()  # results that share no bytes with their operator's inputs
+    nested: bool = False  # the caller is another graph, and promises no more alignment than usual
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,6 +99,7 @@ class Workload:
         self.preserved = tuple(kernels[t] for t in graph.inputs if t in boundary.preserved)
         self.lasting = {*self.outputs, *self.preserved}
         self.pins = _pinned_buffers(graph, kernels, boundary.pins)
+        self._graph, self._nested = graph, boundary.nested
         self.jobs = tuple(self._job(op, kernels, nested.get(op)) for op in graph.operators)
 
         # For estimates, a view keeps all of its source alive and takes no room of its own.
@@ -118,13 +120,34 @@ class Workload:
 
     def scratch(self, launches: Iterable[Launch]) -> int:
         """The most working memory that one of the launches takes."""
-        return max(
-            sum(self.room(op.buffer) for op in launch.operands if op.buffer.kind is Kind.SCRATCH)
-            for launch in launches
+        used = ({operand.buffer for operand in launch.operands} for launch in launches)
+        return max(sum(self.room(b) for b in each if b.kind is Kind.SCRATCH) for each in used)
+
+    def may_share(self, transfer: Transfer) -> bool:
+        """Whether the tensor is free to live in the area, as far as that is known in any order."""
+        tensor = transfer.tensor
+        return (
+            Technique.VIEWS in self.techniques
+            and not self._nested
+            and tensor.kind is Kind.TENSOR
+            and tensor not in self.pins
+            and (tensor not in self.borrowed or tensor.size == transfer.area.size)
         )
 
+    def _working_memory(self, task: Task) -> int:
+        """Its scratch, less the tensors that are likely to live in it."""
+
+        def dies(buffer: Buffer) -> bool:
+            readers = self._graph.consumers[buffer.tensor] if buffer.tensor else ()
+            return len(readers) == 1 and buffer not in self.lasting and buffer not in self.borrowed
+
+        loads = (load for load in task.loads if dies(load.tensor) or not task.changes(load.area))
+        shared = (each.tensor for each in (*loads, *task.stores) if self.may_share(each))
+        return max(self.scratch(task.all_launches) - sum(b.size or 0 for b in shared), 0)
+
     def _job(self, operator: Operator, kernels: Kernels, nested: Nested | None) -> Job:
-        task = kernels.task(operator)
+        first = kernels.task(operator)
+        task = min((first, *first.alternatives), key=self._working_memory)
         read = [kernels[t] for t in operator.inputs if t.data is None and not t.variable]
         inputs, outputs = tuple(dict.fromkeys(read)), tuple(kernels[t] for t in operator.outputs)
         shareable = {b for b in inputs if not any(x in self.pins for x in (b, *outputs))}
@@ -135,7 +158,7 @@ class Workload:
             parts = ()
         in_place = _overwritable(task) if Technique.IN_PLACE in self.techniques else ()
         overwritable = tuple(buffer for buffer in in_place if buffer in shareable)
-        scratch = nested.peak if nested else self.scratch(task.all_launches)
+        scratch = nested.peak if nested else self._working_memory(task)
         return Job(task, inputs, outputs, parts, overwritable, scratch, nested)
 
 
