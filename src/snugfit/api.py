@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from os import PathLike
 from pathlib import Path
 from typing import Unpack
 
@@ -68,13 +69,17 @@ def verify(
     model: StrPath,
     *,
     target: str | None = None,
-    runs: int = 3,
+    runs: int | None = None,
     seed: int = 0,
     reference: bool = True,
+    inputs: verification.Given | None = None,
+    sources: Sequence[StrPath] | StrPath = (),
     **options: Unpack[Options],
 ) -> Verification:
-    """Build and run the library, and compare it with TFLite Micro and an unoptimized build."""
+    """Build and run the library, and compare it with an outside runtime and an unoptimized build."""
     planned = plan(model, **options)
+    for backend in settle(options).backends.values():
+        backend.require_emulator(planned.layout)
     # The baseline keeps only the options that say what the model is.
     baseline = plan(
         model,
@@ -85,8 +90,16 @@ def verify(
         state=options.get("state", {}),
         custom_scratch=options.get("custom_scratch", {}),
     )
+    files = [sources] if isinstance(sources, str | PathLike) else sources
     return verification.verify(
-        planned, baseline, target=target, runs=runs, seed=seed, reference=reference
+        planned,
+        baseline,
+        target=target,
+        runs=runs,
+        seed=seed,
+        reference=reference,
+        inputs=inputs,
+        sources=[Path(file) for file in files],
     )
 
 

@@ -87,7 +87,8 @@ class Settings:
     def backends(self) -> dict[str, Backend]:
         """By device name."""
         devices = (self.cpu if d.name == self.cpu.name else d for d in self.board.devices)
-        return {device.name: backend_for(device, self.board) for device in devices}
+        frugal = self.goal is not Goal.SPEED
+        return {d.name: backend_for(d, self.board, self.cpu.name, frugal) for d in devices}
 
     @cached_property
     def roster(self) -> Roster:

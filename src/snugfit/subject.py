@@ -5,6 +5,7 @@ from functools import cached_property
 from pathlib import Path
 
 from snugfit import passes
+from snugfit.backends.ethosu import strand_commands
 from snugfit.devices.placement import Placement, place
 from snugfit.devices.routing import Routing, route
 from snugfit.errors import InputError, unknown_name
@@ -53,6 +54,7 @@ class Subject:
             round(chosen.instructions),
             plain_peak,
             savings,
+            self._settings.request.signature,
             self._placement.assignments,
             self._routing.scope_copies,
         )
@@ -119,6 +121,7 @@ class Subject:
         graph = self._placement.graph
         for backend in self._settings.backends.values():
             graph = passes.everywhere(backend.prepare, graph)
+        graph = passes.everywhere(strand_commands, graph)
         if self._frame:
             graph = passes.stream_input(graph, self._frame)
         return route(graph, self._settings.roster, self._settings.pins)

@@ -1,5 +1,6 @@
 """All that is particular to a kind of device."""
 
+from snugfit.backends import ethosu
 from snugfit.backends.backend import Backend
 from snugfit.backends.cpu import CpuBackend
 from snugfit.backends.cpu.families import CPUS
@@ -10,16 +11,20 @@ from snugfit.errors import InputError
 
 __all__ = ["Backend", "backend_for"]
 
-_KINDS = (*CPUS, "dma")
+_KINDS = (*CPUS, *ethosu.KINDS, "dma")
 
 
-def backend_for(device: Device, board: Board) -> Backend:
+def backend_for(device: Device, board: Board, host: str = "cpu", frugal: bool = True) -> Backend:
     """Raises `InputError` for an unknown kind."""
     kind = canonical(device.kind)
     if kind in map(canonical, CPUS):
         return CpuBackend(device, board)
     if kind == "dma":
         return DmaBackend(device, board)
+    for known in (each for each in ethosu.KINDS if canonical(each) == kind):
+        from snugfit.backends.ethosu.backend import EthosUBackend
+
+        return EthosUBackend(Device(device.name, known), board, host, frugal)
     raise InputError(
         f"device {device.name!r} is of an unknown kind, {device.kind!r}; "
         f"choose one of {', '.join(_KINDS)}"

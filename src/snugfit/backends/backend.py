@@ -24,6 +24,8 @@ class Backend(ABC):
 
     device: Device
     board: Board
+    host: str = "cpu"  # the device that runs the generated C
+    frugal: bool = True  # where it must choose, it saves RAM rather than time
 
     def refusals(self, graph: Graph) -> Mapping[Operator, str]:
         """The graph's operators that the device does not take, each with the reason."""
@@ -48,6 +50,12 @@ class Backend(ABC):
     def check(self, layout: Layout) -> None:  # noqa: B027
         """Proves what only this device requires of a layout. Raises `UnsafePlanError`."""
 
+    def require_emulator(self, layout: Layout) -> None:  # noqa: B027
+        """Raises `InputError` if `verify` has no way to run the device's share of a layout."""
+
     def describe(self, layout: Layout) -> Mapping[str, Any]:
-        """What plan.json says of the device, beyond its name and kind."""
+        """What plan.json says of the device, beyond its name and kind.
+
+        The summary repeats the list under the key "warnings".
+        """
         return {}

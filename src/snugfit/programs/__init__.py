@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from snugfit import checker, report, solver
+from snugfit.backends.ethosu.regions import RegionMap, map_regions
 from snugfit.board import Board
 from snugfit.errors import InputError
 from snugfit.ir import program as ir
@@ -12,7 +13,7 @@ from snugfit.ir.printing import format_program
 from snugfit.planner import Planner
 from snugfit.programs.builder import FunctionBuilder, Region
 
-__all__ = ["Buffer", "FunctionBuilder", "PlannedProgram", "Program", "Region"]
+__all__ = ["Buffer", "FunctionBuilder", "PlannedProgram", "Program", "Region", "RegionMap"]
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,13 @@ class PlannedProgram:
     def constant_pool(self, name: str) -> bytes:
         """What a constant pool must be initialised with."""
         return self._layout.image(self._layout.board.pool(name).name)
+
+    def ethosu_regions(self, device: str, *, fast_memory: bool = False) -> RegionMap:
+        """An Ethos-U region and offset for each buffer that the device's kernels touch.
+
+        With `fast_memory` region 2 stays free, since such a driver replaces its address.
+        """
+        return map_regions(self._layout, device, fast_memory)
 
     def to_json(self) -> str:
         """In the form of plan.json."""

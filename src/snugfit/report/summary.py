@@ -56,6 +56,8 @@ def _savings(model: Model, named: bool) -> Iterator[str]:
 
 
 def _notes(plan: PlannedModels) -> Iterator[str]:
+    for device in plan.devices.values():
+        yield from (f"Warning: {warning}" for warning in device.get("warnings", ()))
     launches = (s.statement for s in plan.layout.steps if isinstance(s.statement, Launch))
     if opaque := sorted({launch.kernel.name for launch in launches if not launch.kernel.exists}):
         yield f"Planned without kernels, so without their scratch: {', '.join(opaque)}"
