@@ -1,7 +1,7 @@
 """A network as operators over tensors."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -103,10 +103,8 @@ class Graph:
         def swap(tensors: tuple[Tensor, ...]) -> tuple[Tensor, ...]:
             return tuple(new.get(tensor, tensor) for tensor in tensors)
 
-        operators = (
-            replace(op, inputs=swap(op.inputs), outputs=swap(op.outputs)) for op in self.operators
-        )
-        return Graph(swap(self.inputs), swap(self.outputs), tuple(operators))
+        operators = tuple(operator.substituted(new) for operator in self.operators)
+        return Graph(swap(self.inputs), swap(self.outputs), operators)
 
     def walk(self) -> Iterator[Operator]:
         """Every operator, those of subgraphs too."""
