@@ -17,7 +17,7 @@ from snugfit.errors import SnugfitError
 from snugfit.verification import Verification
 from snugfit.verification.expectation import Expectation, expect
 from snugfit.verification.judgement import judge
-from snugfit.verification.tflm import has_tflm
+from snugfit.verification.references import TFLM
 
 MODES = ("speed", "ram")
 TIMINGS = 3
@@ -82,7 +82,7 @@ def _plan(path: Path, cpu: str, mode: str) -> Plan:
 
 @cache
 def _expectations(path: Path) -> tuple[Expectation, ...]:
-    return expect(_plan(path, "portable", "none"), reference=has_tflm())
+    return expect(_plan(path, "portable", "none"), reference=TFLM.installed)
 
 
 @cache

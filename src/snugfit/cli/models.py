@@ -68,18 +68,45 @@ def verify(
         str | None,
         typer.Option(metavar="WHERE", help="host, cortex-m4 or cortex-m55. Default: as --cpu."),
     ] = None,
-    runs: Annotated[int, typer.Option(min=1, max=1000, help="Random inputs to try.")] = 3,
+    runs: Annotated[
+        int | None,
+        typer.Option(min=1, max=1000, help="Consecutive inferences. Default: 3; with state, 100."),
+    ] = None,
     seed: Annotated[int, typer.Option(min=0, help="Of the random inputs.")] = 0,
-    reference: Annotated[bool, typer.Option(help="Compare with TFLite Micro too.")] = True,
+    inputs: Annotated[
+        Path | None, typer.Option("--input", metavar="FILE.npz", help="Real inputs, by name.")
+    ] = None,
+    sources: Annotated[
+        list[Path] | None,
+        typer.Option("--source", metavar="FILE.c", help="Custom operators' functions. Repeatable."),
+    ] = None,
+    reference: Annotated[
+        bool, typer.Option(help="Compare with TFLite Micro, LiteRT or onnxruntime too.")
+    ] = True,
+    profile: Annotated[
+        bool, typer.Option("--profile", help="List instructions by layer. Needs a core.")
+    ] = False,
 ) -> None:
-    """Compile, build and run, and compare every layer with TFLite Micro.
+    """Compile, build and run, and compare every layer with a reference.
 
     Example: snugfit verify kws.tflite --cpu cortex-m55
     """
     result = snugfit.verify(
-        model, target=target, runs=runs, seed=seed, reference=reference, **options
+        model,
+        target=target,
+        runs=runs,
+        seed=seed,
+        reference=reference,
+        inputs=inputs,
+        sources=sources or (),
+        **options,
     )
     typer.echo(result.summary(), err=not result.ok)
+    if profile and result.ok:
+        if result.instructions is None:
+            typer.echo("The host counts no instructions: profile with --cpu or --target.", err=True)
+        else:
+            typer.echo(f"\n{result.profile()}")
     raise typer.Exit(0 if result.ok else 1)
 
 

@@ -33,7 +33,7 @@ class Site:
 
 
 class Body:
-    """With `probe`, each kernel call is followed by one to `snugfit_probe`, for `verify`."""
+    """With `probe`, the harness of `verify` is told of each kernel call and condition."""
 
     def __init__(
         self, layout: Layout, interface: Interface, environment: jinja2.Environment, probe: bool
@@ -141,7 +141,8 @@ class Body:
             yield "snugfit_probe();"
 
     def _test(self, condition: Condition, arguments: _Arguments) -> str:
-        return f"*({self.pointer(self._address(condition.buffer, 0, arguments))})"
+        byte = f"*({self.pointer(self._address(condition.buffer, 0, arguments))})"
+        return f"snugfit_probe_condition({byte})" if self._probe else byte
 
     def _address(self, buffer: Buffer, offset: int, arguments: _Arguments) -> Address:
         buffer = arguments.get(buffer, buffer)

@@ -52,6 +52,7 @@ class Model:
     instructions: int  # estimated
     plain_peak: int  # bytes live at once in the file's order, with no technique used
     savings: Mapping[str, int]  # what each technique takes off that, on top of those before it
+    signature: str | None  # of the file, if the user chose one
     assignments: tuple[Assignment, ...]
     scope_copies: ScopeCopies
 

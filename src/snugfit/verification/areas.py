@@ -1,9 +1,10 @@
 """A plan's memory as the harness sees it."""
 
+from collections.abc import Mapping
 from itertools import count
 
 from snugfit.board import PoolKind
-from snugfit.ir.buffer import Buffer, Kind
+from snugfit.ir.buffer import Buffer
 from snugfit.ir.plan import PlannedModels
 from snugfit.ir.tensor import Tensor
 from snugfit.verification.script import Area, Extent
@@ -66,15 +67,13 @@ class Areas:
     def workspace(self) -> list[Area]:
         return [area for area in self.pools.values() if area.writable]
 
-    @property
-    def state(self) -> list[Extent]:
-        return [self.locate(buffer) for buffer in self._addresses if buffer.kind is Kind.STATE]
-
-    def locate(self, buffer: Buffer) -> Extent:
-        """Where the plan puts a buffer."""
+    def locate(self, buffer: Buffer, parameters: Mapping[Buffer, Extent] | None = None) -> Extent:
+        """Where the plan puts a buffer, given the arguments of the function that names it."""
+        if parameters and buffer in parameters:
+            return parameters[buffer]
         address = self._addresses.get(buffer)
         if address is None:
             return self.ports[buffer].whole
         base = address.base
-        home = self.pools[base].whole if isinstance(base, str) else self.locate(base)
+        home = self.pools[base].whole if isinstance(base, str) else self.locate(base, parameters)
         return home.part(address.offset, buffer.size or 0)

@@ -9,8 +9,9 @@ import numpy as np
 
 from snugfit.ir.graph import Graph, Source
 from snugfit.ir.tensor import Array, Tensor
+from snugfit.verification.layers import Key, key_of, layers_of
 
-# A float may be off by this much, plus this fraction of the expected value.
+# A float may be off by this fraction of the sum of its own magnitude and its layer's scale.
 FLOAT_TOLERANCE = 1e-4
 
 
@@ -19,9 +20,11 @@ class Reference:
     """What a model should give on consecutive runs."""
 
     name: str
-    runs: tuple[Mapping[int, Array], ...]  # by each tensor's index in the file
+    runs: tuple[Mapping[Key, Array], ...]
     # It did the same arithmetic with the host's C library, so there even floats must be equal.
     exact_on_host: bool = False
+    # Its layers were computed from ours, each of which may be a step of quantization away.
+    rounds_differently: bool = False
 
 
 @dataclass(frozen=True)
@@ -34,12 +37,14 @@ class Mismatch:
     elements: int  # that differ
     largest: float  # difference
     first: tuple[int, ...]  # the index of the first that differs
+    after_reset: bool = False  # when the runs were repeated
 
     def __str__(self) -> str:
         return (
             f"{self.operator or 'an output'} of {self.model!r} differs from {self.reference} "
-            f"on run {self.run + 1}: {self.elements} of {self.tensor.count} elements of "
-            f"{self.tensor.describe()}, by up to {self.largest:g}, first at {list(self.first)}"
+            f"on run {self.run + 1}{' after reset' * self.after_reset}: {self.elements} of "
+            f"{self.tensor.count} elements of {self.tensor.describe()}, "
+            f"by up to {self.largest:g}, first at {list(self.first)}"
         )
 
 
@@ -51,19 +56,26 @@ def first_mismatch(
     *,
     on_host: bool,
 ) -> Mismatch | None:
-    """The graph's order puts causes before effects, so the layer found had the right inputs."""
-    for run, values in enumerate(runs):
+    """The graph's order puts causes before effects, so the layer found had the right inputs.
+
+    Runs beyond those of the references repeat them, after a reset.
+    """
+    layers = layers_of(graph)
+    for number, values in enumerate(runs):
         # A plan may hold copies of a tensor, as when it is an output twice.
         copies = defaultdict(list)
         for copy, value in values.items():
-            copies[copy.index].append(value)
-        for tensor in dict.fromkeys((*graph.producers, *graph.outputs)):
-            for reference, actual in product(references, copies[tensor.index]):
-                if tensor.index is None or tensor.index not in reference.runs[run]:
+            copies[key_of(copy)].append(value)
+        for key, tensor in layers.items():
+            for reference, actual in product(references, copies[key]):
+                repeat, run = divmod(number, len(reference.runs))
+                expected = reference.runs[run].get(key)
+                if expected is None:
                     continue
-                expected = reference.runs[run][tensor.index]
-                tolerance = 0 if on_host and reference.exact_on_host else FLOAT_TOLERANCE
-                wrong = np.flatnonzero(_differs(actual, expected, tolerance))
+                if expected.size != actual.size:
+                    expected = np.full(actual.shape, np.nan)
+                allowed = _allowance(tensor, expected, reference, on_host)
+                wrong = np.flatnonzero(_differs(actual, expected, allowed))
                 if wrong.size:
                     producer = graph.producers.get(tensor)
                     return Mismatch(
@@ -75,18 +87,34 @@ def first_mismatch(
                         elements=wrong.size,
                         largest=_largest_difference(actual.flat[wrong], expected.flat[wrong]),
                         first=tuple(map(int, np.unravel_index(wrong[0], tensor.shape or (1,)))),
+                        after_reset=repeat > 0,
                     )
     return None
 
 
-def _differs(actual: Array, expected: Array, tolerance: float) -> Array:
-    unseen = np.ma.getmaskarray(actual).ravel() | np.ma.getmaskarray(expected).ravel()
+def _allowance(
+    tensor: Tensor, expected: Array, reference: Reference, on_host: bool
+) -> Array | float:
+    if on_host and reference.exact_on_host:
+        return 0
+    if not np.issubdtype(expected.dtype, np.inexact):
+        return 1 if reference.rounds_differently and tensor.quantization else 0
+    magnitudes = np.nan_to_num(np.abs(expected).ravel(), posinf=0)
+    scale = 1.0
+    # In another order of summation, a sum near zero has the error of its larger neighbours.
+    if reference.rounds_differently and magnitudes.max(initial=0) > 1:
+        scale = max(1.0, float(np.median(magnitudes[magnitudes > 0])))
+    return FLOAT_TOLERANCE * magnitudes + FLOAT_TOLERANCE * scale
+
+
+def _differs(actual: Array, expected: Array, allowed: Array | float) -> Array:
+    unseen = np.ma.getmaskarray(actual).ravel()
     actual, expected = np.asarray(actual).ravel(), np.asarray(expected).ravel()
-    if np.issubdtype(expected.dtype, np.inexact):
+    same = (actual == expected) | ((actual != actual) & (expected != expected))
+    if np.any(allowed):
+        wide = np.result_type(actual, expected, np.float32)
         with np.errstate(all="ignore"):
-            same = np.isclose(actual, expected, rtol=tolerance, atol=tolerance, equal_nan=True)
-    else:
-        same = actual == expected
+            same |= np.abs(actual.astype(wide) - expected) <= allowed
     return np.asarray(~(same | unseen))
 
 

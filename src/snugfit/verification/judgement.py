@@ -9,13 +9,17 @@ from tempfile import TemporaryDirectory
 from snugfit.ir.graph import Source
 from snugfit.ir.plan import PlannedModels
 from snugfit.verification.comparison import Mismatch, first_mismatch
-from snugfit.verification.expectation import RUNS, Expectation, expect
+from snugfit.verification.course import has_decisions
+from snugfit.verification.expectation import Expectation, expect
+from snugfit.verification.inputs import Given
+from snugfit.verification.layers import is_stateful, key_of, layers_of
 from snugfit.verification.library import Library
 from snugfit.verification.probing import UNATTRIBUTED, ProbedTrial
+from snugfit.verification.products import multiply_accumulates
 from snugfit.verification.result import Verification
 from snugfit.verification.targets import Target, target_named
 from snugfit.verification.tools import BuildError
-from snugfit.verification.trial import PlainTrial
+from snugfit.verification.trial import PlainTrial, TracingTrial
 
 
 def verify(
@@ -23,26 +27,40 @@ def verify(
     baseline: PlannedModels,
     *,
     target: str | None = None,
-    runs: int = RUNS,
+    runs: int | None = None,
     seed: int = 0,
     reference: bool = True,
+    inputs: Given | None = None,
+    sources: Sequence[Path] = (),
 ) -> Verification:
-    """Build `plan`, run it on random inputs, and compare every layer with the references.
+    """Build `plan`, run it, and compare every layer with the references.
 
-    They are TFLite Micro, unless `reference` is false, and `baseline`: a portable plan of the same
-    models that reuses no memory. `target` defaults to the plan's CPU, or the host if portable.
+    They are an outside runtime, unless `reference` is false, and `baseline`: a portable plan of the
+    same models that reuses no memory. `target` defaults to the plan's CPU, or else the host.
     """
     machine = _target(plan, target)
     with ThreadPoolExecutor() as threads:
-        expected = threads.submit(expect, baseline, runs=runs, seed=seed, reference=reference)
-        return _judge(plan, expected.result, machine)
+        expected = threads.submit(
+            expect,
+            baseline,
+            runs=runs,
+            seed=seed,
+            reference=reference,
+            inputs=inputs,
+            sources=sources,
+        )
+        return _judge(plan, expected.result, machine, sources)
 
 
 def judge(
-    plan: PlannedModels, expectations: Sequence[Expectation], *, target: str | None = None
+    plan: PlannedModels,
+    expectations: Sequence[Expectation],
+    *,
+    target: str | None = None,
+    sources: Sequence[Path] = (),
 ) -> Verification:
     """As `verify`, with one expectation for each model: from `expect`, or recorded elsewhere."""
-    return _judge(plan, lambda: expectations, _target(plan, target))
+    return _judge(plan, lambda: expectations, _target(plan, target), sources)
 
 
 def _target(plan: PlannedModels, name: str | None) -> Target:
@@ -63,11 +81,14 @@ class _Finding:
 
 
 def _judge(
-    plan: PlannedModels, await_expectations: Callable[[], Sequence[Expectation]], target: Target
+    plan: PlannedModels,
+    await_expectations: Callable[[], Sequence[Expectation]],
+    target: Target,
+    sources: Sequence[Path],
 ) -> Verification:
     with TemporaryDirectory(prefix="snugfit-") as folder:
         try:
-            library = Library(plan, target, Path(folder), probed=True)
+            library = Library(plan, target, Path(folder), sources, probed=True)
         except BuildError as error:
             return replace(_blank(plan, await_expectations(), target), failure=str(error))
         ram = library.ram()
@@ -101,16 +122,28 @@ def _judge(
 def _blank(
     plan: PlannedModels, expectations: Sequence[Expectation], target: Target
 ) -> Verification:
-    names = tuple(reference.name for reference in expectations[0].references)
-    return Verification(target.name, names, len(expectations[0].inputs), plan.layout.ram)
+    names = (reference.name for each in expectations for reference in each.references)
+    return Verification(
+        target.name,
+        tuple(dict.fromkeys(names)),
+        len(expectations[0].inputs),
+        plan.layout.ram,
+        stateful=any(map(is_stateful, plan.models)),
+        notes=tuple(each.note for each in expectations if each.note),
+        multiply_accumulates={
+            source: count
+            for model in plan.models
+            for source, count in multiply_accumulates(model.graph).items()
+        },
+    )
 
 
 def _try(library: Library, number: int, expected: Expectation) -> _Finding:
     model = library.plan.models[number]
-    subject, runs = (library.areas, model, number), len(expected.inputs)
-    # It takes two runs to measure both the stack and the instructions.
-    plain = PlainTrial(*subject, expected.inputs * 2 if runs == 1 else expected.inputs)
-    probed = ProbedTrial(*subject, expected.inputs)
+    subject = (library.areas, model, number, expected.inputs)
+    decides = has_decisions(model.entry.function)
+    decisions = library.trace(TracingTrial(*subject)) if decides else b""
+    plain, probed = PlainTrial(*subject), ProbedTrial(*subject, decisions)
     with ThreadPoolExecutor() as threads:
         (plain_answers, plain_failure), (answers, failure) = threads.map(
             library.run, (plain, probed)
@@ -119,7 +152,7 @@ def _try(library: Library, number: int, expected: Expectation) -> _Finding:
     # The probed build knows where things went wrong, so it speaks first.
     fault = probed.fault(answers)
     if fault is not None and fault.complaint == UNATTRIBUTED:
-        watching = ProbedTrial(*subject, expected.inputs, watched=fault.byte)
+        watching = ProbedTrial(*subject, decisions, watched=fault.byte)
         fault = watching.fault(library.run(watching)[0]) or fault
     call = probed.unfinished_call(answers)
     failures = (
@@ -130,17 +163,19 @@ def _try(library: Library, number: int, expected: Expectation) -> _Finding:
         expected.failure,
     )
 
-    layers, outputs = probed.values(answers), plain.values(plain_answers)[:runs]
+    layers, outputs = probed.values(answers), plain.values(plain_answers)
     on_host = not library.target.measures
     mismatches = (
         first_mismatch(model.name, model.graph, values, expected.references, on_host=on_host)
         for values in (layers, outputs)
     )
-    known = {index for reference in expected.references for index in reference.runs[0]}
+    known = layers_of(model.graph).keys() & {
+        key for reference in expected.references[:1] for key in reference.runs[0]
+    }
     return _Finding(
         failure=next((str(each) for each in failures if each), None),
         mismatch=next(filter(None, mismatches), None),
-        layers=len(known & {tensor.index for tensor in (*layers[0], *outputs[0])}),
+        layers=len(known & set(map(key_of, (*layers[0], *outputs[0])))),
         stack=plain.stack(plain_answers),
         instructions=plain.instructions(plain_answers),
         instructions_by_layer=probed.instructions(answers),

@@ -1,6 +1,7 @@
 """A plan's C library, built into programs with the harness."""
 
 import re
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
@@ -11,15 +12,20 @@ import jinja2
 from snugfit import codegen
 from snugfit.board import PoolKind
 from snugfit.codegen.interface import interface_of
+from snugfit.codegen.names import identifier
+from snugfit.errors import InputError
 from snugfit.ir.plan import PlannedModels
 from snugfit.verification.areas import Areas
-from snugfit.verification.probing import ProbedTrial
+from snugfit.verification.layers import custom_operators
 from snugfit.verification.targets import RUNTIME, Target
-from snugfit.verification.trial import Trial
+from snugfit.verification.tools import BuildError
+from snugfit.verification.trial import MOST_DECISIONS, TracingTrial, Trial
 
 # A program has hung when it is slower than this. QEMU is usually a hundred times faster.
 LEAST_SECONDS = 60.0
 LEAST_INSTRUCTIONS_A_SECOND = 2e6
+# The user's own C is not held to the library's standard.
+LENIENT = ("-std=gnu11", "-Wno-error")
 
 
 class Execution(NamedTuple):
@@ -30,7 +36,15 @@ class Execution(NamedTuple):
 class Library:
     """Builds in `folder`, as shipped and, if `probed`, with the probe too. Raises `BuildError`."""
 
-    def __init__(self, plan: PlannedModels, target: Target, folder: Path, *, probed: bool) -> None:
+    def __init__(
+        self,
+        plan: PlannedModels,
+        target: Target,
+        folder: Path,
+        sources: Sequence[Path] = (),
+        *,
+        probed: bool,
+    ) -> None:
         self.plan = plan
         self.target = target
         self.areas = Areas(plan)
@@ -62,22 +76,33 @@ class Library:
                 for name in self._files
                 if (source := self._sources / name).suffix == ".c" and source != self._code
             ]
-            common = [*self._data, *self._harness()]
+            common = [*self._data, *self._harness(), *self._users_objects(sources)]
             for variant, job in code.items():
                 (folder / variant).mkdir()
-                target.link([*common, job.result()], folder / variant / "program.elf")
+                self._link([*common, job.result()], folder / variant / "program.elf")
 
     def run(self, trial: Trial) -> Execution:
-        folder = self._folder / ("probed" if isinstance(trial, ProbedTrial) else "shipped")
+        folder = self._folder / ("probed" if trial.probed else "shipped")
         (folder / "script").write_bytes(trial.script.content)
         (folder / "answers").write_bytes(b"")
         work = trial.runs * trial.model.instructions
         timeout = LEAST_SECONDS + work / LEAST_INSTRUCTIONS_A_SECOND
         outcome = self.target.run(folder / "program.elf", timeout)
         answers = (folder / "answers").read_bytes()
-        if status := next(filter(None, trial.statuses(answers)), None):
-            return Execution(answers, f"got status {status} from {trial.model.name}_run")
         return Execution(answers, None if outcome.status == 0 else outcome.explain())
+
+    def trace(self, trial: TracingTrial) -> bytes:
+        """A byte for each condition that was tested. If the program fails, those until then."""
+        path = self._folder / "probed" / "decisions"
+        path.write_bytes(b"")
+        self.run(trial)
+        decisions = path.read_bytes()
+        if len(decisions) >= MOST_DECISIONS:
+            raise InputError(
+                f"the loops and branches of {trial.model.name!r} were tested {MOST_DECISIONS:,} "
+                "times, which is the limit; give it other inputs with --input, or fewer --runs"
+            )
+        return decisions
 
     def declared_ram(self) -> int:
         name = self.plan.models[0].name
@@ -100,6 +125,30 @@ class Library:
     def _external(self, kind: PoolKind) -> int:
         uses = self.plan.layout.pools
         return sum(use.size for use in uses if use.pool.external and use.pool.kind is kind)
+
+    def _users_objects(self, sources: Sequence[Path]) -> list[Path]:
+        objects = []
+        for number, source in enumerate(dict.fromkeys(map(Path.resolve, sources))):
+            if not source.is_file():
+                raise InputError(f"the source {str(source)!r} is not a file")
+            flags = ["-xc", *LENIENT, *self.target.checks, f"-iquote{self._sources}"]
+            objects.append(self.target.compile(source, self._folder / f"user{number}.o", *flags))
+        return objects
+
+    def _link(self, objects: Sequence[Path], program: Path) -> None:
+        try:
+            self.target.link(objects, program)
+        except BuildError as error:
+            for model in self.plan.models:
+                for name in custom_operators(model):
+                    function = f"{model.name}_custom_{identifier(name)}"
+                    if re.search(rf"(?i)undefined[^\n]*{function}\b", str(error)):
+                        raise InputError(
+                            f"the custom operator {name!r} has no function; define "
+                            f"`int32_t {function}(const struct snugfit_custom_call *call)` in a "
+                            f'file that includes "{model.name}.h", and name it with --source'
+                        ) from None
+            raise
 
     def _harness(self) -> list[Path]:
         interfaces = [interface_of(self.plan, model) for model in self.plan.models]

@@ -5,70 +5,49 @@ only its declared reads in place, and only its declared writes are taken back. S
 read spoils the result, and an undeclared write is left standing in the poison, to be found by
 the next call that uses that byte or at the end of the run. Under AddressSanitizer both trap at
 once, except in the up to seven bytes before a span that does not start on a multiple of eight.
+
+The script is written beforehand. Where there are branches and loops, it follows the decisions
+that an earlier, free run made on the same inputs, and each must come out the same again.
 """
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 
-from snugfit.errors import InputError
 from snugfit.ir.buffer import Access, Buffer
 from snugfit.ir.graph import Source
-from snugfit.ir.launch import Launch, Stream
 from snugfit.ir.plan import Model
-from snugfit.ir.program import Allocate, Block, View
 from snugfit.ir.tensor import Array
-from snugfit.verification.areas import Areas
+from snugfit.verification.areas import Areas, tensor_of
+from snugfit.verification.course import Course, Decision, KernelCall, ViewMade
+from snugfit.verification.layers import is_stateful
 from snugfit.verification.script import Answer, Extent, Opcode
 from snugfit.verification.trial import Trial
 
 UNATTRIBUTED = "a kernel wrote outside its footprint"
 
 
-@dataclass(frozen=True)
-class KernelCall:
-    launch: Launch
-    rows: range
-
-    def __str__(self) -> str:
-        call = f"kernel {self.launch.kernel.name}, rows {self.rows[0]} to {self.rows[-1]}"
-        return f"{self.launch.source}, {call}" if self.launch.source else call
-
-
-def events(body: Block) -> Iterator[KernelCall | View]:
-    """What happens in one run, in order."""
-    for statement in body:
-        match statement:
-            case Launch():
-                yield KernelCall(statement, range(statement.height))
-            case Stream():
-                yield from (KernelCall(launch, rows) for launch, rows in statement.calls())
-            case View():
-                yield statement
-            case Allocate():
-                pass
-            case _:
-                raise InputError("only programs without calls, loops and branches can be verified")
-
-
 class ProbedTrial(Trial):
+    probed = True
+
     def __init__(
         self,
         areas: Areas,
         model: Model,
         model_number: int,
         inputs: Sequence[Sequence[Array]],
+        decisions: bytes,
         watched: Extent | None = None,
     ) -> None:
         """The `watched` byte is looked at after every call, to learn which one strays there."""
         super().__init__(areas, model, model_number)
+        self._course = Course(areas, decisions)
         self._watched = watched
         self._counts: list[list[tuple[KernelCall, Answer]]] = []
-        self._write(inputs)
+        self._write(inputs, twice=is_stateful(model))
 
     def unfinished_call(self, answers: bytes) -> KernelCall | None:
-        for run, status in zip(self._counts, self.statuses(answers), strict=True):
-            if status is None:
+        for run, measurement in zip(self._counts, self._measurements, strict=True):
+            if measurement.number(answers) is None:
                 return next((call for call, count in run if count.number(answers) is None), None)
         return None
 
@@ -91,28 +70,43 @@ class ProbedTrial(Trial):
         constants = [area.whole for area in areas.pools.values() if not area.writable]
         script.apply(Opcode.FORBID, *guarded, *constants)
 
-        started = False
-        for event in events(self._entry.function.body):
-            if isinstance(event, View):
-                self._record_view(event.buffer)
-            else:
-                self._call(event, Opcode.YIELD if started else Opcode.RUN_COUNTING)
-                started = True
-        script.command(Opcode.YIELD if started else Opcode.RUN_COUNTING)
+        go = Opcode.RUN_COUNTING
+        for event in self._course.run(self._entry.function):
+            match event:
+                case ViewMade(buffer, extent):
+                    if buffer in self._recorded and extent.area.writable:
+                        self._record_whole(buffer, extent)
+                    continue
+                case Decision():
+                    self._decide(event, go)
+                case KernelCall():
+                    self._call(event, go)
+            go = Opcode.YIELD
+        script.command(go)
         self._returned()
 
         script.apply(Opcode.ALLOW, *guarded, *constants)
         self._search(Opcode.FIND_UNPOISONED, UNATTRIBUTED, *guarded)
 
-    def _record_view(self, buffer: Buffer) -> None:
-        extent = self._areas.locate(buffer)
-        if extent.area.writable and buffer.tensor is not None and buffer.tensor.size == extent.size:
+    def _record_whole(self, buffer: Buffer, extent: Extent) -> None:
+        if tensor_of(buffer).size == extent.size:
             self._record(buffer, extent)
 
+    def _decide(self, decision: Decision, go: Opcode) -> None:
+        script, byte = self.script, decision.byte
+        in_ram = [byte] if byte.area.writable else []
+        script.apply(Opcode.ALLOW, byte)
+        self._search(Opcode.FIND_UNPOISONED, UNATTRIBUTED, *in_ram)
+        script.apply(Opcode.RESTORE, *in_ram)
+        script.command(go)
+        script.command(Opcode.TESTED, decision.holds)
+        script.apply(Opcode.POISON, *in_ram)
+        script.apply(Opcode.FORBID, byte)
+
     def _call(self, call: KernelCall, go: Opcode) -> None:
-        script = self.script
+        script, frame = self.script, call.frame
         spans = [
-            (operand, span, self._areas.locate(operand.buffer).part(span.offset, span.size))
+            (operand, span, frame.locate(operand.buffer).part(span.offset, span.size))
             for operand in call.launch.operands
             if operand.buffer not in self._areas.readers
             for span in operand.spans(call.rows)
@@ -137,7 +131,7 @@ class ProbedTrial(Trial):
         script.apply(Opcode.SAVE, *written)
         for operand, span, extent in spans:
             if operand.access in (Access.WRITE, Access.UPDATE):
-                self._record(operand.buffer, extent, span.position)
+                self._record(frame.actual(operand.buffer), extent, span.position)
         script.apply(Opcode.POISON, *in_ram)
         if self._watched is not None:
             complaint = f"{call}, wrote outside its footprint"

@@ -24,7 +24,10 @@ class Verification:
     instructions: int | None = None  # of one inference
     # From the probed build, so their sum is a little off `instructions`.
     instructions_by_layer: Mapping[Source, int] = field(default_factory=dict, repr=False)
-    layers: int = 0  # how many were compared
+    multiply_accumulates: Mapping[Source, int] = field(default_factory=dict, repr=False)
+    layers: int = 0  # how many were compared with the first reference
+    stateful: bool = False  # so the runs were repeated after a reset
+    notes: tuple[str, ...] = ()  # on what no outside reference vouches for
     mismatch: Mismatch | None = None
     failure: str | None = None  # a refused build, a crash, a hang or a stray access
 
@@ -46,12 +49,14 @@ class Verification:
         if self.ok:
             layers = f"{self.layers} layer{'s' * (self.layers != 1)}"
             runs = f"{self.runs} run{'s' * (self.runs != 1)}"
+            runs += " and again after reset" * self.stateful
             lines = [
                 f"Verified on {self.target}: {layers} over {runs}, "
                 f"against {' and '.join(self.references)}."
             ]
         else:
             lines = [f"FAILED on {self.target}: {problem}" for problem in self.problems]
+        lines += self.notes
         measurements = (
             ("RAM", self.ram, "bytes"),
             ("Stack", self.stack, "bytes"),
@@ -66,9 +71,16 @@ class Verification:
         return "\n".join(lines)
 
     def profile(self) -> str:
-        """Instructions by layer, a line each."""
-        total = sum(self.instructions_by_layer.values())
-        return "\n".join(
-            f"{count:>13,} {count / total:6.1%}  {source}"
-            for source, count in self.instructions_by_layer.items()
-        )
+        """A heading, and a line for each layer of the first run. Empty on the host."""
+        counts, products = self.instructions_by_layer, self.multiply_accumulates
+        total = sum(counts.values())
+        if not total:
+            return ""
+
+        def line(name: Source | str, count: int, needed: int) -> str:
+            rate = f"{needed:>13,} {count / needed:8.2f}" if needed else ""
+            return f"{count:>13,} {count / total:6.1%} {rate:22}  {name}"
+
+        lines = [f"{'Instructions':>13} {'Share':>6} {'MACs':>13} {'Per MAC':>8}  Layer"]
+        lines += [line(source, count, products.get(source, 0)) for source, count in counts.items()]
+        return "\n".join([*lines, line("all", total, sum(products.values()))])

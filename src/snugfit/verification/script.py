@@ -33,8 +33,10 @@ class Opcode(IntEnum):
     RESET = auto()
     RUN_COUNTING = auto()
     RUN_ON_PAINTED_STACK = auto()
+    TRACE = auto()  # from here on probes do not stop, and conditions go to the file "decisions"
+    TESTED = auto()  # the run has just read a condition, and must have found it as stated
     PROBED = auto()  # a kernel has just finished; answers with its instructions
-    RETURNED = auto()  # the run has; answers with its status and its measurement
+    RETURNED = auto()  # the run has; answers with its measurement
     YIELD = auto()  # back to the library, or to the end of the program
 
 

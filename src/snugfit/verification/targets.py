@@ -71,7 +71,8 @@ class Target(ABC):
     def flash(self, objects: Sequence[Path], folder: Path) -> int:
         """Bytes of code and constants in these objects and in all that they need of libraries."""
         image = folder / "alone.elf"
-        flags = ["-nostartfiles", "-Wl,--entry=0"]
+        # Functions that the firmware defines are not counted.
+        flags = ["-nostartfiles", "-Wl,--entry=0", "-Wl,--unresolved-symbols=ignore-all"]
         build_step([*self.compiler, *flags, *objects, "-lm", "-o", image], folder)
         sizes = self.sizes(image)
         # Writable sections count as data when they are named, but a pool needs no initial value.

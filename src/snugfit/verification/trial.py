@@ -7,12 +7,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from snugfit.ir.buffer import Buffer
+from snugfit.ir.buffer import Buffer, Kind
 from snugfit.ir.plan import Model
-from snugfit.ir.program import Allocate, statements
+from snugfit.ir.program import Allocate
 from snugfit.ir.tensor import Array, Tensor
 from snugfit.verification.areas import Areas, tensor_of
+from snugfit.verification.layers import is_stateful, key_of, layers_of
 from snugfit.verification.script import NOT_FOUND, Answer, Area, Extent, Opcode, Script
+
+MOST_DECISIONS = 50_000
 
 
 @dataclass(frozen=True)
@@ -39,14 +42,10 @@ class _Piece:
     position: int  # in its tensor, in bytes
 
 
-@dataclass(frozen=True)
-class _Return:
-    status: Answer
-    measurement: Answer
-
-
 class Trial(ABC):
     """Consecutive runs of one model. Subclasses say what happens around and inside a run."""
+
+    probed = False  # which build it is for
 
     def __init__(self, areas: Areas, model: Model, model_number: int) -> None:
         self.model = model
@@ -54,13 +53,23 @@ class Trial(ABC):
         self._areas = areas
         self._entry = model.entry
         self._model_number = model_number
+        body = self._entry.function.body
+        self._buffers = [each.buffer for each in body if isinstance(each, Allocate)]
+        self._state = [areas.locate(each) for each in self._buffers if each.kind is Kind.STATE]
+        layers = layers_of(model.graph)
+        # A subgraph's own buffers are not among them.
+        self._recorded = {
+            buffer
+            for buffer in (*self._buffers, *self._entry.outputs)
+            if buffer.tensor and key_of(buffer.tensor) in layers
+        }
         self._searches: list[_Search] = []
         self._pieces: list[defaultdict[Tensor, list[_Piece]]] = []
-        self._returns: list[_Return] = []
+        self._measurements: list[Answer] = []
 
     @property
     def runs(self) -> int:
-        return len(self._returns)
+        return len(self._measurements)
 
     def fault(self, answers: bytes) -> Fault | None:
         for search in self._searches:
@@ -69,9 +78,6 @@ class Trial(ABC):
                 return Fault(search.complaint, search.extent.part(found, 1))
         return None
 
-    def statuses(self, answers: bytes) -> list[int | None]:
-        return [each.status.number(answers) for each in self._returns]
-
     def values(self, answers: bytes) -> list[dict[Tensor, Array]]:
         """What each run gave. Elements that were not seen are masked."""
         return [
@@ -79,22 +85,26 @@ class Trial(ABC):
             for run in self._pieces
         ]
 
-    def _write(self, inputs: Sequence[Sequence[Array]]) -> None:
+    def _write(self, inputs: Sequence[Sequence[Array]], *, twice: bool, reset: bool = True) -> None:
+        """`twice` repeats the runs after a reset. Without `reset` the first finds zeroed state."""
         script, areas = self.script, self._areas
         ports = [areas.ports[port] for port in (*self._entry.inputs, *self._entry.outputs)]
         script.apply(Opcode.SHADOW, *(area.whole for area in (*areas.workspace, *ports)))
         for area in areas.workspace:
             if area.allocated:
                 script.allocate(area)
-        for number, arrays in enumerate(inputs):
+        for number, arrays in enumerate([*inputs] * (1 + twice)):
             self._pieces.append(defaultdict(list))
             for area in self._callers_ports:
                 script.allocate(area)
             script.command(Opcode.BIND, self._model_number)
-            if number == 0:
+            if number == 0 and not reset:
+                for extent in self._state:
+                    script.load(extent, bytes(extent.size))
+            elif number % len(inputs) == 0:
                 self._poison()
                 script.command(Opcode.RESET)
-                script.apply(Opcode.SAVE, *areas.state)
+                script.apply(Opcode.SAVE, *self._state)
             self._poison()
             self._run(number, self._contents(arrays))
         script.command(Opcode.YIELD)
@@ -127,51 +137,43 @@ class Trial(ABC):
             self._searches.append(_Search(self.script.answer(), extent, complaint))
 
     def _record(self, buffer: Buffer, extent: Extent, position: int = 0) -> None:
-        """Fetch part of a buffer's value from the shadow, if it is a tensor of the model's."""
-        if buffer.tensor is not None and buffer.tensor.index is not None:
-            self._pieces[-1][buffer.tensor].append(_Piece(self.script.dump(extent), position))
+        """Fetch part of a buffer's value from the shadow, if it is one of the model's layers."""
+        if buffer in self._recorded:
+            self._pieces[-1][tensor_of(buffer)].append(_Piece(self.script.dump(extent), position))
 
     def _returned(self) -> None:
         self.script.command(Opcode.RETURNED)
-        self._returns.append(_Return(self.script.answer(), self.script.answer()))
+        self._measurements.append(self.script.answer())
 
 
 class PlainTrial(Trial):
     """Uses the library as firmware does. The first run measures the stack, the others count."""
 
     def __init__(
-        self,
-        areas: Areas,
-        model: Model,
-        model_number: int,
-        inputs: Sequence[Sequence[Array]],
-        *,
-        every_layer: bool = False,
+        self, areas: Areas, model: Model, model_number: int, inputs: Sequence[Sequence[Array]]
     ) -> None:
-        """`every_layer` fetches more than the outputs, and suits a plan that reuses no memory."""
         super().__init__(areas, model, model_number)
-        self._inner = [
-            statement.buffer
-            for statement in statements(model.entry.function.body)
-            if every_layer and isinstance(statement, Allocate) and statement.buffer.tensor
-        ]
-        self._write(inputs)
+        self._start(inputs)
+
+    def _start(self, inputs: Sequence[Sequence[Array]]) -> None:
+        # It takes two runs to measure both the stack and the instructions.
+        self._write(inputs, twice=is_stateful(self.model) or len(inputs) == 1, reset=False)
 
     def stack(self, answers: bytes) -> int | None:
-        return self._returns[0].measurement.number(answers)
+        return self._measurements[0].number(answers)
 
     def instructions(self, answers: bytes) -> int | None:
-        return self._returns[1].measurement.number(answers)
+        return self._measurements[1].number(answers)
 
     def _run(self, number: int, inputs: dict[Buffer, bytes]) -> None:
         script, areas = self.script, self._areas
-        script.apply(Opcode.RESTORE, *areas.state)
+        script.apply(Opcode.RESTORE, *self._state)
         for port, content in inputs.items():
             script.load(areas.ports[port].whole, content)
             script.apply(Opcode.RESTORE, areas.ports[port].whole)
         script.command(Opcode.RUN_COUNTING if number else Opcode.RUN_ON_PAINTED_STACK)
         self._returned()
-        script.apply(Opcode.SAVE, *areas.state)
+        script.apply(Opcode.SAVE, *self._state)
 
         for port in inputs:
             if areas.ports[port].allocated or port in self._entry.preserved:
@@ -182,12 +184,35 @@ class PlainTrial(Trial):
             complaint = "the run wrote outside its memory"
             self._search(Opcode.FIND_UNPOISONED, complaint, *area.with_margins.without(owned))
 
-        results = {buffer: areas.locate(buffer) for buffer in self._inner}
-        results |= {port: areas.ports[port].whole for port in self._entry.outputs}
-        for buffer, extent in results.items():
+        for buffer, extent in self._results().items():
             if extent.area.writable and extent.size == tensor_of(buffer).size:
                 script.apply(Opcode.SAVE, extent)
                 self._record(buffer, extent)
+
+    def _results(self) -> dict[Buffer, Extent]:
+        return {port: self._areas.ports[port].whole for port in self._entry.outputs}
+
+
+class BaselineTrial(PlainTrial):
+    """For a plan that reuses no memory, where every layer is still there when a run ends."""
+
+    def _start(self, inputs: Sequence[Sequence[Array]]) -> None:
+        self._recorded |= {b for b in self._buffers if b.tensor and b.kind is Kind.STATE}
+        self._write(inputs, twice=False)
+
+    def _results(self) -> dict[Buffer, Extent]:
+        inner = (buffer for buffer in self._buffers if buffer in self._recorded)
+        return {buffer: self._areas.locate(buffer) for buffer in inner} | super()._results()
+
+
+class TracingTrial(PlainTrial):
+    """Lets the probed build run freely, to learn which way each of its conditions goes."""
+
+    probed = True
+
+    def _start(self, inputs: Sequence[Sequence[Array]]) -> None:
+        self.script.command(Opcode.TRACE, size=MOST_DECISIONS)
+        self._write(inputs, twice=is_stateful(self.model))
 
 
 def _assemble(tensor: Tensor, pieces: list[_Piece], answers: bytes) -> Array:

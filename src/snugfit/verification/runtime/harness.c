@@ -1,7 +1,7 @@
 /* Carries out the commands in the file "script", and answers in the file "answers".
  *
  * It knows nothing of any model: script.py describes the commands. A probed library calls back
- * after every kernel, and the script then goes on from inside the run.
+ * after every kernel and condition, and the script then goes on from inside the run.
  */
 #include "harness.h"
 
@@ -34,6 +34,8 @@ enum opcode {
   RESET,
   RUN_COUNTING,
   RUN_ON_PAINTED_STACK,
+  TRACE,
+  TESTED,
   PROBED,
   RETURNED,
   YIELD,
@@ -46,6 +48,8 @@ typedef struct {
 } command;
 
 static FILE *script, *answers;
+static FILE *decisions; /* open while tracing */
+static int32_t decisions_left;
 static const snugfit_model *model;
 
 static void require(int condition, const char *otherwise) {
@@ -138,10 +142,11 @@ static void touch_memory(command next) {
   }
 }
 
-static void expect(enum opcode event) {
+static command expect(enum opcode event) {
   command next;
   take(&next, sizeof next);
   require(next.opcode == (int32_t)event, "the library's kernel calls are not those of its plan");
+  return next;
 }
 
 static void run_model(enum opcode how) {
@@ -156,8 +161,11 @@ static void run_model(enum opcode how) {
   } else {
     measurement = snugfit_stack_used(model->run, &status);
   }
+  if (status != 0) {
+    fprintf(stderr, "the run returned status %ld\n", (long)status);
+    exit(EXIT_FAILURE);
+  }
   expect(RETURNED);
-  answer(status);
   answer(measurement);
 }
 
@@ -183,6 +191,11 @@ static void serve(void) {
       case RUN_ON_PAINTED_STACK:
         run_model(next.opcode);
         break;
+      case TRACE:
+        decisions = fopen("decisions", "wb");
+        require(decisions != NULL, "the harness could not open its files");
+        decisions_left = next.size;
+        break;
       case YIELD:
         fflush(answers);
         return;
@@ -193,11 +206,34 @@ static void serve(void) {
 }
 
 void snugfit_probe(void) {
+  if (decisions != NULL) return;
   const uint64_t instructions = snugfit_count_stop();
   expect(PROBED);
   answer(instructions);
   serve();
   snugfit_count_start();
+}
+
+int snugfit_probe_condition(uint8_t value) {
+  const uint8_t holds = value != 0;
+  if (decisions != NULL) {
+    /* Flushed, so that a crash can be traced to its call. */
+    const int written = fputc(holds, decisions) != EOF && fflush(decisions) == 0;
+    require(written, "the harness could not write its answers");
+    require(--decisions_left > 0, "the library's loops go on for too long");
+  } else {
+    snugfit_count_stop();
+    require(expect(TESTED).subject == holds, "a condition depends on memory outside its footprint");
+    serve();
+    snugfit_count_start();
+  }
+  return holds;
+}
+
+/* A source of the user's may define this. */
+__attribute__((weak)) void *snugfit_verify_device(const char *name) {
+  (void)name;
+  return NULL;
 }
 
 int main(void) {

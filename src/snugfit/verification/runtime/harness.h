@@ -23,4 +23,7 @@ typedef struct {
 
 extern const snugfit_model snugfit_models[];
 
+/* The handle of a device, by its field in the library's devices struct. */
+void *snugfit_verify_device(const char *name);
+
 #endif

@@ -1,0 +1,95 @@
+"""What values make sense for a model's inputs, judging by what they feed."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from snugfit.ir import operations as op
+from snugfit.ir.graph import Graph, Operator
+from snugfit.ir.tensor import Tensor
+
+
+@dataclass(frozen=True)
+class Domain:
+    """Real values from `low` to `high`, both included."""
+
+    low: float = -math.inf
+    high: float = math.inf
+    whole: bool = False
+
+    def __and__(self, other: "Domain") -> "Domain":
+        high = min(self.high, other.high)
+        return Domain(min(max(self.low, other.low), high), high, self.whole or other.whole)
+
+
+ANY = Domain()
+MAGNITUDE = Domain(low=1e-3)
+# Without zero, which as a step or a factor would keep a loop going for ever.
+COUNT = Domain(1, 7, whole=True)
+
+_MOVES = (
+    *(op.Reshape, op.Transpose, op.Slice, op.Concatenate, op.Broadcast, op.Pad, op.MirrorPad),
+    *(op.Cast, op.Convert),
+)
+_OF_MAGNITUDES = (op.Function.SQRT, op.Function.RSQRT, op.Function.LOG)
+
+
+def input_domains(graph: Graph, of_outputs: Sequence[Domain] = ()) -> list[Domain]:
+    """Works backwards from the operators that cannot take every value."""
+    domains: dict[Tensor, Domain] = {}
+
+    def narrow(tensor: Tensor, domain: Domain) -> None:
+        domains[tensor] = domains.get(tensor, ANY) & domain
+
+    for tensor, domain in zip(graph.outputs, of_outputs, strict=False):
+        narrow(tensor, domain)
+    for operator in reversed(graph.operators):
+        for tensor, domain in _needs(operator, domains):
+            narrow(tensor, domain)
+    return [domains.get(tensor, ANY) for tensor in graph.inputs]
+
+
+def _needs(operator: Operator, domains: Mapping[Tensor, Domain]) -> Iterator[tuple[Tensor, Domain]]:
+    inputs = operator.inputs
+    results = [domains.get(tensor, ANY) for tensor in operator.outputs]
+    match operator.operation:
+        case op.Gather(axis):
+            yield inputs[0], results[0]
+            yield inputs[1], _indices(inputs[0].shape[axis])
+        case op.GatherNd() | op.ScatterNd():
+            yield inputs[1], _indices(min(inputs[0].shape[: inputs[1].shape[-1]], default=1))
+        case op.UpdateSlice():
+            yield inputs[2], _indices(max(inputs[0].shape, default=1))
+        case op.Unary(function) if function in _OF_MAGNITUDES:
+            yield inputs[0], MAGNITUDE
+        case op.If(then, otherwise):
+            for graph in (then, otherwise):
+                yield from zip(inputs[1:], input_domains(graph, results), strict=False)
+        case op.While(condition, body):
+            tested = input_domains(condition, [COUNT])
+            for needs in (tested, input_domains(body, tested)):
+                yield from zip(inputs, needs, strict=False)
+        case operation if isinstance(operation, _MOVES) or _is_adjustment(operator):
+            yield from ((tensor, results[0]) for tensor in inputs)
+        case op.Elementwise() | op.Select() | op.Reduce() | op.CumulativeSum() if results[0].whole:
+            # Indices and counts are computed from small numbers.
+            small = (tensor for tensor in inputs if tensor.count == 1 or _is_plain_integer(tensor))
+            yield from ((tensor, results[0]) for tensor in small)
+
+
+def _indices(length: int) -> Domain:
+    return Domain(0, length - 1, whole=True)
+
+
+def _is_adjustment(operator: Operator) -> bool:
+    """As in log(gain * x + epsilon)."""
+    operation = operator.operation
+    return (
+        isinstance(operation, op.Elementwise)
+        and operation.arithmetic in (op.Arithmetic.ADD, op.Arithmetic.MULTIPLY)
+        and any(tensor.data is not None for tensor in operator.inputs)
+    )
+
+
+def _is_plain_integer(tensor: Tensor) -> bool:
+    return tensor.dtype.numpy.kind in "iu" and tensor.quantization is None

@@ -1,0 +1,100 @@
+"""Values for a model's inputs: the user's, or random ones."""
+
+import math
+import os
+import zipfile
+import zlib
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from snugfit.errors import InputError, unknown_name
+from snugfit.ir.plan import Model
+from snugfit.ir.tensor import Array, DType, Tensor
+from snugfit.verification.domains import Domain, input_domains
+
+MOST_BYTES_GIVEN = 1 << 30
+
+Given = Mapping[str, ArrayLike] | str | os.PathLike[str]  # arrays by input name, or an .npz file
+Inputs = tuple[tuple[Array, ...], ...]  # for each run, an array for each input
+
+
+def given_frames(given: Given, tensors: Sequence[Tensor]) -> dict[Tensor, Array]:
+    """The user's arrays, each with a first axis of frames."""
+    arrays = given if isinstance(given, Mapping) else _read(given)
+    by_name = {tensor.name: tensor for tensor in tensors}
+    # So NumPy names the arrays that it saves without names.
+    known = {f"arr_{position}": tensor for position, tensor in enumerate(tensors)} | by_name
+    if unknown := [name for name in arrays if name not in known]:
+        raise InputError(unknown_name("input", unknown[0], by_name))
+    return {known[name]: _frames(np.asarray(array), known[name]) for name, array in arrays.items()}
+
+
+def make_inputs(
+    model: Model, runs: int, given: Mapping[Tensor, Array], random: np.random.Generator
+) -> Inputs:
+    """Given frames repeat if there are too few."""
+    domains = dict(zip(model.graph.inputs, input_domains(model.graph), strict=True))
+
+    def value(tensor: Tensor, run: int) -> Array:
+        if tensor in given:
+            return given[tensor][run % len(given[tensor]), ...]
+        return _random(tensor, domains[tensor], random)
+
+    return tuple(tuple(value(tensor, run) for tensor in model.inputs) for run in range(runs))
+
+
+def _random(tensor: Tensor, domain: Domain, random: np.random.Generator) -> Array:
+    dtype = tensor.dtype.numpy
+    if tensor.dtype is DType.BOOL:
+        return np.asarray(random.integers(0, 2, tensor.shape), dtype)
+    if np.issubdtype(dtype, np.integer):
+        limits = np.iinfo(dtype)
+        scale = (tensor.quantization.scales[0] if tensor.quantization else 0) or 1
+        low, high = (
+            math.ceil(min(max(bound / scale + tensor.zero, limits.min), limits.max))
+            for bound in (domain.low, domain.high)
+        )
+        return np.asarray(random.integers(low, high, tensor.shape, dtype, endpoint=True))
+    if domain.whole:
+        low, high = math.ceil(domain.low), int(domain.high)
+        return np.asarray(random.integers(low, high, tensor.shape, endpoint=True), dtype)
+    return np.asarray(random.uniform(max(domain.low, -1), 1, tensor.shape), dtype)
+
+
+def _read(path: str | os.PathLike[str]) -> dict[str, Array]:
+    name = repr(os.fspath(path))
+    try:
+        with zipfile.ZipFile(path) as archive:
+            size = sum(member.file_size for member in archive.infolist())
+        if size > MOST_BYTES_GIVEN:
+            raise InputError(f"{name} holds {size:,} bytes; the limit is {MOST_BYTES_GIVEN:,}")
+        with np.load(path) as arrays:
+            return dict(arrays)
+    except OSError as error:
+        raise InputError(f"cannot read {name}: {error.strerror}") from None
+    except (zipfile.BadZipFile, zlib.error, ValueError, EOFError, MemoryError) as error:
+        raise InputError(
+            f"{name} is not an .npz file of numbers ({error}); write it with numpy.savez"
+        ) from None
+
+
+def _frames(array: Array, tensor: Tensor) -> Array:
+    # A batch of one may be left out.
+    shapes = {tensor.shape, tensor.shape[1:] if tensor.shape[:1] == (1,) else tensor.shape}
+    if not array.size or not shapes & {array.shape, array.shape[1:]}:
+        raise InputError(
+            f"input {tensor.describe()} is given an array of shape {list(array.shape)}; "
+            "give one of its shape, or several along an extra first axis"
+        )
+    dtype = tensor.dtype.numpy
+    if array.dtype.kind in "biuf" or array.dtype == dtype:
+        with np.errstate(all="ignore"):
+            converted = array.astype(dtype)
+        if np.issubdtype(dtype, np.inexact) or np.array_equal(converted, array):
+            return converted.reshape(-1, *tensor.shape)
+    raise InputError(
+        f"input {tensor.describe()} cannot hold the {array.dtype} values given for it; "
+        "give them as they are stored, so quantized if the input is"
+    )

@@ -1,0 +1,41 @@
+"""What there is to compare in a model, and how its tensors are recognised in another plan."""
+
+from collections import Counter
+from typing import NamedTuple
+
+from snugfit.ir.graph import Graph
+from snugfit.ir.operations import Custom
+from snugfit.ir.plan import Model
+from snugfit.ir.tensor import DType, Shape, Tensor
+
+
+class Description(NamedTuple):
+    name: str
+    shape: Shape
+    dtype: DType
+
+
+# A tensor's index in its file, where it has one.
+Key = int | Description
+
+
+def key_of(tensor: Tensor) -> Key:
+    if tensor.index is None:
+        return Description(tensor.name, tensor.shape, tensor.dtype)
+    return tensor.index
+
+
+def layers_of(graph: Graph) -> dict[Key, Tensor]:
+    """What the operators give, in order, and the outputs. Inner namesakes are left out."""
+    counts = Counter(map(key_of, graph.producers))
+    inner = (tensor for tensor in graph.producers if counts[key_of(tensor)] == 1)
+    return {key_of(tensor): tensor for tensor in (*inner, *graph.outputs)}
+
+
+def is_stateful(model: Model) -> bool:
+    return bool(model.feedback) or any(tensor.variable for tensor in model.graph.tensors)
+
+
+def custom_operators(model: Model) -> list[str]:
+    operations = (operator.operation for operator in model.graph.walk())
+    return sorted({each.name for each in operations if isinstance(each, Custom)})
