@@ -6,6 +6,7 @@ import math
 import numpy as np
 import pytest
 
+from snugfit.errors import InputError
 from snugfit.ir.buffer import Access, Reach
 from tests.backends.any_schedule import (
     assert_computes,
@@ -151,7 +152,8 @@ def test_transpose_to_channels_first_can_take_a_row_at_a_time():
 def test_slice_to_another_shape_is_refused():
     net = Network()
     net.slice(net.input((4, 6)), (0, 0), (2, 3)).shape = (3, 2)
-    assert "a result of shape [2, 3]" in refusal(net)
+    with pytest.raises(InputError, match=r"gives shape \[2, 3\]"):
+        last_task(net)
 
 
 def test_resize_past_the_limit_is_refused():

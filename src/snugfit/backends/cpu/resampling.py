@@ -11,7 +11,7 @@ from snugfit.backends.cpu.lowering import Lowering, UnsupportedError, rows_of
 from snugfit.ir.buffer import Access, Operand, Reach, Rows
 from snugfit.ir.launch import Kernel, Parameter, Task
 from snugfit.ir.operations import MirrorPad, ResizeLinear, ResizeNearest
-from snugfit.ir.tensor import Array, DType
+from snugfit.ir.tensor import Array, DType, Shape
 
 MAX_INDICES = 2**20  # rows and columns of one resize
 _FIXED_UNIT = 1024  # positions to a pixel in interpolate_fixed.c
@@ -55,7 +55,7 @@ class _Sampling:
         """The input index that sample.c takes for each output index."""
         indices = self.positions() // self.divisor
         inside = np.minimum(indices, 2 * self.last + repeats_edge - indices)
-        return np.where(indices < 0, -indices - repeats_edge, inside)
+        return np.asarray(np.where(indices < 0, -indices - repeats_edge, inside), np.int64)
 
 
 def lower_mirror_pad(lowering: Lowering, pad: MirrorPad) -> Task:
@@ -101,7 +101,7 @@ def lower_resize_linear(lowering: Lowering, resize: ResizeLinear) -> Task:
     return _as_one_tall_image(lowering, kernel, lower, upper)
 
 
-def _image_shapes(lowering: Lowering) -> tuple[tuple[int, ...], tuple[int, ...]]:
+def _image_shapes(lowering: Lowering) -> tuple[Shape, Shape]:
     old, new = lowering.operator.inputs[0].shape, lowering.operator.output.shape
     if (indices := new[0] * new[1] + new[2]) > MAX_INDICES:
         raise UnsupportedError(f"{indices:,} rows and columns; the limit is {MAX_INDICES:,}")
@@ -174,7 +174,9 @@ def _sample(lowering: Lowering, axes: Sequence[_Sampling], repeats_edge: bool) -
         "snugfit_sample", "sample.c", parameters, lambda rows: 25 + rows * (30 + lines * line_cost)
     )
     rows, height = vertical.mirrored(repeats_edge), vertical.last + 1
-    reach = _covering(rows, rows, [(vertical.stride, vertical.divisor), (height, len(rows))])
+    # A pad keeps pace with its input, as it must to share a stream with a branch around it.
+    overall = [] if vertical.stride == vertical.divisor else [(height, len(rows))]
+    reach = _covering(rows, rows, [(vertical.stride, vertical.divisor), *overall])
     launch = lowering.launch(
         kernel,
         lowering.operand("input", source, Access.READ, Rows(height, source.size // height, reach)),
