@@ -27,8 +27,9 @@ def knot_table(
         step = (highest - lowest) / np.float32(_SEGMENTS)
 
         def stored(reals: Array) -> Array:
-            results = function(reals.astype(np.float64)).astype(np.float32) * gain
-            return np.asarray(np.nan_to_num(results, nan=-np.inf).clip(-(2**30), 2**30))
+            results = function(reals.astype(np.float64)).astype(np.float32)
+            defined = np.nan_to_num(results, nan=bottom, neginf=bottom)
+            return np.asarray((defined * gain).clip(-(2**30), 2**30))
 
         edges = lowest + np.arange(_SEGMENTS + 1, dtype=np.float32) * step
         heights, middles = stored(edges), round_away(stored(edges[:-1] + step / 2))

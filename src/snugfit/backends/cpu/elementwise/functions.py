@@ -92,7 +92,7 @@ def _quantized_formula(lowering: Lowering, unary: Unary) -> Formula:
     source, output = lowering.operator.inputs[0], lowering.operator.output
     function, clamp = unary.function, unary.clamp
     (scale, zero), (output_scale, output_zero) = per_tensor(source), per_tensor(output)
-    if slopes := _slopes(unary, np.float32(scale), np.float32(output_scale)):
+    if slopes := _slopes(unary, scale, output_scale):
         return sloped(lowering, *slopes, clamp)
     if function is Function.RSQRT:
         return _reciprocal_root(source, output, clamp)
@@ -113,13 +113,9 @@ def _quantized_formula(lowering: Lowering, unary: Unary) -> Formula:
     return Formula("sigmoid_int16", limits | _sigmoid_scaling(function, scale), 30, (table,))
 
 
-def _slopes(
-    unary: Unary, scale: np.float32, output_scale: np.float32
-) -> tuple[float, float] | None:
-    """Above and below zero, in the float32 in which TFLite Micro works them out."""
-    with np.errstate(all="ignore"):
-        slope = float(scale / output_scale)
-        leak = float(scale * np.float32(unary.alpha) / output_scale)
+def _slopes(unary: Unary, scale: float, output_scale: float) -> tuple[float, float] | None:
+    """Above and below zero."""
+    slope, leak = scale / output_scale, scale * unary.alpha / output_scale
     return {
         Function.IDENTITY: (slope, slope),
         Function.ABS: (slope, -slope),
@@ -129,9 +125,7 @@ def _slopes(
 
 
 def _reciprocal_root(source: Tensor, output: Tensor, clamp: Clamp) -> Formula:
-    scale, output_scale = np.float32(per_tensor(source)[0]), np.float32(per_tensor(output)[0])
-    with np.errstate(all="ignore"):
-        ratio = float(np.float32(1) / (np.sqrt(scale) * output_scale))
+    ratio = 1 / (math.sqrt(per_tensor(source)[0]) * per_tensor(output)[0])
     parameters: Parameters = {
         "from": integers(source),
         "to": integers(output, clamp),

@@ -1,9 +1,6 @@
 """Arithmetic between quantized integers, with every rounding that TFLite Micro makes."""
 
-import math
 from dataclasses import asdict
-
-import numpy as np
 
 from snugfit.backends.cpu.elementwise.blending import FRACTION_BITS, Term, find_blend
 from snugfit.backends.cpu.elementwise.pairs import COMPARISONS, Pair, naming
@@ -21,20 +18,20 @@ from snugfit.ir.operations import Arithmetic, Elementwise
 from snugfit.ir.tensor import DType
 
 _BOOLEANS: Parameters = {"type": 1, "zero": 0, "low": 0, "high": 1}  # stored as uint8
-_COMPARISON_BITS = 8  # after the point
 
 
 def quantized_formula(pair: Pair, operation: Elementwise) -> Formula:
     arithmetic = operation.arithmetic
     (left, _), (right, _) = per_tensor(pair.left), per_tensor(pair.right)
-    if pair.left.dtype is DType.INT16 and (pair.left.zero or pair.right.zero):
+    wide, unit = pair.left.dtype is DType.INT16, 2 * max(left, right)
+    if wide and (pair.left.zero or pair.right.zero):
         raise UnsupportedError("int16 inputs whose zero points are not 0")
     if arithmetic in COMPARISONS:
-        # The scales themselves are the factors, unless they would overflow.
-        unit = 2.0 ** max(math.frexp(max(left, right))[1], 0)
-        return _general(pair, operation, _aligning(left / unit, right / unit, _COMPARISON_BITS), 60)
+        # TFLite Micro compares bytes in units of 1/256, which only small scales allow.
+        bits, unit = (15, unit) if wide or unit >= 2 else (8, 1)
+        return _general(pair, operation, _aligning(left / unit, right / unit, bits), 60)
 
-    output, wide = per_tensor(pair.output)[0], pair.left.dtype is DType.INT16
+    output = per_tensor(pair.output)[0]
     match arithmetic:
         case Arithmetic.ADD | Arithmetic.SUBTRACT:
             return _sum(pair, operation, 15 if wide else FRACTION_BITS)
@@ -44,9 +41,9 @@ def quantized_formula(pair: Pair, operation: Elementwise) -> Formula:
                 return _product_int8(pair, operation, result)
             return _general(pair, operation, {"result_factor": factor(result)}, 55)
         case Arithmetic.DIVIDE if not wide:
-            return _quotient(pair, operation)
+            return _quotient(pair, operation, left / (right * output))
         case Arithmetic.SQUARED_DIFFERENCE:
-            bits, unit = 0 if wide else 7, 2 * max(left, right)
+            bits = 0 if wide else 7
             result = quantize_multiplier(unit**2 / (4**bits * output))
             factors = _aligning(left / unit, right / unit, bits) | {"result_factor": factor(result)}
             return _general(pair, operation, factors, 100)
@@ -122,12 +119,7 @@ def _product_int8(pair: Pair, operation: Elementwise, result: Multiplier) -> For
     return Formula("multiply_int8", parameters, 4 if vectors else 35)
 
 
-def _quotient(pair: Pair, operation: Elementwise) -> Formula:
-    left, right, output = (
-        np.float32(per_tensor(t)[0]) for t in (pair.left, pair.right, pair.output)
-    )
-    with np.errstate(all="ignore"):
-        ratio = float(left / (right * output))
+def _quotient(pair: Pair, operation: Elementwise, ratio: float) -> Formula:
     # Any dividend is shifted left by at least 23 bits.
     if not ratio < 2**22:
         raise UnsupportedError(f"scales whose ratio, {ratio:g}, is not below 2^22")

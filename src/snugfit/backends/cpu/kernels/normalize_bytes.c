@@ -6,6 +6,8 @@ typedef struct {
   snugfit_rows input, output;
   int32_t depth; /* so small that the squares sum within int32 */
   snugfit_integers from, to;
+  /* Of the 7 fractional bits, those that an input gets before it is scaled and not while. */
+  int32_t early_bits;
 } snugfit_normalize_bytes_params;
 
 SNUGFIT_KERNEL void snugfit_normalize_bytes(const snugfit_normalize_bytes_params *p, int32_t first,
@@ -21,10 +23,10 @@ SNUGFIT_KERNEL void snugfit_normalize_bytes(const snugfit_normalize_bytes_params
         squares += steps * steps;
       }
       snugfit_factor factor = snugfit_inverse_root(squares);
-      factor.shift += 7;
+      factor.shift += 7 - p->early_bits;
       for (int32_t i = 0; i < depth; ++i) {
-        snugfit_store_steps(p->to, to, i,
-                            snugfit_times(snugfit_load_steps(p->from, from, i), factor));
+        const int32_t steps = snugfit_load_steps(p->from, from, i) * (1 << p->early_bits);
+        snugfit_store_steps(p->to, to, i, snugfit_times(steps, factor));
       }
     }
   }

@@ -2,7 +2,7 @@
 #ifndef SNUGFIT_STATISTIC_FLOAT32_H
 #define SNUGFIT_STATISTIC_FLOAT32_H
 
-#include <float.h>
+#include <math.h>
 
 #include "nest.h"
 #include "real.h"
@@ -16,8 +16,8 @@ typedef struct {
 /* The total of so many zeros. */
 static inline float snugfit_start_float32(int32_t kind, int32_t zeros) {
   if (zeros > 0) return 0.0f;
-  if (kind == SNUGFIT_MAXIMUM) return -FLT_MAX;
-  if (kind == SNUGFIT_MINIMUM) return FLT_MAX;
+  if (kind == SNUGFIT_MAXIMUM) return -INFINITY;
+  if (kind == SNUGFIT_MINIMUM) return INFINITY;
   return kind == SNUGFIT_PRODUCT ? 1.0f : 0.0f;
 }
 

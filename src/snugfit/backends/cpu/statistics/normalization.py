@@ -43,6 +43,7 @@ def lower_normalize(lowering: Lowering, _: Normalize) -> Task:
         _require_output(output, 128, int(np.iinfo(output.dtype.numpy).min) + 128)
         depth = _depth(source, limit=2**15)
         parameters: Parameters = {"depth": depth, "from": integers(source), "to": integers(output)}
+        parameters["early_bits"] = 7 if source.dtype is DType.UINT8 else 0
         formula = Formula("normalize_bytes", parameters, 50 + 200 / depth)
     else:
         raise unsupported_types(lowering)

@@ -26,6 +26,8 @@ def _elementwise(arithmetic: Arithmetic, args: Arguments, options: str | None = 
     if arithmetic in (Arithmetic.MAXIMUM, Arithmetic.MINIMUM):
         left, right = _as_output(args, left), _as_output(args, right)
     limits = clamp(args.options(options)) if options else op.Clamp()
+    if arithmetic is Arithmetic.ADD and left.dtype is DType.INT32:
+        limits = op.Clamp()  # TFLite Micro ignores it
     args.give(op.Elementwise(arithmetic, limits), left, right, shape=shape)
 
 
