@@ -35,6 +35,7 @@ class Solution:
         self._refusals = refusals(graph, roster)
         self._domains = Domains()
         operators = list(graph.walk())
+        self._results = {t for op in operators for g in op.subgraphs.values() for t in g.outputs}
         computing = [op for op in operators if not isinstance(op.operation, OnDevice | DeviceCopy)]
 
         for operator in computing:
@@ -106,15 +107,14 @@ class Solution:
             case OnDevice(device, constrain_body, constrain_result):
                 if constrain_body:
                     self._require(operator.inputs[0], device, cause)
-                if constrain_result:
+                if constrain_result or (constrain_body and operator.output in self._results):
                     self._require(operator.output, device, cause)
             case DeviceCopy(source, destination):
                 # Once planned, its source is only one of the devices that reach the argument.
                 if not operator.device:
                     self._require(operator.inputs[0], source, cause)
                 self._require(operator.output, destination, cause)
-            case _:
-                signature = operator.annotations
+            case _ if signature := operator.signature:
                 for tensor, device in zip(operator.outputs, signature.outputs, strict=True):
                     self._require(tensor, device, cause)
                 # What an argument's own annotations deny the operator, a copy gives it.

@@ -74,7 +74,8 @@ class _Router:
         if not store.admit(common_reach(users, self._roster)):
             raise InputError(
                 f"no pool can hold {tensor.name!r}: none of {', '.join(sorted(usable))} is within "
-                f"reach of {' and '.join(dict.fromkeys(users))}; add one to the board"
+                f"reach of {' and '.join(dict.fromkeys(users))}; "
+                + ("pin it to another" if tensor.name in self._pins else "add one to the board")
             )
         return store
 
@@ -114,12 +115,9 @@ class _Router:
         return versions[-1]
 
     def _writable(self, tensor: Tensor, users: Users) -> Tensor:
-        """The tensor, or else one to write in its place and then copy to it."""
+        """The tensor or, for a graph's output that is out of reach, one to copy to it."""
         if tensor not in self._stores:
-            pinned = self._pins.get(tensor.name)
-            devices = (*users, *self._roster.virtual)
-            holder = next(d for d in devices if not pinned or pinned in self._roster.reach(d))
-            self._stores[tensor] = self.new_store(tensor, (holder,))
+            self._stores[tensor] = self.new_store(tensor, users)
         if self._stores[tensor].admit(common_reach(users, self._roster)):
             return tensor
         return self._twin(tensor, users)

@@ -1,17 +1,19 @@
 """Union-find over things that must be on one device."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 from snugfit.errors import InputError
 from snugfit.ir.virtual_device import VirtualDevice
+
+_ANYWHERE = VirtualDevice()
 
 
 @dataclass(frozen=True)
 class Domain:
     """What is known of a class."""
 
-    device: VirtualDevice = field(default_factory=VirtualDevice)
+    device: VirtualDevice = _ANYWHERE
     cause: str = ""  # the annotation that settled it
     # The devices that take all of its operators, the default first. None if it has only values.
     takers: tuple[VirtualDevice, ...] | None = None

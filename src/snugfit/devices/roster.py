@@ -46,7 +46,7 @@ class Roster:
 
     def named(self, wanted: VirtualDevice) -> tuple[str, ...]:
         """Like `name`, but none if only its scope is settled."""
-        return () if wanted == VirtualDevice(scope=wanted.scope) else (self.name(wanted),)
+        return () if wanted.type is wanted.id is wanted.target is None else (self.name(wanted),)
 
     def canonical(self, wanted: VirtualDevice) -> VirtualDevice:
         """If it says anything about the device, then all that the board says."""

@@ -29,6 +29,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from snugfit.devices.roster import Roster
+from snugfit.errors import InputError
 from snugfit.ir.graph import Graph, Operator, Source
 from snugfit.ir.operations import DeviceCopy
 from snugfit.ir.tensor import GLOBAL_SCOPE, Tensor
@@ -56,6 +57,11 @@ def annotate(graph: Graph, roster: Roster) -> Graph:
         majority = _majority(operator, ballot, roster)
         for tensor, annotation in zip(operator.outputs, operator.annotations.outputs, strict=True):
             scope = annotation.scope or (majority if tensor.scope == GLOBAL_SCOPE else tensor.scope)
+            if annotation.scope and not _can_write(operator, scope, roster):
+                raise InputError(
+                    f"{operator.source} runs on {operator.device!r}, which cannot write "
+                    f"{tensor.name!r} in scope {scope!r}; leave its scope open"
+                )
             if scope != tensor.scope:
                 scoped[tensor] = replace(tensor, scope=scope)
     return graph.substituted(scoped)
@@ -76,7 +82,8 @@ def realize(graph: Graph, roster: Roster) -> Graph:
                 name = f"{tensor.name}@{wanted.scope}"
                 result = replace(result, name=name, index=None, variable=False, initial=None)
                 # One device's own scope reaches another's by way of the global one.
-                source = stored_as(tensor, _Form()) if held.owner and wanted.owner else tensor
+                abroad = held.owner and wanted.owner not in (None, held.owner)
+                source = stored_as(tensor, _Form()) if abroad else tensor
                 operators.append(_copy(source, result, wanted.owner or held.owner, roster))
             if tensor.variable:  # it may have changed by the next time
                 return result
@@ -131,6 +138,11 @@ def _form(scope: str, device: str | None) -> _Form:
     return _Form() if scope == GLOBAL_SCOPE else _Form(scope, device)
 
 
+def _can_write(operator: Operator, scope: str, roster: Roster) -> bool:
+    backend = roster.backends[operator.device or roster.host]
+    return backend.can_write(operator, scope)
+
+
 def _requests(operator: Operator, roster: Roster) -> Iterator[tuple[Tensor, _Form]]:
     if isinstance(operator.operation, DeviceCopy):
         scopes = [operator.operation.source.scope or GLOBAL_SCOPE]
@@ -146,11 +158,10 @@ def _majority(operator: Operator, ballot: Counter[_Form], roster: Roster) -> str
     """One scope for all of its outputs. Of equals, the one that is asked for first wins."""
     if isinstance(operator.operation, DeviceCopy):
         return operator.operation.destination.scope or GLOBAL_SCOPE
-    backend = roster.backends[operator.device or roster.host]
     writable = (
         form.scope
         for form, _ in ballot.most_common()
-        if form.owner in (None, operator.device) and backend.can_write(operator, form.scope)
+        if form.owner in (None, operator.device) and _can_write(operator, form.scope, roster)
     )
     return next(writable, GLOBAL_SCOPE)
 
@@ -167,7 +178,7 @@ def _folded(producer: Operator, copy: Operator, roster: Roster) -> Operator | No
         producer.device != copy.device
         or len(producer.outputs) > 1
         or producer.annotations.outputs[0].scope
-        or not roster.backends[producer.device or roster.host].can_write(producer, scope)
+        or not _can_write(producer, scope, roster)
     ):
         return None
     operation = producer.operation

@@ -1,6 +1,7 @@
 """Where a value is stored, as far as that is known."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from snugfit.board.model import canonical
 
@@ -21,10 +22,7 @@ class VirtualDevice:
 
     def join(self, other: "VirtualDevice") -> "VirtualDevice | None":
         """The fields of both, or None if they disagree on one."""
-        mine, theirs = self._settled(), other._settled()
-        if any(mine[name] != theirs[name] for name in mine.keys() & theirs.keys()):
-            return None
-        return VirtualDevice(**mine | theirs)
+        return _join(self, other)
 
     def with_defaults(self, defaults: "VirtualDevice") -> "VirtualDevice":
         """Fills the open fields. An id or a target is of no use to a device of another type."""
@@ -37,8 +35,15 @@ class VirtualDevice:
         return ", ".join(settled) or "any device"
 
     def _settled(self) -> dict[str, str]:
-        values = {field.name: getattr(self, field.name) for field in fields(self)}
-        return {name: value for name, value in values.items() if value is not None}
+        return {name: value for name, value in vars(self).items() if value is not None}
+
+
+@lru_cache  # planning joins the same few devices for every operator
+def _join(one: VirtualDevice, other: VirtualDevice) -> VirtualDevice | None:
+    mine, theirs = one._settled(), other._settled()
+    if any(mine[name] != theirs[name] for name in mine.keys() & theirs.keys()):
+        return None
+    return VirtualDevice(**mine | theirs)
 
 
 @dataclass(frozen=True)
