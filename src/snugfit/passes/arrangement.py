@@ -73,7 +73,7 @@ class Frame:
 
     @classmethod
     def nearest(cls, arrangement: Arrangement, shape: Shape, stored: Shape) -> "Frame":
-        """The one in which the elements already lie, if any, and in the shape `stored` if it can."""
+        """The one in which the elements already lie, in the shape `stored`, as far as can be."""
         split = arrangement.split(shape)
         if split is None:
             return cls(tuple(range(len(shape))))

@@ -45,7 +45,7 @@ def fuse_arithmetic(graph: Graph) -> Graph:
 def _absorb(
     operators: list[Operator], places: dict[Tensor, int], place: int, later: Operator
 ) -> bool:
-    """Has the operator at `place` do the work of its reader too, or share it with the one before."""
+    """Gives a reader's work to the operator at `place`, and perhaps to the one before that."""
     earlier = operators[place]
     if earlier.output.shape != later.output.shape:
         return False
@@ -74,7 +74,7 @@ def _merged(earlier: Operator, later: Operator) -> Operator | None:
         return None
     if isinstance(first, _WEIGHTED):
         inputs = _into_weights(earlier, affine)
-        return inputs and replace(earlier, inputs=inputs, outputs=later.outputs)
+        return replace(earlier, inputs=inputs, outputs=later.outputs) if inputs else None
     before = _affine(earlier)
     if before and before.scale is not None and affine.scale is not None:
         return _applying(earlier, before.values, before.scale * affine.scale, later.output)
@@ -131,7 +131,7 @@ def _into_weights(layer: Operator, affine: _Affine) -> tuple[Tensor, ...] | None
         zero_points = tuple(np.broadcast_to(quantization.zero_points, bias.shape).tolist())
         weights = replace(weights, quantization=Quantization(scales, zero_points))
     else:
-        weights = _constant(weights.name, (weights.data.T * numbers).T)
+        weights = _constant(weights.name, (weights.real_values().T * numbers).T)
     return values, weights, _constant(bias.name, bias.data * numbers)
 
 

@@ -104,4 +104,4 @@ class Arguments(Steps):
 
 
 # Gives the node's outputs, or at least those that it names.
-Rule = Callable[[Arguments], Tensor | Sequence[Tensor]]
+Rule = Callable[[Arguments], Tensor | Sequence[Tensor | None]]

@@ -69,7 +69,7 @@ class Importer:
         self._run(graph.node, replace(scope, declared=declared))
         return [scope.value(value.name, "a graph's output") for value in graph.output]
 
-    def call(self, function: onnx.FunctionProto, args: Arguments) -> list[Tensor]:
+    def call(self, function: onnx.FunctionProto, args: Arguments) -> list[Tensor | None]:
         """Adds a function's body in place of the node that calls it."""
         args.require(len(args.inputs) <= len(function.input), "has more inputs than its function")
         args.attributes.ignore(*args.node.attributes)
@@ -85,8 +85,8 @@ class Importer:
             frozenset(name for name in function.input if not given.get(name)),
         )
         self._run(function.node, scope)
-        wanted = function.output[: len(args.node.proto.output)]
-        return [scope.value(name, args.source) for name in wanted]
+        results = enumerate(function.output)
+        return [scope.value(name, args.source) if args.wants(n) else None for n, name in results]
 
     def count(self, items: int) -> None:
         """Calls and loops repeat their bodies, and each repetition counts."""
@@ -122,7 +122,7 @@ class Importer:
         args, mark = Arguments(node, scope, self), len(operators)
         try:
             if function is not None:
-                given: Tensor | Sequence[Tensor] = self.call(function, args)
+                given: Tensor | Sequence[Tensor | None] = self.call(function, args)
             elif rule:
                 given = rule(args)
             else:
@@ -136,7 +136,7 @@ class Importer:
             del operators[mark:]
             return self._opaque(node, scope, str(error))
 
-        outputs = {name: x for name, x in zip(proto.output, results, strict=False) if name}
+        outputs = {name: x for name, x in zip(proto.output, results, strict=False) if name and x}
         fresh = {tensor for operator in operators[mark:] for tensor in operator.outputs}
         names = {
             tensor: replace(tensor, name=scope.label(text(name)))

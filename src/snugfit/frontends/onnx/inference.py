@@ -45,17 +45,17 @@ def _inferred(node: Node, scope: Scope) -> dict[str, onnx.TypeProto]:
         schema = defs.get_schema(proto.op_type, scope.opsets[family], family)
         imports = [helper.make_opsetid(*entry) for entry in scope.opsets.items()]
         return shape_inference.infer_node_outputs(
-            schema, resolved(node), types, arguments, opset_imports=imports
+            schema, resolved(node, schema), types, arguments, opset_imports=imports
         )
     return {}
 
 
-def resolved(node: Node) -> onnx.NodeProto:
-    """The node with the values of the attributes that it takes from a call."""
+def resolved(node: Node, schema: defs.OpSchema) -> onnx.NodeProto:
+    """The node with only its schema's attributes, and the values that it takes from a call."""
     proto = node.proto
     copy = onnx.NodeProto(op_type=proto.op_type, input=proto.input, output=proto.output)
     copy.domain = domain(proto.domain)
-    for name, attribute in node.attributes.items():
-        copy.attribute.append(attribute)
+    for name in sorted(node.attributes.keys() & schema.attributes.keys()):
+        copy.attribute.append(node.attributes[name])
         copy.attribute[-1].name = name
     return copy

@@ -7,6 +7,7 @@ from math import prod
 import numpy as np
 
 from snugfit.errors import InputError
+from snugfit.frontends import limits
 from snugfit.frontends.builder import GraphBuilder
 from snugfit.frontends.onnx.tensors import constant
 from snugfit.ir import operations as op
@@ -74,6 +75,9 @@ class Steps:
             dtype or first.dtype,
             quantization if dtype else first.quantization,
         )
+        if not output.count:
+            limits.check_tensor(f"the output of {self.source}", output.shape, output.dtype)
+            return replace(output, data=np.zeros(output.shape, output.dtype.numpy))
         return self.builder.add(operation, inputs, output, self.source)
 
     def values(self, values: Array | Sequence[float] | float, dtype: DType) -> Tensor:

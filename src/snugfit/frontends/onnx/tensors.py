@@ -13,7 +13,7 @@ from snugfit.errors import InputError
 from snugfit.frontends import limits
 from snugfit.ir.tensor import Array, DType, Shape, Tensor
 
-DTYPES = {helper.np_dtype_to_tensor_dtype(dtype.numpy): dtype for dtype in DType}
+DTYPES: dict[int, DType] = {helper.np_dtype_to_tensor_dtype(dtype.numpy): dtype for dtype in DType}
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

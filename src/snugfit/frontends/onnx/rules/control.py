@@ -163,16 +163,17 @@ def _unrolled(args: Arguments, body: onnx.GraphProto, trips: int) -> list[Tensor
     return [*values, *(args.concatenate(parts, 0) for parts in zip(*scans, strict=True))]
 
 
-def _by_definition(args: Arguments) -> list[Tensor]:
+def _by_definition(args: Arguments) -> list[Tensor | None]:
     """Expands the function that ONNX defines the operator as, for these inputs' types."""
     try:
         schema = onnx.defs.get_schema(args.source.type, args.opset)
-        if schema.has_function:
+        if schema.has_function:  # type: ignore[attr-defined]
             content = schema.function_body.SerializeToString()
         else:
             types = [type_of(x) if x else onnx.TypeProto() for x in args.inputs]
             content = schema.get_context_dependent_function(  # type: ignore[attr-defined]
-                resolved(args.node).SerializeToString(), [x.SerializeToString() for x in types]
+                resolved(args.node, schema).SerializeToString(),
+                [x.SerializeToString() for x in types],
             )
     except (onnx.defs.SchemaError, RuntimeError, TypeError, ValueError):
         content = b""

@@ -1,6 +1,7 @@
 """Resize and Upsample: by a resize kernel where one agrees, and otherwise axis by axis."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,7 +13,7 @@ from snugfit.frontends.onnx.rules.images import channels_first, channels_last
 from snugfit.ir import operations as op
 from snugfit.ir.tensor import Array, DType, Tensor
 
-_ROUNDINGS = {
+_ROUNDINGS: dict[str, Callable[[Array], Array]] = {
     "round_prefer_floor": lambda positions: np.ceil(positions - 0.5),
     "round_prefer_ceil": lambda positions: np.floor(positions + 0.5),
     "floor": np.floor,

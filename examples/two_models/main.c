@@ -1,0 +1,24 @@
+/* The models share one workspace: fill in a model's input, run it, and read its output before
+ * touching the other. */
+#include <string.h>
+
+#include "ink.h"
+#include "samples.h"
+#include "shapes.h"
+
+enum { LEAST_INK = -90 };
+
+int main(void) {
+  int8_t picture[SIDE * SIDE];
+  while (next_picture(picture)) {
+    memcpy(ink_map_inputs().image, picture, INK_IMAGE_SIZE);
+    if (ink_run() != 0) return 1;
+    if (*(const int8_t *)ink_map_outputs().ink < LEAST_INK) continue;
+
+    memcpy(shapes_map_inputs().image, picture, SHAPES_IMAGE_SIZE);
+    if (shapes_run() != 0) return 1;
+    score(shapes_map_outputs().scores);
+  }
+  printf("both models in %d bytes\n", SHAPES_WORKSPACE_SIZE);
+  return print_score();
+}

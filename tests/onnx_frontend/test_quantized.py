@@ -1,0 +1,116 @@
+"""QDQ and QOperator models, as onnxruntime's quantizer writes them."""
+
+import numpy as np
+import pytest
+from onnxruntime import quantization
+from onnxruntime.quantization import QuantFormat, QuantType
+
+from snugfit.frontends import read_model
+from snugfit.ir.tensor import DType, Quantization
+from tests.onnx_frontend.running import (
+    agree,
+    kinds,
+    parse,
+    random_inputs,
+    run_compiled,
+    run_reference,
+    saved,
+)
+
+GENERATOR = np.random.default_rng(0)
+SHAPES = {"w1": (8, 3, 3, 3), "b1": (8,), "w2": (8, 1, 3, 3), "w3": (5, 16), "b3": (5,)}
+NETWORK = parse(
+    """net (float[1, 3, 12, 10] x) => (float[1, 5] y) {
+        c = Conv <pads = [1, 1, 1, 1]> (x, w1, b1) a = Relu (c)
+        d = Conv <pads = [1, 1, 1, 1], group = 8> (a, w2) s = Sigmoid (d) m = Mul (d, s)
+        r = Add (m, a) l = LeakyRelu (d) j = Concat <axis = 1> (r, l)
+        p = MaxPool <kernel_shape = [2, 2], strides = [2, 2]> (j)
+        q = AveragePool <kernel_shape = [2, 2]> (p)
+        g = GlobalAveragePool (q) f = Flatten (g) y = Gemm <transB = 1> (f, w3, b3)
+    }""",
+    **{name: GENERATOR.standard_normal(shape) / 3 for name, shape in SHAPES.items()},
+)
+FORMS = {
+    "qdq_int8": (QuantFormat.QDQ, QuantType.QInt8, QuantType.QInt8, False),
+    "qdq_per_channel": (QuantFormat.QDQ, QuantType.QUInt8, QuantType.QInt8, True),
+    "qdq_uint8": (QuantFormat.QDQ, QuantType.QUInt8, QuantType.QUInt8, False),
+    "qoperator_per_channel": (QuantFormat.QOperator, QuantType.QUInt8, QuantType.QInt8, True),
+    "qoperator_uint8": (QuantFormat.QOperator, QuantType.QUInt8, QuantType.QUInt8, False),
+}
+
+
+class Samples(quantization.CalibrationDataReader):
+    def __init__(self, graph):
+        self.samples = ({"x": random_inputs(graph, seed)[0]} for seed in range(8))
+
+    def get_next(self):
+        return next(self.samples, None)
+
+
+@pytest.fixture(scope="module")
+def paths(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("quantized")
+    source = saved(NETWORK, folder)
+    for name, (form, activations, weights, per_channel) in FORMS.items():
+        quantization.quantize_static(
+            source,
+            folder / f"{name}.onnx",
+            Samples(read_model(source)),
+            quant_format=form,
+            activation_type=activations,
+            weight_type=weights,
+            per_channel=per_channel,
+        )
+    return {name: folder / f"{name}.onnx" for name in FORMS}
+
+
+@pytest.mark.parametrize("name", FORMS)
+def test_everything_between_the_ends_is_int8(name, paths):
+    *inner, last = read_model(paths[name]).operators
+    assert {operator.output.dtype for operator in inner} == {DType.INT8}
+    assert last.output.dtype is DType.FLOAT32
+    assert kinds(paths[name]).count("Transpose") == 1
+
+
+def test_results_are_within_two_steps_of_onnxruntime(paths, tmp_path):
+    cases = {path: random_inputs(read_model(path)) for path in paths.values()}
+    for path, (actual,) in run_compiled(cases, tmp_path, name="all").items():
+        (expected,) = run_reference(path, cases[path])
+        (step,) = read_model(path).operators[-1].inputs[0].quantization.scales
+        assert np.abs(actual - expected).max() < 2.5 * step < np.ptp(expected) / 10, path.stem
+
+
+SCALES = {"s": 0.5, "t": 0.03, "z": np.int8(-3), "u": np.uint8(7)}
+EXACT = {
+    "halves": "net (int8[256] q) => (int8[256] y) {"
+    " f = Cast <to = 1> (q) x = Mul (f, quarter) y = QuantizeLinear (x, s, z) }",
+    "chain": "net (int8[256] q) => (int8[256] y) {"
+    " x = DequantizeLinear (q, t, z) g = HardSigmoid (x) m = Mul (x, g)"
+    " y = QuantizeLinear (m, t, z) }",
+    "unsigned": "net (uint8[1, 2, 4, 4] q) => (uint8[1, 2, 5, 5] y, float[1, 2, 5, 5] raw) {"
+    " x = DequantizeLinear (q, t, u) r = QuantizeLinear (x, s, u) p = Pad (r, pads)"
+    " y = MaxPool <kernel_shape = [2, 2]> (p) raw = Cast <to = 1> (y) }",
+    "unquantized_result": "net (int8[2, 4] q) => (float[2, 3] y) {"
+    " x = DequantizeLinear (q, t, z) f = DequantizeLinear (w, t, z) y = MatMul (x, f) }",
+}
+
+
+def exact_model(name, folder):
+    weights = np.arange(12, dtype=np.int8).reshape(4, 3)
+    model = parse(EXACT[name], quarter=0.25, pads=[0, 0, 1, 1] * 2, w=weights, **SCALES)
+    return saved(model, folder, name)
+
+
+def test_tables_moves_and_rounding_are_exact(tmp_path):
+    paths = [exact_model(name, tmp_path) for name in EXACT]
+    cases = {path: random_inputs(read_model(path)) for path in paths}
+    for path, outputs in run_compiled(cases, tmp_path, name="all").items():
+        assert all(map(agree, outputs, run_reference(path, cases[path]))), path.stem
+
+
+def test_a_chain_of_functions_is_one_table_between_quantized_ends(tmp_path):
+    path = exact_model("chain", tmp_path)
+    graph = read_model(path)
+    assert kinds(path) == ["LookUp"]
+    expected = Quantization((float(np.float32(0.03)),), (-3,))
+    assert graph.inputs[0].quantization == graph.outputs[0].quantization == expected
