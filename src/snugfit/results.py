@@ -1,7 +1,7 @@
 """What `plan` and `compile` return."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from snugfit import codegen, report
@@ -33,6 +33,9 @@ class Plan(PlannedModels):
         """The bytes used of each pool."""
         return {use.pool.name: use.size for use in self.layout.pools}
 
+    def __repr__(self) -> str:
+        return f"<Plan {self.name!r}: {self.ram:,} bytes of RAM>"
+
     def summary(self) -> str:
         return report.summary(self)
 
@@ -44,7 +47,7 @@ class Plan(PlannedModels):
 @dataclass(frozen=True)
 class Library:
     plan: Plan
-    files: Mapping[str, str]  # contents by name
+    files: Mapping[str, str] = field(repr=False)  # contents by name
 
     def write(self, directory: StrPath) -> None:
         """Replaces files that Snugfit generated, and no others."""

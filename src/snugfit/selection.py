@@ -97,10 +97,12 @@ class _Trials:
 
 
 def _smaller(scheduler: Scheduler, planner: Planner) -> Iterator[Partition]:
-    """The trade-off from about where the pools could hold it."""
+    """The schedules that the pools might hold, fastest first."""
     capacities = [pool.capacity for pool in planner.board.workspace_pools]
     room = scheduler.fastest.peak if None in capacities else sum(filter(None, capacities))
-    yield from scheduler.frontier(room)
+    frontier = scheduler.frontier(scheduler.fastest.peak)
+    near = [schedule for schedule in frontier if schedule.peak <= room * _SLACKS[-1]]
+    yield from sorted([*near, scheduler.within(room)], key=lambda schedule: schedule.instructions)
 
 
 def _ram(choice: Choice) -> int:

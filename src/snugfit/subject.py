@@ -38,7 +38,7 @@ class Subject:
         savings = {}
         for technique in (t for t in Technique if t in self._settings.techniques):
             used.add(technique)
-            last = used == self._settings.techniques
+            last = used == self._settings.techniques or peak == chosen.peak
             lower = chosen.peak if last else self._scheduler(frozenset(used)).least_peak
             lower = max(lower, chosen.peak)
             savings[technique.value], peak = peak - lower, lower

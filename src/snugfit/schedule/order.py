@@ -7,15 +7,15 @@ allows; from there on it keeps the most promising, as a beam.
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import islice, pairwise
+from itertools import pairwise
 from typing import NamedTuple
 
 from snugfit.ir.buffer import Buffer
 from snugfit.schedule.workload import Job, Workload
 
-_BUDGET = 60_000  # states expanded, beyond a couple for each job
+_BUDGET = 20_000  # states expanded, beyond a couple for each job
 _WIDEST = 2_000  # states kept on a level
-_CHOICES = 16  # ready jobs tried from a state, the file's earliest first
+_CHOICES = 6  # ready jobs tried from each end of the file: the oldest, and their latest readers
 
 
 class _State(NamedTuple):
@@ -38,7 +38,7 @@ def lowest_peak_order(workload: Workload) -> tuple[Job, ...]:
     for remaining in range(len(workload.jobs), 0, -1):
         reached: dict[int, _State] = {}
         for state in level:
-            for job in islice(_members(state.ready), _CHOICES):
+            for job in _choices(state.ready):
                 budget -= 1
                 new = search.after(state, job)
                 if new.peak < reached.get(new.done, as_filed).peak:
@@ -78,22 +78,23 @@ class _Search:
         self._workload = workload
         jobs, storage = workload.jobs, workload.storage
         producers = {buffer: n for n, job in enumerate(jobs) for buffer in job.outputs}
-        self._needs = [{producers[b] for b in job.inputs if b in producers} for job in jobs]
+        needs = [{producers[b] for b in job.inputs if b in producers} for job in jobs]
         effects = [n for n, job in enumerate(jobs) if job.task.operator.has_effects]
         for earlier, later in pairwise(effects):
-            self._needs[later].add(earlier)
+            needs[later].add(earlier)
         self._enables = defaultdict(list)
         self._users: defaultdict[Buffer, int] = defaultdict(int)
         for number, job in enumerate(jobs):
-            for earlier in self._needs[number]:
+            for earlier in needs[number]:
                 self._enables[earlier].append(number)
             for buffer in job.inputs + job.outputs:
                 self._users[storage(buffer)] |= 1 << number
+        self._needs = [sum(1 << earlier for earlier in own) for own in needs]
         self._lasting = set(map(storage, workload.lasting))
 
         inputs = sum(map(workload.room, workload.inputs))
         live = sum(workload.room(b) for b in workload.inputs if not self._dead(b, 0))
-        ready = sum(1 << number for number, needs in enumerate(self._needs) if not needs)
+        ready = sum(1 << number for number, own in enumerate(needs) if not own)
         self.start = _State(inputs, live, 0, ready)
         # No order goes below this, so lower peaks on the way are no reason to prefer a state.
         self._floor = max(
@@ -113,7 +114,7 @@ class _Search:
         peak = state.live + (0 if in_place else born + job.scratch)
         ready = state.ready ^ 1 << number
         for later in self._enables[number]:
-            if all(done >> earlier & 1 for earlier in self._needs[later]):
+            if done & self._needs[later] == self._needs[later]:
                 ready |= 1 << later
         live = state.live + born - sum(map(workload.room, dying))
         return _State(max(state.peak, peak), live, done, ready, number, state)
@@ -123,8 +124,8 @@ class _Search:
         return buffer not in self._lasting and users & done == users
 
 
-def _members(mask: int) -> Iterator[int]:
-    while mask:
-        lowest = mask & -mask
-        yield lowest.bit_length() - 1
-        mask ^= lowest
+def _choices(ready: int) -> Iterator[int]:
+    for turn in range(min(ready.bit_count(), 2 * _CHOICES)):
+        job = (ready & -ready if turn < _CHOICES else ready).bit_length() - 1
+        yield job
+        ready ^= 1 << job

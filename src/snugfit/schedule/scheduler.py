@@ -1,5 +1,6 @@
 """Offers a workload's schedules: the fastest, the smallest, and those between."""
 
+import math
 from bisect import bisect_left
 from collections.abc import Iterator
 from functools import cached_property
@@ -26,11 +27,12 @@ class Scheduler:
 
     @cached_property
     def least_peak(self) -> int:
-        return min(self._least_peaks.values())
+        return min(smallest.peak for smallest in self._smallest)
 
     @cached_property
     def fastest(self) -> Partition:
-        return min(map(partition.fastest, self._orders), key=_speed_then_size)
+        found = (partition.fastest(order, math.inf) for order in self._orders)
+        return min(filter(None, found), key=_speed_then_size)
 
     def frugal(self) -> Partition:
         """The least RAM that costs few more instructions than the fastest schedule."""
@@ -47,8 +49,9 @@ class Scheduler:
     def within(self, limit: int) -> Partition:
         """The fastest schedule whose estimated peak is at most `limit`, or else the smallest."""
         limit = max(limit, self.least_peak)
-        usable = (order for order, least in self._least_peaks.items() if least <= limit)
-        return min((partition.fastest(order, limit) for order in usable), key=_speed_then_size)
+        # Bounds tighten as groups are costed, and may come to hide the smallest schedule.
+        found = (partition.fastest(s.costs, limit) or s for s in self._smallest if s.peak <= limit)
+        return min(found, key=_speed_then_size)
 
     def frontier(self, limit: int) -> Iterator[Partition]:
         """Ever smaller and slower schedules, from the fastest within `limit` to the smallest."""
@@ -57,8 +60,8 @@ class Scheduler:
             yield (found := self.within(int(found.peak * _FRONTIER_STEP)))
 
     @cached_property
-    def _least_peaks(self) -> dict[Groups, int]:
-        return {order: partition.least_peak(order) for order in self._orders}
+    def _smallest(self) -> list[Partition]:
+        return list(map(partition.smallest, self._orders))
 
 
 def _speed_then_size(schedule: Partition) -> tuple[int, int]:

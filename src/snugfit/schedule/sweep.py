@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from snugfit.ir.buffer import Access, Buffer, Operand, Reach, Rows
+from snugfit.ir.buffer import Access, Buffer, Kind, Operand, Reach, Rows
 from snugfit.ir.launch import Task
 from snugfit.schedule.workload import Job
 
@@ -50,6 +50,8 @@ def sweep_of(job: Job, fed: bool = True) -> Sweep | None:
         return None
     (output,) = job.outputs
     operands = [operand for launch in task.launches for operand in launch.operands]
+    if any(o.buffer.kind is Kind.STATE and o.access is not Access.READ for o in operands):
+        return None  # in a stream, other users of the state would see it half changed
     outside = {o.buffer for launch in task.setup + task.finish for o in launch.operands}
     whole = outside | {operand.buffer for operand in operands if not _by_rows(operand)}
     reads = dict.fromkeys(

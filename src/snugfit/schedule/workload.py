@@ -100,13 +100,10 @@ class Workload:
         self.lasting = {*self.outputs, *self.preserved}
         self.pins = _pinned_buffers(graph, kernels, boundary.pins)
         self._graph, self._nested = graph, boundary.nested
-        self.jobs = tuple(self._job(op, kernels, nested.get(op)) for op in graph.operators)
 
         # For estimates, a view keeps all of its source alive and takes no room of its own.
         self._sources: dict[Buffer, Buffer] = {}
-        for job in self.jobs:
-            if len(job.parts) == 1:
-                self._sources[job.outputs[0]] = self.storage(job.parts[0].source)
+        self.jobs = tuple(self._job(op, kernels, nested.get(op)) for op in graph.operators)
 
     def storage(self, buffer: Buffer) -> Buffer:
         return self._sources.get(buffer, buffer)
@@ -131,19 +128,22 @@ class Workload:
             and not self._nested
             and tensor.kind is Kind.TENSOR
             and tensor not in self.pins
-            and (tensor not in self.borrowed or tensor.size == transfer.area.size)
+            and (self.storage(tensor) not in self.borrowed or tensor.size == transfer.area.size)
         )
 
     def _working_memory(self, task: Task) -> int:
-        """Its scratch, less the tensors that are likely to live in it."""
+        """Its scratch, less the tensors that are likely to live in it, which may leave under 0."""
 
         def dies(buffer: Buffer) -> bool:
             readers = self._graph.consumers[buffer.tensor] if buffer.tensor else ()
-            return len(readers) == 1 and buffer not in self.lasting and buffer not in self.borrowed
+            kept = any(
+                b in self.lasting or b in self.borrowed for b in (buffer, self.storage(buffer))
+            )
+            return len(readers) == 1 and not kept
 
         loads = (load for load in task.loads if dies(load.tensor) or not task.changes(load.area))
         shared = (each.tensor for each in (*loads, *task.stores) if self.may_share(each))
-        return max(self.scratch(task.all_launches) - sum(b.size or 0 for b in shared), 0)
+        return self.scratch(task.all_launches) - sum(b.size or 0 for b in shared)
 
     def _job(self, operator: Operator, kernels: Kernels, nested: Nested | None) -> Job:
         first = kernels.task(operator)
@@ -159,6 +159,8 @@ class Workload:
         in_place = _overwritable(task) if Technique.IN_PLACE in self.techniques else ()
         overwritable = tuple(buffer for buffer in in_place if buffer in shareable)
         scratch = nested.peak if nested else self._working_memory(task)
+        if len(parts) == 1:
+            self._sources[outputs[0]] = self.storage(parts[0].source)
         return Job(task, inputs, outputs, parts, overwritable, scratch, nested)
 
 
