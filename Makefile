@@ -1,7 +1,7 @@
 # Needs Python 3.11 or later and a C++ compiler. Every target installs what else it needs in .venv.
 
 PYTHON ?= python3
-PYTEST_FLAGS ?= -n auto
+PYTEST_FLAGS ?= -n auto --dist loadgroup
 
 BIN := .venv/bin
 # As variables of the environment, the pins also reach the extension's isolated build.

@@ -2,6 +2,7 @@
 
 - Fixture `corpus`: the folder of public models and traces, from `SNUGFIT_CORPUS` (default
   `../shared` from the repository's root). The test is skipped where it is absent.
+- Fixture `command`: runs the command line in this process, in an empty folder.
 - `@pytest.mark.needs_arm`: skipped without arm-none-eabi-gcc or qemu-system-arm, but failed
   under `CI=true`.
 - `@pytest.mark.needs_tflm`: skipped where the tflite-micro wheel is not installed.
@@ -13,11 +14,13 @@ TFLite Micro (`reference`), and runs a generated library through its header (`fi
 
 import os
 import shutil
+import sys
 from importlib.util import find_spec
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+from snugfit.cli import main
 from tests.support.corpus import find_corpus
 
 ARM_TOOLS = ("arm-none-eabi-gcc", "qemu-system-arm")
@@ -47,3 +50,19 @@ def pytest_runtest_setup(item):
 @pytest.fixture(scope="session")
 def corpus():
     return find_corpus() or pytest.skip("no corpus of public models; set SNUGFIT_CORPUS")
+
+
+@pytest.fixture
+def command(tmp_path, monkeypatch, capsys):
+    """Runs a command in `tmp_path`: its status and what it printed."""
+
+    def command(*arguments):
+        monkeypatch.setattr(sys, "argv", ["snugfit", *map(str, arguments)])
+        try:
+            status = main()
+        except SystemExit as stop:
+            status = stop.code
+        return status or 0, capsys.readouterr()
+
+    monkeypatch.chdir(tmp_path)
+    return command

@@ -2,13 +2,11 @@
 
 import re
 import struct
-import sys
 
 import numpy as np
 import pytest
 import tflite
 
-from snugfit.cli import main
 from snugfit.frontends import limits
 from tests.support.tflite_builder import Network
 
@@ -26,22 +24,6 @@ class Sample:
 
     def to_bytes(self):
         return self.net.to_bytes(self.outputs)
-
-
-@pytest.fixture
-def command(tmp_path, monkeypatch, capsys):
-    """Runs a command on a file in an otherwise empty folder: its status and what it printed."""
-
-    def command(*arguments):
-        monkeypatch.setattr(sys, "argv", ["snugfit", *arguments])
-        try:
-            status = main()
-        except SystemExit as stop:
-            status = stop.code
-        return status or 0, capsys.readouterr()
-
-    monkeypatch.chdir(tmp_path)
-    return command
 
 
 @pytest.fixture
