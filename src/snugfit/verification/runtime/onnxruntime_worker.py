@@ -1,8 +1,9 @@
 """Runs a model in onnxruntime, each operator on our inputs to it. See worker.py."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import permutations
+from itertools import islice, permutations
 from typing import Any
 
 import numpy as np
@@ -10,21 +11,30 @@ import onnx
 import onnxruntime
 
 Run = Mapping[str, Any]
+
 ERRORS_ONLY = 3
+# The frontend adds these to a name when it stores the values in another shape, or as signed.
+RESTATED = re.compile(r":(int8|[0-9x]*)$")
+SIGN_BIT = np.uint8(128)
+# Layouts are told apart by so many elements of so many runs.
+SAMPLED_ELEMENTS, SAMPLED_RUNS = 1024, 3
+MOST_ORDERS = 720
 
 
 @dataclass(frozen=True)
 class Layout:
-    """How we store one of the file's tensors: its axes longer than one, in this `order`."""
+    """How we store the file's tensor `name`: as if reshaped to `shape` and then transposed."""
 
+    name: str
     shape: tuple[int, ...]
     order: tuple[int, ...]
 
-    def ours(self, theirs: Any) -> Any:
-        return theirs.squeeze().transpose(self.order)
+    def ours(self, theirs: Any, like: Any) -> Any:
+        return _as_type(theirs, like.dtype).reshape(self.shape).transpose(self.order)
 
-    def theirs(self, ours: Any) -> Any:
-        return ours.squeeze().transpose(np.argsort(self.order)).reshape(self.shape).copy()
+    def theirs(self, ours: Any, like: Any) -> Any:
+        stored = _as_type(ours, like.dtype).reshape([self.shape[axis] for axis in self.order])
+        return stored.transpose(np.argsort(self.order)).reshape(like.shape).copy()
 
 
 def run(
@@ -34,29 +44,32 @@ def run(
     model = onnx.load(path, format="protobuf")
     graph = model.graph
     outputs = [value.name for value in graph.output]
-    names = [name for node in graph.node for name in node.output if name in layers[0]]
-    (whole,) = _evaluate(model, names, inputs[:1]) if names else ({},)
+    made = {name for node in graph.node for name in node.output}
+    names = {layer: name for layer in layers[0] if (name := _name_in_file(layer, made))}
+    whole = _evaluate(model, [*outputs, *names.values()], inputs[:SAMPLED_RUNS])
     layouts = {
-        name: layout
-        for name in names
-        if (layout := _layout(whole[name], layers[0][name], fixed=name in outputs))
+        layer: layout
+        for layer, name in names.items()
+        if (layout := _layout(layer, name, layers[: len(whole)], whole))
     }
 
-    twins = {name: f"{name}\nreference" for name in layouts}
+    # Of a layer and its copies, the first is what the operator gave.
+    cuts = {layout.name: layer for layer, layout in reversed(layouts.items())}
+    twins = {name: f"{name}\nreference" for name in cuts}
     for node in graph.node:
         node.output[:] = [twins.get(name, name) for name in node.output]
     del graph.value_info[:]
-    for name, layout in layouts.items():
-        dtype = onnx.helper.np_dtype_to_tensor_dtype(whole[name].dtype)
-        graph.input.append(onnx.helper.make_tensor_value_info(name, dtype, layout.shape))
+    for name in cuts:
+        dtype = onnx.helper.np_dtype_to_tensor_dtype(whole[0][name].dtype)
+        graph.input.append(onnx.helper.make_tensor_value_info(name, dtype, whole[0][name].shape))
     feeds = [
-        {**given, **{name: layout.theirs(ours[name]) for name, layout in layouts.items()}}
+        {**given, **{n: layouts[x].theirs(ours[x], whole[0][n]) for n, x in cuts.items()}}
         for given, ours in zip(inputs, layers, strict=True)
     ]
     outputs = [twins.get(name, name) for name in outputs]
     return [
         (
-            {name: layout.ours(values[twins[name]]) for name, layout in layouts.items()},
+            {x: each.ours(values[twins[each.name]], layers[0][x]) for x, each in layouts.items()},
             [values[name] for name in outputs],
         )
         for values in _evaluate(model, [*outputs, *twins.values()], feeds)
@@ -77,19 +90,52 @@ def _evaluate(model: Any, names: Sequence[str], feeds: Sequence[Run]) -> list[Ru
     return [dict(zip(names, session.run(names, feed), strict=True)) for feed in feeds]
 
 
-def _layout(theirs: Any, ours: Any, *, fixed: bool) -> Layout | None:
-    """The order of axes under which the two agree best, if they can be the same tensor at all.
+def _name_in_file(layer: str, names: Container[str]) -> str | None:
+    while layer not in names:
+        layer, stripped = RESTATED.subn("", layer)
+        if not stripped:
+            return None
+    return layer
 
-    A wrong guess cannot make a wrong model pass, since the order is `fixed` for outputs.
+
+def _layout(layer: str, name: str, ours: Sequence[Run], theirs: Sequence[Run]) -> Layout | None:
+    """The layout under which the two agree best, if they are the same tensor at all.
+
+    No guess here can make a wrong model pass, because outputs are compared as they are.
     """
-    if not isinstance(theirs, np.ndarray) or theirs.dtype != ours.dtype:
+    own, other = ours[0][layer], theirs[0][name]
+    if not isinstance(other, np.ndarray) or own.size != other.size:
         return None
-    axes, target = tuple(range(theirs.squeeze().ndim)), ours.squeeze()
-    layouts = (Layout(theirs.shape, order) for order in ([axes] if fixed else permutations(axes)))
+    if own.dtype != other.dtype and (own.dtype, other.dtype) != (np.int8, np.uint8):
+        return None
+    places = np.random.default_rng(0).integers(0, own.size, SAMPLED_ELEMENTS)
 
-    def distance(layout: Layout) -> float:
+    def sample(arrays: Iterator[Any]) -> Any:
+        return np.concatenate([array.flat[places] for array in arrays]).astype(float)
+
+    def distance(values: Any) -> float:
         with np.errstate(all="ignore"):
-            return float(np.nansum(np.abs(layout.ours(theirs).astype(float) - target)))
+            return float(np.nansum(np.abs(values - wanted)))
 
-    possible = (layout for layout in layouts if layout.ours(theirs).shape == target.shape)
-    return min(possible, key=distance, default=None)
+    wanted = sample(each[layer] for each in ours)
+    distances = {
+        layout: distance(sample(layout.ours(each[name], own) for each in theirs))
+        for layout in _possible_layouts(name, own.squeeze().shape, other.squeeze().shape)
+    }
+    best = min(distances, key=distances.__getitem__)
+    # A restated tensor may be in none of these layouts, and is then no closer than by chance.
+    return best if layer == name or distances[best] < distance(np.roll(wanted, 1)) / 8 else None
+
+
+def _possible_layouts(name: str, ours: Sequence[int], theirs: Sequence[int]) -> Iterator[Layout]:
+    for order in islice(permutations(range(len(theirs))), MOST_ORDERS):
+        yield Layout(name, tuple(theirs), order)
+    for order in islice(permutations(range(len(ours))), MOST_ORDERS):
+        yield Layout(name, tuple(ours[axis] for axis in np.argsort(order)), order)
+
+
+def _as_type(values: Any, dtype: Any) -> Any:
+    """Between int8 and uint8, whose zero points are 128 apart."""
+    if values.dtype == dtype:
+        return values
+    return np.asarray(values.view(np.uint8) ^ SIGN_BIT).view(dtype)
