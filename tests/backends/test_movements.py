@@ -93,7 +93,7 @@ def test_joining_tensors_of_different_scales(dtype, tmp_path):
 @pytest.mark.parametrize("cpu", ["portable", HELIUM])
 def test_streamed_in_a_library(cpu, tmp_path):
     """Also under the sanitizers, on the host."""
-    net = model_of([add.resize_bilinear, add.mirror_pad, add.update_slice], 2)
+    net = model_of([add.resize_bilinear, add.mirror_pad, add.update_slice, *BLOCKS], 1)
     x = add_decoder(net, net.noise((1, 12, 5, 8), "int8"))
     net.apply("GATHER", [x, [7, 0, 3]], (*x.shape[:3], 3), table="GatherOptions", Axis=3)
     path = net.save(tmp_path / "model.tflite", unread_results(net))

@@ -333,6 +333,11 @@ class ScatterNd(Operation):
 
 
 @dataclass(frozen=True)
+class TakeSlice(Operation):
+    """Inputs: values, and the corner of a box of the output's shape, which is clamped to fit."""
+
+
+@dataclass(frozen=True)
 class UpdateSlice(Operation):
     """Inputs: values, a box to write into them, and its corner, which is clamped to fit."""
 
@@ -352,6 +357,23 @@ class Slice(Operation):
 @dataclass(frozen=True)
 class Concatenate(Operation):
     axis: int
+
+
+@dataclass(frozen=True)
+class SpaceToBatch(Operation):
+    """Pads one or two spatial axes, and makes a batch of the pixels at each place in a block."""
+
+    blocks: Shape
+    before: Shape
+    value: float | None = None  # as in `Pad`
+
+
+@dataclass(frozen=True)
+class BatchToSpace(Operation):
+    """Undoes `SpaceToBatch`."""
+
+    blocks: Shape
+    before: Shape
 
 
 @dataclass(frozen=True)

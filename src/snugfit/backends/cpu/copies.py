@@ -84,12 +84,8 @@ def lower_slice(lowering: Lowering, cut: Slice) -> Task:
 def lower_pad(lowering: Lowering, pad: Pad) -> Task:
     operator = lowering.operator
     output = operator.output
-    value = pad.value
-    if value is None:
-        quantized = output.quantization is not None and output.dtype.numpy.kind in "iu"
-        value = per_tensor(output)[1] if quantized else 0
     target = lowering.operand("output", output, Access.WRITE, rows_of(output))
-    background = fill(lowering, target, np.array(value, output.dtype.numpy))
+    background = fill(lowering, target, padding_of(output, pad.value))
     inside = _place(lowering, operator.inputs[0], pad.before, Access.UPDATE)
     return Task(operator, (background, inside))
 
@@ -106,6 +102,14 @@ def lower_concatenate(lowering: Lowering, concatenate: Concatenate) -> Task:
         launches.append(_place(lowering, part, tuple(corner), access))
         corner[concatenate.axis] += part.shape[concatenate.axis]
     return Task(operator, tuple(launches))
+
+
+def padding_of(tensor: Tensor, value: float | None) -> Array:
+    """The stored element, which for None is real zero."""
+    if value is None:
+        quantized = tensor.quantization is not None and tensor.dtype.numpy.kind in "iu"
+        value = per_tensor(tensor)[1] if quantized else 0
+    return np.array(value, tensor.dtype.numpy)
 
 
 def fill(lowering: Lowering, target: Operand, value: Array) -> Launch:

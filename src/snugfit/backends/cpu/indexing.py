@@ -10,7 +10,7 @@ from snugfit.backends.cpu.lowering import Lowering, UnsupportedError, rows_of
 from snugfit.backends.cpu.nests import axes_of, pitched
 from snugfit.ir.buffer import Access, Operand
 from snugfit.ir.launch import Kernel, Parameter, Task
-from snugfit.ir.operations import Gather, GatherNd, ScatterNd, UpdateSlice
+from snugfit.ir.operations import Gather, GatherNd, ScatterNd, TakeSlice, UpdateSlice
 from snugfit.ir.tensor import DType, Shape, Tensor
 
 _INDEX_TYPES = (DType.INT16, DType.INT32, DType.INT64)
@@ -41,25 +41,43 @@ def lower_scatter_nd(lowering: Lowering, _: ScatterNd) -> Task:
     )
 
 
+def lower_take_slice(lowering: Lowering, _: TakeSlice) -> Task:
+    operator = lowering.operator
+    values, corner = operator.inputs
+    launch = lowering.launch(
+        _box_kernel(lowering, "take_slice", values, operator.output),
+        lowering.operand("input", values, Access.READ),
+        lowering.operand("corner", corner, Access.READ),
+        lowering.operand("output", operator.output, Access.WRITE),
+    )
+    return Task(operator, (launch,))
+
+
 def lower_update_slice(lowering: Lowering, _: UpdateSlice) -> Task:
-    values, box, corner = lowering.operator.inputs
-    places = tuple(whole - part + 1 for whole, part in zip(values.shape, box.shape, strict=True))
-    axes = axes_of(box.shape, byte_strides(box), byte_strides(values))
-    block, nest = blocks_of(axes, values.dtype.size)
-    parameters = {
-        "block": block,
-        "corners": _coordinates(corner, places),
-        "pitches": byte_strides(values) or (0,),
-        "nest": nest.table(),
-    }
-    cost = len(places) * _COORDINATE_COST
-    moves = nest.overhead + nest.count * move_cost(lowering.family, block)
+    values, update, corner = lowering.operator.inputs
     return _overwrite(
         lowering,
-        Kernel("snugfit_update_slice", "update_slice.c", parameters, lambda _: cost + moves),
-        lowering.operand("box", box, Access.READ),
+        _box_kernel(lowering, "update_slice", update, values),
+        lowering.operand("update", update, Access.READ),
         lowering.operand("corner", corner, Access.READ),
     )
+
+
+def _box_kernel(lowering: Lowering, name: str, source: Tensor, target: Tensor) -> Kernel:
+    """Copies between all of the smaller tensor and a box of the larger."""
+    part, whole = sorted((source, target), key=lambda tensor: tensor.count)
+    places = tuple(outer - inner + 1 for outer, inner in zip(whole.shape, part.shape, strict=True))
+    axes = axes_of(part.shape, byte_strides(source), byte_strides(target))
+    block, nest = blocks_of(axes, part.dtype.size)
+    box = {
+        "block": block,
+        "corners": _coordinates(lowering.operator.inputs[-1], places),
+        "pitches": byte_strides(whole) or (0,),
+        "nest": nest.table(),
+    }
+    cost = len(places) * _COORDINATE_COST + nest.overhead
+    moves = nest.count * move_cost(lowering.family, block)
+    return Kernel(f"snugfit_{name}", f"{name}.c", {"box": box}, lambda _: cost + moves)
 
 
 def _gather(lowering: Lowering, indexed: range, batch_axes: int) -> Task:

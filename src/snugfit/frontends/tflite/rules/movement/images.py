@@ -1,7 +1,6 @@
 """Pads, resizes, and moves of pixels between an image's axes."""
 
 import math
-from itertools import chain
 
 import tflite
 
@@ -93,48 +92,36 @@ def _space_to_depth(args: Arguments) -> None:
 
 
 def _blocks_and_margins(args: Arguments, values: Tensor) -> tuple[Shape, Shape]:
-    """A block's size along each spatial axis, and the two margins of every axis."""
+    """For each spatial axis, a block's size and two margins."""
     spatial = len(values.shape) - 2
     if spatial not in (1, 2):
         raise NotUnderstoodError(f"rank {len(values.shape)}")
     blocks = sizes(args, 1, spatial)
     args.require(all(blocks), f"has blocks of {list(blocks)}")
-    return blocks, (0, 0, *sizes(args, 2, 2 * spatial), 0, 0)
+    return blocks, sizes(args, 2, 2 * spatial)
 
 
 def _space_to_batch(args: Arguments) -> None:
     values = moved(args)
     blocks, margins = _blocks_and_margins(args, values)
-    if any(margins):
-        # TFLite Micro leaves out the zero point here, where LiteRT pads with real zero.
-        pad = op.Pad(margins[0::2], 0 if values.dtype is DType.INT8 else None)
-        values = args.step(pad, values, shape=_padded(values.shape, margins), like=args.output)
-    batch, *lengths, depth = values.shape
-    counts = [length // block for length, block in zip(lengths, blocks, strict=True)]
-    split = (batch, *chain(*zip(counts, blocks, strict=True)), depth)
-    args.require(
-        math.prod(split) == values.count, f"cannot cut {lengths} into blocks of {list(blocks)}"
-    )
-    last = len(split) - 1
-    images = _shuffled(args, values, split, (*range(2, last, 2), 0, *range(1, last, 2), last))
-    give_reshaped(args, images, (batch * math.prod(blocks), *counts, depth))
+    lengths = _padded(values.shape[1:-1], margins)
+    counts, spare = zip(*map(divmod, lengths, blocks), strict=True)
+    args.require(not any(spare), f"cannot cut {list(lengths)} into blocks of {list(blocks)}")
+    # TFLite Micro leaves out the zero point here, where LiteRT pads with real zero.
+    move = op.SpaceToBatch(blocks, margins[0::2], 0 if values.dtype is DType.INT8 else None)
+    args.give(move, values, shape=(values.shape[0] * math.prod(blocks), *counts, values.shape[-1]))
 
 
 def _batch_to_space(args: Arguments) -> None:
     values = moved(args)
     blocks, crops = _blocks_and_margins(args, values)
-    images, *counts, depth = values.shape
-    batch, spare = divmod(images, math.prod(blocks))
+    batch, spare = divmod(values.shape[0], math.prod(blocks))
     args.require(not spare, f"cannot make blocks of {list(blocks)} of {values.describe()}")
-    spatial = len(blocks)
-    interleaved = chain(*((spatial + 1 + axis, axis) for axis in range(spatial)))
-    permutation = (spatial, *interleaved, 2 * spatial + 1)
-    pixels = _shuffled(args, values, (*blocks, batch, *counts, depth), permutation)
-    whole = (batch, *(count * block for count, block in zip(counts, blocks, strict=True)), depth)
-    shape = _padded(whole, tuple(-crop for crop in crops))
-    args.require(min(shape) >= 0, f"crops more than there is of {list(whole)}")
-    crop = op.Slice(crops[0::2], (1,) * len(shape), shape)
-    args.give(crop, reshaped(args, pixels, whole), shape=shape)
+    whole = tuple(count * block for count, block in zip(values.shape[1:-1], blocks, strict=True))
+    lengths = _padded(whole, tuple(-crop for crop in crops))
+    args.require(min(lengths) >= 0, f"crops more than there is of {list(whole)}")
+    move = op.BatchToSpace(blocks, crops[0::2])
+    args.give(move, values, shape=(batch, *lengths, values.shape[-1]))
 
 
 RULES: Rules = {

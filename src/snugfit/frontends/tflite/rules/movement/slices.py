@@ -9,7 +9,7 @@ import numpy as np
 
 from snugfit.frontends.builder import NotUnderstoodError
 from snugfit.frontends.tflite.arguments import Arguments, clamp
-from snugfit.frontends.tflite.rules.movement.elements import Rules, give_reshaped, indices, moved
+from snugfit.frontends.tflite.rules.movement.elements import Rules, indices, moved
 from snugfit.ir import operations as op
 from snugfit.ir.tensor import Shape, Tensor
 
@@ -50,24 +50,13 @@ def _slice(args: Arguments) -> None:
 
 
 def _slice_at_run_time(args: Arguments, values: Tensor, counts: list[int]) -> None:
-    """Gathers along each axis that is cut, the one that leaves least first."""
-    starts, lengths = indices(args, 1, rank=1), values.shape
+    starts = indices(args, 1, rank=1)
     args.require(
         starts.count == len(counts)
-        and all(0 <= count <= length for count, length in zip(counts, lengths, strict=True)),
+        and all(0 <= count <= length for count, length in zip(counts, values.shape, strict=True)),
         f"cannot take {counts} of {values.describe()} from {starts.describe()}",
     )
-    cut = [axis for axis, length in enumerate(lengths) if counts[axis] < length]
-    for axis in sorted(cut, key=lambda axis: counts[axis] / lengths[axis]):
-        count = counts[axis]
-        chosen = args.step(op.Slice((axis,), (1,), (1,)), starts, shape=(1,))
-        if count != 1:
-            ramp = np.arange(count, dtype=starts.dtype.numpy)
-            offsets = Tensor(f"{args.node.source.name}:offsets", (count,), starts.dtype, data=ramp)
-            chosen = args.step(op.Elementwise(op.Arithmetic.ADD), chosen, offsets, shape=(count,))
-        shape = (*values.shape[:axis], count, *values.shape[axis + 1 :])
-        values = args.step(op.Gather(axis), values, chosen, shape=shape)
-    give_reshaped(args, values, values.shape)
+    args.give(op.TakeSlice(), values, starts, shape=tuple(counts))
 
 
 def _strided_slice(args: Arguments) -> None:
