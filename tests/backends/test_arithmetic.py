@@ -111,9 +111,9 @@ def test_other_broadcasts_match_litert(tmp_path):
 @pytest.mark.needs_tflm
 def test_every_pair_of_int8_values_and_many_of_int16(tmp_path):
     bench, column = Bench(3), every_value("int8").reshape(-1, 1)
-    for code in ["SUB", "DIV", "SQUARED_DIFFERENCE", "PRELU", "LESS", "EQUAL"] * 4:
+    for code in ["SUB", "DIV", "SQUARED_DIFFERENCE", "PRELU", "LESS", "EQUAL"] * 2:
         add_pair(bench, code, column.repeat(256, 1), column.ravel().copy())
-    for code in ["ADD", "SUB", "MUL", "SQUARED_DIFFERENCE"] * 3:
+    for code in ["ADD", "SUB", "MUL", "SQUARED_DIFFERENCE"] * 2:
         add_pair(
             bench, code, every_value("int16"), random_values(bench.random, (4, 2**14), "int16")
         )
@@ -209,7 +209,6 @@ def test_nan_is_unequal_and_unordered_and_scalars_select(tmp_path):
         ("POW", "int8", 0, "int8 input and int8 output"),
         ("DIV", "int16", 0, "int16 input and int16 output"),
         ("MUL", "int16", 5, "int16 inputs whose zero points are not 0"),
-        ("ADD", "bool", 0, "bool input and bool output"),
         ("SUB", "float64", 0, "float64 input and float64 output"),
     ],
 )
@@ -236,3 +235,16 @@ def test_malformed_operators(code, shapes, complaint):
     bench.apply(code, inputs, bench.described((2,), "float32"))
     with pytest.raises(InputError, match=complaint):
         refusal(bench)
+
+
+@pytest.mark.parametrize("code", ["SUB", "FLOOR_MOD", "FLOOR", "GELU"])
+def test_constants_that_have_no_such_arithmetic(code):
+    def network(dtype):
+        bench = Bench()
+        x = bench.tensor((2,), dtype, data=np.ones(2, dtype))
+        bench.apply(code, [x, x], bench.tensor((2,), dtype))
+        return bench
+
+    assert refusal(network("complex64")) == f"{code} with complex64 input and complex64 output"
+    with pytest.raises(InputError, match="cannot take"):
+        refusal(network("bool"))

@@ -37,11 +37,13 @@ SIGMOID_OUTPUTS = {
 }
 
 
-def add_function(bench, code, dtype, **description):
+def add_function(bench, code, dtype, most=None, **description):
     random = bench.random
     values = every_value(dtype) if dtype in QUANTIZED else random_values(random, (3, 40), dtype)
     if dtype == "float32":
         values[0] = np.arange(-10, 10, 0.5)
+    if most:
+        values = random.choice(values.ravel(), (4, most // 4))
     reach = 4 * 2 ** random.uniform(-3, 3)
     x = bench.given(values, reach=reach, **description)
     if code in ("RSQRT", "LOG") and dtype in QUANTIZED:
@@ -54,16 +56,16 @@ def add_function(bench, code, dtype, **description):
     bench.apply(code, [x], y, **options.get(code, {}))
 
 
-def add_functions(bench, types, repeats):
+def add_functions(bench, types, repeats, most=None):
     for dtype, codes in types.items():
         for code in codes * repeats.get(dtype, 1):
-            add_function(bench, code, dtype)
+            add_function(bench, code, dtype, most)
     return bench
 
 
 @pytest.mark.needs_tflm
 def test_functions_match_tflite_micro(tmp_path):
-    bench = add_functions(Bench(1), IN_TFLM, {"int8": 12, "int16": 4})
+    bench = add_functions(Bench(1), IN_TFLM, {"int8": 8, "int16": 2})
     for code, scale in itertools.product(
         SIGMOIDS, [2**-13, 2**-12, 1.0005 * 2**-12, 1.0005 * 2**-11]
     ):

@@ -95,6 +95,8 @@ def _converted(source: Tensor, values: Array, output: Tensor) -> Array | None:
 
 
 def _computed(operation: op.Operation, values: list[Array]) -> Array | None:
+    if any(value.dtype.kind == "c" for value in values):
+        return None
     match operation:
         case op.Elementwise(arithmetic, clamp) if arithmetic in _ARITHMETIC:
             return _clamped(_ARITHMETIC[arithmetic](*values), clamp)

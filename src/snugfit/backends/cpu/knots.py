@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from snugfit.backends.cpu.fixed_point import round_away
+from snugfit.backends.cpu.lowering import UnsupportedError
 from snugfit.ir.tensor import Array
 
 _SEGMENTS = 512
@@ -17,6 +18,9 @@ def knot_table(
 
     Each moves by half of what its segment would miss the function by in the middle.
     """
+
+    if not all(2**-100 < unit < 2**100 for unit in (scale, output_scale)):
+        raise UnsupportedError(f"scales of {scale:g} and {output_scale:g}, beyond 2^-100 to 2^100")
 
     def span(unit: float, zero: int) -> Array:
         return np.float32(unit) * np.array([-(2**15) - zero, 2**15 - 1 - zero], np.float32)

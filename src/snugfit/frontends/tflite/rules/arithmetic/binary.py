@@ -20,6 +20,12 @@ def _broadcast(args: Arguments, *tensors: Tensor) -> Shape:
     return tuple(max(distinct, default=1) for distinct in lengths)
 
 
+def _arithmetic(arithmetic: Arithmetic, args: Arguments, options: str | None = None) -> None:
+    for tensor in (args.tensor(0), args.tensor(1)):
+        args.require(tensor.dtype is not DType.BOOL, f"cannot take {tensor.describe()}")
+    _elementwise(arithmetic, args, options)
+
+
 def _elementwise(arithmetic: Arithmetic, args: Arguments, options: str | None = None) -> None:
     left, right = args.tensor(0), args.tensor(1)
     shape = _broadcast(args, left, right)
@@ -60,25 +66,25 @@ def _require_booleans(args: Arguments, tensor: Tensor) -> None:
 
 
 RULES: dict[str, Callable[[Arguments], None]] = {
-    "ADD": partial(_elementwise, Arithmetic.ADD, options="AddOptions"),
-    "DIV": partial(_elementwise, Arithmetic.DIVIDE, options="DivOptions"),
+    "ADD": partial(_arithmetic, Arithmetic.ADD, options="AddOptions"),
+    "DIV": partial(_arithmetic, Arithmetic.DIVIDE, options="DivOptions"),
     "EQUAL": partial(_elementwise, Arithmetic.EQUAL),
-    "FLOOR_DIV": partial(_elementwise, Arithmetic.FLOOR_DIVIDE),
-    "FLOOR_MOD": partial(_elementwise, Arithmetic.FLOOR_MODULO),
+    "FLOOR_DIV": partial(_arithmetic, Arithmetic.FLOOR_DIVIDE),
+    "FLOOR_MOD": partial(_arithmetic, Arithmetic.FLOOR_MODULO),
     "GREATER": partial(_elementwise, Arithmetic.GREATER),
     "GREATER_EQUAL": partial(_elementwise, Arithmetic.GREATER_EQUAL),
     "LESS": partial(_elementwise, Arithmetic.LESS),
     "LESS_EQUAL": partial(_elementwise, Arithmetic.LESS_EQUAL),
     "LOGICAL_AND": partial(_logical, Arithmetic.MINIMUM),
     "LOGICAL_OR": partial(_logical, Arithmetic.MAXIMUM),
-    "MAXIMUM": partial(_elementwise, Arithmetic.MAXIMUM),
-    "MINIMUM": partial(_elementwise, Arithmetic.MINIMUM),
-    "MUL": partial(_elementwise, Arithmetic.MULTIPLY, options="MulOptions"),
+    "MAXIMUM": partial(_arithmetic, Arithmetic.MAXIMUM),
+    "MINIMUM": partial(_arithmetic, Arithmetic.MINIMUM),
+    "MUL": partial(_arithmetic, Arithmetic.MULTIPLY, options="MulOptions"),
     "NOT_EQUAL": partial(_elementwise, Arithmetic.NOT_EQUAL),
-    "POW": partial(_elementwise, Arithmetic.POWER),
-    "PRELU": partial(_elementwise, Arithmetic.PRELU),
+    "POW": partial(_arithmetic, Arithmetic.POWER),
+    "PRELU": partial(_arithmetic, Arithmetic.PRELU),
     "SELECT": partial(_select, by_first_axis=True),
     "SELECT_V2": _select,
-    "SQUARED_DIFFERENCE": partial(_elementwise, Arithmetic.SQUARED_DIFFERENCE),
-    "SUB": partial(_elementwise, Arithmetic.SUBTRACT, options="SubOptions"),
+    "SQUARED_DIFFERENCE": partial(_arithmetic, Arithmetic.SQUARED_DIFFERENCE),
+    "SUB": partial(_arithmetic, Arithmetic.SUBTRACT, options="SubOptions"),
 }
