@@ -60,7 +60,7 @@ class Subject:
         )
 
     def _scheduler(self, techniques: Set[Technique]) -> Scheduler:
-        graph = self._folded if Technique.FOLD_PADDING in techniques else self._graph
+        graph = self._folded if Technique.FOLDING in techniques else self._graph
         frugal = self._settings.goal is Goal.RAM
         return schedule(graph, self._kernels, self._boundary, techniques, frugal)
 

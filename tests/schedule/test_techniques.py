@@ -100,7 +100,7 @@ def test_a_pad_folds_into_its_reader(reader, save):
     padded = net.pad(net.input((1, 8, 8, 4)), [(0, 0), (1, 2), (3, 0), (0, 0)])
     y = net.conv(padded, 4, padding="VALID") if reader == "conv" else getattr(net, reader)(padded)
     assert snugfit.plan(save(net), **WHOLE).ram == 256 + y.samples[0].size
-    assert snugfit.plan(save(net), without=["fold-padding"], **WHOLE).ram >= 256 + 11 * 11 * 4
+    assert snugfit.plan(save(net), without=["folding"], **WHOLE).ram >= 256 + 11 * 11 * 4
 
 
 def test_a_chain_of_overlaps_does_not_drift(save):

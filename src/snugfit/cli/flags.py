@@ -36,7 +36,7 @@ def _model_options(
     ] = None,
     cpu: Annotated[
         str | None,
-        _option("CPU", "portable, cortex-m4 or cortex-m55. Default: the board's.", "--cpu"),
+        _option("CPU", "portable, or a core such as cortex-m4. Default: the board's.", "--cpu"),
     ] = None,
     board: Annotated[str | None, _option("BOARD", "A built-in board, or a TOML file.")] = None,
     pool: Annotated[
@@ -84,7 +84,7 @@ def _model_options(
         list[str] | None,
         _option(
             "TECHNIQUE",
-            "Switch off order, fold-padding, views, in-place, overlap or streaming. Repeatable.",
+            "Switch off order, folding, views, in-place, overlap or streaming. Repeatable.",
         ),
     ] = None,
     algorithm: Algorithm = "search",

@@ -7,7 +7,7 @@ class Technique(Enum):
     """In the order in which the summary credits their savings."""
 
     ORDER = "order"
-    FOLD_PADDING = "fold-padding"
+    FOLDING = "folding"
     VIEWS = "views"
     IN_PLACE = "in-place"
     OVERLAP = "overlap"
