@@ -5,7 +5,9 @@
 - Fixture `command`: runs the command line in this process, in an empty folder.
 - `@pytest.mark.needs_arm`: skipped without arm-none-eabi-gcc or qemu-system-arm, but failed
   under `CI=true`.
+- `@pytest.mark.needs_clang`: the same for clang.
 - `@pytest.mark.needs_tflm`: skipped where the tflite-micro wheel is not installed.
+- `@pytest.mark.slow`: skipped unless `-m` names it, as in `pytest -m slow`.
 - Hypothesis draws the same examples on every run, and has no deadline.
 
 `tests/support` builds models (`tflite_builder`, `random_networks`), cuts them and runs them in
@@ -23,7 +25,7 @@ from hypothesis import HealthCheck, settings
 from snugfit.cli import main
 from tests.support.corpus import find_corpus
 
-ARM_TOOLS = ("arm-none-eabi-gcc", "qemu-system-arm")
+TOOLS = {"needs_arm": ("arm-none-eabi-gcc", "qemu-system-arm"), "needs_clang": ("clang",)}
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, suppress_health_check=[HealthCheck.too_slow]
@@ -33,14 +35,18 @@ settings.load_profile("seeded")
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "needs_arm: builds for a Cortex-M and runs in QEMU")
+    config.addinivalue_line("markers", "needs_clang: builds with clang")
     config.addinivalue_line("markers", "needs_tflm: compares with TFLite Micro")
+    config.addinivalue_line("markers", "slow: runs only when -m names it")
 
 
 def pytest_runtest_setup(item):
+    if item.get_closest_marker("slow") and "slow" not in item.config.getoption("markexpr"):
+        pytest.skip("slow; run with -m slow")
     if item.get_closest_marker("needs_tflm") and not find_spec("tflite_micro"):
         pytest.skip("tflite-micro is not installed; its wheel is for Linux on x86-64 only")
-    if item.get_closest_marker("needs_arm"):
-        missing = " and ".join(tool for tool in ARM_TOOLS if not shutil.which(tool))
+    for marker in filter(item.get_closest_marker, TOOLS):
+        missing = " and ".join(tool for tool in TOOLS[marker] if not shutil.which(tool))
         if missing and os.environ.get("CI") == "true":
             pytest.fail(f"CI must have {missing} installed", pytrace=False)
         if missing:

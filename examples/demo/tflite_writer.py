@@ -21,6 +21,7 @@ class Tensor:
     zero_point: int = 0
     channel_axis: int = 0
     variable: bool = False
+    open_axes: tuple[int, ...] = ()  # Their lengths in `shape` are only examples.
 
 
 @dataclass(eq=False)
@@ -30,15 +31,76 @@ class Operator:
     outputs: Sequence[Tensor | int]
     options_table: str | None = None  # Such as "Conv2DOptions".
     options: Mapping[str, object] = field(default_factory=dict)  # Such as {"StrideW": 2}.
+    custom_options: bytes | None = None
+
+
+@dataclass(eq=False)
+class Subgraph:
+    """As the value of an operator's option, it stands for its own index."""
+
+    operators: Sequence[Operator]
+    inputs: Sequence[Tensor]
+    outputs: Sequence[Tensor]
+
+    @property
+    def tensors(self):
+        """Every tensor that it mentions."""
+        operands = [tensor for each in self.operators for tensor in (*each.inputs, *each.outputs)]
+        mentioned = dict.fromkeys([*self.inputs, *operands, *self.outputs])
+        return [tensor for tensor in mentioned if isinstance(tensor, Tensor)]
 
 
 def write_model(operators, inputs, outputs) -> bytes:
-    """The file for one subgraph, holding every tensor that the arguments mention."""
+    """The file for one graph, with the subgraphs that its operators name."""
+    return write_subgraphs([Subgraph(operators, inputs, outputs)])
+
+
+def write_subgraphs(roots, signatures=(), *, outside=False) -> bytes:
+    """`signatures` name the `roots`. `outside` puts all data after the flatbuffer."""
+    graphs = list(roots)
+    for graph in graphs:
+        values = (value for operator in graph.operators for value in operator.options.values())
+        graphs.extend(v for v in values if isinstance(v, Subgraph) and v not in graphs)
+    if not outside:
+        return _flatbuffer(graphs, signatures, {})
+    constants = [tensor for graph in graphs for tensor in graph.tensors if tensor.data is not None]
+    # The offsets' values do not change the flatbuffer's length.
+    length = len(_flatbuffer(graphs, signatures, dict.fromkeys(constants, DATA_ALIGNMENT)))
+    data, offsets = b"", {}
+    for tensor in constants:
+        data += bytes(-(length + len(data)) % DATA_ALIGNMENT)
+        offsets[tensor] = length + len(data)
+        data += tensor.data.tobytes()
+    return _flatbuffer(graphs, signatures, offsets) + data
+
+
+def _flatbuffer(graphs, signatures, offsets):
     builder = flatbuffers.Builder()
-    operands = [tensor for each in operators for tensor in (*each.inputs, *each.outputs)]
-    tensors = [t for t in dict.fromkeys([*inputs, *operands, *outputs]) if isinstance(t, Tensor)]
-    positions = {tensor: position for position, tensor in enumerate(tensors)}
-    codes = list(dict.fromkeys(operator.code for operator in operators))
+    codes = list(dict.fromkeys(operator.code for graph in graphs for operator in graph.operators))
+    # The schema reserves buffer 0 as the empty one.
+    tensors = list(dict.fromkeys(tensor for graph in graphs for tensor in graph.tensors))
+    buffers = [_buffer(builder, None), *(_buffer(builder, t.data, offsets.get(t)) for t in tensors)]
+    numbers = {tensor: number for number, tensor in enumerate(tensors, 1)}
+    subgraphs = [_subgraph(builder, graph, graphs, codes, numbers) for graph in graphs]
+    model = _table(
+        builder,
+        "Model",
+        Version=SCHEMA_VERSION,
+        OperatorCodes=[_operator_code(builder, code) for code in codes],
+        Subgraphs=subgraphs,
+        Buffers=buffers,
+        SignatureDefs=[
+            _table(builder, "SignatureDef", SignatureKey=key, SubgraphIndex=index)
+            for index, key in enumerate(signatures)
+        ]
+        or None,
+    )
+    builder.Finish(model, b"TFL3")
+    return bytes(builder.Output())
+
+
+def _subgraph(builder, graph, graphs, codes, buffers):
+    positions = {tensor: position for position, tensor in enumerate(graph.tensors)}
 
     def indices(references):
         return np.array([positions.get(each, each) for each in references], np.int32)
@@ -46,9 +108,13 @@ def write_model(operators, inputs, outputs) -> bytes:
     def operator_table(operator):
         options = {}
         if operator.options_table:
+            values = {
+                name: graphs.index(value) if isinstance(value, Subgraph) else value
+                for name, value in operator.options.items()
+            }
             options = {
                 "BuiltinOptionsType": getattr(tflite.BuiltinOptions, operator.options_table),
-                "BuiltinOptions": _table(builder, operator.options_table, **operator.options),
+                "BuiltinOptions": _table(builder, operator.options_table, **values),
             }
         return _table(
             builder,
@@ -56,30 +122,19 @@ def write_model(operators, inputs, outputs) -> bytes:
             OpcodeIndex=codes.index(operator.code),
             Inputs=indices(operator.inputs),
             Outputs=indices(operator.outputs),
+            CustomOptions=operator.custom_options,
             **options,
         )
 
-    # The schema reserves buffer 0 as the empty one.
-    buffers = [_buffer(builder, None), *(_buffer(builder, tensor.data) for tensor in tensors)]
-    subgraph = _table(
+    return _table(
         builder,
         "SubGraph",
-        Tensors=[_tensor(builder, tensor, positions[tensor] + 1) for tensor in tensors],
-        Operators=[operator_table(operator) for operator in operators],
-        Inputs=indices(inputs),
-        Outputs=indices(outputs),
+        Tensors=[_tensor(builder, tensor, buffers[tensor]) for tensor in positions],
+        Operators=[operator_table(operator) for operator in graph.operators],
+        Inputs=indices(graph.inputs),
+        Outputs=indices(graph.outputs),
         Name="main",
     )
-    model = _table(
-        builder,
-        "Model",
-        Version=SCHEMA_VERSION,
-        OperatorCodes=[_operator_code(builder, code) for code in codes],
-        Subgraphs=[subgraph],
-        Buffers=buffers,
-    )
-    builder.Finish(model, b"TFL3")
-    return bytes(builder.Output())
 
 
 def _table(builder, table, /, **fields):
@@ -104,14 +159,17 @@ def _table(builder, table, /, **fields):
     return getattr(tflite, f"{table}End")(builder)
 
 
-def _buffer(builder, data):
+def _buffer(builder, data, offset=None):
     if data is None:
         return _table(builder, "Buffer")
+    if offset is not None:
+        return _table(builder, "Buffer", Offset=offset, Size=data.nbytes)
     builder.Prep(DATA_ALIGNMENT, data.nbytes)
     return _table(builder, "Buffer", Data=builder.CreateByteVector(data.tobytes()))
 
 
 def _tensor(builder, tensor, buffer):
+    signature = [-1 if axis in tensor.open_axes else n for axis, n in enumerate(tensor.shape)]
     quantization = None
     if tensor.scale is not None:
         scales = np.array(tensor.scale, np.float32).reshape(-1)
@@ -131,6 +189,7 @@ def _tensor(builder, tensor, buffer):
         Buffer=buffer,
         Quantization=quantization,
         IsVariable=tensor.variable,
+        ShapeSignature=np.array(signature, np.int32) if tensor.open_axes else None,
     )
 
 

@@ -21,7 +21,7 @@ import numpy as np
 import tflite
 
 from examples.demo import tflite_writer
-from examples.demo.tflite_writer import Operator, write_model
+from examples.demo.tflite_writer import Operator, Subgraph, write_model
 
 SAMPLES = 8
 SPREAD = 2.5  # The deviation of a layer's sums: wide enough to meet RELU6's upper limit.
@@ -50,6 +50,10 @@ class Network:
     def save(self, path, outputs=None):
         Path(path).write_bytes(self.to_bytes(outputs))
         return Path(path)
+
+    def subgraph(self, *outputs):
+        """The network as the value of an option of IF, WHILE or CALL_ONCE."""
+        return Subgraph(self.operators, self.inputs, outputs)
 
     def tensor(self, shape, dtype, *, name=None, **fields):
         """A tensor exactly as described, for use with `operator`."""

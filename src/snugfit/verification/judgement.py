@@ -56,11 +56,12 @@ def judge(
     plan: PlannedModels,
     expectations: Sequence[Expectation],
     *,
-    target: str | None = None,
+    target: str | Target | None = None,
     sources: Sequence[Path] = (),
 ) -> Verification:
     """As `verify`, with one expectation for each model: from `expect`, or recorded elsewhere."""
-    return _judge(plan, lambda: expectations, _target(plan, target), sources)
+    machine = target if isinstance(target, Target) else _target(plan, target)
+    return _judge(plan, lambda: expectations, machine, sources)
 
 
 def _target(plan: PlannedModels, name: str | None) -> Target:

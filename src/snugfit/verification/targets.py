@@ -4,12 +4,13 @@ import os
 import shlex
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import ClassVar
 
+from snugfit.backends.cpu.families import usual_spelling
 from snugfit.errors import InputError, MissingToolError
 from snugfit.verification.tools import BuildError, Outcome, build_step, execute, require
 
@@ -141,7 +142,7 @@ class CortexM(Target):
 
     @property
     def compiler(self) -> tuple[str, ...]:
-        return ("arm-none-eabi-gcc", *self.flags, "-mthumb", "-mfloat-abi=hard", "-O2")
+        return ("arm-none-eabi-gcc", "-mthumb", "-O2", *self.flags)
 
     def require_tools(self) -> None:
         toolchain = (
@@ -192,25 +193,45 @@ class CortexM(Target):
         return execute(command, program.parent, timeout=timeout)
 
 
+_HARD_FLOAT, _SOFT_FLOAT = "-mfloat-abi=hard", "-mfloat-abi=soft"
+_M4 = CortexM(
+    name="cortex-m4",
+    flags=("-mcpu=cortex-m4", "-mfpu=fpv4-sp-d16", _HARD_FLOAT),
+    machine="mps2-an386",
+    systick_mhz=25,
+    code=Memory(0, 4 * MEGABYTE),
+    ram=Memory(0x2000_0000, 4 * MEGABYTE),
+    bulk=Memory(0x2100_0000, 16 * MEGABYTE),
+)
+_M55 = CortexM(
+    name="cortex-m55",
+    flags=("-mcpu=cortex-m55", _HARD_FLOAT),
+    machine="mps3-an547",
+    systick_mhz=32,
+    code=Memory(0, MEGABYTE // 2),
+    ram=Memory(0x2100_0000, 4 * MEGABYTE),
+    bulk=Memory(0x6000_0000, 16 * MEGABYTE),
+)
+_M3 = replace(_M4, name="cortex-m3", flags=("-mcpu=cortex-m3", _SOFT_FLOAT), machine="mps2-an385")
+_M7 = replace(
+    _M4,
+    name="cortex-m7",
+    flags=("-mcpu=cortex-m7", _HARD_FLOAT),
+    machine="mps2-an500",
+    bulk=_M55.bulk,
+)
+# A core that has no roomy board in QEMU runs its own code on one that has all its instructions.
 CORES = (
-    CortexM(
-        name="cortex-m4",
-        flags=("-mcpu=cortex-m4", "-mfpu=fpv4-sp-d16"),
-        machine="mps2-an386",
-        systick_mhz=25,
-        code=Memory(0, 4 * MEGABYTE),
-        ram=Memory(0x2000_0000, 4 * MEGABYTE),
-        bulk=Memory(0x2100_0000, 16 * MEGABYTE),
-    ),
-    CortexM(
-        name="cortex-m55",
-        flags=("-mcpu=cortex-m55",),
-        machine="mps3-an547",
-        systick_mhz=32,
-        code=Memory(0, MEGABYTE // 2),
-        ram=Memory(0x2100_0000, 4 * MEGABYTE),
-        bulk=Memory(0x6000_0000, 16 * MEGABYTE),
-    ),
+    _M4,
+    _M55,
+    replace(_M3, name="cortex-m0", flags=("-mcpu=cortex-m0", _SOFT_FLOAT)),
+    replace(_M3, name="cortex-m0plus", flags=("-mcpu=cortex-m0plus", _SOFT_FLOAT)),
+    replace(_M55, name="cortex-m23", flags=("-mcpu=cortex-m23", _SOFT_FLOAT)),
+    _M3,
+    _M7,
+    replace(_M55, name="cortex-m33", flags=("-mcpu=cortex-m33", _HARD_FLOAT)),
+    # Not every GCC that has Helium knows this core by name.
+    replace(_M55, name="cortex-m85", flags=("-march=armv8.1-m.main+mve.fp+fp.dp", _HARD_FLOAT)),
 )
 
 
@@ -224,7 +245,7 @@ def host() -> Host:
 def target_named(name: str) -> Target:
     """The target, once its tools are known to be installed."""
     targets = {target.name: target for target in (host(), *CORES)}
-    target = targets.get(name.strip().lower().replace("_", "-"))
+    target = targets.get(usual_spelling(name))
     if target is None:
         raise InputError(f"unknown target {name!r}; choose one of {', '.join(targets)}")
     target.require_tools()

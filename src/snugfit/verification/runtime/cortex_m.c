@@ -15,6 +15,7 @@
 #define SYST_CSR REGISTER(0xE000E010)
 #define SYST_RVR REGISTER(0xE000E014)
 #define SYST_CVR REGISTER(0xE000E018)
+#define CCR REGISTER(0xE000ED14)
 #define CFSR REGISTER(0xE000ED28)
 #define CPACR REGISTER(0xE000ED88)
 
@@ -24,6 +25,7 @@ enum {
   SYSTICK_CORE_CLOCK = 4,
   SYSTICK_PERIOD = 1 << 24,
   COPROCESSORS_10_AND_11 = 0xF << 20, /* the floating-point unit and Helium */
+  TRAP_UNALIGNED = 8,                 /* in CCR */
   STACKED_PC = 6,                     /* its place in an exception frame */
   STACK_PAINT = 0x5AC3A53C,
 };
@@ -84,10 +86,14 @@ __attribute__((used)) static void report_fault(const uint32_t *frame) {
   _exit(EXIT_FAILURE);
 }
 
-__attribute__((naked)) static void fault(void) { __asm__("mov r0, sp\n b report_fault"); }
+__attribute__((naked)) static void fault(void) { __asm__("mov r0, sp\n bl report_fault"); }
 
 void snugfit_start(void) {
   CPACR |= COPROCESSORS_10_AND_11;
+#if __ARM_ARCH_ISA_THUMB == 1
+  /* Code for the smallest cores runs on a larger one, which must be as strict as they are. */
+  CCR |= TRAP_UNALIGNED;
+#endif
   synchronize();
   initialise_monitor_handles();
   snugfit_count_start();

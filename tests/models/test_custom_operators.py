@@ -1,0 +1,80 @@
+"""Operators whose functions the user supplies."""
+
+import struct
+from pathlib import Path
+
+import pytest
+
+import snugfit
+from snugfit.errors import InputError
+from tests.models.graphs import like, verified
+from tests.support.tflite_builder import Network
+
+EXAMPLE = Path(__file__).parents[2] / "examples" / "custom_operator" / "transpose_bias.c"
+ROTATE = """
+#include <string.h>
+#include "m.h"
+
+int32_t m_custom_Rotate(const struct snugfit_custom_call *call) {
+  const int32_t size = call->inputs[0].type->size;
+  char *twice = call->scratch;
+  if (call->options_size != 1 || call->options[0] != 3) return 6;
+  if (call->scratch_size == 0) return 7;
+  memcpy(twice, call->inputs[0].data, size);
+  memcpy(twice + size, call->inputs[0].data, size);
+  memcpy(call->outputs[0].data, twice + call->options[0], size);
+  return 0;
+}
+"""
+
+
+@pytest.fixture
+def model(tmp_path):
+    net = Network(1)
+    x = net.fully_connected(net.input((1, 8)), 64)
+    net.operator("Rotate", [x], [y := like(net, x, "rotated")]).custom_options = b"\3"
+    net.add(x, y)
+    return net.save(tmp_path / "m.tflite")
+
+
+@pytest.fixture
+def source(tmp_path):
+    (tmp_path / "rotate.c").write_text(ROTATE)
+    return tmp_path / "rotate.c"
+
+
+@pytest.mark.parametrize("target", ["host", pytest.param("cortex-m4", marks=pytest.mark.needs_arm)])
+def test_with_scratch(command, model, source, target):
+    options = ["--source", source, "--custom-scratch", "Rotate=128", "--target", target]
+    status, printed = command("verify", model, *options)
+    assert status == 0, printed.err
+    assert "2 layers over 3 runs, against LiteRT" in printed.out
+    assert "No reference knows the custom operator 'Rotate'" in printed.out
+
+
+@pytest.mark.parametrize(
+    ("scratch", "complaint"), [({"Rotate": 96}, "AddressSanitizer"), ({}, "returned status 7")]
+)
+def test_with_too_little_scratch(model, source, scratch, complaint):
+    failure = snugfit.verify(model, sources=source, custom_scratch=scratch, reference=False).failure
+    assert "CUSTOM 'rotated'" in failure
+    assert complaint in failure
+
+
+def test_a_missing_function_or_source(model):
+    with pytest.raises(InputError, match=r"'Rotate' has no function.*m_custom_Rotate.*--source"):
+        snugfit.verify(model)
+    with pytest.raises(InputError, match=r"absent\.c' is not a file"):
+        snugfit.verify(model, sources=["absent.c"])
+
+
+def test_the_example_agrees_with_xnnpack(tmp_path):
+    net = Network(2)
+    x = net.input((1, 5, 4, 3), "float32")
+    weights, bias = (net.constant(shape, "float32") for shape in ((2, 4, 3, 3), (2,)))
+    y = net.tensor((1, 10, 12, 2), "float32")
+    operator = net.operator("Convolution2DTransposeBias", [x, weights, bias], [y])
+    same_padding, stride_width, stride_height = 1, 3, 2
+    operator.custom_options = struct.pack("<3i", same_padding, stride_width, stride_height)
+    result = verified(net.save(tmp_path / "selfie.tflite"), sources=[EXAMPLE])
+    assert (result.references[0], result.layers, result.notes) == ("LiteRT with XNNPACK", 1, ())

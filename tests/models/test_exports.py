@@ -1,0 +1,44 @@
+"""Open shapes, several signatures, and data outside the flatbuffer."""
+
+import pytest
+
+import snugfit
+from examples.demo.tflite_writer import write_subgraphs
+from snugfit.errors import InputError
+from tests.models.graphs import verified
+from tests.support.tflite_builder import Network
+
+
+def test_open_axes_are_bound(tmp_path):
+    net = Network(1)
+    image = net.input((1, 4, 4, 3), name="image")
+    image.open_axes = (0, 1, 2)
+    net.max_pool(net.conv(image, 4))
+    path = net.save(tmp_path / "m.tflite")
+    with pytest.raises(InputError, match=r"axis 1 .* axis 2 .*--shape"):
+        snugfit.plan(path)
+    shapes = {"image": "2x10x6x3"}
+    assert snugfit.plan(path, shapes=shapes).models[0].outputs[0].shape == (2, 5, 3, 4)
+    result = verified(path, shapes=shapes)
+    assert (result.references[0], result.layers) == ("LiteRT", 2)
+
+
+def test_a_second_signature_with_its_weights_outside_the_flatbuffer(tmp_path):
+    # The two are alike but for their weights, so running the wrong one would go unnoticed.
+    nets = [Network(seed) for seed in (2, 3)]
+    graphs = [net.subgraph(net.fully_connected(net.input((1, 9), "float32"), 5)) for net in nets]
+    paths = {outside: tmp_path / str(outside) / "m.tflite" for outside in (False, True)}
+    for outside, path in paths.items():
+        path.parent.mkdir()
+        path.write_bytes(write_subgraphs(graphs, ["encode", "decode"], outside=outside))
+
+    def constants(outside, **options):
+        return snugfit.compile(paths[outside], **options).files["m_constants.c"]
+
+    assert constants(True, signature="decode") == constants(False, signature="decode")
+    assert constants(True, signature="decode") != constants(True, signature="encode")
+    assert constants(True) == constants(False, signature="encode")
+    for outside, signature in ((False, "decode"), (True, "encode")):
+        assert verified(paths[outside], signature=signature).references[0] == "LiteRT"
+    with pytest.raises(InputError, match="try 'decode'"):
+        snugfit.plan(paths[True], signature="decoder")
