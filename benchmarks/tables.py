@@ -82,7 +82,7 @@ def _plan(path: Path, cpu: str, mode: str) -> Plan:
 
 @cache
 def _expectations(path: Path) -> tuple[Expectation, ...]:
-    return expect(_plan(path, "portable", "none"), reference=TFLM.installed)
+    return expect(_plan(path, "portable", "none"), runs=2, reference=TFLM.installed)
 
 
 @cache

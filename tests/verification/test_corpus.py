@@ -13,7 +13,6 @@ from benchmarks.corpus import CORES, CPUS, read_baselines
 from snugfit.verification.comparison import Reference
 from snugfit.verification.expectation import Expectation, expect
 from snugfit.verification.judgement import judge
-from snugfit.verification.references import TFLM
 from tests.support.reference import cut, operator_count
 
 COUNTED = ("kws", "resnet", "vww", "ad01", "str_ww")  # These have CMSIS-NN's instruction counts.
@@ -35,7 +34,7 @@ def is_slow(name, cpu, mode):
 
 @cache
 def expectations(path):
-    return expect(snugfit.plan(path, optimize="none"), reference=TFLM.installed)
+    return expect(snugfit.plan(path, optimize="none"), runs=2)
 
 
 @pytest.fixture(scope="module")

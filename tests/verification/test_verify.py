@@ -1,7 +1,6 @@
 """Verification passes right libraries, and blames the right layer of a damaged one."""
 
 import re
-import sys
 from dataclasses import replace
 
 import numpy as np
@@ -10,10 +9,10 @@ import pytest
 import snugfit
 from snugfit import codegen
 from snugfit.board import Board, Pool, PoolKind
-from snugfit.errors import InputError, MissingToolError
+from snugfit.errors import InputError
 from snugfit.ir.launch import Launch
 from snugfit.ir.program import Allocate, Program
-from snugfit.verification import library, tflm, verify
+from snugfit.verification import library, verify
 from snugfit.verification.comparison import Reference, first_mismatch
 from snugfit.verification.expectation import expect
 from snugfit.verification.judgement import judge
@@ -34,7 +33,7 @@ def model(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def expected(model):
-    return expect(snugfit.plan(model, optimize="none"), reference=tflm.has_tflm())
+    return expect(snugfit.plan(model, optimize="none"), runs=2)
 
 
 @pytest.fixture
@@ -97,7 +96,10 @@ def test_a_right_library(model, expected, target):
     by_layer = result.instructions_by_layer
     assert [source.name for source in by_layer] == ["first", "second", "third"]
     assert sum(by_layer.values()) == pytest.approx(result.instructions, rel=0.02)
-    assert len(result.profile().splitlines()) == 3
+    _, first, *_, total = lines = result.profile().splitlines()
+    assert (len(lines), total.split()[-1]) == (5, "all")
+    instructions, products = by_layer[next(iter(by_layer))], 24 * 5 * 8 * 3 * 3 * 4
+    assert first.split()[2:4] == [f"{products:,}", f"{instructions / products:.2f}"]
 
 
 BOARD = Board(
@@ -129,7 +131,7 @@ def test_models_that_share_a_workspace(model, tmp_path):
     net.fully_connected(net.input((1, 7), "float32"), 3)
     both = (model, net.save(tmp_path / "other.tflite"))
     baseline = snugfit.plan(*both, optimize="none")
-    result = verify(snugfit.plan(*both), baseline, reference=tflm.has_tflm())
+    result = verify(snugfit.plan(*both), baseline)
     assert (result.problems, result.layers) == ((), 4)
 
 
@@ -198,7 +200,7 @@ def test_a_hang(plan, expected, after_second_layer, monkeypatch):
 
 def test_a_run_that_reports_failure(plan, expected, rewrite):
     rewrite(r"return 0;\n}\n$", "return 9;\n}\n")
-    assert "got status 9 from m_run" in judge(plan, expected).failure
+    assert "the run returned status 9" in judge(plan, expected).failure
 
 
 def test_a_library_that_does_not_compile(plan, expected, after_second_layer):
@@ -237,28 +239,6 @@ def test_the_tolerance_for_floats(plan, actual, exact, passes):
     assert (first_mismatch("m", graph, [values], [reference], on_host=True) is None) == passes
 
 
-@pytest.mark.parametrize(
-    ("system", "remedy"), [("linux", r"snugfit\[verify\]"), ("darwin", "only for Linux")]
-)
-def test_a_missing_reference(plan, monkeypatch, system, remedy):
-    monkeypatch.setattr(tflm, "has_tflm", lambda: False)
-    monkeypatch.setattr(tflm.platform, "machine", lambda: "x86_64")
-    monkeypatch.setattr(sys, "platform", system)
-    with pytest.raises(MissingToolError, match=f"{remedy}.*reference=False"):
-        expect(plan)
-
-
-@pytest.mark.needs_tflm
-def test_a_model_that_tflm_refuses(tmp_path):
-    net = Network()
-    x = net.input((1, 4))
-    net.operator("WHERE", [x], [net.tensor((1, 4), "int8")])
-    path = net.save(tmp_path / "m.tflite")
-    graph = snugfit.plan(path).models[0].graph
-    with pytest.raises(InputError, match=r"(?s)TFLite Micro cannot run.*--no-reference.*WHERE"):
-        tflm.run_tflm(path, graph, [[np.zeros((1, 4), np.int8)]])
-
-
 @pytest.mark.parametrize("runs", [0, 1001])
 def test_too_few_or_too_many_runs(plan, runs):
     with pytest.raises(InputError, match="choose from 1 to 1000"):
@@ -274,4 +254,5 @@ def test_one_run_of_a_model_with_awkward_names_and_outputs(tmp_path):
     result = snugfit.verify(path, runs=1, target="cortex-m4", reference=False)
     assert (result.problems, result.references) == ((), ("the unoptimized build",))
     assert result.instructions > 0
-    assert result.profile().isprintable()
+    assert all(line.isprintable() for line in result.profile().split("\n"))
+    assert result.profile().count("\n") == len(result.instructions_by_layer) + 1

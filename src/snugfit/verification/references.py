@@ -17,8 +17,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from snugfit.errors import InputError, MissingToolError
+from snugfit.ir.graph import Operator
+from snugfit.ir.operations import MatrixProduct
 from snugfit.ir.plan import Model
-from snugfit.ir.tensor import Array, Tensor
+from snugfit.ir.tensor import Array, DType, Tensor
 from snugfit.verification.comparison import Reference
 from snugfit.verification.layers import Key, custom_operators, key_of, layers_of
 from snugfit.verification.targets import RUNTIME
@@ -96,16 +98,25 @@ def runtimes_for(model: Model) -> list[Runtime]:
     """Those that are installed, best first. Raises `MissingToolError` if none is."""
     with model.path.open("rb") as file:
         is_tflite = file.read(8)[4:] == b"TFL3"
-    known = [TFLM, LITERT] if is_tflite else [ONNXRUNTIME]
-    if is_tflite and custom_operators(model):
-        known = [TFLM, XNNPACK, LITERT_WITHOUT_CUSTOM]
+    known = [ONNXRUNTIME]
+    if is_tflite:
+        known = [XNNPACK, LITERT_WITHOUT_CUSTOM] if custom_operators(model) else [LITERT]
+        known = known if any(map(_tflm_would_misread, model.graph.walk())) else [TFLM, *known]
     if installed := [runtime for runtime in known if runtime.installed]:
         return installed
     names = " or ".join(runtime.name for runtime in known[:2])
     raise MissingToolError(
-        f"the reference, {names}, is missing: install it with `pip install 'snugfit[verify]'`; "
-        f"{ALTERNATIVE}"
+        f"the reference, {names}, is missing: install it with "
+        f"`pip install 'snugfit[onnx,verify]'`; {ALTERNATIVE}"
     )
+
+
+def _tflm_would_misread(operator: Operator) -> bool:
+    """Not all of its kernels check for hybrid weights, or for a scale for each column."""
+    weights = [t.quantization for t in operator.inputs if t.quantization and t.data is not None]
+    if isinstance(operator.operation, MatrixProduct) and any(each.per_channel for each in weights):
+        return True
+    return bool(weights) and any(tensor.dtype is DType.FLOAT32 for tensor in operator.inputs)
 
 
 def consult(

@@ -1,0 +1,130 @@
+"""Every public model verifies, in no more RAM than TFLite Micro's tensors take.
+
+The cases marked `slow` run only when asked for: `pytest -m slow tests/models`.
+"""
+
+import re
+from pathlib import Path
+
+import pytest
+
+import snugfit
+from snugfit.frontends import read_model
+from snugfit.ir.tensor import DType
+from snugfit.options import settle
+from snugfit.report.tflm_arena import tflm_arena
+from snugfit.verification.references import TFLM
+from tests.models.graphs import verified
+
+GRACE = 256
+EXAMPLE = Path(__file__).parents[2] / "examples" / "custom_operator" / "transpose_bias.c"
+
+# tests/verification/test_corpus.py has these on every core.
+BENCHMARKS = [
+    *("kws", "resnet", "vww", "ad01", "str_ww", "person_detect", "micro_speech", "resnet_large"),
+    *("mobilenet_v2", "resnet_float", "vww_float"),
+]
+BY_TFLM = [
+    *BENCHMARKS,
+    *("coral_lstm_mnist", "dtln_1_float", "dtln_int8", "keyword_svdf", "litert_nested_while"),
+    *("litert_while", "mcunet_vww", "micro_kws_m_int8", "mp_two_signatures", "mww_okay_nabu"),
+    *("seanet_conv_int16", "tinymaix_mbnet96"),
+]
+BY_LITERT = [
+    *("arm_kws_lstm_s", "coral_deeplabv3_dm05", "litert_a16w8_einsum", "litert_conformer"),
+    *("mp_blazeface", "mp_selfie_segmentation", "toy_llm_kv_cache"),
+]
+BY_ONNXRUNTIME = [
+    *("dtln_1", "espdl_tcn", "fastestdet", "light_densenet121", "light_inception_v1"),
+    *("micro_kws_m_qdq", "micro_kws_m_qoperator", "silero_vad_16k", "yunet_s_dynamic"),
+]
+FOR_AN_NPU = ["person_detect_vela"]
+
+LARGE = {
+    *("coral_deeplabv3_dm05", "litert_conformer", "mp_selfie_segmentation", "fastestdet"),
+    *("light_densenet121", "light_inception_v1"),
+}
+SLOW = {
+    *BENCHMARKS,
+    *LARGE,
+    *("arm_kws_lstm_s", "dtln_1", "dtln_1_float", "mcunet_vww", "micro_kws_m_int8"),
+    *("micro_kws_m_qoperator", "mp_blazeface", "tinymaix_mbnet96", "toy_llm_kv_cache"),
+    "yunet_s_dynamic",
+}
+OPTIONS = {
+    "dtln_1": {"state": {"tf_op_layer_stack_2": "input_3"}},
+    "dtln_1_float": {"state": {"Identity_1": "input_3"}},
+    "mp_selfie_segmentation": {"name": "selfie", "sources": [EXAMPLE]},
+    "silero_vad_16k": {
+        "shapes": {"input": "1x576", "state": "2x1x128"},
+        "state": {"stateN": "state"},
+    },
+    "yunet_s_dynamic": {"shapes": {"input": "1x3x160x160"}},
+}
+
+
+def cases(names, reference):
+    marks = [pytest.mark.needs_tflm] * (reference == TFLM.name)
+    return [
+        pytest.param(name, reference, marks=marks + [pytest.mark.slow] * (name in SLOW), id=name)
+        for name in names
+    ]
+
+
+def measured_head(path, capfd):
+    from tflite_micro.python.tflite_micro.runtime import Interpreter
+
+    Interpreter.from_file(path, arena_size=16 << 20).print_allocations()
+    return int(re.search(r"allocation head (\d+) bytes", capfd.readouterr().err)[1])
+
+
+def test_no_model_is_left_out(corpus):
+    files = {
+        path.stem for path in (corpus / "models").iterdir() if path.suffix in (".tflite", ".onnx")
+    }
+    assert files == {*BY_TFLM, *BY_LITERT, *BY_ONNXRUNTIME, *FOR_AN_NPU}
+
+
+@pytest.mark.parametrize(
+    ("name", "reference"),
+    cases(BY_TFLM, TFLM.name) + cases(BY_LITERT, "LiteRT") + cases(BY_ONNXRUNTIME, "onnxruntime"),
+)
+def test_it_verifies_within_tflms_memory(corpus, capfd, name, reference):
+    (path,) = (corpus / "models").glob(f"{name}.*")
+    options = OPTIONS.get(name, {})
+    result = verified(path, runs=1 if name in LARGE else None, **options)
+    assert result.references[0].startswith(reference)
+    assert result.runs == 100 or not result.stateful
+
+    graph = read_model(path, settle({"shapes": options.get("shapes", {})}).request)
+    # Where TFLite Micro cannot run the model, its planner is imitated.
+    head = measured_head(path, capfd) if reference == TFLM.name else tflm_arena(graph)
+    state = sum(tensor.size for tensor in graph.tensors if tensor.variable)
+    assert result.ram <= head + state + GRACE
+
+
+@pytest.mark.parametrize(
+    ("name", "signature"),
+    [
+        ("mp_two_signatures", "model_two"),
+        pytest.param("toy_llm_kv_cache", "signature_2", marks=pytest.mark.slow),
+    ],
+)
+def test_a_second_signature(corpus, name, signature):
+    result = verified(corpus / "models" / f"{name}.tflite", signature=signature)
+    assert result.references[0] == "LiteRT"
+
+
+@pytest.mark.slow
+def test_the_nested_loops_that_only_one_input_enters(corpus):
+    verified(corpus / "models" / "litert_nested_while.tflite", inputs={"arg0": [1, 3]})
+
+
+@pytest.mark.parametrize("form", ["qdq", "qoperator"])
+def test_quantized_onnx_comes_close_to_its_tflite_twin(corpus, form):
+    plan = snugfit.plan(corpus / "models" / f"micro_kws_m_{form}.onnx")
+    (model,) = plan.models
+    floats = sum(t.size for t in (*model.inputs, *model.outputs) if t.dtype is DType.FLOAT32)
+    assert (
+        plan.ram - floats <= 1.1 * snugfit.plan(corpus / "models" / "micro_kws_m_int8.tflite").ram
+    )
