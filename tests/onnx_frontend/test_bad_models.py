@@ -118,6 +118,13 @@ def test_open_dimensions(tmp_path):
     assert read_model(path, Request({"x": (2, 3, 5)})).outputs[0].shape == (2, 3, 5)
 
 
+def test_dimensions_of_one_name_bind_together(tmp_path):
+    text = "net (float[n, 3] x, float[2, n, 3] state) => (float[2, n, 3] y) { y = Add (x, state) }"
+    path = saved(parse(text), tmp_path)
+    assert read_model(path).inputs[1].shape == (2, 1, 3)
+    assert read_model(path, Request({"x": (4, 3)})).inputs[1].shape == (2, 4, 3)
+
+
 def calling(functions):
     header = '<domain: "local", opset_import: ["" : 19, "local" : 1]>'
     bodies = (f"{header} F{n} (x) => (y) {{ {body} }}" for n, body in enumerate(functions))

@@ -123,7 +123,8 @@ OTHERS = {
     "pixel_shuffle": between_convolutions('b = DepthToSpace <blocksize = 2, mode = "CRD"> (a)', 2),
     "flattened": parse(
         """net (float[2, 3, 6, 5] x) => (float[2, 7] y) {
-            a = Conv (x, w) f = Flatten (a) g = Gemm <transB = 1, alpha = 0.5> (f, m, c) y = Relu (g)
+            a = Conv (x, w) f = Flatten (a) g = Gemm <transB = 1, alpha = 0.5> (f, m, c)
+            y = Relu (g)
         }""",
         w=weights(4, 3, 2, 2),
         m=weights(7, 80),
@@ -325,4 +326,4 @@ def test_sources_and_names(tmp_path):
     convolution, dense = graph.operators[1], graph.operators[-1]
     assert str(convolution.source) == "operator 0 (Conv 'a')"
     assert str(dense.source) == "operator 2 (Gemm 'g')"
-    assert (convolution.output.name, dense.output.name) == ("a:convolution", "y")
+    assert (convolution.output.name, dense.output.name) == ("a:2x5x4x4", "y")

@@ -1,5 +1,7 @@
 """Model files to `Graph`."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -7,12 +9,23 @@ from snugfit.errors import InputError, MissingToolError
 from snugfit.frontends.limits import MAX_FILE_SIZE
 from snugfit.frontends.request import Request
 from snugfit.frontends.tflite import read_tflite
+from snugfit.frontends.tflite.rules import RULES as TFLITE_RULES
 from snugfit.ir.graph import Graph
 
-__all__ = ["Request", "read_model"]
+__all__ = ["Request", "model_file", "operator_names", "read_model"]
 
 
 def read_model(path: Path, request: Request | None = None) -> Graph:
+    request = request or Request()
+    with model_file(path) as content:
+        if _is_onnx(path, content) and not request.verbatim:
+            return _read_onnx(content, path.parent, request)
+        return read_tflite(content, request)
+
+
+@contextmanager
+def model_file(path: Path) -> Iterator[bytes]:
+    """Its content. Complaints about it from within the block gain the file's name."""
     try:
         with path.open("rb") as file:
             content = file.read(MAX_FILE_SIZE + 1)
@@ -21,11 +34,19 @@ def read_model(path: Path, request: Request | None = None) -> Graph:
     try:
         if len(content) > MAX_FILE_SIZE:
             raise InputError(f"the file is larger than the limit of {MAX_FILE_SIZE:,} bytes")
-        if _is_onnx(path, content):
-            return _read_onnx(content, path.parent, request or Request())
-        return read_tflite(content, request or Request())
+        yield content
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
+
+
+def operator_names() -> dict[str, list[str]]:
+    """The operators that have rules, for each format that can be read here."""
+    names = {"TFLite": sorted(TFLITE_RULES)}
+    if find_spec("onnx"):
+        from snugfit.frontends.onnx import RULES
+
+        names["ONNX"] = sorted(RULES)
+    return names
 
 
 def _is_onnx(path: Path, content: bytes) -> bool:

@@ -1,5 +1,6 @@
 """Tensors that exist only as a rearrangement of another, until an operator needs them stored."""
 
+import re
 from dataclasses import dataclass, replace
 
 from snugfit.ir.graph import Operator, Source
@@ -86,11 +87,15 @@ class Views(dict[Tensor, View]):
         return replace(result, data=data.reshape(result.shape))
 
 
+def restated(name: str, shape: Shape) -> str:
+    """A name stands for a value in the model's own layout, so any other layout gets a new one."""
+    return f"{re.sub(r':[0-9]+(x[0-9]+)+$', '', name)}:{'x'.join(map(str, shape))}"
+
+
 def _holder(tensor: Tensor, shape: Shape, plain: bool) -> Tensor:
-    """A name stands for a value in the model's own layout, so any other gets a new one."""
     if plain and shape == tensor.shape:
         return tensor
-    name = tensor.name if tensor.data is not None else f"{tensor.name}:{'x'.join(map(str, shape))}"
+    name = tensor.name if tensor.data is not None else restated(tensor.name, shape)
     return Tensor(name, shape, tensor.dtype, tensor.quantization)
 
 

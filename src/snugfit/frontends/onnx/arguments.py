@@ -49,6 +49,8 @@ class Arguments(Steps):
         tensor = self.given(position)
         if isinstance(tensor, Foreign):
             raise NotUnderstoodError(f"{tensor.type_name} tensors")
+        if tensor.dtype.numpy.kind == "c":
+            raise NotUnderstoodError("complex tensors")
         self.require(
             rank in (None, len(tensor.shape)), f"needs rank {rank} of input {tensor.describe()}"
         )
@@ -81,7 +83,7 @@ class Arguments(Steps):
     def number(self, position: int) -> float:
         values = self.constant(position)
         self.require(
-            values.size == 1 and values.dtype.kind != "c",
+            values.size == 1,
             f"needs one number, not {self.given(position).describe()}",
         )
         number: float = values.item()

@@ -17,8 +17,11 @@ from snugfit.frontends.onnx.simplify import label_inputs, simplify
 from snugfit.frontends.onnx.tensors import DTYPES, Foreign, Storage, text, type_name, typed
 from snugfit.frontends.request import OpenShape, Request
 from snugfit.ir.graph import Graph, Operator, Source
-from snugfit.ir.operations import Opaque, Reshape
+from snugfit.ir.operations import Opaque, Reshape, Transpose
 from snugfit.ir.tensor import Tensor
+from snugfit.passes.views import restated
+
+_UNNAMED = "?"  # an open dimension
 
 
 class Importer:
@@ -98,15 +101,20 @@ class Importer:
         weights = {stored.name for stored in self._model.graph.initializer}
         values = [value for value in self._model.graph.input if value.name not in weights]
         declared = [(text(value.name), _open_shape(value, request)) for value in values]
+        self._sizes = _named_sizes(declared, request)
+        declared = [
+            (name, shape if name in request.shapes else [self._size(axis) for axis in shape])
+            for name, shape in declared
+        ]
         inputs = {}
         for value, shape in zip(values, request.bind(declared), strict=True):
             if value.name in inputs:
                 raise InputError(f"two inputs are named {value.name!r}")
-            tensor_type = value.type.tensor_type
-            inputs[value.name] = typed(text(value.name), shape, tensor_type.elem_type)
-            axes = zip(tensor_type.shape.dim, shape, strict=False)
-            self._sizes |= {axis.dim_param: size for axis, size in axes if axis.dim_param}
+            inputs[value.name] = typed(text(value.name), shape, value.type.tensor_type.elem_type)
         return inputs
+
+    def _size(self, axis: int | str) -> int | str:
+        return self._sizes.get(axis, axis) if isinstance(axis, str) else axis
 
     def _run(self, nodes: Sequence[onnx.NodeProto], scope: Scope) -> None:
         limits.check_limit("the nesting of subgraphs and calls", scope.depth, limits.MAX_NESTING)
@@ -137,12 +145,8 @@ class Importer:
             return self._opaque(node, scope, str(error))
 
         outputs = {name: x for name, x in zip(proto.output, results, strict=False) if name and x}
-        fresh = {tensor for operator in operators[mark:] for tensor in operator.outputs}
-        names = {
-            tensor: replace(tensor, name=scope.label(text(name)))
-            for name, tensor in outputs.items()
-            if tensor in fresh
-        }
+        labels = {tensor: scope.label(text(name)) for name, tensor in outputs.items()}
+        names = _renamed(labels, operators[mark:])
         operators[mark:] = [operator.substituted(names) for operator in operators[mark:]]
         return {name: names.get(tensor, tensor) for name, tensor in outputs.items()}
 
@@ -176,6 +180,27 @@ def _node(proto: onnx.NodeProto, index: int, scope: Scope) -> Node:
     return Node(proto, source, inputs, attributes)
 
 
+def _renamed(labels: Mapping[Tensor, str], operators: Sequence[Operator]) -> dict[Tensor, Tensor]:
+    """Names a node's results, and the steps that hold a result in another layout."""
+    names, labels = {}, dict(labels)
+    for operator in reversed(operators):
+        for tensor in (output for output in operator.outputs if output in labels):
+            names[tensor] = replace(tensor, name=labels[tensor])
+            if isinstance(operator.operation, Reshape | Transpose):
+                (earlier,) = operator.inputs
+                labels.setdefault(earlier, restated(labels[tensor], earlier.shape))
+    return names
+
+
+def _named_sizes(inputs: Sequence[tuple[str, OpenShape]], request: Request) -> dict[str, int]:
+    """Dimensions of one name have one size: that which the user gives, or else a batch of 1."""
+    sizes = {axis: 1 for _, shape in inputs for axis in shape[:1] if isinstance(axis, str)}
+    for name, shape in inputs:
+        given = zip(shape, request.shapes.get(name, ()), strict=False)
+        sizes |= {axis: size for axis, size in given if isinstance(axis, str)}
+    return {axis: size for axis, size in sizes.items() if axis != _UNNAMED}
+
+
 def _open_shape(value: onnx.ValueInfoProto, request: Request) -> OpenShape:
     name, declared = text(value.name), value.type.tensor_type
     if declared.elem_type not in DTYPES:
@@ -185,7 +210,7 @@ def _open_shape(value: onnx.ValueInfoProto, request: Request) -> OpenShape:
         return [
             axis.dim_value
             if axis.HasField("dim_value") and axis.dim_value >= 0
-            else text(axis.dim_param) or "?"
+            else text(axis.dim_param) or _UNNAMED
             for axis in declared.shape.dim
         ]
     if name not in request.shapes:

@@ -7,11 +7,18 @@ from snugfit.frontends.onnx.integers import make_integer, moved_inputs
 from snugfit.ir.graph import Graph, Operator, Source
 from snugfit.ir.operations import Convert, Reshape
 from snugfit.ir.tensor import DType, Tensor
+from snugfit.passes.views import restated
 
 
 def simplify(graph: Graph) -> Graph:
     """Leaves subgraphs as they are."""
-    for rewrite in (passes.defer_transposes, passes.fuse_arithmetic, _make_signed, make_integer):
+    for rewrite in (
+        passes.defer_transposes,
+        passes.fuse_arithmetic,
+        _make_signed,
+        make_integer,
+        _reshape_before_converting,
+    ):
         graph = rewrite(passes.remove_dead_code(graph))
     return passes.remove_dead_code(graph)
 
@@ -34,6 +41,23 @@ def label_inputs(graph: Graph) -> Graph:
     operators = (x.substituted(labelled) for x in graph.operators if x not in labels)
     inputs = tuple(labelled.get(tensor, tensor) for tensor in graph.inputs)
     return Graph(inputs, graph.outputs, tuple(operators))
+
+
+def _reshape_before_converting(graph: Graph) -> Graph:
+    """An input is whole anyway, so its reshape is free, and the conversion can stream by rows."""
+    swapped: dict[Operator, Operator] = {}
+    for values in graph.inputs:
+        for convert in (x for x in graph.consumers[values] if isinstance(x.operation, Convert)):
+            readers = graph.consumers[convert.output]
+            if convert.output in graph.outputs or [x.operation for x in readers] != [Reshape()]:
+                continue
+            (reshape,) = readers
+            if reshape.output.quantization == convert.output.quantization:
+                shape = reshape.output.shape
+                shaped = replace(values, name=restated(values.name, shape), shape=shape)
+                swapped[convert] = replace(reshape, inputs=(values,), outputs=(shaped,))
+                swapped[reshape] = replace(convert, inputs=(shaped,), outputs=reshape.outputs)
+    return replace(graph, operators=tuple(swapped.get(x, x) for x in graph.operators))
 
 
 def _make_signed(graph: Graph) -> Graph:

@@ -24,6 +24,7 @@ _COMPARISONS = {
     op.Arithmetic.GREATER,
     op.Arithmetic.GREATER_EQUAL,
 }
+_LOGICAL = {*_COMPARISONS, op.Arithmetic.MAXIMUM, op.Arithmetic.MINIMUM}
 
 
 def real_type(tensor: Tensor) -> DType:
@@ -95,6 +96,8 @@ class Steps:
         return values if values.dtype is dtype else self.step(op.Cast(), values, dtype=dtype)
 
     def unary(self, function: op.Function, values: Tensor, alpha: float = 1) -> Tensor:
+        logical = function is op.Function.NOT
+        self.require((values.dtype is DType.BOOL) == logical, f"cannot take {values.describe()}")
         return self.step(op.Unary(function, alpha), values)
 
     def clamp(self, values: Tensor, low: float, high: float) -> Tensor:
@@ -102,6 +105,10 @@ class Steps:
 
     def binary(self, arithmetic: op.Arithmetic, left: Operand, right: Operand) -> Tensor:
         operands = self._alike(left, right)
+        self.require(
+            operands[0].dtype is not DType.BOOL or arithmetic in _LOGICAL,
+            f"cannot take {operands[0].describe()}",
+        )
         dtype = DType.BOOL if arithmetic in _COMPARISONS else real_type(operands[0])
         shape = self.common_shape(*(operand.shape for operand in operands))
         return self.step(op.Elementwise(arithmetic), *operands, shape=shape, dtype=dtype)

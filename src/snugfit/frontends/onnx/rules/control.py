@@ -182,7 +182,11 @@ def _by_definition(args: Arguments) -> list[Tensor | None]:
     function = onnx.FunctionProto.FromString(content)
     defaults = (attribute.default_value for attribute in schema.attributes.values())
     function.attribute_proto.extend(default for default in defaults if default.name)
-    return args.importer.call(function, args)
+    operators = args.builder.operators
+    mark = len(operators)
+    results = args.importer.call(function, args)
+    operators[mark:] = [replace(operator, source=args.source) for operator in operators[mark:]]
+    return results
 
 
 _DEFINED = (
