@@ -1,5 +1,6 @@
 """The pipeline: read, schedule, place, check, and write out."""
 
+import logging
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -12,13 +13,17 @@ from snugfit.board import PoolKind
 from snugfit.codegen.names import identifier, prefix
 from snugfit.devices.patterns import require_matches
 from snugfit.errors import DoesNotFitError, InputError, unknown_name
+from snugfit.frontends import model_file
+from snugfit.integrations import tflm
 from snugfit.ir.layout import Layout
 from snugfit.ir.operations import Custom
 from snugfit.ir.program import Program
 from snugfit.options import STATE_POOL, Goal, Io, Options, Settings, StrPath, settle
 from snugfit.planner import Planner, ShortageError
-from snugfit.results import Library, Plan, TradeOff
+from snugfit.report.tflm_arena import greedy_arena
+from snugfit.results import Library, Plan, TflmModel, TradeOff
 from snugfit.schedule import Technique
+from snugfit.sizes import align_up
 from snugfit.subject import Subject
 from snugfit.verification.result import Verification
 
@@ -26,20 +31,30 @@ __all__ = [
     "Library",
     "Options",
     "Plan",
+    "TflmModel",
     "TradeOff",
     "Verification",
+    "check_tflm_plan",
     "compile",
     "plan",
+    "plan_for_tflm",
     "trade_off",
     "verify",
 ]
 
+_log = logging.getLogger(__name__)
+
 
 def plan(*models: StrPath, **options: Unpack[Options]) -> Plan:
     """Plan one model, or several that run in turn in one workspace."""
-    settings = settle(options)
+    return _plan(models, settle(options))
+
+
+def _plan(models: Sequence[StrPath], settings: Settings) -> Plan:
+    _log.info("Reading")
     subjects = _subjects(models, settings)
     planner = _planner(settings, subjects)
+    _log.info("Scheduling and placing")
     try:
         choices = [selection.choose(s.name, s.scheduler, planner, settings.goal) for s in subjects]
         layout = choices[0].layout
@@ -47,6 +62,7 @@ def plan(*models: StrPath, **options: Unpack[Options]) -> Plan:
             layout = planner.place(Program(tuple(c.program.entries[0] for c in choices)))
     except ShortageError as error:
         raise DoesNotFitError(f"{error}{_advice(error, settings)}") from None
+    _log.info("Checking")
     _check(layout, settings)
     planned = zip(subjects, choices, layout.program.entries, strict=True)
     return Plan(
@@ -62,6 +78,7 @@ def plan(*models: StrPath, **options: Unpack[Options]) -> Plan:
 def compile(*models: StrPath, **options: Unpack[Options]) -> Library:
     """Plan, and generate the C library. Nothing is written until `Library.write`."""
     planned = plan(*models, **options)
+    _log.info("Generating C")
     return Library(planned, {**codegen.emit(planned), "plan.json": planned.to_json()})
 
 
@@ -76,7 +93,7 @@ def verify(
     sources: Sequence[StrPath] | StrPath = (),
     **options: Unpack[Options],
 ) -> Verification:
-    """Build and run the library, and compare it with an outside runtime and an unoptimized build."""
+    """Build and run the library, and compare it with a reference and an unoptimized build."""
     planned = plan(model, **options)
     for backend in settle(options).backends.values():
         backend.require_emulator(planned.layout)
@@ -90,6 +107,7 @@ def verify(
         state=options.get("state", {}),
         custom_scratch=options.get("custom_scratch", {}),
     )
+    _log.info("Building, running and comparing")
     files = [sources] if isinstance(sources, str | PathLike) else sources
     return verification.verify(
         planned,
@@ -111,6 +129,34 @@ def trade_off(model: StrPath, **options: Unpack[Options]) -> list[TradeOff]:
     for choice in choices:
         _check(choice.layout, settings)
     return [TradeOff(c.layout.ram, round(c.schedule.instructions)) for c in choices]
+
+
+def plan_for_tflm(model: StrPath, **options: Unpack[Options]) -> TflmModel:
+    """Reorder a TFLite model and give it an offline plan, safe with any of TFLM's kernels."""
+    settings, default = settle(options), settle({})
+    free = {"name", "techniques", "algorithm", "time_limit"}
+    if replace(settings, **{field: getattr(default, field) for field in free}) != default:
+        raise InputError(
+            "TFLite Micro runs the model its own way; only --name, --without, --algorithm and "
+            "--time-limit apply to its plan"
+        )
+    # Its kernels may write before they have read, so whole tensors in a good order are all.
+    techniques = settings.techniques & {Technique.ORDER}
+    request = replace(settings.request, verbatim=True)
+    planned = _plan(
+        [model], replace(settings, board=tflm.BOARD, request=request, techniques=techniques)
+    )
+    unplanned = greedy_arena(planned.models[0].graph)
+    with model_file(Path(model)) as content:
+        written = tflm.with_offline_plan(content, planned, unplanned)
+    head = align_up(tflm.check_offline_plan(written), tflm.ARENA.alignment)
+    return TflmModel(planned, written, head or unplanned, unplanned)
+
+
+def check_tflm_plan(model: StrPath) -> int:
+    """Prove a TFLite model's offline plan safe, and return the bytes that it spans."""
+    with model_file(Path(model)) as content:
+        return tflm.check_offline_plan(content)
 
 
 def _check(layout: Layout, settings: Settings) -> None:

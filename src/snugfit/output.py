@@ -7,7 +7,7 @@ from pathlib import Path
 from snugfit.errors import InputError
 
 
-def write_files(directory: Path, files: Mapping[str, str]) -> None:
+def write_files(directory: Path, files: Mapping[str, str | bytes]) -> None:
     """All are written beside their places first, so that a full disk spoils no earlier result."""
     try:
         directory.mkdir(parents=True, exist_ok=True)
@@ -15,8 +15,9 @@ def write_files(directory: Path, files: Mapping[str, str]) -> None:
             if (directory / name).is_dir():
                 raise InputError(f"cannot write {directory / name}: it is a folder")
         with tempfile.TemporaryDirectory(dir=directory, prefix=".snugfit-") as staging:
-            for name, text in files.items():
-                Path(staging, name).write_text(text, encoding="utf-8", newline="\n")
+            for name, content in files.items():
+                data = content.encode() if isinstance(content, str) else content
+                Path(staging, name).write_bytes(data)
             for name in files:
                 Path(staging, name).replace(directory / name)
     except OSError as error:

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from snugfit.cli import models, packing
+from snugfit.cli import catalogue, models, packing
 from snugfit.errors import SnugfitError
 
 app = typer.Typer(
@@ -15,7 +15,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (models.compile, models.plan, models.verify, packing.pack):
+for command in (models.compile, models.plan, models.verify, packing.pack, catalogue.ops):
     app.command()(command)
 
 

@@ -7,8 +7,11 @@ import typer
 
 import snugfit
 from snugfit.cli.flags import Json, with_model_options
+from snugfit.cli.progress import showing_progress
 from snugfit.errors import InputError
 from snugfit.output import write_files
+
+_ENDINGS = {"snugfit": ".json", "tflm": ".tflite"}  # of what `plan -o` writes for each runtime
 
 Models = Annotated[list[Path], typer.Argument(metavar="MODEL...", help="Models that run in turn.")]
 
@@ -24,7 +27,8 @@ def compile(
 
     Example: snugfit compile kws.tflite -o build --cpu cortex-m4
     """
-    library = snugfit.compile(*models, **options)
+    with showing_progress():
+        library = snugfit.compile(*models, **options)
     library.write(output)
     _show(library.plan, json)
 
@@ -34,8 +38,12 @@ def plan(
     models: Models,
     options: "snugfit.Options",
     output: Annotated[
-        Path | None, typer.Option("-o", "--output", metavar="FILE", help="Write plan.json here.")
+        Path | None, typer.Option("-o", "--output", metavar="FILE", help="Write the result here.")
     ] = None,
+    runtime: Annotated[
+        str,
+        typer.Option(metavar="NAME", help="snugfit, or tflm for a .tflite with an offline plan."),
+    ] = "snugfit",
     tradeoff: Annotated[
         bool, typer.Option("--tradeoff", help="List RAM against estimated instructions instead.")
     ] = False,
@@ -45,19 +53,30 @@ def plan(
 
     Example: snugfit plan kws.tflite --pool fast=4K --pool slow=unlimited
     """
+    ending = _ENDINGS.get(runtime.lower())
+    if ending is None:
+        raise InputError(f"--runtime is one of {', '.join(_ENDINGS)}, not {runtime!r}")
+    for_tflm = ending == _ENDINGS["tflm"]
+    if len(models) > 1 and (tradeoff or for_tflm):
+        raise InputError("--tradeoff and --runtime tflm take one model")
+    if output and (output.suffix.lower() != ending or output.resolve() == models[0].resolve()):
+        raise InputError(f"give -o the name of a new file that ends in {ending}")
     if tradeoff:
-        if len(models) > 1 or output or json:
-            raise InputError(
-                "--tradeoff prints a table for one model; drop the others, -o and --json"
-            )
-        _show_trade_off(snugfit.trade_off(models[0], **options))
+        if output or json or for_tflm:
+            raise InputError("--tradeoff only prints a table; drop -o, --json and --runtime")
+        with showing_progress():
+            points = snugfit.trade_off(models[0], **options)
+        _show_trade_off(points)
         return
-    if output and output.suffix.lower() != ".json":
-        raise InputError(f"the plan is JSON; give {str(output)!r} the ending .json")
-    planned = snugfit.plan(*models, **options)
+    with showing_progress():
+        model = snugfit.plan_for_tflm(models[0], **options) if for_tflm else None
+        planned = model.plan if model else snugfit.plan(*models, **options)
     if output:
-        write_files(output.parent, {output.name: planned.to_json()})
-    _show(planned, json)
+        write_files(output.parent, {output.name: model.content if model else planned.to_json()})
+    if model and not json:
+        typer.echo(model.summary())
+    else:
+        _show(planned, json)
 
 
 @with_model_options
@@ -66,7 +85,7 @@ def verify(
     options: "snugfit.Options",
     target: Annotated[
         str | None,
-        typer.Option(metavar="WHERE", help="host, cortex-m4 or cortex-m55. Default: as --cpu."),
+        typer.Option(metavar="WHERE", help="host, or a core such as cortex-m4. Default: as --cpu."),
     ] = None,
     runs: Annotated[
         int | None,
@@ -91,16 +110,17 @@ def verify(
 
     Example: snugfit verify kws.tflite --cpu cortex-m55
     """
-    result = snugfit.verify(
-        model,
-        target=target,
-        runs=runs,
-        seed=seed,
-        reference=reference,
-        inputs=inputs,
-        sources=sources or (),
-        **options,
-    )
+    with showing_progress():
+        result = snugfit.verify(
+            model,
+            target=target,
+            runs=runs,
+            seed=seed,
+            reference=reference,
+            inputs=inputs,
+            sources=sources or (),
+            **options,
+        )
     typer.echo(result.summary(), err=not result.ok)
     if profile and result.ok:
         if result.instructions is None:

@@ -14,6 +14,7 @@ OpenShape = Sequence[int | str]
 class Request:
     shapes: Mapping[str, Shape] = field(default_factory=dict)  # by input name
     signature: str | None = None
+    verbatim: bool = False  # every operator opaque and every shape as filed, for another runtime
 
     def bind(self, inputs: Sequence[tuple[str, OpenShape]]) -> list[Shape]:
         """Each named input's shape. An open first axis is the batch, and binds to 1."""

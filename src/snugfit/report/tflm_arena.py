@@ -10,10 +10,10 @@ _ALIGNMENT = 16
 def tflm_arena(graph: Graph) -> int:
     """The head of its arena, less any scratch that its kernels ask for."""
     offline = [t.arena_offset + t.size for t in graph.tensors if t.arena_offset is not None]
-    return align_up(max(offline), _ALIGNMENT) if offline else _greedy_arena(graph)
+    return align_up(max(offline), _ALIGNMENT) if offline else greedy_arena(graph)
 
 
-def _greedy_arena(graph: Graph) -> int:
+def greedy_arena(graph: Graph) -> int:
     first, last = dict.fromkeys(graph.inputs, 0), dict.fromkeys(graph.inputs, 0)
     for time, operator in enumerate(graph.operators, start=1):
         first |= dict.fromkeys(operator.outputs, time)

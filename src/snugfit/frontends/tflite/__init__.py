@@ -1,6 +1,8 @@
 """TFLite flatbuffers to `Graph`."""
 
 import struct
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from snugfit.errors import InputError
 from snugfit.frontends.request import Request
@@ -14,11 +16,18 @@ _DAMAGE = (struct.error, IndexError, TypeError, ValueError, OverflowError)
 
 
 def read_tflite(content: bytes, request: Request) -> Graph:
+    with decoding(content) as reader:
+        return Importer(reader, {} if request.verbatim else RULES).main_graph(request)
+
+
+@contextmanager
+def decoding(content: bytes) -> Iterator[Reader]:
+    """Tables are decoded as they are used, so damage can show anywhere within the block."""
     if not content:
         raise InputError("the file is empty")
     if content[4:8] != b"TFL3":
         raise InputError("this is not a TFLite model: it lacks the TFL3 mark; export it as .tflite")
     try:
-        return Importer(Reader(content), RULES).main_graph(request)
+        yield Reader(content)
     except _DAMAGE as error:
         raise InputError("the model is truncated or damaged; copy or export it again") from error

@@ -14,7 +14,10 @@ from snugfit.ir.graph import Graph, Operator
 from snugfit.ir.operations import Opaque
 from snugfit.ir.tensor import Tensor
 
-_WITH_EFFECTS = ("CALL", "IF", "WHILE", "RANDOM", "MULTINOMIAL", "HASHTABLE", "BUILTIN_")
+_WITH_EFFECTS = (
+    *("CALL", "IF", "WHILE", "RANDOM", "MULTINOMIAL", "HASHTABLE", "READ_VARIABLE"),
+    *("CUSTOM", "BUILTIN_"),
+)
 
 
 @dataclass
@@ -38,9 +41,8 @@ class Importer:
             raise InputError("the model has no outputs")
 
         def declared(tensor: Tensor) -> list[int | str]:
-            return [
-                "-1" if n in subgraph.open_axes[tensor] else x for n, x in enumerate(tensor.shape)
-            ]
+            open_axes = () if request.verbatim else subgraph.open_axes[tensor]
+            return ["-1" if axis in open_axes else n for axis, n in enumerate(tensor.shape)]
 
         shapes = request.bind([(tensor.name, declared(tensor)) for tensor in subgraph.inputs])
         inputs = [replace(t, shape=shape) for t, shape in zip(subgraph.inputs, shapes, strict=True)]

@@ -85,19 +85,24 @@ class Reader:
             return np.frombuffer(self.content, np.uint8, size, offset)
         return None if isinstance(inline, int) or not len(inline) else inline
 
-    def _arena_offsets(self, subgraph: int) -> dict[int, int]:
-        """By tensor index. After three words, the plan lists all subgraphs' tensors in order."""
-        model = self._model
-        self._charge(model.MetadataLength())
-        for entry in map(model.Metadata, range(model.MetadataLength())):
+    def offline_plan(self) -> Array | None:
+        """Its words: a version, two counts, and an offset for each tensor of each subgraph."""
+        self._charge(self._model.MetadataLength())
+        for entry in map(self._model.Metadata, range(self._model.MetadataLength())):
             if self._text(entry.Name()) == OFFLINE_PLAN:
                 raw = self._bytes("the offline plan", entry.Buffer())
-                self._charge(subgraph)
-                counts = [model.Subgraphs(n).TensorsLength() for n in range(subgraph + 1)]
-                words = np.frombuffer(b"" if raw is None else raw[: len(raw) // 4 * 4], "<i4")
-                offsets = self._list(words[3 + sum(counts[:-1]) :][: counts[-1]])
-                return {index: offset for index, offset in enumerate(offsets) if offset >= 0}
-        return {}
+                return np.frombuffer(b"" if raw is None else raw[: len(raw) // 4 * 4], "<i4")
+        return None
+
+    def _arena_offsets(self, subgraph: int) -> dict[int, int]:
+        """By tensor index."""
+        words = self.offline_plan()
+        if words is None:
+            return {}
+        self._charge(subgraph)
+        counts = [self._model.Subgraphs(n).TensorsLength() for n in range(subgraph + 1)]
+        offsets = self._list(words[3 + sum(counts[:-1]) :][: counts[-1]])
+        return {index: offset for index, offset in enumerate(offsets) if offset >= 0}
 
     def _subgraph(self, graph: Any, arena_offsets: Mapping[int, int]) -> Subgraph:
         check_limit("the number of tensors", graph.TensorsLength(), limits.MAX_TENSORS)

@@ -1,0 +1,169 @@
+"""TFLite Micro's offline memory plan: an offset for each tensor, in the model's metadata."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import tflite
+
+from snugfit import solver
+from snugfit.board import Board, Pool
+from snugfit.errors import InputError, UnsafePlanError
+from snugfit.frontends import limits
+from snugfit.frontends.tflite import decoding, writer
+from snugfit.frontends.tflite.reader import OFFLINE_PLAN, Node, Reader
+from snugfit.ir.plan import PlannedModels
+from snugfit.ir.program import Condition
+from snugfit.ir.tensor import Tensor
+from snugfit.sizes import align_up
+
+# Being external keeps variables out of it: the interpreter holds those in its arena's tail.
+ARENA = Pool("arena", alignment=16, external=True)
+BOARD = Board(workspace_pools=(ARENA,))
+
+_VERSION = 0
+_LEFT_TO_THE_RUNTIME = -1
+_HEADER_WORDS = 3
+_VELA_OPERATOR = "ethos-u"
+# Those whose reference kernels ask for scratch, which an offline plan cannot place.
+_WITH_SCRATCH = {"UNIDIRECTIONAL_SEQUENCE_LSTM", "SVDF", "TRANSPOSE_CONV", "MEAN", "SUM", "ADD_N"}
+_SUBGRAPHS = {
+    "IF": (tflite.IfOptions, "ThenSubgraphIndex", "ElseSubgraphIndex"),
+    "WHILE": (tflite.WhileOptions, "CondSubgraphIndex", "BodySubgraphIndex"),
+    "CALL_ONCE": (tflite.CallOnceOptions, "InitSubgraphIndex"),
+}
+
+
+def with_offline_plan(content: bytes, plan: PlannedModels, unplanned: int) -> bytes:
+    """The model in the plan's order and with its offsets. The plan is of the file verbatim.
+
+    `unplanned` is what the interpreter's own planner needs for the tensors.
+    """
+    nodes = Reader(content).subgraph(0).nodes
+    if any(node.custom_name == _VELA_OPERATOR for node in nodes):
+        raise InputError("Vela has compiled this model, and its commands depend on Vela's own plan")
+    counts = _tensor_counts(content)
+    offsets = np.full(sum(counts), _LEFT_TO_THE_RUNTIME, "<i4")
+    header = np.array([_VERSION, len(counts), len(offsets)], "<i4").tobytes()
+    gain = unplanned - align_up(plan.layout.pools[0].size, ARENA.alignment)
+    if gain < 0 or (gain == 0 and any(node.source.type in _WITH_SCRATCH for node in nodes)):
+        # Fixed offsets would only cut up the room that the scratch needs.
+        return writer.reordered(
+            content, range(len(nodes)), {OFFLINE_PLAN: header + offsets.tobytes()}
+        )
+
+    placed = [
+        (buffer.tensor.index, address.offset)
+        for buffer, address in plan.layout.program.addresses.items()
+        if buffer.tensor and buffer.size and address and address.base == ARENA.name
+    ]
+    # An output that is also an input, or listed twice, was planned as several copies.
+    copies = Counter(index for index, _ in placed)
+    for index, offset in placed:
+        if copies[index] == 1:
+            offsets[index] = offset
+
+    steps = (step.statement for step in plan.layout.steps)
+    sources = (step.source for step in steps if not isinstance(step, Condition))
+    order = [source.index for source in sources if source and source.index is not None]
+    return writer.reordered(content, order, {OFFLINE_PLAN: header + offsets.tobytes()})
+
+
+def check_offline_plan(content: bytes) -> int:
+    """Returns the bytes that the plan spans. Raises `UnsafePlanError` if it would corrupt data."""
+    with decoding(content) as reader:
+        words = reader.offline_plan()
+        if words is None:
+            raise InputError(f"the model has no {OFFLINE_PLAN} plan to check")
+        count = sum(_tensor_counts(content))
+        if len(words) < _HEADER_WORDS + count or words[2] != count:
+            raise UnsafePlanError(f"the plan does not list the model's {count} tensors")
+        lives = _Lifetimes(reader).lives
+    planned = {
+        f"{life.tensor.name} (subgraph {life.subgraph}, tensor {life.tensor.index})": life
+        for life in lives
+        if life.tensor.arena_offset is not None
+    }
+    buffers = (
+        solver.Buffer(name, life.tensor.size, lifetime=tuple(life.intervals))
+        for name, life in planned.items()
+    )
+    slots = {
+        name: solver.Slot(ARENA.name, life.tensor.arena_offset or 0)
+        for name, life in planned.items()
+    }
+    pool = solver.Pool(ARENA.name, alignment=ARENA.alignment)
+    solver.check(solver.Problem((pool,), tuple(buffers)), slots)
+    return max((slots[name].offset + life.tensor.size for name, life in planned.items()), default=0)
+
+
+def _tensor_counts(content: bytes) -> list[int]:
+    model = tflite.Model.GetRootAs(content, 0)
+    return [model.Subgraphs(index).TensorsLength() for index in range(model.SubgraphsLength())]
+
+
+@dataclass
+class _Life:
+    tensor: Tensor
+    subgraph: int
+    intervals: list[solver.Interval]
+
+
+class _Lifetimes:
+    """As the interpreter sees them: the file's order, with subgraphs inside their callers."""
+
+    def __init__(self, reader: Reader) -> None:
+        self._reader = reader
+        self._time = 0
+        self._lives: dict[Tensor, _Life] = {}
+        self._visit(0, depth=0)
+        for life in self._lives.values():
+            if life.tensor.variable:
+                life.intervals = [solver.Interval(0, self._time)]
+        self.lives = list(self._lives.values())
+
+    def _visit(self, index: int, depth: int) -> None:
+        limits.check_limit("the nesting of subgraphs", depth, limits.MAX_NESTING)
+        subgraph = self._reader.subgraph(index)
+        first = dict.fromkeys(subgraph.inputs, self._time)
+        last = dict.fromkeys(subgraph.inputs, self._tick())
+        for node in subgraph.nodes:
+            start = self._time
+            inner = list(_called(node))
+            for callee in inner:
+                self._visit(callee, depth + 1)
+            if node.source.type == "WHILE":  # which hands values from each subgraph to the other
+                self._hold(inner, solver.Interval(start, self._time))
+            read = list(filter(None, node.inputs))
+            if node.custom_name == _VELA_OPERATOR:
+                # Its scratch stands for the whole arena, and its commands say when inputs die.
+                last |= dict.fromkeys((t for t in read if not t.variable), self._tick())
+                start, read = self._time, []
+            last |= dict.fromkeys((*read, *node.outputs), self._tick())
+            for tensor in filter(None, (*node.inputs, *node.outputs)):
+                first.setdefault(tensor, start)
+        last |= dict.fromkeys(subgraph.outputs, self._tick())
+        for tensor, end in last.items():
+            if tensor.data is None:
+                life = self._lives.setdefault(tensor, _Life(tensor, index, []))
+                life.intervals.append(solver.Interval(first.get(tensor, 0), end))
+
+    def _hold(self, subgraphs: list[int], interval: solver.Interval) -> None:
+        for subgraph in map(self._reader.subgraph, subgraphs):
+            for tensor in subgraph.inputs:
+                self._lives[tensor].intervals.append(interval)
+
+    def _tick(self) -> int:
+        self._time += 1
+        limits.check_limit("the number of operators", self._time // 3, limits.MAX_OPERATORS)
+        return self._time
+
+
+def _called(node: Node) -> Iterator[int]:
+    table = node.table.BuiltinOptions()
+    if node.source.type in _SUBGRAPHS and table:
+        kind, *fields = _SUBGRAPHS[node.source.type]
+        options = kind()
+        options.Init(table.Bytes, table.Pos)
+        yield from (getattr(options, field)() for field in fields)

@@ -1,0 +1,110 @@
+import shutil
+import subprocess
+import sysconfig
+
+import pytest
+
+import snugfit
+from snugfit.board import Board, Device, Pool, PoolKind
+from snugfit.verification.targets import target_named
+from tests.support.reference import random_inputs, run_tflm
+from tests.support.tflite_builder import Network
+
+CMAKE = shutil.which("cmake", path=sysconfig.get_path("scripts")) or "cmake"
+
+PROJECT = """
+cmake_minimum_required(VERSION 3.13)
+project(firmware C)
+add_subdirectory(model)
+if(CMAKE_CROSSCOMPILING)
+  add_library(firmware OBJECT main.c)
+else()
+  add_executable(firmware main.c)
+endif()
+target_link_libraries(firmware PRIVATE m)
+"""
+MAIN = """
+#include <string.h>
+#include "m.h"
+static const int8_t image[] = {%s}, expected[] = {%s};
+int main(void) {
+  memcpy(m_map_inputs().image, image, sizeof image);
+  return m_run() != 0 || memcmp(m_map_outputs().scores, expected, sizeof expected) != 0;
+}
+"""
+LINKER_SCRIPT = """
+MEMORY { TCM : ORIGIN = 0x20000000, LENGTH = 64K  FLASH : ORIGIN = 0x28000000, LENGTH = 1M }
+REGION_ALIAS("DTCM", TCM)
+SECTIONS { INCLUDE "%s" }
+"""
+
+
+@pytest.fixture
+def model(tmp_path):
+    net = Network(0)
+    x = net.conv(net.input((1, 10, 10, 2), name="image"), 8)
+    net.fully_connected(net.mean(net.depthwise(x)), 5, name="scores")
+    path = net.save(tmp_path / "m.tflite")
+    (image,) = random_inputs(path)
+    (scores,) = run_tflm(path, [image])
+    lists = (", ".join(map(str, values.ravel())) for values in (image, scores))
+    (tmp_path / "main.c").write_text(MAIN % tuple(lists))
+    (tmp_path / "CMakeLists.txt").write_text(PROJECT)
+    return path
+
+
+def cmake(folder, *settings):
+    for arguments in (
+        ["-S", folder, "-B", folder / "build", *settings],
+        ["--build", folder / "build"],
+    ):
+        result = subprocess.run([CMAKE, *arguments], capture_output=True, text=True)
+        assert result.returncode == 0, result.stdout + result.stderr
+
+
+@pytest.mark.needs_tflm
+def test_cmake_builds_for_the_host(model, tmp_path):
+    snugfit.compile(model).write(tmp_path / "model")
+    cmake(tmp_path)
+    assert subprocess.run([tmp_path / "build/firmware"]).returncode == 0
+
+
+@pytest.mark.needs_tflm
+@pytest.mark.needs_arm
+def test_cmake_builds_for_the_cortex_m4(model, tmp_path):
+    core = target_named("cortex-m4")
+    snugfit.compile(model, cpu="cortex-m4").write(tmp_path / "model")
+    cmake(
+        tmp_path,
+        "-DCMAKE_SYSTEM_NAME=Generic",
+        f"-DCMAKE_C_COMPILER={core.compiler[0]}",
+        f"-DCMAKE_C_FLAGS={' '.join(core.compiler[1:])}",
+        "-DCMAKE_TRY_COMPILE_TARGET_TYPE=STATIC_LIBRARY",
+    )
+    built = [
+        *tmp_path.glob("build/CMakeFiles/firmware.dir/main.c.o*j"),
+        tmp_path / "build/model/libm.a",
+    ]
+    outcome = core.run(core.link(built, tmp_path / "firmware.elf"), timeout=60)
+    assert outcome.status == 0, outcome.explain()
+
+
+@pytest.mark.needs_tflm
+@pytest.mark.needs_arm
+def test_the_linker_fragment_places_the_sections(model, tmp_path):
+    board = Board(
+        (Device("cpu", "cortex-m55"),),
+        (Pool("dtcm", section=".dtcm"),),
+        (Pool("flash", PoolKind.CONSTANT, section=".weights"),),
+    )
+    snugfit.compile(model, board=board).write(tmp_path / "model")
+    core = target_named("cortex-m55")
+    sources = [tmp_path / "main.c", *tmp_path.glob("model/*.c")]
+    objects = [core.compile(c, c.with_suffix(".o"), f"-I{tmp_path}/model") for c in sources]
+    program = core.link(
+        objects, tmp_path / "firmware.elf", LINKER_SCRIPT % (tmp_path / "model/m.ld")
+    )
+    assert core.run(program, timeout=60).status == 0
+    symbols = subprocess.run(["arm-none-eabi-nm", program], capture_output=True, text=True).stdout
+    assert "20000000 B m_dtcm_pool" in symbols
+    assert "28000000 R m_flash_pool" in symbols

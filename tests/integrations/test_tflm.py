@@ -1,0 +1,138 @@
+import re
+
+import numpy as np
+import pytest
+
+import snugfit
+from snugfit.errors import InputError, UnsafePlanError
+from snugfit.frontends.tflite import writer
+from snugfit.frontends.tflite.reader import OFFLINE_PLAN, Reader
+from tests.support.random_networks import random_network
+from tests.support.reference import operator_count, random_inputs
+from tests.support.tflite_builder import Network
+
+QUICK = ["vww", "kws", "resnet", "micro_speech", "dtln_int8", "dtln_1_float", "keyword_svdf"]
+QUICK += [
+    "mww_okay_nabu",
+    "coral_lstm_mnist",
+    "mcunet_vww",
+    "tinymaix_mbnet96",
+    "mp_two_signatures",
+]
+QUICK += ["ad01", "str_ww", "person_detect", "micro_kws_m_int8", "seanet_conv_int16"]
+QUICK += ["resnet_float", "vww_float", "resnet_large", "litert_while", "litert_nested_while"]
+SLOW = [pytest.param(name, marks=pytest.mark.slow) for name in ("mobilenet_v2", "litert_conformer")]
+
+
+def run(content, frames, capfd):
+    """The outputs of consecutive runs in the real interpreter, and its arena's head."""
+    from tflite_micro.python.tflite_micro.runtime import Interpreter
+
+    interpreter = Interpreter.from_bytes(content, arena_size=64 << 20)
+    outputs = []
+    for inputs in frames:
+        for position, values in enumerate(inputs):
+            interpreter.set_input(values, position)
+        interpreter.invoke()
+        count = len(Reader(content).subgraph(0).outputs)
+        outputs += (interpreter.get_output(position).tobytes() for position in range(count))
+    interpreter.print_allocations()
+    return outputs, int(re.search(r"head (\d+)", capfd.readouterr().err)[1])
+
+
+def assert_same_in_no_more(path, capfd, frames):
+    planned = snugfit.plan_for_tflm(path)
+    (before, old_head), (after, head) = (
+        run(content, frames, capfd) for content in (path.read_bytes(), planned.content)
+    )
+    assert after == before
+    assert head <= old_head
+    return head
+
+
+@pytest.mark.needs_tflm
+@pytest.mark.parametrize("name", QUICK + SLOW)
+def test_a_public_model_runs_the_same_in_no_more(name, corpus, capfd):
+    path = corpus / f"models/{name}.tflite"
+    if "while" in name:  # whose inputs say how long they loop
+        inputs = Reader(path.read_bytes()).subgraph(0).inputs
+        frames = [[np.ones(tensor.shape, tensor.dtype.numpy) for tensor in inputs]]
+    else:
+        frames = [random_inputs(path, seed) for seed in range(2)]
+    head = assert_same_in_no_more(path, capfd, frames)
+    if name == "vww":
+        assert head <= 55_296
+
+
+@pytest.mark.needs_tflm
+def test_random_networks_run_the_same_in_no_more(tmp_path, capfd):
+    for seed in range(30):
+        path = random_network(seed).save(tmp_path / "m.tflite")
+        assert_same_in_no_more(path, capfd, [random_inputs(path)])
+
+
+@pytest.fixture
+def branches(tmp_path):
+    net = Network(0)
+    x = net.input((1, 16), name="x")
+    wide = [net.fully_connected(x, 1024, name=f"wide{n}") for n in range(4)]
+    narrow = [net.fully_connected(tensor, 16) for tensor in wide]
+    return net.save(tmp_path / "m.tflite", [*narrow, narrow[0], x])
+
+
+@pytest.mark.needs_tflm
+def test_operators_are_reordered(branches, capfd):
+    assert assert_same_in_no_more(branches, capfd, [random_inputs(branches)]) < 1200
+
+
+def damaged(path, change):
+    content = snugfit.plan_for_tflm(path).content
+    reader = Reader(content)
+    words = reader.offline_plan().copy()
+    slots = {t.name: 3 + t.index for node in reader.subgraph(0).nodes for t in node.outputs}
+    change(words, slots, reader.subgraph(0).nodes)
+    order = range(operator_count(content))
+    path.write_bytes(writer.reordered(content, order, {OFFLINE_PLAN: words.tobytes()}))
+    return path
+
+
+def test_an_overlap_is_found(branches):
+    def overlap(words, slots, nodes):
+        last = nodes[-1]
+        words[3 + last.outputs[0].index] = words[3 + last.inputs[0].index] = 4096
+
+    with pytest.raises(UnsafePlanError, match=r"wide\d \(subgraph 0, tensor"):
+        snugfit.check_tflm_plan(damaged(branches, overlap))
+
+
+def test_a_misaligned_offset_is_found(branches):
+    def misalign(words, slots, nodes):
+        words[slots["wide1"]] = 4097
+
+    with pytest.raises(UnsafePlanError, match="wide1"):
+        snugfit.check_tflm_plan(damaged(branches, misalign))
+
+
+def test_a_wrong_count_is_found(branches):
+    def miscount(words, slots, nodes):
+        words[2] -= 1
+
+    with pytest.raises(UnsafePlanError, match="does not list"):
+        snugfit.check_tflm_plan(damaged(branches, miscount))
+
+
+def test_velas_plan_is_accepted_and_not_replaced(corpus):
+    path = corpus / "models/person_detect_vela.tflite"
+    assert snugfit.check_tflm_plan(path) > 0
+    with pytest.raises(InputError, match="Vela"):
+        snugfit.plan_for_tflm(path)
+
+
+def test_the_commands(command, branches):
+    status, printed = command("check", branches)
+    assert status == 2
+    assert "no OfflineMemoryAllocation plan" in printed.err
+    assert command("plan", branches, "--runtime", "tflm", "-o", "planned.tflite")[0] == 0
+    assert command("check", "planned.tflite")[0] == 0
+    assert command("plan", branches, "--runtime", "tflm", "-o", branches)[0] == 2
+    assert command("plan", branches, "--runtime", "tflm", "--io", "caller")[0] == 2
