@@ -149,6 +149,12 @@ class Subject:
         if self._streamed:
             borrowed.add(graph.inputs[self._streamed.position])
         pins = {t: settings.pins[t.name] for t in graph.tensors if t.name in settings.pins}
+        placed = {t.name for t in self._placement.graph.tensors}
+        if merged := (placed & settings.pins.keys()) - {t.name for t in pins}:
+            raise InputError(
+                f"{min(merged)!r} cannot be pinned: it exists only inside an accelerator's part "
+                "of the model; move an operator that uses it to the CPU with --place"
+            )
         if settings.io is Io.CALLER and (owned := [t for t in pins if t in borrowed]):
             raise InputError(
                 f"{owned[0].name!r} cannot be pinned: with --io caller it is the caller's memory"
