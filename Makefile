@@ -10,7 +10,7 @@ INSTALL := PIP_CONSTRAINT=constraints.txt PIP_BUILD_CONSTRAINT=constraints.txt \
 C_FAMILY := $(shell find $(wildcard src tests examples benchmarks) -name '*.[ch]' -o -name '*.cc')
 BUILD_INPUTS := pyproject.toml constraints.txt CMakeLists.txt $(wildcard src/snugfit/solver/core/*)
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint bench docs
 
 demo: .venv/core.stamp
 	@$(MAKE) --no-print-directory -C examples/demo PYTHON=../../$(BIN)/python SNUGFIT=../../$(BIN)/snugfit
@@ -28,6 +28,9 @@ lint: .venv/dev.stamp
 
 bench: .venv/dev.stamp
 	$(BIN)/python -m benchmarks
+
+docs: .venv/dev.stamp
+	$(BIN)/snugfit ops --markdown > docs/operator-table.md
 
 # The demo does without the development tools, so that it starts sooner and on more platforms.
 .venv/core.stamp: $(BUILD_INPUTS) | $(BIN)/pip

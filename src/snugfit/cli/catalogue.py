@@ -6,6 +6,14 @@ from typing import Annotated
 
 import typer
 
+_MARKDOWN_HEAD = """# Supported operators
+
+`snugfit ops` generates this table. [Operators](operators.md) and [ONNX](onnx.md) give the types and
+limits.
+
+| Format | Count | Operators |
+|---|---|---|"""
+
 
 def ops(
     markdown: Annotated[bool, typer.Option("--markdown", help="As the manual's table.")] = False,
@@ -18,7 +26,7 @@ def ops(
 
     formats = operator_names()
     if markdown:
-        typer.echo("| Format | Count | Operators |\n|---|---|---|")
+        typer.echo(_MARKDOWN_HEAD)
     for name, operators in formats.items():
         listed = ", ".join(operators)
         if markdown:

@@ -29,9 +29,9 @@ _VELA_OPERATOR = "ethos-u"
 # Those whose reference kernels ask for scratch, which an offline plan cannot place.
 _WITH_SCRATCH = {"UNIDIRECTIONAL_SEQUENCE_LSTM", "SVDF", "TRANSPOSE_CONV", "MEAN", "SUM", "ADD_N"}
 _SUBGRAPHS = {
-    "IF": (tflite.IfOptions, "ThenSubgraphIndex", "ElseSubgraphIndex"),
-    "WHILE": (tflite.WhileOptions, "CondSubgraphIndex", "BodySubgraphIndex"),
-    "CALL_ONCE": (tflite.CallOnceOptions, "InitSubgraphIndex"),
+    "IF": ("IfOptions", "ThenSubgraphIndex", "ElseSubgraphIndex"),
+    "WHILE": ("WhileOptions", "CondSubgraphIndex", "BodySubgraphIndex"),
+    "CALL_ONCE": ("CallOnceOptions", "InitSubgraphIndex"),
 }
 
 
@@ -164,6 +164,6 @@ def _called(node: Node) -> Iterator[int]:
     table = node.table.BuiltinOptions()
     if node.source.type in _SUBGRAPHS and table:
         kind, *fields = _SUBGRAPHS[node.source.type]
-        options = kind()
+        options = getattr(tflite, kind)()
         options.Init(table.Bytes, table.Pos)
         yield from (getattr(options, field)() for field in fields)
