@@ -3,6 +3,8 @@
 import difflib
 from collections.abc import Iterable
 
+_LONGEST_NAME = 160
+
 
 class SnugfitError(Exception):
     """A failure that the command line reports without a traceback."""
@@ -33,5 +35,12 @@ class UnsafePlanError(SnugfitError):
 def unknown_name(what: str, name: str, known: Iterable[str]) -> str:
     """A message that suggests the nearest known names."""
     known = list(known)
-    nearest = ", ".join(map(repr, difflib.get_close_matches(name, known, 3) or known[:8]))
+    nearest = ", ".join(map(quoted, difflib.get_close_matches(name, known, 3) or known[:8]))
     return f"there is no {what} named {name!r}" + (f"; try {nearest}" if known else "")
+
+
+def quoted(name: str) -> str:
+    """A name from a user's file, fit for a message: escaped, and cut short if it is very long."""
+    return repr(
+        name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 43]}...{name[-40:]}"
+    )

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from snugfit.errors import quoted
 from snugfit.ir.operations import Custom, Opaque, Operation
 from snugfit.ir.tensor import Tensor
 from snugfit.ir.virtual_device import Signature, VirtualDevice
@@ -19,7 +20,7 @@ class Source:
     index: int | None  # None for one that the compiler added
 
     def __str__(self) -> str:
-        what = f"{self.type} {self.name!r}"
+        what = f"{self.type} {quoted(self.name)}"
         return what if self.index is None else f"operator {self.index} ({what})"
 
 
@@ -55,6 +56,7 @@ class Operator:
         """Whether it must run even if unread, and keep its order among others like it."""
         return (
             isinstance(self.operation, Custom)
+            or self.operation.keeps_order
             or (isinstance(self.operation, Opaque) and self.operation.effects)
             or any(tensor.variable for tensor in self.inputs)
             or any(op.has_effects for graph in self.subgraphs.values() for op in graph.operators)

@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from snugfit.errors import quoted
+
 Shape = tuple[int, ...]
 Array = NDArray[Any]
 
@@ -99,4 +101,4 @@ class Tensor:
         return np.asarray(steps * np.reshape(self.quantization.scales, shape), np.float32)
 
     def describe(self) -> str:
-        return f"{self.name!r} ({self.dtype.value} {list(self.shape)})"
+        return f"{quoted(self.name)} ({self.dtype.value} {list(self.shape)})"

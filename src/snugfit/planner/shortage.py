@@ -2,7 +2,7 @@
 
 from snugfit import solver
 from snugfit.board import Board, PoolKind
-from snugfit.errors import DoesNotFitError
+from snugfit.errors import DoesNotFitError, quoted
 from snugfit.ir.program import Program
 from snugfit.planner.timeline import Timeline
 
@@ -34,7 +34,9 @@ def explain(
     else:
         lines.append("The largest buffers:")
     buffers = {name: buffer for buffer, name in program.ids.items()}
-    lines += (f"  {buffers[name].size:>11,}  {name!r}" for name in error.live[:_BUFFERS_SHOWN])
+    lines += (
+        f"  {buffers[name].size:>11,}  {quoted(name)}" for name in error.live[:_BUFFERS_SHOWN]
+    )
     lines.append(
         f"It would help to raise {pool.name!r} to {error.needed:,} bytes, "
         f"or to add a {pool.kind.value} pool to overflow into."

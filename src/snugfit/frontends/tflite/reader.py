@@ -9,7 +9,7 @@ import numpy as np
 import tflite
 from flatbuffers.number_types import Int32Flags
 
-from snugfit.errors import InputError
+from snugfit.errors import InputError, quoted
 from snugfit.frontends import limits
 from snugfit.frontends.limits import check_limit
 from snugfit.ir.graph import Source
@@ -190,7 +190,7 @@ class Reader:
 
     def _tensor(self, index: int, table: Any) -> Tensor:
         name = self._text(table.Name()) or f"tensor_{index}"
-        label = f"tensor {index} ({name!r})"
+        label = f"tensor {index} ({quoted(name)})"
         shape = tuple(self._list(table.ShapeAsNumpy()))
         raw = self._bytes(label, table.Buffer())
         type_name = _TYPE_NAMES.get(table.Type(), f"type {table.Type()}")
