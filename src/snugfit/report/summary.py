@@ -14,12 +14,14 @@ def summary(plan: PlannedModels) -> str:
     layout = plan.layout
     arena = max(tflm_arena(model.graph) for model in plan.models) + layout.state
     ratio = f"{arena / layout.ram:.2f} times our RAM" if layout.ram else ""
+    ratio = "" if layout.device_memory else ratio
     lines = [
         f"{plan.name}: {plan.cpu}, optimized for {plan.optimize}",
         _row("RAM", layout.ram),
         *([_row("of which state", layout.state)] if layout.state else []),
         _row("Lower bound", layout.lower_bound, "for this schedule"),
         _row("TFLM's planner", arena, ratio),
+        *([_row("Device memory", layout.device_memory)] if layout.device_memory else []),
         _row("Constants", layout.constants),
         *_pools(layout),
     ]
@@ -52,7 +54,7 @@ def _savings(model: Model, named: bool) -> Iterator[str]:
         yield f"Live at the peak{f' of {model.name}' if named else ''}"
         yield _row("whole tensors", model.plain_peak, "in the file's order, with scratch")
         yield from (_row(technique, -saved) for technique, saved in model.savings.items())
-        yield _row("left", model.plain_peak - sum(model.savings.values()))
+        yield _row("left", model.plain_peak - sum(model.savings.values()), "as estimated")
 
 
 def _notes(plan: PlannedModels) -> Iterator[str]:
