@@ -94,8 +94,11 @@ def verify(
     **options: Unpack[Options],
 ) -> Verification:
     """Build and run the library, and compare it with a reference and an unoptimized build."""
-    planned = plan(model, **options)
-    for backend in settle(options).backends.values():
+    settings = settle(options)
+    for backend in settings.backends.values():
+        settings = replace(settings, board=backend.as_present(settings.board))
+    planned = _plan([model], settings)
+    for backend in settings.backends.values():
         backend.require_emulator(planned.layout)
     # The baseline keeps only the options that say what the model is.
     baseline = plan(
@@ -175,6 +178,7 @@ def _planner(settings: Settings, subjects: Sequence[Subject]) -> Planner:
         settings.time_limit,
         reuse=settings.goal is not Goal.NONE,
         overlap=Technique.OVERLAP in settings.techniques,
+        allotters=tuple(backend.allot for backend in settings.backends.values()),
     )
 
 

@@ -11,7 +11,7 @@ from typing import TypedDict, TypeVar
 
 from snugfit import solver
 from snugfit.backends import Backend, backend_for
-from snugfit.backends.cpu.families import CPUS, cpu_named
+from snugfit.backends.cpu.families import CPUS, cpu_named, usual_spelling
 from snugfit.board import Board, Device, Pool, find_board
 from snugfit.board.model import canonical
 from snugfit.devices.patterns import Place
@@ -178,14 +178,14 @@ def _limited(board: Board, ram: int) -> Board:
     """Pools fill in order, so they share out the limit in order; reserved ones come first."""
     capacities = {}
     for pool in sorted(board.workspace_pools, key=lambda pool: not pool.reserved):
-        capacities[pool.name] = ram if pool.capacity is None else min(pool.capacity, ram)
-        ram -= capacities[pool.name]
-    pools = (replace(pool, capacity=capacities[pool.name]) for pool in board.workspace_pools)
+        if not pool.device_memory:
+            capacities[pool.name] = ram if pool.capacity is None else min(pool.capacity, ram)
+            ram -= capacities[pool.name]
+    pools = (replace(p, capacity=capacities.get(p.name, p.capacity)) for p in board.workspace_pools)
     return replace(board, workspace_pools=tuple(pools))
 
 
 def _cpu(board: Board, override: str | None) -> Device:
     """The board's first CPU. Other devices only count for which pools they reach."""
-    known = {canonical(name) for name in CPUS}
-    device = next((d for d in board.devices if canonical(d.kind) in known), board.devices[0])
-    return Device(device.name, cpu_named(override or device.kind))
+    device = next((d for d in board.devices if usual_spelling(d.kind) in CPUS), board.devices[0])
+    return replace(device, kind=cpu_named(override or device.kind))

@@ -106,4 +106,4 @@ def _smaller(scheduler: Scheduler, planner: Planner) -> Iterator[Partition]:
 
 
 def _ram(choice: Choice) -> int:
-    return choice.layout.ram
+    return choice.layout.workspace

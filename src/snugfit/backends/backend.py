@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from snugfit.board import Board, Device
-from snugfit.ir.buffer import Buffer
+from snugfit.errors import InputError
+from snugfit.ir.buffer import Allotment, Buffer
 from snugfit.ir.graph import Graph, Operator
 from snugfit.ir.launch import Task
 from snugfit.ir.layout import Layout
@@ -27,6 +28,19 @@ class Backend(ABC):
     host: str = "cpu"  # the device that runs the generated C
     frugal: bool = True  # where it must choose, it saves RAM rather than time
 
+    def __post_init__(self) -> None:
+        """Raises `InputError` if the board says of the device what does not apply to it."""
+        subject = f"device {self.device.name!r}, of kind {self.device.kind},"
+        if self.device.properties:
+            raise InputError(f"{subject} has no properties; remove them")
+        for pool in self.board.pools:
+            if pool.device_memory and pool.reached_by(self.device.name):
+                raise InputError(f"{subject} allocates no pool; drop {pool.name!r}'s device_memory")
+
+    def as_present(self, board: Board) -> Board:
+        """The board, held to the limits of the real device on which `verify` will run."""
+        return board
+
     def refusals(self, graph: Graph) -> Mapping[Operator, str]:
         """The graph's operators that the device does not take, each with the reason."""
         return {}
@@ -43,9 +57,17 @@ class Backend(ABC):
         """Whether one of its operators, which may be a copy, can leave its outputs in a scope."""
         return scope == GLOBAL_SCOPE
 
+    def stored_size(self, tensor: Tensor) -> int:
+        """The bytes of a tensor in one of the device's own scopes."""
+        return tensor.size
+
     @abstractmethod
     def lower(self, operator: Operator, buffers: Mapping[Tensor, Buffer]) -> Task:
         """Chooses kernels for one of the device's operators."""
+
+    def allot(self, lifetimes: Mapping[Buffer, Sequence[range]]) -> Sequence[Allotment]:
+        """For those of its buffers that can share only whole objects, not any bytes of a pool."""
+        return ()
 
     def check(self, layout: Layout) -> None:  # noqa: B027
         """Proves what only this device requires of a layout. Raises `UnsafePlanError`."""

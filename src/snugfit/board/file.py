@@ -88,7 +88,19 @@ def _board(document: dict[str, Any]) -> Board:
 
 
 def _device(table: dict[str, Any]) -> Device:
-    return Device(**_read_table(table, {"name": _text, "kind": _kind}, required=("name", "kind")))
+    readers: dict[str, _Reader] = {"name": _text, "kind": _kind, "properties": _properties}
+    return Device(**_read_table(table, readers, required=("name", "kind")))
+
+
+def _properties(value: object) -> tuple[tuple[str, int | str], ...]:
+    def plain(each: object) -> int | str:
+        if not isinstance(each, int | str):
+            raise _expected("a whole number, true, false or text in quotes", each)
+        return canonical(each) if isinstance(each, str) else each
+
+    if not isinstance(value, dict):
+        raise _expected("a table, under the heading [device.properties]", value)
+    return tuple(_read_table(value, dict.fromkeys(map(canonical, value), plain)).items())
 
 
 def _pool(kind: PoolKind, device_names: Mapping[str, str], table: dict[str, Any]) -> Pool:
@@ -113,6 +125,7 @@ def _pool(kind: PoolKind, device_names: Mapping[str, str], table: dict[str, Any]
         "section": _text,
         "external": _flag,
         "reserved": _flag,
+        "device_memory": _flag,
         "clock_hz": _rate,
         "read_bandwidth": _rate,
         "write_bandwidth": _rate,

@@ -31,6 +31,7 @@ def canonical(name: str) -> str:
 class Device:
     name: str
     kind: str  # "portable", "cortex-m4", ...
+    properties: tuple[tuple[str, int | str], ...] = ()  # which its backend knows and checks
 
     def __post_init__(self) -> None:
         _check_name("device", self.name)
@@ -64,6 +65,7 @@ class Pool:
     external: bool = False  # the firmware owns it and passes its address
     reserved: bool = False  # takes only the buffers that are pinned to it
     speed: Speed = Speed()
+    device_memory: bool = False  # its one device's driver allocates it, so it has no address
 
     def __post_init__(self) -> None:
         _check_name("pool", self.name)
@@ -78,6 +80,11 @@ class Pool:
             raise InputError(
                 f"pool {self.name!r} has section {self.section!r}; "
                 "use up to 128 letters, digits and _ . $ -, as in '.dtcm'"
+            )
+        if self.device_memory and (self.external or len(self.devices or ()) != 1):
+            raise InputError(
+                f"pool {self.name!r} is device memory, so it is not external and has one device; "
+                'name that, as in devices = ["gpu"]'
             )
 
     def reached_by(self, device: str) -> bool:
@@ -122,7 +129,7 @@ class Board:
     @property
     def can_hold_state(self) -> bool:
         """State needs a pool that no other library uses between runs."""
-        return any(not (pool.external or pool.reserved) for pool in self.workspace_pools)
+        return any(not (p.external or p.reserved or p.device_memory) for p in self.workspace_pools)
 
     def pool(self, name: str) -> Pool:
         for pool in self.pools:

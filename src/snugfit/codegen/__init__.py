@@ -58,7 +58,9 @@ def emit(plan: PlannedModels, probe: bool = False) -> dict[str, str]:
         parts.append((model.entry, interface, body))
         files[f"{model.name}.h"] = render("model.h", model=model, interface=interface, body=body)
     internal = [use for use in layout.pools if use.size and not use.pool.external]
-    workspaces = [use for use in internal if use.pool.kind is PoolKind.WORKSPACE]
+    arrays = [use for use in internal if not use.pool.device_memory]
+    workspaces = [use for use in arrays if use.pool.kind is PoolKind.WORKSPACE]
+    # Of device memory, the array is what the driver fills it with.
     constants = [use for use in internal if use.pool.kind is PoolKind.CONSTANT]
     files[f"{plan.name}.c"] = render(
         "library.c", parts=parts, workspaces=workspaces, constants=constants, probe=probe

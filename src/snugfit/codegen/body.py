@@ -61,14 +61,14 @@ class Body:
 
     def declarations(self) -> Iterator[str]:
         """What the kernels need in the model's header."""
-        by_template = defaultdict(list)
-        for launch in self._tables:
-            by_template[launch.kernel.template].append(launch)
-        for launches in by_template.values():
+        for launches in self._by_template():
             if text := self._macros(launches[0]).declare(self._interface.name, launches).strip():
                 yield text
 
     def tables(self) -> Iterator[str]:
+        for launches in self._by_template():
+            if define := getattr(self._macros(launches[0]), "define", None):
+                yield from define(self._interface.name, launches).splitlines()
         for launch, table in self._tables.items():
             yield from (
                 self._macros(launch).table(Site(launch, self._interface.name, table)).splitlines()
@@ -148,6 +148,12 @@ class Body:
         buffer = arguments.get(buffer, buffer)
         address = self._addresses.get(buffer) or Address(buffer, 0)
         return Address(address.base, address.offset + offset)
+
+    def _by_template(self) -> Iterable[list[Launch]]:
+        by_template = defaultdict(list)
+        for launch in self._tables:
+            by_template[launch.kernel.template].append(launch)
+        return by_template.values()
 
     def _macros(self, launch: Launch) -> Any:
         return self._environment.get_template(launch.kernel.template or "kernel.jinja").module

@@ -31,6 +31,14 @@ class Buffer:
     tensor: Tensor | None = field(default=None, repr=False)  # the model's tensor that it holds
 
 
+@dataclass(frozen=True)
+class Allotment:
+    """`size` bytes set aside for good, at whose start some buffers take turns."""
+
+    buffers: tuple[Buffer, ...]
+    size: int
+
+
 class Access(Enum):
     READ = "read"
     WRITE = "write"  # defines every byte of the footprint

@@ -9,6 +9,16 @@ from snugfit.ir.graph import Operator, Source
 Parameter = int | float | Sequence["Parameter"] | Mapping[str, "Parameter"]
 
 
+@dataclass(frozen=True)
+class Rig:
+    """What it takes to run a kernel on a real device of the machine that verifies it."""
+
+    # C that defines `snugfit_verify_device`, from the names of the library, model and handle.
+    source: Callable[[str, str, str], str]
+    libraries: tuple[str, ...]  # to link with, there and in firmware
+    tolerance: float  # of floats, which the device computes in its own way
+
+
 @dataclass(frozen=True, eq=False)
 class Kernel:
     """A C function `name(&table, first_row, end_row, operands...)` and its constant table.
@@ -32,6 +42,7 @@ class Kernel:
     template: str | None = None
     # It needs its device's handle from the firmware.
     needs_handle: bool = False
+    rig: Rig | None = None
 
     @property
     def exists(self) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from snugfit.board import Board, Pool, PoolKind
 from snugfit.ir.buffer import Buffer, Kind
-from snugfit.ir.launch import Launch, Stream
+from snugfit.ir.launch import Launch, Rig, Stream
 from snugfit.ir.program import Condition, Entry, Program, View, describe
 
 # What any allocator that firmware uses for a pool is likely to give, and TVM's default.
@@ -41,7 +41,7 @@ class Layout:
     # The planner's view of time, kept for reports. The checker never reads it.
     steps: tuple[Step, ...]
     lifetimes: Mapping[Buffer, tuple[range, ...]]
-    lower_bound: int  # for the workspace pools together
+    lower_bound: int  # for `ram`
 
     def image(self, pool: str) -> bytes:
         """A constant pool's contents."""
@@ -57,7 +57,26 @@ class Layout:
 
     @property
     def ram(self) -> int:
+        return self.workspace - self.device_memory
+
+    @property
+    def workspace(self) -> int:
         return sum(use.size for use in self.pools if use.pool.kind is PoolKind.WORKSPACE)
+
+    @property
+    def device_memory(self) -> int:
+        """The workspace that drivers allocate, which is no part of `ram`."""
+        workspaces = (use for use in self.pools if use.pool.kind is PoolKind.WORKSPACE)
+        return sum(use.size for use in workspaces if use.pool.device_memory)
+
+    @property
+    def rigs(self) -> dict[Rig, Step]:
+        """Those of its kernels, each with a step that needs it."""
+        return {
+            step.statement.kernel.rig: step
+            for step in self.steps
+            if isinstance(step.statement, Launch) and step.statement.kernel.rig
+        }
 
     @property
     def constants(self) -> int:

@@ -8,7 +8,7 @@ from snugfit.ir.buffer import Buffer
 from snugfit.ir.layout import MIN_POOL_ALIGNMENT, Layout, PoolUse
 from snugfit.ir.program import Address, Program
 from snugfit.planner.binding import bind
-from snugfit.planner.problems import Problems
+from snugfit.planner.problems import Allotter, Problems
 from snugfit.planner.shortage import ShortageError, explain
 from snugfit.planner.timeline import Timeline, trace
 
@@ -22,12 +22,15 @@ class Planner:
     time_limit: float | None = None
     reuse: bool = True  # of bytes by buffers with separate lifetimes
     overlap: bool = True  # of a stream's outputs with its dying inputs
+    allotters: tuple[Allotter, ...] = ()
 
     def place(self, program: Program) -> Layout:
         """Raises `DoesNotFitError`. The layout is not to be trusted until it is checked."""
         timeline = trace(program)
         problems = Problems(program, timeline, self.board)
-        workspace = problems.workspace(reuse=self.reuse, overlap=self.overlap)
+        workspace = problems.workspace(
+            reuse=self.reuse, overlap=self.overlap, allotters=self.allotters
+        )
         solutions = [
             self._solve(problem, program, timeline) for problem in (workspace, problems.constants())
         ]
@@ -52,8 +55,15 @@ class Planner:
             + tuple(use(pool, solutions[1]) for pool in self.board.constant_pools),
             timeline.steps,
             {buffer: tuple(usage.lifetime) for buffer, usage in timeline.usage.items()},
-            solutions[0].lower_bound,
+            self._bound_on_ram(solutions[0]),
         )
+
+    def _bound_on_ram(self, solution: solver.Solution) -> int:
+        pools = self.board.workspace_pools
+        if not any(pool.device_memory for pool in pools):
+            return solution.lower_bound
+        bounds = (solution.lower_bounds[pool.name] for pool in pools if not pool.device_memory)
+        return max(bounds, default=0)
 
     def _solve(
         self, problem: solver.Problem, program: Program, timeline: Timeline

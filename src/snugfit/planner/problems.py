@@ -1,16 +1,19 @@
 """States a program's buffers as problems for the solver, which knows them only by id."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from snugfit import solver
 from snugfit.board import Board, PoolKind
-from snugfit.ir.buffer import Buffer
+from snugfit.ir.buffer import Allotment, Buffer
 from snugfit.ir.program import Address, Program
 from snugfit.planner.overlap import clearances
 from snugfit.planner.pools import candidates, pool_kind, solver_pools
 from snugfit.planner.timeline import Link, Timeline
+
+# Groups some buffers, given the lifetimes of all, for a device that reuses only whole objects.
+Allotter = Callable[[Mapping[Buffer, Sequence[range]]], Sequence[Allotment]]
 
 
 class Problems:
@@ -27,16 +30,24 @@ class Problems:
             if buffer not in self.borrowed and not timeline.usage[buffer].dynamic
         }
 
-    def workspace(self, *, reuse: bool, overlap: bool) -> solver.Problem:
+    def workspace(
+        self, *, reuse: bool, overlap: bool, allotters: Iterable[Allotter] = ()
+    ) -> solver.Problem:
         timeline, ids = self._timeline, self.ids
-        buffers = self._buffers(PoolKind.WORKSPACE).values()
-        always = (solver.Interval(0, max(len(timeline.steps), 1)),)
+        buffers, links = self._buffers(PoolKind.WORKSPACE), list(timeline.links)
+        end = max(len(timeline.steps), 1)
+        always = (solver.Interval(0, end),)
+        lifetimes = {b: timeline.usage[b].lifetime if reuse else [range(end)] for b in buffers}
+        for allotment in (each for allot in allotters for each in allot(lifetimes)):
+            for buffer in allotment.buffers:
+                buffers[buffer] = replace(buffers[buffer], size=allotment.size, lifetime=always)
+            links += (Link(buffer, allotment.buffers[0], 0) for buffer in allotment.buffers[1:])
         return solver.Problem(
             solver_pools(self._board.workspace_pools),
-            tuple(buffer if reuse else replace(buffer, lifetime=always) for buffer in buffers),
+            tuple(b if reuse else replace(b, lifetime=always) for b in buffers.values()),
             tuple(
                 solver.Tie(ids[link.buffer], ids[link.base], link.offset)
-                for link in timeline.links
+                for link in links
                 if link.buffer in ids
             ),
             tuple(

@@ -42,7 +42,7 @@ def layout_document(layout: Layout) -> Document:
         "ram": layout.ram,
         "constants": layout.constants,
         "lower_bound": layout.lower_bound,
-        "devices": [asdict(device) for device in layout.board.devices],
+        "devices": [{"name": device.name, "kind": device.kind} for device in layout.board.devices],
         "pools": [_pool(use, layout) for use in layout.pools],
         "buffers": [
             _buffer(buffer, address.base, address.offset, layout)
@@ -100,6 +100,7 @@ def _pool(use: PoolUse, layout: Layout) -> Document:
         "section": pool.section,
         "external": pool.external,
         "reserved": pool.reserved,
+        "device_memory": pool.device_memory,
         "speed": asdict(pool.speed) | {"burst_bytes": dict(pool.speed.burst_bytes)},
         "traffic": use.traffic,
     }

@@ -1,7 +1,7 @@
 """A graph as the scheduler sees it: jobs that read and write buffers."""
 
 from collections.abc import Iterable, Mapping, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,7 +11,7 @@ from snugfit.ir.buffer import Access, Buffer, Kind
 from snugfit.ir.graph import Graph, Operator
 from snugfit.ir.launch import Launch, Task, Transfer
 from snugfit.ir.program import Part
-from snugfit.ir.tensor import Tensor
+from snugfit.ir.tensor import GLOBAL_SCOPE, Tensor
 from snugfit.schedule.control import Nested
 from snugfit.schedule.techniques import Technique
 from snugfit.schedule.views import view_parts
@@ -76,6 +76,9 @@ class Kernels(dict[Tensor, Buffer]):
     def task(self, operator: Operator) -> Task:
         if operator not in self._tasks:
             backend = self._backends[operator.device or self._host]
+            for tensor in operator.inputs + operator.outputs:
+                if tensor.scope != GLOBAL_SCOPE and tensor not in self:
+                    self[tensor] = replace(self[tensor], size=backend.stored_size(tensor))
             self._tasks[operator] = backend.lower(operator, self)
         return self._tasks[operator]
 
@@ -89,6 +92,8 @@ class Workload:
         techniques: Set[Technique],
         nested: Mapping[Operator, Nested],
     ) -> None:
+        for operator in graph.operators:  # first, as only its backend knows a scoped tensor's size
+            kernels.task(operator)
         self.techniques = techniques
         self.alignment = boundary.alignment
         self.host = boundary.host

@@ -27,6 +27,8 @@ class Areas:
     def __init__(self, plan: PlannedModels) -> None:
         layout = plan.layout
         self._addresses = layout.program.addresses
+        on_device = {use.pool.name for use in layout.pools if use.pool.device_memory}
+        self.unseen = {b for b, at in self._addresses.items() if at and at.base in on_device}
         numbers = count()
         self.guards = tuple(
             Area(next(numbers), f"the memory {side} the library's", GUARD_SIZE)
@@ -41,7 +43,8 @@ class Areas:
                     f"pool {use.pool.name!r}",
                     use.size,
                     use.alignment,
-                    allocated=writable and use.pool.external,
+                    # Device memory gets a stand-in, which nothing reads or writes.
+                    allocated=writable and (use.pool.external or use.pool.device_memory),
                     writable=writable,
                 )
         self.ports: dict[Buffer, Area] = {}

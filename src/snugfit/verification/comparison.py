@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 
 import numpy as np
@@ -25,6 +25,11 @@ class Reference:
     exact_on_host: bool = False
     # Its layers were computed from ours, each of which may be a step of quantization away.
     rounds_differently: bool = False
+    tolerance: float = FLOAT_TOLERANCE
+
+    def for_device(self, tolerance: float) -> "Reference":
+        """As it applies to results that a device has computed in its own way."""
+        return replace(self, exact_on_host=False, rounds_differently=True, tolerance=tolerance)
 
 
 @dataclass(frozen=True)
@@ -104,7 +109,7 @@ def _allowance(
     # In another order of summation, a sum near zero has the error of its larger neighbours.
     if reference.rounds_differently and magnitudes.max(initial=0) > 1:
         scale = max(1.0, float(np.median(magnitudes[magnitudes > 0])))
-    return FLOAT_TOLERANCE * magnitudes + FLOAT_TOLERANCE * scale
+    return np.asarray(reference.tolerance * (magnitudes + scale))
 
 
 def _differs(actual: Array, expected: Array, allowed: Array | float) -> Array:

@@ -166,8 +166,11 @@ def _try(library: Library, number: int, expected: Expectation) -> _Finding:
 
     layers, outputs = probed.values(answers), plain.values(plain_answers)
     on_host = not library.target.measures
+    references = expected.references
+    for rig in library.plan.layout.rigs:
+        references = tuple(reference.for_device(rig.tolerance) for reference in references)
     mismatches = (
-        first_mismatch(model.name, model.graph, values, expected.references, on_host=on_host)
+        first_mismatch(model.name, model.graph, values, references, on_host=on_host)
         for values in (layers, outputs)
     )
     known = layers_of(model.graph).keys() & {

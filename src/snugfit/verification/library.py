@@ -1,7 +1,7 @@
 """A plan's C library, built into programs with the harness."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
@@ -24,6 +24,7 @@ from snugfit.verification.trial import MOST_DECISIONS, TracingTrial, Trial
 # A program has hung when it is slower than this. QEMU is usually a hundred times faster.
 LEAST_SECONDS = 60.0
 LEAST_INSTRUCTIONS_A_SECOND = 2e6
+DEVICE_SECONDS = 600.0  # for a driver to compile its kernels, and run them
 # The user's own C is not held to the library's standard.
 LENIENT = ("-std=gnu11", "-Wno-error")
 
@@ -56,6 +57,7 @@ class Library:
         self._files = codegen.emit(plan, probe=False)
         for name, text in self._files.items():
             (self._sources / name).write_text(text, encoding="utf-8")
+        rigs = list(self._rig_sources())
         self._code = self._sources / f"{plan.name}.c"
         variants = {"shipped": self._code}
         if probed:
@@ -76,7 +78,7 @@ class Library:
                 for name in self._files
                 if (source := self._sources / name).suffix == ".c" and source != self._code
             ]
-            common = [*self._data, *self._harness(), *self._users_objects(sources)]
+            common = [*self._data, *self._harness(), *self._users_objects([*sources, *rigs])]
             for variant, job in code.items():
                 (folder / variant).mkdir()
                 self._link([*common, job.result()], folder / variant / "program.elf")
@@ -87,6 +89,7 @@ class Library:
         (folder / "answers").write_bytes(b"")
         work = trial.runs * trial.model.instructions
         timeout = LEAST_SECONDS + work / LEAST_INSTRUCTIONS_A_SECOND
+        timeout += DEVICE_SECONDS * len(self.plan.layout.rigs)
         outcome = self.target.run(folder / "program.elf", timeout)
         answers = (folder / "answers").read_bytes()
         return Execution(answers, None if outcome.status == 0 else outcome.explain())
@@ -126,6 +129,15 @@ class Library:
         uses = self.plan.layout.pools
         return sum(use.size for use in uses if use.pool.external and use.pool.kind is kind)
 
+    def _rig_sources(self) -> Iterator[Path]:
+        for number, (rig, step) in enumerate(self.plan.layout.rigs.items()):
+            device = step.statement.device
+            if self.target.measures:
+                raise InputError(f"an emulated core cannot drive {device!r}; use --target host")
+            text = rig.source(self.plan.name, step.entry.function.name, identifier(device))
+            (path := self._folder / f"rig{number}.c").write_text(text, encoding="utf-8")
+            yield path
+
     def _users_objects(self, sources: Sequence[Path]) -> list[Path]:
         objects = []
         for number, source in enumerate(dict.fromkeys(map(Path.resolve, sources))):
@@ -137,7 +149,8 @@ class Library:
 
     def _link(self, objects: Sequence[Path], program: Path) -> None:
         try:
-            self.target.link(objects, program)
+            libraries = [f"-l{name}" for rig in self.plan.layout.rigs for name in rig.libraries]
+            self.target.link([*objects, *libraries], program)
         except BuildError as error:
             for model in self.plan.models:
                 for name in custom_operators(model):

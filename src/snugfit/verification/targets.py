@@ -47,7 +47,7 @@ class Target(ABC):
         """Raise MissingToolError unless programs can be built and run."""
 
     @abstractmethod
-    def link(self, objects: Sequence[Path], program: Path, sections: str = "") -> Path:
+    def link(self, objects: Sequence[Path | str], program: Path, sections: str = "") -> Path:
         """`sections` is linker script for an emulated core, read before the default one."""
 
     @abstractmethod
@@ -102,7 +102,7 @@ class Host(Target):
         require(self.command[0], "install gcc or clang, or name a C compiler in CC")
         require(self.size_tool, "install binutils")
 
-    def link(self, objects: Sequence[Path], program: Path, sections: str = "") -> Path:
+    def link(self, objects: Sequence[Path | str], program: Path, sections: str = "") -> Path:
         command = [*self.compiler, *self.checks]
         runtime = self.runtime("host", program.parent)
         try:
@@ -156,7 +156,7 @@ class CortexM(Target):
         if not Path(specs.strip()).is_absolute():
             raise MissingToolError(f"{self.compiler[0]!r} has no C library; {toolchain}")
 
-    def link(self, objects: Sequence[Path], program: Path, sections: str = "") -> Path:
+    def link(self, objects: Sequence[Path | str], program: Path, sections: str = "") -> Path:
         memories = {"CODE": self.code, "RAM": self.ram, "BULK": self.bulk}
         declared = "".join(
             f"  {name} : ORIGIN = {memory.origin:#x}, LENGTH = {memory.size:#x}\n"

@@ -61,7 +61,7 @@ class Trial(ABC):
         self._recorded = {
             buffer
             for buffer in (*self._buffers, *self._entry.outputs)
-            if buffer.tensor and key_of(buffer.tensor) in layers
+            if buffer.tensor and key_of(buffer.tensor) in layers and buffer not in areas.unseen
         }
         self._searches: list[_Search] = []
         self._pieces: list[defaultdict[Tensor, list[_Piece]]] = []
