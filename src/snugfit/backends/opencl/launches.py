@@ -1,0 +1,61 @@
+"""The launches of a layout that run on an OpenCL device, and where their operands lie."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from snugfit.backends.opencl.dispatches import Binding, Dispatch, HostTransfer
+from snugfit.ir.buffer import Buffer
+from snugfit.ir.launch import Kernel, Launch
+from snugfit.ir.layout import Layout
+from snugfit.ir.program import Address, Block, Call, statements
+
+if TYPE_CHECKING:
+    from snugfit.backends.opencl.backend import OpenClBackend
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class DeviceKernel(Kernel):
+    """Either dispatches, which together write its result, or a transfer."""
+
+    backend: "OpenClBackend"  # through which the template finds the inventory
+    dispatches: tuple[Dispatch, ...] = ()
+    transfer: HostTransfer | None = None
+    template: str | None = "opencl/launch.jinja"
+    fallible: bool = True
+    needs_handle: bool = True
+
+    @property
+    def bindings(self) -> tuple[Binding, ...]:
+        if self.transfer:
+            return (self.transfer.binding,)
+        return tuple(binding for dispatch in self.dispatches for binding in dispatch.bindings)
+
+
+@dataclass(frozen=True)
+class BoundLaunch:
+    """A launch in one call of its function."""
+
+    launch: Launch
+    kernel: DeviceKernel
+    buffers: tuple[Buffer, ...]  # of its operands, with arguments in the place of parameters
+    addresses: tuple[Address, ...]
+
+
+def bound_launches(layout: Layout) -> Iterator[BoundLaunch]:
+    addresses = layout.program.addresses
+
+    def walk(block: Block, arguments: Mapping[Buffer, Buffer]) -> Iterator[BoundLaunch]:
+        for statement in statements(block):
+            match statement:
+                case Launch(DeviceKernel() as kernel, operands):
+                    buffers = tuple(arguments.get(o.buffer, o.buffer) for o in operands)
+                    places = tuple(addresses.get(each) or Address(each, 0) for each in buffers)
+                    yield BoundLaunch(statement, kernel, buffers, places)
+                case Call(function, passed):
+                    actual = (arguments.get(buffer, buffer) for buffer in passed)
+                    inner = dict(zip(function.parameters, actual, strict=True))
+                    yield from walk(function.body, inner)
+
+    for entry in layout.program.entries:
+        yield from walk(entry.function.body, {})
