@@ -34,7 +34,7 @@ def _choose(family: Family, layer: Layer) -> Method:
     method = None
     if family in _VECTOR_FAMILIES and isinstance(layer.finish, Rescale):
         method = _VECTOR_FAMILIES[family](layer, layer.finish)
-    return method or portable.choose(layer)
+    return method or portable.choose(layer, family)
 
 
 def _lower(lowering: Lowering, layer: Layer) -> Task:

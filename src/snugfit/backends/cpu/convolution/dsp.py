@@ -18,7 +18,12 @@ class _Finish:
     biases: Array
     scales: Array  # [channel, 2]
     table: Parameter  # C's `snugfit_dsp_finish`
-    cost: int  # of one result
+    shortcut: bool
+
+    @property
+    def cost(self) -> int:
+        """Of one result."""
+        return 7 if self.shortcut else 32
 
 
 def choose(layer: Layer, rescale: Rescale) -> Method | None:
@@ -45,24 +50,40 @@ def _finish(layer: Layer, rescale: Rescale) -> _Finish:
         "range": rescale.range,
     }
     scales = np.stack([multipliers, shifts], 1).astype("<i4")
-    return _Finish(vector.folded_biases(layer, rescale), scales, table, 7 if shortcut else 38)
+    return _Finish(vector.folded_biases(layer, rescale), scales, table, bool(shortcut))
+
+
+def _can_fuse(weights: Array) -> bool:
+    """Whether fused twins, from [channel, input], fit their halves and their sums."""
+    first, second = (weights[twin::2].astype(np.int64) for twin in (0, 1))
+    halves_fit = (256 * second + first >= -(2**15)).all()
+    return bool(halves_fit and (128 * np.abs(second).sum(1) < 2**23).all())
+
+
+def _twins(weights: Array, *, fused: bool) -> Array:
+    """From [channel, word, input] to int16 as [pair, word, even or odd inputs, half]."""
+    halves = weights.reshape(len(weights), -1, 2, 2).swapaxes(2, 3).astype(np.int32)
+    first, second = halves[0::2], halves[1::2]
+    packed: Array = 256 * second + (first if fused else first & 0xFF)
+    return packed.astype("<i2")
 
 
 def _convolution(layer: Layer, rescale: Rescale) -> Method:
     finish, runs = _finish(layer, rescale), vector.runs(layer, joined=True)
     weights = padded(layer.weights.reshape(layer.channels, -1, runs["bytes"]), 2, _WORD)
     words = int(weights[0].size) // _WORD
-    filters = vector.records(
-        padded(finish.biases, 0, 2).reshape(-1, 2),
-        padded(weights, 0, 2).reshape(-1, 2, words, _WORD).swapaxes(1, 2),
-        padded(finish.scales, 0, 2).reshape(-1, 4),
-    )
+    fused = finish.shortcut and layer.channels % 2 == 0
+    fused = fused and _can_fuse(weights.reshape(layer.channels, -1))
+    early, late = np.split(padded(finish.biases, 0, 2).reshape(-1, 2), [1 if fused else 2], 1)
+    twins = _twins(padded(weights, 0, 2), fused=fused)
+    filters = vector.records(early, twins, late, padded(finish.scales, 0, 2).reshape(-1, 4))
     parameters: dict[str, Parameter] = {
         "vertical": layer.vertical.table,
         "runs": runs | {"bytes": round_up(runs["bytes"], _WORD)},
         "words": words,
         "channels": layer.channels,
         "input_zero_point": rescale.input_zero_point,
+        "fused": int(fused),
         "finish": finish.table,
     }
 
@@ -70,8 +91,8 @@ def _convolution(layer: Layer, rescale: Rescale) -> Method:
     gather = 28 + inner * (16 * run_count + 5.5 * words)
     gather += (1 - inner) * (25 + 50 * run_count + 10 * words)
     blocks = round_up(layer.channels, 2) // 2
-    two = 35 + blocks * (25 + 16 * words + 4 * finish.cost)
-    one = 25 + blocks * (16 + 11 * words + 2 * finish.cost)
+    two = 35 + blocks * (25 + (13.5 if fused else 16) * words + 4 * finish.cost)
+    one = 25 + blocks * (16 + (8.5 if fused else 11) * words + 2 * finish.cost)
 
     def cost(rows: int) -> float:
         pixels = rows * layer.horizontal.outputs
@@ -86,18 +107,22 @@ def _pointwise(layer: Layer, rescale: Rescale) -> Method:
     finish = _finish(layer, rescale)
     head, rest = np.split(layer.weights.reshape(layer.channels, -1), [layer.depth % _WORD], 1)
     weights = np.hstack([padded(head, 1, _WORD), rest]).reshape(layer.channels, -1, _WORD)
-    parts = [
-        vector.records(
-            padded(finish.biases[blocks], 1, 4),
-            weights[blocks].swapaxes(1, 2),
-            finish.scales[blocks],
-        )
-        for blocks in split_blocks(layer.channels, 4)
-    ]
+    whole = layer.channels - layer.channels % 4
+    fused = whole > 0 and _can_fuse(weights[:whole].reshape(whole, -1))
+
+    def records(blocks: Array) -> Array:
+        biases, scales = finish.biases[blocks], finish.scales[blocks]
+        if not fused or blocks.shape[1] < 4:
+            return vector.records(padded(biases, 1, 4), weights[blocks].swapaxes(1, 2), scales)
+        twins = _twins(weights[:whole], fused=True).reshape(len(blocks), 2, -1, 4).swapaxes(1, 2)
+        return vector.records(biases[:, 0::2], twins, biases[:, 1::2], scales)
+
+    parts = map(records, split_blocks(layer.channels, 4))
     # A block of one channel reads three words past its last weight, and its scale has only two.
     filters = np.concatenate([*parts, np.zeros(_WORD, np.uint8)])
-    parameters = {"depth": layer.depth, "channels": layer.channels, "finish": finish.table}
-    products = round_up(layer.channels, 4) // 4 * (25 + 22 * weights.shape[1])
+    parameters: dict[str, Parameter] = {"depth": layer.depth, "channels": layer.channels}
+    parameters |= {"fused": int(fused), "finish": finish.table}
+    products = round_up(layer.channels, 4) // 4 * (28 + (17.8 if fused else 22) * weights.shape[1])
     per_row = 20 + layer.horizontal.outputs * (45 + products + layer.channels * finish.cost)
     return Method(
         kernel("pointwise_int8_dsp", parameters, lambda rows: 20 + rows * per_row),
@@ -106,14 +131,16 @@ def _pointwise(layer: Layer, rescale: Rescale) -> Method:
 
 
 def _depthwise(layer: Layer, rescale: Rescale) -> Method:
-    finish, blocks = _finish(layer, rescale), vector.overlapping_blocks(0, layer.channels, _WORD)
-    weights = layer.weights.reshape(layer.channels, -1)[blocks]
+    finish, blocks = _finish(layer, rescale), vector.depthwise_blocks(layer, _WORD)
+    weights = layer.weights.reshape(layer.channels, -1)[blocks].astype("<i2")
     single, paired = np.split(weights, [layer.taps % 2], 2)
-    # From [block, channel pair, channel, tap pair, tap].
-    paired = paired.reshape(len(blocks), 2, 2, layer.taps // 2, 2).transpose(0, 3, 1, 4, 2)
+    paired = paired.reshape(len(blocks), _WORD, layer.taps // 2, 2).swapaxes(1, 2)
+    single = single[:, [0, 2, 1, 3]]
     filters = vector.records(finish.biases[blocks], single, paired, finish.scales[blocks])
-    parameters = vector.depthwise_parameters(layer) | {"finish": finish.table}
-    per_block = 27 + (9.3 if layer.taps == 9 else 11) * layer.taps + 4 * finish.cost
+    parameters = vector.depthwise_parameters(layer) | vector.passes(layer, filters)
+    parameters["finish"] = finish.table
+    usual = layer.taps == 9 and layer.filters == 1 and finish.shortcut
+    per_block = (14 + 8 * layer.taps if usual else 32 + 9.5 * layer.taps) + 4 * finish.cost
     per_row = vector.tap_table_cost(layer) + layer.horizontal.outputs * (
         15 + len(blocks) * per_block
     )

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from snugfit.backends.cpu.convolution import vector
+from snugfit.backends.cpu.convolution import dsp, vector
 from snugfit.backends.cpu.convolution.layer import Layer, Rescale
 from snugfit.backends.cpu.convolution.method import Method, kernel, padded, round_up, split_blocks
 from snugfit.ir.launch import Parameter
@@ -25,10 +25,10 @@ class _Products:
 
 
 def choose(layer: Layer, rescale: Rescale) -> Method | None:
-    if vector.is_depthwise(layer, _VECTOR // 2) and layer.taps > 1:
+    if vector.is_depthwise(layer, _VECTOR // 2) and layer.filters == 1 and layer.taps > 1:
         return _depthwise(layer, rescale)
     if layer.groups > 1:
-        return None
+        return dsp.choose(layer, rescale)  # every core with Helium has that extension too
     return (_pointwise if vector.is_pointwise(layer) else _convolution)(layer, rescale)
 
 

@@ -1,49 +1,115 @@
-"""The plain C kernels, which take every layer and need no scratch."""
+"""The kernels that take every layer on every core, and need no scratch."""
 
 import numpy as np
 
+from snugfit.backends.cpu.convolution import vector
 from snugfit.backends.cpu.convolution.layer import Layer, Rescale
 from snugfit.backends.cpu.convolution.method import Method, kernel, round_up, split_blocks
+from snugfit.backends.cpu.families import Family
 from snugfit.ir.launch import Parameter
+from snugfit.ir.operations import Clamp
 from snugfit.ir.tensor import Array
 
 _BLOCK = 4  # output channels that share each input
+_RESCALE_COST = 22
 _FLOAT_MAX = float(np.finfo(np.float32).max)
 
 
-def choose(layer: Layer) -> Method:
+def choose(layer: Layer, family: Family) -> Method:
+    if not isinstance(layer.finish, Rescale):
+        return _float(layer, layer.finish, vectors=family is Family.HELIUM)
+    if vector.is_depthwise(layer, _BLOCK):
+        return _depthwise_by_taps(layer, layer.finish)
+    return _int8(layer, layer.finish)
+
+
+def _has_own_inputs(layer: Layer) -> bool:
+    return layer.depth == layer.filters == 1 and layer.channels >= _BLOCK
+
+
+def _method(
+    layer: Layer, more: dict[str, Parameter], tables: dict[str, Array], per_pixel: float
+) -> Method:
+    """For a kernel that finds each window's borders for itself."""
     parameters: dict[str, Parameter] = {
         "vertical": layer.vertical.table,
         "horizontal": layer.horizontal.table,
     }
-    rows, columns = (axis.mean_taps for axis in layer.axes)
-    if layer.depth == layer.filters == 1 and layer.channels >= _BLOCK:
+    if _has_own_inputs(layer):
         what, weights = "depthwise", layer.weights.reshape(layer.channels, -1).T
         parameters["channels"] = layer.channels
-        per_block = 45 + rows * (42 + 21 * columns)
-        blocks = round_up(layer.channels, _BLOCK) // _BLOCK
     else:
         what, weights = "convolution", _in_blocks(layer)
         parameters |= {"groups": layer.groups, "depth": layer.depth, "filters": layer.filters}
-        per_block = 55 + rows * (35 + columns * (11 + 13 * layer.depth))
-        blocks = layer.groups * round_up(layer.filters, _BLOCK) // _BLOCK
-    per_pixel = blocks * per_block + layer.channels * (
-        42 if isinstance(layer.finish, Rescale) else 14
-    )
-
-    tables = {"weights": weights, "biases": layer.biases}
-    finish = layer.finish
-    if isinstance(finish, Rescale):
-        scales = np.stack([finish.multipliers, finish.shifts], 1).astype(np.int32)
-        tables["scales"] = scales[:1] if finish.uniform else scales
-        parameters["input_zero_point"] = finish.input_zero_point
-        parameters |= {"scale_step": int(not finish.uniform), "range": finish.range}
-    else:
-        parameters |= {"low": max(finish.low, -_FLOAT_MAX), "high": min(finish.high, _FLOAT_MAX)}
-
     stem = f"{what}_{layer.weights.dtype}"
     per_row = 30 + layer.horizontal.outputs * (30 + per_pixel)
-    return Method(kernel(stem, parameters, lambda rows: 30 + rows * per_row), tables)
+    return Method(
+        kernel(stem, parameters | more, lambda rows: 30 + rows * per_row),
+        {"weights": weights, **tables},
+    )
+
+
+def _blocks(layer: Layer) -> int:
+    if _has_own_inputs(layer):
+        return round_up(layer.channels, _BLOCK) // _BLOCK
+    return layer.groups * round_up(layer.filters, _BLOCK) // _BLOCK
+
+
+def _float(layer: Layer, clamp: Clamp, *, vectors: bool) -> Method:
+    rows, columns = (axis.mean_taps for axis in layer.axes)
+    if _has_own_inputs(layer):
+        per_block = 45 + rows * (42 + (10 if vectors else 21) * columns)
+    else:
+        per_block = 55 + rows * (35 + columns * (18 + (5.5 if vectors else 15) * layer.depth))
+    bounds: dict[str, Parameter] = {
+        "low": max(clamp.low, -_FLOAT_MAX),
+        "high": min(clamp.high, _FLOAT_MAX),
+    }
+    per_pixel = _blocks(layer) * per_block + 14 * layer.channels
+    return _method(layer, bounds, {"biases": layer.biases}, per_pixel)
+
+
+def _scales(rescale: Rescale) -> Array:
+    return np.stack([rescale.multipliers, rescale.shifts], 1).astype("<i4")
+
+
+def _int8(layer: Layer, rescale: Rescale) -> Method:
+    biases, zero_point = layer.biases, rescale.input_zero_point
+    if all(axis.inner == range(axis.outputs) for axis in layer.axes):
+        biases, zero_point = vector.folded_biases(layer, rescale), 0
+    scales = _scales(rescale)[: 1 if rescale.uniform else None]
+    parameters: dict[str, Parameter] = {
+        "input_zero_point": zero_point,
+        "scale_step": int(not rescale.uniform),
+        "range": rescale.range,
+    }
+
+    rows, columns = (axis.mean_taps for axis in layer.axes)
+    if _has_own_inputs(layer):
+        per_block = 45 + rows * (42 + 21 * columns)
+    else:
+        runs = 1 if layer.groups == layer.horizontal.dilation == 1 else columns
+        per_input = 13 if layer.filters < _BLOCK else 11.8 if zero_point else 10.9
+        per_block = 80 + rows * (20 + 20 * runs + per_input * columns * layer.depth)
+    per_pixel = 60 * layer.groups + _blocks(layer) * per_block + _RESCALE_COST * layer.channels
+    return _method(layer, parameters, {"biases": biases, "scales": scales}, per_pixel)
+
+
+def _depthwise_by_taps(layer: Layer, rescale: Rescale) -> Method:
+    blocks = vector.depthwise_blocks(layer, _BLOCK)
+    filters = vector.records(
+        vector.folded_biases(layer, rescale)[blocks],
+        layer.weights.reshape(layer.channels, -1)[blocks].swapaxes(1, 2),
+        _scales(rescale)[blocks],
+    )
+    parameters = vector.depthwise_parameters(layer) | vector.passes(layer, filters)
+    parameters["range"] = rescale.range
+    per_pixel = 40 * layer.filters + len(blocks) * (45 + 17 * layer.taps + _BLOCK * _RESCALE_COST)
+    per_row = vector.tap_table_cost(layer) + layer.horizontal.outputs * per_pixel
+    return Method(
+        kernel("depthwise_int8_taps", parameters, lambda rows: 20 + rows * per_row),
+        {"filters": filters, "padding": vector.padding_pixel(layer, rescale)},
+    )
 
 
 def _in_blocks(layer: Layer) -> Array:

@@ -1,4 +1,4 @@
-"""What the DSP and Helium families share: which layers they take, and how they see them."""
+"""What the tuned int8 kernels share: which layers they take, and how they see them."""
 
 import numpy as np
 
@@ -11,7 +11,7 @@ MAX_TAPS = 49  # SNUGFIT_MAX_TAPS
 
 def is_depthwise(layer: Layer, block: int) -> bool:
     """Whether a table of taps serves the layer, in blocks of so many channels."""
-    return layer.depth == layer.filters == 1 and layer.channels >= block and layer.taps <= MAX_TAPS
+    return layer.depth == 1 and layer.groups >= block and layer.taps <= MAX_TAPS
 
 
 def is_pointwise(layer: Layer) -> bool:
@@ -45,11 +45,21 @@ def depthwise_parameters(layer: Layer) -> dict[str, Parameter]:
         "runs": runs(layer, joined=False),
         "inner_end": layer.horizontal.inner.stop,
     }
-    return {"shape": shape, "taps": layer.taps, "channels": layer.channels}
+    return {"shape": shape, "taps": layer.taps, "channels": layer.groups}
+
+
+def depthwise_blocks(layer: Layer, size: int) -> Array:
+    """Output channels as [block, lane]: a pass over the input's for each of their filters."""
+    inputs = overlapping_blocks(0, layer.groups, size)
+    return np.concatenate([inputs * layer.filters + each for each in range(layer.filters)])
+
+
+def passes(layer: Layer, filters: Array) -> dict[str, Parameter]:
+    return {"passes": layer.filters, "pass_bytes": filters.size // layer.filters}
 
 
 def padding_pixel(layer: Layer, rescale: Rescale) -> Array:
-    return np.full(layer.channels, rescale.input_zero_point, np.int8)
+    return np.full(layer.groups, rescale.input_zero_point, np.int8)
 
 
 def tap_table_cost(layer: Layer) -> float:

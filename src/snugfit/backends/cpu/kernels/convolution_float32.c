@@ -1,6 +1,7 @@
 /* Any float convolution, four output channels at a time so that they share each input.
  * Weights: [group][block of up to 4 channels][row][column][depth][channel], and 3 spare. */
 #include "filter.h"
+#include "four_floats.h"
 
 typedef struct {
   snugfit_rows input, output;
@@ -10,29 +11,32 @@ typedef struct {
   float low, high;
 } snugfit_convolution_float32_params;
 
-/* Adds one pixel's products with one block of weights to `sums`. A short block sums what follows
+/* Sums one pixel's products with one block of weights. A short block sums what follows
  * it in its spare lanes. */
 static inline void snugfit_convolution_float32_block(const snugfit_convolution_float32_params *p,
                                                      snugfit_lines rows, snugfit_taps columns,
                                                      const float *input, const float *weights,
                                                      int32_t lanes, float sums[4]) {
   const int32_t depth = p->depth;
+  snugfit_four_floats running = snugfit_four_zeros();
   for (int32_t row = rows.first; row < rows.end; ++row) {
     const float *line = input + rows.offset / 4;
     rows.offset = snugfit_next_line(rows);
     for (int32_t column = columns.first; column < columns.end; ++column) {
       const int32_t x = columns.origin + column * p->horizontal.dilation;
-      const float *value = line + x * p->groups * depth, *const last = value + depth;
+      const float *value = line + x * p->groups * depth;
       const float *weight = weights + (row * p->horizontal.size + column) * depth * lanes;
-      do {
-        sums[0] += *value * weight[0];
-        sums[1] += *value * weight[1];
-        sums[2] += *value * weight[2];
-        sums[3] += *value * weight[3];
+      if (depth & 1) {
+        running = snugfit_add_shared(running, *value++, weight);
         weight += lanes;
-      } while (++value != last);
+      }
+      for (int32_t left = depth >> 1; left > 0; --left, value += 2, weight += 2 * lanes) {
+        running = snugfit_add_shared(running, value[0], weight);
+        running = snugfit_add_shared(running, value[1], weight + lanes);
+      }
     }
   }
+  snugfit_store_four_floats(sums, running);
 }
 
 SNUGFIT_KERNEL void snugfit_convolution_float32(const snugfit_convolution_float32_params *p,
@@ -50,7 +54,7 @@ SNUGFIT_KERNEL void snugfit_convolution_float32(const snugfit_convolution_float3
         const float *values = (const float *)input + group * p->depth;
         for (int32_t left = p->filters; left > 0; left -= 4) {
           const int32_t lanes = left < 4 ? left : 4;
-          float sums[4] = {0};
+          float sums[4];
           snugfit_convolution_float32_block(p, rows, columns, values, block, lanes, sums);
           block += lanes * filter_size;
           for (int32_t lane = 0; lane < lanes; ++lane) {

@@ -4,7 +4,8 @@
  * becomes two, its even bytes and its odd bytes, and the pixels alternate. Runs are rounded up to
  * whole words, against weights of zero.
  *
- * `filters` holds, for each pair of channels: 2 biases, [word][channel] weights, 2 scales.
+ * `filters` holds, for each pair of twin channels: 2 biases, [word][even, odd inputs] weights, 2
+ * scales. Fused twins have their second bias after the weights instead.
  */
 #include "dsp.h"
 #include "patch.h"
@@ -16,6 +17,7 @@ typedef struct {
   int32_t words; /* of four inputs, under one window */
   int32_t channels;
   int32_t input_zero_point;
+  int32_t fused; /* only with the shortcut and an even number of channels */
   snugfit_dsp_finish finish;
 } snugfit_convolution_int8_dsp_params;
 
@@ -78,29 +80,63 @@ SNUGFIT_OUTLINED void snugfit_dsp_gather(const snugfit_convolution_int8_dsp_para
 /* sums[pixel][channel] */
 typedef uint32_t snugfit_dsp_tile[2][2];
 
-/* One word of depth: 15 instructions for 16 products. Registers: 4 sums, 4 of inputs, 2 of packed
- * weights, 1 of widened weights and 2 pointers, which leaves one for the loop's end. */
-SNUGFIT_INLINED void snugfit_dsp_step(int pixels, const uint32_t **patches,
+/* Two inputs of each pixel, against one word of weights. */
+SNUGFIT_INLINED void snugfit_dsp_half_step(int fused, int pixels, uint32_t a, uint32_t b,
+                                           uint32_t weights, snugfit_dsp_tile sums) {
+  const uint32_t second = snugfit_second_twin(fused, weights);
+  sums[0][1] = snugfit_add_products(sums[0][1], a, second);
+  if (pixels == 2) sums[1][1] = snugfit_add_products(sums[1][1], b, second);
+  const uint32_t first = snugfit_even_bytes(weights);
+  sums[0][0] = snugfit_add_products(sums[0][0], a, first);
+  if (pixels == 2) sums[1][0] = snugfit_add_products(sums[1][0], b, first);
+}
+
+/* One word of depth: 13 instructions for 16 products, or 15 unless fused. Registers: 4 sums, 4 of
+ * inputs, 2 of weights, 1 of widened weights, 2 pointers and the loop's end. */
+SNUGFIT_INLINED void snugfit_dsp_step(int fused, int pixels, const uint32_t **patches,
                                       const uint32_t **filters, snugfit_dsp_tile sums) {
   const snugfit_two_words a =
       pixels == 2 ? snugfit_take_two(patches) : snugfit_take_two_of_four(patches);
   const snugfit_two_words b = pixels == 2 ? snugfit_take_two(patches) : a;
   const snugfit_two_words weights = snugfit_take_two(filters);
-  uint32_t wide = snugfit_even_bytes(weights.first);
-  sums[0][0] = snugfit_add_products(sums[0][0], a.first, wide);
-  if (pixels == 2) sums[1][0] = snugfit_add_products(sums[1][0], b.first, wide);
-  wide = snugfit_odd_bytes(weights.first);
-  sums[0][0] = snugfit_add_products(sums[0][0], a.second, wide);
-  if (pixels == 2) sums[1][0] = snugfit_add_products(sums[1][0], b.second, wide);
-  wide = snugfit_even_bytes(weights.second);
-  sums[0][1] = snugfit_add_products(sums[0][1], a.first, wide);
-  if (pixels == 2) sums[1][1] = snugfit_add_products(sums[1][1], b.first, wide);
-  wide = snugfit_odd_bytes(weights.second);
-  sums[0][1] = snugfit_add_products(sums[0][1], a.second, wide);
-  if (pixels == 2) sums[1][1] = snugfit_add_products(sums[1][1], b.second, wide);
+  snugfit_dsp_half_step(fused, pixels, a.first, b.first, weights.first, sums);
+  snugfit_dsp_half_step(fused, pixels, a.second, b.second, weights.second, sums);
 }
 
 /* All channels of one pixel, to `a`, or of two, to `a` and `b`. */
+SNUGFIT_INLINED void snugfit_dsp_multiply_fused(int pixels,
+                                                const snugfit_convolution_int8_dsp_params *p,
+                                                const uint32_t *patches, const uint32_t *filters,
+                                                int8_t *a, int8_t *b) {
+  const uint32_t *const patches_end = patches + 4 * p->words;
+  const int32_t shortcut = p->finish.shortcut, loose = p->words & 3;
+  const int8_t *const end = a + p->channels;
+  do {
+    const uint32_t bias = *filters++;
+    snugfit_dsp_tile sums = {{bias, bias}, {bias, bias}};
+    const uint32_t *values = patches;
+    for (int32_t left = loose; left; --left) snugfit_dsp_step(1, pixels, &values, &filters, sums);
+    while (values != patches_end) {
+      snugfit_dsp_step(1, pixels, &values, &filters, sums);
+      snugfit_dsp_step(1, pixels, &values, &filters, sums);
+      snugfit_dsp_step(1, pixels, &values, &filters, sums);
+      snugfit_dsp_step(1, pixels, &values, &filters, sums);
+    }
+    const uint32_t second_bias = *filters++;
+    sums[0][1] = snugfit_part_twins(sums[0][0], sums[0][1], second_bias);
+    sums[1][1] = snugfit_part_twins(sums[1][0], sums[1][1], second_bias);
+    snugfit_two_words scale = snugfit_take_two(&filters);
+    a[0] = snugfit_dsp_shortcut(sums[0][0], scale, shortcut);
+    if (pixels == 2) b[0] = snugfit_dsp_shortcut(sums[1][0], scale, shortcut);
+    scale = snugfit_take_two(&filters);
+    a[1] = snugfit_dsp_shortcut(sums[0][1], scale, shortcut);
+    if (pixels == 2) b[1] = snugfit_dsp_shortcut(sums[1][1], scale, shortcut);
+    a += 2;
+    b += 2;
+  } while (a != end);
+}
+
+/* The same for any layer. */
 SNUGFIT_INLINED void snugfit_dsp_multiply(int pixels, const snugfit_convolution_int8_dsp_params *p,
                                           const uint32_t *patches, const uint32_t *filters,
                                           int8_t *a, int8_t *b) {
@@ -111,50 +147,48 @@ SNUGFIT_INLINED void snugfit_dsp_multiply(int pixels, const snugfit_convolution_
     const snugfit_two_words biases = snugfit_take_two(&filters);
     snugfit_dsp_tile sums = {{biases.first, biases.second}, {biases.first, biases.second}};
     const uint32_t *values = patches;
-    if (odd) snugfit_dsp_step(pixels, &values, &filters, sums);
+    if (odd) snugfit_dsp_step(0, pixels, &values, &filters, sums);
     while (values != patches_end) {
-      snugfit_dsp_step(pixels, &values, &filters, sums);
-      snugfit_dsp_step(pixels, &values, &filters, sums);
+      snugfit_dsp_step(0, pixels, &values, &filters, sums);
+      snugfit_dsp_step(0, pixels, &values, &filters, sums);
     }
     snugfit_two_words scale = snugfit_take_two(&filters);
-    if (shortcut) {
-      a[0] = snugfit_dsp_shortcut(sums[0][0], scale, shortcut);
-      if (pixels == 2) b[0] = snugfit_dsp_shortcut(sums[1][0], scale, shortcut);
-      if (a + 1 == end) break;
-      scale = snugfit_take_two(&filters);
-      a[1] = snugfit_dsp_shortcut(sums[0][1], scale, shortcut);
-      if (pixels == 2) b[1] = snugfit_dsp_shortcut(sums[1][1], scale, shortcut);
-    } else {
-      const snugfit_range *range = &p->finish.range;
-      a[0] = snugfit_dsp_long_way(sums[0][0], scale.first, scale.second, range);
-      if (pixels == 2) b[0] = snugfit_dsp_long_way(sums[1][0], scale.first, scale.second, range);
-      if (a + 1 == end) break;
-      scale = snugfit_take_two(&filters);
-      a[1] = snugfit_dsp_long_way(sums[0][1], scale.first, scale.second, range);
-      if (pixels == 2) b[1] = snugfit_dsp_long_way(sums[1][1], scale.first, scale.second, range);
-    }
+    a[0] = snugfit_dsp_result(sums[0][0], scale, shortcut, &p->finish);
+    if (pixels == 2) b[0] = snugfit_dsp_result(sums[1][0], scale, shortcut, &p->finish);
+    if (a + 1 == end) break;
+    scale = snugfit_take_two(&filters);
+    a[1] = snugfit_dsp_result(sums[0][1], scale, shortcut, &p->finish);
+    if (pixels == 2) b[1] = snugfit_dsp_result(sums[1][1], scale, shortcut, &p->finish);
     a += 2;
     b += 2;
   } while (a != end);
 }
 
-SNUGFIT_OUTLINED void snugfit_dsp_multiply_two(const snugfit_convolution_int8_dsp_params *p,
-                                               const uint32_t *patches, const uint32_t *filters,
-                                               int8_t *a, int8_t *b) {
+SNUGFIT_OUTLINED void snugfit_dsp_two_fused(const snugfit_convolution_int8_dsp_params *p,
+                                            const uint32_t *patches, const uint32_t *filters,
+                                            int8_t *a, int8_t *b) {
+  snugfit_dsp_multiply_fused(2, p, patches, filters, a, b);
+}
+
+SNUGFIT_OUTLINED void snugfit_dsp_two(const snugfit_convolution_int8_dsp_params *p,
+                                      const uint32_t *patches, const uint32_t *filters, int8_t *a,
+                                      int8_t *b) {
   snugfit_dsp_multiply(2, p, patches, filters, a, b);
 }
 
-SNUGFIT_OUTLINED void snugfit_dsp_multiply_one(const snugfit_convolution_int8_dsp_params *p,
-                                               const uint32_t *patches, const uint32_t *filters,
-                                               int8_t *a) {
-  snugfit_dsp_multiply(1, p, patches, filters, a, a);
+SNUGFIT_OUTLINED void snugfit_dsp_one(const snugfit_convolution_int8_dsp_params *p,
+                                      const uint32_t *patches, const uint32_t *filters, int8_t *a) {
+  if (p->fused) {
+    snugfit_dsp_multiply_fused(1, p, patches, filters, a, a);
+  } else {
+    snugfit_dsp_multiply(1, p, patches, filters, a, a);
+  }
 }
 
 SNUGFIT_KERNEL void snugfit_convolution_int8_dsp(const snugfit_convolution_int8_dsp_params *p,
                                                  int32_t first, int32_t end, const void *input,
                                                  const void *filters, void *patches, void *output) {
-  int8_t *waiting =
-      NULL; /* the result of a pixel that has no partner yet, maybe from a row above */
+  int8_t *waiting = NULL; /* the result of a pixel without a partner yet, maybe from a row above */
   for (int32_t y = first; y < end; ++y) {
     const snugfit_lines lines = snugfit_lines_of(&p->vertical, p->input, y);
     const uint32_t solid_end = snugfit_solid_end(&p->vertical, p->input, &p->runs, lines);
@@ -171,10 +205,14 @@ SNUGFIT_KERNEL void snugfit_convolution_int8_dsp(const snugfit_convolution_int8_
       } else {
         snugfit_dsp_gather(p, input, &lines, start, patch);
       }
-      if (waiting) snugfit_dsp_multiply_two(p, patches, filters, waiting, result);
+      if (waiting && p->fused) {
+        snugfit_dsp_two_fused(p, patches, filters, waiting, result);
+      } else if (waiting) {
+        snugfit_dsp_two(p, patches, filters, waiting, result);
+      }
       waiting = waiting ? NULL : result;
       result += p->channels;
     }
   }
-  if (waiting) snugfit_dsp_multiply_one(p, patches, filters, waiting);
+  if (waiting) snugfit_dsp_one(p, patches, filters, waiting);
 }

@@ -1,6 +1,7 @@
 /* A depthwise float convolution, four channels at a time. The last block ends with the
  * last channel, so it may repeat some of the block before. Weights: [row][column][channel]. */
 #include "filter.h"
+#include "four_floats.h"
 
 typedef struct {
   snugfit_rows input, output;
@@ -9,25 +10,23 @@ typedef struct {
   float low, high;
 } snugfit_depthwise_float32_params;
 
-/* Adds one pixel's products to the sums of the four channels that `input` and `weights` begin at.
- */
+/* Sums one pixel's products for the four channels that `input` and `weights` begin at. */
 static inline void snugfit_depthwise_float32_block(const snugfit_depthwise_float32_params *p,
                                                    snugfit_lines rows, snugfit_taps columns,
                                                    const float *input, const float *weights,
                                                    float sums[4]) {
   const int32_t channels = p->channels;
+  snugfit_four_floats running = snugfit_four_zeros();
   for (int32_t row = rows.first; row < rows.end; ++row) {
     const float *line = input + rows.offset / 4;
     rows.offset = snugfit_next_line(rows);
     for (int32_t column = columns.first; column < columns.end; ++column) {
       const float *value = line + (columns.origin + column * p->horizontal.dilation) * channels;
       const float *weight = weights + (row * p->horizontal.size + column) * channels;
-      sums[0] += value[0] * weight[0];
-      sums[1] += value[1] * weight[1];
-      sums[2] += value[2] * weight[2];
-      sums[3] += value[3] * weight[3];
+      running = snugfit_add_own(running, value, weight);
     }
   }
+  snugfit_store_four_floats(sums, running);
 }
 
 SNUGFIT_KERNEL void snugfit_depthwise_float32(const snugfit_depthwise_float32_params *p,
@@ -41,7 +40,7 @@ SNUGFIT_KERNEL void snugfit_depthwise_float32(const snugfit_depthwise_float32_pa
       const snugfit_taps columns = snugfit_taps_of(&p->horizontal, x);
       for (int32_t channel = 0; channel < p->channels;) {
         if (channel > p->channels - 4) channel = p->channels - 4;
-        float sums[4] = {0};
+        float sums[4];
         snugfit_depthwise_float32_block(p, rows, columns, (const float *)input + channel,
                                         (const float *)weights + channel, sums);
         for (int32_t lane = 0; lane < 4; ++lane, ++channel) {

@@ -136,6 +136,19 @@ SNUGFIT_INLINED uint32_t snugfit_half_sum_to_int8(int32_t a, int32_t b) {
 
 #endif
 
+/* Twins are two channels whose weights share each half of a word: the first has the low byte and
+ * the second the high one. If they are `fused`, the half is stored as 256 * second + first and
+ * multiplied as it is, which saves widening it. The second sum then holds 256 times its own
+ * products beside all of the first sum, so its products must add up to less than 2^23. */
+SNUGFIT_INLINED uint32_t snugfit_second_twin(int fused, uint32_t weights) {
+  return fused ? weights : snugfit_odd_bytes(weights);
+}
+
+/* The second channel's true sum, from fused sums that both began with the first one's bias. */
+SNUGFIT_INLINED uint32_t snugfit_part_twins(uint32_t first, uint32_t second, uint32_t bias) {
+  return bias + (uint32_t)((int32_t)(second - first) >> 8);
+}
+
 /* Most layers only shift right, and clamp to all of int8. They take a shortcut, for which a
  * channel's scale is stored as 2 * multiplier and -shift - 1. */
 typedef struct {
@@ -157,23 +170,29 @@ SNUGFIT_OUTLINED int8_t snugfit_dsp_long_way(uint32_t sum, uint32_t multiplier, 
   return snugfit_rescaled(sum, scale, range);
 }
 
-/* Stores the first `count` of four channels' results, taking their scales from the stream. */
-SNUGFIT_INLINED void snugfit_dsp_store(const snugfit_dsp_finish *finish, const uint32_t sums[4],
-                                       int32_t count, const uint32_t **stream, int8_t *results) {
+SNUGFIT_INLINED int8_t snugfit_dsp_result(uint32_t sum, snugfit_two_words scale, int32_t shortcut,
+                                          const snugfit_dsp_finish *finish) {
+  return shortcut ? snugfit_dsp_shortcut(sum, scale, shortcut)
+                  : snugfit_dsp_long_way(sum, scale.first, scale.second, &finish->range);
+}
+
+/* Stores the first `count` of four channels' results, `step` apart, taking their scales from the
+ * stream. A caller that knows of the shortcut says so with `quick`. */
+SNUGFIT_INLINED void snugfit_dsp_store(int quick, const snugfit_dsp_finish *finish,
+                                       const uint32_t sums[4], int32_t count,
+                                       const uint32_t **stream, int8_t *results, int32_t step) {
   const int32_t shortcut = finish->shortcut;
-  if (shortcut && count == 4) {
+  if (quick || (shortcut && count == 4)) {
     results[0] = snugfit_dsp_shortcut(sums[0], snugfit_take_two(stream), shortcut);
-    results[1] = snugfit_dsp_shortcut(sums[1], snugfit_take_two(stream), shortcut);
-    results[2] = snugfit_dsp_shortcut(sums[2], snugfit_take_two(stream), shortcut);
-    results[3] = snugfit_dsp_shortcut(sums[3], snugfit_take_two(stream), shortcut);
+    results[step] = snugfit_dsp_shortcut(sums[1], snugfit_take_two(stream), shortcut);
+    results[2 * step] = snugfit_dsp_shortcut(sums[2], snugfit_take_two(stream), shortcut);
+    results[3 * step] = snugfit_dsp_shortcut(sums[3], snugfit_take_two(stream), shortcut);
     return;
   }
   const uint32_t spilled[4] = {sums[0], sums[1], sums[2], sums[3]};
   for (int32_t lane = 0; lane < count; ++lane) {
-    const snugfit_two_words scale = snugfit_take_two(stream);
-    results[lane] =
-        shortcut ? snugfit_dsp_shortcut(spilled[lane], scale, shortcut)
-                 : snugfit_dsp_long_way(spilled[lane], scale.first, scale.second, &finish->range);
+    results[lane * step] =
+        snugfit_dsp_result(spilled[lane], snugfit_take_two(stream), shortcut, finish);
   }
 }
 

@@ -54,22 +54,22 @@ SNUGFIT_INLINED void snugfit_helium_sum_two(snugfit_helium_pixel a, snugfit_heli
                                             snugfit_words sums[2]) {
 #if defined(SNUGFIT_HELIUM) && defined(__OPTIMIZE__)
   /* clang-format off */
-#define SNUGFIT_LANE(instruction, a, b, sum_a, sum_b) \
+#define SNUGFIT_DOT_CHANNEL(instruction, a, b, sum_a, sum_b) \
   "vldrb.8 q0, [%[filters]], #16\n"                   \
   instruction " " sum_a ", %q[" a "], q0\n"           \
   instruction " " sum_b ", %q[" b "], q0\n"
-#define SNUGFIT_LANES(instruction, a, b)       \
-  SNUGFIT_LANE(instruction, a, b, "r0", "r8")  \
-  SNUGFIT_LANE(instruction, a, b, "r2", "r10") \
-  SNUGFIT_LANE(instruction, a, b, "r4", "r12") \
-  SNUGFIT_LANE(instruction, a, b, "r6", "lr")
+#define SNUGFIT_DOT_BLOCK(instruction, a, b)       \
+  SNUGFIT_DOT_CHANNEL(instruction, a, b, "r0", "r8")  \
+  SNUGFIT_DOT_CHANNEL(instruction, a, b, "r2", "r10") \
+  SNUGFIT_DOT_CHANNEL(instruction, a, b, "r4", "r12") \
+  SNUGFIT_DOT_CHANNEL(instruction, a, b, "r6", "lr")
   __asm__ volatile(
-      SNUGFIT_LANES("vmladav.s8", "head_a", "head_b")
+      SNUGFIT_DOT_BLOCK("vmladav.s8", "head_a", "head_b")
       "cmp %[rest_a], %[end]\n"
       "beq 2f\n"
       "1: vldrb.8 %q[a], [%[rest_a]], #16\n"
       "vldrb.8 %q[b], [%[rest_b]], #16\n"
-      SNUGFIT_LANES("vmladava.s8", "a", "b")
+      SNUGFIT_DOT_BLOCK("vmladava.s8", "a", "b")
       "cmp %[rest_a], %[end]\n"
       "bne 1b\n"
       "2: vmov %q[a][2], %q[a][0], r0, r4\n"

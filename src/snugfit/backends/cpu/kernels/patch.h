@@ -1,4 +1,4 @@
-/* The inputs under a filter, as the vector kernels find them: by byte offsets into rows. */
+/* The inputs under a filter, as the tuned kernels find them: by byte offsets into rows. */
 #ifndef SNUGFIT_PATCH_H
 #define SNUGFIT_PATCH_H
 

@@ -20,7 +20,14 @@ static inline int8_t snugfit_in_range(int32_t scaled, const snugfit_range *range
 /* Sums are unsigned so that they wrap, as a bias near the limits of int32 can make them. */
 static inline int8_t snugfit_rescaled(uint32_t sum, snugfit_scale scale,
                                       const snugfit_range *range) {
-  return snugfit_in_range(snugfit_requantize((int32_t)sum, scale.multiplier, scale.shift), range);
+  if (scale.shift >= 0) {
+    const int32_t raised = (int32_t)(sum << scale.shift);
+    return snugfit_in_range(snugfit_multiply_high(raised, scale.multiplier), range);
+  }
+  /* snugfit_shift_round() without a branch: halves go upward, once a negative value has lost one.
+   */
+  const int32_t high = snugfit_multiply_high((int32_t)sum, scale.multiplier);
+  return snugfit_in_range((((high + (high >> 31)) >> (-scale.shift - 1)) + 1) >> 1, range);
 }
 
 #endif
