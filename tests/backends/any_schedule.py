@@ -32,19 +32,19 @@ def unread_results(net):
     return [y for operator in net.operators for y in operator.outputs if y not in read]
 
 
-def lowered(net):
+def lowered(net, cpu="portable"):
     """The graph, with pads folded, and a task for each of its operators."""
     graph = fold_padding(read_tflite(net.to_bytes(unread_results(net)), Request()))
-    return graph, tasks_of(graph)
+    return graph, tasks_of(graph, cpu)
 
 
-def tasks_of(graph):
+def tasks_of(graph, cpu="portable"):
     buffers = {tensor: Buffer(tensor.name, tensor.size, tensor=tensor) for tensor in graph.tensors}
-    return [lower(each, Device("cpu", "portable"), buffers) for each in graph.operators]
+    return [lower(each, Device("cpu", cpu), buffers) for each in graph.operators]
 
 
-def last_task(net):
-    return lowered(net)[1][-1]
+def last_task(net, cpu="portable"):
+    return lowered(net, cpu)[1][-1]
 
 
 def refusal(net):
@@ -54,10 +54,11 @@ def refusal(net):
     return kernel.name
 
 
-def assert_matches_tflm(net, folder, inputs=None):
+def assert_matches_tflm(net, folder, inputs=None, cpu="portable"):
+    """The host runs another CPU's kernels as plain C."""
     model = net.to_bytes(unread_results(net))
     inputs = random_inputs(model) if inputs is None else inputs
-    assert_computes(net, folder, inputs, run_tflm(model, inputs))
+    assert_graph_computes(*lowered(net, cpu), folder, inputs, run_tflm(model, inputs))
 
 
 def assert_computes(net, folder, inputs, outputs):

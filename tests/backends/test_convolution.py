@@ -1,14 +1,10 @@
 """Convolutions and fully connected layers against TFLite Micro, in every kernel family."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
 import snugfit
-from snugfit.backends.cpu.families import CPUS
-from snugfit.backends.cpu.lowering import Lowering
-from snugfit.ir.buffer import Access, Kind
+from snugfit.ir.buffer import Kind
 from tests.backends.any_schedule import (
     assert_matches_tflm,
     last_task,
@@ -21,19 +17,14 @@ from tests.support.tflite_builder import ACTIVATIONS, Network
 
 pytestmark = pytest.mark.needs_tflm
 CORES = ["cortex-m4", "cortex-m55"]
+CPUS = ["portable", *CORES]
+KERNELS = {
+    "portable": ["convolution_int8", "depthwise_int8_taps"],
+    "cortex-m4": [f"{kind}_int8_dsp" for kind in ("convolution", "depthwise", "pointwise")],
+    "cortex-m55": [f"{kind}_int8_helium" for kind in ("convolution", "depthwise", "pointwise")],
+}
+in_every_family = pytest.mark.parametrize("cpu", CPUS)
 CHANNELS = [1, 2, 3, 4, 5, 7, 8, 11, 16, 17, 26, 32, 43]
-
-
-@pytest.fixture(params=list(CPUS))
-def cpu(request, monkeypatch):
-    """Makes `any_schedule` lower to this core's kernels, which the host runs as plain C."""
-    monkeypatch.setitem(CPUS, "portable", CPUS[request.param])
-    # It lets a kernel change only the operands that it writes or updates.
-    scratch = Lowering.scratch
-    monkeypatch.setattr(
-        Lowering, "scratch", lambda *args: replace(scratch(*args), access=Access.UPDATE)
-    )
-    return request.param
 
 
 def pick(net, choices):
@@ -73,8 +64,8 @@ def add_convolution(net, dtype):
 
 
 def add_depthwise(net, dtype):
-    multiplier = pick(net, [1] * 6 + [2, 5])
-    x = image(net, pick(net, CHANNELS if multiplier == 1 else [1, 3]), dtype)
+    multiplier = pick(net, [1] * 6 + [2, 3, 5])
+    x = image(net, pick(net, CHANNELS if multiplier == 1 else [1, 3, 4, 7, 9]), dtype)
     return net.depthwise(x, multiplier=multiplier, **window(net, x), **options(net))
 
 
@@ -117,20 +108,49 @@ def random_layers(seed, count, dtype="int8"):
     return net
 
 
+def assert_uses_every_kernel(net, cpu):
+    used = {task.launches[0].kernel.name for task in lowered(net, cpu)[1]}
+    assert used >= {f"snugfit_{name}" for name in KERNELS[cpu]}
+
+
+@in_every_family
 def test_random_int8_layers(cpu, tmp_path):
     net = random_layers(1, 150)
-    assert_matches_tflm(net, tmp_path)
-    used = {task.launches[0].kernel.name for task in lowered(net)[1]}
-    suffix = {"portable": "", "cortex-m4": "_dsp", "cortex-m55": "_helium"}[cpu]
-    kinds = ["convolution", "depthwise"] + ["pointwise"] * bool(suffix)
-    assert used >= {f"snugfit_{kind}_int8{suffix}" for kind in kinds}
+    assert_uses_every_kernel(net, cpu)
+    assert_matches_tflm(net, tmp_path, cpu=cpu)
 
 
-def test_random_float_layers(tmp_path):
+@pytest.mark.parametrize("cpu", ["portable", pytest.param(CORES[1], marks=pytest.mark.needs_arm)])
+def test_random_float_layers(cpu, tmp_path):
     net = random_layers(2, 40, "float32")
     path = net.save(tmp_path / "model.tflite", unread_results(net))
-    verification = snugfit.verify(path, optimize="speed", runs=2)
+    verification = snugfit.verify(path, cpu=cpu, optimize="speed", runs=2)
     assert verification.ok, verification.summary()
+
+
+@pytest.mark.parametrize("layer", ["conv", "fully_connected"])
+@pytest.mark.parametrize(
+    ("first", "second", "depth", "fused"),
+    [
+        (-128, -127, 516, 1),  # 128 * 127 * 516 is just below 2^23
+        (-128, -127, 517, 0),
+        (127, 127, 516, 1),
+        (0, -128, 511, 1),
+        (0, -128, 512, 0),
+        (-1, -128, 4, 0),  # 256 * second + first is below int16
+    ],
+)
+def test_twins_are_fused_up_to_their_limits(layer, first, second, depth, fused, tmp_path):
+    net = Network(8)
+    x = net.input((1, 1, 3, depth))
+    y = net.conv(x, 4, (1, 1)) if layer == "conv" else net.fully_connected(x, 4)
+    _, weights, bias = net.operators[-1].inputs
+    weights.data[0::2], weights.data[1::2], bias.data[:] = first, second, 0
+    x.zero_point, y.zero_point = 0, 0
+    y.scale = float(np.float32(x.scale * weights.scale.max() * depth * 130))
+    assert last_task(net, "cortex-m4").launches[0].kernel.parameters["fused"] == fused
+    pixels = np.repeat(np.int8([-128, 127, -128]), depth).reshape(x.shape)
+    assert_matches_tflm(net, tmp_path, [pixels], cpu="cortex-m4")
 
 
 @pytest.mark.parametrize(
@@ -139,33 +159,38 @@ def test_random_float_layers(tmp_path):
     + [pytest.param(core, core, marks=pytest.mark.needs_arm) for core in CORES],
 )
 def test_compiled_layers(core, target, tmp_path):
-    """Under the sanitizers on the host, and with each core's own instructions."""
+    """Against the portable kernels too, and held to the footprint: under the sanitizers on the
+    host, and among poison with each core's own instructions."""
     net = random_layers(3, 40 if target == "host" else 100)
+    assert_uses_every_kernel(net, core)
     path = net.save(tmp_path / "model.tflite", unread_results(net))
     verification = snugfit.verify(path, cpu=core, target=target, optimize="speed", runs=2)
     assert verification.ok, verification.summary()
 
 
 @pytest.mark.needs_arm
-@pytest.mark.parametrize("core", CORES)
-def test_streamed_chain_and_its_estimate(core, tmp_path):
+@in_every_family
+def test_streamed_chain_and_its_estimate(cpu, tmp_path):
     net = Network(4)
     x = net.conv(net.input((1, 40, 14, 3)), 24, stride=2, activation="RELU")
     x = net.conv(net.depthwise(x, dilation=2), 40, (1, 1))
     net.conv(net.depthwise(x, (5, 5), stride=2), 6)
     path = net.save(tmp_path / "model.tflite")
-    verification = snugfit.verify(path, cpu=core, optimize="ram", runs=2)
+    target = cpu if cpu in CORES else CORES[0]
+    verification = snugfit.verify(path, cpu=cpu, target=target, optimize="ram", runs=2)
     assert verification.ok, verification.summary()
-    smallest = snugfit.trade_off(path, cpu=core)[-1]
+    smallest = snugfit.trade_off(path, cpu=cpu)[-1]
     assert smallest.instructions == pytest.approx(verification.instructions, rel=0.15)
 
 
+@in_every_family
 def test_filters_too_large_for_a_table_of_taps(cpu, tmp_path):
     net = Network(5)
     x = net.input((1, 11, 9, 16))
     for kernel in ((7, 7), (10, 5)):
         net.depthwise(x, kernel)
-    assert_matches_tflm(net, tmp_path)
+    net.depthwise(x, (10, 5), padding="VALID")
+    assert_matches_tflm(net, tmp_path, cpu=cpu)
 
 
 @pytest.mark.parametrize("per_channel", [False, True])
@@ -186,34 +211,39 @@ def test_multiplier_is_right_to_its_last_bits(layer, per_channel, tmp_path):
     assert_matches_tflm(net, tmp_path)
 
 
+@in_every_family
 def test_fully_connected_takes_off_a_weight_zero_point(cpu, tmp_path):
     net = Network(7)
     net.fully_connected(net.input((2, 19)), 6)
     weights = net.operators[-1].inputs[1]
     weights.data, weights.zero_point = weights.data // 2, 9
-    assert_matches_tflm(net, tmp_path)
+    assert_matches_tflm(net, tmp_path, cpu=cpu)
 
 
-def scratch_size(net):
-    operands = last_task(net).launches[0].operands
+def scratch_size(net, cpu):
+    operands = last_task(net, cpu).launches[0].operands
     return sum(operand.extent for operand in operands if operand.buffer.kind is Kind.SCRATCH)
 
 
+@in_every_family
 def test_only_vector_convolutions_need_scratch(cpu):
     net = Network()
     x = net.input((1, 6, 6, 32))
     net.fully_connected(x, 8)
-    assert scratch_size(net) == 0
+    assert scratch_size(net, cpu) == 0
     net.depthwise(x)
-    assert scratch_size(net) == 0
+    assert scratch_size(net, cpu) == 0
     net.conv(x, 8)
-    assert scratch_size(net) == {"portable": 0, "cortex-m4": 4, "cortex-m55": 2}[cpu] * 3 * 3 * 32
+    assert (
+        scratch_size(net, cpu) == {"portable": 0, "cortex-m4": 4, "cortex-m55": 2}[cpu] * 3 * 3 * 32
+    )
 
 
+@in_every_family
 def test_few_outputs_do_not_multiply_the_weights(cpu):
     net = Network()
     net.fully_connected(net.input((1, 4000)), 1)
-    constants = [operand.buffer.data for operand in last_task(net).launches[0].operands]
+    constants = [operand.buffer.data for operand in last_task(net, cpu).launches[0].operands]
     assert sum(map(len, filter(None, constants))) < 4100
 
 

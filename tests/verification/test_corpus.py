@@ -19,6 +19,7 @@ COUNTED = ("kws", "resnet", "vww", "ad01", "str_ww")  # These have CMSIS-NN's in
 INTEGER = (*COUNTED, "person_detect", "micro_speech", "resnet_large", "mobilenet_v2")
 FLOAT = ("resnet_float", "vww_float")
 MODES = ("ram", "speed")
+SHARE_OF_CMSIS_NN = {"ram": 1.0, "speed": 0.85}
 
 
 def case(name, cpu, *more, slow=False):
@@ -53,13 +54,23 @@ def baselines(corpus):
 )
 def test_every_layer_is_right_and_within_budget(corpus, baselines, name, cpu, mode):
     path = corpus / "models" / f"{name}.tflite"
-    result = judge(snugfit.plan(path, cpu=cpu, optimize=mode), expectations(path))
+    plan = snugfit.plan(path, cpu=cpu, optimize=mode)
+    result = judge(plan, expectations(path))
     assert result.ok, result.summary()
     assert result.layers > operator_count(path) / 2
     if name in COUNTED and cpu in CORES:
-        assert result.instructions <= 1.5 * baselines[name].cmsis_nn[cpu]
+        assert result.instructions <= SHARE_OF_CMSIS_NN[mode] * baselines[name].cmsis_nn[cpu]
+        assert plan.models[0].instructions == pytest.approx(result.instructions, rel=0.2)
         assert result.stack <= 1024
         assert result.flash <= path.stat().st_size + 16 * 1024
+
+
+@pytest.mark.parametrize("mode", MODES)
+@pytest.mark.parametrize(("name", "core"), [case(name, CORES[0], slow=True) for name in COUNTED])
+def test_the_estimate_for_portable_kernels(baselines, name, core, mode):
+    plan = snugfit.plan(baselines[name].path, optimize=mode)
+    result = judge(plan, expectations(baselines[name].path), target=core)
+    assert plan.models[0].instructions == pytest.approx(result.instructions, rel=0.2)
 
 
 @pytest.mark.needs_tflm

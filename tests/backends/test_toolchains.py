@@ -1,0 +1,164 @@
+"""Generated code under the compilers, cores and flags that firmware is built with."""
+
+import subprocess
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+
+import pytest
+
+import snugfit
+from snugfit.backends.cpu.families import CPUS, cpu_named
+from snugfit.errors import InputError
+from snugfit.verification.expectation import expect
+from snugfit.verification.judgement import judge
+from snugfit.verification.references import TFLM
+from snugfit.verification.targets import RUNTIME, STRICT, CortexM, Host, target_named
+from tests.backends.any_schedule import KERNELS
+from tests.support.tflite_builder import Network
+
+KERNEL_FILES = sorted(Path(str(KERNELS)).rglob("*.c"))
+
+
+@dataclass(frozen=True)
+class ClangCore(CortexM):
+    """Compiles the library with clang, and leaves the harness and linking to GCC."""
+
+    def compile(self, source, output, *flags):
+        if source.parent == RUNTIME:
+            return super().compile(source, output, *flags)
+        command = ["clang", "--target=arm-none-eabi", "-fshort-enums", f"-isystem{newlib()}"]
+        command += [*self.compiler[1:], *STRICT, "-fdata-sections", *flags, f"-I{RUNTIME}"]
+        subprocess.run([*command, "-c", source, "-o", output], check=True)
+        return output
+
+
+@cache
+def newlib():
+    """The folder of the C library's headers."""
+    command = ["arm-none-eabi-gcc", "-xc", "-M", "-include", "newlib.h", "/dev/null"]
+    return Path(subprocess.check_output(command, text=True).split()[-1]).parent
+
+
+def target_of(build):
+    compiler, where, *flags = build.split()
+    if where == "host":
+        # Without sanitizers, which need a package of their own for clang.
+        return Host((compiler, *flags), checks=())
+    core = target_named(where)
+    kind = ClangCore if compiler == "clang" else CortexM
+    if any(flag.startswith("-mcpu") for flag in flags):
+        core = replace(core, flags=())
+    return kind(**vars(core) | {"flags": (*core.flags, *flags)})
+
+
+def builds(quick, slow):
+    return [
+        pytest.param(
+            build,
+            marks=[pytest.mark.slow] * (build in slow)
+            + [pytest.mark.needs_clang] * build.startswith("clang")
+            + [pytest.mark.needs_arm] * ("cortex" in build),
+        )
+        for build in (*quick, *slow)
+    ]
+
+
+@pytest.fixture(scope="module")
+def network(tmp_path_factory):
+    """An int8 network that streams through every tuned kernel, and what it must compute."""
+    net = Network(8)
+    x = net.conv(net.input((1, 36, 9, 3)), 19, stride=(2, 1), activation="RELU")
+    y = net.conv(net.depthwise(x, activation="RELU"), 19, (1, 1))
+    x = net.max_pool(net.mul(net.add(x, y), y), stride=1)
+    x = net.conv(net.depthwise(x, (2, 5), stride=2), 7, activation="RELU_N1_TO_1")
+    net.softmax(net.fully_connected(net.mean(net.conv(x, 37, (1, 1))), 11))
+    path = net.save(tmp_path_factory.mktemp("network") / "model.tflite")
+    return path, expect(snugfit.plan(path, optimize="none"), runs=2, reference=TFLM.installed)
+
+
+@pytest.mark.parametrize(
+    "build",
+    builds(
+        quick=[
+            "gcc cortex-m0plus -Os",
+            "gcc cortex-m7 -Os -mno-unaligned-access -fno-omit-frame-pointer",
+            "clang cortex-m55",
+        ],
+        slow=[
+            "gcc cortex-m85 -Os -fno-omit-frame-pointer",
+            "clang cortex-m4",
+            *(f"gcc {core}" for core in CPUS if core != "portable"),
+            *(
+                f"{compiler} {core} {flags}"
+                for compiler in ("gcc", "clang")
+                for core in ("cortex-m0plus", "cortex-m4", "cortex-m55")
+                for flags in ("-O0", "-Og", "-Os -g", "-O3 -fno-omit-frame-pointer")
+            ),
+            "gcc cortex-m4 -mcpu=cortex-m4 -mfloat-abi=soft",
+            "gcc cortex-m33 -mcpu=cortex-m33+nodsp -mfloat-abi=soft",
+            "gcc cortex-m55 -mcpu=cortex-m55+nomve -mfloat-abi=hard",
+            "gcc cortex-m55 -mcpu=cortex-m55+nofp -mfloat-abi=softfp",
+            "gcc cortex-m55 -mno-unaligned-access",
+        ],
+    ),
+)
+def test_a_streamed_network_is_right_on_a_core(network, build):
+    path, expected = network
+    plan = snugfit.plan(path, cpu=build.split()[1], optimize="ram")
+    verification = judge(plan, expected, target=target_of(build))
+    assert verification.ok, verification.summary()
+    assert verification.ram < 2 * 18 * 9 * 19
+
+
+@pytest.mark.needs_clang
+@pytest.mark.parametrize(
+    "cpu",
+    ["portable", *(pytest.param(f"cortex-m{n}", marks=pytest.mark.slow) for n in (4, 55))],
+)
+def test_a_streamed_network_is_right_with_clang_on_the_host(network, cpu):
+    path, expected = network
+    plan = snugfit.plan(path, cpu=cpu, optimize="ram")
+    verification = judge(plan, expected, target=target_of("clang host"))
+    assert (verification.failure, verification.mismatch) == (None, None)
+
+
+def test_each_kernel_compiles_alone():
+    command = ["cc", *STRICT, "-pedantic", "-fsyntax-only", f"-I{KERNELS}"]
+    subprocess.run([*command, *KERNEL_FILES], check=True)
+
+
+@pytest.mark.parametrize(
+    "build",
+    builds(
+        quick=["clang cortex-m55 -Os"],
+        slow=[
+            *(f"{compiler} host" for compiler in ("gcc", "clang")),
+            *(f"{compiler} cortex-m55 -mfloat-abi=soft" for compiler in ("gcc", "clang")),
+            "gcc cortex-m55 -mcpu=cortex-m55+nofp -mfloat-abi=softfp",
+            *(f"clang {core}" for core in ("cortex-m0plus", "cortex-m4", "cortex-m55")),
+            *(
+                f"gcc {core} {level}"
+                for core in ("cortex-m0plus", "cortex-m4", "cortex-m55")
+                for level in ("-O0", "-Os", "-O2")
+            ),
+        ],
+    ),
+)
+def test_all_kernels_compile_together_without_a_warning(build, tmp_path):
+    source = tmp_path / "kernels.c"
+    source.write_text("".join(f'#include "{path}"\n' for path in KERNEL_FILES))
+    assert target_of(build).compile(source, tmp_path / "kernels.o", f"-I{KERNELS}").stat().st_size
+
+
+@pytest.mark.parametrize(
+    ("spelling", "cpu"),
+    [(" Cortex-M0+", "cortex-m0plus"), ("CORTEX_M4F", "cortex-m4"), ("cortex-m85", "cortex-m85")],
+)
+def test_spellings_of_a_core(network, spelling, cpu):
+    assert snugfit.plan(network[0], cpu=spelling, optimize="none").cpu == cpu
+
+
+def test_an_unknown_core():
+    with pytest.raises(InputError, match=r"'cortex-m3f'; choose one of portable, cortex-m0, "):
+        cpu_named("cortex-m3f")
