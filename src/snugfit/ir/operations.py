@@ -20,6 +20,11 @@ if TYPE_CHECKING:
 class Operation:
     """An operator's meaning. Each kind is a frozen dataclass of its attributes."""
 
+    @property
+    def keeps_order(self) -> bool:
+        """Whether a backend's own operation passes values on by other ways than its outputs."""
+        return False
+
 
 @dataclass(frozen=True)
 class Clamp:

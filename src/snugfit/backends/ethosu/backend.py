@@ -9,13 +9,13 @@ from typing import Any
 from snugfit.backends.backend import Backend
 from snugfit.backends.ethosu import CUSTOM_NAME, OWN_INPUTS, is_compiled, support
 from snugfit.backends.ethosu.executable import Executable, NpuPart, read_executable
-from snugfit.backends.ethosu.hardware import INPUTS, Memories, product_of
+from snugfit.backends.ethosu.hardware import Memories
 from snugfit.backends.ethosu.invocations import invocations
 from snugfit.backends.ethosu.lowering import Lowering
 from snugfit.backends.ethosu.parts import Run, turns
+from snugfit.backends.ethosu.precompiled import adopt
 from snugfit.backends.ethosu.vela import Vela, VelaError
 from snugfit.errors import InputError
-from snugfit.frontends.tflite.reader import Origin
 from snugfit.ir.buffer import Buffer
 from snugfit.ir.graph import Graph, Operator, Source
 from snugfit.ir.launch import Task
@@ -39,14 +39,16 @@ class EthosUBackend(Backend):
         if not own:
             return graph
         if any(map(is_compiled, own)):
-            adopted = {operator: self._adopt(operator, alone=len(own) == 1) for operator in own}
-            return replace(graph, operators=tuple(adopted.get(op, op) for op in graph.operators))
+            return adopt(graph, self.device, self._vela.memories)
         return replace(graph, operators=tuple(self._merge(graph)))
 
     def lower(self, operator: Operator, buffers: Mapping[Tensor, Buffer]) -> Task:
-        assert isinstance(operator.operation, NpuPart)
-        lowering = Lowering(operator, buffers, self.device.name, self.host, self._vela.memories)
-        first, *others = map(lowering.task, operator.operation.executables)
+        part = operator.operation
+        assert isinstance(part, NpuPart)
+        lowering = Lowering(
+            operator, part, buffers, self.device.name, self.host, self._vela.memories
+        )
+        first, *others = map(lowering.task, part.executables)
         return replace(first, alternatives=tuple(others))
 
     def check(self, layout: Layout) -> None:
@@ -57,9 +59,9 @@ class EthosUBackend(Backend):
         if parts := len(list(invocations(layout, self.device.name))):
             raise InputError(
                 f"no emulator runs an Ethos-U, so the results of {self.device.name!r} cannot be "
-                f"verified. What could be checked has been: the plan's data flow, and every "
-                f"address in its {parts} command stream{'s' * (parts > 1)}. To verify the model "
-                f"on the CPU alone, add --place '*={self.host}'"
+                "verified. The plan's data flow has been checked, and so has every address in "
+                f"its {parts} command stream{'s' * (parts > 1)}. To verify the model on the CPU "
+                f"alone, add --place '*={self.host}'"
             )
 
     def describe(self, layout: Layout) -> Mapping[str, Any]:
@@ -75,12 +77,14 @@ class EthosUBackend(Backend):
         for run in turns(graph, self.device.name):
             if any(operator.device != self.device.name for operator in run.operators):
                 yield from run.operators
-                continue
-            # Inputs and outputs lie either in the scratch or in regions of their own.
-            with ThreadPoolExecutor() as threads:
-                part = NpuPart(tuple(threads.map(partial(self._compile, run), (False, True))))
-            source = Source("NPU_PART", run.outputs[-1].name, None)
-            yield Operator(part, run.inputs, run.outputs, source, self.device.name)
+            elif run.only_reshapes:  # which --place has left without their neighbours
+                yield from (replace(operator, device=self.host) for operator in run.operators)
+            else:
+                # Inputs and outputs lie either in the scratch or in regions of their own.
+                with ThreadPoolExecutor() as threads:
+                    part = NpuPart(tuple(threads.map(partial(self._compile, run), (False, True))))
+                source = Source("NPU_PART", run.outputs[-1].name, None)
+                yield Operator(part, run.inputs, run.outputs, source, self.device.name)
 
     def _compile(self, run: Run, separate_regions: bool) -> Executable:
         try:
@@ -100,21 +104,3 @@ class EthosUBackend(Backend):
                 f"Vela cannot compile from {run.operators[0].source} to "
                 f"{run.operators[-1].source}: {error}; move some of them to the CPU with --place"
             ) from None
-
-    def _adopt(self, operator: Operator, alone: bool) -> Operator:
-        """An operator that Vela wrote into the model's file. Its scratch is no state of ours."""
-        assert isinstance(operator.origin, Origin)
-        inputs = operator.inputs[OWN_INPUTS:]
-        try:
-            executable = read_executable(operator.origin.node, inputs, operator.outputs)
-            if product_of(executable.payload.kind) != product_of(self.device.kind):
-                raise InputError(f"it is for an {executable.payload.kind}")
-            # The file has one offset for a tensor, though each part would have it elsewhere.
-            if INPUTS in executable.sizes and not alone and len(inputs + operator.outputs) > 2:
-                raise InputError("it has several tensors in a separate region, at unknown offsets")
-        except InputError as error:
-            raise InputError(
-                f"{operator.source} cannot run on {self.device.name!r}, an {self.device.kind}: "
-                f"{error}; give Snugfit the model as it was before Vela"
-            ) from None
-        return replace(operator, operation=NpuPart((executable,)), inputs=inputs, signature=None)

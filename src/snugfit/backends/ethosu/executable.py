@@ -1,6 +1,6 @@
 """What Vela makes of an NPU part, read from its `ethos-u` operator."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from snugfit.backends.ethosu import OWN_INPUTS
@@ -16,6 +16,7 @@ from snugfit.backends.ethosu.hardware import (
 from snugfit.backends.ethosu.payload import Payload
 from snugfit.errors import InputError
 from snugfit.frontends.tflite.reader import OFFLINE_PLAN, Node
+from snugfit.ir.buffer import Buffer
 from snugfit.ir.operations import Operation
 from snugfit.ir.tensor import Tensor
 from snugfit.sizes import align_up
@@ -48,6 +49,14 @@ class NpuPart(Operation):
     """Operators that the NPU runs in one call, by any one of the `executables`."""
 
     executables: tuple[Executable, ...]
+    # Parts that Vela compiled together leave tensors for each other in their scratch, and the
+    # file does not say which. So they share these regions, which nothing else may enter.
+    shared: Mapping[int, Buffer] = field(default_factory=dict)
+    inherited: frozenset[int] = frozenset()  # those of them that an earlier part has used
+
+    @property
+    def keeps_order(self) -> bool:
+        return bool(self.shared)
 
 
 def read_executable(node: Node, inputs: Sequence[Tensor], outputs: Sequence[Tensor]) -> Executable:

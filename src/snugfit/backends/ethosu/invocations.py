@@ -1,6 +1,6 @@
 """The driver's calls in a finished layout: proved from their own commands, and described."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +11,7 @@ from snugfit.backends.ethosu.payload import Payload
 from snugfit.errors import UnsafePlanError
 from snugfit.ir.buffer import Access, Buffer, Operand
 from snugfit.ir.launch import Launch
-from snugfit.ir.layout import Layout
+from snugfit.ir.layout import Layout, Step
 from snugfit.ir.program import View
 from snugfit.sizes import align_up
 
@@ -59,6 +59,9 @@ class Invocation:
 
     def describe(self, layout: Layout) -> dict[str, Any]:
         ids = layout.program.ids
+        # The steps that bring the inputs and fetch the outputs stand right beside the call.
+        inputs = sum(tensor.access is Access.READ for tensor in self.tensors)
+        beside = layout.steps[self.step - inputs :][: len(self.tensors) + 1]
         return {
             "step": self.step,
             "compiled_for": self.payload.kind,
@@ -68,7 +71,7 @@ class Invocation:
                     "region": number,
                     "buffer": ids[region.buffer],
                     "size": region.buffer.size,
-                    "tensors": list(_tensors(region.buffer, layout)),
+                    "tensors": list(_tensors(region.buffer, beside, ids)),
                 }
                 for number, region in self.regions.items()
             ],
@@ -90,15 +93,15 @@ def invocations(layout: Layout, device: str) -> Iterator[Invocation]:
             )
 
 
-def _tensors(area: Buffer, layout: Layout) -> Iterator[dict[str, Any]]:
-    """The tensors in a region, found from the steps that put them there and take them out."""
-
+def _tensors(
+    area: Buffer, steps: Sequence[Step], ids: Mapping[Buffer, str]
+) -> Iterator[dict[str, Any]]:
     def entry(tensor: Buffer, role: str, offset: int, copied: bool) -> dict[str, Any]:
         place = {"role": role, "offset": offset, "size": tensor.size, "copied": copied}
-        return {"name": tensor.name, "buffer": layout.program.ids.get(tensor), **place}
+        return {"name": tensor.name, "buffer": ids.get(tensor), **place}
 
-    for statement in dict.fromkeys(step.statement for step in layout.steps):
-        match statement:
+    for step in steps:
+        match step.statement:
             case View(view, (part,)) if view is area:
                 yield entry(part.source, "input", part.view_offset, copied=False)
             case View(view, (part,)) if part.source is area:

@@ -1,9 +1,9 @@
 """An NPU part as a call to the driver, with a buffer for each region."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-from snugfit.backends.ethosu.executable import Executable, Slot
+from snugfit.backends.ethosu.executable import Executable, NpuPart, Slot
 from snugfit.backends.ethosu.hardware import (
     ALIGNMENT,
     FAST_SCRATCH,
@@ -23,82 +23,83 @@ _NAMES = {SCRATCH: "scratch", FAST_SCRATCH: "fast_scratch", INPUTS: "inputs", OU
 _DRIVER_COST = 1000  # a guess at the CPU's instructions; the NPU's own time is not estimated
 
 
+def area(owner: str, region: int, size: int, memories: Memories) -> Buffer:
+    """The buffer behind a region in RAM."""
+    pools: tuple[str, ...] = ()
+    # The driver may move the fast scratch anywhere in its memory, so nothing else goes there.
+    if memories.dedicated:
+        chosen = (memories.dedicated,) if region == FAST_SCRATCH else memories.ordinary
+        pools = tuple(pool.name for pool in chosen)
+    return Buffer(f"{owner}:{_NAMES[region]}", size, ALIGNMENT, Kind.SCRATCH, pools=pools)
+
+
 @dataclass(frozen=True)
 class Lowering:
     """A launch's first operand is the payload. Then come the regions, whole and in the order of
-    the kernel's parameter `regions`, and last the places of the tensors within them.
+    the kernel's parameter `regions`, and last the places of the inputs and outputs within them.
     """
 
     operator: Operator
+    part: NpuPart
     buffers: Mapping[Tensor, Buffer]
     device: str
     host: str
     memories: Memories
 
     def task(self, executable: Executable) -> Task:
-        areas = {region: self._area(region, size) for region, size in executable.sizes.items()}
-        whole = {
-            region: Operand(_NAMES[region], area, Access.SCRATCH, alignment=ALIGNMENT)
-            for region, area in areas.items()
-        }
-        if INPUTS in whole:  # only its tensors hold values, and nothing in it changes
-            whole[INPUTS] = replace(whole[INPUTS], access=Access.READ, size=0)
+        regions = {n: self._region(n, size) for n, size in executable.sizes.items()}
         if executable.weights:
-            whole[WEIGHTS] = self._constant("weights", executable.weights)
-        regions = sorted(whole)
-
-        def place(name: str, slot: Slot, access: Access) -> Operand:
-            return Operand(name, areas[slot.region], access, None, slot.offset, slot.tensor.size)
-
-        def transfer(slot: Slot, inward: bool) -> Transfer:
-            tensor = self.buffers[slot.tensor]
-            if inward:
-                ends = place("to", slot, Access.WRITE), Operand("from", tensor, Access.READ)
-            else:
-                ends = Operand("to", tensor, Access.WRITE), place("from", slot, Access.READ)
-            kernel = Kernel(
-                "memcpy", cost=lambda _: slot.tensor.size / 4, template="ethosu/copy.jinja"
-            )
-            source = Source("NPU_INPUT" if inward else "NPU_OUTPUT", slot.tensor.name, None)
-            copy = Launch(kernel, ends, self.host, source=source)
-            return Transfer(tensor, areas[slot.region], slot.offset, copy)
-
+            regions[WEIGHTS] = self._constant("weights", executable.weights)
+        numbers = sorted(regions)
         kernel = Kernel(
             INVOKE,
-            parameters={
-                "regions": regions,
-                # A driver with fast memory replaces that region's address, so it must be there.
-                "count": max(*regions, FAST_SCRATCH) + 1,
-            },
+            # A driver with fast memory replaces that region's address, so there must be one.
+            parameters={"regions": numbers, "count": max([*numbers, FAST_SCRATCH]) + 1},
             cost=lambda _: _DRIVER_COST,
             fallible=True,
             template="ethosu/invoke.jinja",
             needs_handle=True,
         )
+        areas = {number: region.buffer for number, region in regions.items()}
         operands = (
             self._constant("commands", executable.payload.to_bytes()),
-            *(whole[region] for region in regions),
-            *(place("input", slot, Access.READ) for slot in executable.inputs),
-            *(place("output", slot, Access.WRITE) for slot in executable.outputs),
+            *(regions[number] for number in numbers),
+            *(_place("input", slot, areas, Access.READ) for slot in executable.inputs),
+            *(_place("output", slot, areas, Access.WRITE) for slot in executable.outputs),
         )
-        return Task(
-            self.operator,
-            (Launch(kernel, operands, self.device, source=self.operator.source),),
-            loads=tuple(transfer(slot, inward=True) for slot in executable.inputs),
-            stores=tuple(transfer(slot, inward=False) for slot in executable.outputs),
-        )
+        launches = (Launch(kernel, operands, self.device, source=self.operator.source),)
+        loads = tuple(self._transfer(slot, areas, inward=True) for slot in executable.inputs)
+        stores = tuple(self._transfer(slot, areas, inward=False) for slot in executable.outputs)
+        if any(transfer.area in self.part.shared.values() for transfer in loads + stores):
+            setup, finish = (tuple(each.copy for each in side) for side in (loads, stores))
+            return Task(self.operator, launches, setup, finish)
+        return Task(self.operator, launches, loads=loads, stores=stores)
 
-    def _area(self, region: int, size: int) -> Buffer:
-        pools: tuple[str, ...] = ()
-        # The driver may move the fast scratch anywhere in its memory, so nothing else goes there.
-        if dedicated := self.memories.dedicated:
-            chosen = (dedicated,) if region == FAST_SCRATCH else self.memories.ordinary
-            pools = tuple(pool.name for pool in chosen)
-        return Buffer(self._name(_NAMES[region]), size, ALIGNMENT, Kind.SCRATCH, pools=pools)
+    def _region(self, number: int, size: int) -> Operand:
+        if number in self.part.shared:
+            access = Access.UPDATE if number in self.part.inherited else Access.WRITE
+            return Operand(_NAMES[number], self.part.shared[number], access, alignment=ALIGNMENT)
+        buffer = area(self.operator.source.name, number, size, self.memories)
+        if number == INPUTS:  # only its tensors hold values, and nothing in it changes
+            return Operand(_NAMES[number], buffer, Access.READ, size=0, alignment=ALIGNMENT)
+        return Operand(_NAMES[number], buffer, Access.SCRATCH, alignment=ALIGNMENT)
 
     def _constant(self, name: str, data: bytes) -> Operand:
-        buffer = Buffer(self._name(name), len(data), ALIGNMENT, Kind.CONSTANT, data)
+        label = f"{self.operator.source.name}:{name}"
+        buffer = Buffer(label, len(data), ALIGNMENT, Kind.CONSTANT, data)
         return Operand(name, buffer, Access.READ, alignment=ALIGNMENT)
 
-    def _name(self, part: str) -> str:
-        return f"{self.operator.source.name}:{part}"
+    def _transfer(self, slot: Slot, areas: Mapping[int, Buffer], inward: bool) -> Transfer:
+        tensor, words = self.buffers[slot.tensor], slot.tensor.size / 4
+        if inward:
+            ends = _place("to", slot, areas, Access.WRITE), Operand("from", tensor, Access.READ)
+        else:
+            ends = Operand("to", tensor, Access.WRITE), _place("from", slot, areas, Access.READ)
+        kernel = Kernel("memcpy", cost=lambda _: words, template="ethosu/copy.jinja")
+        source = Source("NPU_INPUT" if inward else "NPU_OUTPUT", slot.tensor.name, None)
+        copy = Launch(kernel, ends, self.host, source=source)
+        return Transfer(tensor, areas[slot.region], slot.offset, copy)
+
+
+def _place(name: str, slot: Slot, areas: Mapping[int, Buffer], access: Access) -> Operand:
+    return Operand(name, areas[slot.region], access, offset=slot.offset, size=slot.tensor.size)

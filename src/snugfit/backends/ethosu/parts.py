@@ -6,6 +6,7 @@ from itertools import groupby
 
 from snugfit.frontends.tflite.reader import Origin
 from snugfit.ir.graph import Graph, Operator
+from snugfit.ir.operations import Reshape
 from snugfit.ir.tensor import Tensor
 
 
@@ -20,6 +21,10 @@ class Run:
     def origins(self) -> list[Origin]:
         origins = dict.fromkeys(operator.origin for operator in self.operators)
         return [origin for origin in origins if isinstance(origin, Origin)]
+
+    @property
+    def only_reshapes(self) -> bool:
+        return all(operator.operation == Reshape() for operator in self.operators)
 
     @property
     def inputs(self) -> tuple[Tensor, ...]:

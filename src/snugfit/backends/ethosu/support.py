@@ -7,7 +7,7 @@ from snugfit.backends.ethosu.parts import Run, merged, source_operators
 from snugfit.backends.ethosu.vela import Vela, VelaError
 from snugfit.errors import InputError
 from snugfit.ir.graph import Graph, Operator
-from snugfit.ir.operations import Reshape
+from snugfit.ir.tensor import Tensor
 
 
 def refusals(graph: Graph, vela: Vela) -> dict[Operator, str]:
@@ -71,8 +71,9 @@ def _ask(vela: Vela, runs: Sequence[Run]) -> Iterator[tuple[Run, str]]:
 
 def _idle(taken: Sequence[Run]) -> set[Run]:
     """Reshapes, other than those between two computations of the NPU."""
-    views = {run for run in taken if all(op.operation == Reshape() for op in run.operators)}
-    fed, feeding = set(), set()
+    views = {run for run in taken if run.only_reshapes}
+    fed: set[Tensor] = set()
+    feeding: set[Tensor] = set()
     for run in taken:
         if run not in views or not fed.isdisjoint(run.inputs):
             fed.update(run.outputs)

@@ -56,7 +56,12 @@ class Vela:
             flags += ("--separate-io-regions", "--cop-format=COP2")
         content, log = _run(excerpt(origins, inputs, outputs, names), flags)
         tensors = {name: tensor for tensor, name in names.items()}
-        return Result(Reader(content).subgraph(0).nodes, tensors, dict(_WARNING.findall(log)))
+
+        def original(name: re.Match[str]) -> str:
+            return repr(tensors[name[0]].name) if name[0] in tensors else name[0]
+
+        reasons = {name: re.sub(r"\w+", original, text) for name, text in _WARNING.findall(log)}
+        return Result(Reader(content).subgraph(0).nodes, tensors, reasons)
 
     def _flags(self) -> tuple[str, ...]:
         memories = self.memories
@@ -77,7 +82,7 @@ class Vela:
 
 
 # Asking what the NPU takes often compiles the very part that is wanted next.
-@lru_cache(maxsize=4)
+@lru_cache(maxsize=16)
 def _run(model: bytes, flags: tuple[str, ...]) -> tuple[bytes, str]:
     if find_spec("ethosu") is None:
         raise MissingToolError(

@@ -1,0 +1,49 @@
+"""Takes over the `ethos-u` operators of a model that Vela has already compiled."""
+
+from dataclasses import replace
+
+from snugfit.backends.ethosu import OWN_INPUTS
+from snugfit.backends.ethosu.executable import Executable, NpuPart, read_executable
+from snugfit.backends.ethosu.hardware import FAST_SCRATCH, INPUTS, SCRATCH, Memories, product_of
+from snugfit.backends.ethosu.lowering import area
+from snugfit.board import Device
+from snugfit.errors import InputError
+from snugfit.frontends.tflite.reader import Origin
+from snugfit.ir.graph import Graph, Operator
+
+
+def adopt(graph: Graph, device: Device, memories: Memories) -> Graph:
+    """Their scratch tensors, which the file gives as inputs, are no state of ours."""
+    own = [operator for operator in graph.operators if operator.device == device.name]
+    executables = {operator: _read(operator, device, alone=len(own) == 1) for operator in own}
+    shared = {}
+    for region in (SCRATCH, FAST_SCRATCH):
+        sizes = [each.sizes[region] for each in executables.values() if region in each.sizes]
+        if len(sizes) > 1:
+            shared[region] = area("ethos-u", region, max(sizes), memories)
+
+    adopted = {}
+    used: frozenset[int] = frozenset()
+    for operator, executable in executables.items():
+        part, inputs = NpuPart((executable,), shared, used), operator.inputs[OWN_INPUTS:]
+        adopted[operator] = replace(operator, operation=part, inputs=inputs, signature=None)
+        used |= executable.sizes.keys() & shared.keys()
+    return replace(graph, operators=tuple(adopted.get(op, op) for op in graph.operators))
+
+
+def _read(operator: Operator, device: Device, alone: bool) -> Executable:
+    assert isinstance(operator.origin, Origin)
+    inputs, outputs = operator.inputs[OWN_INPUTS:], operator.outputs
+    try:
+        executable = read_executable(operator.origin.node, inputs, outputs)
+        if product_of(executable.payload.kind) != product_of(device.kind):
+            raise InputError(f"it is for an {executable.payload.kind}")
+        # The file has one offset for a tensor, though each part would have it elsewhere.
+        if INPUTS in executable.sizes and not alone and max(len(inputs), len(outputs)) > 1:
+            raise InputError("it has several tensors in a separate region, at unknown offsets")
+    except InputError as error:
+        raise InputError(
+            f"{operator.source} cannot run on {device.name!r}, an {device.kind}: "
+            f"{error}; give Snugfit the model as it was before Vela"
+        ) from None
+    return executable

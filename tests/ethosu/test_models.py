@@ -1,0 +1,259 @@
+"""Whole models on boards with an NPU."""
+
+import csv
+import json
+import subprocess
+import sys
+from dataclasses import replace
+
+import pytest
+
+import snugfit
+from snugfit.backends.ethosu import vela
+from snugfit.board import Board, Device, Pool
+from snugfit.errors import DoesNotFitError, InputError, MissingToolError
+from tests.ethosu.double import U65, parts_of, run_with_double, tensors_of
+from tests.support.random_networks import random_network
+from tests.support.reference import random_inputs, run_tflm
+from tests.support.tflite_builder import Network
+
+CORSTONE = {"board": "corstone-300", "name": "model"}
+
+
+@pytest.fixture
+def sandwich(tmp_path):
+    """The NPU takes no floats, and a skip connection lives across the CPU's layers."""
+    net = Network(seed=3)
+    skip = net.conv(net.input((1, 12, 12, 3), name="image"), 8, name="skip")
+    first = net.conv(net.conv(skip, 32, name="inner"), 4, name="first")
+    middle = net.quantize(net.conv(net.dequantize(first), 4), name="middle")
+    net.add(net.conv(net.conv(middle, 32), 8), skip, name="last")
+    return net.save(tmp_path / "sandwich.tflite")
+
+
+@pytest.fixture
+def integer_sandwich(tmp_path):
+    """As `sandwich`, in integers alone: Vela takes no convolution with so long a stride."""
+    net = Network(seed=3)
+    skip = net.conv(net.input((1, 16, 16, 3), name="image"), 8, name="skip")
+    first = net.conv(net.conv(skip, 32, name="inner"), 4, name="first")
+    middle = net.depthwise(first, stride=4, name="middle")
+    second = net.conv(net.conv(middle, 200), 8, name="second")
+    net.add(second, net.max_pool(net.max_pool(skip)), name="last")
+    return net.save(tmp_path / "sandwich.tflite")
+
+
+def by_vela(path, *flags, kind="ethos-u55-128"):
+    command = [sys.executable, "-m", "ethosu.vela", path, f"--accelerator-config={kind}", *flags]
+    subprocess.run([*command, f"--output-dir={path.parent}"], check=True, capture_output=True)
+    return path.with_stem(f"{path.stem}_vela")
+
+
+def assert_matches_tflm(library, path, folder, **double):
+    inputs = random_inputs(path)
+    expected = b"".join(output.tobytes() for output in run_tflm(path, inputs))
+    assert run_with_double(library, path, inputs, folder / "library", **double) == expected
+
+
+def regions_of(part):
+    return {region["region"]: region for region in part["regions"]}
+
+
+def copies(plan):
+    tensors = (
+        t for part in parts_of(plan) for region in part["regions"] for t in region["tensors"]
+    )
+    return [tensor["name"] for tensor in tensors if tensor["copied"]]
+
+
+@pytest.mark.parametrize("model", ["kws", "resnet", "vww"])
+def test_needs_no_more_ram_than_vela_alone(corpus, model):
+    with (corpus / "baselines.tsv").open() as file:
+        rows = {row["model"]: row for row in csv.DictReader(file, delimiter="\t")}
+    plan = snugfit.compile(corpus / "models" / f"{model}.tflite", **CORSTONE).plan
+    assert plan.ram <= 1.02 * int(rows[model]["vela_size"]) + 64
+    assert len(parts_of(plan)) == 1
+
+
+@pytest.mark.needs_arm
+@pytest.mark.needs_tflm
+def test_npu_cpu_npu_shares_bytes_and_runs_on_an_m55(integer_sandwich, tmp_path):
+    library = snugfit.compile(integer_sandwich, **CORSTONE)
+    document = json.loads(library.plan.to_json())
+    kernels = [step["device"] for step in document["steps"] if step["kind"] == "kernel"]
+    assert kernels[0] == kernels[-1] == "npu"
+    assert set(kernels[1:-1]) == {"cpu"}
+
+    # Apart, the NPU would have one block for all its parts, and the CPU its own two tensors.
+    regions = (part["regions"] for part in parts_of(library.plan))
+    npu = max(sum(r["size"] for r in each if r["region"]) for each in regions)
+    cpu = sum(b["size"] for b in document["buffers"] if b["id"] in ("first", "middle"))
+    assert library.plan.ram < npu + cpu
+    assert_matches_tflm(library, integer_sandwich, tmp_path, target="cortex-m55")
+
+
+@pytest.mark.needs_tflm
+@pytest.mark.parametrize(
+    ("options", "copied"),
+    [
+        ({"io": "caller"}, None),
+        ({"optimize": "none"}, {"image", "first", "middle", "last"}),
+        ({"keep_inputs": ["image"], "pins": {"first": "sram"}}, {"first"}),
+    ],
+    ids=["caller", "none", "kept-and-pinned"],
+)
+def test_tensors_that_cannot_live_in_the_scratch(integer_sandwich, tmp_path, options, copied):
+    library = snugfit.compile(integer_sandwich, cpu="portable", **CORSTONE, **options)
+    assert set(copies(library.plan)) >= (copied or set())
+    assert_matches_tflm(library, integer_sandwich, tmp_path, kept=options.get("keep_inputs", ()))
+
+
+@pytest.mark.needs_tflm
+def test_a_random_network_that_the_user_cuts(tmp_path):
+    path = random_network(18).save(tmp_path / "random.tflite")
+    library = snugfit.compile(path, cpu="portable", place={"DEPTHWISE*": "cpu"}, **CORSTONE)
+    assert_matches_tflm(library, path, tmp_path)
+
+
+def test_takes_the_smaller_input_output_mode(tmp_path):
+    net = Network()
+    net.conv(net.input((1, 16, 16, 16)), 16)
+    path = net.save(tmp_path / "one.tflite")
+    pooled, callers = (snugfit.compile(path, io=io, **CORSTONE) for io in ("pool", "caller"))
+    assert set(regions_of(*parts_of(pooled.plan))) == {0, 1}
+    assert {3, 4} <= set(regions_of(*parts_of(callers.plan)))
+    assert callers.plan.ram < 2 * 16**3 <= pooled.plan.ram
+    assert not copies(pooled.plan) + copies(callers.plan)
+    assert callers.files["model.h"].count("_ALIGNMENT 16\n") >= 2
+
+
+def test_speed_asks_vela_for_performance_within_the_ram(corpus):
+    path = corpus / "models" / "kws.tflite"
+    small, fast = (snugfit.plan(path, optimize=goal, **CORSTONE).ram for goal in ("ram", "speed"))
+    assert small < fast
+    assert snugfit.plan(path, optimize="speed", ram=fast - 4096, **CORSTONE).ram <= fast - 4096
+
+
+@pytest.mark.needs_tflm
+def test_a_u65_keeps_only_fast_scratch_in_its_dedicated_sram(integer_sandwich, tmp_path):
+    """So a driver that moves region 2 to its own fast memory bypasses nothing."""
+    library = snugfit.compile(integer_sandwich, board=U65, cpu="portable", name="model")
+    buffers = json.loads(library.plan.to_json())["buffers"]
+    fast = {regions_of(part)[2]["buffer"] for part in parts_of(library.plan)}
+    assert {buffer["id"] for buffer in buffers if buffer["pool"] == "sram"} == fast
+    assert_matches_tflm(library, integer_sandwich, tmp_path, fast_memory=library.plan.pools["sram"])
+
+
+def test_the_npu_works_only_in_pools_that_it_reaches(integer_sandwich):
+    board = Board(
+        (Device("cpu", "cortex-m55"), Device("npu", "ethos-u55-64")),
+        (Pool("dtcm", devices=("cpu",)), Pool("sram", external=True)),
+    )
+    plan = snugfit.compile(integer_sandwich, board=board).plan
+    pools = {b["id"]: b["pool"] for b in json.loads(plan.to_json())["buffers"]}
+    used = {pools[region["buffer"]] for part in parts_of(plan) for region in part["regions"]}
+    assert used == {"sram", "constants"}
+
+
+def test_a_pool_one_byte_short_is_refused(integer_sandwich):
+    needed = snugfit.plan(integer_sandwich, **CORSTONE).lower_bound
+    with pytest.raises(DoesNotFitError, match="sram"):
+        snugfit.plan(integer_sandwich, ram=needed - 1, **CORSTONE)
+
+
+def test_the_summary_gives_velas_reasons_and_nothing_leaks(sandwich, tmp_path, monkeypatch, capfd):
+    monkeypatch.chdir(tmp_path)
+    before = set(tmp_path.iterdir())
+    first = snugfit.compile(sandwich, **CORSTONE)
+    assert "Vela says: Operation has tensor with unsupported DataType" in first.plan.summary()
+    assert capfd.readouterr() == ("", "")
+    assert set(tmp_path.iterdir()) == before
+    vela._run.cache_clear()
+    assert snugfit.compile(sandwich, **CORSTONE).files == first.files
+
+
+def test_a_reshape_that_is_left_alone_needs_no_npu(tmp_path):
+    net = Network()
+    net.fully_connected(net.reshape(net.conv(net.input((1, 4, 4, 3)), 4), (1, 64)), 5)
+    place = {"CONV_2D": "cpu", "FULLY_CONNECTED": "cpu"}
+    assert not parts_of(snugfit.plan(net.save(tmp_path / "m.tflite"), place=place, **CORSTONE))
+
+
+def test_a_tensor_inside_a_part_cannot_be_pinned(integer_sandwich):
+    with pytest.raises(InputError, match=r"'inner' cannot be pinned.*--place"):
+        snugfit.plan(integer_sandwich, pins={"inner": "sram"}, **CORSTONE)
+
+
+def test_verify_says_what_it_cannot_do(integer_sandwich):
+    with pytest.raises(InputError, match=r"no emulator.*2 command streams.*--place '\*=cpu'"):
+        snugfit.verify(integer_sandwich, **CORSTONE)
+
+
+def test_onnx_is_refused(corpus):
+    pytest.importorskip("onnx")
+    with pytest.raises(InputError, match="only TFLite models can run on an Ethos-U"):
+        snugfit.plan(corpus / "models" / "micro_kws_m_qdq.onnx", **CORSTONE)
+
+
+def test_without_vela_only_compiled_models_work(sandwich, monkeypatch):
+    compiled = by_vela(sandwich)
+    vela._run.cache_clear()
+    monkeypatch.setattr(vela, "find_spec", lambda name: None)
+    with pytest.raises(MissingToolError, match=r"snugfit\[ethosu\]"):
+        snugfit.plan(sandwich, **CORSTONE)
+    assert len(parts_of(snugfit.plan(compiled, **CORSTONE))) == 2
+
+
+def test_a_compiled_models_scratch_counts_once_and_not_as_state(corpus):
+    plan = snugfit.compile(corpus / "models" / "person_detect_vela.tflite", **CORSTONE).plan
+    (part,) = parts_of(plan)
+    assert plan.ram == regions_of(part)[1]["size"] == 74464
+    assert "state" not in plan.summary()
+    assert "are for an ethos-u55-256, and the driver of an ethos-u55-128" in plan.summary()
+
+
+@pytest.mark.needs_tflm
+def test_a_compiled_models_offsets_are_honoured(tmp_path):
+    net = Network()
+    net.conv(net.depthwise(net.conv(net.input((1, 16, 16, 3)), 8), stride=4), 4)
+    path = net.save(tmp_path / "chain.tflite")
+    library = snugfit.compile(by_vela(path), cpu="portable", **CORSTONE)
+    fixed = {t.name: t.arena_offset for t in library.plan.models[0].graph.tensors}
+    parts = parts_of(library.plan)
+    placed = [t for part in parts for role in ("input", "output") for t in tensors_of(part, role)]
+    assert any(tensor["offset"] for tensor in placed)
+    assert all(tensor["offset"] == fixed[tensor["name"]] for tensor in placed)
+    assert_matches_tflm(library, path, tmp_path)
+
+
+def test_a_compiled_models_parts_find_their_scratch_as_they_left_it(integer_sandwich):
+    """Vela passes the skip connection through it, and lists it as no part's output."""
+    plan = snugfit.plan(by_vela(integer_sandwich), **CORSTONE)
+    first, second = parts_of(plan)
+    assert [tensor["name"] for tensor in tensors_of(second, "input")] == ["middle"]
+    assert regions_of(first)[1]["buffer"] == regions_of(second)[1]["buffer"]
+    buffers = {buffer["id"]: buffer for buffer in json.loads(plan.to_json())["buffers"]}
+    scratch = buffers[regions_of(first)[1]["buffer"]]
+    for name in ("first", "middle"):
+        distance = buffers[name]["offset"] - scratch["offset"]
+        assert not -buffers[name]["size"] < distance < scratch["size"]
+
+
+def test_a_compiled_model_needs_its_own_kind_of_npu(sandwich):
+    compiled = by_vela(sandwich, kind="ethos-u65-256")
+    with pytest.raises(InputError, match="it is for an ethos-u65-256"):
+        snugfit.plan(compiled, **CORSTONE)
+    with pytest.raises(InputError, match="run only on an Ethos-U, as with --board corstone-300"):
+        snugfit.compile(compiled)
+    assert parts_of(snugfit.plan(compiled, board=replace(U65, workspace_pools=(Pool("all"),))))
+
+
+def test_a_compiled_model_with_separate_regions(tmp_path):
+    flags = ("--separate-io-regions", "--cop-format=COP2")
+    net = Network()
+    total = net.add(net.conv(net.input((1, 5, 5, 3)), 4), net.input((1, 5, 5, 4)))
+    (part,) = parts_of(snugfit.plan(by_vela(net.save(tmp_path / "m.tflite"), *flags), **CORSTONE))
+    assert [(t["region"], t["offset"]) for t in tensors_of(part, "input")] == [(3, 0), (3, 80)]
+    net.conv(net.depthwise(total, stride=4), 4)
+    with pytest.raises(InputError, match="several tensors in a separate region"):
+        snugfit.plan(by_vela(net.save(tmp_path / "m.tflite"), *flags), **CORSTONE)
