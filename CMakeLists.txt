@@ -6,12 +6,15 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(nanobind CONFIG REQUIRED)
+find_package(Threads REQUIRED)
 
 file(GLOB core_sources CONFIGURE_DEPENDS src/snugfit/solver/core/*.cc)
 # NOMINSIZE: the hot loops are in this target, and nanobind would optimise them for size.
 nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS ${core_sources})
+target_link_libraries(_core PRIVATE Threads::Threads)
 if(NOT MSVC)
-  target_compile_options(_core PRIVATE -Wall -Wextra)
+  # A fused multiply-add rounds differently, and the search must go the same way on every machine.
+  target_compile_options(_core PRIVATE -Wall -Wextra -ffp-contract=off)
 endif()
 
 install(TARGETS _core LIBRARY DESTINATION snugfit/solver)

@@ -45,6 +45,7 @@ def may_join(problem, buffer, slots):
     return (
         slot.offset >= 0
         and slot.offset % buffer.alignment == slot.offset % pool.alignment == 0
+        and buffer.fixed_offset in (None, slot.offset)
         and (pool.capacity is None or slot.offset + buffer.size <= pool.capacity)
         and (not buffer.pools or pool.name in buffer.pools)
         and all(
@@ -83,7 +84,7 @@ def brute_force(problem, score):
 
     The score must not fall when a buffer is added.
     """
-    ceiling = sum(buffer.size + 4 for buffer in problem.buffers)
+    ceiling = sum(buffer.size + 4 + (buffer.fixed_offset or 0) for buffer in problem.buffers)
     best = None
 
     def extend(slots):
@@ -131,6 +132,38 @@ def random_problem(seed, count, pools=ONE_POOL, largest=5):
         if lower.size
     ]
     return Problem(pools, tuple(buffers), tuple(ties), tuple(overlaps))
+
+
+def with_some_fixed(problem, slots, seed):
+    """Fixes about a quarter of the buffers where `slots`, a valid placement, has them."""
+    chance = random.Random(seed)
+    buffers = tuple(
+        dataclasses.replace(b, pools=(slots[b.id].pool,), fixed_offset=slots[b.id].offset)
+        if chance.random() < 0.25
+        else b
+        for b in problem.buffers
+    )
+    return dataclasses.replace(problem, buffers=buffers)
+
+
+def planted_tiling(seed, count, height=4096):
+    """Rows (lower, upper, size, offset) that fill `height` bytes at all times."""
+    chance = random.Random(seed)
+    rows, live = [], [(0, height, 0)]
+    time = 0
+    while len(rows) + len(live) < count:
+        time += 1
+        first = chance.randrange(len(live))
+        last = min(len(live), first + chance.randint(1, 3))
+        rows += [(born, time, end - start, start) for start, end, born in live[first:last]]
+        low, high = live[first][0], live[last - 1][1]
+        cuts = {
+            chance.randrange(low, high, 16) for _ in range(chance.randint(0, 3 - len(live) // 8))
+        }
+        live[first:last] = [
+            (*ends, time) for ends in itertools.pairwise(sorted({low, high, *cuts}))
+        ]
+    return rows + [(born, time + 1, end - start, start) for start, end, born in live]
 
 
 def planted_chain(seed, links, height):

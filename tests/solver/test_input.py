@@ -46,6 +46,15 @@ SAMPLE = '{\n"pools": [{"name": "ram"}],\n"buffers": [{"id": "é", "size": 8}]\n
         (Problem(ONE_POOL, PAIR, overlaps=(Overlap("a", "b", 8),)), "distance 8"),
         (Problem(ONE_POOL, PAIR, overlaps=(Overlap("a", "b", -1),)), "distance -1"),
         (Problem(ONE_POOL, (Buffer("a", 2**63 - 1),)), "size"),
+        (Problem(ONE_POOL, (Buffer("a", 8, fixed_offset=2**60),)), "add up to"),
+        (Problem(ONE_POOL, (Buffer("a", 8, 4, fixed_offset=6),)), "alignment of 4"),
+        (Problem((Pool("x"), Pool("y")), (Buffer("a", 8, fixed_offset=0),)), "several candidate"),
+        (
+            Problem(
+                ONE_POOL, (Buffer("a", 8, fixed_offset=0), Buffer("b", 8)), (Tie("a", "b", 4),)
+            ),
+            "ties cannot put it",
+        ),
         (Problem(ONE_POOL, tuple(live(n, np.int64(2**60)) for n in "abcdefgh")), "add up to"),
         (
             Problem(

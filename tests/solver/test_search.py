@@ -3,8 +3,9 @@ import random
 
 import pytest
 
-from snugfit.solver import NoPlacementError, Overlap, Pool, Problem, Slot, Tie, solve
+from snugfit.solver import NoPlacementError, Overlap, Pool, Problem, Slot, Tie, first_fit, solve
 from tests.solver.definitions import (
+    ALGORITHMS,
     ONE_POOL,
     brute_force,
     is_valid,
@@ -15,6 +16,7 @@ from tests.solver.definitions import (
     random_problem,
     sizes_of,
     tied_to,
+    with_some_fixed,
 )
 
 
@@ -43,6 +45,27 @@ def test_tiny_problems_are_solved_as_brute_force_does(pools):
             assert failure.value.proven, seed
         else:
             assert score(solve(problem).slots) == best, seed
+
+
+@pytest.mark.parametrize("pools", [ONE_POOL, (Pool("fast", 5), Pool("slow", alignment=2))])
+def test_tiny_problems_with_fixed_offsets_are_solved_as_brute_force_does(pools):
+    for seed in range(50):
+        free = random_problem(seed, 6 - len(pools), pools)
+        try:
+            slots = first_fit(free, [buffer.id for buffer in free.buffers[::-1]])
+        except NoPlacementError:
+            continue
+        problem = with_some_fixed(free, slots, seed)
+        best = brute_force(problem, lambda slots, problem=problem: sizes_of(problem, slots)[-1])
+        assert sizes_of(problem, solve(problem).slots)[-1] == best, seed
+
+
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
+def test_fixed_offsets_are_kept_among_every_other_constraint(algorithm):
+    for seed in range(8):
+        free = random_problem(seed, 40, largest=50)
+        problem = with_some_fixed(free, first_fit(free, []), seed)
+        assert is_valid(problem, solve(problem, algorithm).slots), seed
 
 
 def test_no_placement_is_below_the_bound_on_the_sum():

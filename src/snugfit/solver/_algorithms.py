@@ -6,6 +6,7 @@ from importlib.metadata import entry_points
 
 from snugfit.errors import InputError
 from snugfit.solver import _core
+from snugfit.solver._controls import Run
 from snugfit.solver._encoding import Encoding, encode
 from snugfit.solver._failure import slots_that_fit
 from snugfit.solver._problem import Problem, Slot
@@ -15,6 +16,7 @@ Algorithm = Callable[[Problem, int], Mapping[str, Slot]]
 """Takes a problem and its memory pressure, and gives every buffer a slot."""
 
 _ENTRY_POINT_GROUP = "snugfit.algorithms"
+SEARCH_LONGER = "search for longer with a time limit"
 _TRY_SEARCH = "try the algorithm 'search'"
 
 
@@ -22,18 +24,19 @@ _TRY_SEARCH = "try the algorithm 'search'"
 class BuiltIn:
     """An algorithm of the core. Plug-ins can call it like any other `Algorithm`."""
 
-    run: Callable[[_core.Instance, float | None], _core.Placement]
+    search: Callable[[_core.Instance, _core.Controls], _core.Placement]
     remedy: str = _TRY_SEARCH
 
-    def place(self, encoding: Encoding, time_limit: float | None) -> dict[str, Slot]:
-        return slots_that_fit(encoding, self.run(encoding.instance, time_limit), self.remedy)
+    def place(self, encoding: Encoding, run: Run) -> _core.Placement:
+        return run.watch(lambda controls: self.search(encoding.instance, controls))
 
     def __call__(self, problem: Problem, pressure: int) -> Mapping[str, Slot]:
-        return self.place(encode(problem), None)
+        encoding = encode(problem)
+        return slots_that_fit(encoding, self.place(encoding, Run()), Run(), self.remedy)
 
 
 _BUILT_IN = {
-    "search": BuiltIn(_core.search, remedy="search for longer with a time limit"),
+    "search": BuiltIn(_core.search, remedy=SEARCH_LONGER),
     "greedy_by_size": BuiltIn(lambda instance, _: _core.greedy_by_size(instance)),
     "greedy_by_conflicts": BuiltIn(lambda instance, _: _core.greedy_by_conflicts(instance)),
     "hill_climb": BuiltIn(_core.hill_climb),
@@ -81,4 +84,4 @@ def first_fit(problem: Problem, order: Sequence[str]) -> dict[str, Slot]:
     require_known("The order", "buffer", order, group_of)
     ids = [*order, *(buffer.id for buffer in problem.buffers)]
     groups = list(dict.fromkeys(group_of[name] for name in ids))
-    return slots_that_fit(encoding, _core.first_fit(encoding.instance, groups), _TRY_SEARCH)
+    return slots_that_fit(encoding, _core.first_fit(encoding.instance, groups), Run(), _TRY_SEARCH)

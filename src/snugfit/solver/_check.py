@@ -10,6 +10,10 @@ from snugfit.solver._problem import Buffer, Pool, Problem, Slot
 from snugfit.solver._validate import validate
 
 
+class ClashError(UnsafePlanError):
+    """Two buffers that conflict share bytes."""
+
+
 class _Range(NamedTuple):
     start: int
     end: int
@@ -45,7 +49,7 @@ def check_slots(problem: Problem, slots: Mapping[str, Slot]) -> None:
     }
     for one, other, reason in _conflicts_sharing_bytes(problem, slots):
         if leaders[one.id] != leaders[other.id] and frozenset((one.id, other.id)) not in excused:
-            raise UnsafePlanError(
+            raise ClashError(
                 f"Buffers {one.id!r} (bytes {one.start} to {one.end}) and {other.id!r} (bytes "
                 f"{other.start} to {other.end}) clash in pool {slots[one.id].pool!r}: {reason}."
             )
@@ -61,6 +65,8 @@ def _check_slot(buffer: Buffer, slot: Slot | None, pools: Mapping[str, Pool]) ->
     pool = pools[slot.pool]
     if slot.offset < 0:
         raise UnsafePlanError(f"{where}, before the pool's start.")
+    if buffer.fixed_offset not in (None, slot.offset):
+        raise UnsafePlanError(f"{where}, but is fixed at {buffer.fixed_offset}.")
     for alignment in (buffer.alignment, pool.alignment):
         if slot.offset % alignment:
             raise UnsafePlanError(f"{where}, which breaks the alignment of {alignment}.")

@@ -1,17 +1,18 @@
 """Carries a problem into the core's integer tables, and the core's answers back."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
 import numpy as np
 from numpy.typing import NDArray
 
-from snugfit.errors import InputError
+from snugfit.errors import UnsafePlanError
 from snugfit.solver import _core
+from snugfit.solver._check import check_slots
 from snugfit.solver._groups import Group, rigid_groups
 from snugfit.solver._problem import Buffer, Problem, Slot
-from snugfit.solver._validate import MOST_BYTES, validate
+from snugfit.solver._validate import refuse_overflow, validate
 
 _PRICE_RESOLUTION = 2**50
 
@@ -47,7 +48,8 @@ def encode(problem: Problem) -> Encoding:
     """Validate `problem` and hand it to the core."""
     validate(problem)
     groups = rigid_groups(problem)
-    _refuse_overflow(groups)
+    refuse_overflow(_end_to_end(groups))
+    _refuse_clashing_fixed(problem, groups)
     buffers = [member.buffer for group in groups for member in group.members]
     numbers = {buffer.id: number for number, buffer in enumerate(buffers)}
     capacities = [
@@ -79,6 +81,7 @@ def encode(problem: Problem) -> Encoding:
         lifetimes=_table(lifetimes, columns=3),
         conflicts=_table(conflicts, columns=2),
         overlaps=_table(overlaps, columns=3),
+        fixed=[number for number, group in enumerate(groups) if group.fixed],
     )
     return Encoding(problem, groups, buffers, instance)
 
@@ -87,19 +90,34 @@ def _table(rows: Iterable[tuple[int, ...]], columns: int) -> NDArray[np.int64]:
     return np.array(list(rows), dtype=np.int64).reshape(-1, columns)
 
 
-def _refuse_overflow(groups: Sequence[Group]) -> None:
-    """No algorithm goes higher than laying everything end to end, so that sum must fit."""
-    total = sum(
+def _end_to_end(groups: Sequence[Group]) -> int:
+    highest_fixed = max((group.choices[0].residue for group in groups if group.fixed), default=0)
+    return highest_fixed + sum(
         int(member.shift) + int(member.buffer.size) + choice.modulus
         for group in groups
         for choice in [max(group.choices, key=lambda choice: choice.modulus)]
         for member in group.members
     )
-    if total > MOST_BYTES:
-        raise InputError(
-            f"The buffers' sizes, alignments and tie offsets add up to {total:,} bytes, past the "
-            f"limit of {MOST_BYTES:,}. Give them in a larger unit."
-        )
+
+
+def _refuse_clashing_fixed(problem: Problem, groups: Sequence[Group]) -> None:
+    slots = {
+        member.buffer.id: Slot(choice.pool.name, choice.residue + int(member.shift))
+        for group in groups
+        if group.fixed
+        for choice in group.choices
+        for member in group.members
+    }
+    fixed = Problem(
+        tuple(replace(pool, capacity=None) for pool in problem.pools),
+        tuple(buffer for buffer in problem.buffers if buffer.id in slots),
+        tuple(tie for tie in problem.ties if tie.base in slots),
+        tuple(each for each in problem.overlaps if each.lower in slots and each.upper in slots),
+    )
+    try:
+        check_slots(fixed, slots)
+    except UnsafePlanError as error:
+        raise UnsafePlanError(f"{error} Both are fixed there: move or free one.") from None
 
 
 def _choice_rows(problem: Problem, groups: Sequence[Group]) -> Iterable[tuple[int, ...]]:

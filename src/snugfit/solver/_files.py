@@ -4,12 +4,14 @@ import dataclasses
 import os
 import re
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 import msgspec
 
 from snugfit.errors import InputError
-from snugfit.solver._problem import Buffer, Interval, Overlap, Pool, Problem, Solution, Tie
+from snugfit.solver._check import ClashError, check_slots
+from snugfit.solver._failure import pool_sizes
+from snugfit.solver._problem import Buffer, Interval, Overlap, Pool, Problem, Slot, Solution, Tie
 from snugfit.solver._validate import suggestion, validate
 
 _MOST_FILE_BYTES = 256 * 2**20
@@ -43,9 +45,10 @@ class _Buffer(_Entry):
     conflicts: tuple[str, ...] = ()
     pools: tuple[str, ...] = ()
     traffic: int = 0
+    fixed_offset: int | None = None
     # As in _Pool.
-    pool: str = ""
-    offset: int = 0
+    pool: str | None = None
+    offset: int | None = None
     scope: str = "global"
 
 
@@ -70,6 +73,28 @@ class _Document(_Entry):
     lower_bound: int = 0
 
 
+class _PlanPool(_Pool, forbid_unknown_fields=False):
+    pass
+
+
+class _PlanBuffer(_Buffer, forbid_unknown_fields=False):
+    pass
+
+
+class _Plan(_Document, forbid_unknown_fields=False):
+    """The compiler's `plan.json`, which says much more."""
+
+    pools: tuple[_PlanPool, ...]
+    buffers: tuple[_PlanBuffer, ...]
+
+
+class _Outline(msgspec.Struct):
+    steps: msgspec.Raw = msgspec.Raw()
+    ties: msgspec.Raw = msgspec.Raw()
+
+
+_Decoded = TypeVar("_Decoded", bound=msgspec.Struct)
+
 _ENTRIES: dict[str, type[_Entry]] = {
     "": _Document,
     "pools": _Pool,
@@ -80,11 +105,61 @@ _ENTRIES: dict[str, type[_Entry]] = {
 }
 
 
-def read_problem(path: str | os.PathLike[str]) -> Problem:
-    """Read a JSON problem, or the problem that a placement document answers."""
-    document = _decode(Path(path))
+def read_problem(path: str | os.PathLike[str], *, capacity: int | None = None) -> Problem:
+    """Read a JSON problem, or the problem that a placement document answers.
+
+    `capacity` stands in for that of the only pool.
+    """
+    return _problem(path, _decode(path, read_text(Path(path)), _Document), capacity)
+
+
+def check_document(path: str | os.PathLike[str], *, capacity: int | None = None) -> dict[str, int]:
+    """Judge a JSON placement as `check` does, and return each pool's size.
+
+    `capacity` stands in for that of the document's only pool.
+    """
+    text = read_text(Path(path))
+    outline = _decode(path, text, _Outline)
+    document = _decode(path, text, _Plan if outline.steps else _Document)
+    problem = _problem(path, document, capacity)
+    slots = {}
+    for buffer in document.buffers:
+        pool = (
+            problem.pools[0].name
+            if buffer.pool is None and len(problem.pools) == 1
+            else buffer.pool
+        )
+        if pool is None or buffer.offset is None:
+            raise InputError(
+                f"{path}: Buffer {buffer.id!r} lacks a pool or an offset, so there is nothing to "
+                "judge. `snugfit pack` gives it both."
+            )
+        slots[buffer.id] = Slot(pool, buffer.offset)
+    try:
+        check_slots(problem, slots)
+    except ClashError as error:
+        if outline.steps and not outline.ties:
+            raise InputError(
+                f"{path} is a compiler's plan in which buffers share bytes. Views, in-place "
+                "results and overlapped rows do so by design, and the file does not say which, so "
+                "it cannot be judged from lifetimes. The compiler has proved each of its reads "
+                f"already; `snugfit verify` also runs it. The first case: {error}"
+            ) from None
+        raise
+    return pool_sizes(problem, slots)
+
+
+def _problem(path: str | os.PathLike[str], document: _Document, capacity: int | None) -> Problem:
+    if capacity is not None and len(document.pools) != 1:
+        raise InputError(
+            f"{path} has {len(document.pools)} pools, so one capacity cannot apply. Give each its "
+            "own in the file."
+        )
     problem = Problem(
-        pools=tuple(Pool(p.name, p.capacity, p.alignment, p.cost) for p in document.pools),
+        pools=tuple(
+            Pool(p.name, p.capacity if capacity is None else capacity, p.alignment, p.cost)
+            for p in document.pools
+        ),
         buffers=tuple(map(_buffer, document.buffers)),
         ties=tuple(Tie(tie.buffer, tie.base, tie.offset) for tie in document.ties),
         overlaps=tuple(Overlap(o.lower, o.upper, o.distance) for o in document.overlaps),
@@ -130,18 +205,27 @@ def placement_document(problem: Problem, solution: Solution) -> dict[str, Any]:
     }
 
 
-def _decode(path: Path) -> _Document:
+def read_text(path: Path) -> str:
+    """The file's content as UTF-8, or InputError."""
     try:
         with path.open("rb") as file:
             data = file.read(_MOST_FILE_BYTES + 1)
         if len(data) > _MOST_FILE_BYTES:
             raise InputError(f"{path} is past the limit of {_MOST_FILE_BYTES:,} bytes. Split it.")
-        # Typed decoding stops at the first value that nests deeper than the schema does.
-        return msgspec.json.decode(data.decode("utf-8-sig"), type=_Document)
+        return data.decode("utf-8-sig")
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
     except UnicodeDecodeError as error:
-        raise InputError(f"{path} is not UTF-8 at byte {error.start}. Save it as UTF-8.") from None
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{path} is not UTF-8 in line {line}. Save it as UTF-8.") from None
+
+
+def _decode(path: str | os.PathLike[str], text: str, form: type[_Decoded]) -> _Decoded:
+    try:
+        # Typed decoding stops at the first value that nests deeper than the schema does.
+        return msgspec.json.decode(text, type=form)
+    except RecursionError:
+        raise InputError(f"{path} nests too deeply to be a buffer problem.") from None
     except msgspec.ValidationError as error:
         raise InputError(f"{path} is not a buffer problem: {error}.{_key_hint(error)}") from None
     except msgspec.DecodeError as error:
@@ -159,7 +243,14 @@ def _key_hint(error: msgspec.ValidationError) -> str:
 def _buffer(entry: _Buffer) -> Buffer:
     lifetime = tuple(Interval(interval.start, interval.end) for interval in entry.lifetime)
     return Buffer(
-        entry.id, entry.size, entry.alignment, lifetime, entry.conflicts, entry.pools, entry.traffic
+        entry.id,
+        entry.size,
+        entry.alignment,
+        lifetime,
+        entry.conflicts,
+        entry.pools,
+        entry.traffic,
+        entry.fixed_offset,
     )
 
 

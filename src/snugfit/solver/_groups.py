@@ -32,6 +32,7 @@ class Group:
 
     members: tuple[Member, ...]
     choices: tuple[Choice, ...]
+    fixed: bool = False  # If so it has one choice, and the residue is its base.
 
 
 def rigid_groups(problem: Problem) -> list[Group]:
@@ -51,8 +52,25 @@ def rigid_groups(problem: Problem) -> list[Group]:
             seen.update(starts)
             base = min(starts.values())
             members = tuple(Member(buffers[name], start - base) for name, start in starts.items())
-            groups.append(Group(members, _choices(members, pools)))
+            groups.append(_fixed_if_asked(Group(members, _choices(members, pools))))
     return groups
+
+
+def _fixed_if_asked(group: Group) -> Group:
+    for member in group.members:
+        buffer, choice = member.buffer, group.choices[0]
+        if buffer.fixed_offset is None:
+            continue
+        base = int(buffer.fixed_offset - member.shift)
+        where = f"Buffer {buffer.id!r} is fixed at {buffer.fixed_offset}"
+        if base < 0 or (group.fixed and base != choice.residue):
+            raise InputError(f"{where}, where its ties cannot put it. Change the offset or a tie.")
+        if (base - choice.residue) % choice.modulus:
+            raise InputError(
+                f"{where}, which breaks the alignment of {choice.modulus}. Change one of the two."
+            )
+        group = Group(group.members, (Choice(choice.pool, choice.modulus, base),), fixed=True)
+    return group
 
 
 def _relative_starts(root: str, links: Mapping[str, list[tuple[str, int]]]) -> dict[str, int]:

@@ -39,7 +39,8 @@ class Buffer:
     """Bytes to place. Two buffers conflict if their lifetimes intersect or either lists the other.
 
     `pools` lists the candidates in order of preference; empty means all, in the problem's order.
-    `traffic` is the number of bytes accessed.
+    `traffic` is the number of bytes accessed. A buffer with a `fixed_offset` stays there, and must
+    have one candidate pool.
     """
 
     id: str
@@ -49,6 +50,7 @@ class Buffer:
     conflicts: tuple[str, ...] = ()
     pools: tuple[str, ...] = ()
     traffic: int = 0
+    fixed_offset: int | None = None
 
 
 @dataclass(frozen=True, slots=True)

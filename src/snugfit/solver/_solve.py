@@ -1,47 +1,54 @@
 """The solver's entry point: run an algorithm, check its answer, and add the bounds."""
 
-import math
 import reprlib
 from collections.abc import Mapping
+from typing import Unpack
 
 import numpy as np
 
 from snugfit.errors import DoesNotFitError, InputError, UnsafePlanError
 from snugfit.solver._algorithms import Algorithm, BuiltIn, find_algorithm
 from snugfit.solver._check import check_slots
+from snugfit.solver._controls import Controls, Run
 from snugfit.solver._encoding import encode
-from snugfit.solver._failure import pool_sizes
+from snugfit.solver._failure import pool_sizes, slots_that_fit
 from snugfit.solver._problem import Problem, Slot, Solution
 
 
 def solve(
-    problem: Problem, algorithm: str | Algorithm = "search", *, time_limit: float | None = None
+    problem: Problem, algorithm: str | Algorithm = "search", **controls: Unpack[Controls]
 ) -> Solution:
     """Place every buffer, or raise NoPlacementError.
 
-    With `time_limit`, in seconds, `search` and `hill_climb` stop by the clock. Without it they
-    count their work, and give the same answer on every machine.
+    The default `effort` of 1 suits a compiler that tries many problems; `pack`'s is `THOROUGH`.
     """
-    if time_limit is not None and not 0 <= time_limit < math.inf:
-        raise InputError(f"The time limit is {time_limit}. Give zero or more seconds.")
+    return solve_under(Run(**controls), problem, algorithm)
+
+
+def solve_under(run: Run, problem: Problem, algorithm: str | Algorithm) -> Solution:
+    """`solve`, with its controls checked."""
     if isinstance(algorithm, str):
-        name, run = algorithm, find_algorithm(algorithm)
+        name, algorithm = algorithm, find_algorithm(algorithm)
     else:
-        name, run = getattr(algorithm, "__name__", type(algorithm).__name__), algorithm
+        name = getattr(algorithm, "__name__", type(algorithm).__name__)
     encoding = encode(problem)
-    if isinstance(run, BuiltIn):
-        slots = run.place(encoding, time_limit)
+    proved: dict[int, int] = {}
+    if isinstance(algorithm, BuiltIn):
+        placement = algorithm.place(encoding, run)
+        slots = slots_that_fit(encoding, placement, run, algorithm.remedy)
+        proved = dict(enumerate(placement.least_sizes))
     else:
-        slots = _run_plug_in(name, run, problem, encoding.instance.pressure())
+        slots = _run_plug_in(name, algorithm, problem, encoding.instance.pressure())
     try:
         check_slots(problem, slots)
     except UnsafePlanError as error:
         raise UnsafePlanError(f"The algorithm {name!r} gave an unsafe answer. {error}") from None
-    bounds = {
-        pool.name: encoding.instance.peak(encoding.groups_in(pool.name, slots), number).bytes
-        for number, pool in enumerate(problem.pools)
-    }
-    return Solution(slots, pool_sizes(problem, slots), bounds, encoding.instance.lower_bound())
+    bounds = {}
+    for number, pool in enumerate(problem.pools):
+        peak = encoding.instance.peak(encoding.groups_in(pool.name, slots), number)
+        bounds[pool.name] = max(peak.bytes, proved.get(number, 0))
+    lower_bound = max(encoding.instance.lower_bound(), sum(proved.values()))
+    return Solution(slots, pool_sizes(problem, slots), bounds, lower_bound)
 
 
 def _run_plug_in(name: str, run: Algorithm, problem: Problem, pressure: int) -> dict[str, Slot]:

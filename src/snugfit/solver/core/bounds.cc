@@ -177,7 +177,8 @@ Peak PeakInConflicts(const Instance &instance, std::vector<PieceId> pieces, Byte
   return peak;
 }
 
-// The groups of `part` that can go nowhere but in `pool`.
+}  // namespace
+
 Groups ConfinedTo(const Instance &instance, const Part &part, PoolId pool) {
   Groups confined;
   for (GroupId id : part.groups) {
@@ -192,8 +193,6 @@ Groups ConfinedTo(const Instance &instance, const Part &part, PoolId pool) {
   }
   return confined;
 }
-
-}  // namespace
 
 Peak HighestPeak(const Instance &instance, const Groups &groups, PoolId pool) {
   constexpr std::size_t kMostGranules = 6;
@@ -253,13 +252,10 @@ Bytes LeastTotal(const Instance &instance) {
   return total;
 }
 
-bool ExceedsCapacities(const Instance &instance) {
-  for (const Part &part : instance.parts) {
-    for (PoolId pool : part.pools) {
-      if (LeastSize(instance, part, pool) > instance.capacities[pool]) return true;
-    }
-  }
-  return false;
+bool ExceedsCapacities(const Instance &instance, const Part &part) {
+  return std::any_of(part.pools.begin(), part.pools.end(), [&](PoolId pool) {
+    return LeastSize(instance, part, pool) > instance.capacities[pool];
+  });
 }
 
 }  // namespace snugfit

@@ -16,6 +16,9 @@ struct Peak {
   std::vector<PieceId> pieces;
 };
 
+// The groups of `part` that can go nowhere but in `pool`.
+Groups ConfinedTo(const Instance &instance, const Part &part, PoolId pool);
+
 // The highest peak found among `groups`. If they all go in one pool, its padding counts too;
 // with kNoPool, the peak bounds the sum of whatever pools they go in.
 Peak HighestPeak(const Instance &instance, const Groups &groups, PoolId pool = kNoPool);
@@ -27,6 +30,6 @@ Bytes LeastSize(const Instance &instance, const Part &part, PoolId pool);
 Bytes LeastTotal(const Instance &instance);
 
 // Whether the bounds alone show that nothing fits.
-bool ExceedsCapacities(const Instance &instance);
+bool ExceedsCapacities(const Instance &instance, const Part &part);
 
 }  // namespace snugfit

@@ -32,7 +32,7 @@ class BranchAndBound {
     for (GroupId id : order) {
       Bytes modulus = 0;
       for (const Choice &choice : instance.groups[id].choices) {
-        modulus = std::max(modulus, choice.modulus);
+        modulus = std::max({modulus, choice.modulus, choice.residue});
       }
       end_to_end_ += instance.groups[id].extent + modulus;
     }
@@ -89,7 +89,7 @@ class BranchAndBound {
       slots_[entered_[index]] = before[index];
   }
 
-  // Returns false if the decisions push each other upward without end.
+  // Returns false if the decisions push a fixed group, or each other without end.
   bool RaiseBases() {
     for (bool raised = true; raised;) {
       raised = false;
@@ -97,6 +97,7 @@ class BranchAndBound {
         Slot &slot = slots_[decision.above];
         const Bytes least = slots_[decision.below].base + decision.distance;
         if (slot.base >= least) continue;
+        if (instance_.groups[decision.above].fixed) return false;
         slot.base = instance_.groups[decision.above].ChoiceOf(slot.pool)->AlignUp(least);
         if (slot.base > end_to_end_) return false;
         raised = true;

@@ -109,7 +109,7 @@ Groups Orders::By(const std::vector<Key> &keys, Groups groups) const {
 }
 
 Slots FirstFit(const Instance &instance, const Groups &order, Budget &budget) {
-  Layout layout(instance, budget);
+  Layout layout(instance, order, budget);
   for (GroupId group : order) layout.Place(group, layout.FirstFit(group));
   return layout.slots();
 }
@@ -122,7 +122,7 @@ std::optional<Slots> BottomUp(const Instance &instance, const Groups &order, Bud
   std::priority_queue<Entry, std::vector<Entry>, std::greater<>> queue;
   for (std::size_t rank = 0; rank < order.size(); ++rank) queue.emplace(0, 0, rank);
 
-  Layout layout(instance, budget);
+  Layout layout(instance, order, budget);
   while (!queue.empty()) {
     budget.Spend(kWorkToQueue);
     if (budget.Exhausted()) return std::nullopt;

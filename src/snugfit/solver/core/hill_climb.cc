@@ -17,8 +17,10 @@ constexpr int kSecondRingPercent = 74;
 
 class Climber {
  public:
-  Climber(const Instance &instance, Budget &budget)
+  Climber(const Instance &instance, Controls &controls, Budget &budget)
       : instance_(instance),
+        monitor_(controls.monitor),
+        random_(controls.seed),
         budget_(budget),
         neighbours_(instance, instance.AllGroups()),
         order_(Orders(instance).By({Key::kSize, Key::kConflicts}, instance.AllGroups())),
@@ -32,6 +34,7 @@ class Climber {
     Height current_height = HeightOf(current), best_height = current_height;
     for (int round = 1; round < kRounds && best_height > Height{0, bound} && !budget_.Exhausted();
          ++round) {
+      monitor_.lower_bound = bound, monitor_.size = best_height.second;
       const auto [one, other] = ChooseSwap(current);
       if (one == other) continue;
       Swap(one, other);
@@ -96,18 +99,19 @@ class Climber {
   }
 
   const Instance &instance_;
+  Monitor &monitor_;
+  Random random_;
   Budget &budget_;
   Neighbours neighbours_;
-  Random random_;
   Groups order_;
   std::vector<std::size_t> ranks_;
 };
 
 }  // namespace
 
-Placement HillClimb(const Instance &instance, std::optional<double> seconds) {
-  Budget budget(kMostWork, seconds);
-  return {Climber(instance, budget).Climb()};
+Placement HillClimb(const Instance &instance, Controls &controls) {
+  Budget budget(kMostWork, controls.seconds, &controls.monitor);
+  return {Climber(instance, controls, budget).Climb()};
 }
 
 }  // namespace snugfit

@@ -25,6 +25,7 @@ void ReadGroups(const Tables &tables, Instance &instance) {
     group.extent = std::max(group.extent, piece.shift + piece.size);
     instance.pieces.push_back(piece);
   }
+  for (GroupId id : tables.fixed) instance.groups[id].fixed = true;
   instance.granules.assign(instance.capacities.size(), 0);
   for (std::size_t row = 0; row < tables.choices.rows; ++row) {
     const auto *cells = tables.choices[row];

@@ -49,7 +49,7 @@ struct Alignment {
   Alignment Shifted(Bytes shift) const { return {modulus, (residue + shift) % modulus}; }
 };
 
-// A pool that a group may use, and the alignment of its base there.
+// A pool that a group may use, and the alignment of its base there. The residue is its least base.
 struct Choice : Alignment {
   PoolId pool;
   Price price;
@@ -75,6 +75,7 @@ struct Group {
   std::vector<PieceId> pieces;
   std::vector<Choice> choices;  // In order of preference; never empty.
   Bytes extent = 0;             // From the base to the highest end.
+  bool fixed = false;           // If so it has one choice, and the residue is its base.
 
   const Choice *ChoiceOf(PoolId pool) const;
 };
@@ -95,6 +96,7 @@ struct Tables {
   Table<3> lifetimes;  // Piece, start, end.
   Table<2> conflicts;  // Piece, piece.
   Table<3> overlaps;   // Lower piece, upper piece, distance.
+  Groups fixed;        // They do not clash with each other.
 };
 
 // Pools, and all the groups that may use them. No other group may, so parts are solved apart.
@@ -134,7 +136,8 @@ using Slots = std::vector<Slot>;
 
 struct Placement {
   Slots slots;
-  bool impossible = false;  // Whether a complete search showed that nothing fits.
+  bool impossible = false;           // Whether a complete search showed that nothing fits.
+  std::vector<Bytes> least_sizes{};  // For each pool, what a search proved, if one ran.
 };
 
 // Ranks placements: the least overflow, then the lowest price, then the smallest pools from the

@@ -15,7 +15,7 @@ std::vector<PieceId> SharingPieces(const Instance &instance) {
 
 }  // namespace
 
-Layout::Layout(const Instance &instance, Budget &budget)
+Layout::Layout(const Instance &instance, const Groups &groups, Budget &budget)
     : instance_(instance),
       budget_(budget),
       slots_(instance.groups.size()),
@@ -23,6 +23,9 @@ Layout::Layout(const Instance &instance, Budget &budget)
              {Occupancy(instance.times.size()), Occupancy(instance.times.size())}),
       sharing_pieces_(instance, SharingPieces(instance)) {
   budget.Spend(instance.pieces.size());
+  for (GroupId id : groups) {
+    if (instance.groups[id].fixed) Place(id, FirstFit(id));
+  }
 }
 
 void Layout::CollectObstacles(GroupId group, const Choice &choice) {
@@ -57,6 +60,7 @@ void Layout::CollectObstacles(GroupId group, const Choice &choice) {
 }
 
 Bytes Layout::LowestBase(GroupId group, const Choice &choice, Bytes floor) {
+  if (instance_.groups[group].fixed) return choice.residue;
   CollectObstacles(group, choice);
   Work work = 0;
   Bytes base = choice.AlignUp(floor);

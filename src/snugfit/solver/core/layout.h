@@ -12,7 +12,8 @@ namespace snugfit {
 
 class Layout {
  public:
-  Layout(const Instance &instance, Budget &budget);
+  // Starts with the fixed ones among `groups` in place.
+  Layout(const Instance &instance, const Groups &groups, Budget &budget);
 
   // The lowest aligned base, from `floor` on, that clashes with nothing. Ignores the capacity.
   Bytes LowestBase(GroupId group, const Choice &choice, Bytes floor = 0);

@@ -39,8 +39,8 @@ Bytes HighestOutside(std::vector<Range> &banned, const Choice &choice, Bytes hig
 
 }  // namespace
 
-Repair::Repair(const Instance &instance, const Groups &groups)
-    : instance_(instance), groups_(groups), neighbours_(instance, groups) {}
+Repair::Repair(const Instance &instance, const Groups &groups, Random random)
+    : instance_(instance), groups_(groups), neighbours_(instance, groups), random_(random) {}
 
 void Repair::Start(const Slots &slots, Freedom freedom) {
   start_ = slots_ = slots;
@@ -125,7 +125,7 @@ void Repair::LiftBand(GroupId centre, Budget &budget) {
   nearest_.clear();
   Bytes top = 0;
   for (const Rule &rule : neighbours_.Of(centre, budget)) {
-    if (slots_[rule.other].pool != pool) continue;
+    if (slots_[rule.other].pool != pool || instance_.groups[rule.other].fixed) continue;
     if (nearest_.empty() || nearest_.back().second != rule.other) {
       nearest_.emplace_back(0, rule.other);
     }

@@ -21,7 +21,7 @@ enum class Freedom { kSamePool, kNoDearerPool, kAnyPool };
 
 class Repair {
  public:
-  Repair(const Instance &instance, const Groups &groups);
+  Repair(const Instance &instance, const Groups &groups, Random random);
 
   void Start(const Slots &slots, Freedom freedom);
 

@@ -2,46 +2,61 @@
 // then improved in the order of the score: overflow, price, later pools, earlier pools. Every
 // stage stops at a bound, and what it leaves of its share of the budget goes to the next.
 #include <algorithm>
+#include <functional>
+#include <numeric>
 
 #include "algorithms.h"
 #include "bounds.h"
 #include "exact.h"
 #include "greedy.h"
+#include "layout.h"
+#include "pool_strip.h"
 #include "repair.h"
 #include "settle.h"
+#include "skyline.h"
+#include "strip_search.h"
 
 namespace snugfit {
 namespace {
 
-constexpr Work kLeastWork = 9'000'000;
-constexpr Work kWorkPerPiece = 2'500;
 constexpr std::size_t kMostGroupsSolvedExactly = 12;
 // Each target size gets this fraction of the work that is left.
 constexpr Work kSharesOfTargets = 10;
 
+// Hears the sum of a part's pools, and a bound on it, whenever either changes.
+using Report = std::function<void(Bytes size, Bytes lower_bound)>;
+
 class PartSearch {
  public:
-  PartSearch(const Instance &instance, const Orders &orders, const Part &part)
+  PartSearch(const Instance &instance, const Orders &orders, const Part &part,
+             const Controls &controls, Report report)
       : instance_(instance),
         orders_(orders),
         part_(part),
+        controls_(controls),
+        report_(std::move(report)),
         least_sizes_(instance.capacities.size()),
-        repair_(instance, part.groups) {
+        repair_(instance, part.groups, Random(controls.seed)) {
     for (PoolId pool : part.pools) least_sizes_[pool] = LeastSize(instance, part, pool);
   }
 
   Placement Run(Budget &budget) {
+    if (controls_.stop_at_fit && Hopeless()) budget.Cap(kWorkWhenHopeless);
     RunPortfolio(budget.Share(1, 4));
-    const bool optimal = AtBound() || SolveIfSmall(budget.Share(1, 3));
+    const bool optimal = AtBound() || (!GoodEnough() && SolveIfSmall(budget.Share(1, 3)));
+    const PoolId first = part_.pools[0];
     if (part_.pools.size() > 1) {
-      if (!optimal) ChoosePools(budget);
+      if (!optimal && !GoodEnough()) ChoosePools(budget);
       Promote(budget);
       PackPools(budget);
       Promote(budget);
-    } else if (!optimal) {
-      Shrink(part_.pools[0], least_sizes_[part_.pools[0]], Freedom::kSamePool, budget.Share(1, 1));
+    } else if (optimal) {
+      least_sizes_[first] = ScoreOf(best_).Total();
+    } else {
+      PackPool(first, part_.groups, least_sizes_[first], budget.Share(1, 1));
     }
-    return {best_, optimal && ScoreOf(best_).Overflow() > 0};
+    Announce(ScoreOf(best_).Total());
+    return {best_, (optimal && ScoreOf(best_).Overflow() > 0) || Hopeless(), least_sizes_};
   }
 
  private:
@@ -50,7 +65,24 @@ class PartSearch {
   Groups OrderBy(Key first, Key second) const { return orders_.By({first, second}, part_.groups); }
 
   void Consider(const Slots &slots) {
-    if (best_.empty() || ScoreOf(slots) < ScoreOf(best_)) best_ = slots;
+    if (best_.empty() || ScoreOf(slots) < ScoreOf(best_)) Adopt(slots);
+  }
+
+  void Adopt(Slots slots) {
+    best_ = std::move(slots);
+    Announce(ScoreOf(best_).Total());
+  }
+
+  void Announce(Bytes size) const {
+    report_(size, std::accumulate(least_sizes_.begin(), least_sizes_.end(), Bytes{0}));
+  }
+
+  bool GoodEnough() const { return controls_.stop_at_fit && ScoreOf(best_).Overflow() == 0; }
+
+  bool Hopeless() const {
+    return std::any_of(part_.pools.begin(), part_.pools.end(), [&](PoolId pool) {
+      return least_sizes_[pool] > instance_.capacities[pool];
+    });
   }
 
   bool AtBound() const {
@@ -74,7 +106,7 @@ class PartSearch {
       Consider(FirstFit(instance_, OrderBy(Key::kSavingPerByte, Key::kSize), budget));
     }
     for (Key key : {Key::kDuration, Key::kAlignment, Key::kArea, Key::kStart, Key::kEnd}) {
-      if (AtBound() || budget.Exhausted()) return;
+      if (AtBound() || GoodEnough() || budget.Exhausted()) return;
       const Groups order = OrderBy(key, Key::kSize);
       Consider(FirstFit(instance_, order, budget));
       Budget share = budget.Share(1, 2);
@@ -89,6 +121,7 @@ class PartSearch {
 
   // Moves groups between pools.
   void ChoosePools(Budget &budget) {
+    TryFirstChoices(budget.Share(1, 4));
     for (auto pool = part_.pools.rbegin(); pool != part_.pools.rend(); ++pool) {
       const Bytes goal = std::max(least_sizes_[*pool], instance_.capacities[*pool]);
       Shrink(*pool, goal, Freedom::kAnyPool, budget.Share(3, 4));
@@ -104,6 +137,32 @@ class PartSearch {
     }
   }
 
+  // Where the bounds leave room for every group in the pool it prefers, that is a matter of
+  // packing.
+  void TryFirstChoices(Budget budget) {
+    std::vector<Groups> wishes(instance_.capacities.size());
+    bool granted = true;
+    for (GroupId id : OrderBy(Key::kSize, Key::kConflicts)) {
+      const PoolId pool = instance_.groups[id].choices.front().pool;
+      wishes[pool].push_back(id);
+      granted &= best_[id].pool == pool;
+    }
+    if (granted && ScoreOf(best_).Overflow() == 0) return;
+    for (PoolId pool : part_.pools) {
+      if (HighestPeak(instance_, wishes[pool], pool).bytes > instance_.capacities[pool]) return;
+    }
+    Layout layout(instance_, part_.groups, budget);
+    for (PoolId pool : part_.pools) {
+      for (GroupId id : wishes[pool]) {
+        layout.Place(id, {pool, layout.LowestBase(id, instance_.groups[id].choices.front())});
+      }
+    }
+    Slots slots = layout.slots();
+    for (PoolId pool : part_.pools)
+      Stack(pool, wishes[pool], instance_.capacities[pool], slots, budget);
+    Consider(slots);
+  }
+
   void Promote(Budget &budget) {
     best_ = Promoted(instance_, OrderBy(Key::kSavingPerByte, Key::kSize), best_, budget);
   }
@@ -115,9 +174,49 @@ class PartSearch {
       for (GroupId id : part_.groups) {
         if (best_[id].pool == *pool) inside.push_back(id);
       }
-      const Bytes bound = HighestPeak(instance_, inside, *pool).bytes;
-      Shrink(*pool, bound, Freedom::kSamePool, budget.Share(2, 3));
+      PackPool(*pool, inside, HighestPeak(instance_, inside, *pool).bytes, budget.Share(2, 3));
     }
+  }
+
+  void PackPool(PoolId pool, const Groups &inside, Bytes bound, Budget budget) {
+    if (GoodEnough()) return;
+    const Bytes goal = std::max(bound, controls_.stop_at_fit ? instance_.capacities[pool] : 0);
+    const bool settled = Stack(pool, inside, goal, best_, budget);
+    if (!settled) Shrink(pool, goal, Freedom::kSamePool, budget.Share(1, 1));
+  }
+
+  // Lowers the pool's `groups` in `slots` towards `goal`, as a strip. That leaves ties and overlaps
+  // unused, and so gets only a share of the budget if there are any. Returns true if there are
+  // none.
+  bool Stack(PoolId pool, const Groups &groups, Bytes goal, Slots &slots, Budget &budget) {
+    const Bytes size = Score(instance_, groups, slots).sizes[pool];
+    if (size <= goal) return true;
+    if (budget.Exhausted()) return false;
+    const std::optional<PoolStrip> restated = AsStrip(instance_, groups, pool);
+    if (!restated) return false;
+    const auto &[strip, members, faithful] = *restated;
+    // Repair does better wherever sharing bytes is what brings the pool near its goal.
+    if (!faithful && strip.LowerBound() - goal > (size - goal) / 2) return false;
+
+    Bases start;
+    for (GroupId id : members) start.push_back(slots[id].base);
+    start = Dropped(strip, SortedBy(start));
+    for (BlockId id = 0; id < strip.Count(); ++id) {
+      if (start[id] > strip.blocks[id].most) return false;
+    }
+    const bool proves = faithful && part_.pools.size() == 1;
+    const Bytes elsewhere = ScoreOf(best_).Total() - size;
+    const auto report = [&](const Stacking &stacking) {
+      if (proves) least_sizes_[pool] = std::max(least_sizes_[pool], stacking.lower_bound);
+      if (&slots == &best_) Announce(elsewhere + std::clamp(stacking.height, goal, size));
+    };
+    Budget share = budget.Share(1, faithful ? 1 : 2);
+    const Bytes capacity = Hopeless() ? kUnlimited : instance_.capacities[pool];
+    const Stacking found = SearchStrip(strip, start, {goal, capacity, report}, controls_, share);
+    for (BlockId id = 0; found.height < size && id < strip.Count(); ++id) {
+      slots[members[id]].base = found.bases[id];
+    }
+    return faithful;
   }
 
   // Each pool's capacity, or its size if that is already more.
@@ -133,7 +232,7 @@ class PartSearch {
     Score score = ScoreOf(best_);
     Bytes target = goal;
     repair_.Start(best_, freedom);
-    while (score.sizes[pool] > goal && !budget.Exhausted()) {
+    while (score.sizes[pool] > goal && !GoodEnough() && !budget.Exhausted()) {
       // Earlier pools may fill up. Later ones may grow only to end an overflow.
       std::vector<Bytes> limits = Room();
       for (PoolId other : part_.pools) {
@@ -143,7 +242,7 @@ class PartSearch {
       const Bytes step = score.sizes[pool] - target;
       Budget share = budget.Share(1, kSharesOfTargets);
       if (repair_.Fit(limits, share)) {
-        best_ = Compacted(instance_, part_.groups, repair_.slots(), budget);
+        Adopt(Compacted(instance_, part_.groups, repair_.slots(), budget));
         score = ScoreOf(best_);
         target = std::max(goal, score.sizes[pool] - step);
         repair_.Start(best_, freedom);
@@ -156,6 +255,8 @@ class PartSearch {
   const Instance &instance_;
   const Orders &orders_;
   const Part &part_;
+  const Controls &controls_;
+  Report report_;
   std::vector<Bytes> least_sizes_;
   Repair repair_;
   Slots best_;
@@ -172,19 +273,37 @@ Instance WithCheapestChoicesFirst(Instance instance) {
 
 }  // namespace
 
-Placement Search(const Instance &declared, std::optional<double> seconds) {
-  Budget budget(kLeastWork + kWorkPerPiece * static_cast<Work>(declared.pieces.size()), seconds);
+Placement Search(const Instance &declared, Controls &controls) {
+  Budget budget = controls.BudgetFor(declared.pieces.size());
   const Instance instance = WithCheapestChoicesFirst(declared);
   const Orders orders(instance);
-  Placement placement{Slots(instance.groups.size())};
+  Placement placement{Slots(instance.groups.size()), false, Bases(instance.capacities.size())};
   Work parts_left = instance.parts.size();
   for (const Part &part : instance.parts) {
+    Monitor &monitor = controls.monitor;
+    const auto report = [&monitor, size_before = std::max<Bytes>(monitor.size, 0),
+                         bound_before = monitor.lower_bound.load()](Bytes size, Bytes bound) {
+      monitor.lower_bound = bound_before + bound;
+      monitor.size = size_before + size;
+    };
     Budget share = budget.Share(1, parts_left--);
-    const Placement found = PartSearch(instance, orders, part).Run(share);
+    const Placement found = PartSearch(instance, orders, part, controls, report).Run(share);
     for (GroupId id : part.groups) placement.slots[id] = found.slots[id];
+    // With several pools, a pool's bound holds only as long as the others keep to their capacities.
+    if (part.pools.size() == 1)
+      placement.least_sizes[part.pools[0]] = found.least_sizes[part.pools[0]];
     placement.impossible |= found.impossible;
   }
   return placement;
+}
+
+bool ProvesImpossible(const Instance &instance, const Part &part, const Controls &controls,
+                      Budget &budget) {
+  if (part.groups.empty()) return false;
+  if (ExceedsCapacities(instance, part)) return true;
+  const Controls trial{std::nullopt, controls.effort, controls.seed, controls.threads, true, {}};
+  const Orders orders(instance);
+  return PartSearch(instance, orders, part, trial, [](Bytes, Bytes) {}).Run(budget).impossible;
 }
 
 }  // namespace snugfit

@@ -10,7 +10,7 @@ namespace snugfit {
 Slots Compacted(const Instance &instance, Groups groups, const Slots &slots, Budget &budget) {
   std::stable_sort(groups.begin(), groups.end(),
                    [&](GroupId one, GroupId other) { return slots[one].base < slots[other].base; });
-  Layout layout(instance, budget);
+  Layout layout(instance, groups, budget);
   for (GroupId id : groups) {
     const Choice &choice = *instance.groups[id].ChoiceOf(slots[id].pool);
     layout.Place(id, {choice.pool, layout.LowestBase(id, choice)});
@@ -27,7 +27,7 @@ Slots Promoted(const Instance &instance, const Groups &order, Slots slots, Budge
     moved = false;
     slots = Compacted(instance, order, slots, budget);
     // What a group leaves behind counts as taken until the next round.
-    Layout layout(instance, budget);
+    Layout layout(instance, order, budget);
     for (GroupId id : order) layout.Place(id, slots[id]);
     for (GroupId id : order) {
       const Group &group = instance.groups[id];

@@ -1,0 +1,271 @@
+"""MiniMalloc's CSV form of a table."""
+
+import csv
+import difflib
+import io
+import itertools
+import os
+import re
+import reprlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from snugfit.errors import InputError
+from snugfit.solver._files import read_text
+from snugfit.solver._problem import Interval
+from snugfit.solver._table import NO_OFFSET, Gap, Integers, Table
+from snugfit.solver._validate import MOST_BYTES, MOST_TIME
+
+_REQUIRED = ("id", "lower", "upper", "size")
+_KNOWN = (*_REQUIRED, "alignment", "hint", "gaps", "offset")
+_ALIASES = {"buffer": "id", "buffer_id": "id", "begin": "lower", "start": "lower", "end": "upper"}
+_MOST_LINES_BEFORE_HEADER = 50
+_ROWS_AT_ONCE = 500
+
+# "1.000" is a thousand in much of the world, so only one or two zeros may follow a point.
+_WHOLE = re.compile(r"([+-]?\d{1,20})(?:[.,]00?)?")
+_GAP = re.compile(r"(\d{1,19})-(\d{1,19})(?:@(\d{1,19}):(\d{1,19}))?")
+_NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')
+_FORMULA = re.compile(r"(?![+-]?\d+(\.\d+)?\Z)(\s*[=+\-@]|[\t\r])")
+
+
+@dataclass(frozen=True)
+class _Number:
+    least: int
+    most: int
+    if_empty: int | None = None
+
+
+_NUMBERS = {
+    "lower": _Number(-MOST_TIME, MOST_TIME - 1),
+    "upper": _Number(-MOST_TIME, MOST_TIME - 1),
+    "size": _Number(0, MOST_BYTES),
+    "alignment": _Number(1, MOST_BYTES, if_empty=1),
+    "offset": _Number(NO_OFFSET, MOST_BYTES, if_empty=NO_OFFSET),
+}
+
+
+@dataclass(frozen=True)
+class _Header:
+    line: int
+    delimiter: str
+    width: int
+    places: dict[str, int]
+    inclusive: bool  # MiniMalloc's older column `end` names the last time that is still live.
+
+
+def read_table(path: str | os.PathLike[str]) -> Table:
+    """Read a CSV file with the columns `id`, `lower`, `upper` and `size`, and perhaps more."""
+    lines = io.TextIOWrapper(io.BytesIO(read_text(Path(path)).encode()), "utf-8", newline="")
+    try:
+        return _Rows(_find_header(lines)).read(lines)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def table_csv(table: Table, offsets: ArrayLike) -> str:
+    """The table and its offsets, as MiniMalloc writes them."""
+    numbers = {"lower": table.lower, "upper": table.upper, "size": table.size}
+    if (table.alignment != 1).any():
+        numbers["alignment"] = table.alignment
+    columns: dict[str, Iterator[object]] = {"id": map(_id_cell, map(table.id, range(len(table))))}
+    columns |= {name: _cells(column) for name, column in numbers.items()}
+    if table.gaps:
+        gaps: dict[int, list[str]] = {}
+        for gap in table.gaps:
+            keeps = f"@{gap.keeps.start}:{gap.keeps.end}" if gap.keeps else ""
+            gaps.setdefault(gap.row, []).append(f"{gap.lower}-{gap.upper}{keeps}")
+        columns["gaps"] = (" ".join(gaps.get(row, ())) for row in range(len(table)))
+    columns["offset"] = _cells(table.column("offset", offsets, 0))
+    rows = itertools.chain([tuple(columns)], zip(*columns.values(), strict=True))
+    lines = map((",".join(["%s"] * len(columns)) + "\n").__mod__, rows)
+    return "".join(iter(lambda: "".join(itertools.islice(lines, _ROWS_AT_ONCE)), ""))
+
+
+def _cells(column: Integers) -> Iterator[int]:
+    starts = range(0, len(column), _ROWS_AT_ONCE)
+    return itertools.chain.from_iterable(column[at : at + _ROWS_AT_ONCE].tolist() for at in starts)
+
+
+def _id_cell(name: str) -> str:
+    """An apostrophe keeps a spreadsheet from running the cell as a formula."""
+    if name.isalnum():
+        return name
+    text = "'" + name if _FORMULA.match(name) else name
+    # The csv module leaves bare a carriage return, and what other dialects split at.
+    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
+
+
+def _find_header(lines: Iterator[str]) -> _Header:
+    """The first line that names the required columns, with whichever delimiter it takes."""
+    nearest, missing = 0, list(_REQUIRED)
+    for number, line in enumerate(itertools.islice(lines, _MOST_LINES_BEFORE_HEADER), start=1):
+        for delimiter in ",;\t":
+            cells = next(
+                csv.reader([line[:10_000]], delimiter=delimiter, skipinitialspace=True), []
+            )
+            typed = [cell.strip().casefold() for cell in cells]
+            names = [_ALIASES.get(name, name) for name in typed]
+            absent = [name for name in _REQUIRED if name not in names]
+            if not absent:
+                return _Header(
+                    number, delimiter, len(names), _places(names, number), "end" in typed
+                )
+            if len(absent) < len(missing):
+                nearest, missing = number, absent
+    if nearest:
+        raise InputError(f"the header in row {nearest} lacks {', '.join(missing)}. Add or rename.")
+    raise InputError(
+        f"no header names the columns {', '.join(_REQUIRED)}. Add one, with commas, semicolons or "
+        "tabs between them; or if this is JSON, end the file's name in .json."
+    )
+
+
+def _places(names: Sequence[str], line: int) -> dict[str, int]:
+    unused = [name for name in _KNOWN if name not in names]
+    for name in names:
+        if name in _KNOWN and names.count(name) > 1:
+            raise InputError(f"row {line} has two columns for {name}. Remove one.")
+        # Other columns are ignored, but not one that may be a misspelt constraint.
+        if name not in _KNOWN and (meant := difflib.get_close_matches(name[:80], unused, 1, 0.7)):
+            raise InputError(
+                f"row {line} has the unknown column {reprlib.repr(name)}. Did you mean "
+                f"{meant[0]!r}? If not, give it a name less like that."
+            )
+    return {name: place for place, name in enumerate(names) if name in _KNOWN}
+
+
+class _Rows:
+    """Gathers the rows under a header, some hundreds at a time to keep memory small."""
+
+    def __init__(self, header: _Header) -> None:
+        self._header = header
+        self._ids: list[str] = []
+        self._gaps: list[Gap] = []
+        self._numbers: dict[str, list[Integers]] = {
+            name: [] for name in ("line", *_NUMBERS) if name in ("line", *header.places)
+        }
+
+    def read(self, lines: Iterator[str]) -> Table:
+        rows = self._numbered(lines)
+        while chunk := list(itertools.islice(rows, _ROWS_AT_ONCE)):
+            self._add(*zip(*chunk, strict=True))
+        columns = {
+            name: np.concatenate([np.empty(0, np.int64), *parts])
+            for name, parts in self._numbers.items()
+        }
+        self._numbers.clear()
+        line, lower = columns["line"], columns["lower"]
+        upper = columns["upper"] + self._header.inclusive
+        for row in np.flatnonzero(upper < lower)[:1]:
+            raise InputError(
+                f"row {line[row]} ends at {columns['upper'][row]}, before it starts at "
+                f"{lower[row]}. Swap or correct the two."
+            )
+        self._refuse_repeated_ids(line)
+        return Table(
+            lower,
+            upper,
+            columns["size"],
+            alignment=columns.get("alignment", 1),
+            offset=columns.get("offset", NO_OFFSET),
+            gaps=self._gaps,
+            ids=self._ids,
+        )
+
+    def _numbered(self, lines: Iterator[str]) -> Iterator[tuple[int, list[str]]]:
+        width, line = self._header.width, self._header.line
+        try:
+            reader = csv.reader(lines, delimiter=self._header.delimiter, strict=True)
+            for line, cells in enumerate(reader, start=self._header.line + 1):
+                if not "".join(cells).strip():
+                    continue
+                if len(cells) != width:
+                    if "".join(cells[width:]).strip():
+                        raise InputError(
+                            f"row {line} has {len(cells)} cells, but the header has {width}. Quote "
+                            "a cell that holds the delimiter, and write numbers without separators."
+                        )
+                    cells = (cells + [""] * width)[:width]
+                yield line, cells
+        except csv.Error as error:
+            raise InputError(f"row {line + 1} is not CSV: {error}. Check its quotes.") from None
+
+    def _add(self, lines: Sequence[int], rows: Sequence[list[str]]) -> None:
+        cells = list(zip(*rows, strict=True))
+        places = self._header.places
+        self._numbers["line"].append(np.array(lines, np.int64))
+        for name in _NUMBERS:
+            if name in places:
+                self._numbers[name].append(_column(name, cells[places[name]], lines))
+        if "gaps" in places:
+            for at, cell in enumerate(cells[places["gaps"]]):
+                self._gaps += (self._gap(text, at, lines[at]) for text in cell.split())
+        self._ids += cells[places["id"]]
+
+    def _gap(self, text: str, at: int, line: int) -> Gap:
+        match = _GAP.fullmatch(text)
+        if not match:
+            raise InputError(
+                f"row {line} has the gap {reprlib.repr(text)}. Write gaps as 3-5, or as 3-5@0:64 "
+                "to keep some bytes, with spaces between them."
+            )
+        keeps = Interval(int(match[3]), int(match[4])) if match[3] else None
+        inclusive = self._header.inclusive
+        gap = Gap(len(self._ids) + at, int(match[1]), int(match[2]) + inclusive, keeps)
+        lower, upper, size = (int(self._numbers[name][-1][at]) for name in _REQUIRED[1:])
+        if not lower <= gap.lower <= gap.upper <= upper + inclusive:
+            raise InputError(
+                f"row {line} has the gap {text}, which does not run forward within its lifetime "
+                f"{lower}-{upper}. Correct it."
+            )
+        if keeps and not keeps.start <= keeps.end <= size:
+            raise InputError(
+                f"row {line} has the gap {text}, which keeps no range of its {size} bytes. "
+                "Correct it."
+            )
+        return gap
+
+    def _refuse_repeated_ids(self, lines: Integers) -> None:
+        # Sorting the hashes takes a fraction of the memory of a set.
+        hashes = np.sort(np.fromiter(map(hash, self._ids), np.int64))
+        repeated = set(hashes[1:][hashes[1:] == hashes[:-1]].tolist())
+        first: dict[str, int] = {}
+        for row, name in enumerate(self._ids if repeated else ()):
+            if hash(name) in repeated and first.setdefault(name, row) != row:
+                raise InputError(
+                    f"rows {lines[first[name]]} and {lines[row]} both have the id "
+                    f"{reprlib.repr(name)}. Give each buffer its own."
+                )
+
+
+def _column(name: str, cells: Sequence[str], lines: Sequence[int]) -> Integers:
+    kind = _NUMBERS[name]
+    try:
+        column = np.fromiter(map(int, cells), np.int64)
+        if kind.least <= column.min() and column.max() <= kind.most:
+            return column
+    except (ValueError, OverflowError):
+        pass
+    return np.fromiter(map(_number, itertools.repeat(name), cells, lines), np.int64)
+
+
+def _number(name: str, cell: str, line: int) -> int:
+    kind, text = _NUMBERS[name], cell.strip()
+    if not text and kind.if_empty is not None:
+        return kind.if_empty
+    if not text:
+        raise InputError(f"row {line} has no {name}. Fill it in, or remove the row.")
+    match = _WHOLE.fullmatch(text)
+    if match and kind.least <= int(match[1]) <= kind.most:
+        return int(match[1])
+    remedy = (
+        f"Give a number from {kind.least:,} to {kind.most:,}."
+        if match
+        else "Write a whole number in plain digits, with no separator, unit or exponent."
+    )
+    raise InputError(f"row {line} has {name} {reprlib.repr(text)}. {remedy}")
