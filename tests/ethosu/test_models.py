@@ -257,3 +257,21 @@ def test_a_compiled_model_with_separate_regions(tmp_path):
     net.conv(net.depthwise(total, stride=4), 4)
     with pytest.raises(InputError, match="several tensors in a separate region"):
         snugfit.plan(by_vela(net.save(tmp_path / "m.tflite"), *flags), **CORSTONE)
+
+
+def test_a_part_inside_a_branch_copies_its_arguments(tmp_path):
+    sides = []
+    for seed in (1, 2):
+        side = Network(seed)
+        x = side.input((1, 5, 5, 3))
+        sides.append(
+            side.subgraph(side.conv(x, 3, like=x) if seed == 1 else side.reshape(x, x.shape))
+        )
+    net = Network()
+    x, flag = net.input((1, 5, 5, 3)), net.tensor((1,), "bool")
+    net.inputs.append(flag)
+    y = net.tensor(x.shape, "int8", scale=x.scale, zero_point=x.zero_point)
+    net.operator(
+        "IF", [flag, x], [y], "IfOptions", ThenSubgraphIndex=sides[0], ElseSubgraphIndex=sides[1]
+    )
+    assert len(copies(snugfit.compile(net.save(tmp_path / "m.tflite"), **CORSTONE).plan)) == 2
