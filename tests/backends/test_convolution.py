@@ -5,6 +5,7 @@ import pytest
 
 import snugfit
 from snugfit.ir.buffer import Kind
+from tests.backends import weighted_layers
 from tests.backends.any_schedule import (
     assert_matches_tflm,
     last_task,
@@ -125,6 +126,25 @@ def test_random_float_layers(cpu, tmp_path):
     net = random_layers(2, 40, "float32")
     path = net.save(tmp_path / "model.tflite", unread_results(net))
     verification = snugfit.verify(path, cpu=cpu, optimize="speed", runs=2)
+    assert verification.ok, verification.summary()
+
+
+@pytest.mark.needs_arm
+@pytest.mark.parametrize("core", CORES)
+def test_int16_values_in_vectors(core, tmp_path):
+    """Runs end before, at and after a whole vector, and the last sums pass 32 bits."""
+    net, frames = Network(9), {}
+    for depth in (3, 4, 8, 13, 259, 2000):
+        x = weighted_layers.new_input(net, (2, depth), "int16")
+        weights = weighted_layers.weights(net, (6, depth), "int8", 4 * depth**2)
+        weights.data[:2] = [[-128], [127]]
+        bias = weighted_layers.bias(net, 6, "int64", x, weights)
+        y = weighted_layers.activation(net, (2, 6), "int16", reach=2)
+        net.operator("FULLY_CONNECTED", [x, weights, bias], [y])
+        frames[x.name] = net.random.integers(-(2**15), 2**15, (2, 2, depth), np.int16)
+        frames[x.name][:, 0] = -(2**15)
+    path = net.save(tmp_path / "model.tflite", unread_results(net))
+    verification = snugfit.verify(path, cpu=core, optimize="speed", inputs=frames)
     assert verification.ok, verification.summary()
 
 

@@ -136,6 +136,13 @@ SNUGFIT_INLINED uint32_t snugfit_half_sum_to_int8(int32_t a, int32_t b) {
 
 #endif
 
+/* Four inputs, widened to their even and odd ones, against a word of one channel's weights. */
+SNUGFIT_INLINED uint32_t snugfit_add_word(uint32_t sum, uint32_t even, uint32_t odd,
+                                          uint32_t weights) {
+  sum = snugfit_add_products(sum, even, snugfit_even_bytes(weights));
+  return snugfit_add_products(sum, odd, snugfit_odd_bytes(weights));
+}
+
 /* Twins are two channels whose weights share each half of a word: the first has the low byte and
  * the second the high one. If they are `fused`, the half is stored as 256 * second + first and
  * multiplied as it is, which saves widening it. The second sum then holds 256 times its own

@@ -23,10 +23,8 @@ SNUGFIT_INLINED void snugfit_dsp_two_channels(int fused, uint32_t even, uint32_t
     sums[1] = snugfit_add_products(sums[1], odd, weights.second);
     sums[0] = snugfit_add_products(sums[0], odd, snugfit_even_bytes(weights.second));
   } else {
-    sums[0] = snugfit_add_products(sums[0], even, snugfit_even_bytes(weights.first));
-    sums[0] = snugfit_add_products(sums[0], odd, snugfit_odd_bytes(weights.first));
-    sums[1] = snugfit_add_products(sums[1], even, snugfit_even_bytes(weights.second));
-    sums[1] = snugfit_add_products(sums[1], odd, snugfit_odd_bytes(weights.second));
+    sums[0] = snugfit_add_word(sums[0], even, odd, weights.first);
+    sums[1] = snugfit_add_word(sums[1], even, odd, weights.second);
   }
 }
 

@@ -3,6 +3,7 @@
 #define SNUGFIT_PRODUCTS_INT16_H
 
 #include "products.h"
+#include "vector_products_int16.h"
 
 SNUGFIT_INLINED int64_t snugfit_widened_weight(int size, const void *weights, int32_t i) {
   return size == 1 ? ((const int8_t *)weights)[i] : ((const int16_t *)weights)[i];
@@ -17,14 +18,22 @@ SNUGFIT_INLINED void snugfit_int16_products_of(int weight_size, const snugfit_pa
                   fourth = snugfit_lane_start(pairing, 3);
     const int8_t *bytes = weights;
     for (int32_t left = pairing->count, v = 0, w = weight; left > 0; left -= 256) {
-      int32_t a = 0, b = 0, c = 0, d = 0; /* hold 256 products of up to 2^22 */
-      for (int32_t n = left < 256 ? left : 256; n--; v += value_step, w += weight_step) {
-        a += values[v] * bytes[w];
-        b += values[v] * bytes[w + second];
-        c += values[v] * bytes[w + third];
-        d += values[v] * bytes[w + fourth];
+      int32_t part[4] = {0, 0, 0, 0}; /* hold 256 products of up to 2^22 */
+      int32_t n = left < 256 ? left : 256;
+      if (value_step == 1 && weight_step == 1) {
+        const int8_t *const runs[4] = {bytes + w, bytes + w + second, bytes + w + third,
+                                       bytes + w + fourth};
+        const int32_t done = snugfit_add_int16_vectors(values + v, n, runs, part);
+        n -= done, v += done, w += done;
       }
-      sums[0].wide += a, sums[1].wide += b, sums[2].wide += c, sums[3].wide += d;
+      for (; n--; v += value_step, w += weight_step) {
+        part[0] += values[v] * bytes[w];
+        part[1] += values[v] * bytes[w + second];
+        part[2] += values[v] * bytes[w + third];
+        part[3] += values[v] * bytes[w + fourth];
+      }
+      sums[0].wide += part[0], sums[1].wide += part[1];
+      sums[2].wide += part[2], sums[3].wide += part[3];
     }
     return;
   }

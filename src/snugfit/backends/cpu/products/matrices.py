@@ -7,7 +7,14 @@ import numpy as np
 
 from snugfit.backends.cpu.lowering import Lowering, UnsupportedError, rows_of
 from snugfit.backends.cpu.nests import Axis, Nest, axes_of, coalesce, pitched, split_rows, strides
-from snugfit.backends.cpu.products.weighting import LANES, Terms, kernel, sums_cost, weigh
+from snugfit.backends.cpu.products.weighting import (
+    LANES,
+    Terms,
+    kernel,
+    sums_cost,
+    value_cost,
+    weigh,
+)
 from snugfit.ir.buffer import Access, Operand, Rows
 from snugfit.ir.graph import Operator
 from snugfit.ir.launch import Parameter, Task
@@ -93,7 +100,8 @@ def _lower(lowering: Lowering, terms: Terms, left: Shape, operation: MatrixProdu
         *tables,
         lowering.operand("output", terms.result, Access.WRITE, rows_of(result)),
     )
-    row_cost = nest.overhead + nest.lines * sums_cost(columns, depth)
+    per_value = value_cost(lowering.family, terms, left_depth == right_depth == 1)
+    row_cost = nest.overhead + nest.lines * sums_cost(columns, depth, per_value=per_value)
     multiply = kernel(f"matrix_product_{weighting.arithmetic}", parameters, row_cost)
     return Task(lowering.operator, (lowering.launch(multiply, *operands, height=row.count),))
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from snugfit.backends.cpu.families import Family
 from snugfit.backends.cpu.lowering import Lowering, UnsupportedError
 from snugfit.backends.cpu.quantization import clamp_bounds, per_tensor, quantize_multiplier
 from snugfit.ir.buffer import Access, Operand
@@ -16,6 +17,7 @@ from snugfit.ir.operations import Clamp
 from snugfit.ir.tensor import Array, DType, Tensor
 
 LANES = 4  # SNUGFIT_LANES
+_VALUE_COSTS = {Family.PORTABLE: 20, Family.DSP: 8, Family.HELIUM: 2.5}
 _MAX_WIDE_SHIFT = 14  # a 64-bit sum is scaled by a right shift of 15 less this
 
 
@@ -111,10 +113,22 @@ def weigh(lowering: Lowering, terms: Terms, prefix: str = "") -> Weighting:
     )
 
 
-def sums_cost(channels: int, count: float, runs: float = 1, shared: bool = True) -> float:
+def value_cost(family: Family, terms: Terms, adjacent: bool) -> float:
+    """Estimated instructions for a value that a block shares. Vectors need `adjacent` operands."""
+    vectors = adjacent and (terms.values.dtype, terms.weights.dtype) == (DType.INT16, DType.INT8)
+    return _VALUE_COSTS[family if vectors else Family.PORTABLE]
+
+
+def sums_cost(
+    channels: int,
+    count: float,
+    runs: float = 1,
+    shared: bool = True,
+    per_value: float = _VALUE_COSTS[Family.PORTABLE],
+) -> float:
     """Estimated instructions for `channels` results, each of `count` products in `runs` runs."""
     blocks = -(-channels // LANES)
-    products = 20 * blocks * count if shared and channels > 1 else 9 * channels * count
+    products = per_value * blocks * count if shared and channels > 1 else 9 * channels * count
     return products + blocks * (40 + 80 * runs) + 60 * channels
 
 

@@ -9,7 +9,14 @@ from dataclasses import dataclass, replace
 
 from snugfit.backends.cpu.convolution.layer import Axis
 from snugfit.backends.cpu.lowering import Lowering, UnsupportedError
-from snugfit.backends.cpu.products.weighting import LANES, Terms, kernel, sums_cost, weigh
+from snugfit.backends.cpu.products.weighting import (
+    LANES,
+    Terms,
+    kernel,
+    sums_cost,
+    value_cost,
+    weigh,
+)
 from snugfit.ir.buffer import Access, Reach, Rows
 from snugfit.ir.launch import Parameter, Task
 from snugfit.ir.operations import Convolution, TransposedConvolution, Window
@@ -109,7 +116,8 @@ def _lower(
     if filters == 1:
         pixel_cost = sums_cost(channels, count, runs, shared=False)
     else:
-        pixel_cost = groups * sums_cost(filters, count, runs)
+        per_value = value_cost(lowering.family, terms, not joined or value_step == weight_step == 1)
+        pixel_cost = groups * sums_cost(filters, count, runs, per_value=per_value)
     images, height, width, _ = result.shape
     row_cost = width * (pixel_cost + 15 * horizontal.filter.size)
     convolve = kernel(f"general_convolution_{weighting.arithmetic}", parameters, row_cost)
