@@ -114,7 +114,7 @@ def test_a_pinned_tensor_elsewhere(residual):
 def test_a_view_away_from_its_source(tmp_path):
     net = Network(0)
     net.fully_connected(net.reshape(net.input((1, 4, 4, 2)), (1, 32), name="flat"), 3)
-    layout = snugfit.plan(net.save(tmp_path / "m.tflite")).layout
+    layout = snugfit.plan(net.save(tmp_path / "m.tflite"), without=["folding"]).layout
     refused(moved(layout, named(layout, "flat"), Address("workspace", 64)), "copies nothing")
 
 

@@ -158,9 +158,9 @@ def test_an_index_into_another_table_out_of_range(assert_refused, table, vtable_
 
 def test_every_operator_without_a_kernel_is_listed_at_once(assert_refused, command):
     sample = Sample()
-    for code in ("UNIQUE", "MyDetector", "MATRIX_DIAG"):
+    for code in ("UNIQUE", "SEGMENT_SUM", "MATRIX_DIAG"):
         sample.outputs.append(sample.net.tensor((1, 5), "int8"))
         sample.net.operator(code, sample.outputs[:1], sample.outputs[-1:])
-    listed = "(?=.*UNIQUE)(?=.*MyDetector)(?=.*MATRIX_DIAG)"
+    listed = "(?=.*UNIQUE)(?=.*SEGMENT_SUM)(?=.*MATRIX_DIAG)"
     assert_refused(sample.to_bytes(), listed, commands=["compile -o out"])
     assert command("plan", "m.tflite")[0] == 0

@@ -12,8 +12,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+import snugfit
 from snugfit.cli.flags import Algorithm, Json, TimeLimit
-from snugfit.errors import InputError
+from snugfit.errors import InputError, UnsafePlanError
 from snugfit.output import write_files
 from snugfit.sizes import parse_size
 
@@ -96,13 +97,20 @@ def pack(
 
 
 def check(file: File, capacity: Capacity = None) -> None:
-    """Judge a placement made elsewhere: a CSV with offsets, or JSON as `pack` writes it.
+    """Judge a placement made elsewhere: a CSV with offsets, JSON as `pack` writes it, or a .tflite
+    with an offline plan for TFLite Micro.
 
     Example: snugfit check placed.csv --capacity 1M
     """
     from snugfit import solver
 
     limit = None if capacity is None else parse_size(capacity)
+    if file.suffix.lower() == ".tflite":
+        size = snugfit.check_tflm_plan(file)
+        if limit is not None and size > limit:
+            raise UnsafePlanError(f"the plan takes {size:,} bytes, but the capacity is {limit:,}")
+        typer.echo(f"The offline plan is safe. Its tensors take {size:,} bytes.")
+        return
     if _is_json(file):
         sizes = solver.check_document(file, capacity=limit)
         pools = ", ".join(f"{size:,} bytes of {name!r}" for name, size in sizes.items())

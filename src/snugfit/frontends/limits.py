@@ -25,7 +25,7 @@ def check_limit(what: str, value: int, limit: int) -> None:
 def check_tensor(label: str, shape: Shape, dtype: DType) -> None:
     check_limit(f"the rank of {label}", len(shape), MAX_RANK)
     if min(shape, default=0) < 0:
-        raise InputError(f"{label} has shape {list(shape)}, with a negative dimension")
+        raise InputError(f"{label} has shape {list(shape)}; export the model with fixed shapes")
     check_limit(f"a dimension of {label}", max(shape, default=0), MAX_DIMENSION)
     size = math.prod(shape) * dtype.size
     check_limit(f"the size of {label}, of shape {list(shape)},", size, MAX_TENSOR_SIZE)
