@@ -3,7 +3,7 @@
 import argparse
 import sys
 
-from benchmarks import tables
+from benchmarks import opencl, packing, tables
 from benchmarks.corpus import CPUS, corpus_folder, read_baselines
 from snugfit.errors import SnugfitError
 
@@ -11,6 +11,7 @@ TABLES = {
     "ram": tables.ram,
     "instructions": tables.instructions,
     "footprint": tables.footprint,
+    "opencl": opencl.device_memory,
     "time": tables.compile_time,
 }
 
@@ -18,7 +19,8 @@ TABLES = {
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("models", nargs="*", metavar="MODEL", help="default: all with baselines")
-    parser.add_argument("--table", action="append", choices=TABLES, help="repeatable; default: all")
+    names = [*TABLES, *packing.TABLES]
+    parser.add_argument("--table", action="append", choices=names, help="repeatable; default: all")
     parser.add_argument("--cpu", action="append", choices=CPUS, help="repeatable; default: all")
     arguments = parser.parse_args()
 
@@ -32,8 +34,12 @@ def main() -> int:
     models = [baselines[name] for name in arguments.models or baselines]
 
     try:
-        for name in arguments.table or TABLES:
-            print(TABLES[name](models, arguments.cpu or CPUS), end="\n\n", flush=True)
+        for name in arguments.table or (TABLES if arguments.models else names):
+            if name in packing.TABLES:
+                text = packing.TABLES[name](folder)
+            else:
+                text = TABLES[name](models, arguments.cpu or CPUS)
+            print(text, end="\n\n", flush=True)
     except SnugfitError as error:
         print(f"error: {error}", file=sys.stderr)
         return error.exit_status

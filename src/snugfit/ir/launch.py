@@ -15,6 +15,7 @@ class Rig:
 
     # C that defines `snugfit_verify_device`, from the names of the library, model and handle.
     source: Callable[[str, str, str], str]
+    device: Callable[[], str]  # the name of the one that it finds
     libraries: tuple[str, ...]  # to link with, there and in firmware
     tolerance: float  # of floats, which the device computes in its own way
 

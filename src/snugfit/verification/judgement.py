@@ -130,7 +130,12 @@ def _blank(
         len(expectations[0].inputs),
         plan.layout.ram,
         stateful=any(map(is_stateful, plan.models)),
-        notes=tuple(each.note for each in expectations if each.note),
+        notes=tuple(each.note for each in expectations if each.note)
+        + tuple(
+            f"{step.statement.device!r} was {rig.device()}. Layers that stay in its memory were "
+            f"not seen, and floats may be off by {rig.tolerance:g} of their scale."
+            for rig, step in plan.layout.rigs.items()
+        ),
         multiply_accumulates={
             source: count
             for model in plan.models

@@ -120,7 +120,8 @@ class OpenClBackend(Backend):
 
     @cached_property
     def _rig(self) -> Rig:
-        return Rig(platform.rig_source, ("OpenCL",), TOLERANCES[self.properties.element])
+        tolerance = TOLERANCES[self.properties.element]
+        return Rig(platform.rig_source, platform.present_name, ("OpenCL",), tolerance)
 
     @property
     def _pools(self) -> list[Pool]:

@@ -13,11 +13,14 @@ from snugfit.backends.opencl.properties import Properties
 from snugfit.backends.opencl.textures import Image
 from snugfit.ir.buffer import Allotment, Buffer, Kind
 
-# No one order of taking the textures is best for all networks. The largest come first in each.
-_ORDERS: tuple[Callable[[Image], tuple[int, int]], ...] = (
-    lambda image: (image.size, image.width),
-    lambda image: (image.width, image.height),
-    lambda image: (image.height, image.width),
+# No one order of taking the textures is best for all networks. Taking the largest first suits
+# uneven ones, and going by time needs the fewest objects for those that are alike. Ties go by time.
+_ORDERS: tuple[Callable[[Image], int], ...] = (
+    lambda image: -image.size,
+    lambda image: -image.size.bit_length(),
+    lambda image: -image.width,
+    lambda image: -image.height,
+    lambda image: 0,
 )
 
 
@@ -49,10 +52,8 @@ def image_objects(
         if buffer.scope in textures.SCOPES and buffer.tensor and buffer.kind is not Kind.CONSTANT
         if (steps := _bits(lifetime))
     ]
-    tries = (
-        _merged(sorted(alone, key=lambda each: order(each.image), reverse=True))
-        for order in _ORDERS
-    )
+    alone.sort(key=lambda each: each.steps & -each.steps)  # by the first step
+    tries = (_merged(sorted(alone, key=lambda each: order(each.image))) for order in _ORDERS)
     best = min(tries, key=lambda objects: sum(each.image.size for each in objects))
     return [Allotment(each.buffers, each.image.size) for each in best]
 

@@ -1,0 +1,63 @@
+"""Public models: their plans, and their results on the OpenCL device present."""
+
+import pytest
+
+import snugfit
+from benchmarks.opencl import measure
+from tests.opencl.boards import MODELS, SMALL_LIMIT, clones, present
+from tests.opencl.standalone import assert_matches_litert
+
+QUICK_FIRST = [MODELS[0], *(pytest.param(name, marks=pytest.mark.slow) for name in MODELS[1:])]
+
+
+def convolution_inputs(plan):
+    """Their scopes. A fully connected layer, which reads no texture, is not among them."""
+    steps = (step.statement for step in plan.layout.steps)
+    convolutions = (each for each in steps if "CONV" in each.source.type)
+    return {launch.operands[0].buffer.scope for launch in convolutions}
+
+
+@pytest.mark.parametrize("name", QUICK_FIRST)
+def test_convolutions_read_textures(name, corpus, device, tmp_path):
+    plan = assert_matches_litert(corpus / "models" / f"{name}.tflite", tmp_path, board=present())
+    assert "global" not in convolution_inputs(plan)
+    assert plan.devices["gpu"]["properties"]["images_over_buffers"] == bool(device.pitch_alignment)
+
+
+@pytest.mark.parametrize("name", QUICK_FIRST)
+def test_a_small_limit_mixes_scopes(name, corpus, device, tmp_path):
+    board = present(texture_spatial_limit=SMALL_LIMIT)
+    plan = assert_matches_litert(corpus / "models" / f"{name}.tflite", tmp_path, board=board)
+    assert convolution_inputs(plan) > {"global"}
+
+
+@pytest.mark.parametrize("name", QUICK_FIRST)
+def test_verify_plans_for_the_device_present(name, corpus, device, command):
+    model = corpus / "models" / f"{name}.tflite"
+    status, printed = command("verify", model, "--board", "adreno", "--runs", 1)
+    assert status == 0, printed
+    assert device.name in printed.out
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize("change", [{"texture_spatial_limit": SMALL_LIMIT}, {"storage": "float16"}])
+def test_verify_keeps_what_the_board_asks_for(name, change, corpus, device):
+    result = snugfit.verify(corpus / "models" / f"{name}.tflite", board=present(**change))
+    assert result.ok, result.summary()
+
+
+@pytest.mark.parametrize("name", MODELS[1:])
+def test_device_memory_is_a_third_of_one_allocation_for_each_tensor(name, corpus):
+    for form, most in (("pooled", 1.1), ("image objects", 2)):
+        _, _, _, _, share, _, over_bound, before, after = measure(name, form)
+        assert share <= 1 / 3
+        assert 1 <= over_bound <= most
+        assert after < before
+
+
+def test_a_quantized_model_stays_on_the_cpu(corpus):
+    library = snugfit.compile(corpus / "models" / "kws.tflite", board="adreno")
+    assert not clones(library.plan)
+    assert "it takes float32, not int8" in library.plan.summary()
+    assert "OpenCL" not in "".join(library.files[name] for name in ("kws.c", "kws.h"))
