@@ -55,6 +55,7 @@ def test_a_file_as_spreadsheets_save_it_reads_the_same(read, content):
         (PLAIN.replace("64", str(2**63 - 1)), "row 3 has size"),
         (PLAIN + f"a,0,1,{2**60}\n", "add up to"),
         (PLAIN + "\nTotal,,,1088\n", "row 5 has no lower"),
+        (PLAIN + "Total,2,12,1088\n", "row 4 is a total"),
         (PLAIN.replace("2,9", "9,2"), "row 3 ends at 2, before it starts at 9"),
         (PLAIN + "first,0,1,1\n", "rows 2 and 4 both have the id 'first'"),
         (PLAIN.replace("second", '"second'), "row 3 is not CSV"),

@@ -29,6 +29,7 @@ _ROWS_AT_ONCE = 500
 # "1.000" is a thousand in much of the world, so only one or two zeros may follow a point.
 _WHOLE = re.compile(r"([+-]?\d{1,20})(?:[.,]00?)?")
 _GAP = re.compile(r"(\d{1,19})-(\d{1,19})(?:@(\d{1,19}):(\d{1,19}))?")
+_TOTAL = re.compile(r"\s*(grand )?(totals?|sum)\W*\Z", re.IGNORECASE)
 _NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')
 _FORMULA = re.compile(r"(?![+-]?\d+(\.\d+)?\Z)(\s*[=+\-@]|[\t\r])")
 
@@ -167,10 +168,13 @@ class _Rows:
                 f"{lower[row]}. Swap or correct the two."
             )
         self._refuse_repeated_ids(line)
+        size = columns["size"]
+        if len(size) > 2 and _TOTAL.match(self._ids[-1]) and size[-1] == size[:-1].sum():
+            raise InputError(f"row {line[-1]} is a total, not a buffer. Remove it.")
         return Table(
             lower,
             upper,
-            columns["size"],
+            size,
             alignment=columns.get("alignment", 1),
             offset=columns.get("offset", NO_OFFSET),
             gaps=self._gaps,
