@@ -30,6 +30,7 @@ class Site:
     addresses: tuple[Address, ...] = ()  # of the operands
     pointers: tuple[str, ...] = ()  # the same in C
     handle: str = ""  # of the launch's device, if the kernel needs one
+    probed: bool = False  # what it writes to device memory must also go to the operand's pointer
 
 
 class Body:
@@ -133,6 +134,7 @@ class Body:
             addresses,
             tuple(map(self.pointer, addresses)),
             f"devices->{field}" if field else "",
+            self._probe,
         )
         yield from self._macros(launch).call(site).splitlines()
         if launch.kernel.fallible:

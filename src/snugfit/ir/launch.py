@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from snugfit.ir.buffer import Access, Buffer, Operand
 from snugfit.ir.graph import Operator, Source
+from snugfit.ir.tensor import Tensor
 
 Parameter = int | float | Sequence["Parameter"] | Mapping[str, "Parameter"]
 
@@ -16,6 +17,8 @@ class Rig:
     # C that defines `snugfit_verify_device`, from the names of the library, model and handle.
     source: Callable[[str, str, str], str]
     device: Callable[[], str]  # the name of the one that it finds
+    # A tensor's bytes in the global scope, from those in one of the device's own.
+    dense: Callable[[Tensor, bytes], bytes]
     libraries: tuple[str, ...]  # to link with, there and in firmware
     tolerance: float  # of floats, which the device computes in its own way
 

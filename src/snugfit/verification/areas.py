@@ -21,14 +21,14 @@ class Areas:
     """Numbers the pools, the guards, and each input and output, called a port.
 
     The area of a pooled port lies inside its pool, wherever the library's header says. That of a
-    streamed input is the frame from which the callback copies rows.
+    streamed input is the frame from which the callback copies rows. That of device memory is a
+    mirror, to which a probed library copies what each kernel wrote.
     """
 
     def __init__(self, plan: PlannedModels) -> None:
         layout = plan.layout
         self._addresses = layout.program.addresses
-        on_device = {use.pool.name for use in layout.pools if use.pool.device_memory}
-        self.unseen = {b for b, at in self._addresses.items() if at and at.base in on_device}
+        self._rigs = list(layout.rigs)
         numbers = count()
         self.guards = tuple(
             Area(next(numbers), f"the memory {side} the library's", GUARD_SIZE)
@@ -43,8 +43,7 @@ class Areas:
                     f"pool {use.pool.name!r}",
                     use.size,
                     use.alignment,
-                    # Device memory gets a stand-in, which nothing reads or writes.
-                    allocated=writable and (use.pool.external or use.pool.device_memory),
+                    allocated=writable and use.pool.external,
                     writable=writable,
                 )
         self.ports: dict[Buffer, Area] = {}
@@ -69,6 +68,12 @@ class Areas:
     @property
     def workspace(self) -> list[Area]:
         return [area for area in self.pools.values() if area.writable]
+
+    def dense(self, tensor: Tensor, stored: bytes) -> bytes:
+        """A tensor's bytes as they would be in the global scope."""
+        for rig in self._rigs:
+            stored = rig.dense(tensor, stored)
+        return stored
 
     def locate(self, buffer: Buffer, parameters: Mapping[Buffer, Extent] | None = None) -> Extent:
         """Where the plan puts a buffer, given the arguments of the function that names it."""

@@ -132,8 +132,8 @@ def _blank(
         stateful=any(map(is_stateful, plan.models)),
         notes=tuple(each.note for each in expectations if each.note)
         + tuple(
-            f"{step.statement.device!r} was {rig.device()}. Layers that stay in its memory were "
-            f"not seen, and floats may be off by {rig.tolerance:g} of their scale."
+            f"{step.statement.device!r} was {rig.device()}, whose floats may be off by "
+            f"{rig.tolerance:g} of their scale."
             for rig, step in plan.layout.rigs.items()
         ),
         multiply_accumulates={

@@ -61,7 +61,7 @@ class Trial(ABC):
         self._recorded = {
             buffer
             for buffer in (*self._buffers, *self._entry.outputs)
-            if buffer.tensor and key_of(buffer.tensor) in layers and buffer not in areas.unseen
+            if buffer.tensor and key_of(buffer.tensor) in layers
         }
         self._searches: list[_Search] = []
         self._pieces: list[defaultdict[Tensor, list[_Piece]]] = []
@@ -81,7 +81,7 @@ class Trial(ABC):
     def values(self, answers: bytes) -> list[dict[Tensor, Array]]:
         """What each run gave. Elements that were not seen are masked."""
         return [
-            {tensor: _assemble(tensor, pieces, answers) for tensor, pieces in run.items()}
+            {t: _assemble(t, pieces, answers, self._areas) for t, pieces in run.items()}
             for run in self._pieces
         ]
 
@@ -215,10 +215,11 @@ class TracingTrial(PlainTrial):
         self._write(inputs, twice=is_stateful(self.model))
 
 
-def _assemble(tensor: Tensor, pieces: list[_Piece], answers: bytes) -> Array:
+def _assemble(tensor: Tensor, pieces: list[_Piece], answers: bytes, areas: Areas) -> Array:
     content, unseen = np.zeros(tensor.size, np.uint8), np.ones(tensor.size, bool)
     for piece in pieces:
         if (part := piece.answer.content(answers)) is not None:
+            part = areas.dense(tensor, part)
             place = slice(piece.position, piece.position + len(part))
             content[place], unseen[place] = np.frombuffer(part, np.uint8), False
     mask = unseen.reshape(-1, tensor.dtype.size).any(axis=1)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from snugfit.backends.backend import Backend
@@ -121,7 +121,8 @@ class OpenClBackend(Backend):
     @cached_property
     def _rig(self) -> Rig:
         tolerance = TOLERANCES[self.properties.element]
-        return Rig(platform.rig_source, platform.present_name, ("OpenCL",), tolerance)
+        dense = partial(textures.dense_bytes, properties=self.properties)
+        return Rig(platform.rig_source, platform.present_name, dense, ("OpenCL",), tolerance)
 
     @property
     def _pools(self) -> list[Pool]:

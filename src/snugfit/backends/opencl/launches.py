@@ -31,6 +31,13 @@ class DeviceKernel(Kernel):
             return (self.transfer.binding,)
         return tuple(binding for dispatch in self.dispatches for binding in dispatch.bindings)
 
+    @property
+    def result(self) -> Binding | None:
+        """What it writes in the device's memory."""
+        if self.transfer:
+            return self.transfer.binding if self.transfer.uploads else None
+        return self.dispatches[0].bindings[len(self.dispatches[0].clone.scopes) - 1]
+
 
 @dataclass(frozen=True)
 class BoundLaunch:

@@ -73,6 +73,17 @@ def texture_bytes(values: Array, scope: str, properties: Properties) -> bytes:
     return rows.tobytes()
 
 
+def dense_bytes(tensor: Tensor, stored: bytes, properties: Properties) -> bytes:
+    """Undoes `texture_bytes`, if the tensor is a texture."""
+    if tensor.scope not in SCOPES:
+        return stored
+    image = image_of(tensor.shape, tensor.scope, properties)
+    rows = np.frombuffer(stored, properties.storage).reshape(image.height, -1)
+    pixels = rows[:, : image.width * LANES].reshape(*_packed(tensor.shape), LANES)
+    values = pixels.transpose(0, 2, 3, 1, 4).reshape(*tensor.shape[:3], -1)
+    return values[..., : tensor.shape[3]].astype(tensor.dtype.numpy).tobytes()
+
+
 def _packed(shape: Shape) -> Shape:
     batch, height, width, channels = shape
     return batch, blocks(channels), height, width
