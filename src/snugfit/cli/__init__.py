@@ -15,7 +15,15 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (models.compile, models.plan, models.verify, packing.pack, catalogue.ops):
+for command in (
+    models.compile,
+    models.plan,
+    models.verify,
+    packing.pack,
+    packing.check,
+    catalogue.ops,
+    catalogue.boards,
+):
     app.command()(command)
 
 

@@ -1,10 +1,13 @@
 """The subcommands that list what Snugfit knows."""
 
+import re
 import textwrap
 from importlib.util import find_spec
 from typing import Annotated
 
 import typer
+
+from snugfit.errors import InputError, unknown_name
 
 _MARKDOWN_HEAD = """# Supported operators
 
@@ -36,3 +39,34 @@ def ops(
             typer.echo(textwrap.fill(listed, 80, initial_indent="  ", subsequent_indent="  "))
     if not find_spec("onnx"):
         typer.echo("ONNX needs the onnx extra.", err=True)
+
+
+def boards(
+    name: Annotated[
+        str | None, typer.Argument(metavar="NAME", help="The board to print.", show_default=False)
+    ] = None,
+) -> None:
+    """List the built-in boards, or print one's file to copy and edit.
+
+    Example: snugfit boards stm32h743 > board.toml
+    """
+    from importlib.resources import files
+
+    from snugfit.board.model import canonical
+
+    texts = {
+        file.name.removesuffix(".toml"): file.read_text(encoding="utf-8")
+        for file in files("snugfit.board").joinpath("builtin").iterdir()
+        if file.name.endswith(".toml")
+    }
+    if name is None:
+        width = max(map(len, texts))
+        for board, text in sorted(texts.items()):
+            first_sentence = re.split(r"(?<=\.) |\n", text.removeprefix("# "))[0]
+            typer.echo(f"{board:{width}}  {first_sentence}")
+        return
+    for board, text in texts.items():
+        if canonical(board) == canonical(name):
+            typer.echo(text, nl=False)
+            return
+    raise InputError(unknown_name("built-in board", name, sorted(texts)))
