@@ -121,6 +121,27 @@ def test_a_wrong_count_is_found(branches):
         snugfit.check_tflm_plan(damaged(branches, miscount))
 
 
+@pytest.mark.needs_tflm
+def test_a_variable_in_a_subgraph_gets_its_memory(tmp_path, capfd):
+    side = Network()
+    x, total = side.input((1, 16), "float32"), side.tensor((1, 16), "float32")
+    state = side.tensor((1, 16), "float32", variable=True)
+    side.operator("ADD", [x, state], [total], "AddOptions")
+    net, branch = Network(), side.subgraph(total)
+    x, flag = net.input((1, 16), "float32"), net.tensor((1,), "bool")
+    net.inputs.append(flag)
+    sides = {"ThenSubgraphIndex": branch, "ElseSubgraphIndex": branch}
+    net.operator("IF", [flag, x], [net.tensor((1, 16), "float32")], "IfOptions", **sides)
+    path = net.save(tmp_path / "m.tflite")
+    assert_same_in_no_more(path, capfd, [[np.ones((1, 16), np.float32), np.ones(1, bool)]])
+
+    def shadow(words, slots, nodes):
+        words[3 + branch.tensors.index(state)] = 4096
+
+    with pytest.raises(UnsafePlanError, match="no memory to the variable"):
+        snugfit.check_tflm_plan(damaged(path, shadow))
+
+
 def test_velas_plan_is_accepted_and_not_replaced(corpus):
     path = corpus / "models/person_detect_vela.tflite"
     assert snugfit.check_tflm_plan(path) > 0

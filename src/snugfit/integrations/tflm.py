@@ -60,8 +60,9 @@ def with_offline_plan(content: bytes, plan: PlannedModels, unplanned: int) -> by
     ]
     # An output that is also an input, or listed twice, was planned as several copies.
     copies = Counter(index for index, _ in placed)
+    withheld = _shadowing_variables(content)
     for index, offset in placed:
-        if copies[index] == 1:
+        if copies[index] == 1 and index not in withheld:
             offsets[index] = offset
 
     steps = (step.statement for step in plan.layout.steps)
@@ -76,9 +77,17 @@ def check_offline_plan(content: bytes) -> int:
         words = reader.offline_plan()
         if words is None:
             raise InputError(f"the model has no {OFFLINE_PLAN} plan to check")
-        count = sum(_tensor_counts(content))
+        counts = _tensor_counts(content)
+        count = sum(counts)
         if len(words) < _HEADER_WORDS + count or words[2] != count:
             raise UnsafePlanError(f"the plan does not list the model's {count} tensors")
+        for index, subgraph in _shadowing_variables(content).items():
+            own = words[_HEADER_WORDS + sum(counts[:subgraph]) + index]
+            if own == _LEFT_TO_THE_RUNTIME != words[_HEADER_WORDS + index]:
+                raise UnsafePlanError(
+                    f"the plan gives tensor {index} an offset, so the interpreter gives no memory "
+                    f"to the variable of that number in subgraph {subgraph}; leave it at -1"
+                )
         lives = _Lifetimes(reader).lives
     planned = {
         f"{life.tensor.name} (subgraph {life.subgraph}, tensor {life.tensor.index})": life
@@ -101,6 +110,20 @@ def check_offline_plan(content: bytes) -> int:
 def _tensor_counts(content: bytes) -> list[int]:
     model = tflite.Model.GetRootAs(content, 0)
     return [model.Subgraphs(index).TensorsLength() for index in range(model.SubgraphsLength())]
+
+
+def _shadowing_variables(content: bytes) -> dict[int, int]:
+    """The tensor indices of variables in later subgraphs, each with its subgraph.
+
+    To tell if a variable has an offset, the interpreter looks up its index in the first subgraph.
+    """
+    model = tflite.Model.GetRootAs(content, 0)
+    return {
+        index: subgraph
+        for subgraph, count in enumerate(_tensor_counts(content))
+        for index in range(count if subgraph else 0)
+        if model.Subgraphs(subgraph).Tensors(index).IsVariable()
+    }
 
 
 @dataclass
