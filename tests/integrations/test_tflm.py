@@ -142,6 +142,24 @@ def test_a_variable_in_a_subgraph_gets_its_memory(tmp_path, capfd):
         snugfit.check_tflm_plan(damaged(path, shadow))
 
 
+def test_a_negative_offset_is_found(branches):
+    def underflow(words, slots, nodes):
+        words[slots["wide1"]] = -16
+
+    with pytest.raises(UnsafePlanError, match="before the arena's start: -16"):
+        snugfit.check_tflm_plan(damaged(branches, underflow))
+
+
+def test_the_last_of_several_plans_is_judged(branches):
+    content = snugfit.plan_for_tflm(branches).content
+    words, alias = Reader(content).offline_plan().copy(), OFFLINE_PLAN.upper()
+    words[3:] = 0
+    content = writer.reordered(content, range(operator_count(content)), {alias: words.tobytes()})
+    branches.write_bytes(content.replace(alias.encode(), OFFLINE_PLAN.encode()))
+    with pytest.raises(UnsafePlanError):
+        snugfit.check_tflm_plan(branches)
+
+
 def test_velas_plan_is_accepted_and_not_replaced(corpus):
     path = corpus / "models/person_detect_vela.tflite"
     assert snugfit.check_tflm_plan(path) > 0

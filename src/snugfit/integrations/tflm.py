@@ -81,6 +81,8 @@ def check_offline_plan(content: bytes) -> int:
         count = sum(counts)
         if len(words) < _HEADER_WORDS + count or words[2] != count:
             raise UnsafePlanError(f"the plan does not list the model's {count} tensors")
+        if (lowest := words[_HEADER_WORDS:][:count].min(initial=0)) < _LEFT_TO_THE_RUNTIME:
+            raise UnsafePlanError(f"the plan has an offset before the arena's start: {lowest:,}")
         for index, subgraph in _shadowing_variables(content).items():
             own = words[_HEADER_WORDS + sum(counts[:subgraph]) + index]
             if own == _LEFT_TO_THE_RUNTIME != words[_HEADER_WORDS + index]:

@@ -88,7 +88,8 @@ class Reader:
     def offline_plan(self) -> Array | None:
         """Its words: a version, two counts, and an offset for each tensor of each subgraph."""
         self._charge(self._model.MetadataLength())
-        for entry in map(self._model.Metadata, range(self._model.MetadataLength())):
+        # Of several, TFLite Micro follows the last.
+        for entry in map(self._model.Metadata, reversed(range(self._model.MetadataLength()))):
             if self._text(entry.Name()) == OFFLINE_PLAN:
                 raw = self._bytes("the offline plan", entry.Buffer())
                 return np.frombuffer(b"" if raw is None else raw[: len(raw) // 4 * 4], "<i4")
