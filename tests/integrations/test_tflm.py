@@ -2,6 +2,7 @@ import re
 
 import numpy as np
 import pytest
+import tflite
 
 import snugfit
 from snugfit.errors import InputError, UnsafePlanError
@@ -158,6 +159,24 @@ def test_the_last_of_several_plans_is_judged(branches):
     branches.write_bytes(content.replace(alias.encode(), OFFLINE_PLAN.encode()))
     with pytest.raises(UnsafePlanError):
         snugfit.check_tflm_plan(branches)
+
+
+@pytest.mark.needs_tflm
+def test_a_loops_condition_and_body_may_share_bytes(corpus, tmp_path, capfd):
+    original = (corpus / "models/litert_while.tflite").read_bytes()
+    model = tflite.Model.GetRootAs(original)
+    counts = [model.Subgraphs(n).TensorsLength() for n in range(model.SubgraphsLength())]
+    offsets = [
+        1024 * (subgraph > 0) + 64 * index
+        for subgraph, count in enumerate(counts)
+        for index in range(count)
+    ]
+    words = np.array([0, len(counts), len(offsets), *offsets], "<i4")
+    path, order = tmp_path / "m.tflite", range(operator_count(original))
+    path.write_bytes(writer.reordered(original, order, {OFFLINE_PLAN: words.tobytes()}))
+    frames = [[np.full(t.shape, 3, t.dtype.numpy) for t in Reader(original).subgraph(0).inputs]]
+    assert run(path.read_bytes(), frames, capfd)[0] == run(original, frames, capfd)[0]
+    assert snugfit.check_tflm_plan(path) > 1024
 
 
 def test_velas_plan_is_accepted_and_not_replaced(corpus):

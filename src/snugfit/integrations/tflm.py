@@ -155,11 +155,9 @@ class _Lifetimes:
         last = dict.fromkeys(subgraph.inputs, self._tick())
         for node in subgraph.nodes:
             start = self._time
-            inner = list(_called(node))
-            for callee in inner:
+            # Even a loop's subgraphs share nothing: values pass through the operator's outputs.
+            for callee in _called(node):
                 self._visit(callee, depth + 1)
-            if node.source.type == "WHILE":  # which hands values from each subgraph to the other
-                self._hold(inner, solver.Interval(start, self._time))
             read = list(filter(None, node.inputs))
             if node.custom_name == _VELA_OPERATOR:
                 # Its scratch stands for the whole arena, and its commands say when inputs die.
@@ -173,11 +171,6 @@ class _Lifetimes:
             if tensor.data is None:
                 life = self._lives.setdefault(tensor, _Life(tensor, index, []))
                 life.intervals.append(solver.Interval(first.get(tensor, 0), end))
-
-    def _hold(self, subgraphs: list[int], interval: solver.Interval) -> None:
-        for subgraph in map(self._reader.subgraph, subgraphs):
-            for tensor in subgraph.inputs:
-                self._lives[tensor].intervals.append(interval)
 
     def _tick(self) -> int:
         self._time += 1
