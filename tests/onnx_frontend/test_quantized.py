@@ -85,8 +85,8 @@ EXACT = {
     "halves": "net (int8[256] q) => (int8[256] y) {"
     " f = Cast <to = 1> (q) x = Mul (f, quarter) y = QuantizeLinear (x, s, z) }",
     "chain": "net (int8[256] q) => (int8[256] y) {"
-    " x = DequantizeLinear (q, t, z) g = HardSigmoid (x) m = Mul (x, g)"
-    " y = QuantizeLinear (m, t, z) }",
+    " x = DequantizeLinear (q, t, z) g = HardSigmoid (x) h = QuantizeLinear (g, t, z)"
+    " gate = DequantizeLinear (h, t, z) m = Mul (x, gate) y = QuantizeLinear (m, t, z) }",
     "unsigned": "net (uint8[1, 2, 4, 4] q) => (uint8[1, 2, 5, 5] y, float[1, 2, 5, 5] raw) {"
     " x = DequantizeLinear (q, t, u) r = QuantizeLinear (x, s, u) p = Pad (r, pads)"
     " y = MaxPool <kernel_shape = [2, 2]> (p) raw = Cast <to = 1> (y) }",

@@ -89,8 +89,9 @@ class _Rewriter:
 
     def _note_stored(self, real: Tensor, stored: Tensor) -> None:
         self._stored[real] = stored
-        every = replace(stored, shape=_BYTES.shape, data=_BYTES)
-        self._tables[real] = _Table(stored, every.real_values())
+        table = self._tables.get(stored, _Table(stored, _BYTES))
+        entries = replace(stored, shape=_BYTES.shape, data=table.values)
+        self._tables[real] = _Table(table.source, entries.real_values())
 
     def _moved_as_integers(self, operator: Operator) -> bool:
         """Dequantizes after a move instead of before it."""
@@ -135,12 +136,15 @@ class _Rewriter:
     def _computed(self, real: Tensor, output: Tensor, convert: Operator, moves: int) -> Tensor:
         if real.data is not None:
             return replace(output, data=_rounded(real.real_values(), output))
+        if real in self._stored and self._stored[real].quantization == output.quantization:
+            return self._stored[real]
         producer = self._graph.producers.get(real)
         operator = None
         if table := self._tables.get(real):
             entries = _rounded(table.values, output)
             if table.source.quantization == output.quantization and np.all(entries == _BYTES):
                 return table.source
+            self._tables[output] = _Table(table.source, entries)
             source = (convert if real in self._stored else producer or convert).source
             operator = Operator(op.LookUp(entries.tobytes()), (table.source,), (output,), source)
         elif producer and self._is_only_quantized(real):
