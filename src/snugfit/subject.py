@@ -5,7 +5,7 @@ from functools import cached_property
 from pathlib import Path
 
 from snugfit import passes
-from snugfit.backends.ethosu import strand_commands
+from snugfit.backends import recognize_compiled
 from snugfit.devices.placement import Placement, place
 from snugfit.devices.routing import Routing, route
 from snugfit.errors import InputError, unknown_name
@@ -66,7 +66,7 @@ class Subject:
 
     @property
     def has_state(self) -> bool:
-        return any(tensor.variable for tensor in self._stateful.tensors)
+        return any(tensor.variable for tensor in self._placement.graph.tensors)
 
     @cached_property
     def _feedback(self) -> dict[Tensor, Tensor]:
@@ -108,8 +108,12 @@ class Subject:
         return frame
 
     @cached_property
+    def _tidied(self) -> Graph:
+        return passes.everywhere(self._tidy, self._stateful)
+
+    @cached_property
     def _placement(self) -> Placement:
-        graph = passes.everywhere(self._tidy, self._stateful)
+        graph = passes.everywhere(recognize_compiled, self._tidied)
         return place(graph, self._settings.roster, self._settings.places)
 
     @property
@@ -121,7 +125,6 @@ class Subject:
         graph = self._placement.graph
         for backend in self._settings.backends.values():
             graph = passes.everywhere(backend.prepare, graph)
-        graph = passes.everywhere(strand_commands, graph)
         if self._frame:
             graph = passes.stream_input(graph, self._frame)
         return route(graph, self._settings.roster, self._settings.pins)
@@ -149,8 +152,8 @@ class Subject:
         if self._streamed:
             borrowed.add(graph.inputs[self._streamed.position])
         pins = {t: settings.pins[t.name] for t in graph.tensors if t.name in settings.pins}
-        placed = {t.name for t in self._placement.graph.tensors}
-        if merged := (placed & settings.pins.keys()) - {t.name for t in pins}:
+        used = {t.name for t in self._tidied.tensors}
+        if merged := (used & settings.pins.keys()) - {t.name for t in pins}:
             raise InputError(
                 f"{min(merged)!r} cannot be pinned: it exists only inside an accelerator's part "
                 "of the model; move an operator that uses it to the CPU with --place"

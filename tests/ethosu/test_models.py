@@ -212,6 +212,13 @@ def test_a_compiled_models_scratch_counts_once_and_not_as_state(corpus):
     assert "are for an ethos-u55-256, and the driver of an ethos-u55-128" in plan.summary()
 
 
+def test_a_compiled_models_scratch_may_be_external(corpus):
+    pools = (Pool("dtcm", devices=("cpu",)), Pool("sram", external=True))
+    board = Board((Device("cpu", "cortex-m55"), Device("npu", "ethos-u55-256")), pools)
+    plan = snugfit.compile(corpus / "models" / "person_detect_vela.tflite", board=board).plan
+    assert plan.pools["sram"] == plan.ram == 74464
+
+
 @pytest.mark.needs_tflm
 def test_a_compiled_models_offsets_are_honoured(tmp_path):
     net = Network()

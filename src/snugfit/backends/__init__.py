@@ -10,10 +10,28 @@ from snugfit.backends.dma import DmaBackend
 from snugfit.board import Board, Device
 from snugfit.board.model import canonical
 from snugfit.errors import InputError
+from snugfit.ir.graph import Graph
+from snugfit.ir.operations import Custom
 
-__all__ = ["Backend", "backend_for"]
+__all__ = ["Backend", "backend_for", "recognize_compiled"]
 
 _KINDS = (*CPUS, *ethosu.KINDS, opencl.KIND, "dma")
+# The custom operators that devices' own compilers write, by name.
+_COMPILED = {ethosu.CUSTOM_NAME: ethosu.as_compiled}
+
+
+def recognize_compiled(graph: Graph) -> Graph:
+    """Code that was compiled for a device is not the firmware's to define, on any board.
+
+    It becomes opaque: any CPU can plan it, and only that device's backend can run it.
+    """
+    operators = (
+        _COMPILED[custom.name](operator)
+        if isinstance(custom := operator.operation, Custom) and custom.name in _COMPILED
+        else operator
+        for operator in graph.operators
+    )
+    return replace(graph, operators=tuple(operators))
 
 
 def backend_for(device: Device, board: Board, host: str = "cpu", frugal: bool = True) -> Backend:

@@ -5,25 +5,23 @@ This module holds only what boards without that NPU need too. The rest starts in
 
 from dataclasses import replace
 
-from snugfit.ir.graph import Graph, Operator
-from snugfit.ir.operations import Custom, Opaque
+from snugfit.ir.graph import Operator
+from snugfit.ir.operations import Opaque
 
 KINDS = (*(f"ethos-u55-{macs}" for macs in (32, 64, 128, 256)), "ethos-u65-256", "ethos-u65-512")
 
 CUSTOM_NAME = "ethos-u"  # of the operator that Vela writes for each part
 OWN_INPUTS = 4  # of that operator, before the part's: commands, weights, scratch and fast scratch
 
-_NO_NPU = Opaque("Vela's commands, which run only on an Ethos-U, as with --board corstone-300")
+_COMMANDS = Opaque(
+    "Vela's commands, which run only on an Ethos-U, as with --board corstone-300", effects=True
+)
+
+
+def as_compiled(operator: Operator) -> Operator:
+    """Vela's operator, without the inputs that are the NPU's own: its scratch is no state."""
+    return replace(operator, operation=_COMMANDS, inputs=operator.inputs[OWN_INPUTS:])
 
 
 def is_compiled(operator: Operator) -> bool:
-    return isinstance(operator.operation, Custom) and operator.operation.name == CUSTOM_NAME
-
-
-def strand_commands(graph: Graph) -> Graph:
-    """Vela's operators that no NPU took are not for the firmware to define, and have no state."""
-    operators = (
-        replace(op, operation=_NO_NPU, inputs=op.inputs[OWN_INPUTS:]) if is_compiled(op) else op
-        for op in graph.operators
-    )
-    return replace(graph, operators=tuple(operators))
+    return operator.operation is _COMMANDS

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from snugfit.backends.ethosu import OWN_INPUTS
 from snugfit.backends.ethosu.executable import Executable, NpuPart, read_executable
 from snugfit.backends.ethosu.hardware import FAST_SCRATCH, INPUTS, SCRATCH, Memories, product_of
 from snugfit.backends.ethosu.lowering import area
@@ -13,7 +12,6 @@ from snugfit.ir.graph import Graph, Operator
 
 
 def adopt(graph: Graph, device: Device, memories: Memories) -> Graph:
-    """Their scratch tensors, which the file gives as inputs, are no state of ours."""
     own = [operator for operator in graph.operators if operator.device == device.name]
     executables = {operator: _read(operator, device, alone=len(own) == 1) for operator in own}
     shared = {}
@@ -25,15 +23,15 @@ def adopt(graph: Graph, device: Device, memories: Memories) -> Graph:
     adopted = {}
     used: frozenset[int] = frozenset()
     for operator, executable in executables.items():
-        part, inputs = NpuPart((executable,), shared, used), operator.inputs[OWN_INPUTS:]
-        adopted[operator] = replace(operator, operation=part, inputs=inputs, signature=None)
+        part = NpuPart((executable,), shared, used)
+        adopted[operator] = replace(operator, operation=part, signature=None)
         used |= executable.sizes.keys() & shared.keys()
     return replace(graph, operators=tuple(adopted.get(op, op) for op in graph.operators))
 
 
 def _read(operator: Operator, device: Device, alone: bool) -> Executable:
     assert isinstance(operator.origin, Origin)
-    inputs, outputs = operator.inputs[OWN_INPUTS:], operator.outputs
+    inputs, outputs = operator.inputs, operator.outputs
     try:
         executable = read_executable(operator.origin.node, inputs, outputs)
         if product_of(executable.payload.kind) != product_of(device.kind):
