@@ -94,3 +94,11 @@ def test_bytes_reused_within_a_parallel_loop():
             main.kernel("use", reads=[buffer], writes=[y])
     with pytest.raises(UnsafePlanError, match="share bytes in a parallel loop"):
         check(moved_onto(layout_of(main), "b", "a"))
+
+
+def test_an_unused_input_on_top_of_a_used_one():
+    main = FunctionBuilder("main")
+    main.input("unused", 16)
+    main.kernel("copy", reads=[main.input("x", 16)], writes=[main.output("y", 16)])
+    with pytest.raises(UnsafePlanError, match="the caller of 'main' reads byte 0 of 'unused'"):
+        check(moved_onto(layout_of(main), "unused", "x"))

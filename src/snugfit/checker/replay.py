@@ -62,11 +62,14 @@ class Replay:
         for statement in function.body:
             if isinstance(statement, Allocate) and statement.buffer in entry.inputs:
                 scope[statement.buffer] = _locate(statement.buffer, statement.address)
-        for value in (*self._state.values(), *(scope[buffer] for buffer in entry.inputs)):
+        caller = f"the caller of {function.name!r}"
+        given = (*self._state.values(), *(scope[buffer] for buffer in entry.inputs))
+        for value in given:
             self._write(_whole(value))
+        for value in given:  # they come in any order, so even unread bytes must be their own
+            self._read(_whole(value), caller)
         self._block(function.body, scope, function)
         results = (scope[buffer] for buffer in entry.outputs + entry.preserved)
-        caller = f"the caller of {function.name!r}"
         for value in (*self._state.values(), *results):
             self._read(_whole(value), caller)
         if entry.host:
