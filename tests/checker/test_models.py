@@ -9,9 +9,10 @@ import snugfit
 from snugfit.board import Board, Device, Pool
 from snugfit.checker import check
 from snugfit.errors import UnsafePlanError
-from snugfit.ir.buffer import Access, Kind
-from snugfit.ir.launch import Launch, Stream
-from snugfit.ir.program import Address
+from snugfit.ir.buffer import Access, Buffer, Kind, Operand, Reach, Rows
+from snugfit.ir.launch import Kernel, Launch, Stream
+from snugfit.ir.program import Address, Allocate, Entry, Function, Program
+from snugfit.planner import Planner
 from tests.checker.damage import body_of, moved, moved_onto, named, ring_shortened, with_body
 from tests.support.random_networks import random_network
 from tests.support.tflite_builder import Network
@@ -151,7 +152,7 @@ def test_every_ring_one_row_too_short(tmp_path):
     }
     assert len(rings) == 3
     for ring in rings:
-        refused(ring_shortened(layout, ring), "reads byte")
+        refused(ring_shortened(layout, ring), "reads byte|its ring has")
 
 
 def really_works(layout):
@@ -204,3 +205,22 @@ def test_the_verdict_is_that_of_a_run_byte_by_byte(tmp_path):
             else:
                 refused(damaged, "reads byte|same bytes")
     assert 10 < sum(verdicts) < 90
+
+
+def test_a_band_that_laps_its_ring_where_the_lost_rows_are_never_read():
+    x, ring, y = Buffer("x", 16), Buffer("ring", 4), Buffer("y", 4)
+
+    def launch(height, source, read, target, written):
+        operands = (
+            Operand("input", source, Access.READ, read),
+            Operand("output", target, Access.WRITE, written),
+        )
+        return Launch(Kernel("rows"), operands, "cpu", height)
+
+    body = (
+        *map(Allocate, (x, ring, y)),
+        launch(4, x, Rows(4, 4), ring, Rows(4, 4, ring=1)),
+        launch(1, ring, Rows(4, 4, Reach(offset=3), ring=1), y, Rows(1, 4)),
+    )
+    program = Program((Entry(Function("main", (), body), (x,), (y,)),))
+    refused(Planner(Board()).place(program), "4 rows of 'ring' at once, but its ring has 1")

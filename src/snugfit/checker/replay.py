@@ -143,6 +143,7 @@ class Replay:
             value = _look_up(scope, operand.buffer)
             self._reach(value, operand.device or launch.device, who)
             self._check_pointer(operand, value, who)
+            _check_ring(operand, rows, who)
             footprint.append((operand, list(_claims(value, operand.spans(rows), who))))
         _check_hazards(launch, footprint, who)
 
@@ -228,6 +229,15 @@ def _check_hazards(launch: Launch, footprint: list[tuple[Operand, list[_Claim]]]
                 f"{who} uses {read.buffer.name!r} and writes {written.buffer.name!r} "
                 f"in the same bytes, near {_show(ones[0].where)}"
             )
+
+
+def _check_ring(operand: Operand, rows: range, who: str) -> None:
+    """Were two rows of one call to share a slot, either might be the one that stays."""
+    if operand.rows and len(touched := operand.rows.touched(rows)) > operand.rows.slots:
+        raise UnsafePlanError(
+            f"{who} uses {len(touched)} rows of {operand.buffer.name!r} at once, "
+            f"but its ring has {operand.rows.slots}"
+        )
 
 
 def _hold_exclusively(footprint: Memory, claims: list[_Claim]) -> None:
