@@ -224,3 +224,11 @@ def test_a_band_that_laps_its_ring_where_the_lost_rows_are_never_read():
     )
     program = Program((Entry(Function("main", (), body), (x,), (y,)),))
     refused(Planner(Board()).place(program), "4 rows of 'ring' at once, but its ring has 1")
+
+
+def test_a_streamed_input_asked_for_from_the_bottom(tmp_path):
+    net = Network(0)
+    net.mean(net.conv(net.input((1, 24, 8, 4)), 4, kernel=1))
+    layout = snugfit.plan(net.save(tmp_path / "m.tflite"), stream_input=True).layout
+    body = (replace(s, upward=True) if isinstance(s, Stream) else s for s in body_of(layout))
+    refused(with_body(layout, body), "needs its rows from the top")

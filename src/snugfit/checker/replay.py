@@ -90,6 +90,7 @@ class Replay:
                 case Launch():
                     self._call(statement, range(statement.height), scope)
                 case Stream():
+                    _check_direction(statement)
                     for launch, rows in statement.calls():
                         self._call(launch, rows, scope)
                 case View():
@@ -229,6 +230,12 @@ def _check_hazards(launch: Launch, footprint: list[tuple[Operand, list[_Claim]]]
                 f"{who} uses {read.buffer.name!r} and writes {written.buffer.name!r} "
                 f"in the same bytes, near {_show(ones[0].where)}"
             )
+
+
+def _check_direction(stream: Stream) -> None:
+    for launch in (stage.launch for stage in stream.stages):
+        if stream.upward and launch.kernel.ascending:
+            raise UnsafePlanError(f"{describe(launch)} needs its rows from the top, but sweeps up")
 
 
 def _check_ring(operand: Operand, rows: range, who: str) -> None:
