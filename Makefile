@@ -10,13 +10,25 @@ INSTALL := PIP_CONSTRAINT=constraints.txt PIP_BUILD_CONSTRAINT=constraints.txt \
 C_FAMILY := $(shell find $(wildcard src tests examples benchmarks) -name '*.[ch]' -o -name '*.cc')
 BUILD_INPUTS := pyproject.toml constraints.txt CMakeLists.txt $(wildcard src/snugfit/solver/core/*)
 
-.PHONY: demo test lint bench docs
+.PHONY: demo test test-intel-opencl lint bench docs
 
 demo: .venv/core.stamp
 	@$(MAKE) --no-print-directory -C examples/demo PYTHON=../../$(BIN)/python SNUGFIT=../../$(BIN)/snugfit
 
 test: .venv/dev.stamp
 	$(BIN)/pytest $(PYTEST_FLAGS)
+
+# Intel's runtime for x86-64 CPUs makes images over buffers, which PoCL does not. It takes 600 MB.
+INTEL_OPENCL ?= $(CURDIR)/build/intel-opencl
+CONDA ?= micromamba
+
+test-intel-opencl: .venv/dev.stamp | $(INTEL_OPENCL)/etc/OpenCL/vendors
+	OCL_ICD_VENDORS='$(INTEL_OPENCL)/etc/OpenCL/vendors' \
+		LD_LIBRARY_PATH='$(INTEL_OPENCL)/lib/intel-ocl-cpu' CI=true \
+		$(BIN)/pytest $(PYTEST_FLAGS) -m 'slow or not slow' tests/opencl
+
+$(INTEL_OPENCL)/etc/OpenCL/vendors:
+	$(CONDA) create --yes --prefix '$(INTEL_OPENCL)' --channel conda-forge intel-opencl-rt
 
 lint: .venv/dev.stamp
 	$(BIN)/ruff check .

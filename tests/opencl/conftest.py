@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from snugfit.backends.opencl.platform import present_device
+from snugfit.backends.opencl.presence import present_device
 from snugfit.errors import MissingToolError
 
 

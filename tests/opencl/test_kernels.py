@@ -5,6 +5,7 @@ import pytest
 
 import snugfit
 from snugfit.backends.opencl import support, textures
+from tests.models.graphs import branch, loop, plain_input
 from tests.opencl.boards import clones, present
 from tests.opencl.standalone import assert_matches_litert
 from tests.support.random_networks import random_network
@@ -21,8 +22,8 @@ BOARDS = [
 SHAPE = (2, 7, 6, 5)
 
 
-def applied(net, code, inputs, shape=None, table=None, **options):
-    result = net.tensor(shape or inputs[0].shape, "float32")
+def applied(net, code, inputs, shape=None, table=None, dtype="float32", **options):
+    result = net.tensor(shape or inputs[0].shape, dtype)
     net.operator(code, inputs, [result], table, **options)
     return result
 
@@ -38,7 +39,7 @@ def layers_with_weights(net):
     x = net.input(SHAPE, "float32")
     strided = net.conv(x, 7, kernel=(3, 2), stride=(2, 1), activation="RELU6")
     return [
-        net.conv(strided, 9, kernel=(2, 3), dilation=(1, 2), padding="VALID", bias=False),
+        net.conv(strided, 9, kernel=(2, 3), dilation=(1, 2), padding="VALID"),
         net.depthwise(strided, stride=2, activation="RELU"),
         net.depthwise(x, kernel=(2, 3), dilation=2, multiplier=3),
         net.conv(net.pad(x, [(0, 0), (1, 2), (0, 1), (0, 0)]), 4, padding="VALID"),
@@ -133,13 +134,34 @@ def test_lanes_past_the_last_channel_stay_zero(device, tmp_path):
     assert clones(plan)[0].scopes[-1] == textures.WEIGHT
 
 
-@pytest.mark.parametrize("options", [{"io": "caller"}, {"optimize": "none"}], ids=str)
+@pytest.mark.parametrize(
+    "options", [{"io": "caller"}, pytest.param({"optimize": "none"}, marks=slow)], ids=str
+)
 def test_the_cpu_takes_turns_with_the_device(options, device, tmp_path):
     net = Network()
     x = net.conv(net.input(SHAPE, "float32"), 6)
     y = net.conv(net.softmax(net.transpose(x, (0, 2, 1, 3))), 4)
     model = net.save(tmp_path / "m.tflite", [y, net.conv(x, 2)])
     result = snugfit.verify(model, board="adreno", runs=2, **options)
+    assert result.ok, result.summary()
+
+
+def test_the_device_works_inside_branches_and_loops(device, tmp_path):
+    def below_three(net, count, _):
+        return [applied(net, "LESS", [count, net.integers([3])], dtype="bool")]
+
+    def step(net, count, x):
+        following = applied(net, "ADD", [count, net.integers([1])], None, "AddOptions", "int32")
+        return [following, net.conv(net.conv(x, 4), SHAPE[3], activation="RELU_N1_TO_1")]
+
+    net = Network()
+    x, flag = net.conv(net.input(SHAPE, "float32"), SHAPE[3]), plain_input(net, (1,), "bool")
+    (x,) = branch(net, flag, [x], lambda n, x: [n.conv(x, SHAPE[3])], lambda n, x: [n.add(x, x)])
+    _, x = loop(net, [net.integers([0]), x], below_three, step)
+    model = net.save(tmp_path / "m.tflite", [x])
+    assert len(clones(snugfit.plan(model, board="adreno"))) == 5
+    inputs = {flag.name: np.array([[True], [False]])}
+    result = snugfit.verify(model, board="adreno", inputs=inputs)
     assert result.ok, result.summary()
 
 

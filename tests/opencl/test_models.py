@@ -47,6 +47,15 @@ def test_verify_keeps_what_the_board_asks_for(name, change, corpus, device):
     assert result.ok, result.summary()
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "file", ["mp_selfie_segmentation.tflite", "dtln_1_float.tflite", "fastestdet.onnx"]
+)
+def test_models_that_go_back_and_forth_between_the_devices(file, corpus, device):
+    result = snugfit.verify(corpus / "models" / file, board="adreno", runs=2)
+    assert result.ok, result.summary()
+
+
 @pytest.mark.parametrize("name", MODELS[1:])
 def test_device_memory_is_a_third_of_one_allocation_for_each_tensor(name, corpus):
     for form, most in (("pooled", 1.1), ("image objects", 2)):

@@ -6,7 +6,7 @@ from functools import cached_property, partial
 from typing import Any
 
 from snugfit.backends.backend import Backend
-from snugfit.backends.opencl import KIND, checks, platform, sharing, support, textures
+from snugfit.backends.opencl import KIND, checks, presence, sharing, support, textures
 from snugfit.backends.opencl.inventory import Inventory, Memory
 from snugfit.backends.opencl.launches import DeviceKernel
 from snugfit.backends.opencl.lowering import Lowering
@@ -52,7 +52,7 @@ class OpenClBackend(Backend):
                 )
 
     def as_present(self, board: Board) -> Board:
-        present = platform.present_device()
+        present = presence.present_device()
         properties = present.tightened(self.properties)
         device = replace(self.device, properties=tuple(asdict(properties).items()))
 
@@ -122,7 +122,7 @@ class OpenClBackend(Backend):
     def _rig(self) -> Rig:
         tolerance = TOLERANCES[self.properties.element]
         dense = partial(textures.dense_bytes, properties=self.properties)
-        return Rig(platform.rig_source, platform.present_name, dense, ("OpenCL",), tolerance)
+        return Rig(presence.rig_source, presence.present_name, dense, ("OpenCL",), tolerance)
 
     @property
     def _pools(self) -> list[Pool]:

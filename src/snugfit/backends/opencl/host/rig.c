@@ -1,4 +1,4 @@
-/* Gives a library under `snugfit verify` the OpenCL device present. platform.py defines RIG_*. */
+/* Gives a library under `snugfit verify` the OpenCL device present. presence.py defines RIG_*. */
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
 #include <stdio.h>
