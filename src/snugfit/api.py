@@ -17,7 +17,6 @@ from snugfit.frontends import model_file
 from snugfit.integrations import tflm
 from snugfit.ir.layout import Layout
 from snugfit.ir.operations import Custom
-from snugfit.ir.program import Program
 from snugfit.options import STATE_POOL, Goal, Io, Options, Settings, StrPath, settle
 from snugfit.planner import Planner, ShortageError
 from snugfit.report.tflm_arena import greedy_arena
@@ -56,20 +55,18 @@ def _plan(models: Sequence[StrPath], settings: Settings) -> Plan:
     planner = _planner(settings, subjects)
     _log.info("Scheduling and placing")
     try:
-        choices = [selection.choose(s.name, s.scheduler, planner, settings.goal) for s in subjects]
-        layout = choices[0].layout
-        if len(choices) > 1:
-            layout = planner.place(Program(tuple(c.program.entries[0] for c in choices)))
+        choice = selection.choose({s.name: s.scheduler for s in subjects}, planner, settings.goal)
     except ShortageError as error:
         raise DoesNotFitError(f"{error}{_advice(error, settings)}") from None
     _log.info("Checking")
+    layout = choice.layout
     _check(layout, settings)
-    planned = zip(subjects, choices, layout.program.entries, strict=True)
+    planned = zip(subjects, layout.program.entries, strict=True)
     return Plan(
         prefix(settings.name or "_".join(subject.name for subject in subjects)),
         settings.cpu.kind,
         settings.goal.value,
-        tuple(subject.planned(choice.schedule, entry) for subject, choice, entry in planned),
+        tuple(each.planned(choice.schedules[each.name], entry) for each, entry in planned),
         layout,
         {name: backend.describe(layout) for name, backend in settings.backends.items()},
     )
@@ -131,7 +128,7 @@ def trade_off(model: StrPath, **options: Unpack[Options]) -> list[TradeOff]:
     choices = selection.trade_off(subject.name, subject.scheduler, _planner(settings, [subject]))
     for choice in choices:
         _check(choice.layout, settings)
-    return [TradeOff(c.layout.ram, round(c.schedule.instructions)) for c in choices]
+    return [TradeOff(c.layout.ram, round(c.schedules[subject.name].instructions)) for c in choices]
 
 
 def plan_for_tflm(model: StrPath, **options: Unpack[Options]) -> TflmModel:

@@ -1,6 +1,6 @@
-"""Ranks a model's schedules by real placements."""
+"""Ranks the models' schedules by real placements."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import chain
 
@@ -14,86 +14,122 @@ from snugfit.schedule import Partition, Scheduler, assemble
 # Limits to try, as multiples of the least estimate: a tight schedule may pack badly.
 _SLACKS = (1, 1.02, 1.06, 1.15)
 
+_Schedules = Mapping[str, Partition]  # by the model's name
+
 
 @dataclass(frozen=True)
 class Choice:
-    schedule: Partition
-    program: Program  # before placement
+    schedules: _Schedules
     layout: Layout
 
 
-def choose(name: str, scheduler: Scheduler, planner: Planner, goal: Goal) -> Choice:
+@dataclass(frozen=True)
+class _Miss:
+    schedules: _Schedules
+    error: ShortageError
+
+
+def choose(schedulers: Mapping[str, Scheduler], planner: Planner, goal: Goal) -> Choice:
     """Ranking always counts its work. Only the winner is searched by the clock."""
-    trials = _Trials(name, replace(planner, time_limit=None))
-    if goal is Goal.RAM:
-        choice = trials.smallest(scheduler)
-    else:
-        choice = trials.first_to_fit(chain([scheduler.fastest], _smaller(scheduler, planner)))
-    if choice is None:
-        schedule, error = trials.nearest_miss()
-        if planner.time_limit is None:
-            raise error
-        program = Program((assemble(name, schedule),))
-        return Choice(schedule, program, planner.place(program))
+    counted = replace(planner, time_limit=None)
+    alone = [_Trials(name, counted, {}).best(each, goal) for name, each in schedulers.items()]
+    best = alone[0]
+    if len(alone) > 1:
+        together = {name: found for each in alone for name, found in each.schedules.items()}
+        best = _place(together, counted)
+        if isinstance(best, _Miss) and all(isinstance(each, Choice) for each in alone):
+            best = _make_room(schedulers, counted, goal)
     if planner.time_limit is not None:
-        return replace(choice, layout=planner.place(choice.program))
-    return choice
+        best = min(_place(best.schedules, planner), best, key=_fit_then_size)
+    if isinstance(best, _Miss):
+        raise best.error
+    return best
 
 
 def trade_off(name: str, scheduler: Scheduler, planner: Planner) -> list[Choice]:
     """The schedules that fit and that no other beats in both RAM and speed, fastest first."""
-    trials = _Trials(name, replace(planner, time_limit=None))
+    trials = _Trials(name, replace(planner, time_limit=None), {})
     choices: list[Choice] = []
     for schedule in scheduler.frontier(scheduler.fastest.peak):
         choice = min(trials.fitting([schedule]), key=_ram, default=None)
         if choice and (not choices or _ram(choice) < _ram(choices[-1])):
             choices.append(choice)
     if not choices:
-        raise trials.nearest_miss()[1]
+        raise trials.nearest_miss().error
     return choices
 
 
+def _make_room(schedulers: Mapping[str, Scheduler], planner: Planner, goal: Goal) -> Choice | _Miss:
+    """Models that fit alone may not fit beside each other's state.
+
+    All start at their smallest, and then each in turn takes what the others leave.
+    """
+    smallest = {n: trade_off(n, each, planner)[-1].schedules[n] for n, each in schedulers.items()}
+    best = _place(smallest, planner)
+    for name, scheduler in schedulers.items():
+        if isinstance(best, Choice):
+            better = _Trials(name, planner, best.schedules).best(scheduler, goal)
+            best = better if isinstance(better, Choice) else best
+    return best
+
+
 class _Trials:
-    def __init__(self, name: str, planner: Planner) -> None:
+    """Places one model's schedules, beside those that the other models have in `company`."""
+
+    def __init__(self, name: str, planner: Planner, company: _Schedules) -> None:
         self._name = name
         self._planner = planner
+        self._company = company
         self._tried: set[Partition] = set()
-        self._misses: list[tuple[Partition, ShortageError]] = []
+        self._misses: list[_Miss] = []
 
-    def smallest(self, scheduler: Scheduler) -> Choice | None:
+    def best(self, scheduler: Scheduler, goal: Goal) -> Choice | _Miss:
+        if goal is Goal.RAM:
+            return self._smallest(scheduler) or self.nearest_miss()
+        fastest_first = chain([scheduler.fastest], _smaller(scheduler, self._planner))
+        return self._first_to_fit(fastest_first) or self.nearest_miss()
+
+    def fitting(self, schedules: Iterable[Partition]) -> Iterator[Choice]:
+        for schedule in schedules:
+            yield from filter(None, map(self._try, schedule.orientations()))
+
+    def nearest_miss(self) -> _Miss:
+        return min(self._misses, key=lambda miss: miss.error.missing)
+
+    def _smallest(self, scheduler: Scheduler) -> Choice | None:
         choices = list(self.fitting([scheduler.fastest]))
         estimate = scheduler.frugal().peak
         for slack in _SLACKS:
             for schedule in scheduler.within(int(estimate * slack)).orientations():
                 if all(schedule.peak < _ram(choice) for choice in choices):
-                    choices += filter(None, [self._place(schedule)])
+                    choices += filter(None, [self._try(schedule)])
         # To fit at all is worth more instructions than to be small is.
-        return min(choices, key=_ram, default=None) or self.first_to_fit(
+        return min(choices, key=_ram, default=None) or self._first_to_fit(
             scheduler.frontier(estimate)
         )
 
-    def first_to_fit(self, schedules: Iterable[Partition]) -> Choice | None:
+    def _first_to_fit(self, schedules: Iterable[Partition]) -> Choice | None:
         return next(self.fitting(schedules), None)
 
-    def fitting(self, schedules: Iterable[Partition]) -> Iterator[Choice]:
-        for schedule in schedules:
-            yield from filter(None, map(self._place, schedule.orientations()))
-
-    def nearest_miss(self) -> tuple[Partition, ShortageError]:
-        return min(self._misses, key=lambda miss: miss[1].missing)
-
-    def _place(self, schedule: Partition) -> Choice | None:
+    def _try(self, schedule: Partition) -> Choice | None:
         if schedule in self._tried:
             return None
         self._tried.add(schedule)
-        program = Program((assemble(self._name, schedule),))
-        try:
-            return Choice(schedule, program, self._planner.place(program))
-        except ShortageError as error:
-            if error.kind is PoolKind.CONSTANT:  # which no schedule changes
-                raise
-            self._misses.append((schedule, error))
-            return None
+        outcome = _place({**self._company, self._name: schedule}, self._planner)
+        if isinstance(outcome, Choice):
+            return outcome
+        self._misses.append(outcome)
+        return None
+
+
+def _place(schedules: _Schedules, planner: Planner) -> Choice | _Miss:
+    program = Program(tuple(assemble(name, schedule) for name, schedule in schedules.items()))
+    try:
+        return Choice(schedules, planner.place(program))
+    except ShortageError as error:
+        if error.kind is PoolKind.CONSTANT:  # which no schedule changes
+            raise
+        return _Miss(schedules, error)
 
 
 def _smaller(scheduler: Scheduler, planner: Planner) -> Iterator[Partition]:
@@ -107,3 +143,7 @@ def _smaller(scheduler: Scheduler, planner: Planner) -> Iterator[Partition]:
 
 def _ram(choice: Choice) -> int:
     return choice.layout.workspace
+
+
+def _fit_then_size(outcome: Choice | _Miss) -> tuple[int, int]:
+    return (0, _ram(outcome)) if isinstance(outcome, Choice) else (1, outcome.error.missing)
