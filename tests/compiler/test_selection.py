@@ -4,6 +4,7 @@ import pytest
 
 import snugfit
 from snugfit import solver
+from snugfit.board import Board, Pool, PoolKind
 from snugfit.errors import DoesNotFitError
 from tests.support.tflite_builder import Network
 
@@ -40,3 +41,10 @@ def test_a_model_makes_room_for_anothers_state(large, tmp_path):
 def test_several_models_are_searched_by_the_clock_once(small, large, time_limits):
     snugfit.plan(small, large, time_limit=0.05)
     assert [pool for pool, _ in time_limits].count("workspace") == 1
+
+
+@pytest.mark.parametrize("constants", [["flash"], ["itcm", "flash"]])
+def test_the_time_limit_is_for_all_pools_together(small, time_limits, constants):
+    board = Board(constant_pools=tuple(Pool(name, PoolKind.CONSTANT) for name in constants))
+    snugfit.plan(small, board=board, time_limit=0.05)
+    assert sum(limit for _, limit in time_limits) == 0.05

@@ -31,9 +31,8 @@ class Planner:
         workspace = problems.workspace(
             reuse=self.reuse, overlap=self.overlap, allotters=self.allotters
         )
-        solutions = [
-            self._solve(problem, program, timeline) for problem in (workspace, problems.constants())
-        ]
+        timed = zip((workspace, problems.constants()), self._time_limits(), strict=True)
+        solutions = [self._solve(problem, limit, program, timeline) for problem, limit in timed]
         slots = {name: slot for solution in solutions for name, slot in solution.slots.items()}
         placed = {buffer: slots[name] for buffer, name in problems.ids.items()}
 
@@ -65,10 +64,16 @@ class Planner:
         bounds = (solution.lower_bounds[pool.name] for pool in pools if not pool.device_memory)
         return max(bounds, default=0)
 
+    def _time_limits(self) -> tuple[float | None, float | None]:
+        """For the workspace and the constants. In one pool, constants have only padding to gain."""
+        if self.time_limit is None or len(self.board.constant_pools) == 1:
+            return self.time_limit, None
+        return self.time_limit / 2, self.time_limit / 2
+
     def _solve(
-        self, problem: solver.Problem, program: Program, timeline: Timeline
+        self, problem: solver.Problem, limit: float | None, program: Program, timeline: Timeline
     ) -> solver.Solution:
         try:
-            return solver.solve(problem, self.algorithm, time_limit=self.time_limit)
+            return solver.solve(problem, self.algorithm, time_limit=limit)
         except solver.NoPlacementError as error:
             raise explain(error, self.board, program, timeline) from None
