@@ -13,6 +13,7 @@ from snugfit.codegen.kernels import kernel_source
 from snugfit.codegen.literals import literal, pool_lines
 from snugfit.codegen.names import comment, identifier
 from snugfit.codegen.state import resets
+from snugfit.errors import InputError
 from snugfit.ir.plan import PlannedModels
 from snugfit.ir.tensor import DType
 
@@ -53,6 +54,8 @@ def emit(plan: PlannedModels, probe: bool = False) -> dict[str, str]:
     files = {f"{plan.name}_kernels.h": render("kernels.h", kernels=kernel_source(layout))}
     parts = []
     for model in plan.models:
+        if model.name.lower() == f"{plan.name}_kernels".lower():
+            raise InputError(f"{model.name}.h is the header of the kernels; rename {model.path}")
         interface = interface_of(plan, model)
         body = Body(layout, interface, environment, probe)
         parts.append((model.entry, interface, body))
