@@ -62,7 +62,9 @@ def run_with_double(library, original, inputs, folder, *, target="host", fast_me
 
 def _between(graph, first, last):
     named = {tensor.name: tensor for tensor in graph.tensors}
-    inputs, outputs = ([named[tensor["name"]] for tensor in side] for side in (first, last))
+    inputs, outputs = (
+        [named[tensor["name"].removesuffix("@npu")] for tensor in side] for side in (first, last)
+    )
     needed, origins = set(outputs), []
     for operator in reversed(graph.operators):
         if (needed - set(inputs)).intersection(operator.outputs):

@@ -2,8 +2,6 @@
 
 import csv
 import json
-import subprocess
-import sys
 from dataclasses import replace
 
 import pytest
@@ -18,6 +16,7 @@ from tests.support.reference import random_inputs, run_tflm
 from tests.support.tflite_builder import Network
 
 CORSTONE = {"board": "corstone-300", "name": "model"}
+U55 = (Device("cpu", "cortex-m55"), Device("npu", "ethos-u55-128"))
 
 
 @pytest.fixture
@@ -44,8 +43,8 @@ def integer_sandwich(tmp_path):
 
 
 def by_vela(path, *flags, kind="ethos-u55-128"):
-    command = [sys.executable, "-m", "ethosu.vela", path, f"--accelerator-config={kind}", *flags]
-    subprocess.run([*command, f"--output-dir={path.parent}"], check=True, capture_output=True)
+    arguments = (path.name, f"--accelerator-config={kind}", "--output-dir=.", *flags)
+    vela._execute(path.parent, *arguments).check_returncode()
     return path.with_stem(f"{path.stem}_vela")
 
 
@@ -155,21 +154,40 @@ def test_the_npu_works_only_in_pools_that_it_reaches(integer_sandwich):
     assert used == {"sram", "constants"}
 
 
+@pytest.mark.needs_tflm
+def test_a_parts_tensors_may_be_pinned_out_of_its_reach(tmp_path):
+    net = Network()
+    net.conv(net.input((1, 6, 6, 3), name="image"), 4, name="result")
+    path, pins = net.save(tmp_path / "m.tflite"), {"image": "dtcm", "result": "dtcm"}
+    board = Board(U55, (Pool("dtcm", devices=("cpu",)), Pool("sram")))
+    library = snugfit.compile(path, board=board, pins=pins, cpu="portable", name="model")
+    assert_matches_tflm(library, path, tmp_path)
+
+
+def test_the_firmware_copies_to_an_npu_that_shares_no_pool(tmp_path):
+    net = Network()
+    net.conv(net.input((1, 6, 6, 3)), 4)
+    board = Board(U55, (Pool("dtcm", devices=("cpu",)), Pool("sram", devices=("npu",))))
+    library = snugfit.compile(net.save(tmp_path / "m.tflite"), board=board)
+    assert "m_device_copy" in library.files["m.h"]
+
+
 def test_a_pool_one_byte_short_is_refused(integer_sandwich):
     needed = snugfit.plan(integer_sandwich, **CORSTONE).lower_bound
     with pytest.raises(DoesNotFitError, match="sram"):
         snugfit.plan(integer_sandwich, ram=needed - 1, **CORSTONE)
 
 
-def test_the_summary_gives_velas_reasons_and_nothing_leaks(sandwich, tmp_path, monkeypatch, capfd):
-    monkeypatch.chdir(tmp_path)
-    before = set(tmp_path.iterdir())
-    first = snugfit.compile(sandwich, **CORSTONE)
-    assert "Vela says: Operation has tensor with unsupported DataType" in first.plan.summary()
+def test_the_summary_gives_velas_reasons_and_nothing_leaks(sandwich, cold_vela, monkeypatch, capfd):
+    earlier = snugfit.compile(sandwich, **CORSTONE)
+    cold_vela()
+    monkeypatch.chdir(sandwich.parent)
+    before = set(sandwich.parent.iterdir())
+    library = snugfit.compile(sandwich, **CORSTONE)
+    assert "Vela says: Operation has tensor with unsupported DataType" in library.plan.summary()
     assert capfd.readouterr() == ("", "")
-    assert set(tmp_path.iterdir()) == before
-    vela._run.cache_clear()
-    assert snugfit.compile(sandwich, **CORSTONE).files == first.files
+    assert set(sandwich.parent.iterdir()) == before
+    assert library.files == earlier.files
 
 
 def test_a_reshape_that_is_left_alone_needs_no_npu(tmp_path):
@@ -195,9 +213,9 @@ def test_onnx_is_refused(corpus):
         snugfit.plan(corpus / "models" / "micro_kws_m_qdq.onnx", **CORSTONE)
 
 
-def test_without_vela_only_compiled_models_work(sandwich, monkeypatch):
+def test_without_vela_only_compiled_models_work(sandwich, cold_vela, monkeypatch):
     compiled = by_vela(sandwich)
-    vela._run.cache_clear()
+    cold_vela()
     monkeypatch.setattr(vela, "find_spec", lambda name: None)
     with pytest.raises(MissingToolError, match=r"snugfit\[ethosu\]"):
         snugfit.plan(sandwich, **CORSTONE)

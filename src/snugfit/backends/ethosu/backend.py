@@ -45,9 +45,9 @@ class EthosUBackend(Backend):
     def lower(self, operator: Operator, buffers: Mapping[Tensor, Buffer]) -> Task:
         part = operator.operation
         assert isinstance(part, NpuPart)
-        lowering = Lowering(
-            operator, part, buffers, self.device.name, self.host, self._vela.memories
-        )
+        actual = (buffers[tensor] for tensor in operator.inputs + operator.outputs)
+        ports = dict(zip(part.ports, actual, strict=True))
+        lowering = Lowering(operator, part, ports, self.device.name, self.host, self._vela.memories)
         first, *others = map(lowering.task, part.executables)
         return replace(first, alternatives=tuple(others))
 
@@ -82,7 +82,8 @@ class EthosUBackend(Backend):
             else:
                 # Inputs and outputs lie either in the scratch or in regions of their own.
                 with ThreadPoolExecutor() as threads:
-                    part = NpuPart(tuple(threads.map(partial(self._compile, run), (False, True))))
+                    executables = tuple(threads.map(partial(self._compile, run), (False, True)))
+                part = NpuPart(executables, run.inputs + run.outputs)
                 source = Source("NPU_PART", run.outputs[-1].name, None)
                 yield Operator(part, run.inputs, run.outputs, source, self.device.name)
 

@@ -49,6 +49,8 @@ class NpuPart(Operation):
     """Operators that the NPU runs in one call, by any one of the `executables`."""
 
     executables: tuple[Executable, ...]
+    # Its inputs and then outputs as the slots name them. Routing may since have put in copies.
+    ports: tuple[Tensor, ...]
     # Parts that Vela compiled together leave tensors for each other in their scratch, and the
     # file does not say which. So they share these regions, which nothing else may enter.
     shared: Mapping[int, Buffer] = field(default_factory=dict)

@@ -41,7 +41,7 @@ class Lowering:
 
     operator: Operator
     part: NpuPart
-    buffers: Mapping[Tensor, Buffer]
+    buffers: Mapping[Tensor, Buffer]  # of the part's ports
     device: str
     host: str
     memories: Memories

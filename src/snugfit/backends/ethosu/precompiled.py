@@ -23,7 +23,7 @@ def adopt(graph: Graph, device: Device, memories: Memories) -> Graph:
     adopted = {}
     used: frozenset[int] = frozenset()
     for operator, executable in executables.items():
-        part = NpuPart((executable,), shared, used)
+        part = NpuPart((executable,), operator.inputs + operator.outputs, shared, used)
         adopted[operator] = replace(operator, operation=part, signature=None)
         used |= executable.sizes.keys() & shared.keys()
     return replace(graph, operators=tuple(adopted.get(op, op) for op in graph.operators))
