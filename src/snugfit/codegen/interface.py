@@ -1,6 +1,6 @@
 """The names and signatures that a model's header declares."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from snugfit.board import PoolKind
@@ -16,6 +16,7 @@ _TENSOR_MACROS = (
     *("SIZE", "RANK", "SHAPE", "TYPE", "SCALE", "ZERO_POINT", "ALIGNMENT"),
     *("ROWS", "ROW_SIZE"),
 )
+_POOL_MACROS = ("SIZE", "ALIGNMENT", "DATA")
 
 
 @dataclass(frozen=True)
@@ -87,18 +88,11 @@ def pool_symbol(plan: PlannedModels, use: PoolUse) -> str:
 
 def interface_of(plan: PlannedModels, model: Model) -> Interface:
     upper, entry = model.name.upper(), model.entry
-    pools = []
-    for use in plan.layout.pools:
-        if use.size or use.pool.external:
-            field = identifier(use.pool.name)
-            macro = f"{upper}_{field.upper()}_{use.pool.kind.name}_POOL"
-            pools.append(PoolNames(use, field, pool_symbol(plan, use), macro))
-    stems = [pool.macro.removeprefix(f"{upper}_") for pool in pools]
-    names = Namespace(f"{stem}_SIZE" for stem in ("WORKSPACE", "CONSTANTS", *stems))
+    fields = iter(_fields(plan)[model.name])
     alignments = {use.pool.name: use.alignment for use in plan.layout.pools}
 
     def port(tensor: Tensor, buffer: Buffer) -> Port:
-        field = names.claim(tensor.name, _TENSOR_MACROS)
+        field = next(fields)
         address = plan.layout.program.addresses.get(buffer)
         alignment = buffer.alignment
         if address and isinstance(address.base, str):
@@ -106,10 +100,7 @@ def interface_of(plan: PlannedModels, model: Model) -> Interface:
             alignment = multiple & -multiple
         return Port(field, f"{upper}_{field.upper()}", tensor, buffer, address, alignment)
 
-    tensors = list(model.inputs)
-    if model.streamed:
-        tensors[model.streamed.position] = model.streamed.frame
-    inputs = list(map(port, tensors, entry.inputs))
+    inputs = list(map(port, _inputs(model), entry.inputs))
     streamed = inputs.pop(model.streamed.position) if model.streamed else None
     outputs = tuple(map(port, model.outputs, entry.outputs))
     borrows = any(port.buffer in entry.function.parameters for port in (*inputs, *outputs))
@@ -119,4 +110,36 @@ def interface_of(plan: PlannedModels, model: Model) -> Interface:
         if isinstance(step.statement, Launch) and step.statement.kernel.needs_handle
         if step.entry.function.name == model.name
     }
-    return Interface(model.name, tuple(inputs), outputs, streamed, borrows, tuple(pools), devices)
+    pools = tuple(_pools(plan, model))
+    return Interface(model.name, tuple(inputs), outputs, streamed, borrows, pools, devices)
+
+
+def _pools(plan: PlannedModels, model: Model) -> Iterator[PoolNames]:
+    for use in plan.layout.pools:
+        if use.size or use.pool.external:
+            field = identifier(use.pool.name)
+            macro = f"{model.name}_{field}_{use.pool.kind.name}_POOL".upper()
+            yield PoolNames(use, field, pool_symbol(plan, use), macro)
+
+
+def _inputs(model: Model) -> list[Tensor]:
+    tensors = list(model.inputs)
+    if model.streamed:
+        tensors[model.streamed.position] = model.streamed.frame
+    return tensors
+
+
+def _fields(plan: PlannedModels) -> dict[str, list[str]]:
+    """Each model's inputs and then outputs. One file includes the headers of all the models."""
+    taken = []
+    for model in plan.models:
+        taken += (f"{model.name.upper()}_{total}_SIZE" for total in ("WORKSPACE", "CONSTANTS"))
+        taken += (f"{pool.macro}_{fact}" for pool in _pools(plan, model) for fact in _POOL_MACROS)
+    names = Namespace(taken)
+    return {
+        model.name: [
+            names.claim(model.name, tensor.name, _TENSOR_MACROS)
+            for tensor in (*_inputs(model), *model.outputs)
+        ]
+        for model in plan.models
+    }

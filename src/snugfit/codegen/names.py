@@ -1,7 +1,7 @@
 """Turns users' names into C identifiers and comments that cannot be anything else."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 _MAX_LENGTH = 128
 _COMMENT_LENGTH = 88
@@ -59,16 +59,20 @@ def comment(text: str) -> str:
 
 
 class Namespace:
-    """Hands out names whose upper-case macros, one for each suffix, are all unused."""
+    """Hands out field names that are no macro, and whose own macros are all unused."""
 
     def __init__(self, macros: Iterable[str]) -> None:
         self._macros = set(macros)
-        self._repeats: dict[str, int] = {}
+        self._fields: set[str] = set()
+        self._repeats: dict[tuple[str, str], int] = {}
 
-    def claim(self, text: str, suffixes: Iterable[str]) -> str:
+    def claim(self, model: str, text: str, suffixes: Sequence[str]) -> str:
         name = stem = identifier(text)
-        while not self._macros.isdisjoint(macros := {f"{name.upper()}_{s}" for s in suffixes}):
-            self._repeats[stem] = self._repeats.get(stem, 1) + 1
-            name = f"{stem}_{self._repeats[stem]}"
-        self._macros |= macros
-        return name
+        while True:
+            macros = {f"{model}_{name}_{suffix}".upper() for suffix in suffixes}
+            if self._macros.isdisjoint({name, *macros}) and self._fields.isdisjoint(macros):
+                self._macros |= macros
+                self._fields.add(name)
+                return name
+            self._repeats[model, stem] = self._repeats.get((model, stem), 1) + 1
+            name = f"{stem}_{self._repeats[model, stem]}"
