@@ -90,15 +90,19 @@ def _run(model: bytes, flags: tuple[str, ...]) -> tuple[bytes, str]:
         )
     with TemporaryDirectory(prefix="snugfit-") as folder:
         Path(folder, "part.tflite").write_bytes(model)
-        process = subprocess.run(
-            [sys.executable, "-m", "ethosu.vela", "part.tflite", "--output-dir=.", *flags],
-            cwd=folder,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            text=True,
-            errors="replace",
-        )
+        process = _execute(folder, "part.tflite", "--output-dir=.", *flags)
         if process.returncode:
             raise VelaError(process.stdout.strip().rpartition("\n")[2] or "it crashed")
         return Path(folder, "part_vela.tflite").read_bytes(), process.stdout
+
+
+def _execute(folder: str, *arguments: str) -> subprocess.CompletedProcess[str]:
+    return subprocess.run(
+        [sys.executable, "-m", "ethosu.vela", *arguments],
+        cwd=folder,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        errors="replace",
+    )
