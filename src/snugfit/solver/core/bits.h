@@ -53,10 +53,6 @@ class Bits {
     for (int at = span.first >> 6; at < WordsFor(span.last); ++at) words_[at] |= MaskOf(span, at);
   }
 
-  void Remove(Span span) {
-    for (int at = span.first >> 6; at < WordsFor(span.last); ++at) words_[at] &= ~MaskOf(span, at);
-  }
-
   void Keep(const Bits &others) {
     for (std::size_t at = 0; at < words_.size(); ++at) words_[at] &= others.words_[at];
   }

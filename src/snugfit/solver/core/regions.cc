@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "parallel.h"
+#include "stacker.h"
 #include "windows.h"
 
 namespace snugfit {
@@ -83,8 +84,16 @@ Bytes Regions::LowerOne(const Region &region, Bases &bases, Bytes goal, Random r
       part.blocks[inner].least = part.blocks[inner].most = start.back();
     }
   }
-  WindowSearch search(part, start, random);
-  search.Run(std::max(goal, part.LowerBound()), budget);
+  goal = std::max(goal, part.LowerBound());
+  WindowSearch search(part, start, random.Fork());
+  Budget for_windows = budget.Fork(budget.left() / 2);
+  search.Run(goal, for_windows);
+  budget.Spend(for_windows.spent());
+  if (search.height() > goal && !budget.Exhausted() && Pile::Affords(part)) {
+    Stacker stacker(part, goal, false, random.Fork());
+    if (stacker.Run(budget) == Verdict::kFits) search.Offer(stacker.Result(), goal);
+  }
+  search.Run(goal, budget);
   for (BlockId inner = 0; inner < part.Count(); ++inner) {
     if (search.bases()[inner] != start[inner]) bases[region.blocks[inner]] = search.bases()[inner];
   }

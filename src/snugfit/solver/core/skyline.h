@@ -9,41 +9,65 @@
 
 namespace snugfit {
 
-// A height for each section, kept as steps. Covering removes the steps it hides, so dropping a
-// block takes constant time on average.
+// A height for each section, kept as a list of steps. Covering removes the steps it hides, so
+// dropping a block takes constant time on average.
 class Skyline {
  public:
   Skyline(const Strip &strip, Bytes ground)
-      : strip_(strip), steps_(strip.sections + 1), heights_(strip.sections + 1) {
-    steps_.Add(0);
-    heights_[0] = ground;
+      : strip_(strip),
+        steps_(strip.sections + 1),
+        starts_(strip.sections + 1),
+        words_with_starts_(WordsFor(strip.sections + 1)) {
+    Begin(0, {ground, strip.sections + 1});
   }
 
   Bytes Highest(const Block &block) const {
     Bytes highest = -kUnlimited;
     for (Span span : strip_.SpansOf(block)) {
-      highest = std::max(highest, HeightAt(span.first));
-      steps_.ForEach(span, [&](int step) { highest = std::max(highest, heights_[step]); });
+      for (int at = StartOfStep(span.first); at < span.last; at = steps_[at].end) {
+        highest = std::max(highest, steps_[at].height);
+      }
     }
     return highest;
   }
 
   void Cover(const Block &block, Bytes height) {
     for (Span span : strip_.SpansOf(block)) {
-      heights_[span.last] = HeightAt(span.last);
-      heights_[span.first] = height;
-      steps_.Remove(span);
-      steps_.Add(span.first);
-      steps_.Add(span.last);
+      const int first = StartOfStep(span.first);
+      Step last = steps_[first];
+      for (; last.end <= span.last; last = steps_[last.end]) {
+        starts_.Remove(last.end);
+        if (!starts_.word(last.end / 64)) words_with_starts_.Remove(last.end / 64);
+      }
+      steps_[first].end = span.first;
+      Begin(span.first, {height, span.last});
+      Begin(span.last, last);
     }
   }
 
  private:
-  Bytes HeightAt(int section) const { return heights_[steps_.AtOrBefore(section)]; }
+  struct Step {
+    Bytes height;
+    int end;
+  };
+
+  void Begin(int section, Step step) {
+    steps_[section] = step;
+    starts_.Add(section);
+    words_with_starts_.Add(section / 64);
+  }
+
+  int StartOfStep(int section) const {
+    int at = section / 64;
+    Word word = starts_.word(at) & MaskOf({0, section + 1}, at);
+    if (!word) word = starts_.word(at = words_with_starts_.AtOrBefore(at - 1));
+    return at * 64 + HighestBit(word);
+  }
 
   const Strip &strip_;
-  Bits steps_;
-  std::vector<Bytes> heights_;
+  std::vector<Step> steps_;  // By the section at which each starts.
+  Bits starts_;
+  Bits words_with_starts_;
 };
 
 // Blocks piled up from address 0.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <numeric>
 
 namespace snugfit {
 namespace {
@@ -29,8 +30,13 @@ Stacker::Stacker(Strip strip, Bytes capacity, bool upside_down, Random random)
       valley_ends_(pile_.strip().sections),
       option_changes_(pile_.strip().sections + 1) {
   tactics_.priorities.resize(pile_.strip().Count());
-  for (const Block &block : pile_.strip().blocks)
+  for (const Block &block : pile_.strip().blocks) {
     smallest_size_ = std::min(smallest_size_, block.size);
+    const Bytes factor =
+        block.alignment.modulus / std::gcd(block.alignment.modulus, common_alignment_);
+    common_alignment_ =
+        factor > kUnlimited / common_alignment_ ? kUnlimited : common_alignment_ * factor;
+  }
   Split({{0, pile_.strip().Count()}, {}, 0});
 }
 
@@ -133,10 +139,12 @@ Stacker::Step Stacker::Choose(Cluster cluster) {
   const Strip &strip = pile_.strip();
   FindValleys(cluster.sections);
   ready_.clear();
+  Bytes lowest_ceiling = kUnlimited;
   Work work = kWorkPerStep + 2 * (cluster.sections.last - cluster.sections.first);
   pile_.waiting().ForEach(cluster.blocks, [&](BlockId id) {
     const Block &block = strip.blocks[id];
     work += 2;
+    lowest_ceiling = std::min(lowest_ceiling, block.most + block.size);
     for (Span span : strip.SpansOf(block)) {
       if (valley_ends_[span.first] < span.last || pile_.floor(span.first) != pile_.lowest(id))
         return;
@@ -145,7 +153,7 @@ Stacker::Step Stacker::Choose(Cluster cluster) {
   });
   work_ += work + 4 * ready_.size();
   for (BlockId id : ready_) {
-    if (CanGoFirst(id, cluster)) return {id, true};
+    if (CanGoFirst(strip.blocks[id], cluster.sections, lowest_ceiling)) return {id, true};
     if (pile_.Deferred(id)) return {id, false};
   }
   const int section = TightestSection(cluster.sections);
@@ -172,19 +180,11 @@ void Stacker::FindValleys(Span sections) {
   }
 }
 
-// A block that spans its cluster loses nothing by going under all the others, if they can rise.
-bool Stacker::CanGoFirst(BlockId id, Cluster cluster) const {
-  const Block &block = pile_.strip().blocks[id];
-  if (block.Duration() < cluster.sections.last - cluster.sections.first || !block.Unbroken()) {
-    return false;
-  }
-  bool can = true;
-  pile_.waiting().ForEach(cluster.blocks, [&](BlockId other_id) {
-    const Block &other = pile_.strip().blocks[other_id];
-    can = can && other.most + other.size >= block.most + block.size &&
-          (other.alignment.modulus == 1 || block.size % other.alignment.modulus == 0);
-  });
-  return can;
+// A block that spans its cluster loses nothing by going under all the others, if they can all rise
+// by its size. None of them has to end below `lowest_ceiling`.
+bool Stacker::CanGoFirst(const Block &block, Span sections, Bytes lowest_ceiling) const {
+  return block.Duration() == sections.last - sections.first && block.Unbroken() &&
+         block.most + block.size <= lowest_ceiling && block.size % common_alignment_ == 0;
 }
 
 int Stacker::TightestSection(Span sections) {

@@ -59,7 +59,7 @@ class Stacker {
   void BeginDive(Cluster cluster);
   Step Choose(Cluster cluster);
   void FindValleys(Span sections);
-  bool CanGoFirst(BlockId id, Cluster cluster) const;
+  bool CanGoFirst(const Block &block, Span sections, Bytes lowest_ceiling) const;
   int TightestSection(Span sections);
   double Appeal(BlockId id, Cluster cluster) const;
 
@@ -67,6 +67,7 @@ class Stacker {
   Random random_;
   bool possible_;
   Bytes smallest_size_ = kUnlimited;
+  Bytes common_alignment_ = 1;  // A move by this much keeps every block aligned.
   std::vector<Cluster> unsolved_;
   std::vector<double> failures_;  // By section; recent ones count for more.
   std::int64_t dives_ = 0;

@@ -9,6 +9,11 @@
 
 namespace snugfit {
 
+// Sorts as a block's rank in an order does, and names the block without a look-up far away.
+using Ticket = std::int64_t;
+inline Ticket TicketOf(int rank, BlockId id) { return Ticket{rank} << 32 | id; }
+inline BlockId HolderOf(Ticket ticket) { return static_cast<BlockId>(ticket & 0xffffffff); }
+
 // Gives each block in turn the lowest free base.
 std::optional<Bases> FirstFit(const Strip &strip, const Blocks &order, Budget &budget);
 

@@ -10,7 +10,6 @@ namespace {
 
 constexpr int kSmallestWindow = 16;
 constexpr int kLargestWindow = 1024;
-constexpr Work kWorkPerBlock = 150;
 constexpr Work kWorkPerWindowBlock = 3000;
 // A move aims to close all of the gap, or half, or down to 2^(1 - kStepScales) of it.
 constexpr int kStepScales = 9;
@@ -42,7 +41,8 @@ void WindowSearch::Run(Bytes goal, Budget &budget) {
 }
 
 void WindowSearch::Move(Bytes target, Budget &budget) {
-  budget.Spend(kWorkPerBlock * strip_.Count());
+  const Work sorting = Work{20} * strip_.Count() * HighestBit(2 * strip_.Count());
+  budget.Spend(sorting);
   const Bases hung = Hung(target);
   // Any blend of the lowest and the highest placement lists a block after those under it, and each
   // leads to other windows.
@@ -57,8 +57,7 @@ void WindowSearch::Move(Bytes target, Budget &budget) {
   std::sort(cut.window.begin(), cut.window.end());
   const bool upside_down = random_.Percent(50);
   Stacker stacker(Between(cut, hung, target), target, upside_down, random_.Fork());
-  Budget dives =
-      budget.Fork(kWorkPerBlock * strip_.Count() + kWorkPerWindowBlock * cut.window.size());
+  Budget dives = budget.Fork(sorting + kWorkPerWindowBlock * cut.window.size());
   const Verdict verdict = stacker.Run(dives);
   budget.Spend(dives.spent());
 

@@ -1,31 +1,32 @@
-#include "strip_greedy.h"
-
 #include <algorithm>
 #include <limits>
+
+#include "strip_greedy.h"
 
 namespace snugfit {
 namespace {
 
-constexpr int kNoRank = std::numeric_limits<int>::max();
+constexpr int kNever = std::numeric_limits<int>::max();
+constexpr Ticket kNoTicket = std::numeric_limits<Ticket>::max();
 
 // The blocks not yet placed, as points (first, last) in a k-d tree.
 class Waiting {
  public:
-  Waiting(const Strip &strip, const Blocks &order) : leaves_(order.size()) {
-    points_.resize(order.size());
+  Waiting(const Strip &strip, const Blocks &order) : points_(order.size()), leaves_(order.size()) {
     for (int rank = 0; rank < strip.Count(); ++rank) {
-      points_[order[rank]] = {strip.blocks[order[rank]].hull, rank};
+      points_[order[rank]].ticket = TicketOf(rank, order[rank]);
     }
+    for (BlockId id = 0; id < strip.Count(); ++id) points_[id].span = strip.blocks[id].hull;
     while ((kLeafSize << depth_) < points_.size()) ++depth_;
     nodes_.resize(std::size_t{2} << depth_);
     Build(1, 0);
   }
 
-  // The lowest rank among the blocks that lie within `span`, which is then removed; or kNoRank.
-  int TakeWithin(Span span, Work &work) {
-    int best = kNoRank;
+  // The lowest ticket among the blocks that lie within `span`, which is then removed; or kNoTicket.
+  Ticket TakeWithin(Span span, Work &work) {
+    Ticket best = kNoTicket;
     Find(1, span, best, work);
-    if (best != kNoRank) Remove(best);
+    if (best != kNoTicket) Remove(best);
     return best;
   }
 
@@ -34,19 +35,25 @@ class Waiting {
 
   struct Point {
     Span span;
-    int rank;
+    Ticket ticket;
   };
 
   // Of the points that are left below a node.
   struct Node {
-    Span outer{kNoRank, 0};   // The earliest first and the latest last.
-    Span inner{-1, kNoRank};  // The latest first and the earliest last.
-    int rank = kNoRank;
+    Span outer{kNever, 0};   // The earliest first and the latest last.
+    Span inner{-1, kNever};  // The latest first and the earliest last.
+    Ticket ticket = kNoTicket;
+
+    bool operator==(const Node &other) const {
+      return ticket == other.ticket && outer.first == other.outer.first &&
+             outer.last == other.outer.last && inner.first == other.inner.first &&
+             inner.last == other.inner.last;
+    }
 
     void Include(const Node &other) {
       outer = {std::min(outer.first, other.outer.first), std::max(outer.last, other.outer.last)};
       inner = {std::max(inner.first, other.inner.first), std::min(inner.last, other.inner.last)};
-      rank = std::min(rank, other.rank);
+      ticket = std::min(ticket, other.ticket);
     }
   };
 
@@ -64,7 +71,7 @@ class Waiting {
   Node Summary(const Point *begin, const Point *end) const {
     Node summary;
     for (const Point *point = begin; point != end; ++point) {
-      if (point->rank != kNoRank) summary.Include({point->span, point->span, point->rank});
+      if (point->ticket != kNoTicket) summary.Include({point->span, point->span, point->ticket});
     }
     return summary;
   }
@@ -73,7 +80,7 @@ class Waiting {
     Point *begin = Start(node, level), *end = Start(node + 1, level);
     const Node &box = nodes_[node] = Summary(begin, end);
     if (IsLeaf(node)) {
-      for (; begin != end; ++begin) leaves_[begin->rank] = static_cast<int>(node);
+      for (; begin != end; ++begin) leaves_[HolderOf(begin->ticket)] = static_cast<int>(node);
       return;
     }
     // The points come sorted by first, and mostly stay so: cut by last only when it pays well.
@@ -86,40 +93,39 @@ class Waiting {
     Build(2 * node + 1, level + 1);
   }
 
-  void Find(std::size_t node, Span span, int &best, Work &work) {
+  void Find(std::size_t node, Span span, Ticket &best, Work &work) {
     const Node &box = nodes_[node];
     ++work;
-    if (box.rank >= best || !Within(box.inner, span)) return;
+    if (box.ticket >= best || !Within(box.inner, span)) return;
     if (Within(box.outer, span)) {
-      best = box.rank;
+      best = box.ticket;
     } else if (IsLeaf(node)) {
       for (Point *point = Start(node, depth_), *end = Start(node + 1, depth_); point != end;
            ++point) {
-        best = std::min(best, Within(point->span, span) ? point->rank : kNoRank);
+        best = std::min(best, Within(point->span, span) ? point->ticket : kNoTicket);
       }
       work += kLeafSize / 2;
     } else {
-      const std::size_t first = 2 * node + (nodes_[2 * node + 1].rank < nodes_[2 * node].rank);
+      const std::size_t first = 2 * node + (nodes_[2 * node + 1].ticket < nodes_[2 * node].ticket);
       Find(first, span, best, work);
       Find(first ^ 1, span, best, work);
     }
   }
 
-  void Remove(int rank) {
-    std::size_t node = leaves_[rank];
+  void Remove(Ticket ticket) {
+    std::size_t node = leaves_[HolderOf(ticket)];
     Point *begin = Start(node, depth_), *end = Start(node + 1, depth_);
-    std::find_if(begin, end, [&](const Point &point) { return point.rank == rank; })->rank =
-        kNoRank;
-    nodes_[node] = Summary(begin, end);
-    for (; node > 1; node /= 2) {
-      nodes_[node / 2] = nodes_[node];
-      nodes_[node / 2].Include(nodes_[node ^ 1]);
+    std::find_if(begin, end, [&](const Point &point) { return point.ticket == ticket; })->ticket =
+        kNoTicket;
+    for (Node summary = Summary(begin, end); node > 0 && !(summary == nodes_[node]); node /= 2) {
+      nodes_[node] = summary;
+      summary.Include(nodes_[node ^ 1]);
     }
   }
 
   std::vector<Point> points_;
   std::vector<Node> nodes_;  // The children of node n are 2n and 2n + 1.
-  std::vector<int> leaves_;  // By rank.
+  std::vector<int> leaves_;  // By block.
   int depth_ = 0;
 };
 
@@ -128,63 +134,7 @@ struct Plateau {
   Bytes height;
 };
 
-struct Taken {
-  Span span;
-  Range range;
-};
-
 }  // namespace
-
-// Time is cut into slices as long as the average block, so a block is listed in about two. Each
-// list is sorted by address and read in one sweep, which suits the cache better than a tree.
-std::optional<Bases> FirstFit(const Strip &strip, const Blocks &order, Budget &budget) {
-  constexpr Work kWorkPerBlock = 300;
-  std::int64_t durations = 0;
-  for (const Block &block : strip.blocks) durations += block.Duration();
-  const int width = static_cast<int>(durations / strip.Count()) + 4;
-  std::vector<std::vector<Taken>> slices(strip.sections / width + 1);
-  std::vector<int> listed(slices.size());
-  for (const Block &block : strip.blocks) {
-    for (int at = block.hull.first / width; at * width < block.hull.last; ++at) ++listed[at];
-  }
-  for (std::size_t at = 0; at < slices.size(); ++at) slices[at].reserve(listed[at]);
-
-  Bases bases(order.size());
-  std::vector<std::size_t> cursors;
-  for (BlockId id : order) {
-    const Block &block = strip.blocks[id];
-    const Span hull = block.hull;
-    std::vector<Taken> *const own = &slices[hull.first / width];
-    cursors.assign((hull.last - 1) / width - hull.first / width + 1, 0);
-    Bytes base = block.least;
-    Work work = kWorkPerBlock;
-    // Go round the slices until all of them in a row leave the base where it is.
-    for (std::size_t at = 0, cleared = 0; cleared < cursors.size(); work += 4) {
-      const Bytes before = base;
-      std::size_t next = cursors[at];
-      for (; next < own[at].size() && own[at][next].range.start < base + block.size; ++next) {
-        const Taken &taken = own[at][next];
-        const bool meets = (taken.span.first < hull.last) & (hull.first < taken.span.last);
-        base = std::max(base, meets ? taken.range.end : 0);
-      }
-      work += next - cursors[at];
-      cursors[at] = next;
-      base = block.alignment.AlignUp(base);
-      cleared = base == before ? cleared + 1 : 0;
-      if (++at == cursors.size()) at = 0;
-    }
-    for (std::size_t at = 0; at < cursors.size(); ++at) {
-      auto place = own[at].begin() + cursors[at];
-      while (place != own[at].begin() && (place - 1)->range.start > base) --place;
-      work += (own[at].end() - place) / 4;
-      own[at].insert(place, {hull, {base, base + block.size}});
-    }
-    bases[id] = base;
-    budget.Spend(work);
-    if (budget.Exhausted()) return std::nullopt;
-  }
-  return bases;
-}
 
 // Valleys hardly affect each other, so taking the leftmost in place of the lowest costs nothing,
 // and keeps the work in one place. `behind` descends towards the valley; `ahead` is the rest.
@@ -209,12 +159,12 @@ std::optional<Bases> FillValleys(const Strip &strip, const Blocks &order, Budget
       continue;
     }
     Work work = 0;
-    const int rank = waiting.TakeWithin(valley.span, work);
-    if (rank == kNoRank) {
+    const Ticket ticket = waiting.TakeWithin(valley.span, work);
+    if (ticket == kNoTicket) {
       ahead.push_back({valley.span, std::min(behind.back().height, ahead.back().height)});
     } else {
-      const Block &block = strip.blocks[order[rank]];
-      const Bytes base = bases[order[rank]] = block.alignment.AlignUp(valley.height);
+      const Block &block = strip.blocks[HolderOf(ticket)];
+      const Bytes base = bases[HolderOf(ticket)] = block.alignment.AlignUp(valley.height);
       for (const Plateau &part : {Plateau{{block.hull.last, valley.span.last}, valley.height},
                                   Plateau{block.hull, base + block.size},
                                   Plateau{{valley.span.first, block.hull.first}, valley.height}}) {
