@@ -167,7 +167,7 @@ def _check(layout: Layout, settings: Settings) -> None:
 
 def _planner(settings: Settings, subjects: Sequence[Subject]) -> Planner:
     board = settings.board
-    if not board.can_hold_state and any(subject.has_state for subject in subjects):
+    if not board.can_hold_state(settings.cpu.name) and any(each.has_state for each in subjects):
         board = replace(board, workspace_pools=(*board.workspace_pools, STATE_POOL))
     return Planner(
         board,

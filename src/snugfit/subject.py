@@ -162,7 +162,7 @@ class Subject:
             raise InputError(
                 f"{owned[0].name!r} cannot be pinned: with --io caller it is the caller's memory"
             )
-        if not settings.board.can_hold_state:
+        if not settings.board.can_hold_state(settings.cpu.name):
             pins = {t: STATE_POOL.name for t in graph.tensors if t.variable} | pins
         return Boundary(
             borrowed,

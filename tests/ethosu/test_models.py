@@ -172,6 +172,15 @@ def test_the_firmware_copies_to_an_npu_that_shares_no_pool(tmp_path):
     assert "m_device_copy" in library.files["m.h"]
 
 
+def test_state_gets_a_pool_though_the_npu_has_an_internal_one(tmp_path):
+    net = Network()
+    x = net.input((1, 4, 4, 3), name="old")
+    net.conv(net.conv(x, 3, like=x, name="new"), 4)
+    path = net.save(tmp_path / "m.tflite", [op.outputs[0] for op in net.operators])
+    board = replace(U65, workspace_pools=(U65.workspace_pools[0], Pool("dram", external=True)))
+    assert snugfit.plan(path, board=board, state={"new": "old"}).pools["snugfit_state"] >= 48
+
+
 def test_a_pool_one_byte_short_is_refused(integer_sandwich):
     needed = snugfit.plan(integer_sandwich, **CORSTONE).lower_bound
     with pytest.raises(DoesNotFitError, match="sram"):

@@ -126,10 +126,10 @@ class Board:
     def pools(self) -> tuple[Pool, ...]:
         return self.workspace_pools + self.constant_pools
 
-    @property
-    def can_hold_state(self) -> bool:
-        """State needs a pool that no other library uses between runs."""
-        return any(not (p.external or p.reserved or p.device_memory) for p in self.workspace_pools)
+    def can_hold_state(self, host: str) -> bool:
+        """State needs a pool that no other library uses between runs, and the host resets it."""
+        pools = (pool for pool in self.workspace_pools if pool.reached_by(host))
+        return any(not (pool.external or pool.reserved or pool.device_memory) for pool in pools)
 
     def pool(self, name: str) -> Pool:
         for pool in self.pools:

@@ -39,7 +39,8 @@ def _general(operator: Operator, device: str, roster: Roster) -> str | None:
     if operator.subgraphs and device not in roster.of_type("cpu"):
         return "branches and loops run on a CPU"
     shares_state = any(pool.reached_by(roster.host) and not pool.external for pool in pools)
-    if board.can_hold_state and not shares_state and any(t.variable for t in operator.inputs):
+    has_state = any(tensor.variable for tensor in operator.inputs)
+    if has_state and board.can_hold_state(roster.host) and not shares_state:
         return "it shares no internal pool with the host, which resets the state"
     return None
 
