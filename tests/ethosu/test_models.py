@@ -231,6 +231,14 @@ def test_without_vela_only_compiled_models_work(sandwich, cold_vela, monkeypatch
     assert len(parts_of(snugfit.plan(compiled, **CORSTONE))) == 2
 
 
+def test_a_broken_vela_is_not_blamed_on_the_model(sandwich, cold_vela, tmp_path, monkeypatch):
+    cold_vela()
+    (tmp_path / "ethosu.py").write_text("import its_dependency")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    with pytest.raises(MissingToolError, match=r"Vela does not start: .*'its_dependency'"):
+        snugfit.plan(sandwich, **CORSTONE)
+
+
 def test_a_compiled_models_scratch_counts_once_and_not_as_state(corpus):
     plan = snugfit.compile(corpus / "models" / "person_detect_vela.tflite", **CORSTONE).plan
     (part,) = parts_of(plan)

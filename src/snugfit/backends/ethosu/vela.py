@@ -92,7 +92,14 @@ def _run(model: bytes, flags: tuple[str, ...]) -> tuple[bytes, str]:
         Path(folder, "part.tflite").write_bytes(model)
         process = _execute(folder, "part.tflite", "--output-dir=.", *flags)
         if process.returncode:
-            raise VelaError(process.stdout.strip().rpartition("\n")[2] or "it crashed")
+            last_words = process.stdout.strip().rpartition("\n")[2] or "it crashed"
+            # Otherwise every operator would seem to be at fault, and go to the CPU.
+            if _execute(folder, "--version").returncode:
+                raise MissingToolError(
+                    f"Arm's Vela does not start: {last_words}; "
+                    "run `pip install --force-reinstall 'snugfit[ethosu]'`"
+                )
+            raise VelaError(last_words)
         return Path(folder, "part_vela.tflite").read_bytes(), process.stdout
 
 
