@@ -5,6 +5,7 @@ import pytest
 import tflite
 
 import snugfit
+from examples.demo.tflite_writer import write_subgraphs
 from snugfit.errors import InputError, UnsafePlanError
 from snugfit.frontends.tflite import writer
 from snugfit.frontends.tflite.reader import OFFLINE_PLAN, Reader
@@ -122,22 +123,47 @@ def test_a_wrong_count_is_found(branches):
         snugfit.check_tflm_plan(damaged(branches, miscount))
 
 
+def with_branch(net, branch, x, path):
+    flag, result = net.tensor((1,), "bool"), net.tensor(branch.outputs[0].shape, "float32")
+    net.inputs.append(flag)
+    sides = {"ThenSubgraphIndex": branch, "ElseSubgraphIndex": branch}
+    net.operator("IF", [flag, x], [result], "IfOptions", **sides)
+    return net.save(path)
+
+
 @pytest.mark.needs_tflm
-def test_a_variable_in_a_subgraph_gets_its_memory(tmp_path, capfd):
-    side = Network()
+def test_a_branchs_tensors_find_room(tmp_path, capfd):
+    side, net = Network(), Network()
+    wide = side.fully_connected(side.input((1, 64), "float32"), 320)
+    branch, x = side.subgraph(side.fully_connected(wide, 16)), net.input((1, 272), "float32")
+    for units in (128, 144, 64):
+        x = net.fully_connected(x, units)
+    path = with_branch(net, branch, x, tmp_path / "m.tflite")
+    assert_same_in_no_more(path, capfd, [[np.ones((1, 272), np.float32), np.ones(1, bool)]])
+
+
+def test_velas_plan_for_a_branch_is_not_replaced(tmp_path):
+    side, net = Network(), Network()
+    result = side.tensor((1, 16), "float32")
+    side.operator("ethos-u", [side.input((1, 16), "float32")], [result])
+    path = with_branch(net, side.subgraph(result), net.input((1, 16), "float32"), tmp_path / "m")
+    with pytest.raises(InputError, match="Vela"):
+        snugfit.plan_for_tflm(path)
+
+
+@pytest.mark.needs_tflm
+def test_a_variable_in_a_later_subgraph_gets_its_memory(tmp_path, capfd):
+    side, net = Network(), Network()
     x, total = side.input((1, 16), "float32"), side.tensor((1, 16), "float32")
     state = side.tensor((1, 16), "float32", variable=True)
     side.operator("ADD", [x, state], [total], "AddOptions")
-    net, branch = Network(), side.subgraph(total)
-    x, flag = net.input((1, 16), "float32"), net.tensor((1,), "bool")
-    net.inputs.append(flag)
-    sides = {"ThenSubgraphIndex": branch, "ElseSubgraphIndex": branch}
-    net.operator("IF", [flag, x], [net.tensor((1, 16), "float32")], "IfOptions", **sides)
-    path = net.save(tmp_path / "m.tflite")
-    assert_same_in_no_more(path, capfd, [[np.ones((1, 16), np.float32), np.ones(1, bool)]])
+    x, path = net.input((1, 16), "float32"), tmp_path / "m.tflite"
+    first, second = net.subgraph(net.add(x, x)), side.subgraph(total)
+    path.write_bytes(write_subgraphs([first, second], ["first", "second"]))
+    assert_same_in_no_more(path, capfd, [[np.ones((1, 16), np.float32)]])
 
     def shadow(words, slots, nodes):
-        words[3 + branch.tensors.index(state)] = 4096
+        words[3 + second.tensors.index(state)] = 4096
 
     with pytest.raises(UnsafePlanError, match="no memory to the variable"):
         snugfit.check_tflm_plan(damaged(path, shadow))

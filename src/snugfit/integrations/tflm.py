@@ -40,15 +40,17 @@ def with_offline_plan(content: bytes, plan: PlannedModels, unplanned: int) -> by
 
     `unplanned` is what the interpreter's own planner needs for the tensors.
     """
-    nodes = Reader(content).subgraph(0).nodes
-    if any(node.custom_name == _VELA_OPERATOR for node in nodes):
+    reader, counts = Reader(content), _tensor_counts(content)
+    subgraphs = [reader.subgraph(index).nodes for index in range(len(counts))]
+    if any(node.custom_name == _VELA_OPERATOR for nodes in subgraphs for node in nodes):
         raise InputError("Vela has compiled this model, and its commands depend on Vela's own plan")
-    counts = _tensor_counts(content)
+    nodes = subgraphs[0]
     offsets = np.full(sum(counts), _LEFT_TO_THE_RUNTIME, "<i4")
     header = np.array([_VERSION, len(counts), len(offsets)], "<i4").tobytes()
     gain = unplanned - align_up(plan.layout.pools[0].size, ARENA.alignment)
-    if gain < 0 or (gain == 0 and any(node.source.type in _WITH_SCRATCH for node in nodes)):
-        # Fixed offsets would only cut up the room that the scratch needs.
+    types = {node.source.type for node in nodes}
+    if gain < 0 or (gain == 0 and types & _WITH_SCRATCH) or types & {"IF", "WHILE"}:
+        # Fixed offsets would cut up the room that the scratch, or a subgraph, needs.
         return writer.reordered(
             content, range(len(nodes)), {OFFLINE_PLAN: header + offsets.tobytes()}
         )
