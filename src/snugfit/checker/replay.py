@@ -105,11 +105,11 @@ class Replay:
                     self._loop(statement, scope, function)
                 case Branch(condition, then, otherwise):
                     self._test(condition, scope)
-                    before = self._memory.copy()
+                    self._memory.fork()
                     self._block(then, scope, function)
-                    after_then, self._memory = self._memory, before
+                    after_then = self._memory.take_back()
                     self._block(otherwise, scope, function)
-                    self._memory.keep_common(after_then)
+                    self._memory.join(after_then)
 
     def _test(self, condition: Condition, scope: _Scope) -> None:
         value = _look_up(scope, condition.buffer)
@@ -125,15 +125,17 @@ class Replay:
 
     def _loop(self, loop: Loop, scope: _Scope, function: Function) -> None:
         """One pass proves all iterations, if it ends with all that it counted on still in place."""
-        skipped = None if loop.count and not loop.condition else self._memory.copy()
+        may_be_skipped = not loop.count or loop.condition
+        if may_be_skipped:
+            self._memory.fork()
         self._loops.append(_OpenLoop(next(self._clock), Memory() if loop.parallel else None))
         if loop.condition:
             self._test(loop.condition, scope)
         self._block(loop.body, scope, function)
         for claim, reader in self._loops.pop().invariants:
             self._read([claim], f"on another iteration, {reader}")
-        if skipped:
-            self._memory.keep_common(skipped)
+        if may_be_skipped:
+            self._memory.join()
 
     def _call(self, launch: Launch, rows: range, scope: _Scope) -> None:
         who = describe(launch)
