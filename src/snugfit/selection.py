@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from itertools import chain
+from itertools import chain, islice
 
 from snugfit.board import PoolKind
 from snugfit.ir.layout import Layout
@@ -13,6 +13,7 @@ from snugfit.schedule import Partition, Scheduler, assemble
 
 # Limits to try, as multiples of the least estimate: a tight schedule may pack badly.
 _SLACKS = (1, 1.02, 1.06, 1.15)
+_JOBS_PLACED = 10_000  # over all such tries, so that very large models get fewer
 
 _Schedules = Mapping[str, Partition]  # by the model's name
 
@@ -99,10 +100,11 @@ class _Trials:
     def _smallest(self, scheduler: Scheduler) -> Choice | None:
         choices = list(self.fitting([scheduler.fastest]))
         estimate = scheduler.frugal().peak
-        for slack in _SLACKS:
-            for schedule in scheduler.within(int(estimate * slack)).orientations():
-                if all(schedule.peak < _ram(choice) for choice in choices):
-                    choices += filter(None, [self._try(schedule)])
+        limits = (int(estimate * slack) for slack in _SLACKS)
+        ways = (way for limit in limits for way in scheduler.within(limit).orientations())
+        for schedule in islice(ways, max(_JOBS_PLACED // len(scheduler.fastest.costs.jobs), 2)):
+            if all(schedule.peak < _ram(choice) for choice in choices):
+                choices += filter(None, [self._try(schedule)])
         # To fit at all is worth more instructions than to be small is.
         return min(choices, key=_ram, default=None) or self._first_to_fit(
             scheduler.frontier(estimate)

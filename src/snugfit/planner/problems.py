@@ -59,17 +59,15 @@ class Problems:
         )
 
     def constants(self) -> solver.Problem:
-        """Identical constants that may go to the same pools are tied, and so stored once."""
-        buffers = self._buffers(PoolKind.CONSTANT)
-        originals: dict[tuple[bytes | None, tuple[str, ...]], str] = {}
-        ties = []
-        for constant, buffer in buffers.items():
-            original = originals.setdefault((constant.data, buffer.pools), buffer.id)
-            if original != buffer.id:
-                ties.append(solver.Tie(buffer.id, original, 0))
-        return solver.Problem(
-            solver_pools(self._board.constant_pools), tuple(buffers.values()), tuple(ties)
-        )
+        """Identical constants that may go to the same pools are one buffer, with one id."""
+        merged: dict[tuple[bytes | None, tuple[str, ...]], solver.Buffer] = {}
+        for constant, buffer in self._buffers(PoolKind.CONSTANT).items():
+            key = constant.data, buffer.pools
+            if first := merged.get(key):
+                alignment = max(first.alignment, buffer.alignment)
+                buffer = replace(first, alignment=alignment, traffic=first.traffic + buffer.traffic)
+            merged[key], self.ids[constant] = buffer, buffer.id
+        return solver.Problem(solver_pools(self._board.constant_pools), tuple(merged.values()))
 
     def _buffers(self, kind: PoolKind) -> dict[Buffer, solver.Buffer]:
         usage = self._timeline.usage
