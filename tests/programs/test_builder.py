@@ -79,3 +79,10 @@ def test_calls_that_multiply_or_nest_past_the_limits(levels, calls):
 
 def test_the_deepest_nesting_allowed_plans_and_prints():
     assert str(Program(tower(100, 1)).plan()).count("function ") == 101
+
+
+def test_one_pool_may_be_named_without_a_list(main):
+    local = main.buffer("local", 4, pools="workspace")
+    weights = main.constant("weights", bytes(4), pools="constants")
+    main.kernel("fill", reads=[weights], writes=[local])
+    assert Program(main).plan().pools == {"workspace": 4, "constants": 4}

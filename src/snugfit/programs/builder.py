@@ -86,7 +86,7 @@ class FunctionBuilder:
     ) -> Buffer:
         """A local. It stays dynamic without a size, in another scope, or in a parallel loop."""
         return self._declare(
-            replace(_buffer(name, size, alignment), pools=tuple(pools), scope=scope)
+            replace(_buffer(name, size, alignment), pools=_names(pools), scope=scope)
         )
 
     def constant(
@@ -94,7 +94,7 @@ class FunctionBuilder:
     ) -> Buffer:
         data = bytes(memoryview(data))
         buffer = _buffer(name, len(data), alignment)
-        return self._declare(replace(buffer, kind=Kind.CONSTANT, data=data, pools=tuple(pools)))
+        return self._declare(replace(buffer, kind=Kind.CONSTANT, data=data, pools=_names(pools)))
 
     def kernel(
         self,
@@ -237,3 +237,7 @@ def _buffer(name: str, size: int | None, alignment: int) -> Buffer:
             "sizes cannot be negative, and alignments are powers of two"
         )
     return Buffer(name, size, alignment)
+
+
+def _names(pools: Sequence[str]) -> tuple[str, ...]:
+    return (pools,) if isinstance(pools, str) else tuple(pools)
