@@ -131,7 +131,7 @@ def _inputs(model: Model) -> list[Tensor]:
 
 def _fields(plan: PlannedModels) -> dict[str, list[str]]:
     """Each model's inputs and then outputs. One file includes the headers of all the models."""
-    taken = []
+    taken: list[str] = []
     for model in plan.models:
         taken += (f"{model.name.upper()}_{total}_SIZE" for total in ("WORKSPACE", "CONSTANTS"))
         taken += (f"{pool.macro}_{fact}" for pool in _pools(plan, model) for fact in _POOL_MACROS)
