@@ -30,6 +30,8 @@ def files(corpus, tmp_path):
     net = Network(0)
     net.conv(net.input((1, 8, 8, 3), name="image"), 4)
     net.save(tmp_path / "model.tflite")
+    (tmp_path / "build/demo").mkdir(parents=True)
+    net.save(tmp_path / "build/demo/shapes.tflite")
 
 
 @pytest.mark.needs_arm
