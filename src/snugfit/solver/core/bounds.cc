@@ -177,6 +177,31 @@ Peak PeakInConflicts(const Instance &instance, std::vector<PieceId> pieces, Byte
   return peak;
 }
 
+// What is left of a peak when `room` bytes of it go elsewhere. If its pieces share no bytes, the
+// largest of them have to go whole or not at all.
+Bytes LeastSpilled(const Instance &instance, const Peak &peak, Bytes room) {
+  constexpr std::size_t kMostTakenWhole = 12;
+  std::vector<Bytes> sizes;
+  std::set<GroupId> groups;
+  for (PieceId id : peak.pieces) {
+    const Piece &piece = instance.pieces[id];
+    if (piece.shares || !groups.insert(piece.group).second) {
+      return std::max<Bytes>(0, peak.bytes - room);
+    }
+    sizes.push_back(piece.size);
+  }
+  std::sort(sizes.rbegin(), sizes.rend());
+  sizes.resize(std::min(sizes.size(), kMostTakenWhole));
+  const Bytes divisible = peak.bytes - std::accumulate(sizes.begin(), sizes.end(), Bytes{0});
+  std::vector<Bytes> sums{0};
+  for (Bytes size : sizes) {
+    for (std::size_t at = 0, count = sums.size(); at < count; ++at) {
+      if (sums[at] + size <= room) sums.push_back(sums[at] + size);
+    }
+  }
+  return peak.bytes - std::min(room, *std::max_element(sums.begin(), sums.end()) + divisible);
+}
+
 }  // namespace
 
 Groups ConfinedTo(const Instance &instance, const Part &part, PoolId pool) {
@@ -232,11 +257,11 @@ Peak HighestPeak(const Instance &instance, const Groups &groups, PoolId pool) {
 Bytes LeastSize(const Instance &instance, const Part &part, PoolId pool) {
   const Bytes confined = HighestPeak(instance, ConfinedTo(instance, part, pool), pool).bytes;
   if (part.pools.size() == 1) return confined;
-  Bytes spilled = HighestPeak(instance, part.groups).bytes;
+  Bytes room = 0;
   for (PoolId other : part.pools) {
-    if (other != pool) spilled = std::max<Bytes>(0, spilled - instance.capacities[other]);
+    if (other != pool) room = std::min(room + instance.capacities[other], kUnlimited);
   }
-  return std::max(confined, spilled);
+  return std::max(confined, LeastSpilled(instance, HighestPeak(instance, part.groups), room));
 }
 
 Bytes LeastTotal(const Instance &instance) {

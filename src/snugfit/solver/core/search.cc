@@ -137,8 +137,7 @@ class PartSearch {
     }
   }
 
-  // Where the bounds leave room for every group in the pool it prefers, that is a matter of
-  // packing.
+  // If the bounds leave room for every group in the pool it prefers, only packing is left to do.
   void TryFirstChoices(Budget budget) {
     std::vector<Groups> wishes(instance_.capacities.size());
     bool granted = true;
@@ -158,8 +157,9 @@ class PartSearch {
       }
     }
     Slots slots = layout.slots();
-    for (PoolId pool : part_.pools)
+    for (PoolId pool : part_.pools) {
       Stack(pool, wishes[pool], instance_.capacities[pool], slots, budget);
+    }
     Consider(slots);
   }
 
@@ -186,8 +186,7 @@ class PartSearch {
   }
 
   // Lowers the pool's `groups` in `slots` towards `goal`, as a strip. That leaves ties and overlaps
-  // unused, and so gets only a share of the budget if there are any. Returns true if there are
-  // none.
+  // unused, so it gets only half the budget if there are any. Returns true if there are none.
   bool Stack(PoolId pool, const Groups &groups, Bytes goal, Slots &slots, Budget &budget) {
     const Bytes size = Score(instance_, groups, slots).sizes[pool];
     if (size <= goal) return true;
