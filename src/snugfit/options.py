@@ -175,9 +175,17 @@ def _capacity(size: int | str | None) -> int | None:
 
 
 def _limited(board: Board, ram: int) -> Board:
-    """Pools fill in order, so they share out the limit in order; reserved ones come first."""
+    """Pools fill in order, so they share out the limit in order, one without a capacity last."""
+    unlimited = [
+        p.name for p in board.workspace_pools if p.capacity is None and not p.device_memory
+    ]
+    if len(unlimited) > 1:
+        raise InputError(
+            f"--ram cannot be shared out among {' and '.join(unlimited)}, which have no capacity; "
+            "give all but one of them a capacity"
+        )
     capacities = {}
-    for pool in sorted(board.workspace_pools, key=lambda pool: not pool.reserved):
+    for pool in sorted(board.workspace_pools, key=lambda p: (p.capacity is None, not p.reserved)):
         if not pool.device_memory:
             capacities[pool.name] = ram if pool.capacity is None else min(pool.capacity, ram)
             ram -= capacities[pool.name]

@@ -61,8 +61,12 @@ class Subject:
 
     def _scheduler(self, techniques: Set[Technique]) -> Scheduler:
         graph = self._folded if Technique.FOLDING in techniques else self._graph
+        forms = [graph]
+        if Technique.VIEWS in techniques and techniques & {Technique.OVERLAP, Technique.STREAMING}:
+            keep = {*self._boundary.pins, *self._boundary.apart}
+            forms += filter(None, [passes.stand_upright(graph, self._settings.cpu.name, keep)])
         frugal = self._settings.goal is Goal.RAM
-        return schedule(graph, self._kernels, self._boundary, techniques, frugal)
+        return schedule(forms, self._kernels, self._boundary, techniques, frugal)
 
     @property
     def has_state(self) -> bool:

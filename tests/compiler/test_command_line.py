@@ -83,6 +83,7 @@ def test_a_model_that_does_not_fit(command, small, tmp_path):
         ("--pool a=1K --pool a=2K", "names 'a' twice"),
         ("--pool a;b=1K", "cannot name a pool"),
         ("--pool a=1K --board b.toml", "one or the other"),
+        ("--pool a=unlimited --pool b=unlimited --ram 9K", "among a and b"),
         ("--keep-input imag", "try 'image'"),
         ("--pin image=dma", "no pool named 'dma'"),
         ("--pin image=workspace --io caller", "caller's memory"),

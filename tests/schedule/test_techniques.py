@@ -129,6 +129,22 @@ def test_neither_code_nor_rings_grow_with_the_height(save):
     assert len(tall_code.splitlines()) == len(short_code.splitlines())
 
 
+@pytest.mark.needs_tflm
+@pytest.mark.parametrize("reshaped", [False, True])
+def test_a_sequence_stored_as_one_row_is_streamed_too(reshaped, save):
+    net = Network(0)
+    x = net.quantize(net.input((1, 1, 256, 1), "float32"))
+    for channels in (16, 16, 32):
+        x = net.conv(x, channels, kernel=(1, 5))
+        if reshaped:  # as Keras exports each 1-D layer
+            x = net.reshape(net.reshape(x, (1, *x.shape[2:])), x.shape)
+        x = net.max_pool(net.add(x, net.depthwise(x, kernel=(1, 3))), (1, 2), (1, 2))
+    path = save(net, [net.fully_connected(net.mean(x), 4)])
+    assert snugfit.plan(path).ram <= snugfit.plan(path, **WHOLE).ram / 2
+    result = snugfit.verify(path, runs=1)
+    assert result.ok, result.summary()
+
+
 def detector(dtype):
     """A backbone with a feature pyramid, and boxes and scores from two scales."""
     net = Network(0)

@@ -9,6 +9,7 @@ from snugfit.passes.nesting import everywhere
 from snugfit.passes.padding import fold_padding
 from snugfit.passes.state import feed_back
 from snugfit.passes.transposes import defer_transposes
+from snugfit.passes.upright import stand_upright
 
 __all__ = [
     "defer_transposes",
@@ -21,5 +22,6 @@ __all__ = [
     "give_scratch",
     "remove_dead_code",
     "separate_outputs",
+    "stand_upright",
     "stream_input",
 ]

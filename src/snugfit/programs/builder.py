@@ -126,7 +126,7 @@ class FunctionBuilder:
             self._require_visible(argument)
             if argument.size is not None and parameter.size != argument.size:
                 raise InputError(
-                    f"{function.name!r} takes {parameter.size} bytes as {parameter.name!r}, "
+                    f"{function.name!r} takes {parameter.size or 'an unknown number of'} bytes as {parameter.name!r}, "
                     f"but {argument.name!r} has {argument.size}"
                 )
         self._add(Call(function, arguments), callee._length, callee._depth + 1)

@@ -4,7 +4,7 @@ The scheduler works from its own estimate of live bytes, and offers a few schedu
 caller to rank by real placements. Nothing rests on the estimate: the checker proves the result.
 """
 
-from collections.abc import Set
+from collections.abc import Sequence, Set
 from dataclasses import replace
 
 from snugfit.ir.graph import Graph
@@ -20,9 +20,16 @@ __all__ = ["Boundary", "Kernels", "Partition", "Scheduler", "Technique", "assemb
 
 
 def schedule(
-    graph: Graph, kernels: Kernels, boundary: Boundary, techniques: Set[Technique], frugal: bool
+    forms: Sequence[Graph],
+    kernels: Kernels,
+    boundary: Boundary,
+    techniques: Set[Technique],
+    frugal: bool,
 ) -> Scheduler:
-    """Each subgraph gets one schedule: a small one if `frugal`, and else the fastest."""
+    """`forms` are graphs with the same inputs, outputs and results.
+
+    Each subgraph gets one schedule: a small one if `frugal`, and else the fastest.
+    """
 
     def routine(name: str, subgraph: Graph) -> Routine:
         ports = subgraph.inputs + subgraph.outputs
@@ -30,11 +37,12 @@ def schedule(
             return Routine(Function(name, tuple(kernels[tensor] for tensor in ports), ()), 0, 0)
         # The planner overlaps only at the top level, where a stream runs exactly once.
         inner = replace(boundary, borrowed=set(ports), preserved=set(), pins={}, nested=True)
-        scheduler = schedule(subgraph, kernels, inner, techniques - {Technique.OVERLAP}, frugal)
+        scheduler = schedule([subgraph], kernels, inner, techniques - {Technique.OVERLAP}, frugal)
         chosen = scheduler.frugal() if frugal else scheduler.fastest
         return Routine(assemble_function(name, chosen), chosen.peak, chosen.instructions)
 
-    nested = {
-        operator: nest(operator, routine) for operator in graph.operators if operator.subgraphs
-    }
-    return Scheduler(Workload(graph, kernels, boundary, techniques, nested))
+    def workload(graph: Graph) -> Workload:
+        nested = {op: nest(op, routine) for op in graph.operators if op.subgraphs}
+        return Workload(graph, kernels, boundary, techniques, nested)
+
+    return Scheduler(map(workload, forms))

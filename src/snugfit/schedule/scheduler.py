@@ -2,7 +2,7 @@
 
 import math
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from snugfit.schedule import partition
@@ -10,7 +10,7 @@ from snugfit.schedule.groups import Groups
 from snugfit.schedule.order import delay_views, lowest_peak_order
 from snugfit.schedule.partition import Partition
 from snugfit.schedule.techniques import Technique
-from snugfit.schedule.workload import Workload
+from snugfit.schedule.workload import Job, Workload
 
 # Saving RAM may add 15% to the instructions; the rest of that is left for the estimate's error.
 _MAX_SLOWDOWN = 1.12
@@ -18,12 +18,9 @@ _FRONTIER_STEP = 0.98  # each point of the trade-off has at most this share of t
 
 
 class Scheduler:
-    def __init__(self, workload: Workload) -> None:
-        orders = [workload.jobs]
-        if Technique.ORDER in workload.techniques:
-            # The file's order stays in the running: it may be worse whole, but better streamed.
-            orders = [delay_views(order) for order in (lowest_peak_order(workload), workload.jobs)]
-        self._orders = [Groups(workload, order) for order in dict.fromkeys(orders)]
+    def __init__(self, forms: Iterable[Workload]) -> None:
+        """`forms` are ways to compute the same thing. Each schedule is of one of them."""
+        self._orders = [Groups(form, order) for form in forms for order in _orders(form)]
 
     @cached_property
     def least_peak(self) -> int:
@@ -62,6 +59,13 @@ class Scheduler:
     @cached_property
     def _smallest(self) -> list[Partition]:
         return list(map(partition.smallest, self._orders))
+
+
+def _orders(workload: Workload) -> Iterable[tuple[Job, ...]]:
+    if Technique.ORDER not in workload.techniques:
+        return [workload.jobs]
+    # The file's order stays in the running: it may be worse whole, but better streamed.
+    return dict.fromkeys(map(delay_views, (lowest_peak_order(workload), workload.jobs)))
 
 
 def _speed_then_size(schedule: Partition) -> tuple[int, int]:
