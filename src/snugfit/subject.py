@@ -53,6 +53,7 @@ class Subject:
             self._streamed,
             round(chosen.instructions),
             plain_peak,
+            self.scheduler.least_peak,
             savings,
             self._settings.request.signature,
             self._placement.assignments,

@@ -140,9 +140,17 @@ def test_a_sequence_stored_as_one_row_is_streamed_too(reshaped, save):
             x = net.reshape(net.reshape(x, (1, *x.shape[2:])), x.shape)
         x = net.max_pool(net.add(x, net.depthwise(x, kernel=(1, 3))), (1, 2), (1, 2))
     path = save(net, [net.fully_connected(net.mean(x), 4)])
-    assert snugfit.plan(path).ram <= snugfit.plan(path, **WHOLE).ram / 2
-    result = snugfit.verify(path, runs=1)
+    result = snugfit.verify(path, runs=1, ram=snugfit.plan(path, **WHOLE).ram // 4)
     assert result.ok, result.summary()
+
+
+def test_the_summary_tells_of_a_smaller_schedule_that_is_too_slow_to_be_the_default(save):
+    net = Network(0)
+    x = net.conv(net.input((1, 1, 256, 1)), 16, kernel=(1, 3))
+    path = save(net, [net.mean(net.depthwise(x, kernel=(1, 3)))])
+    plan = snugfit.plan(path, cpu="cortex-m55")
+    least = int(re.search(r"About ([\d,]+) bytes", plan.summary())[1].replace(",", ""))
+    assert snugfit.trade_off(path, cpu="cortex-m55")[-1].ram <= least < plan.ram / 2
 
 
 def detector(dtype):

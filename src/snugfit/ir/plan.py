@@ -51,10 +51,16 @@ class Model:
     streamed: StreamedInput | None
     instructions: int  # estimated
     plain_peak: int  # bytes live at once in the file's order, with no technique used
+    least_peak: int  # the same with all of them, whatever the instructions
     savings: Mapping[str, int]  # what each technique takes off that, on top of those before it
     signature: str | None  # of the file, if the user chose one
     assignments: tuple[Assignment, ...]
     scope_copies: ScopeCopies
+
+    @property
+    def peak(self) -> int:
+        """Of the chosen schedule, as the scheduler estimates it."""
+        return self.plain_peak - sum(self.savings.values())
 
 
 @dataclass(frozen=True, eq=False)

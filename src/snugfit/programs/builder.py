@@ -126,8 +126,8 @@ class FunctionBuilder:
             self._require_visible(argument)
             if argument.size is not None and parameter.size != argument.size:
                 raise InputError(
-                    f"{function.name!r} takes {parameter.size or 'an unknown number of'} bytes as {parameter.name!r}, "
-                    f"but {argument.name!r} has {argument.size}"
+                    f"{function.name!r} takes {parameter.size or 'an unknown number of'} bytes "
+                    f"as {parameter.name!r}, but {argument.name!r} has {argument.size}"
                 )
         self._add(Call(function, arguments), callee._length, callee._depth + 1)
 

@@ -9,6 +9,8 @@ from snugfit.ir.plan import Model, PlannedModels
 from snugfit.report.devices import devices_summary
 from snugfit.report.tflm_arena import tflm_arena
 
+_WORTH_TELLING = 0.8  # a schedule that needs less than this share of the chosen one's RAM
+
 
 def summary(plan: PlannedModels) -> str:
     layout = plan.layout
@@ -54,7 +56,7 @@ def _savings(model: Model, named: bool) -> Iterator[str]:
         yield f"Live at the peak{f' of {model.name}' if named else ''}"
         yield _row("whole tensors", model.plain_peak, "in the file's order, with scratch")
         yield from (_row(technique, -saved) for technique, saved in model.savings.items())
-        yield _row("left", model.plain_peak - sum(model.savings.values()), "as estimated")
+        yield _row("left", model.peak, "as estimated")
 
 
 def _notes(plan: PlannedModels) -> Iterator[str]:
@@ -64,6 +66,9 @@ def _notes(plan: PlannedModels) -> Iterator[str]:
     if opaque := sorted({launch.kernel.name for launch in launches if not launch.kernel.exists}):
         yield f"Planned without kernels, so without their scratch: {', '.join(opaque)}"
     for model in plan.models:
+        least = model.least_peak + plan.layout.state
+        if plan.optimize == "ram" and least < _WORTH_TELLING * (model.peak + plan.layout.state):
+            yield f"About {least:,} bytes would do for {model.name}, at a cost in speed: see --tradeoff."
         frame = model.streamed and model.streamed.frame
         if frame and any(
             buffer.tensor is frame and buffer.size == frame.size
