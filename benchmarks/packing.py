@@ -74,7 +74,7 @@ def capacity(corpus: Path) -> str:
 
 
 def variants(corpus: Path) -> str:
-    """Snugfit alone, on the same traces in other forms. Takes about two minutes."""
+    """Snugfit alone, on the same traces in other forms. Takes about a minute."""
     rows = []
     for path in _paths(corpus):
         buffers = read_table(path)

@@ -1,6 +1,7 @@
 #include "strip_passes.h"
 
 #include <algorithm>
+#include <cstdlib>
 #include <limits>
 #include <tuple>
 
@@ -17,8 +18,9 @@ struct Pass {
   Merit second;
 };
 
-// The most promising come first.
-constexpr Pass kPasses[kGreedyPasses] = {
+// The most promising come first. All then run again with time read backwards, since how ties fall
+// matters much where a network repeats its layers.
+constexpr Pass kPasses[kGreedyPasses / 2] = {
     {FillValleys, Merit::kDuration, Merit::kSize},  {FirstFit, Merit::kSize, Merit::kDuration},
     {FillValleys, Merit::kArea, Merit::kDuration},  {FillValleys, Merit::kLoad, Merit::kDuration},
     {FillValleys, Merit::kStart, Merit::kDuration}, {FillValleys, Merit::kEnd, Merit::kDuration},
@@ -46,7 +48,11 @@ std::vector<Bytes> PeakLoads(const Strip &strip) {
   return peaks;
 }
 
-Blocks OrderFor(const Strip &strip, const Pass &pass) {
+Blocks OrderFor(const Strip &strip, const Pass &pass, bool backwards) {
+  const auto hull = [&](BlockId id) {
+    const Span forwards = strip.blocks[id].hull;
+    return backwards ? Span{-forwards.last, -forwards.first} : forwards;
+  };
   const std::vector<Bytes> peaks = pass.first == Merit::kLoad ? PeakLoads(strip) : Bases();
   // A single IEEE operation at most, so every machine computes the same value.
   const auto value = [&](Merit merit, BlockId id) -> double {
@@ -59,30 +65,31 @@ Blocks OrderFor(const Strip &strip, const Pass &pass) {
       case Merit::kArea:
         return static_cast<double>(block.size) * block.Duration();
       case Merit::kStart:
-        return -block.hull.first;
+        return -hull(id).first;
       case Merit::kEnd:
-        return block.hull.last;
+        return hull(id).last;
       case Merit::kLoad:
         return static_cast<double>(peaks[id]);
     }
     return 0;
   };
-  std::vector<std::tuple<double, double, BlockId>> keys;
+  std::vector<std::tuple<double, double, int, BlockId>> keys;
   keys.reserve(strip.blocks.size());
   for (BlockId id = 0; id < strip.Count(); ++id) {
     const Block &block = strip.blocks[id];
     // What lives throughout goes at the bottom, the most strictly aligned first.
     if (block.Duration() == strip.sections) {
       keys.emplace_back(-std::numeric_limits<double>::infinity(),
-                        -static_cast<double>(block.alignment.modulus), id);
+                        -static_cast<double>(block.alignment.modulus), 0, id);
     } else {
-      keys.emplace_back(-value(pass.first, id), -value(pass.second, id), id);
+      keys.emplace_back(-value(pass.first, id), -value(pass.second, id), hull(id).first,
+                        backwards ? -id : id);
     }
   }
   std::sort(keys.begin(), keys.end());
   Blocks order;
   order.reserve(keys.size());
-  for (const auto &[first, second, id] : keys) order.push_back(id);
+  for (const auto &key : keys) order.push_back(std::abs(std::get<3>(key)));
   return order;
 }
 
@@ -92,7 +99,8 @@ std::optional<Bases> GreedyPass(const Strip &strip, int number, Budget &budget) 
   constexpr Work kWorkToSortBlock = 100;
   budget.Spend(kWorkToSortBlock * strip.Count());
   if (budget.Exhausted()) return std::nullopt;
-  return kPasses[number].place(strip, OrderFor(strip, kPasses[number]), budget);
+  const Pass &pass = kPasses[number % (kGreedyPasses / 2)];
+  return pass.place(strip, OrderFor(strip, pass, number >= kGreedyPasses / 2), budget);
 }
 
 }  // namespace snugfit

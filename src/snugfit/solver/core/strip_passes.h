@@ -8,7 +8,7 @@
 
 namespace snugfit {
 
-constexpr int kGreedyPasses = 12;
+constexpr int kGreedyPasses = 24;
 
 // Nothing, if the budget ends first. Pass 0 takes near-linear time on any strip.
 std::optional<Bases> GreedyPass(const Strip &strip, int number, Budget &budget);
