@@ -28,10 +28,10 @@ BY_TFLM = [
     *BENCHMARKS,
     *("coral_lstm_mnist", "dtln_1_float", "dtln_int8", "keyword_svdf", "litert_nested_while"),
     *("litert_while", "mcunet_vww", "micro_kws_m_int8", "mp_two_signatures", "mww_okay_nabu"),
-    *("seanet_conv_int16", "tinymaix_mbnet96"),
+    *("litert_conformer", "seanet_conv_int16", "tinymaix_mbnet96"),
 ]
 BY_LITERT = [
-    *("arm_kws_lstm_s", "coral_deeplabv3_dm05", "litert_a16w8_einsum", "litert_conformer"),
+    *("arm_kws_lstm_s", "coral_deeplabv3_dm05", "litert_a16w8_einsum"),
     *("mp_blazeface", "mp_selfie_segmentation", "toy_llm_kv_cache"),
 ]
 BY_ONNXRUNTIME = [
@@ -74,7 +74,7 @@ def cases(names, reference):
 def measured_head(path, capfd):
     from tflite_micro.python.tflite_micro.runtime import Interpreter
 
-    Interpreter.from_file(path, arena_size=16 << 20).print_allocations()
+    Interpreter.from_file(path, arena_size=64 << 20).print_allocations()
     return int(re.search(r"allocation head (\d+) bytes", capfd.readouterr().err)[1])
 
 
@@ -99,7 +99,8 @@ def test_it_verifies_within_tflms_memory(corpus, capfd, name, reference):
     graph = read_model(path, settle({"shapes": options.get("shapes", {})}).request)
     # Where TFLite Micro cannot run the model, its planner is imitated.
     head = measured_head(path, capfd) if reference == TFLM.name else tflm_arena(graph)
-    state = sum(tensor.size for tensor in graph.tensors if tensor.variable)
+    fed = [tensor for tensor in graph.inputs if tensor.name in options.get("state", {}).values()]
+    state = sum(tensor.size for tensor in graph.tensors if tensor.variable or tensor in fed)
     assert result.ram <= head + state + GRACE
 
 

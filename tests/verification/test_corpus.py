@@ -18,6 +18,7 @@ from tests.support.reference import cut, operator_count
 COUNTED = ("kws", "resnet", "vww", "ad01", "str_ww")  # These have CMSIS-NN's instruction counts.
 INTEGER = (*COUNTED, "person_detect", "micro_speech", "resnet_large", "mobilenet_v2")
 FLOAT = ("resnet_float", "vww_float")
+LARGE = ("mobilenet_v2", "vww_float", "resnet_large", "person_detect")
 MODES = ("ram", "speed")
 SHARE_OF_CMSIS_NN = {"ram": 1.0, "speed": 0.85}
 
@@ -30,7 +31,7 @@ def case(name, cpu, *more, slow=False):
 def is_slow(name, cpu, mode):
     if name in COUNTED and cpu in CORES:
         return False
-    return mode == "speed" or (name in ("mobilenet_v2", "vww_float") and cpu in CORES)
+    return mode == "speed" or (name in LARGE and cpu in CORES)
 
 
 @cache

@@ -18,7 +18,7 @@ from tempfile import TemporaryDirectory
 
 from snugfit.errors import InputError, MissingToolError
 from snugfit.ir.graph import Operator
-from snugfit.ir.operations import MatrixProduct
+from snugfit.ir.operations import MatrixProduct, Recurrent
 from snugfit.ir.plan import Model
 from snugfit.ir.tensor import Array, DType, Tensor
 from snugfit.verification.comparison import Reference
@@ -98,17 +98,30 @@ def runtimes_for(model: Model) -> list[Runtime]:
     """Those that are installed, best first. Raises `MissingToolError` if none is."""
     with model.path.open("rb") as file:
         is_tflite = file.read(8)[4:] == b"TFL3"
-    known = [ONNXRUNTIME]
-    if is_tflite:
-        known = [XNNPACK, LITERT_WITHOUT_CUSTOM] if custom_operators(model) else [LITERT]
-        known = known if any(map(_tflm_would_misread, model.graph.walk())) else [TFLM, *known]
+    known = _tflite_runtimes(model) if is_tflite else [ONNXRUNTIME]
     if installed := [runtime for runtime in known if runtime.installed]:
         return installed
+    if known == [TFLM]:
+        raise MissingToolError(
+            f"only {TFLM.name} is a reference for an integer LSTM: on Linux for x86-64, install it "
+            f"with `pip install 'snugfit[verify]'`; {ALTERNATIVE}"
+        )
     names = " or ".join(runtime.name for runtime in known[:2])
     raise MissingToolError(
         f"the reference, {names}, is missing: install it with "
         f"`pip install 'snugfit[onnx,verify]'`; {ALTERNATIVE}"
     )
+
+
+def _tflite_runtimes(model: Model) -> list[Runtime]:
+    operators = list(model.graph.walk())
+    litert = [XNNPACK, LITERT_WITHOUT_CUSTOM] if custom_operators(model) else [LITERT]
+    if any(map(_tflm_would_misread, operators)):
+        return litert
+    # LiteRT's other rounding would pile up in such a layer's state, where no cut can reach.
+    if any(isinstance(op.operation, Recurrent) and op.inputs[0].quantization for op in operators):
+        return [TFLM]
+    return [TFLM, *litert]
 
 
 def _tflm_would_misread(operator: Operator) -> bool:
