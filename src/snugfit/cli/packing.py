@@ -12,14 +12,15 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-import snugfit
 from snugfit.cli.flags import Algorithm, Json, TimeLimit
-from snugfit.errors import InputError, UnsafePlanError
+from snugfit.errors import InputError
 from snugfit.output import write_files
 from snugfit.sizes import parse_size
 
 if TYPE_CHECKING:  # The commands import it themselves, so that --help does not wait for it.
     from snugfit import solver
+
+_MOST_START_UP_SECONDS = 0.4
 
 File = Annotated[
     Path, typer.Argument(metavar="FILE", help="JSON if its name ends in .json, or else CSV.")
@@ -65,9 +66,9 @@ def pack(
 
     Example: snugfit pack buffers.csv -o placed.csv
     """
-    started = time.monotonic()
     from snugfit import solver
 
+    start_up, started = min(time.process_time(), _MOST_START_UP_SECONDS), time.monotonic()
     limit = None if capacity is None else parse_size(capacity)
     if output and output.suffix.lower() == ".csv" and _is_json(file):
         raise InputError(f"CSV cannot hold all that {file} may say; write to a .json file")
@@ -75,8 +76,8 @@ def pack(
         solver.read_problem(file, capacity=limit) if _is_json(file) else solver.read_table(file)
     )
     if time_limit is not None and time_limit > 0:
-        # Starting, checking and writing together take about as long again as it took to get here.
-        time_limit = max(0, time_limit - 2 * (time.monotonic() - started))
+        # Checking and writing will take about as long as reading did.
+        time_limit = max(0, time_limit - start_up - 2 * (time.monotonic() - started))
     with _watching() as progress:
         controls = solver.Controls(
             time_limit=time_limit,
@@ -97,20 +98,13 @@ def pack(
 
 
 def check(file: File, capacity: Capacity = None) -> None:
-    """Judge a placement made elsewhere: a CSV with offsets, JSON as `pack` writes it, or a .tflite
-    with an offline plan for TFLite Micro.
+    """Judge a placement made elsewhere: a CSV with offsets, or JSON as `pack` writes it.
 
     Example: snugfit check placed.csv --capacity 1M
     """
     from snugfit import solver
 
     limit = None if capacity is None else parse_size(capacity)
-    if file.suffix.lower() == ".tflite":
-        size = snugfit.check_tflm_plan(file)
-        if limit is not None and size > limit:
-            raise UnsafePlanError(f"the plan takes {size:,} bytes, but the capacity is {limit:,}")
-        typer.echo(f"The offline plan is safe. Its tensors take {size:,} bytes.")
-        return
     if _is_json(file):
         sizes = solver.check_document(file, capacity=limit)
         pools = ", ".join(f"{size:,} bytes of {name!r}" for name, size in sizes.items())
