@@ -68,7 +68,7 @@ def _notes(plan: PlannedModels) -> Iterator[str]:
     for model in plan.models:
         least = model.least_peak + plan.layout.state
         if plan.optimize == "ram" and least < _WORTH_TELLING * (model.peak + plan.layout.state):
-            yield f"About {least:,} bytes would do for {model.name}, at a cost in speed: see --tradeoff."
+            yield f"About {least:,} bytes would do for a slower {model.name}: see --tradeoff."
         frame = model.streamed and model.streamed.frame
         if frame and any(
             buffer.tensor is frame and buffer.size == frame.size
