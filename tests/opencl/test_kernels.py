@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import snugfit
-from snugfit.backends.opencl import support, textures
-from tests.models.graphs import branch, loop, plain_input
+from snugfit.backends.opencl import support, textures, weights
+from tests.models.graphs import branch, constant, loop, plain_input
 from tests.opencl.boards import clones, present
 from tests.opencl.standalone import assert_matches_litert
 from tests.support.random_networks import random_network
@@ -111,7 +111,7 @@ def test_broadcasts_and_resizes(limits, scope, device, tmp_path):
 def test_every_formula(device, tmp_path):
     net = Network()
     x, y = net.input(SHAPE, "float32"), net.constant(SHAPE, "float32")
-    positive = net.add(x, net.tensor((1,), "float32", data=np.float32([1.5])))
+    positive = applied(net, "ADD", [x, constant(net, [1.5])], None, "AddOptions")
     outputs = [applied(net, code, [positive]) for code in ("SQRT", "RSQRT", "LOG")]
     for code in "RELU6 ABS NEG SQUARE EXP TANH LOGISTIC ELU HARD_SWISH".split():  # noqa: SIM905
         outputs.append(applied(net, code, [x]))
@@ -159,7 +159,8 @@ def test_the_device_works_inside_branches_and_loops(device, tmp_path):
     (x,) = branch(net, flag, [x], lambda n, x: [n.conv(x, SHAPE[3])], lambda n, x: [n.add(x, x)])
     _, x = loop(net, [net.integers([0]), x], below_three, step)
     model = net.save(tmp_path / "m.tflite", [x])
-    assert len(clones(snugfit.plan(model, board="adreno"))) == 5
+    kernels = [clone.kernel for clone in clones(snugfit.plan(model, board="adreno"))]
+    assert (kernels.count("convolution"), kernels.count("binary")) == (4, 1)
     inputs = {flag.name: np.array([[True], [False]])}
     result = snugfit.verify(model, board="adreno", inputs=inputs)
     assert result.ok, result.summary()
@@ -171,5 +172,19 @@ def test_random_networks(seed, device, tmp_path):
     network = random_network(seed, dtype="float32")
     model = network.save(tmp_path / "m.tflite")
     board = present(texture_spatial_limit=(16384, 200, 48)[seed % 3])
-    plan = assert_matches_litert(model, tmp_path, board=board)
-    assert clones(plan)
+    result = snugfit.verify(model, board=board, runs=2)
+    assert result.ok, result.summary()
+    assert clones(snugfit.plan(model, board=board))
+
+
+def test_verify_finds_a_wrong_layer_in_the_devices_memory(device, tmp_path, monkeypatch):
+    net = Network()
+    net.conv(net.depthwise(net.conv(net.input(SHAPE, "float32"), 6), name="spoilt"), 4)
+    right = weights.depthwise
+
+    def spoilt(filters, bias):
+        return right(filters, bias + np.float32(0.01) * (filters.shape[-1] == 1))
+
+    monkeypatch.setattr(weights, "depthwise", spoilt)
+    result = snugfit.verify(net.save(tmp_path / "m.tflite"), board="adreno", runs=1)
+    assert result.mismatch.tensor.name == "spoilt"

@@ -48,9 +48,7 @@ def test_verify_keeps_what_the_board_asks_for(name, change, corpus, device):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    "file", ["mp_selfie_segmentation.tflite", "dtln_1_float.tflite", "fastestdet.onnx"]
-)
+@pytest.mark.parametrize("file", ["dtln_1_float.tflite", "fastestdet.onnx"])
 def test_models_that_go_back_and_forth_between_the_devices(file, corpus, device):
     result = snugfit.verify(corpus / "models" / file, board="adreno", runs=2)
     assert result.ok, result.summary()

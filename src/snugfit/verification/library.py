@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -17,7 +18,7 @@ from snugfit.errors import InputError
 from snugfit.ir.plan import PlannedModels
 from snugfit.verification.areas import Areas
 from snugfit.verification.layers import custom_operators
-from snugfit.verification.targets import RUNTIME, Target
+from snugfit.verification.targets import RUNTIME, Host, Target
 from snugfit.verification.tools import BuildError
 from snugfit.verification.trial import MOST_DECISIONS, TracingTrial, Trial
 
@@ -46,6 +47,8 @@ class Library:
         *,
         probed: bool,
     ) -> None:
+        if plan.layout.rigs and isinstance(target, Host):
+            target = replace(target, checks=())  # drivers do not load beside the sanitizers
         self.plan = plan
         self.target = target
         self.areas = Areas(plan)
@@ -115,7 +118,7 @@ class Library:
 
     def ram(self) -> int:
         code = self._folder / "shipped.o"
-        if self.target.checks:
+        if isinstance(self.target, Host):
             # Sanitizers pad, and position-independent tables of pointers would count as data.
             code = self.target.compile(self._code, self._folder / "plain.o", "-O0", "-fno-pic")
         sizes = self.target.sizes(code, *self._data)
