@@ -5,7 +5,7 @@
 - Fixture `command`: runs the command line in this process, in an empty folder.
 - `@pytest.mark.needs_arm`: skipped without arm-none-eabi-gcc or qemu-system-arm, but failed
   under `CI=true`.
-- `@pytest.mark.needs_clang`: the same for clang.
+- `@pytest.mark.needs_clang` and `needs_chromium`: the same for clang and for Chromium.
 - `@pytest.mark.needs_tflm`: skipped where the tflite-micro wheel is not installed.
 - `@pytest.mark.slow`: skipped unless `-m` names it, as in `pytest -m slow`.
 - Hypothesis draws the same examples on every run, and has no deadline.
@@ -25,7 +25,11 @@ from hypothesis import HealthCheck, settings
 from snugfit.cli import main
 from tests.support.corpus import find_corpus
 
-TOOLS = {"needs_arm": ("arm-none-eabi-gcc", "qemu-system-arm"), "needs_clang": ("clang",)}
+TOOLS = {
+    "needs_arm": ("arm-none-eabi-gcc", "qemu-system-arm"),
+    "needs_chromium": ("chromium",),
+    "needs_clang": ("clang",),
+}
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, suppress_health_check=[HealthCheck.too_slow]
@@ -35,6 +39,7 @@ settings.load_profile("seeded")
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "needs_arm: builds for a Cortex-M and runs in QEMU")
+    config.addinivalue_line("markers", "needs_chromium: drives a page in a browser")
     config.addinivalue_line("markers", "needs_clang: builds with clang")
     config.addinivalue_line("markers", "needs_tflm: compares with TFLite Micro")
     config.addinivalue_line("markers", "slow: runs only when -m names it")

@@ -76,7 +76,8 @@ def compile(*models: StrPath, **options: Unpack[Options]) -> Library:
     """Plan, and generate the C library. Nothing is written until `Library.write`."""
     planned = plan(*models, **options)
     _log.info("Generating C")
-    return Library(planned, {**codegen.emit(planned), "plan.json": planned.to_json()})
+    reports = {"plan.json": planned.to_json(), "report.html": planned.to_html()}
+    return Library(planned, {**codegen.emit(planned), **reports})
 
 
 def verify(

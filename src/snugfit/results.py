@@ -43,6 +43,18 @@ class Plan(PlannedModels):
         """The content of plan.json."""
         return report.to_json(report.plan_document(self))
 
+    def to_html(self) -> str:
+        """The content of report.html."""
+        return report.to_html(report.plan_document(self), self.name)
+
+    def to_svg(self) -> str:
+        """The workspace pools' maps as a still picture."""
+        return report.to_svg(report.plan_document(self), self.name)
+
+    def _repr_svg_(self) -> str:
+        """What a notebook shows."""
+        return self.to_svg()
+
 
 @dataclass(frozen=True)
 class Library:

@@ -3,6 +3,7 @@
 import functools
 import inspect
 from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -18,6 +19,9 @@ def _option(metavar: str, text: str, *names: str) -> Any:
 
 
 Json = Annotated[bool, typer.Option("--json", help="Print plan.json's content, and nothing else.")]
+Report = Annotated[
+    Path | None, _option("FILE", "Draw the memory map here: a page (.html) or a picture (.svg).")
+]
 Algorithm = Annotated[
     str,
     _option(
@@ -27,6 +31,13 @@ Algorithm = Annotated[
 TimeLimit = Annotated[
     float | None, _option("SECONDS", "Search by the clock; the result may then vary.")
 ]
+
+
+def is_picture(report: Path | None) -> bool:
+    """Whether --report asks for SVG. Refuses any ending but that and HTML's."""
+    if report and report.suffix.lower() not in (".html", ".htm", ".svg"):
+        raise InputError(f"give --report a name that ends in .html or .svg, not {str(report)!r}")
+    return report is not None and report.suffix.lower() == ".svg"
 
 
 def _model_options(

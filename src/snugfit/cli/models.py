@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import snugfit
-from snugfit.cli.flags import Json, with_model_options
+from snugfit.cli.flags import Json, Report, is_picture, with_model_options
 from snugfit.cli.progress import showing_progress
 from snugfit.errors import InputError
 from snugfit.output import write_files
@@ -23,7 +23,7 @@ def compile(
     options: "snugfit.Options",
     json: Json = False,
 ) -> None:
-    """Write the C library and plan.json, and print the memory summary.
+    """Write the C library, plan.json and report.html, and print the memory summary.
 
     Example: snugfit compile kws.tflite -o build --cpu cortex-m4
     """
@@ -47,6 +47,7 @@ def plan(
     tradeoff: Annotated[
         bool, typer.Option("--tradeoff", help="List RAM against estimated instructions instead.")
     ] = False,
+    report: Report = None,
     json: Json = False,
 ) -> None:
     """Plan the memory alone. Works for operators that have no kernel.
@@ -61,9 +62,12 @@ def plan(
         raise InputError("--tradeoff and --runtime tflm take one model")
     if output and (output.suffix.lower() != ending or output.resolve() == models[0].resolve()):
         raise InputError(f"give -o the name of a new file that ends in {ending}")
+    picture = is_picture(report)
     if tradeoff:
-        if output or json or for_tflm:
-            raise InputError("--tradeoff only prints a table; drop -o, --json and --runtime")
+        if output or report or json or for_tflm:
+            raise InputError(
+                "--tradeoff only prints a table; drop -o, --report, --json and --runtime"
+            )
         with showing_progress():
             points = snugfit.trade_off(models[0], **options)
         _show_trade_off(points)
@@ -71,6 +75,9 @@ def plan(
     with showing_progress():
         model = snugfit.plan_for_tflm(models[0], **options) if for_tflm else None
         planned = model.plan if model else snugfit.plan(*models, **options)
+    if report:
+        drawn = planned.to_svg() if picture else planned.to_html()
+        write_files(report.parent, {report.name: drawn})
     if output:
         write_files(output.parent, {output.name: model.content if model else planned.to_json()})
     if model and not json:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from snugfit.cli.flags import Algorithm, Json, TimeLimit
+from snugfit.cli.flags import Algorithm, Json, Report, TimeLimit, is_picture
 from snugfit.errors import InputError
 from snugfit.output import write_files
 from snugfit.sizes import parse_size
@@ -57,6 +57,7 @@ def pack(
     threads: Annotated[
         int | None, typer.Option(metavar="COUNT", help="Default: all cores.")
     ] = None,
+    report: Report = None,
     json: Json = False,
 ) -> None:
     """Give each buffer of a list a pool and an offset.
@@ -70,6 +71,7 @@ def pack(
 
     start_up, started = min(time.process_time(), _MOST_START_UP_SECONDS), time.monotonic()
     limit = None if capacity is None else parse_size(capacity)
+    picture = is_picture(report)
     if output and output.suffix.lower() == ".csv" and _is_json(file):
         raise InputError(f"CSV cannot hold all that {file} may say; write to a .json file")
     source = (
@@ -91,6 +93,11 @@ def pack(
             packed = _pack_table(source, limit, algorithm, controls)
         else:
             packed = _pack_problem(source, algorithm, controls)
+    if report:
+        from snugfit.report import to_html, to_svg
+
+        drawn = (to_svg if picture else to_html)(packed.document(), file.stem)
+        write_files(report.parent, {report.name: drawn})
     if output:
         text = packed.csv() if packed.csv and not _is_json(output) else packed.json()
         write_files(output.parent, {output.name: text})

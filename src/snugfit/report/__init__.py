@@ -1,6 +1,7 @@
-"""A plan as text for people and as JSON for programs."""
+"""A plan as text and maps for people, and as JSON for programs."""
 
 from snugfit.report.document import layout_document, plan_document, to_json
+from snugfit.report.memory_map import to_html, to_svg
 from snugfit.report.summary import summary
 
-__all__ = ["layout_document", "plan_document", "summary", "to_json"]
+__all__ = ["layout_document", "plan_document", "summary", "to_html", "to_json", "to_svg"]

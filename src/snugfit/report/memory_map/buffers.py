@@ -1,0 +1,97 @@
+"""What the map says of each buffer."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+import msgspec
+
+from snugfit.report.document import Document
+from snugfit.report.memory_map.timeline import Timeline
+
+_LONGEST_LABEL = 18
+
+
+class Buffer(msgspec.Struct, frozen=True, omit_defaults=True):
+    id: str
+    kind: str  # plan.json's, or "input", "output" or "ring", or "buffer" in a bare list
+    pool: str
+    offset: int
+    size: int
+    lifetime: str
+    label: str = ""  # where the id is too long to draw
+    scope: str = ""  # unless it is the global one
+    alignment: int = 1
+    type: str = ""
+    quantization: str = ""
+    tensor_size: int | None = None
+    steps: tuple[int, ...] = ()  # that touch it
+    conflicts: tuple[int, ...] = ()  # listed on either side, by position
+
+
+def describe_buffers(document: Document, timeline: Timeline) -> Iterator[Buffer]:
+    users = defaultdict(list)
+    for number, step in enumerate(document.get("steps", ())):
+        for name in step.get("buffers", ()):
+            users[name].append(number)
+    ports = {
+        port["buffer"]: kind
+        for model in document.get("models", ())
+        for kind in ("input", "output")
+        for port in model[f"{kind}s"]
+    }
+    conflicts = _conflicts(document["buffers"])
+    for buffer in document["buffers"]:
+        name, tensor = buffer["id"], buffer.get("tensor", {})
+        kind = ports.get(name) or buffer.get("kind", "buffer")
+        if kind == "tensor" and buffer["size"] < tensor.get("size", 0):
+            kind = "ring"
+        steps = users.get(name, ())
+        yield Buffer(
+            id=name,
+            kind=kind,
+            pool=buffer["pool"],
+            offset=buffer["offset"],
+            size=buffer["size"],
+            lifetime=timeline.describe(timeline.spans(buffer)),
+            label=_label(name, kind, timeline.steps[steps[0]].title if steps else ""),
+            scope="" if buffer["scope"] == "global" else buffer["scope"],
+            alignment=buffer.get("alignment", 1),
+            type=_type(tensor),
+            quantization=_quantization(tensor),
+            tensor_size=tensor.get("size"),
+            steps=tuple(steps),
+            conflicts=tuple(sorted(conflicts.get(name, ()))),
+        )
+
+
+def _conflicts(buffers: Sequence[Document]) -> dict[str, set[int]]:
+    positions = {buffer["id"]: position for position, buffer in enumerate(buffers)}
+    conflicts = defaultdict(set)
+    for position, buffer in enumerate(buffers):
+        for other in buffer.get("conflicts", ()):
+            conflicts[buffer["id"]].add(positions[other])
+            conflicts[other].add(position)
+    return conflicts
+
+
+def _label(name: str, kind: str, first_user: str) -> str:
+    """Converters join dozens of names into one, of which no short part says which layer it is."""
+    if len(name) <= _LONGEST_LABEL:
+        return ""
+    if not first_user or kind in ("input", "output", "state"):
+        return "" if len(name) <= 2 * _LONGEST_LABEL else "…" + name[-2 * _LONGEST_LABEL :]
+    role = name.rpartition(":")[2]
+    return f"{first_user} {role}" if role.isidentifier() and role != name else first_user
+
+
+def _type(tensor: Document) -> str:
+    if not tensor:
+        return ""
+    shape = "\N{MULTIPLICATION SIGN}".join(map(str, tensor["shape"]))
+    return f"{tensor['dtype']} {shape}".strip()
+
+
+def _quantization(tensor: Document) -> str:
+    if "scale" not in tensor:
+        return ""
+    return f"scale {tensor['scale']:.6g}, zero point {tensor['zero_point']}"

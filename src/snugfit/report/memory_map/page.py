@@ -1,0 +1,27 @@
+"""report.html: the chart, and the scripts that paint it, in one file that loads nothing."""
+
+import json
+
+import msgspec
+
+from snugfit.report.document import Document
+from snugfit.report.memory_map.chart import chart_of
+from snugfit.report.memory_map.rendering import legend, template
+
+
+def to_html(document: Document, title: str) -> str:
+    chart = chart_of(document)
+    # Without "<", no name can end the script element or open a comment in it.
+    data = json.dumps(msgspec.to_builtins(chart), separators=(",", ":")).replace("<", "\\u003c")
+    models = document.get("models", ())
+    state = sum(buffer.size for buffer in chart.buffers if buffer.kind == "state")
+    return template("page.html.jinja").render(
+        title=title,
+        document=document,
+        models=models,
+        chart=chart,
+        legend=legend(chart),
+        ram=sum(panel.size for panel in chart.panels if not panel.constant),
+        tflm_arena=max((model["tflm_arena"] + state for model in models), default=0),
+        data=data,
+    )

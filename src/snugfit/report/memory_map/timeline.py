@@ -1,0 +1,106 @@
+"""The map's horizontal axis: a column for each step, or for each stretch between two events."""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby
+
+import msgspec
+
+from snugfit.report.document import Document
+
+
+class Step(msgspec.Struct, frozen=True, omit_defaults=True):
+    title: str
+    device: str
+    name: str = ""  # of its operator
+    kernel: str = ""
+    stream: int | None = None
+    upward: bool = False
+    is_view: bool = False
+
+
+class Band(msgspec.Struct, frozen=True):
+    start: int
+    end: int
+    labels: tuple[str, ...]  # longest first; the first that fits is shown
+
+
+class Lane(msgspec.Struct, frozen=True):
+    name: str
+    bands: tuple[Band, ...]
+
+
+class Timeline:
+    """A bare list's times are replaced by their ranks, so that no lifetime is too short to see."""
+
+    def __init__(self, document: Document) -> None:
+        steps = document.get("steps", ())
+        self.steps = tuple(map(_step, steps))
+        self.lanes = tuple(_lanes(steps))
+        spans = (span for buffer in document["buffers"] for span in buffer.get("lifetime", ()))
+        events = {time for span in spans for time in span.values()}
+        self.times = sorted(events.union(range(len(steps) + 1)) if steps else events)
+        self.columns = max(len(self.times) - 1, 0)
+        self._ranks = {time: rank for rank, time in enumerate(self.times)}
+
+    def spans(self, buffer: Document) -> list[range]:
+        """The columns in which a buffer is live."""
+        ranks = self._ranks
+        return merged(
+            [range(ranks[s["start"]], ranks[s["end"]]) for s in buffer.get("lifetime", ())]
+        )
+
+    def describe(self, spans: Sequence[range]) -> str:
+        """Steps are counted, so they read best with both ends in. Times stay half-open."""
+        if self.steps:
+            return ", ".join(f"{s[0]} to {s[-1]}" if len(s) > 1 else str(s[0]) for s in spans)
+        return ", ".join(f"[{self.times[s.start]}, {self.times[s.stop]})" for s in spans)
+
+
+def merged(spans: Sequence[range]) -> list[range]:
+    result: list[range] = []
+    for span in sorted(filter(None, spans), key=lambda span: span.start):
+        if result and span.start <= result[-1].stop:
+            result[-1] = range(result[-1].start, max(result[-1].stop, span.stop))
+        else:
+            result.append(span)
+    return result
+
+
+def _step(step: Document) -> Step:
+    operator, stream = step.get("operator", {}), step.get("stream", {})
+    title = operator.get("type") or step.get("kernel") or step["kind"]
+    return Step(
+        title=title if operator.get("index") is None else f"{title} #{operator['index']}",
+        device=step["device"],
+        name=operator.get("name", ""),
+        kernel=step.get("kernel") or step["kind"],
+        stream=stream.get("number"),
+        upward=stream.get("upward", False),
+        is_view=step["kind"] == "view",
+    )
+
+
+def _lanes(steps: Sequence[Document]) -> Iterator[Lane]:
+    for key in ("function", "device"):
+        if len({step[key] for step in steps}) > 1:
+            yield Lane(key, tuple(_bands(steps, key, lambda name: (name,))))
+    if streams := tuple(_bands(steps, "stream", _stream_labels)):
+        yield Lane("stream", streams)
+
+
+def _bands(
+    steps: Sequence[Document], key: str, labels: Callable[..., tuple[str, ...]]
+) -> Iterator[Band]:
+    start = 0
+    for value, run in groupby(step.get(key) for step in steps):
+        end = start + len(list(run))
+        if value:
+            yield Band(start, end, labels(value))
+        start = end
+
+
+def _stream_labels(stream: Document) -> tuple[str, ...]:
+    number, band = stream["number"], stream["band"]
+    rows = "1 row" if band == 1 else f"{band} rows"
+    order = ", last row first" if stream["upward"] else ""
+    return f"stream {number}: {rows} at a time{order}", f"stream {number}", str(number)
