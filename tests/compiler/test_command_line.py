@@ -125,3 +125,14 @@ def test_the_trade_off_is_a_table(command, small):
 def test_help_loads_none_of_the_compiler():
     script = "import sys, snugfit.cli; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+@pytest.mark.parametrize("options", ["", "--optimize speed", "--io caller", "--stream-input"])
+def test_check_judges_the_compilers_own_plan(command, small, large, tmp_path, options):
+    assert command("plan", small, large, "-o", "plan.json", *options.split())[0] == 0
+    assert command("check", "plan.json")[0] == 0
+    plan = json.loads((tmp_path / "plan.json").read_text())
+    for buffer in plan["buffers"]:
+        buffer["offset"] = 0
+    (tmp_path / "plan.json").write_text(json.dumps(plan))
+    assert command("check", "plan.json")[0] == 1

@@ -50,14 +50,11 @@ def test_check_names_the_buffers_that_clash(run, tmp_path):
     ("offset", "more", "status"),
     [
         (8, {}, 0),
-        (4, {}, 2),
         (4, {"ties": []}, 1),
         (4, {"ties": [{"buffer": "b", "base": "a", "offset": 4}]}, 0),
     ],
 )
-def test_a_compilers_plan_is_judged_as_far_as_it_tells_who_may_share(
-    run, tmp_path, offset, more, status
-):
+def test_a_compilers_plan_is_judged_by_who_may_share(run, tmp_path, offset, more, status):
     common = {"pool": "ram", "size": 8, "kind": "tensor", "lifetime": [{"start": 0, "end": 1}]}
     buffers = [{"id": "a", "offset": 0, **common}, {"id": "b", "offset": offset, **common}]
     plan = {"pools": [{"name": "ram", "devices": ["cpu"]}], "buffers": buffers, "steps": []}

@@ -1,6 +1,6 @@
 """A program with every buffer placed: what the checker judges and the outputs are made from."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from snugfit.board import Board, Pool, PoolKind
@@ -42,6 +42,8 @@ class Layout:
     steps: tuple[Step, ...]
     lifetimes: Mapping[Buffer, tuple[range, ...]]
     lower_bound: int  # for `ram`
+    # Which live buffers may share bytes: the solver's ties and overlaps, as plan.json has them.
+    sharing: Mapping[str, Sequence[Mapping[str, str | int]]]
 
     def image(self, pool: str) -> bytes:
         """A constant pool's contents."""

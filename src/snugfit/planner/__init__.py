@@ -1,6 +1,6 @@
 """Gives every buffer of a program its pool and offset. It only places: it never reschedules."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 from snugfit import solver
 from snugfit.board import Board, Pool
@@ -55,6 +55,10 @@ class Planner:
             timeline.steps,
             {buffer: tuple(usage.lifetime) for buffer, usage in timeline.usage.items()},
             self._bound_on_ram(solutions[0]),
+            {
+                "ties": [asdict(tie) for tie in (*workspace.ties, *problems.duplicates())],
+                "overlaps": [asdict(overlap) for overlap in workspace.overlaps],
+            },
         )
 
     def _bound_on_ram(self, solution: solver.Solution) -> int:

@@ -24,6 +24,7 @@ class Problems:
         self._board = board
         parameters = [p for entry in program.entries for p in entry.function.parameters]
         self.borrowed = _follow_links(parameters, timeline.links)
+        self._own_ids = program.ids
         self.ids = {
             buffer: name
             for buffer, name in program.ids.items()
@@ -68,6 +69,11 @@ class Problems:
                 buffer = replace(first, alignment=alignment, traffic=first.traffic + buffer.traffic)
             merged[key], self.ids[constant] = buffer, buffer.id
         return solver.Problem(solver_pools(self._board.constant_pools), tuple(merged.values()))
+
+    def duplicates(self) -> list[solver.Tie]:
+        """The constants that `constants` has merged into others."""
+        merged = ((self._own_ids[buffer], name) for buffer, name in self.ids.items())
+        return [solver.Tie(own, name, 0) for own, name in merged if own != name]
 
     def _buffers(self, kind: PoolKind) -> dict[Buffer, solver.Buffer]:
         usage = self._timeline.usage

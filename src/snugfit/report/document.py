@@ -49,6 +49,7 @@ def layout_document(layout: Layout) -> Document:
             for buffer, address in layout.program.addresses.items()
             if address and isinstance(address.base, str)
         ],
+        **layout.sharing,
         "unplaced": [
             {"id": layout.program.ids[buffer], "size": buffer.size, "scope": buffer.scope}
             for buffer, address in layout.program.addresses.items()

@@ -9,7 +9,7 @@ from typing import Any, Literal, TypeVar
 import msgspec
 
 from snugfit.errors import InputError
-from snugfit.solver._check import ClashError, check_slots
+from snugfit.solver._check import check_slots
 from snugfit.solver._failure import pool_sizes
 from snugfit.solver._problem import Buffer, Interval, Overlap, Pool, Problem, Slot, Solution, Tie
 from snugfit.solver._validate import suggestion, validate
@@ -90,7 +90,6 @@ class _Plan(_Document, forbid_unknown_fields=False):
 
 class _Outline(msgspec.Struct):
     steps: msgspec.Raw = msgspec.Raw()
-    ties: msgspec.Raw = msgspec.Raw()
 
 
 _Decoded = TypeVar("_Decoded", bound=msgspec.Struct)
@@ -135,17 +134,7 @@ def check_document(path: str | os.PathLike[str], *, capacity: int | None = None)
                 "judge. `snugfit pack` gives it both."
             )
         slots[buffer.id] = Slot(pool, buffer.offset)
-    try:
-        check_slots(problem, slots)
-    except ClashError as error:
-        if outline.steps and not outline.ties:
-            raise InputError(
-                f"{path} is a compiler's plan in which buffers share bytes. Views, in-place "
-                "results and overlapped rows do so by design, and the file does not say which, so "
-                "it cannot be judged from lifetimes. The compiler has proved each of its reads "
-                f"already; `snugfit verify` also runs it. The first case: {error}"
-            ) from None
-        raise
+    check_slots(problem, slots)
     return pool_sizes(problem, slots)
 
 
