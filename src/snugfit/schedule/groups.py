@@ -143,7 +143,8 @@ class Groups:
         return sorted(freed, key=workload.room, reverse=True)
 
     def _is_inner(self, buffer: Buffer, stop: int) -> bool:
-        return self.last_use[buffer] < stop and buffer not in self.workload.pins
+        read_within = self._producer.get(buffer, -1) < self.last_use[buffer] < stop
+        return read_within and buffer not in self.workload.pins
 
     def _sweeps_of(self, start: int, stop: int) -> list[Sweep]:
         return list(filter(None, self._sweeps[start:stop]))

@@ -1,0 +1,20 @@
+"""Rewrites and schedules around an input that has become state."""
+
+import snugfit
+from tests.support.tflite_builder import Network
+
+BORDER = [(0, 0), (1, 1), (1, 1), (0, 0)]
+
+
+def replaced_at_once():
+    """The new state is ready before the old one has been read."""
+    net = Network()
+    x, old = (net.input((1, 4, 4, 2), "float32", name=name) for name in ("x", "old"))
+    return net, old, net.mul(x, x, name="new")
+
+
+def test_a_result_that_nothing_reads_gets_no_ring(tmp_path):
+    net, old, new = replaced_at_once()
+    net.pad(old, BORDER)
+    path = net.save(tmp_path / "m.tflite", [new, net.conv(old, 2)])
+    assert snugfit.plan(path, state={"new": "old"}).ram >= 2 * 4 * 4 * 2 * 4
