@@ -1,6 +1,9 @@
 """Rewrites and schedules around an input that has become state."""
 
 import snugfit
+from snugfit.frontends.request import Request
+from snugfit.frontends.tflite import read_tflite
+from snugfit.passes import feed_back, fold_padding
 from tests.support.tflite_builder import Network
 
 BORDER = [(0, 0), (1, 1), (1, 1), (0, 0)]
@@ -18,3 +21,12 @@ def test_a_result_that_nothing_reads_gets_no_ring(tmp_path):
     net.pad(old, BORDER)
     path = net.save(tmp_path / "m.tflite", [new, net.conv(old, 2)])
     assert snugfit.plan(path, state={"new": "old"}).ram >= 2 * 4 * 4 * 2 * 4
+
+
+def test_a_pad_of_state_is_not_folded_into_a_reader_after_the_assignment():
+    net, old, new = replaced_at_once()
+    y = net.conv(net.pad(old, BORDER), 2, padding="VALID")
+    graph = read_tflite(net.to_bytes([new, y]), Request())
+    folded = fold_padding(feed_back(graph, {graph.inputs[1]: graph.outputs[0]}))
+    readers = [x.source.type for x in folded.operators if any(t.variable for t in x.inputs)]
+    assert readers == ["PAD", "STATE"]

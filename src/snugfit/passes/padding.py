@@ -40,6 +40,8 @@ def _margin(operator: Operator) -> Margin | None:
     if operator.operation.value not in (None, operator.output.zero):
         return None
     (image,), padded = operator.inputs, operator.output
+    if image.variable:  # it may change between the two operators
+        return None
     _, top, left, _ = operator.operation.before
     batch, rows, columns, channels = (b - a for a, b in zip(image.shape, padded.shape, strict=True))
     if batch or channels or image.quantization != padded.quantization:
