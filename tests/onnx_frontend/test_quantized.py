@@ -108,6 +108,13 @@ def test_tables_moves_and_rounding_are_exact(tmp_path):
         assert all(map(agree, outputs, run_reference(path, cases[path]))), path.stem
 
 
+def test_a_cast_to_the_same_type_costs_nothing(tmp_path):
+    text = """net (float[4] x) => (float[4] y) {
+        q = QuantizeLinear (x, s, u) c = Cast <to = 2> (q) y = DequantizeLinear (c, s, u)
+    }"""
+    assert kinds(saved(parse(text, **SCALES), tmp_path)) == ["Convert", "Convert"]
+
+
 def test_a_chain_of_functions_is_one_table_between_quantized_ends(tmp_path):
     path = exact_model("chain", tmp_path)
     graph = read_model(path)

@@ -58,6 +58,8 @@ def _cast(args: Arguments, dtype: DType) -> Tensor:
     values = args.given(0)
     if values.data is not None:  # perhaps of a type that only constants can have
         args.inputs[0] = args.values(values.data, values.dtype)
+    if values.dtype is dtype:  # as PyTorch puts after each QuantizeLinear
+        return args.stored(0)
     return args.cast(args.tensor(0), dtype)
 
 
