@@ -142,6 +142,20 @@ OTHERS = {
         "net (float[2, 5] x) => (float[2, 3] y) { w = Cast <to = 1> (h) y = MatMul (x, w) }",
         h=weights(5, 3).astype(np.float16),
     ),
+    "computed_weights": parse(
+        """net (float[2, 6] x) => (float[3, 5] y) {
+            s = Shape (x) sizes = GatherND (table, rows) t = ScatterND (s, rows, sizes)
+            r = Reshape (x, t) product = MatMul (a, b) mean = ReduceMean (product)
+            w = Sub (product, mean) stack = MatMul (c, c)
+            k = ReduceMean <keepdims = 0> (stack, inner) m = MatMul (r, w) y = Add (m, k)
+        }""",
+        table=[3, 4],
+        rows=[[-1], [0]],
+        inner=[1, 2],
+        a=np.linspace(-1, 1, 8).reshape(4, 2),
+        b=np.linspace(0, 1, 10).reshape(2, 5),
+        c=np.linspace(-2, 1, 20).reshape(5, 2, 2),
+    ),
     "old_softmax": parse("net (float[2, 3, 4] x) => (float[2, 3, 4] y) { y = Softmax (x) }", 11),
     "einsum": parse(
         """net (float[2, 3, 4] a, float[2, 5, 4] b, float[5, 6] c) => (float[2, 6, 3] y) {
@@ -310,6 +324,7 @@ def test_no_transposes_remain_between_convolutions(name, tmp_path):
         ("flattened", "Transpose Convolution Reshape FullyConnected"),
         ("signal", "Reshape Transpose Pad Convolution Pool Transpose Reshape"),
         ("half_weights", "FullyConnected"),
+        ("computed_weights", "Reshape FullyConnected"),
     ],
 )
 def test_operators_fuse(name, expected, tmp_path):

@@ -81,7 +81,20 @@ def _moved(operation: op.Operation, values: list[Array], output: Tensor) -> Arra
             length, indices = values[0].shape[axis], values[1]
             if np.all((-length <= indices) & (indices < length)):
                 return np.take(values[0], indices, axis)
+        case op.GatherNd() if places := _places(*values):
+            return np.asarray(values[0][places])
+        case op.ScatterNd() if places := _places(*values[:2]):
+            updated = values[0].copy()
+            updated[places] = values[2].reshape(updated[places].shape)
+            return updated
     return None
+
+
+def _places(values: Array, indices: Array) -> tuple[Array, ...] | None:
+    """The coordinates along each indexed axis, unless one is out of range."""
+    lengths = np.array(values.shape[: indices.shape[-1]])
+    inside = np.all((-lengths <= indices) & (indices < lengths))
+    return tuple(np.moveaxis(indices, -1, 0)) if inside else None
 
 
 def _converted(source: Tensor, values: Array, output: Tensor) -> Array | None:
@@ -97,6 +110,7 @@ def _converted(source: Tensor, values: Array, output: Tensor) -> Array | None:
 def _computed(operation: op.Operation, values: list[Array]) -> Array | None:
     if any(value.dtype.kind == "c" for value in values):
         return None
+    real = all(value.dtype.kind == "f" and value.size for value in values)
     match operation:
         case op.Elementwise(arithmetic, clamp) if arithmetic in _ARITHMETIC:
             return _clamped(_ARITHMETIC[arithmetic](*values), clamp)
@@ -106,6 +120,13 @@ def _computed(operation: op.Operation, values: list[Array]) -> Array | None:
             return np.where(values[0], values[1], values[2])
         case op.Reduce(statistic, axes) if statistic in _STATISTICS and values[0].size:
             return _STATISTICS[statistic](values[0], axis=axes)
+        case op.Reduce(op.Statistic.MEAN, axes) if real:
+            return np.asarray(values[0].mean(axes, np.float64))
+        case op.FullyConnected(clamp) if real:
+            rows, weights, bias = values
+            return _clamped(rows.reshape(-1, weights.shape[1]) @ weights.T + bias, clamp)
+        case op.MatrixProduct(transpose_left=False, transpose_right=False) if real:
+            return np.asarray(values[0] @ values[1])
     return None
 
 
