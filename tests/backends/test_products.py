@@ -20,7 +20,7 @@ from tests.backends.any_schedule import (
     unread_results,
 )
 from tests.backends.weighted_layers import FLOAT, HYBRID, INT8, INT16, INT16_NARROW, UINT8
-from tests.support.reference import random_inputs, run_tflm
+from tests.support.reference import random_inputs, run_litert, run_tflm
 from tests.support.tflite_builder import Network
 
 M4 = pytest.param("cortex-m4", marks=pytest.mark.needs_arm)
@@ -28,18 +28,6 @@ M4 = pytest.param("cortex-m4", marks=pytest.mark.needs_arm)
 
 def content(net):
     return net.to_bytes(unread_results(net))
-
-
-def run_litert(model, inputs):
-    litert = pytest.importorskip("ai_edge_litert.interpreter")
-    interpreter = litert.Interpreter(
-        model_content=model, experimental_op_resolver_type=litert.OpResolverType.BUILTIN_REF
-    )
-    interpreter.allocate_tensors()
-    for details, array in zip(interpreter.get_input_details(), inputs, strict=True):
-        interpreter.set_tensor(details["index"], array)
-    interpreter.invoke()
-    return [interpreter.get_tensor(each["index"]) for each in interpreter.get_output_details()]
 
 
 @pytest.mark.needs_tflm
