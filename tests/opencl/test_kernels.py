@@ -6,8 +6,8 @@ import pytest
 import snugfit
 from snugfit.backends.opencl import support, textures, weights
 from tests.models.graphs import branch, constant, loop, plain_input
+from tests.opencl.application import assert_matches_litert
 from tests.opencl.boards import clones, present
-from tests.opencl.standalone import assert_matches_litert
 from tests.support.random_networks import random_network
 from tests.support.tflite_builder import Network
 

@@ -4,8 +4,8 @@ import pytest
 
 import snugfit
 from benchmarks.opencl import measure
+from tests.opencl.application import assert_matches_litert
 from tests.opencl.boards import MODELS, SMALL_LIMIT, clones, present
-from tests.opencl.standalone import assert_matches_litert
 
 QUICK_FIRST = [MODELS[0], *(pytest.param(name, marks=pytest.mark.slow) for name in MODELS[1:])]
 
