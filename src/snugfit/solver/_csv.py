@@ -21,7 +21,9 @@ from snugfit.solver._table import NO_OFFSET, Gap, Integers, Table
 from snugfit.solver._validate import MOST_BYTES, MOST_TIME
 
 _REQUIRED = ("id", "lower", "upper", "size")
-_KNOWN = (*_REQUIRED, "alignment", "hint", "gaps", "offset")
+_CONSTRAINTS = ("alignment", "gaps", "offset")
+_KNOWN = (*_REQUIRED, *_CONSTRAINTS, "hint")
+_ONLY_IN_JSON = ("conflict", "conflicts", "pool", "pools")
 _ALIASES = {"buffer": "id", "buffer_id": "id", "begin": "lower", "start": "lower", "end": "upper"}
 _MOST_LINES_BEFORE_HEADER = 50
 _ROWS_AT_ONCE = 500
@@ -127,17 +129,28 @@ def _find_header(lines: Iterator[str]) -> _Header:
 
 
 def _places(names: Sequence[str], line: int) -> dict[str, int]:
-    unused = [name for name in _KNOWN if name not in names]
+    unused = [name for name in _CONSTRAINTS if name not in names]
     for name in names:
         if name in _KNOWN and names.count(name) > 1:
             raise InputError(f"row {line} has two columns for {name}. Remove one.")
-        # Other columns are ignored, but not one that may be a misspelt constraint.
-        if name not in _KNOWN and (meant := difflib.get_close_matches(name[:80], unused, 1, 0.7)):
+        if name not in _KNOWN:
+            _refuse_lost_constraint(name, unused, line)
+    return {name: place for place, name in enumerate(names) if name in _KNOWN}
+
+
+def _refuse_lost_constraint(column: str, unused: Sequence[str], line: int) -> None:
+    """Other columns are ignored, but not one with a word that may name a constraint."""
+    for word in (column[:80], *re.findall("[a-z]+", column[:80])):
+        if meant := difflib.get_close_matches(word, unused, 1, 0.7):
             raise InputError(
-                f"row {line} has the unknown column {reprlib.repr(name)}. Did you mean "
+                f"row {line} has the unknown column {reprlib.repr(column)}. Did you mean "
                 f"{meant[0]!r}? If not, give it a name less like that."
             )
-    return {name: place for place, name in enumerate(names) if name in _KNOWN}
+        if word in _ONLY_IN_JSON:
+            raise InputError(
+                f"row {line} has the column {reprlib.repr(column)}, but only JSON can state "
+                "conflicts and pools. Write the problem as JSON, or remove the column."
+            )
 
 
 class _Rows:
