@@ -36,6 +36,13 @@ def test_a_capacity_that_cannot_be_met_leaves_no_output(run, tmp_path):
     assert not (tmp_path / "out.csv").exists()
 
 
+def test_the_input_is_not_overwritten(command, tmp_path):
+    (tmp_path / "in.csv").write_text(BUFFERS)
+    status, printed = command("pack", "in.csv", "-o", tmp_path / "in.csv")
+    assert (status, (tmp_path / "in.csv").read_text()) == (2, BUFFERS)
+    assert "overwrite" in printed.err
+
+
 def test_check_names_the_buffers_that_clash(run, tmp_path):
     (tmp_path / "bad.csv").write_text("id,lower,upper,size,offset\na,0,2,6,0\nb,1,3,4,5\n")
     checked = run("check", "bad.csv")

@@ -1,6 +1,7 @@
 """The subcommands that take a bare list of buffers."""
 
 import json as jsonlib
+import os
 import signal
 import sys
 import time
@@ -12,8 +13,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+import snugfit
 from snugfit.cli.flags import Algorithm, Json, Report, TimeLimit, is_picture
-from snugfit.errors import InputError
+from snugfit.cli.progress import showing_progress
+from snugfit.errors import InputError, UnsafePlanError
 from snugfit.output import write_files
 from snugfit.sizes import parse_size
 
@@ -74,6 +77,11 @@ def pack(
     picture = is_picture(report)
     if output and output.suffix.lower() == ".csv" and _is_json(file):
         raise InputError(f"CSV cannot hold all that {file} may say; write to a .json file")
+    named = [os.path.realpath(path) for path in (file, output, report) if path]
+    if len(set(named)) < len(named):
+        raise InputError(
+            "FILE, -o and --report must differ, or one would overwrite another; choose a new name"
+        )
     source = (
         solver.read_problem(file, capacity=limit) if _is_json(file) else solver.read_table(file)
     )
@@ -96,7 +104,8 @@ def pack(
     if report:
         from snugfit.report import to_html, to_svg
 
-        drawn = (to_svg if picture else to_html)(packed.document(), file.stem)
+        with showing_progress():
+            drawn = (to_svg if picture else to_html)(packed.document(), file.stem)
         write_files(report.parent, {report.name: drawn})
     if output:
         text = packed.csv() if packed.csv and not _is_json(output) else packed.json()
@@ -104,19 +113,37 @@ def pack(
     typer.echo(packed.json() if json else packed.summary, nl=not json)
 
 
-def check(file: File, capacity: Capacity = None) -> None:
-    """Judge a placement made elsewhere: a CSV with offsets, or JSON as `pack` writes it.
+def check(
+    file: Annotated[
+        Path, typer.Argument(metavar="FILE", help="A .json or .tflite file, or else CSV.")
+    ],
+    capacity: Capacity = None,
+) -> None:
+    """Judge a placement made elsewhere.
+
+    That is a CSV with offsets, JSON as `pack` writes it, plan.json, or a .tflite with an offline
+    plan for TFLite Micro.
 
     Example: snugfit check placed.csv --capacity 1M
     """
+    limit = None if capacity is None else parse_size(capacity)
+    with showing_progress():
+        verdict = _judge(file, limit)
+    typer.echo(verdict)
+
+
+def _judge(file: Path, limit: int | None) -> str:
     from snugfit import solver
 
-    limit = None if capacity is None else parse_size(capacity)
+    if file.suffix.lower() == ".tflite":
+        size = snugfit.check_tflm_plan(file)
+        if limit is not None and size > limit:
+            raise UnsafePlanError(f"the plan takes {size:,} bytes, but the capacity is {limit:,}")
+        return f"The offline plan is safe. Its tensors take {size:,} bytes."
     if _is_json(file):
         sizes = solver.check_document(file, capacity=limit)
         pools = ", ".join(f"{size:,} bytes of {name!r}" for name, size in sizes.items())
-        typer.echo(f"The placement is safe. It takes {pools or 'no bytes'}.")
-        return
+        return f"The placement is safe. It takes {pools or 'no bytes'}."
     table = solver.read_table(file)
     if len(table) and table.offset.min() < 0:
         raise InputError(
@@ -124,7 +151,7 @@ def check(file: File, capacity: Capacity = None) -> None:
             "nothing to judge. Fill in the column `offset`, or let `snugfit pack` do it."
         )
     size = solver.check_offsets(table, table.offset, capacity=limit)
-    typer.echo(f"The placement is safe. Its {len(table):,} buffers take {size:,} bytes.")
+    return f"The placement is safe. Its {len(table):,} buffers take {size:,} bytes."
 
 
 def _pack_table(
