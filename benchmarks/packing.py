@@ -34,7 +34,7 @@ class Result:
 def traces(corpus: Path) -> str:
     """Both get the same time on every trace. Takes about four minutes."""
     rows: list[list[Cell]] = []
-    ours, theirs, never_above = [], [], True
+    ours, theirs, reached, never_above = [], [], 0, True
     for path in _paths(corpus):
         buffers = read_table(path)
         bound = _most_live(buffers)
@@ -45,14 +45,17 @@ def traces(corpus: Path) -> str:
         rows.append([_name(path), len(buffers), bound, *_cells(mine, bound), *_cells(peer, bound)])
         never_above &= mine.size <= peer.size
         if _is_challenging(path) and mine.size == bound:
-            ours.append(mine.seconds)
-            theirs.append(peers[-1].seconds)
+            reached += 1
+            # Where omnimalloc misses the bound, its time is only the limit that it was given.
+            if peer.size == bound:
+                ours.append(mine.seconds)
+                theirs.append(peer.seconds)
     header = ["Trace", "Buffers", "Most live", "Snugfit above", "s", "omnimalloc above", "s"]
     return (
         f"{table(header, rows)}\n\n"
         f"Snugfit is {'never' if never_above else 'SOMETIMES'} above omnimalloc's best. It reaches "
-        f"the bound on {len(ours)} challenging instances in {sum(ours):.2f} s together; "
-        f"omnimalloc spends {sum(theirs):.2f} s on those."
+        f"the bound on {reached} challenging instances. On the {len(ours)} where omnimalloc does "
+        f"too, Snugfit takes {sum(ours):.2f} s together and omnimalloc {sum(theirs):.2f} s."
     )
 
 
