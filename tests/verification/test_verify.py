@@ -102,6 +102,15 @@ def test_a_right_library(model, expected, target):
     assert first.split()[2:4] == [f"{products:,}", f"{instructions / products:.2f}"]
 
 
+@pytest.mark.parametrize("cpu", ["portable", M4])
+def test_the_command_line_profiles_only_on_a_core(command, model, cpu):
+    options = ("--cpu", cpu, "--runs", 1, "--no-reference", "--profile")
+    status, printed = command("verify", model, *options)
+    assert status == 0
+    assert ("Per MAC" in printed.out) == (cpu != "portable")
+    assert ("counts no instructions" in printed.err) == (cpu == "portable")
+
+
 BOARD = Board(
     workspace_pools=(Pool("fast", capacity=300, section=".fast"), Pool("slow", external=True)),
     constant_pools=(
