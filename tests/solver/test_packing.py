@@ -17,6 +17,7 @@ from snugfit.solver import (
     Pool,
     Slot,
     Table,
+    _core,
     check,
     check_offsets,
     pack,
@@ -125,6 +126,13 @@ def test_neither_threads_nor_the_order_of_rows_change_the_answer(count, duration
     backwards = Table(*columns, alignment=table.alignment[::-1])
     assert pack(backwards, effort=12).size == packings[0].size
     check(table.problem(), slots_for(packings[0].offsets))
+
+
+def test_stating_the_problem_counts_against_the_time_limit(monkeypatch):
+    given, controls = [], _core.Controls
+    monkeypatch.setattr(_core, "Controls", lambda *rest: given.append(rest[0]) or controls(*rest))
+    pack(Table([0, 1], [2, 3], [4, 4], offset=[0, -1]), time_limit=600)
+    assert 0 < given[0] < 600
 
 
 def test_progress_can_end_the_search():

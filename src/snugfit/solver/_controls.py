@@ -2,9 +2,10 @@
 
 import math
 import os
+import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TypedDict, TypeVar
 
 from snugfit.errors import InputError
@@ -29,7 +30,7 @@ class Controls(TypedDict, total=False):
     """The keyword arguments that `solve` and `pack` share."""
 
     time_limit: float | None
-    """Seconds to search for. Without it the work is counted, and the answer is always the same."""
+    """Seconds for the call. Without it the work is counted, and the answer is always the same."""
     effort: float
     """Multiplies the counted work. One unit takes some hundredths of a second."""
     seed: int
@@ -51,6 +52,7 @@ class Run:
     threads: int | None = None
     progress: Callable[[Progress], bool | None] | None = None
     stop_at_fit: bool = False
+    started: float = field(init=False, default_factory=time.monotonic)
 
     def __post_init__(self) -> None:
         if self.time_limit is not None and not 0 <= self.time_limit < math.inf:
@@ -63,8 +65,12 @@ class Run:
 
     def watch(self, search: Callable[[_core.Controls], _Result]) -> _Result:
         """Run the core on another thread, so that this one still hears signals."""
+        seconds = self.time_limit
+        if seconds is not None:
+            # Checking the answer will take about as long as stating the problem did.
+            seconds = max(0, seconds - 2 * (time.monotonic() - self.started))
         controls = _core.Controls(
-            self.time_limit, self.effort, self.seed, self.threads or _cores(), self.stop_at_fit
+            seconds, self.effort, self.seed, self.threads or _cores(), self.stop_at_fit
         )
         with ThreadPoolExecutor(max_workers=1) as executor:
             try:
