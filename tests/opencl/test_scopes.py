@@ -105,6 +105,14 @@ def test_each_kind_of_reader_asks_for_its_scopes(plan):
     assert {found[name] for name in ("e", "e:weights", "x:weights", "f:weights")} == {"global"}
 
 
+@pytest.mark.parametrize(("storage", "scope"), [("float32", WEIGHT), ("float16", "global")])
+def test_a_constant_that_would_overflow_in_a_texture_stays_global(plan, storage, scope):
+    net, x = started()
+    factors = net.constant(SHAPE, "float32", name="factors")
+    factors.data *= 1e6
+    assert scopes(plan(net, net.mul(x, factors), board=adreno(storage=storage)))["factors"] == scope
+
+
 @pytest.mark.parametrize(("textured", "plain", "scope"), [(2, 1, WEIGHT), (1, 2, "global")])
 @pytest.mark.parametrize("order", [1, -1])
 def test_the_majority_wins_in_any_order_and_the_rest_share_a_copy(

@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from itertools import accumulate
 
-import numpy as np
-
 from snugfit.backends.opencl import textures
 from snugfit.backends.opencl.properties import LANES, Properties
 from snugfit.ir import operations as op
@@ -83,8 +81,7 @@ def _kernel_refusal(operator: Operator, properties: Properties) -> str | None:
             constants = [tensor.data for tensor in operator.inputs[1:] if tensor.data is not None]
             if len(constants) < len(operator.inputs) - 1:
                 return "its weights are not constant"
-            largest = float(np.finfo(properties.storage).max)
-            if any(np.abs(data, dtype=float).max(initial=0) > largest for data in constants):
+            if any(textures.overflows(data, properties) for data in constants):
                 return f"its weights are too large for {properties.storage}"
         case op.Pool(statistic=op.Statistic.MEAN | op.Statistic.MAX):
             pass

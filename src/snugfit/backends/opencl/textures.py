@@ -36,7 +36,14 @@ def blocks(channels: int) -> int:
 
 
 def preferred_scope(tensor: Tensor, properties: Properties) -> str:
+    if tensor.data is not None and overflows(tensor.data, properties):
+        return GLOBAL_SCOPE
     return next((scope for scope in SCOPES if fits(tensor, scope, properties)), GLOBAL_SCOPE)
+
+
+def overflows(values: Array, properties: Properties) -> bool:
+    """Whether any is too large for the type in which textures and weights are stored."""
+    return bool(np.abs(values, dtype=float).max(initial=0) > np.finfo(properties.storage).max)
 
 
 def fits(tensor: Tensor, scope: str, properties: Properties) -> bool:
