@@ -66,6 +66,14 @@ cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id *dev
   return outcome();
 }
 
+/* A log that is longer than any message. */
+cl_int clGetProgramBuildInfo(cl_program program, cl_device_id device, cl_program_build_info name,
+                             size_t size, void *to, size_t *n) {
+  if (n) *n = 4096;
+  if (to) memcpy(memset(to, '~', size), "the log", 7);
+  return CL_SUCCESS;
+}
+
 cl_kernel clCreateKernel(cl_program program, const char *name, cl_int *e) { return create(e); }
 
 cl_int clSetKernelArg(cl_kernel kernel, cl_uint index, size_t size, const void *value) {

@@ -58,6 +58,12 @@ def test_every_error_is_returned_and_leaks_nothing(lives):
     assert len({life.message.split()[0] for life in failures}) == 15  # all but the three releases
 
 
+def test_a_failed_build_gives_the_start_of_the_compilers_log(lives):
+    messages = [life.message for life in lives() if life.message.startswith("clBuildProgram")]
+    assert messages
+    assert all(": the log~~~" in message and len(message) == 511 for message in messages)
+
+
 @pytest.mark.parametrize(
     ("limits", "message"),
     [

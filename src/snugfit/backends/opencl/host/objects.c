@@ -5,6 +5,7 @@
 #endif
 #include <CL/cl.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 typedef struct {
   int32_t parent;              /* the memory whose bytes it uses, or -1 if it is allocated */
@@ -133,6 +134,18 @@ static int32_t snugfit_opencl_create_memory(snugfit_opencl *session,
   return snugfit_opencl_status(session, "clCreateBuffer", error);
 }
 
+/* Adds what fits of the compiler's log, which is lost once `init` has released the program. */
+static void snugfit_opencl_append_log(snugfit_opencl *session, cl_program program,
+                                      cl_device_id device) {
+  size_t size = 0;
+  clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
+  char *text = calloc(size + 1, 1);
+  if (text == NULL) return;
+  clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, size, text, NULL);
+  strncat(session->message, text, sizeof session->message - strlen(session->message) - 1);
+  free(text);
+}
+
 static int32_t snugfit_opencl_create_program(snugfit_opencl *session,
                                              const snugfit_opencl_plan *plan, int32_t number,
                                              cl_device_id device) {
@@ -145,8 +158,11 @@ static int32_t snugfit_opencl_create_program(snugfit_opencl *session,
     return snugfit_opencl_status(session, "clCreateProgramWithSource", error);
   error = clBuildProgram(*handle, 1, &device, program->options, NULL, NULL);
   if (error == CL_SUCCESS) return 0;
-  return SNUGFIT_OPENCL_FAIL(session, error, "clBuildProgram failed with OpenCL error %d for %s %s",
-                             (int)error, program->kernel, program->options);
+  snprintf(session->message, sizeof session->message,
+           "clBuildProgram failed with OpenCL error %d for %s %s: ", (int)error, program->kernel,
+           program->options);
+  snugfit_opencl_append_log(session, *handle, device);
+  return error;
 }
 
 static int32_t snugfit_opencl_create_kernel(snugfit_opencl *session,
