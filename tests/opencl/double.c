@@ -1,6 +1,6 @@
 /* Stands in for libOpenCL: counts objects, computes nothing, and fails whichever call it is told
- * to. Arguments: the largest image, the pitch, buffer and image alignments, and the queue's
- * properties.
+ * to. Arguments: the largest image, the pitch, buffer and image alignments, the queue's
+ * properties, and the largest work group.
  */
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
@@ -12,7 +12,7 @@
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
-static size_t largest, pitch, buffer_alignment, image_alignment, queue_properties;
+static size_t largest, pitch, buffer_alignment, image_alignment, queue_properties, largest_group;
 static int calls, failing_call, created, released;
 static float pixels[1 << 16];
 
@@ -83,7 +83,7 @@ cl_int clSetKernelArg(cl_kernel kernel, cl_uint index, size_t size, const void *
 cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
                               const size_t *offset, const size_t *items, const size_t *group,
                               cl_uint count, const cl_event *events, cl_event *event) {
-  return outcome();
+  return group && *group > largest_group ? CL_INVALID_WORK_GROUP_SIZE : outcome();
 }
 
 cl_int clEnqueueReadBuffer(cl_command_queue queue, cl_mem memory, cl_bool waits, size_t offset,
@@ -117,7 +117,8 @@ cl_int clReleaseMemObject(cl_mem memory) { return release(); }
 
 /* Prints a line for a life without failures, and then one for each call that can fail. */
 int main(int count, char **arguments) {
-  size_t *limits[] = {&largest, &pitch, &buffer_alignment, &image_alignment, &queue_properties};
+  size_t *limits[] = {&largest,          &pitch,        &buffer_alignment, &image_alignment,
+                      &queue_properties, &largest_group};
   for (int index = 1; index < count; ++index) *limits[index - 1] = atoi(arguments[index]);
   for (int total = 0; failing_call <= total; ++failing_call) {
     struct m_opencl gpu = {.context = NULL};

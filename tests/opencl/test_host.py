@@ -11,7 +11,14 @@ from tests.support.firmware import STRICT
 from tests.support.tflite_builder import Network
 
 OUT_OF_RESOURCES, UNFIT_DEVICE = -5, 1001
-FITTING = {"largest": 16384, "pitch": 32, "buffer_base": 128, "image_base": 64, "out_of_order": 0}
+FITTING = {
+    "largest": 16384,
+    "pitch": 32,
+    "buffer_base": 128,
+    "image_base": 64,
+    "out_of_order": 0,
+    "group": 256,
+}
 
 
 class Life(NamedTuple):
@@ -49,6 +56,10 @@ def lives(tmp_path_factory, device):
 
 def test_run_allocates_nothing_and_release_frees_all(lives):
     assert lives()[0] == Life(0, 0, 0, "")
+
+
+def test_a_device_with_small_work_groups_runs_every_kernel(lives):
+    assert lives(group=32) == lives()
 
 
 def test_every_error_is_returned_and_leaks_nothing(lives):

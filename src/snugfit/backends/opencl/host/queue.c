@@ -15,8 +15,15 @@ SNUGFIT_KERNEL int32_t snugfit_opencl_enqueue(snugfit_opencl *session,
   for (int32_t number = first; number < end; ++number) {
     const size_t group = SNUGFIT_OPENCL_GROUP_SIZE;
     const size_t items = (plan->commands[number].work_items + group - 1) / group * group;
-    SNUGFIT_OPENCL_TRY(session, clEnqueueNDRangeKernel, session->queue, kernels[number], 1, NULL,
-                       &items, &group, 0, NULL, NULL);
+    const cl_int error = clEnqueueNDRangeKernel(session->queue, kernels[number], 1, NULL, &items,
+                                                &group, 0, NULL, NULL);
+    if (error == CL_INVALID_WORK_GROUP_SIZE || error == CL_INVALID_WORK_ITEM_SIZE) {
+      /* OpenCL promises no group of more than one item, so the driver has to choose. */
+      SNUGFIT_OPENCL_TRY(session, clEnqueueNDRangeKernel, session->queue, kernels[number], 1, NULL,
+                         &items, NULL, 0, NULL, NULL);
+    } else if (error != CL_SUCCESS) {
+      return snugfit_opencl_status(session, "clEnqueueNDRangeKernel", error);
+    }
   }
   return 0;
 }
