@@ -7,15 +7,6 @@ from snugfit.ir import operations as op
 from snugfit.ir.graph import Graph, Operator
 from snugfit.ir.tensor import Tensor
 
-_Clamping = (
-    op.Convolution
-    | op.FullyConnected
-    | op.TransposedConvolution
-    | op.Pool
-    | op.Elementwise
-    | op.Unary
-)
-
 
 def fuse_activations(graph: Graph, keep: Set[Tensor] = frozenset()) -> Graph:
     """Only where no bit changes. The tensors in `keep` go on being computed."""
@@ -28,7 +19,7 @@ def fuse_activations(graph: Graph, keep: Set[Tensor] = frozenset()) -> Graph:
             producer = operators[positions[value]]
             operation = producer.operation
             alone = graph.consumers[value] == [operator] and producer.device == operator.device
-            if alone and isinstance(operation, _Clamping):
+            if alone and isinstance(operation, op.Clamping):
                 operation = replace(operation, clamp=operation.clamp.then(clamp))
                 operator = replace(producer, operation=operation, outputs=operator.outputs)
                 position = positions[value]

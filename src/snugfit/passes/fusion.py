@@ -9,8 +9,6 @@ from snugfit.ir import operations as op
 from snugfit.ir.graph import Graph, Operator
 from snugfit.ir.tensor import Array, DType, Quantization, Tensor
 
-_WEIGHTED = op.Convolution | op.TransposedConvolution | op.FullyConnected
-_CLAMPING = _WEIGHTED | op.Pool | op.Elementwise | op.Unary
 _ADD, _MULTIPLY = op.Elementwise(op.Arithmetic.ADD), op.Elementwise(op.Arithmetic.MULTIPLY)
 
 
@@ -27,7 +25,7 @@ def fuse_arithmetic(graph: Graph) -> Graph:
     places: dict[Tensor, int] = {}  # of the producers of float tensors that have one reader
     outputs = set(graph.outputs)
     for operator in graph.operators:
-        if not isinstance(operator.operation, _CLAMPING) or operator.has_effects:
+        if not isinstance(operator.operation, op.Clamping) or operator.has_effects:
             operators.append(operator)
             continue
         computed = [tensor for tensor in operator.inputs if tensor.data is None]
@@ -65,14 +63,14 @@ def _absorb(
 def _merged(earlier: Operator, later: Operator) -> Operator | None:
     """One operator that does the work of both."""
     first, second = earlier.operation, later.operation
-    if not isinstance(first, _CLAMPING) or first.clamp != op.Clamp():
+    if not isinstance(first, op.Clamping) or first.clamp != op.Clamp():
         return None
     if isinstance(second, op.Unary) and second.function is op.Function.IDENTITY:
         return replace(earlier, operation=replace(first, clamp=second.clamp), outputs=later.outputs)
     affine = _affine(later)
     if affine is None:
         return None
-    if isinstance(first, _WEIGHTED):
+    if isinstance(first, op.Weighted):
         inputs = _into_weights(earlier, affine)
         return replace(earlier, inputs=inputs, outputs=later.outputs) if inputs else None
     before = _affine(earlier)

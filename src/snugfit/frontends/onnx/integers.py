@@ -13,7 +13,6 @@ from snugfit.ir import operations as op
 from snugfit.ir.graph import Graph, Operator
 from snugfit.ir.tensor import Array, DType, Quantization, Shape, Tensor
 
-_WEIGHTED = op.Convolution | op.TransposedConvolution | op.FullyConnected
 _POINTWISE = op.Unary | op.Elementwise | op.Select
 _RESCALING = (op.Arithmetic.ADD, op.Arithmetic.SUBTRACT, op.Arithmetic.MULTIPLY)
 _MOVES = (
@@ -167,7 +166,7 @@ class _Rewriter:
 
     def _integer_form(self, operator: Operator, output: Tensor) -> Operator | None:
         operation = operator.operation
-        count = 2 if isinstance(operation, _WEIGHTED) else len(operator.inputs)
+        count = 2 if isinstance(operation, op.Weighted) else len(operator.inputs)
         inputs = tuple(self._stored.get(tensor, tensor) for tensor in operator.inputs[:count])
         if not inputs or any(x.dtype is not DType.INT8 or not x.quantization for x in inputs):
             return None
@@ -233,7 +232,7 @@ def _mean_as_convolution(operator: Operator, pool: op.Pool) -> Operator | None:
 
 def _with_real_constants(operator: Operator) -> Operator:
     """An operator that stays in float gets float weights."""
-    if not isinstance(operator.operation, _WEIGHTED | op.Elementwise | op.MatrixProduct):
+    if not isinstance(operator.operation, op.Weighted | op.Elementwise | op.MatrixProduct):
         return operator
     if operator.output.quantization:
         return operator

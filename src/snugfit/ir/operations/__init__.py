@@ -33,6 +33,7 @@ from snugfit.ir.operations.control import (
 )
 from snugfit.ir.operations.layers import (
     Cell,
+    Clamping,
     Convolution,
     FullyConnected,
     Margin,
@@ -41,6 +42,7 @@ from snugfit.ir.operations.layers import (
     Recurrent,
     Svdf,
     TransposedConvolution,
+    Weighted,
     Window,
 )
 from snugfit.ir.operations.movement import (
@@ -71,6 +73,7 @@ __all__ = [
     "Cast",
     "Cell",
     "Clamp",
+    "Clamping",
     "Concatenate",
     "Convert",
     "Convolution",
@@ -111,6 +114,7 @@ __all__ = [
     "TransposedConvolution",
     "Unary",
     "UpdateSlice",
+    "Weighted",
     "While",
     "Window",
 ]

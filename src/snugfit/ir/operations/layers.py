@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from enum import Enum
 
-from snugfit.ir.operations.arithmetic import Statistic
+from snugfit.ir.operations.arithmetic import Elementwise, Statistic, Unary
 from snugfit.ir.operations.base import UNCLAMPED, Clamp, Operation
 
 
@@ -122,3 +122,7 @@ class Pool(Operation):
     horizontal: Window
     clamp: Clamp = UNCLAMPED
     zeros: Margin = Margin()
+
+
+Weighted = Convolution | TransposedConvolution | FullyConnected  # inputs: values, weights, bias
+Clamping = Weighted | Pool | Elementwise | Unary  # a ReLU after one can join its `clamp`
