@@ -1,5 +1,6 @@
 import json
 import random
+import re
 from xml.etree import ElementTree
 
 import pytest
@@ -8,6 +9,7 @@ import snugfit
 from snugfit import solver
 from snugfit.report.memory_map.chart import chart_of
 from snugfit.report.memory_map.sharing import Block, Sharing
+from tests.support.tflite_builder import Network
 
 
 def test_compile_writes_the_same_page_each_time(model, library):
@@ -39,6 +41,15 @@ def test_plan_and_pack_draw_on_request(command, model, tmp_path, name, tag):
         status, printed = command(*arguments, "--report", "map.png")
         assert status == 2
         assert ".html or .svg" in printed.err
+
+
+def test_device_memory_is_no_part_of_the_pages_ram(tmp_path):
+    net = Network(0)
+    net.conv(net.input((1, 8, 8, 4), dtype="float32"), 8)
+    plan = snugfit.plan(net.save(tmp_path / "float.tflite"), board="adreno")
+    figures = dict(re.findall(r"<dt>(.*?)</dt><dd><b>(.*?)</b>", plan.to_html()))
+    assert figures["RAM"] == f"{plan.ram:,}"
+    assert figures["Device memory"] == f"{plan.pools['gpu_memory']:,}"
 
 
 def test_shared_bytes_count_once():

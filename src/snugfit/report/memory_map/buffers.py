@@ -45,15 +45,18 @@ def describe_buffers(document: Document, timeline: Timeline) -> Iterator[Buffer]
         kind = ports.get(name) or buffer.get("kind", "buffer")
         if kind == "tensor" and buffer["size"] < tensor.get("size", 0):
             kind = "ring"
-        steps = users.get(name, ())
+        steps, spans = users.get(name, ()), timeline.spans(buffer)
+        origin = timeline.steps[steps[0]] if steps else None
+        if origin and kind == "tensor" and spans and timeline.steps[spans[0].start].is_view:
+            origin = timeline.steps[spans[0].start]  # a view lists no buffers, though it makes one
         yield Buffer(
             id=name,
             kind=kind,
             pool=buffer["pool"],
             offset=buffer["offset"],
             size=buffer["size"],
-            lifetime=timeline.describe(timeline.spans(buffer)),
-            label=_label(name, kind, timeline.steps[steps[0]].title if steps else ""),
+            lifetime=timeline.describe(spans),
+            label=_label(name, kind, origin.title if origin else ""),
             scope="" if buffer["scope"] == "global" else buffer["scope"],
             alignment=buffer.get("alignment", 1),
             type=_type(tensor),
@@ -74,14 +77,14 @@ def _conflicts(buffers: Sequence[Document]) -> dict[str, set[int]]:
     return conflicts
 
 
-def _label(name: str, kind: str, first_user: str) -> str:
+def _label(name: str, kind: str, origin: str) -> str:
     """Converters join dozens of names into one, of which no short part says which layer it is."""
     if len(name) <= _LONGEST_LABEL:
         return ""
-    if not first_user or kind in ("input", "output", "state"):
+    if not origin or kind in ("input", "output", "state"):
         return "" if len(name) <= 2 * _LONGEST_LABEL else "…" + name[-2 * _LONGEST_LABEL :]
     role = name.rpartition(":")[2]
-    return f"{first_user} {role}" if role.isidentifier() and role != name else first_user
+    return f"{origin} {role}" if role.isidentifier() and role != name else origin
 
 
 def _type(tensor: Document) -> str:

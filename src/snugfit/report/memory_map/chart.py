@@ -132,5 +132,7 @@ def _facts(pool: Document) -> Iterator[str]:
         yield f"section {section}"
     if pool.get("external"):
         yield "external"
+    if pool.get("device_memory"):
+        yield "device memory"
     if devices := pool.get("devices"):
         yield f"reached by {', '.join(devices)}"

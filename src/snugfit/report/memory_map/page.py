@@ -14,6 +14,7 @@ def to_html(document: Document, title: str) -> str:
     # Without "<", no name can end the script element or open a comment in it.
     data = json.dumps(msgspec.to_builtins(chart), separators=(",", ":")).replace("<", "\\u003c")
     models = document.get("models", ())
+    workspace = [pool for pool in document["pools"] if pool["kind"] != "constant"]
     state = sum(buffer.size for buffer in chart.buffers if buffer.kind == "state")
     return template("page.html.jinja").render(
         title=title,
@@ -21,7 +22,8 @@ def to_html(document: Document, title: str) -> str:
         models=models,
         chart=chart,
         legend=legend(chart),
-        ram=sum(panel.size for panel in chart.panels if not panel.constant),
+        ram=sum(pool["size"] for pool in workspace if not pool.get("device_memory")),
+        device_memory=sum(pool["size"] for pool in workspace if pool.get("device_memory")),
         tflm_arena=max((model["tflm_arena"] + state for model in models), default=0),
         data=data,
     )
