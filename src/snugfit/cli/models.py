@@ -23,7 +23,7 @@ def compile(
     options: "snugfit.Options",
     json: Json = False,
 ) -> None:
-    """Write the C library, plan.json and report.html, and print the memory summary.
+    """Write the C library, plan.json and report.html. Print the memory summary.
 
     Example: snugfit compile kws.tflite -o build --cpu cortex-m4
     """
@@ -75,9 +75,9 @@ def plan(
     with showing_progress():
         model = snugfit.plan_for_tflm(models[0], **options) if for_tflm else None
         planned = model.plan if model else snugfit.plan(*models, **options)
-    if report:
-        drawn = planned.to_svg() if picture else planned.to_html()
-        write_files(report.parent, {report.name: drawn})
+        if report:
+            drawn = planned.to_svg() if picture else planned.to_html()
+            write_files(report.parent, {report.name: drawn})
     if output:
         write_files(output.parent, {output.name: model.content if model else planned.to_json()})
     if model and not json:

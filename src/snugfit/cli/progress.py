@@ -22,7 +22,7 @@ def showing_progress() -> Iterator[None]:
     progress = Progress(
         *columns, console=Console(stderr=True), transient=True, redirect_stdout=False
     )
-    task = progress.add_task("Starting")
+    task = progress.add_task("Working")
 
     class Describe(logging.Handler):
         def emit(self, record: logging.LogRecord) -> None:
