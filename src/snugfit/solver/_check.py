@@ -10,10 +10,6 @@ from snugfit.solver._problem import Buffer, Pool, Problem, Slot
 from snugfit.solver._validate import validate
 
 
-class ClashError(UnsafePlanError):
-    """Two buffers that conflict share bytes."""
-
-
 class _Range(NamedTuple):
     start: int
     end: int
@@ -49,7 +45,7 @@ def check_slots(problem: Problem, slots: Mapping[str, Slot]) -> None:
     }
     for one, other, reason in _conflicts_sharing_bytes(problem, slots):
         if leaders[one.id] != leaders[other.id] and frozenset((one.id, other.id)) not in excused:
-            raise ClashError(
+            raise UnsafePlanError(
                 f"Buffers {one.id!r} (bytes {one.start} to {one.end}) and {other.id!r} (bytes "
                 f"{other.start} to {other.end}) clash in pool {slots[one.id].pool!r}: {reason}."
             )
