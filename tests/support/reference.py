@@ -10,6 +10,8 @@ import tflite
 # Where SubGraph's vtable lists these fields: 4 + 2 * their position in the schema.
 SUBGRAPH_OUTPUTS = 8
 SUBGRAPH_OPERATORS = 10
+# So large a block comes fresh from the system. SPACE_TO_BATCH_ND pads with what it finds there.
+ZEROED_ARENA = 256 << 20
 TYPE_NAMES = {number: name.lower() for name, number in vars(tflite.TensorType).items()
               if name.isupper()}  # fmt: skip
 
@@ -56,7 +58,7 @@ def run_tflm(model, inputs):
     from tflite_micro.python.tflite_micro.runtime import Interpreter
 
     content = _content(model)
-    interpreter = Interpreter.from_bytes(content, arena_size=(8 << 20) + 2 * len(content))
+    interpreter = Interpreter.from_bytes(content, arena_size=ZEROED_ARENA + 2 * len(content))
     for index, array in enumerate(inputs):
         interpreter.set_input(array, index)
     interpreter.invoke()

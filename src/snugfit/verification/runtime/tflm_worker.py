@@ -9,7 +9,9 @@ from tflite_micro.python.tflite_micro.runtime import Interpreter, InterpreterCon
 from tflite_micro.tensorflow.lite.micro.python.schema_py_generated import Model
 
 # Besides the tensors, its arena holds kernel scratch and a record for every tensor and operator.
-ARENA_RESERVE = 4 << 20
+# SPACE_TO_BATCH_ND pads with a value that it never sets. So large a block comes fresh from the
+# system, and is all zeros like a firmware's static arena.
+ARENA_RESERVE = 256 << 20
 WIDEST_ELEMENT = 8
 
 Run = Mapping[int, Any]
