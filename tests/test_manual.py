@@ -36,7 +36,7 @@ def files(corpus, tmp_path):
 
 @pytest.mark.needs_arm
 @pytest.mark.needs_tflm
-@pytest.mark.parametrize("page", filter(runnable, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*filter(runnable, PAGES)], ids=lambda page: page.name)
 def test_a_pages_examples_run(page, files, command, tmp_path):
     names = {}
     if page.name != "python.md":
@@ -53,8 +53,11 @@ def test_a_pages_examples_run(page, files, command, tmp_path):
             exec(text, names)
         elif language == "sh":
             for line in re.findall(r"^snugfit (.*)", text, re.MULTILINE):
-                status, printed = command(*shlex.split(line, comments=True))
+                arguments, _, redirected = line.partition(" > ")
+                status, printed = command(*shlex.split(arguments, comments=True))
                 assert status == 0, f"snugfit {line}: {printed.err}"
+                if redirected:
+                    (tmp_path / redirected.split()[0]).write_text(printed.out)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
