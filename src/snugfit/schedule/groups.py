@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from snugfit.ir.buffer import Access, Buffer, Kind
 from snugfit.schedule.pipeline import Pipeline, periods_of
-from snugfit.schedule.sweep import Sweep, sweep_of
+from snugfit.schedule.sweep import Sweep, sweeps_of
 from snugfit.schedule.techniques import Technique
 from snugfit.schedule.workload import Job, Workload
 
@@ -67,8 +67,7 @@ class Groups:
         self._wholes = [self._whole(position) for position in range(len(jobs))]
 
         by_rows = not workload.techniques.isdisjoint({Technique.STREAMING, Technique.OVERLAP})
-        fed = {job for job in jobs if any(buffer in self._producer for buffer in job.inputs)}
-        self._sweeps = [sweep_of(job, job in fed) if by_rows else None for job in jobs]
+        self._sweeps = sweeps_of(jobs) if by_rows else [None] * len(jobs)
         self._least_ring: dict[Buffer, int] = {}
         for sweep in filter(None, self._sweeps):
             for buffer, rows in sweep.reads:
@@ -118,7 +117,9 @@ class Groups:
     def turned(self, group: Group) -> Group | None:
         """The same group swept from the bottom up, if its kernels allow that."""
         launches = (
-            launch for s in self._sweeps_of(group.start, group.stop) for launch in s.task.launches
+            launch
+            for s in self._sweeps_between(group.start, group.stop)
+            for launch in s.task.launches
         )
         if any(launch.kernel.ascending for launch in launches):
             return None
@@ -146,7 +147,7 @@ class Groups:
         read_within = self._producer.get(buffer, -1) < self.last_use[buffer] < stop
         return read_within and buffer not in self.workload.pins
 
-    def _sweeps_of(self, start: int, stop: int) -> list[Sweep]:
+    def _sweeps_between(self, start: int, stop: int) -> list[Sweep]:
         return list(filter(None, self._sweeps[start:stop]))
 
     def _barrier(self, position: int) -> int:
@@ -168,7 +169,7 @@ class Groups:
         return Group(position, position + 1, peak, job.instructions)
 
     def _stream(self, start: int, stop: int, band: int) -> Group | None:
-        scale = -(-max(sweep.height for sweep in self._sweeps_of(start, stop)) // _MAX_BANDS)
+        scale = -(-max(sweep.height for sweep in self._sweeps_between(start, stop)) // _MAX_BANDS)
         pipeline = self._pipeline(start, stop, band * scale, upward=False)
         if pipeline is None:
             return None
@@ -177,7 +178,7 @@ class Groups:
         return self._cost(start, pipeline, upward=False)
 
     def _pipeline(self, start: int, stop: int, band: int, upward: bool) -> Pipeline | None:
-        sweeps = self._sweeps_of(start, stop)
+        sweeps = self._sweeps_between(start, stop)
         periods = periods_of(sweeps)
         if periods is None:
             return None

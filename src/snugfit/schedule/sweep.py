@@ -1,5 +1,7 @@
 """A job seen by rows: what each of its rows reads and writes."""
 
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -40,7 +42,24 @@ class Sweep:
         return replace(self, reads=tuple(reads))
 
 
-def sweep_of(job: Job, fed: bool = True) -> Sweep | None:
+def sweeps_of(jobs: Sequence[Job]) -> list[Sweep | None]:
+    made = {buffer for job in jobs for buffer in job.outputs}
+    users = Counter(buffer for job in jobs for buffer in {o.buffer for o in _state_operands(job)})
+
+    def disturbs(job: Job) -> bool:
+        """Whether, in a stream, another user of some state could see it half changed."""
+        changed = (o.buffer for o in _state_operands(job) if o.access is not Access.READ)
+        return any(users[buffer] > 1 or buffer in job.outputs for buffer in changed)
+
+    return [None if disturbs(job) else _sweep(job, not made.isdisjoint(job.inputs)) for job in jobs]
+
+
+def _state_operands(job: Job) -> Iterator[Operand]:
+    operands = (operand for launch in job.task.all_launches for operand in launch.operands)
+    return (operand for operand in operands if operand.buffer.kind is Kind.STATE)
+
+
+def _sweep(job: Job, fed: bool) -> Sweep | None:
     """None for a job that gains nothing from running by rows.
 
     Unless another job feeds it, its inputs are whole anyway, and it does better to give rows.
@@ -50,8 +69,6 @@ def sweep_of(job: Job, fed: bool = True) -> Sweep | None:
         return None
     (output,) = job.outputs
     operands = [operand for launch in task.launches for operand in launch.operands]
-    if any(o.buffer.kind is Kind.STATE and o.access is not Access.READ for o in operands):
-        return None  # in a stream, other users of the state would see it half changed
     outside = {o.buffer for launch in task.setup + task.finish for o in launch.operands}
     whole = outside | {operand.buffer for operand in operands if not _by_rows(operand)}
     reads = dict.fromkeys(
