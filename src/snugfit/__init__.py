@@ -11,20 +11,10 @@ The public surface is what this module, `snugfit.board`, `snugfit.devices`, `snu
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from snugfit.api import (
-        Library,
-        Options,
-        Plan,
-        TflmModel,
-        TradeOff,
-        Verification,
-        check_tflm_plan,
-        compile,
-        plan,
-        plan_for_tflm,
-        trade_off,
-        verify,
-    )
+    from snugfit.api import check_tflm_plan, compile, plan, plan_for_tflm, trade_off, verify
+    from snugfit.options import Options
+    from snugfit.results import Library, Plan, TflmModel, TradeOff
+    from snugfit.verification.result import Verification
 
 __all__ = [
     "Library",

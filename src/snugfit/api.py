@@ -26,21 +26,6 @@ from snugfit.sizes import align_up
 from snugfit.subject import Subject
 from snugfit.verification.result import Verification
 
-__all__ = [
-    "Library",
-    "Options",
-    "Plan",
-    "TflmModel",
-    "TradeOff",
-    "Verification",
-    "check_tflm_plan",
-    "compile",
-    "plan",
-    "plan_for_tflm",
-    "trade_off",
-    "verify",
-]
-
 _log = logging.getLogger(__name__)
 
 
