@@ -1,3 +1,4 @@
+import random
 import re
 
 import numpy as np
@@ -87,6 +88,48 @@ def test_operators_are_reordered(branches, capfd):
     assert assert_same_in_no_more(branches, capfd, [random_inputs(branches)]) < 1200
 
 
+@pytest.mark.needs_tflm
+def test_dead_operators_do_not_raise_the_head(tmp_path, capfd):
+    net = Network(0)
+    x = dead = net.input((1, 16))
+    for units in (1024, 16, 1024):
+        dead = net.fully_connected(dead, units)
+    path = net.save(tmp_path / "m.tflite", [net.fully_connected(x, 16)])
+    head = assert_same_in_no_more(path, capfd, [random_inputs(path)])
+    assert snugfit.plan_for_tflm(path).head == head
+
+
+@pytest.mark.needs_tflm
+def test_tensors_left_to_the_interpreter_count(tmp_path, capfd):
+    net = Network(0)
+    x = y = net.input((1, 500))
+    for units in (700, 1024, 600, 900):
+        y = net.fully_connected(y, units)
+    path = net.save(tmp_path / "m.tflite", [y, x])
+    head = assert_same_in_no_more(path, capfd, [random_inputs(path)])
+    assert snugfit.plan_for_tflm(path).head == head
+
+
+@pytest.mark.needs_tflm
+def test_a_plan_leaves_room_for_scratch(tmp_path, capfd):
+    for seed in range(40, 45):
+        draw, net = random.Random(seed), Network(seed)
+        x, count = net.input((1, 4, 4, draw.randint(1, 16))), draw.randint(4, 8)
+        enlarging = draw.randrange(count)
+        for layer in range(count):
+            if layer != enlarging:
+                x = net.conv(x, draw.randint(2, 40), (1, 1))
+                continue
+            y = net.resize_nearest(net.conv(x, draw.randint(2, 8), (2, 2)), (8, 8))
+            weights = net.operators[-2].inputs[1]
+            del net.operators[-2:]
+            operands, options = [net.integers(y.shape), weights, x], {"StrideH": 2, "StrideW": 2}
+            net.operator("TRANSPOSE_CONV", operands, [y], "TransposeConvOptions", **options)
+            x = y
+        path = net.save(tmp_path / "m.tflite")
+        assert_same_in_no_more(path, capfd, [random_inputs(path)])
+
+
 def damaged(path, change):
     content = snugfit.plan_for_tflm(path).content
     reader = Reader(content)
@@ -140,6 +183,18 @@ def test_a_branchs_tensors_find_room(tmp_path, capfd):
         x = net.fully_connected(x, units)
     path = with_branch(net, branch, x, tmp_path / "m.tflite")
     assert_same_in_no_more(path, capfd, [[np.ones((1, 272), np.float32), np.ones(1, bool)]])
+
+
+def test_damage_to_a_later_subgraph_is_reported(tmp_path):
+    side, net = Network(), Network()
+    branch = side.subgraph(side.fully_connected(side.input((1, 16), "float32"), 16))
+    path = with_branch(net, branch, net.input((1, 16), "float32"), tmp_path / "m.tflite")
+    content = bytearray(path.read_bytes())
+    start = tflite.Model.GetRootAs(content).Subgraphs(1).Tensors(0)._tab.Pos
+    content[start : start + 4] = (1 << 30).to_bytes(4, "little")
+    path.write_bytes(content)
+    with pytest.raises(InputError, match="damaged"):
+        snugfit.plan_for_tflm(path)
 
 
 def test_velas_plan_for_a_branch_is_not_replaced(tmp_path):
@@ -207,7 +262,7 @@ def test_a_loops_condition_and_body_may_share_bytes(corpus, tmp_path, capfd):
 
 def test_velas_plan_is_accepted_and_not_replaced(corpus):
     path = corpus / "models/person_detect_vela.tflite"
-    assert snugfit.check_tflm_plan(path) > 0
+    assert snugfit.check_tflm_plan(path) == 74_464  # with its scratch
     with pytest.raises(InputError, match="Vela"):
         snugfit.plan_for_tflm(path)
 

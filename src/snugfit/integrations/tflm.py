@@ -1,7 +1,7 @@
 """TFLite Micro's offline memory plan: an offset for each tensor, in the model's metadata."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -28,6 +28,7 @@ _HEADER_WORDS = 3
 _VELA_OPERATOR = "ethos-u"
 # Those whose reference kernels ask for scratch, which an offline plan cannot place.
 _WITH_SCRATCH = {"UNIDIRECTIONAL_SEQUENCE_LSTM", "SVDF", "TRANSPOSE_CONV", "MEAN", "SUM", "ADD_N"}
+_SCRATCH_PER_BYTE = 4  # of the output. An estimate: exact where the scratch holds its sums.
 _SUBGRAPHS = {
     "IF": ("IfOptions", "ThenSubgraphIndex", "ElseSubgraphIndex"),
     "WHILE": ("WhileOptions", "CondSubgraphIndex", "BodySubgraphIndex"),
@@ -40,20 +41,32 @@ def with_offline_plan(content: bytes, plan: PlannedModels, unplanned: int) -> by
 
     `unplanned` is what the interpreter's own planner needs for the tensors.
     """
-    reader, counts = Reader(content), _tensor_counts(content)
+    # Planning read only the first subgraph, so the rest of the file may yet be damaged.
+    with decoding(content) as reader:
+        return _with_offline_plan(reader, plan, unplanned)
+
+
+def _with_offline_plan(reader: Reader, plan: PlannedModels, unplanned: int) -> bytes:
+    content = reader.content
+    counts = _tensor_counts(content)
     subgraphs = [reader.subgraph(index).nodes for index in range(len(counts))]
     if any(node.custom_name == _VELA_OPERATOR for nodes in subgraphs for node in nodes):
         raise InputError("Vela has compiled this model, and its commands depend on Vela's own plan")
     nodes = subgraphs[0]
-    offsets = np.full(sum(counts), _LEFT_TO_THE_RUNTIME, "<i4")
-    header = np.array([_VERSION, len(counts), len(offsets)], "<i4").tobytes()
-    gain = unplanned - align_up(plan.layout.pools[0].size, ARENA.alignment)
-    types = {node.source.type for node in nodes}
-    if gain < 0 or (gain == 0 and types & _WITH_SCRATCH) or types & {"IF", "WHILE"}:
-        # Fixed offsets would cut up the room that the scratch, or a subgraph, needs.
-        return writer.reordered(
-            content, range(len(nodes)), {OFFLINE_PLAN: header + offsets.tobytes()}
-        )
+
+    def written(order: Sequence[int], offsets: Mapping[int, int]) -> bytes:
+        listed = (offsets.get(index, _LEFT_TO_THE_RUNTIME) for index in range(sum(counts)))
+        words = np.array([_VERSION, len(counts), sum(counts), *listed], "<i4")
+        return writer.reordered(content, order, {OFFLINE_PLAN: words.tobytes()})
+
+    steps = (step.statement for step in plan.layout.steps)
+    sources = (step.source for step in steps if not isinstance(step, Condition))
+    order = [source.index for source in sources if source and source.index is not None]
+    unchanged = written(range(len(nodes)), {})
+    # Fixed offsets would cut up the room that a subgraph needs. And the tensors of an operator
+    # that was dropped as dead would still get memory, all at once.
+    if any(node.source.type in ("IF", "WHILE") for node in nodes) or len(order) < len(nodes):
+        return unchanged
 
     placed = [
         (buffer.tensor.index, address.offset)
@@ -63,18 +76,25 @@ def with_offline_plan(content: bytes, plan: PlannedModels, unplanned: int) -> by
     # An output that is also an input, or listed twice, was planned as several copies.
     copies = Counter(index for index, _ in placed)
     withheld = _shadowing_variables(content)
-    for index, offset in placed:
-        if copies[index] == 1 and index not in withheld:
-            offsets[index] = offset
-
-    steps = (step.statement for step in plan.layout.steps)
-    sources = (step.source for step in steps if not isinstance(step, Condition))
-    order = [source.index for source in sources if source and source.index is not None]
-    return writer.reordered(content, order, {OFFLINE_PLAN: header + offsets.tobytes()})
+    offsets = {
+        index: offset
+        for index, offset in placed
+        if index is not None and copies[index] == 1 and index not in withheld
+    }
+    if max(offsets.values(), default=0) > np.iinfo(np.int32).max:
+        raise InputError("its tensors take over 2 GiB, which an offline plan cannot address")
+    planned = written(order, offsets)
+    before, after = (_Lifetimes(Reader(each)) for each in (unchanged, planned))
+    gain = unplanned - after.head()
+    if not after.scratch:
+        return planned if gain >= 0 else unchanged
+    # Scratch goes first without a plan, but must make do with a plan's gaps.
+    has_room = after.head(after.scratch) <= before.head(before.scratch)
+    return planned if gain > 0 and has_room else unchanged
 
 
 def check_offline_plan(content: bytes) -> int:
-    """Returns the bytes that the plan spans. Raises `UnsafePlanError` if it would corrupt data."""
+    """Returns the bytes that the tensors take. Raises `UnsafePlanError` if it corrupts data."""
     with decoding(content) as reader:
         words = reader.offline_plan()
         if words is None:
@@ -92,10 +112,10 @@ def check_offline_plan(content: bytes) -> int:
                     f"the plan gives tensor {index} an offset, so the interpreter gives no memory "
                     f"to the variable of that number in subgraph {subgraph}; leave it at -1"
                 )
-        lives = _Lifetimes(reader).lives
+        lifetimes = _Lifetimes(reader)
     planned = {
         f"{life.tensor.name} (subgraph {life.subgraph}, tensor {life.tensor.index})": life
-        for life in lives
+        for life in lifetimes.lives
         if life.tensor.arena_offset is not None
     }
     buffers = (
@@ -108,7 +128,7 @@ def check_offline_plan(content: bytes) -> int:
     }
     pool = solver.Pool(ARENA.name, alignment=ARENA.alignment)
     solver.check(solver.Problem((pool,), tuple(buffers)), slots)
-    return max((slots[name].offset + life.tensor.size for name, life in planned.items()), default=0)
+    return lifetimes.head()
 
 
 def _tensor_counts(content: bytes) -> list[int]:
@@ -144,11 +164,36 @@ class _Lifetimes:
         self._reader = reader
         self._time = 0
         self._lives: dict[Tensor, _Life] = {}
+        self._velas_end = 0
+        self.scratch: list[solver.Buffer] = []
         self._visit(0, depth=0)
         for life in self._lives.values():
             if life.tensor.variable:
                 life.intervals = [solver.Interval(0, self._time)]
         self.lives = list(self._lives.values())
+
+    def head(self, scratch: Sequence[solver.Buffer] = ()) -> int:
+        """The bytes in use once the interpreter has fitted the rest around the plan.
+
+        The rest is `scratch`, and the first subgraph's tensors that have no offset.
+        """
+        buffers = [
+            solver.Buffer(
+                str(number),
+                align_up(life.tensor.size, ARENA.alignment),
+                lifetime=tuple(life.intervals),
+                fixed_offset=life.tensor.arena_offset,
+            )
+            for number, life in enumerate(sorted(self.lives, key=lambda x: x.tensor.index or 0))
+            if life.tensor.arena_offset is not None or not (life.subgraph or life.tensor.variable)
+        ]
+        buffers += scratch
+        # It places the largest first, and among equals the last in the file.
+        order = sorted(buffers, key=lambda buffer: (buffer.fixed_offset is not None, buffer.size))
+        problem = solver.Problem((solver.Pool(ARENA.name),), tuple(buffers))
+        slots = solver.first_fit(problem, [buffer.id for buffer in reversed(order)])
+        ends = (slots[buffer.id].offset + buffer.size for buffer in buffers)
+        return align_up(max([self._velas_end, *ends]), ARENA.alignment)
 
     def _visit(self, index: int, depth: int) -> None:
         limits.check_limit("the nesting of subgraphs", depth, limits.MAX_NESTING)
@@ -164,8 +209,19 @@ class _Lifetimes:
             if node.custom_name == _VELA_OPERATOR:
                 # Its scratch stands for the whole arena, and its commands say when inputs die.
                 last |= dict.fromkeys((t for t in read if not t.variable), self._tick())
+                ends = (t.arena_offset + t.size for t in read if t.arena_offset is not None)
+                self._velas_end = max([self._velas_end, *ends])
                 start, read = self._time, []
             last |= dict.fromkeys((*read, *node.outputs), self._tick())
+            if node.source.type in _WITH_SCRATCH:
+                size = _SCRATCH_PER_BYTE * sum(tensor.size for tensor in node.outputs)
+                self.scratch.append(
+                    solver.Buffer(
+                        f"scratch {start}",
+                        align_up(size, ARENA.alignment),
+                        lifetime=(solver.Interval(start, self._time),),
+                    )
+                )
             for tensor in filter(None, (*node.inputs, *node.outputs)):
                 first.setdefault(tensor, start)
         last |= dict.fromkeys(subgraph.outputs, self._tick())
