@@ -4,7 +4,7 @@ import math
 import numpy as np
 import pytest
 
-from snugfit.errors import InputError
+from snugfit.errors import InputError, UnsafePlanError
 from snugfit.solver import (
     Buffer,
     Overlap,
@@ -38,6 +38,9 @@ SAMPLE = '{\n"pools": [{"name": "ram"}],\n"buffers": [{"id": "é", "size": 8}]\n
         (Problem(ONE_POOL, (live("a", 1, 5, 4),)), "lifetime end 4"),
         (Problem(ONE_POOL, (live("a", 1, 0, 2**63),)), "lifetime end"),
         (Problem(ONE_POOL, (Buffer("a", 1, conflicts=("z",)),)), "unknown buffer 'z'"),
+        (Problem(ONE_POOL, (*PAIR, Buffer("c", 1, conflicts="ab"))), "'ab'. Give a tuple of str"),
+        (Problem(ONE_POOL, (Buffer("a", 1, lifetime=(0, 1)),)), "Give a tuple of Interval"),
+        (Problem(Pool("ram"), PAIR), "Give a tuple of Pool"),
         (Problem(ONE_POOL, (Buffer("a", 1, pools=("RAM",)),)), "Did you mean 'ram'"),
         (Problem(ONE_POOL, PAIR, (Tie("a", "z", 0),)), "unknown buffer 'z'"),
         (Problem(ONE_POOL, PAIR, (Tie("a", "b", 4), Tie("b", "a", 4))), "both"),
@@ -82,6 +85,28 @@ def test_sizes_just_under_the_limit_are_exact(algorithm):
     buffers = tuple(live(f"b{n}", 2**56 - 2) for n in range(16))
     solution = solve(Problem((Pool("fast", 2**59), Pool("slow")), buffers), algorithm)
     assert sum(solution.sizes.values()) == solution.lower_bound == 2**60 - 32
+
+
+@pytest.mark.parametrize("kind", [np.uint8, np.int16, np.int32, np.uint32])
+def test_numpys_integers_do_not_wrap(kind):
+    size = kind(np.iinfo(kind).max - 1)
+    problem = Problem(ONE_POOL, (live("a", size), live("b", size)))
+    assert solve(problem).sizes == {"ram": 2 * int(size)}
+    with pytest.raises(UnsafePlanError, match="clash"):
+        check(problem, dict.fromkeys("ab", Slot("ram", size)))
+
+
+@pytest.mark.parametrize("kind", [np.float32, np.float64])
+def test_numpys_floats_keep_their_value(kind):
+    problem = Problem((Pool("ram", cost=kind(1.5)),), PAIR)
+    solution = solve(problem, time_limit=kind(60), stop_at_fit=np.False_)
+    assert placement_document(problem, solution)["pools"][0]["cost"] == 1.5
+
+
+@pytest.mark.parametrize("collect", [iter, list, np.array])
+def test_any_iterable_stands_for_a_tuple(collect):
+    buffers = [Buffer("a", 8, conflicts=collect(["b"])), Buffer("b", 8)]
+    assert solve(Problem(collect(ONE_POOL), collect(buffers))).sizes == {"ram": 16}
 
 
 def test_ties_may_repeat_each_other_and_join_alignments():

@@ -10,6 +10,7 @@ from typing import TypedDict, TypeVar
 
 from snugfit.errors import InputError
 from snugfit.solver import _core
+from snugfit.solver._problem import Plain
 from snugfit.solver._validate import require_range
 
 _Result = TypeVar("_Result")
@@ -43,7 +44,7 @@ class Controls(TypedDict, total=False):
 
 
 @dataclass(frozen=True)
-class Run:
+class Run(Plain):
     """One search, under checked controls."""
 
     time_limit: float | None = None
@@ -55,6 +56,7 @@ class Run:
     started: float = field(init=False, default_factory=time.monotonic)
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         if self.time_limit is not None and not 0 <= self.time_limit < math.inf:
             raise InputError(f"The time limit is {self.time_limit}. Give zero or more seconds.")
         if not 0 <= self.effort < math.inf:

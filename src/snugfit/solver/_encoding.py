@@ -29,7 +29,7 @@ class Encoding:
     def slots(self, placement: _core.Placement) -> dict[str, Slot]:
         """Each buffer's slot, in the problem's order."""
         slots = {
-            member.buffer.id: Slot(self.problem.pools[pool].name, base + int(member.shift))
+            member.buffer.id: Slot(self.problem.pools[pool].name, base + member.shift)
             for group, pool, base in zip(self.groups, placement.pools, placement.bases, strict=True)
             for member in group.members
         }
@@ -53,7 +53,7 @@ def encode(problem: Problem) -> Encoding:
     buffers = [member.buffer for group in groups for member in group.members]
     numbers = {buffer.id: number for number, buffer in enumerate(buffers)}
     capacities = [
-        _core.UNLIMITED if pool.capacity is None else int(pool.capacity) for pool in problem.pools
+        _core.UNLIMITED if pool.capacity is None else pool.capacity for pool in problem.pools
     ]
     pieces = (
         (number, member.shift, member.buffer.size)
@@ -93,7 +93,7 @@ def _table(rows: Iterable[tuple[int, ...]], columns: int) -> NDArray[np.int64]:
 def _end_to_end(groups: Sequence[Group]) -> int:
     highest_fixed = max((group.choices[0].residue for group in groups if group.fixed), default=0)
     return highest_fixed + sum(
-        int(member.shift) + int(member.buffer.size) + choice.modulus
+        member.shift + member.buffer.size + choice.modulus
         for group in groups
         for choice in [max(group.choices, key=lambda choice: choice.modulus)]
         for member in group.members
@@ -102,7 +102,7 @@ def _end_to_end(groups: Sequence[Group]) -> int:
 
 def _refuse_clashing_fixed(problem: Problem, groups: Sequence[Group]) -> None:
     slots = {
-        member.buffer.id: Slot(choice.pool.name, choice.residue + int(member.shift))
+        member.buffer.id: Slot(choice.pool.name, choice.residue + member.shift)
         for group in groups
         if group.fixed
         for choice in group.choices
@@ -128,10 +128,10 @@ def _choice_rows(problem: Problem, groups: Sequence[Group]) -> Iterable[tuple[in
     numbers = {pool.name: number for number, pool in enumerate(problem.pools)}
     dearest = Fraction(max((pool.cost for pool in problem.pools), default=0) or 1)
     rates = {p.name: int(Fraction(p.cost) / dearest * _PRICE_RESOLUTION) for p in problem.pools}
-    all_traffic = sum(int(buffer.traffic) for buffer in problem.buffers) or 1
+    all_traffic = sum(buffer.traffic for buffer in problem.buffers) or 1
     for number, group in enumerate(groups):
         priced = all(choice.pool.cost for choice in group.choices)
-        traffic = sum(int(member.buffer.traffic) for member in group.members) if priced else 0
+        traffic = sum(member.buffer.traffic for member in group.members) if priced else 0
         for choice in group.choices:
             price = traffic * rates[choice.pool.name] // all_traffic
             yield number, numbers[choice.pool.name], choice.modulus, choice.residue, price

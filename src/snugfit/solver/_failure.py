@@ -44,7 +44,7 @@ def pool_sizes(problem: Problem, slots: Mapping[str, Slot]) -> dict[str, int]:
     sizes = {pool.name: 0 for pool in problem.pools}
     for buffer in problem.buffers:
         slot = slots[buffer.id]
-        sizes[slot.pool] = max(sizes[slot.pool], int(slot.offset + buffer.size))
+        sizes[slot.pool] = max(sizes[slot.pool], slot.offset + buffer.size)
     return sizes
 
 

@@ -245,7 +245,7 @@ def _buffer(entry: _Buffer) -> Buffer:
 
 def _given_fields(entry: Pool | Buffer | Tie | Overlap) -> dict[str, Any]:
     """The fields that differ from their defaults, as JSON would give them back."""
-    values: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(entry, enc_hook=int))
+    values: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(entry))
     return {
         field.name: values[field.name]
         for field in dataclasses.fields(entry)

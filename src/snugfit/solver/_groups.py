@@ -61,7 +61,7 @@ def _fixed_if_asked(group: Group) -> Group:
         buffer, choice = member.buffer, group.choices[0]
         if buffer.fixed_offset is None:
             continue
-        base = int(buffer.fixed_offset - member.shift)
+        base = buffer.fixed_offset - member.shift
         where = f"Buffer {buffer.id!r} is fixed at {buffer.fixed_offset}"
         if base < 0 or (group.fixed and base != choice.residue):
             raise InputError(f"{where}, where its ties cannot put it. Change the offset or a tie.")
@@ -110,7 +110,7 @@ def _aligned_in(pool: Pool, members: Sequence[Member]) -> Choice | None:
     modulus, residue = 1, 0
     for member in members:
         alignment = math.lcm(member.buffer.alignment, pool.alignment)
-        if error := int(-(residue + member.shift) % alignment):
+        if error := -(residue + member.shift) % alignment:
             common = math.gcd(modulus, alignment)
             if error % common:
                 return None

@@ -1,11 +1,43 @@
 """Problems and solutions, as plain data. Sizes, offsets and alignments are bytes."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+_PLAIN_TYPES = frozenset((int, float, bool, str, type(None)))
+
+
+class Plain:
+    """A frozen dataclass whose fields become Python's own numbers and tuples.
+
+    NumPy's integers wrap, and an iterator is empty when read again. Either would hide a clash from
+    the check as well as from the search.
+    """
+
+    __slots__ = ()
+    __match_args__: ClassVar[tuple[str, ...]] = ()
+
+    def __post_init__(self) -> None:
+        for name in self.__match_args__:
+            value = getattr(self, name)
+            if type(value) not in _PLAIN_TYPES:
+                object.__setattr__(self, name, _plain(value))
+
+
+def _plain(value: object) -> object:
+    if type(value) in _PLAIN_TYPES or isinstance(value, Plain):
+        return value
+    if isinstance(value, np.generic | np.ndarray):
+        value = value.tolist()
+    if isinstance(value, Iterable) and not isinstance(value, str):
+        return tuple(map(_plain, value))
+    return value
 
 
 @dataclass(frozen=True, slots=True)
-class Interval:
+class Interval(Plain):
     """The times from `start` up to but not including `end`."""
 
     start: int
@@ -13,7 +45,7 @@ class Interval:
 
 
 @dataclass(frozen=True, slots=True)
-class Slot:
+class Slot(Plain):
     """Where a buffer starts."""
 
     pool: str
@@ -21,7 +53,7 @@ class Slot:
 
 
 @dataclass(frozen=True, slots=True)
-class Pool:
+class Pool(Plain):
     """A memory. Every buffer in it is aligned to `alignment`.
 
     `capacity` is a hard limit, or None for no limit. `cost` is the time per byte accessed, in
@@ -35,7 +67,7 @@ class Pool:
 
 
 @dataclass(frozen=True, slots=True)
-class Buffer:
+class Buffer(Plain):
     """Bytes to place. Two buffers conflict if their lifetimes intersect or either lists the other.
 
     `pools` lists the candidates in order of preference; empty means all, in the problem's order.
@@ -54,7 +86,7 @@ class Buffer:
 
 
 @dataclass(frozen=True, slots=True)
-class Tie:
+class Tie(Plain):
     """`buffer` starts `offset` bytes after the start of `base`, in the same pool.
 
     Buffers joined by ties, directly or not, move as one rigid group and never conflict with each
@@ -67,7 +99,7 @@ class Tie:
 
 
 @dataclass(frozen=True, slots=True)
-class Overlap:
+class Overlap(Plain):
     """Although the two conflict, `upper` may start `distance` or more bytes after `lower` starts.
 
     The opposite order keeps the ordinary rule unless it has an overlap of its own.
@@ -79,7 +111,7 @@ class Overlap:
 
 
 @dataclass(frozen=True, slots=True)
-class Problem:
+class Problem(Plain):
     """Pools in order of preference, the buffers to place in them, and how buffers may share."""
 
     pools: tuple[Pool, ...]

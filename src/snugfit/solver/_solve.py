@@ -4,8 +4,6 @@ import reprlib
 from collections.abc import Mapping
 from typing import Unpack
 
-import numpy as np
-
 from snugfit.errors import DoesNotFitError, InputError, UnsafePlanError
 from snugfit.solver._algorithms import Algorithm, BuiltIn, find_algorithm
 from snugfit.solver._check import check_slots
@@ -72,9 +70,7 @@ def _run_plug_in(name: str, run: Algorithm, problem: Problem, pressure: int) -> 
         raise nonsense(reprlib.repr(answer))
     for key, slot in answer.items():
         if not (
-            isinstance(slot, Slot)
-            and isinstance(slot.pool, str)
-            and isinstance(slot.offset, (int, np.integer))
+            isinstance(slot, Slot) and isinstance(slot.pool, str) and isinstance(slot.offset, int)
         ):
             raise nonsense(f"{reprlib.repr(slot)} for {key!r}")
-    return {key: Slot(slot.pool, int(slot.offset)) for key, slot in answer.items()}
+    return dict(answer)

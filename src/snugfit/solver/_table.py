@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from snugfit.errors import InputError
-from snugfit.solver._problem import Buffer, Interval, Pool, Problem, Slot, Tie
+from snugfit.solver._problem import Buffer, Interval, Plain, Pool, Problem, Slot, Tie
 from snugfit.solver._validate import MOST_BYTES, MOST_TIME, refuse_overflow, require_range
 
 Integers = NDArray[np.int64]
@@ -17,7 +17,7 @@ NO_OFFSET = -1
 
 
 @dataclass(frozen=True, slots=True)
-class Gap:
+class Gap(Plain):
     """From `lower` up to `upper`, the buffer in `row` holds only its bytes `keeps`, if any."""
 
     row: int

@@ -2,13 +2,14 @@
 
 import difflib
 import math
+import reprlib
 from collections import Counter
 from collections.abc import Collection, Iterable
 
 import numpy as np
 
 from snugfit.errors import InputError
-from snugfit.solver._problem import Buffer, Pool, Problem
+from snugfit.solver._problem import Buffer, Interval, Overlap, Pool, Problem, Tie
 
 # The core adds a few such numbers together in 64 signed bits.
 MOST_BYTES = 2**60
@@ -17,6 +18,7 @@ MOST_TIME = 2**63 - 1
 
 def validate(problem: Problem) -> None:
     """Raise InputError unless every number is in range and every name is defined once."""
+    _require_tuples("The problem", problem, pools=Pool, buffers=Buffer, ties=Tie, overlaps=Overlap)
     pools = _distinct("pool", (pool.name for pool in problem.pools))
     ids = _distinct("buffer", (buffer.id for buffer in problem.buffers))
     if problem.buffers and not pools:
@@ -84,6 +86,7 @@ def _validate_pool(pool: Pool) -> None:
 
 def _validate_buffer(buffer: Buffer, ids: Collection[str], pools: Collection[str]) -> None:
     owner = f"Buffer {buffer.id!r}"
+    _require_tuples(owner, buffer, lifetime=Interval, conflicts=str, pools=str)
     require_range(owner, "size", buffer.size, 0)
     require_range(owner, "alignment", buffer.alignment, 1)
     require_range(owner, "traffic", buffer.traffic, 0)
@@ -96,6 +99,16 @@ def _validate_buffer(buffer: Buffer, ids: Collection[str], pools: Collection[str
     for interval in buffer.lifetime:
         require_range(owner, "lifetime start", interval.start, -MOST_TIME, MOST_TIME)
         require_range(owner, "lifetime end", interval.end, interval.start, MOST_TIME)
+
+
+def _require_tuples(owner: str, entry: object, **kinds: type) -> None:
+    """A lone string, for one, would otherwise be read as its letters."""
+    for field, kind in kinds.items():
+        items = getattr(entry, field)
+        if not isinstance(items, tuple) or not all(isinstance(item, kind) for item in items):
+            raise InputError(
+                f"{owner} has {field} {reprlib.repr(items)}. Give a tuple of {kind.__name__}."
+            )
 
 
 def _distinct(kind: str, names: Iterable[str]) -> Collection[str]:
