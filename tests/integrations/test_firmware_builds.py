@@ -70,6 +70,15 @@ def test_cmake_builds_for_the_host(model, tmp_path):
 
 
 @pytest.mark.needs_tflm
+def test_a_library_may_have_a_name_that_cmake_reserves(model, tmp_path):
+    snugfit.compile(model, name="test").write(tmp_path / "model")
+    (tmp_path / "main.c").write_text('#include "test.h"\nint main(void) { return test_run(); }')
+    project = PROJECT.replace("add_subdirectory", "enable_testing()\nadd_subdirectory")
+    (tmp_path / "CMakeLists.txt").write_text(project.replace("PRIVATE m", "PRIVATE test_model"))
+    cmake(tmp_path)
+
+
+@pytest.mark.needs_tflm
 @pytest.mark.needs_arm
 def test_cmake_builds_for_the_cortex_m4(model, tmp_path):
     core = target_named("cortex-m4")
@@ -90,12 +99,21 @@ def test_cmake_builds_for_the_cortex_m4(model, tmp_path):
 
 
 @pytest.mark.needs_tflm
+def test_the_linker_fragment_exists_though_the_model_uses_no_section(model):
+    assert "m.ld" in snugfit.compile(model, board="imxrt1062").files
+
+
+@pytest.mark.needs_tflm
 @pytest.mark.needs_arm
-def test_the_linker_fragment_places_the_sections(model, tmp_path):
+@pytest.mark.parametrize(
+    ("weights", "addresses"),
+    [(".weights", ["20000000 B m_dtcm_pool", "28000000 R m_flash_pool"]), (".dtcm", [])],
+)
+def test_the_linker_fragment_places_the_sections(model, tmp_path, weights, addresses):
     board = Board(
         (Device("cpu", "cortex-m55"),),
         (Pool("dtcm", section=".dtcm"),),
-        (Pool("flash", PoolKind.CONSTANT, section=".weights"),),
+        (Pool("flash", PoolKind.CONSTANT, section=weights),),
     )
     snugfit.compile(model, board=board).write(tmp_path / "model")
     core = target_named("cortex-m55")
@@ -106,5 +124,4 @@ def test_the_linker_fragment_places_the_sections(model, tmp_path):
     )
     assert core.run(program, timeout=60).status == 0
     symbols = subprocess.run(["arm-none-eabi-nm", program], capture_output=True, text=True).stdout
-    assert "20000000 B m_dtcm_pool" in symbols
-    assert "28000000 R m_flash_pool" in symbols
+    assert all(address in symbols for address in addresses)

@@ -11,7 +11,7 @@ from snugfit.codegen.body import Body
 from snugfit.codegen.interface import interface_of, pool_symbol
 from snugfit.codegen.kernels import kernel_source
 from snugfit.codegen.literals import literal, pool_lines
-from snugfit.codegen.names import comment, identifier
+from snugfit.codegen.names import cmake_target, comment, identifier
 from snugfit.codegen.state import resets
 from snugfit.errors import InputError
 from snugfit.ir.plan import PlannedModels
@@ -70,12 +70,15 @@ def emit(plan: PlannedModels, probe: bool = False) -> dict[str, str]:
     )
     files[f"{plan.name}_constants.c"] = render("constants.c", constants=constants)
     sources = [name for name in files if name.endswith(".c")]
-    files["CMakeLists.txt"] = render("CMakeLists.txt", sources=sources)
+    files["CMakeLists.txt"] = render(
+        "CMakeLists.txt", sources=sources, target=cmake_target(plan.name)
+    )
     sections = defaultdict(list)
     for use in workspaces + constants:
         if use.pool.section:
             sections[use.pool.section].append(use)
-    if sections:
+    # Even if this model uses none of them: a linker script cannot include a file only if it exists.
+    if any(pool.section for pool in layout.board.pools):
         files[f"{plan.name}.ld"] = render("sections.ld", sections=sections)
     return files
 

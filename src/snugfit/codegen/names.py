@@ -32,6 +32,13 @@ _HEADERS = frozenset(
     newlib signal snugfit stdarg stdbool stddef stdint stdio stdlib string strings time unistd wchar
     """.split()  # noqa: SIM905
 )
+# Targets that CMake makes itself, and words that `target_link_libraries` takes for its own.
+_CMAKE_WORDS = frozenset(
+    """
+    all all_build clean debug edit_cache general help install interface optimized package
+    package_source preinstall private public rebuild_cache run_tests test zero_check
+    """.split()  # noqa: SIM905
+)
 
 
 def identifier(text: str) -> str:
@@ -48,6 +55,10 @@ def prefix(text: str) -> str:
     if not name[:1].isalpha():
         return "model_" + name
     return name + "_model" if name.lower() in _HEADERS else name
+
+
+def cmake_target(library: str) -> str:
+    return library + "_model" if library.lower() in _CMAKE_WORDS else library
 
 
 def comment(text: str) -> str:
