@@ -13,6 +13,7 @@ from snugfit.solver import (
     Slot,
     Tie,
     check,
+    check_document,
     placement_document,
     read_problem,
     solve,
@@ -135,6 +136,25 @@ def test_a_placement_document_holds_its_whole_problem(tmp_path):
     check(problem, {b["id"]: Slot(b["pool"], b["offset"]) for b in document["buffers"]})
 
 
+def test_a_placement_with_a_new_buffer_reads_as_a_problem(tmp_path):
+    problem = Problem(ONE_POOL, PAIR)
+    document = placement_document(problem, solve(problem))
+    document["buffers"].append({"id": "new", "size": 4})
+    path = tmp_path / "plan.json"
+    path.write_text(json.dumps(document))
+    assert read_problem(path).buffers == (*PAIR, Buffer("new", 4))
+
+
+def test_a_placement_may_not_understate_a_pool(tmp_path):
+    path = tmp_path / "plan.json"
+    placed = SAMPLE.replace("8", '8, "offset": 4')
+    path.write_text(placed.replace('"ram"', '"ram", "size": 16'), encoding="utf-8")
+    assert check_document(path) == {"ram": 12}
+    path.write_text(placed.replace('"ram"', '"ram", "size": 8'), encoding="utf-8")
+    with pytest.raises(UnsafePlanError, match="size 8, but its buffers reach 12"):
+        check_document(path)
+
+
 def test_a_file_saved_on_windows_reads_the_same(tmp_path):
     path = tmp_path / "problem.json"
     path.write_text(SAMPLE, encoding="utf-8-sig", newline="\r\n")
@@ -154,6 +174,13 @@ def test_a_file_saved_on_windows_reads_the_same(tmp_path):
         (SAMPLE.replace("8", "-8").encode(), "problem.json: Buffer 'é' has size -8"),
         (SAMPLE.replace("8", "9" * 5000).encode(), "problem.json"),
         (SAMPLE.replace("8", "[" * 100_000).encode(), "got `array`"),
+        (SAMPLE.replace('"ram"', '"ram", "size": 4').encode(), "'ram' .* Did you mean 'capacity'"),
+        (SAMPLE.replace("8", '8, "pool": "ram"').encode(), "'é' .* Did you mean 'pools'"),
+        (
+            SAMPLE.replace("8", '8, "offset": 8}, {"id": "b", "size": 8').encode(),
+            "'é' .* Did you mean 'fixed_offset'",
+        ),
+        (SAMPLE.replace("8", '8, "size": 4').encode(), "repeats the key 'size' .*'é'"),
         (b'{"format": 2, "pools": [], "buffers": []}', "format"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

@@ -1,14 +1,20 @@
 """The JSON forms of a problem and of its placement."""
 
 import dataclasses
+import json
 import os
 import re
+import reprlib
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 import msgspec
 
-from snugfit.errors import InputError
+from snugfit.errors import InputError, UnsafePlanError
 from snugfit.solver._check import check_slots
 from snugfit.solver._failure import pool_sizes
 from snugfit.solver._problem import Buffer, Interval, Overlap, Pool, Problem, Slot, Solution, Tie
@@ -33,7 +39,7 @@ class _Pool(_Entry):
     cost: float = 0.0
     # A placement document adds these, and reads back as its problem.
     kind: str = "workspace"
-    size: int = 0
+    size: int | None = None
     lower_bound: int = 0
 
 
@@ -70,7 +76,7 @@ class _Document(_Entry):
     ties: tuple[_Tie, ...] = ()
     overlaps: tuple[_Overlap, ...] = ()
     format: Literal[1] = 1
-    lower_bound: int = 0
+    lower_bound: int | None = None
 
 
 class _PlanPool(_Pool, forbid_unknown_fields=False):
@@ -92,8 +98,6 @@ class _Outline(msgspec.Struct):
     steps: msgspec.Raw = msgspec.Raw()
 
 
-_Decoded = TypeVar("_Decoded", bound=msgspec.Struct)
-
 _ENTRIES: dict[str, type[_Entry]] = {
     "": _Document,
     "pools": _Pool,
@@ -109,7 +113,9 @@ def read_problem(path: str | os.PathLike[str], *, capacity: int | None = None) -
 
     `capacity` stands in for that of the only pool.
     """
-    return _problem(path, _decode(path, read_text(Path(path)), _Document), capacity)
+    document = _decode(path, read_text(Path(path)), _Document)
+    _refuse_results_as_constraints(path, document)
+    return _problem(path, document, capacity)
 
 
 def check_document(path: str | os.PathLike[str], *, capacity: int | None = None) -> dict[str, int]:
@@ -118,7 +124,8 @@ def check_document(path: str | os.PathLike[str], *, capacity: int | None = None)
     `capacity` stands in for that of the document's only pool.
     """
     text = read_text(Path(path))
-    outline = _decode(path, text, _Outline)
+    with _explained(path):
+        outline = msgspec.json.decode(text, type=_Outline)
     document = _decode(path, text, _Plan if outline.steps else _Document)
     problem = _problem(path, document, capacity)
     slots = {}
@@ -135,7 +142,32 @@ def check_document(path: str | os.PathLike[str], *, capacity: int | None = None)
             )
         slots[buffer.id] = Slot(pool, buffer.offset)
     check_slots(problem, slots)
-    return pool_sizes(problem, slots)
+    sizes = pool_sizes(problem, slots)
+    for entry in document.pools:
+        # Whoever uses the placement will reserve the size that it states.
+        if entry.size is not None and entry.size < sizes[entry.name]:
+            raise UnsafePlanError(
+                f"Pool {entry.name!r} has size {entry.size:,}, but its buffers reach "
+                f"{sizes[entry.name]:,}. Correct the size."
+            )
+    return sizes
+
+
+def _refuse_results_as_constraints(path: str | os.PathLike[str], document: _Document) -> None:
+    """A placement's results bind nothing, so outside a placement they are a mistake."""
+    if document.lower_bound is not None or all(b.offset is not None for b in document.buffers):
+        return
+    results = chain(
+        ((f"Pool {p.name!r}", "size", p.size, "capacity") for p in document.pools),
+        ((f"Buffer {b.id!r}", "pool", b.pool, "pools") for b in document.buffers),
+        ((f"Buffer {b.id!r}", "offset", b.offset, "fixed_offset") for b in document.buffers),
+    )
+    for owner, key, value, meant in results:
+        if value is not None:
+            raise InputError(
+                f"{path}: {owner} has the key {key!r}, which is a result and binds nothing. "
+                f"Did you mean {meant!r}? If not, remove it."
+            )
 
 
 def _problem(path: str | os.PathLike[str], document: _Document, capacity: int | None) -> Problem:
@@ -209,10 +241,27 @@ def read_text(path: Path) -> str:
         raise InputError(f"{path} is not UTF-8 in line {line}. Save it as UTF-8.") from None
 
 
-def _decode(path: str | os.PathLike[str], text: str, form: type[_Decoded]) -> _Decoded:
-    try:
+def _decode(path: str | os.PathLike[str], text: str, form: type[_Document]) -> _Document:
+    def refuse_repeats(pairs: list[tuple[str, object]]) -> None:
+        if len(dict(pairs)) < len(pairs):
+            [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
+            raise InputError(
+                f"{path} repeats the key {key!r} in the object that starts with "
+                f"{reprlib.repr(dict(pairs[:1]))}. Give it once."
+            )
+
+    with _explained(path):
         # Typed decoding stops at the first value that nests deeper than the schema does.
-        return msgspec.json.decode(text, type=form)
+        document = msgspec.json.decode(text, type=form)
+        # But it keeps only the last of a repeated key, which would drop a constraint.
+        json.loads(text, object_pairs_hook=refuse_repeats, parse_int=str)
+    return document
+
+
+@contextmanager
+def _explained(path: str | os.PathLike[str]) -> Iterator[None]:
+    try:
+        yield
     except RecursionError:
         raise InputError(f"{path} nests too deeply to be a buffer problem.") from None
     except msgspec.ValidationError as error:
