@@ -83,6 +83,13 @@ def test_optional_columns_are_read_and_written(read):
     assert table_csv(table, table.offset) == text
 
 
+def test_gaps_at_negative_times_are_read_and_written(read):
+    text = "id,lower,upper,size,gaps,offset\na,-9,9,64,-7--5 -1-2@0:8,0\n"
+    table = read(text)
+    assert table.gaps == (Gap(0, -7, -5), Gap(0, -1, 2, Interval(0, 8)))
+    assert table_csv(table, table.offset) == text
+
+
 def test_the_older_column_end_is_inclusive_in_gaps_too(read):
     table = read("id,start,end,size,gaps\na,0,8,64,1-2\n")
     assert (table.upper[0], table.gaps) == (9, (Gap(0, 1, 3),))

@@ -186,6 +186,11 @@ def test_a_gap_frees_all_but_the_bytes_it_keeps():
     ]
 
 
+def test_gaps_at_one_time_keep_all_that_any_keeps():
+    gaps = [Gap(0, 3, 6, Interval(start, start + 20)) for start in (0, 80, 80)]
+    assert pack(Table([0, 3], [9, 6], [100, 60], gaps=gaps)).offsets.tolist() == [0, 20]
+
+
 def test_fixed_buffers_that_clash_are_named():
     with pytest.raises(UnsafePlanError, match=r"'0' .* and '1' .* Both are fixed"):
         pack(Table(0, 1, [8, 8], offset=[0, 4]))

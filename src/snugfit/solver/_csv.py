@@ -30,7 +30,7 @@ _ROWS_AT_ONCE = 500
 
 # "1.000" is a thousand in much of the world, so only one or two zeros may follow a point.
 _WHOLE = re.compile(r"([+-]?\d{1,20})(?:[.,]00?)?")
-_GAP = re.compile(r"(\d{1,19})-(\d{1,19})(?:@(\d{1,19}):(\d{1,19}))?")
+_GAP = re.compile(r"(-?\d{1,19})-(-?\d{1,19})(?:@(\d{1,19}):(\d{1,19}))?")
 _TOTAL = re.compile(r"\s*(grand )?(totals?|sum)\W*\Z", re.IGNORECASE)
 _NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')
 _FORMULA = re.compile(r"(?![+-]?\d+(\.\d+)?\Z)(\s*[=+\-@]|[\t\r])")
@@ -80,8 +80,7 @@ def table_csv(table: Table, offsets: ArrayLike) -> str:
     if table.gaps:
         gaps: dict[int, list[str]] = {}
         for gap in table.gaps:
-            keeps = f"@{gap.keeps.start}:{gap.keeps.end}" if gap.keeps else ""
-            gaps.setdefault(gap.row, []).append(f"{gap.lower}-{gap.upper}{keeps}")
+            gaps.setdefault(gap.row, []).append(gap.text())
         columns["gaps"] = (" ".join(gaps.get(row, ())) for row in range(len(table)))
     columns["offset"] = _cells(table.column("offset", offsets, 0))
     rows = itertools.chain([tuple(columns)], zip(*columns.values(), strict=True))

@@ -25,6 +25,11 @@ class Gap(Plain):
     upper: int
     keeps: Interval | None = None
 
+    def text(self) -> str:
+        """As a CSV cell has it."""
+        keeps = f"@{self.keeps.start}:{self.keeps.end}" if self.keeps else ""
+        return f"{self.lower}-{self.upper}{keeps}"
+
 
 class Table:
     """Buffer `i` has `size[i]` bytes and is live from `lower[i]` until just before `upper[i]`.
@@ -56,7 +61,7 @@ class Table:
         self.upper = self.column("upper", upper, self.lower, MOST_TIME)
         self.alignment = self.column("alignment", alignment, 1)
         self.offset = self.column("offset", offset, NO_OFFSET)
-        self.gaps = tuple(gaps)
+        self.gaps = tuple(dict.fromkeys(gaps))
         for gap in self.gaps:
             self._validate_gap(gap)
         self.conflicts = self._pairs(conflicts)
@@ -86,7 +91,7 @@ class Table:
         ties = []
         for gap in (gap for row in chosen for gap in gaps[row]):
             if gap.keeps:
-                name = f"{self.id(gap.row)} in its gap {gap.lower}-{gap.upper}"
+                name = f"{self.id(gap.row)} in its gap {gap.text()}"
                 size = gap.keeps.end - gap.keeps.start
                 buffers.append(Buffer(name, size, lifetime=(Interval(gap.lower, gap.upper),)))
                 ties.append(Tie(name, self.id(gap.row), gap.keeps.start))
