@@ -87,8 +87,9 @@ def network(tmp_path_factory):
         ],
         slow=[
             "gcc cortex-m85 -Os -fno-omit-frame-pointer",
-            "clang cortex-m4",
+            "gcc cortex-m4 -ffreestanding",
             *(f"gcc {core}" for core in CPUS if core != "portable"),
+            *(f"clang {core}" for core in CPUS if core not in ("portable", "cortex-m55")),
             *(
                 f"{compiler} {core} {flags}"
                 for compiler in ("gcc", "clang")
@@ -149,6 +150,25 @@ def test_all_kernels_compile_together_without_a_warning(build, tmp_path):
     source = tmp_path / "kernels.c"
     source.write_text("".join(f'#include "{path}"\n' for path in KERNEL_FILES))
     assert target_of(build).compile(source, tmp_path / "kernels.o", f"-I{KERNELS}").stat().st_size
+
+
+@pytest.mark.needs_arm
+@pytest.mark.needs_clang
+def test_clang_builds_an_add_for_a_core_that_cannot_saturate(tmp_path):
+    assert target_of("clang cortex-m23").compile(KERNELS / "blend_int8.c", tmp_path / "add.o")
+
+
+@pytest.mark.parametrize(
+    "build",
+    builds(
+        quick=["gcc cortex-m4 -ffreestanding", "gcc cortex-m7 -mno-unaligned-access"],
+        slow=["clang cortex-m4 -fno-builtin"],
+    ),
+)
+def test_no_word_is_loaded_by_a_call(build, tmp_path):
+    for name in ("pointwise_int8_dsp", "depthwise_int8_dsp", "pool_int8"):
+        built = target_of(build).compile(KERNELS / f"{name}.c", tmp_path / "kernel.o")
+        assert b"memcpy" not in built.read_bytes(), name
 
 
 @pytest.mark.parametrize(

@@ -8,8 +8,6 @@
 
 #ifdef __ARM_FEATURE_MVE
 #include <arm_mve.h>
-#elif defined(__ARM_FEATURE_SAT)
-#include <arm_acle.h>
 #endif
 
 typedef struct {
@@ -35,11 +33,14 @@ static inline void snugfit_blend_int8_line(const snugfit_blend_int8_params *p, c
       vstrbq_s32(to, vminq_s32(vmaxq_s32(x, lowest), highest));
     }
   }
-#elif defined(__ARM_FEATURE_SAT)
-  /* The usual limits, even after a ReLU, are those of one saturating instruction. */
+#elif defined(__thumb2__) && defined(__GNUC__)
+  /* The usual limits, even after a ReLU, are those of one saturating instruction. Clang defines
+   * __ARM_FEATURE_SAT for the Cortex-M23, which lacks it, so that macro is no guide. */
   if (axis.steps[0] == 1 && axis.steps[1] == 1 && low == INT8_MIN && high == INT8_MAX) {
     for (; count > 0; --count) {
-      *to++ = (int8_t)__ssat((bias + *a++ * left_weight + *b++ * right_weight) >> shift, 8);
+      int32_t x = (bias + *a++ * left_weight + *b++ * right_weight) >> shift;
+      __asm__("ssat %0, #8, %0" : "+r"(x));
+      *to++ = (int8_t)x;
     }
   }
 #endif

@@ -17,7 +17,9 @@ static inline void snugfit_copy_line(uint8_t *to, const uint8_t *from, snugfit_a
   if (block == 1) {
     for (int32_t i = 0; i < axis.count; ++i) to[i * to_step] = from[i * from_step];
   } else if (block == 4) {
-    for (int32_t i = 0; i < axis.count; ++i) memcpy(to + i * to_step, from + i * from_step, 4);
+    for (int32_t i = 0; i < axis.count; ++i) {
+      snugfit_store_word(to + i * to_step, snugfit_load_word(from + i * from_step));
+    }
   } else {
     for (int32_t i = 0; i < axis.count; ++i) {
       snugfit_move(to + i * to_step, from + i * from_step, block);

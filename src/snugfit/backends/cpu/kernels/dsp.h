@@ -8,17 +8,11 @@
 
 #include "inlining.h"
 #include "rescale.h"
+#include "words.h"
 
 typedef struct {
   uint32_t first, second;
 } snugfit_two_words;
-
-/* From any address. */
-SNUGFIT_INLINED uint32_t snugfit_load_word(const int8_t *bytes) {
-  uint32_t word;
-  memcpy(&word, bytes, sizeof word);
-  return word;
-}
 
 #if defined(__ARM_FEATURE_DSP) && defined(__thumb2__) && defined(__GNUC__)
 
@@ -84,8 +78,7 @@ SNUGFIT_INLINED uint32_t snugfit_half_sum_to_int8(int32_t a, int32_t b) {
 
 /* Reads two aligned words and moves past them. */
 SNUGFIT_INLINED snugfit_two_words snugfit_take_two(const uint32_t **stream) {
-  snugfit_two_words two;
-  memcpy(&two, *stream, sizeof two);
+  const snugfit_two_words two = {(*stream)[0], (*stream)[1]};
   *stream += 2;
   return two;
 }

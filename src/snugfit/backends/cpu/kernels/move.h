@@ -2,7 +2,7 @@
 #ifndef SNUGFIT_MOVE_H
 #define SNUGFIT_MOVE_H
 
-#include "kernel.h"
+#include "words.h"
 
 #ifdef __ARM_FEATURE_MVE
 #include <arm_mve.h>
@@ -23,7 +23,7 @@ static inline void snugfit_move_small(uint8_t *to, const uint8_t *from, int32_t 
   if (size == 1) {
     *to = *from;
   } else if (size == 4) {
-    memcpy(to, from, 4);
+    snugfit_store_word(to, snugfit_load_word(from));
   } else {
     snugfit_move(to, from, size);
   }

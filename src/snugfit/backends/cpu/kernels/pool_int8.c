@@ -1,10 +1,7 @@
 /* int8 average and maximum pooling of one image. */
 #include "rows.h"
 #include "statistic_int8.h"
-
-#ifdef __ARM_FEATURE_SIMD32
-#include <arm_acle.h>
-#endif
+#include "words.h"
 
 typedef struct {
   snugfit_rows input, output;
@@ -42,7 +39,18 @@ static inline int32_t snugfit_pool_packed(const snugfit_pool_int8_params *p,
   }
   return channels;
 }
-#elif defined(__ARM_FEATURE_SIMD32)
+#elif defined(__ARM_FEATURE_SIMD32) && defined(__thumb2__) && defined(__GNUC__)
+/* In each byte, a >= b ? then : otherwise. The subtraction sets the flags for the selection. */
+SNUGFIT_INLINED uint32_t snugfit_choose_bytes(uint32_t a, uint32_t b, uint32_t then,
+                                              uint32_t otherwise) {
+  uint32_t chosen, difference;
+  __asm__("ssub8 %1, %2, %3\n\tsel %0, %4, %5"
+          : "=r"(chosen), "=&r"(difference)
+          : "r"(a), "r"(b), "r"(then), "r"(otherwise)
+          : "cc");
+  return chosen;
+}
+
 static inline int32_t snugfit_pool_packed(const snugfit_pool_int8_params *p,
                                           snugfit_pool_pixel pixel, int8_t *to) {
   const int32_t channels = p->channels;
@@ -50,19 +58,15 @@ static inline int32_t snugfit_pool_packed(const snugfit_pool_int8_params *p,
   const uint32_t highest = 0x01010101u * (uint8_t)p->statistic.high;
   int32_t c = 0;
   for (; c + 4 <= channels; c += 4) {
-    uint32_t largest = lowest, four;
+    uint32_t largest = lowest;
     for (int32_t y = 0; y < pixel.rows.count; ++y) {
       const int8_t *from = snugfit_read_row(pixel.corner + c, p->input, pixel.rows.first + y);
       for (int32_t x = 0; x < pixel.columns.count; ++x) {
-        memcpy(&four, from + x * channels, 4);
-        /* The subtraction sets the flags by which the selection goes. */
-        (void)__ssub8((int32_t)four, (int32_t)largest);
-        largest = __sel(four, largest);
+        const uint32_t four = snugfit_load_word(from + x * channels);
+        largest = snugfit_choose_bytes(four, largest, four, largest);
       }
     }
-    (void)__ssub8((int32_t)largest, (int32_t)highest);
-    four = __sel(highest, largest);
-    memcpy(to + c, &four, 4);
+    snugfit_store_word(to + c, snugfit_choose_bytes(largest, highest, highest, largest));
   }
   return c;
 }

@@ -2,6 +2,7 @@
  * for which the boolean on the left holds.
  */
 #include "broadcast.h"
+#include "move.h"
 
 typedef struct {
   snugfit_rows left, right, output;
@@ -15,14 +16,7 @@ static inline void snugfit_select_line(const snugfit_select_params *p, const uin
   const snugfit_axis axis = p->nest.axes[0];
   const int32_t size = p->size, always = p->always;
   for (int32_t i = 0; i < axis.count; ++i, from += size * axis.steps[1], to += size) {
-    if (!always && !conditions[i * axis.steps[0]]) continue;
-    if (size == 1) {
-      *to = *from;
-    } else if (size == 4) {
-      memcpy(to, from, 4);
-    } else {
-      memcpy(to, from, (size_t)size);
-    }
+    if (always || conditions[i * axis.steps[0]]) snugfit_move_small(to, from, size);
   }
 }
 
