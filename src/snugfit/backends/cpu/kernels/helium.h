@@ -1,8 +1,8 @@
 /* The Helium (MVE) operations that the kernels use, each with its meaning in plain C.
  *
- * Loads and stores take any address, and those with a count touch no byte past it. Loads from a
- * stream are volatile assembly: GCC otherwise gathers them ahead of the multiplications, where they
- * cannot overlap, and spends further instructions on their addresses.
+ * Loads and stores of bytes take any address, and those with a count touch no byte past it. Loads
+ * from a stream are volatile assembly: GCC otherwise gathers them ahead of the multiplications,
+ * where they cannot overlap, and spends further instructions on their addresses.
  */
 #ifndef SNUGFIT_HELIUM_H
 #define SNUGFIT_HELIUM_H
@@ -214,8 +214,8 @@ static inline void snugfit_take_products(const int8_t **a, const int8_t **b,
 }
 
 static inline snugfit_scales snugfit_take_scales(const int8_t **stream) {
-  snugfit_scales scales;
-  memcpy(&scales, *stream, sizeof scales);
+  /* Not a memcpy: the core needs the alignment, QEMU does not check it, and a sanitizer can. */
+  const snugfit_scales scales = *(const snugfit_scales *)(const void *)*stream;
   *stream += sizeof scales;
   return scales;
 }
