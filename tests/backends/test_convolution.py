@@ -213,6 +213,18 @@ def test_filters_too_large_for_a_table_of_taps(cpu, tmp_path):
     assert_matches_tflm(net, tmp_path, cpu=cpu)
 
 
+@in_every_family
+def test_a_depthwise_layer_of_three_channels_costs_no_more_than_a_full_one(cpu, tmp_path):
+    net = Network(5)
+    x = net.input((1, 11, 9, 3))
+    net.depthwise(x, multiplier=2)
+    net.depthwise(x)
+    net.conv(x, 3)
+    *_, depthwise, full = (task.launches[0].kernel.cost(11) for task in lowered(net, cpu)[1])
+    assert depthwise <= full
+    assert_matches_tflm(net, tmp_path, cpu=cpu)
+
+
 @pytest.mark.parametrize("per_channel", [False, True])
 @pytest.mark.parametrize("layer", [Network.fully_connected, Network.conv])
 def test_multiplier_is_right_to_its_last_bits(layer, per_channel, tmp_path):

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from snugfit.backends.cpu.convolution import dsp, helium, portable
+from snugfit.backends.cpu.convolution import dsp, helium, portable, vector
 from snugfit.backends.cpu.convolution.layer import (
     Layer,
     Rescale,
@@ -29,6 +29,17 @@ def lower_fully_connected(lowering: Lowering, operation: FullyConnected) -> Task
     return _lower(lowering, fully_connected_layer(lowering.operator, operation))
 
 
+def _cheapest(family: Family, layer: Layer) -> Method:
+    """A depthwise layer too narrow for a block of channels may do better as a full convolution."""
+    forms = [layer]
+    # The limit on taps bounds the scratch. In floats, a weight of zero would make infinity NaN.
+    narrow = vector.is_depthwise(layer, 2) and not vector.is_depthwise(layer, portable.BLOCK)
+    if narrow and isinstance(layer.finish, Rescale):
+        forms.append(layer.as_one_group())
+    methods = (_choose(family, form) for form in forms)
+    return min(methods, key=lambda method: method.kernel.cost(layer.vertical.outputs))
+
+
 def _choose(family: Family, layer: Layer) -> Method:
     """The family's own kernel for the layer, if it has one."""
     method = None
@@ -39,7 +50,7 @@ def _choose(family: Family, layer: Layer) -> Method:
 
 def _lower(lowering: Lowering, layer: Layer) -> Task:
     operator, vertical = lowering.operator, layer.vertical
-    method = _choose(lowering.family, layer)
+    method = _cheapest(lowering.family, layer)
 
     # Roughly, kernels read their tables once a pixel, and its window once for four channels.
     pixels = vertical.outputs * layer.horizontal.outputs

@@ -1,6 +1,6 @@
 """An operator with weights, checked and reduced to the numbers that every kernel family needs."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 
@@ -95,6 +95,13 @@ class Layer:
     @property
     def taps(self) -> int:
         return self.vertical.size * self.horizontal.size
+
+    def as_one_group(self) -> "Layer":
+        """The same layer, with weights of zero for the inputs of a channel's other groups."""
+        owners = np.arange(self.channels) // self.filters
+        own = owners[:, None] == np.arange(self.groups * self.depth) // self.depth
+        weights = np.tile(self.weights, self.groups) * own[:, None, None]
+        return replace(self, groups=1, weights=weights)
 
 
 def convolution_layer(operator: Operator, operation: Convolution) -> Layer:

@@ -10,7 +10,7 @@ from snugfit.ir.launch import Parameter
 from snugfit.ir.operations import Clamp
 from snugfit.ir.tensor import Array
 
-_BLOCK = 4  # output channels that share each input
+BLOCK = 4  # output channels that share each input
 _RESCALE_COST = 22
 _FLOAT_MAX = float(np.finfo(np.float32).max)
 
@@ -18,13 +18,13 @@ _FLOAT_MAX = float(np.finfo(np.float32).max)
 def choose(layer: Layer, family: Family) -> Method:
     if not isinstance(layer.finish, Rescale):
         return _float(layer, layer.finish, vectors=family is Family.HELIUM)
-    if vector.is_depthwise(layer, _BLOCK):
+    if vector.is_depthwise(layer, BLOCK):
         return _depthwise_by_taps(layer, layer.finish)
     return _int8(layer, layer.finish)
 
 
 def _has_own_inputs(layer: Layer) -> bool:
-    return layer.depth == layer.filters == 1 and layer.channels >= _BLOCK
+    return layer.depth == layer.filters == 1 and layer.channels >= BLOCK
 
 
 def _method(
@@ -51,8 +51,8 @@ def _method(
 
 def _blocks(layer: Layer) -> int:
     if _has_own_inputs(layer):
-        return round_up(layer.channels, _BLOCK) // _BLOCK
-    return layer.groups * round_up(layer.filters, _BLOCK) // _BLOCK
+        return round_up(layer.channels, BLOCK) // BLOCK
+    return layer.groups * round_up(layer.filters, BLOCK) // BLOCK
 
 
 def _float(layer: Layer, clamp: Clamp, *, vectors: bool) -> Method:
@@ -89,14 +89,14 @@ def _int8(layer: Layer, rescale: Rescale) -> Method:
         per_block = 45 + rows * (42 + 21 * columns)
     else:
         runs = 1 if layer.groups == layer.horizontal.dilation == 1 else columns
-        per_input = 13 if layer.filters < _BLOCK else 11.8 if zero_point else 10.9
+        per_input = 13 if layer.filters < BLOCK else 11.8 if zero_point else 10.9
         per_block = 80 + rows * (20 + 20 * runs + per_input * columns * layer.depth)
     per_pixel = 60 * layer.groups + _blocks(layer) * per_block + _RESCALE_COST * layer.channels
     return _method(layer, parameters, {"biases": biases, "scales": scales}, per_pixel)
 
 
 def _depthwise_by_taps(layer: Layer, rescale: Rescale) -> Method:
-    blocks = vector.depthwise_blocks(layer, _BLOCK)
+    blocks = vector.depthwise_blocks(layer, BLOCK)
     filters = vector.records(
         vector.folded_biases(layer, rescale)[blocks],
         layer.weights.reshape(layer.channels, -1)[blocks].swapaxes(1, 2),
@@ -104,7 +104,7 @@ def _depthwise_by_taps(layer: Layer, rescale: Rescale) -> Method:
     )
     parameters = vector.depthwise_parameters(layer) | vector.passes(layer, filters)
     parameters["range"] = rescale.range
-    per_pixel = 40 * layer.filters + len(blocks) * (45 + 17 * layer.taps + _BLOCK * _RESCALE_COST)
+    per_pixel = 40 * layer.filters + len(blocks) * (45 + 17 * layer.taps + BLOCK * _RESCALE_COST)
     per_row = vector.tap_table_cost(layer) + layer.horizontal.outputs * per_pixel
     return Method(
         kernel("depthwise_int8_taps", parameters, lambda rows: 20 + rows * per_row),
@@ -116,6 +116,6 @@ def _in_blocks(layer: Layer) -> Array:
     grouped = layer.weights.reshape(layer.groups, layer.filters, -1)
     parts = [
         grouped[:, blocks].swapaxes(2, 3).reshape(layer.groups, -1)
-        for blocks in split_blocks(layer.filters, _BLOCK)
+        for blocks in split_blocks(layer.filters, BLOCK)
     ]
-    return np.pad(np.hstack(parts).reshape(-1), (0, _BLOCK - 1))
+    return np.pad(np.hstack(parts).reshape(-1), (0, BLOCK - 1))
