@@ -100,7 +100,7 @@ def _lower(lowering: Lowering, terms: Terms, left: Shape, operation: MatrixProdu
         *tables,
         lowering.operand("output", terms.result, Access.WRITE, rows_of(result)),
     )
-    per_value = value_cost(lowering.family, terms, left_depth == right_depth == 1)
+    per_value = value_cost(lowering.family, terms, depth, left_depth == right_depth == 1)
     row_cost = nest.overhead + nest.lines * sums_cost(columns, depth, per_value=per_value)
     multiply = kernel(f"matrix_product_{weighting.arithmetic}", parameters, row_cost)
     return Task(lowering.operator, (lowering.launch(multiply, *operands, height=row.count),))

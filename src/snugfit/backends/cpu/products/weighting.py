@@ -17,8 +17,17 @@ from snugfit.ir.operations import Clamp
 from snugfit.ir.tensor import Array, DType, Tensor
 
 LANES = 4  # SNUGFIT_LANES
-_VALUE_COSTS = {Family.PORTABLE: 20, Family.DSP: 8, Family.HELIUM: 2.5}
+_VALUE_COST = 20
 _MAX_WIDE_SHIFT = 14  # a 64-bit sum is scaled by a right shift of 15 less this
+
+
+class _Vectors(NamedTuple):
+    width: int  # in values
+    value_cost: float
+    run_cost: float
+
+
+_VECTORS = {Family.DSP: _Vectors(4, 7.5, 90), Family.HELIUM: _Vectors(8, 2, 110)}
 
 
 class _Arithmetic(NamedTuple):
@@ -113,10 +122,15 @@ def weigh(lowering: Lowering, terms: Terms, prefix: str = "") -> Weighting:
     )
 
 
-def value_cost(family: Family, terms: Terms, adjacent: bool) -> float:
-    """Estimated instructions for a value that a block shares. Vectors need `adjacent` operands."""
-    vectors = adjacent and (terms.values.dtype, terms.weights.dtype) == (DType.INT16, DType.INT8)
-    return _VALUE_COSTS[family if vectors else Family.PORTABLE]
+def value_cost(family: Family, terms: Terms, run: float, adjacent: bool) -> float:
+    """Estimated instructions for each of a `run` of values that a block shares. Vectors need
+    `adjacent` operands."""
+    types = terms.values.dtype, terms.weights.dtype
+    if not (adjacent and family in _VECTORS and types == (DType.INT16, DType.INT8)):
+        return _VALUE_COST
+    vectors = _VECTORS[family]
+    loose = run % vectors.width
+    return (vectors.run_cost + (run - loose) * vectors.value_cost + loose * _VALUE_COST) / run
 
 
 def sums_cost(
@@ -124,7 +138,7 @@ def sums_cost(
     count: float,
     runs: float = 1,
     shared: bool = True,
-    per_value: float = _VALUE_COSTS[Family.PORTABLE],
+    per_value: float = _VALUE_COST,
 ) -> float:
     """Estimated instructions for `channels` results, each of `count` products in `runs` runs."""
     blocks = -(-channels // LANES)

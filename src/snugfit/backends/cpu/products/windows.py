@@ -116,7 +116,8 @@ def _lower(
     if filters == 1:
         pixel_cost = sums_cost(channels, count, runs, shared=False)
     else:
-        per_value = value_cost(lowering.family, terms, not joined or value_step == weight_step == 1)
+        adjacent = not joined or value_step == weight_step == 1
+        per_value = value_cost(lowering.family, terms, count / runs, adjacent)
         pixel_cost = groups * sums_cost(filters, count, runs, per_value=per_value)
     images, height, width, _ = result.shape
     row_cost = width * (pixel_cost + 15 * horizontal.filter.size)
