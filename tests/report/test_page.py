@@ -3,6 +3,7 @@ from xml.etree import ElementTree
 
 import pytest
 
+import snugfit
 from snugfit import report
 
 sync_api = pytest.importorskip("playwright.sync_api")
@@ -72,6 +73,28 @@ def test_hover_search_zoom_sort_and_save(show, library, markup):
     page.fill("#search", "ONERROR")
     expect(page.locator("#buffers tbody tr")).to_have_count(1)
     expect(pool.locator(".matching .shape")).to_have_class(["shape input"])
+
+
+def test_search_finds_every_buffer_of_an_operator(show, model):
+    page = show(snugfit.plan(model, optimize="none").to_html())
+    page.fill("#search", "DEPTHWISE_CONV_2D #1")
+    assert "features" in page.locator("#buffers td.name").all_text_contents()
+
+
+def test_ticks_differ_when_zoomed_in(show):
+    buffers = [
+        {"id": name, "pool": "ram", "offset": offset, "size": size, "scope": "global"}
+        | {"lifetime": [{"start": 0, "end": 1}]}
+        for name, offset, size in (("low", 0, 1400 << 10), ("high", 1400 << 10, 12 << 10))
+    ]
+    size = 1412 << 10
+    pool = {"name": "ram", "kind": "workspace", "size": size, "capacity": None, "lower_bound": size}
+    page = show(report.to_html({"lower_bound": size, "pools": [pool], "buffers": buffers}, "list"))
+    page.fill("#search", "high")
+    page.press("#search", "Enter")
+    expect(page.locator("[data-action=fit]")).to_be_enabled()
+    ticks = page.locator(".address").all_text_contents()
+    assert len(set(ticks)) == len(ticks) > 4
 
 
 def test_one_of_twenty_thousand_buffers_can_be_found(show):

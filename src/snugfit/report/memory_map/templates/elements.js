@@ -27,9 +27,9 @@ const hex = (address) => `0x${address.toString(16).padStart(4, "0")}`;
 const nameOf = (buffer) => buffer.label ?? buffer.id;
 const clamp = (value, low, high) => Math.max(low, Math.min(value, high));
 
-function shortSize(size) {
+function shortSize(size, decimals = 1) {
   const power = Math.floor(Math.log2(Math.max(size, 1)) / 10);
-  return Number((size / 1024 ** power).toFixed(1)) + " KMGTPE"[power].trim();
+  return Number((size / 1024 ** power).toFixed(decimals)) + " KMGTPE"[power].trim();
 }
 
 const shorten = (text, length) =>

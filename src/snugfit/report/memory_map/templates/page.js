@@ -17,7 +17,8 @@ const reveal = (index) => maps.get(buffers[index].pool)?.reveal(index);
 const search = document.getElementById("search");
 const counter = document.getElementById("matches");
 const haystacks = buffers.map((buffer) =>
-  [buffer.id, buffer.label, buffer.scope, steps[buffer.steps?.[0]]?.title].join("\n").toLowerCase());
+  [buffer.id, buffer.label, buffer.scope, ...(buffer.steps ?? []).map((step) => steps[step].title)]
+    .join("\n").toLowerCase());
 let found = [];
 let current = null; // among `found`
 

@@ -140,7 +140,7 @@ function* paintAddresses(panel, at) {
   const stride = 2 ** Math.max(Math.ceil(Math.log2(36 / at.byteHeight)), 0);
   const highest = panel.capacity > panel.top ? Math.min(high, panel.size) : high;
   // Round numbers are short in K or M; close up, only the address itself tells ticks apart.
-  const name = stride * 64 >= high ? shortSize : hex;
+  const name = stride * 64 >= high ? (address) => shortSize(address, 2) : hex;
   for (let tick = Math.ceil(low / stride); tick * stride <= highest; tick++) {
     const y = at.y(tick * stride);
     yield svg("path", { class: "grid", d: `M${at.left} ${y}H${at.right}` });
