@@ -19,7 +19,7 @@ from snugfit.solver._table import NO_OFFSET, POOL, Integers, Table, slots_of
 from snugfit.solver._validate import MOST_BYTES, require_range
 
 THOROUGH = 400
-"""The default effort of `pack`: a few seconds at most."""
+"""The default effort of `pack`: some tens of core-seconds if no bound is met."""
 
 _MOST_ROWS_SEARCHED_FOR_CULPRITS = 2000
 
