@@ -149,14 +149,16 @@ def test_int16_values_in_vectors(core, tmp_path):
 
 
 @pytest.mark.needs_arm
-@pytest.mark.parametrize("core", CORES)
-def test_the_estimate_for_short_runs_of_int16_values(core, tmp_path):
+@pytest.mark.parametrize(("core", "dilation"), [(CORES[0], 7), (CORES[1], 1)])
+def test_the_estimate_for_short_runs_of_int16_values(core, dilation, tmp_path):
+    """The dilated filter lies mostly in the padding."""
     net = Network(9)
     x = weighted_layers.new_input(net, (1, 12, 12, 3), "int16")
     weights = weighted_layers.weights(net, (16, 3, 3, 3), "int8", 27)
     bias = weighted_layers.bias(net, 16, "int64", x, weights)
     y = weighted_layers.activation(net, (1, 12, 12, 16), "int16", reach=2)
-    net.operator("CONV_2D", [x, weights, bias], [y], "Conv2DOptions", StrideH=1, StrideW=1)
+    steps = {"StrideH": 1, "StrideW": 1, "DilationHFactor": dilation, "DilationWFactor": dilation}
+    net.operator("CONV_2D", [x, weights, bias], [y], "Conv2DOptions", **steps)
     path = net.save(tmp_path / "model.tflite")
     counted = snugfit.verify(path, cpu=core, runs=1, reference=False).instructions
     assert snugfit.plan(path, cpu=core).models[0].instructions == pytest.approx(counted, rel=0.2)

@@ -43,6 +43,12 @@ class _SpreadAxis:
         return (self.filter.size - 1) * self.filter.dilation
 
     @property
+    def mean_taps(self) -> float:
+        """How many taps meet the input. For a transposed filter this ignores the borders."""
+        transposed = self.filter.dilation < 0
+        return self.filter.size / self.spread if transposed else self.filter.mean_taps
+
+    @property
     def reach(self) -> Reach:
         lowest = min(self.span, 0) - self.filter.pad
         extent = abs(self.span) // self.spread + 1
@@ -111,13 +117,14 @@ def _lower(
         },
         "weighting": weighting.table,
     }
-    rows, columns = (axis.filter.size / axis.spread for axis in (vertical, horizontal))
+    rows, columns = vertical.mean_taps, horizontal.mean_taps
     count, runs = rows * columns * depth, rows if joined else rows * columns
     if filters == 1:
         pixel_cost = sums_cost(channels, count, runs, shared=False)
     else:
         adjacent = not joined or value_step == weight_step == 1
-        per_value = value_cost(lowering.family, terms, count / runs, adjacent)
+        run = depth * (math.ceil(horizontal.filter.size / horizontal.spread) if joined else 1)
+        per_value = value_cost(lowering.family, terms, run, adjacent)
         pixel_cost = groups * sums_cost(filters, count, runs, per_value=per_value)
     images, height, width, _ = result.shape
     row_cost = width * (pixel_cost + 15 * horizontal.filter.size)
