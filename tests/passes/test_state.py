@@ -1,9 +1,12 @@
 """Rewrites and schedules around an input that has become state."""
 
+import numpy as np
+
 import snugfit
-from snugfit.frontends.request import Request
+from snugfit.frontends import Request, read_model
 from snugfit.frontends.tflite import read_tflite
 from snugfit.passes import feed_back, fold_padding
+from tests.onnx_frontend.running import parse, saved
 from tests.support.tflite_builder import Network
 
 BORDER = [(0, 0), (1, 1), (1, 1), (0, 0)]
@@ -30,3 +33,19 @@ def test_a_pad_of_state_is_not_folded_into_a_reader_after_the_assignment():
     folded = fold_padding(feed_back(graph, {graph.inputs[1]: graph.outputs[0]}))
     readers = [x.source.type for x in folded.operators if any(t.variable for t in x.inputs)]
     assert readers == ["PAD", "STATE"]
+
+
+def test_integers_with_a_scale_on_one_side_are_fed_back_as_stored(tmp_path):
+    text = """net (float[4] x, int8[4] old) => (float[8] y, int8[4] new) {
+        new = QuantizeLinear (x, s, z) both = Concat <axis = 0> (old, new)
+        y = DequantizeLinear (both, s, z)
+    }"""
+    path = saved(parse(text, s=0.03, z=np.int8(-3)), tmp_path)
+    graph = read_model(path)
+    (step,) = (
+        x
+        for x in feed_back(graph, {graph.inputs[1]: graph.outputs[1]}).operators
+        if x.source.type == "STATE"
+    )
+    assert step.inputs[0] is graph.outputs[1]
+    snugfit.compile(path, state={"new": "old"})

@@ -29,7 +29,9 @@ def feed_back(graph: Graph, sources: Mapping[Tensor, Tensor]) -> Graph:
     for old, output in sources.items():
         variable, value = variables[old], passed.get(output, output)
         steps = following[max(read.get(variable, -1), made.get(value, -1))]
-        if (value.dtype, value.quantization) != (old.dtype, old.quantization):
+        # Integers with a scale on only one side are fed back as they are stored.
+        scales = {value.quantization, old.quantization} - {None}
+        if value.dtype is not old.dtype or len(scales) > 1:
             converted = Tensor(f"{old.name}:next", value.shape, old.dtype, old.quantization)
             steps.append(_step(Convert(), value, converted))
             value = converted
