@@ -121,3 +121,16 @@ def test_a_chain_of_functions_is_one_table_between_quantized_ends(tmp_path):
     assert kinds(path) == ["LookUp"]
     expected = Quantization((float(np.float32(0.03)),), (-3,))
     assert graph.inputs[0].quantization == graph.outputs[0].quantization == expected
+
+
+def test_quantized_values_are_resized_as_they_are(tmp_path):
+    text = """net (float[1, 2, 3, 4] x) => (uint8[1, 2, 6, 8] y) {
+        q = QuantizeLinear (x, t, u) y = Resize <mode = "linear"> (q, "", twice)
+    }"""
+    path = saved(parse(text, twice=[1.0, 1.0, 2.0, 2.0], **SCALES), tmp_path)
+    graph = read_model(path)
+    assert {x.output.dtype for x in graph.operators} == {DType.INT8, DType.UINT8}
+    inputs = random_inputs(graph)
+    assert agree(
+        *run_compiled({path: inputs}, tmp_path)[path], *run_reference(path, inputs), steps=1
+    )

@@ -131,9 +131,21 @@ def _kernel_indices(stretch: _Stretch) -> Array:
 
 
 def _linear(args: Arguments, stretches: dict[int, _Stretch], transform: str) -> Tensor:
-    values = args.tensor(0)
-    if values.dtype is not DType.FLOAT32:
+    """A QOperator model resizes quantized values as they are: the QDQ form, at one scale."""
+    values = args.stored(0)
+    if values.dtype is DType.FLOAT32:
+        return _interpolate(args, values, stretches, transform)
+    if not values.quantization:
         raise NotUnderstoodError(f"linear interpolation of {values.dtype.value}")
+    real = args.step(op.Convert(), values, dtype=DType.FLOAT32)
+    resized = _interpolate(args, real, stretches, transform)
+    quantize = op.Convert(halves_to_even=True)
+    return args.step(quantize, resized, dtype=values.dtype, quantization=values.quantization)
+
+
+def _interpolate(
+    args: Arguments, values: Tensor, stretches: dict[int, _Stretch], transform: str
+) -> Tensor:
     if args.attributes.flag("antialias") and any(x.scale < 1 for x in stretches.values()):
         raise NotUnderstoodError("antialias")
     positions = {axis: stretch.positions(transform) for axis, stretch in stretches.items()}
