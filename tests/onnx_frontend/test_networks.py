@@ -238,6 +238,25 @@ OTHERS = {
         }""",
         three=3,
     ),
+    "counting_loop": parse(
+        """net (float[4] x) => (float[n, 2] y) {
+            last, y = Loop (endless, yes, zero) <
+                body = b (int64 i, bool go, int64[1] t) => (bool on, int64[1] u, float[2] z) {
+                    u = Add (t, one) v = Add (u, one) z = Slice (x, t, v) on = Less (u, three)
+                }>
+        }""",
+        endless=2**63 - 1,
+        yes=True,
+        zero=[0],
+        one=[1],
+        three=[3],
+    ),
+    "reversed": parse(
+        """net (float[4, 5, 2] x) => (float[4, 5, 2] y) {
+            y = ReverseSequence <batch_axis = 0, time_axis = 1> (x, lengths)
+        }""",
+        lengths=[5, 5, 1, 3],
+    ),
 }
 
 

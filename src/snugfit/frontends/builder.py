@@ -1,6 +1,6 @@
 """Collects a frontend's operators in running order, folding constants as they come."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from snugfit.errors import InputError
@@ -10,6 +10,7 @@ from snugfit.frontends.limits import check_limit
 from snugfit.ir import operations as op
 from snugfit.ir.graph import Graph, Operator, Source
 from snugfit.ir.tensor import DType, Tensor
+from snugfit.passes import everywhere, remove_dead_code
 
 
 class NotUnderstoodError(Exception):
@@ -85,6 +86,31 @@ class GraphBuilder:
     def graph(self, inputs: Sequence[Tensor], outputs: Sequence[Tensor]) -> Graph:
         return Graph(tuple(inputs), tuple(outputs), tuple(self.operators))
 
+    def first_understood(self, *ways: Callable[[], list[Tensor]]) -> list[Tensor]:
+        """Adds the first of several translations that needs no opaque operator.
+
+        Failing that, it adds the first that can be planned, or raises the first one's error.
+        """
+        mark = len(self.operators)
+        plannable: list[tuple[list[Operator], list[Tensor]]] = []
+        errors: list[Exception] = []
+        for way in ways:
+            try:
+                results = way()
+            except limits.LimitError:
+                raise
+            except (NotUnderstoodError, InputError) as error:
+                errors.append(error)  # a guess at an opaque result's shape can cause either
+            else:
+                if _understood(Graph((), tuple(results), tuple(self.operators[mark:]))):
+                    return results
+                plannable.append((self.operators[mark:], results))
+            del self.operators[mark:]
+        if not plannable:
+            raise errors[0]
+        self.operators[mark:], results = plannable[0]
+        return results
+
     def _in_ram(self, arguments: Sequence[Tensor], source: Source) -> Iterator[Tensor]:
         """A subgraph may make views of its arguments, which constants and variables cannot have."""
         for tensor in arguments:
@@ -103,6 +129,11 @@ class GraphBuilder:
         totals.constant_bytes += sum(tensor.size for tensor in tensors if tensor.data is not None)
         check_limit("the number of operators", totals.operators, limits.MAX_OPERATORS)
         check_limit("the constants' size", totals.constant_bytes, limits.MAX_CONSTANT_SIZE)
+
+
+def _understood(graph: Graph) -> bool:
+    needed = everywhere(remove_dead_code, graph)
+    return not any(isinstance(operator.operation, op.Opaque) for operator in needed.walk())
 
 
 def _with_variables(graphs: Sequence[Graph]) -> tuple[list[Graph], tuple[Tensor, ...]]:

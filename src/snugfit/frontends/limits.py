@@ -9,6 +9,7 @@ MAX_FILE_SIZE = 1 << 28
 MAX_OPERATORS = 100_000
 MAX_TENSORS = 500_000
 MAX_NESTING = 16  # of subgraphs
+MAX_UNROLLED = 256  # iterations of a loop that cannot be compiled once for all
 MAX_RANK = 8
 MAX_DIMENSION = 1 << 24
 MAX_TENSOR_SIZE = 1 << 30  # kernels index with int32_t
@@ -17,9 +18,13 @@ MAX_WINDOW = 1 << 15  # a filter's size, stride or dilation
 MAX_BATCH = 1 << 10  # images in one tensor
 
 
+class LimitError(InputError):
+    """It ends the reading at once, where another error may lead to a second attempt."""
+
+
 def check_limit(what: str, value: int, limit: int) -> None:
     if value > limit:
-        raise InputError(f"{what} is {value:,}, past the limit of {limit:,}")
+        raise LimitError(f"{what} is {value:,}, past the limit of {limit:,}")
 
 
 def check_tensor(label: str, shape: Shape, dtype: DType) -> None:

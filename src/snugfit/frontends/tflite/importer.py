@@ -1,6 +1,7 @@
 """Translates subgraphs node by node, working out each shape from the inputs' own."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
 from snugfit.errors import InputError, unknown_name
@@ -11,7 +12,7 @@ from snugfit.frontends.tflite.arguments import Arguments
 from snugfit.frontends.tflite.dataflow import running_order
 from snugfit.frontends.tflite.reader import Node, Origin, Reader, Subgraph
 from snugfit.ir.graph import Graph, Operator
-from snugfit.ir.operations import Opaque
+from snugfit.ir.operations import Custom, Opaque
 from snugfit.ir.tensor import Tensor
 
 _WITH_EFFECTS = (
@@ -34,6 +35,7 @@ class Importer:
         self.resources = Resources()
         self._rules = rules
         self.resized = False  # with open axes, the shapes that a file records are only examples
+        self.guessed: set[Tensor] = set()  # results whose shape is no more than such an example
 
     def main_graph(self, request: Request) -> Graph:
         subgraph = self.reader.subgraph(self._main_index(request.signature))
@@ -48,7 +50,6 @@ class Importer:
         inputs = [replace(t, shape=shape) for t, shape in zip(subgraph.inputs, shapes, strict=True)]
         for tensor in inputs:
             limits.check_tensor(f"input {tensor.name!r}", tensor.shape, tensor.dtype)
-        self.resized = any(subgraph.open_axes.values())
         builder = GraphBuilder()
         outputs = self.translate(subgraph, inputs, builder, main=True)
         return builder.graph(inputs, outputs)
@@ -74,6 +75,22 @@ class Importer:
                 f"a subgraph with {len(subgraph.inputs)} inputs is given {len(inputs)}"
             )
         values = dict(zip(subgraph.inputs, inputs, strict=True))
+        with self._within(subgraph):
+            self._run(subgraph, values, builder, main)
+        return [values.get(tensor, tensor) for tensor in subgraph.outputs]
+
+    @contextmanager
+    def _within(self, subgraph: Subgraph) -> Iterator[None]:
+        outer = self.resized
+        self.resized = outer or any(subgraph.open_axes.values())
+        try:
+            yield
+        finally:
+            self.resized = outer
+
+    def _run(
+        self, subgraph: Subgraph, values: dict[Tensor, Tensor], builder: GraphBuilder, main: bool
+    ) -> None:
         for node in running_order(subgraph):
             actual = tuple(tensor and values.get(tensor, tensor) for tensor in node.inputs)
             fresh = tuple(replace(t, index=t.index if main else None) for t in node.outputs)
@@ -84,7 +101,10 @@ class Importer:
                 replace(x, origin=origin) for x in builder.operators[first:]
             )
             values |= zip(node.outputs, results, strict=True)
-        return [values.get(tensor, tensor) for tensor in subgraph.outputs]
+            if any(isinstance(x.operation, Opaque | Custom) for x in builder.operators[first:]):
+                guessed = [values[tensor] for tensor in node.outputs if subgraph.open_axes[tensor]]
+                _check_examples(node, actual, guessed)
+                self.guessed.update(guessed)
 
     def _node(self, node: Node, builder: GraphBuilder) -> Sequence[Tensor]:
         reason, mark = "", len(builder.operators)
@@ -102,3 +122,13 @@ class Importer:
         present = tuple(tensor for tensor in node.inputs if tensor is not None)
         builder.append(Operator(Opaque(reason, effects), present, node.outputs, node.source))
         return node.outputs
+
+
+def _check_examples(node: Node, inputs: Sequence[Tensor | None], guessed: Sequence[Tensor]) -> None:
+    """Without a rule, an open shape is known only for the inputs' shapes in the file."""
+    for filed, actual in zip(node.inputs, inputs, strict=True):
+        if guessed and filed and actual and filed.count != actual.count:
+            raise InputError(
+                f"the shape that {node.source} gives for {actual.describe()} is not known: the "
+                f"file records it only for {list(filed.shape)}; export the model with fixed shapes"
+            )

@@ -2,9 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
+from itertools import count
 
 import onnx
 
+from snugfit.frontends import limits
 from snugfit.frontends.builder import GraphBuilder, NotUnderstoodError
 from snugfit.frontends.onnx.arguments import Arguments, Rule
 from snugfit.frontends.onnx.inference import resolved
@@ -15,8 +18,6 @@ from snugfit.frontends.onnx.tensors import type_of
 from snugfit.ir import operations as op
 from snugfit.ir.graph import Graph
 from snugfit.ir.tensor import DType, Tensor
-
-MAX_UNROLLED = 256  # iterations of a loop whose body needs its counter as a constant
 
 
 def _apply(
@@ -79,17 +80,11 @@ def _if(args: Arguments) -> list[Tensor]:
 
 
 def _loop(args: Arguments) -> list[Tensor]:
-    body, mark = args.attributes.graph("body"), len(args.builder.operators)
+    body = args.attributes.graph("body")
     args.require(len(body.output) >= len(args.inputs) - 1 > 0, "has a body with too few outputs")
     trips = int(args.number(0)) if args.has(0) and args.given(0).data is not None else None
-    unrollable = trips is not None and 0 < trips <= MAX_UNROLLED
-    try:
-        return _while(args, body, trips, opaque=not unrollable)
-    except NotUnderstoodError:
-        if trips is None or not unrollable:
-            raise
-    del args.builder.operators[mark:]
-    return _unrolled(args, body, trips)
+    ways = (partial(way, args, body, trips) for way in (_while, _unrolled))
+    return args.builder.first_understood(*ways)
 
 
 def _proceeds(args: Arguments) -> Tensor:
@@ -100,11 +95,8 @@ def _is_true(tensor: Tensor) -> bool:
     return tensor.data is not None and bool(tensor.data.all())
 
 
-def _while(args: Arguments, body: onnx.GraphProto, trips: int | None, opaque: bool) -> list[Tensor]:
-    """Carries the counter, the condition, the loop's own values, and a stack for each scan.
-
-    `opaque` allows operators that are not understood in the body.
-    """
+def _while(args: Arguments, body: onnx.GraphProto, trips: int | None) -> list[Tensor]:
+    """Carries the counter, the condition, the loop's own values, and a stack for each scan."""
     outer, first = _captured(args, body), [args.values(0, DType.INT64), _proceeds(args)]
     first += args.tensors(2)
     limit = [args.reshape(args.tensor(0), ())] if args.has(0) else []
@@ -115,8 +107,6 @@ def _while(args: Arguments, body: onnx.GraphProto, trips: int | None, opaque: bo
     # The body runs only while the condition holds.
     inputs = [counter, args.values(True, DType.BOOL), *values]
     proceeds, *results = _apply(args, body, steps.builder, inputs, own)
-    if not opaque and any(isinstance(x.operation, op.Opaque) for x in steps.builder.operators):
-        raise NotUnderstoodError("a body that is not understood")
     if not args.has(1):  # then the body's condition is ignored
         proceeds = first[1]
     following, scans = results[: len(values)], results[len(values) :]
@@ -148,13 +138,16 @@ def _condition(args: Arguments, arguments: Sequence[Tensor]) -> Graph:
     return _finished(steps, inputs, [proceeds])
 
 
-def _unrolled(args: Arguments, body: onnx.GraphProto, trips: int) -> list[Tensor]:
+def _unrolled(args: Arguments, body: onnx.GraphProto, trips: int | None) -> list[Tensor]:
+    """For a loop that ends at a known turn, by its trip count or by a condition on counters."""
     proceeds, values, scans = _proceeds(args), args.tensors(2), []
-    for counter in range(trips):
-        if proceeds.data is None:
-            raise NotUnderstoodError("a condition, and a body that cannot be compiled once for all")
-        if not _is_true(proceeds):
+    for counter in count():
+        ended = proceeds.data is not None and not proceeds.data.all()
+        if ended or (trips is not None and counter >= trips):
             break
+        known = proceeds.data is not None and (trips is not None or not args.has(0))
+        if not known or counter == limits.MAX_UNROLLED:
+            raise NotUnderstoodError("a body that cannot be compiled once for all")
         inputs = [args.values(counter, DType.INT64), proceeds, *values]
         condition, *results = _apply(args, body, args.builder, inputs)
         proceeds = condition if args.has(1) else proceeds

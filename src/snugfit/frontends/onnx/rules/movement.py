@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import replace
-from itertools import accumulate, pairwise
+from itertools import accumulate, groupby, pairwise
 from operator import lt
 
 import numpy as np
@@ -166,6 +166,23 @@ def _space_to_depth(args: Arguments) -> Tensor:
     return args.reshape(moved, (batch, depth * size * size, height // size, width // size))
 
 
+def _reverse_sequence(args: Arguments) -> Tensor:
+    """tf2onnx writes every reversal so, as around the backward half of a bidirectional layer."""
+    values, lengths, integer = args.stored(0), args.integers(1), args.attributes.integer
+    shape = values.shape
+    batch, time = args.axes([integer("batch_axis", 1), integer("time_axis", 0)], len(shape))
+    args.require(
+        len(lengths) == shape[batch] > 0 and all(0 <= n <= shape[time] for n in lengths),
+        f"has the lengths {lengths[:8]} for {values.describe()}",
+    )
+    parts, rows = [], range(0)
+    for length, alike in groupby(lengths):
+        rows = range(rows.stop, rows.stop + len(list(alike)))
+        order = np.concatenate([np.arange(length)[::-1], np.arange(length, shape[time])])
+        parts.append(args.take(args.slice(values, {batch: rows}), time, order))
+    return args.concatenate(parts, batch)
+
+
 def _trilu(args: Arguments) -> Tensor:
     values = args.tensor(0)
     args.require(len(values.shape) >= 2, f"needs a matrix, not {values.describe()}")
@@ -184,6 +201,7 @@ RULES: dict[str, Rule] = {
     "Identity": lambda args: args.given(0),
     "Pad": _pad,
     "Reshape": _reshape,
+    "ReverseSequence": _reverse_sequence,
     "Slice": _slice,
     "SpaceToDepth": _space_to_depth,
     "Split": _split,

@@ -2,11 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
+from snugfit.frontends import limits
 from snugfit.frontends.builder import GraphBuilder, NotUnderstoodError
 from snugfit.frontends.tflite.arguments import Arguments
+from snugfit.frontends.tflite.reader import Subgraph
 from snugfit.ir import operations as op
 from snugfit.ir.graph import Graph, Operator
 from snugfit.ir.tensor import Tensor
@@ -35,10 +38,16 @@ def _if(args: Arguments) -> None:
 
 
 def _while(args: Arguments) -> None:
-    options, values = args.options("WhileOptions"), args.tensors()
-    declared = args.importer.reader.subgraph(options.BodySubgraphIndex())
-    counts = {len(values), len(declared.inputs), len(declared.outputs), len(args.node.outputs)}
+    body = args.importer.reader.subgraph(args.options("WhileOptions").BodySubgraphIndex())
+    counts = {len(args.node.inputs), len(body.inputs), len(body.outputs), len(args.node.outputs)}
     args.require(len(counts) == 1, "has different numbers of inputs and outputs")
+    ways = (partial(way, args, body) for way in (_looped, _unrolled))
+    for result in args.builder.first_understood(*ways):
+        args.give_tensor(result)
+
+
+def _looped(args: Arguments, declared: Subgraph) -> list[Tensor]:
+    options, values = args.options("WhileOptions"), args.tensors()
     carried = [n for n, result in enumerate(declared.outputs) if result is not declared.inputs[n]]
     fixed = [n for n, value in enumerate(values) if n not in carried and value.data is None]
     condition = _instantiate(args, options.CondSubgraphIndex(), values, carried + fixed)
@@ -50,8 +59,28 @@ def _while(args: Arguments) -> None:
     }
     arguments = [values[position] for position in carried + fixed]
     args.builder.add_while(arguments, (condition, body), list(outputs.values()), args.node.source)
-    for position, value in enumerate(values):
-        args.give_tensor(outputs.get(position, value))
+    return [outputs.get(position, value) for position, value in enumerate(values)]
+
+
+def _unrolled(args: Arguments, body: Subgraph) -> list[Tensor]:
+    """For a loop that counts, and whose body needs the counter as a constant."""
+    importer, source, values = args.importer, args.node.source, args.tensors()
+    condition = importer.reader.subgraph(args.options("WhileOptions").CondSubgraphIndex())
+    inner = GraphBuilder(args.builder)
+    for _ in range(limits.MAX_UNROLLED + 1):
+        verdicts = [verdict.data for verdict in importer.translate(condition, values, inner)]
+        if len(verdicts) != 1 or verdicts[0] is None:
+            break
+        if not verdicts[0].all():
+            args.builder.operators += (replace(x, source=source) for x in inner.operators)
+            return [_as_output(args, *pair) for pair in zip(values, args.node.outputs, strict=True)]
+        values = importer.translate(body, values, inner)
+    raise NotUnderstoodError("a body that cannot be compiled once for all")
+
+
+def _as_output(args: Arguments, value: Tensor, output: Tensor) -> Tensor:
+    output = replace(output, shape=value.shape, dtype=value.dtype)
+    return args.builder.add(op.Reshape(), [value], output, args.node.source)
 
 
 def _var_handle(args: Arguments) -> None:

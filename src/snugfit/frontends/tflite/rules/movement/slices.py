@@ -10,6 +10,7 @@ import numpy as np
 from snugfit.frontends.builder import NotUnderstoodError
 from snugfit.frontends.tflite.arguments import Arguments, clamp
 from snugfit.frontends.tflite.rules.movement.elements import Rules, indices, moved
+from snugfit.frontends.tflite.rules.movement.lists import give_list_update
 from snugfit.ir import operations as op
 from snugfit.ir.tensor import Shape, Tensor
 
@@ -151,8 +152,9 @@ def _concatenation(args: Arguments) -> None:
     if clamp(options) != op.Clamp():
         raise NotUnderstoodError("a fused activation")
     parts = [moved(args, position, rank) for position in range(len(args.node.inputs))]
-    parts = [_quantized_like_output(args, part) for part in parts]
-    _give_joined(args, parts, args.axis(options.Axis(), rank))
+    axis = args.axis(options.Axis(), rank)
+    if not (axis == 0 and len(parts) == 3 and give_list_update(args, *parts)):
+        _give_joined(args, [_quantized_like_output(args, part) for part in parts], axis)
 
 
 def _quantized_like_output(args: Arguments, part: Tensor) -> Tensor:
