@@ -136,7 +136,7 @@ def plan_for_tflm(model: StrPath, **options: Unpack[Options]) -> TflmModel:
     with model_file(Path(model)) as content:
         written = tflm.with_offline_plan(content, planned, unplanned)
     head = align_up(tflm.check_offline_plan(written), tflm.ARENA.alignment)
-    return TflmModel(planned, written, head or unplanned, unplanned)
+    return TflmModel(planned, written, head or unplanned, unplanned, tflm.fixes_offsets(written))
 
 
 def check_tflm_plan(model: StrPath) -> int:

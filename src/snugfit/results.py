@@ -80,11 +80,17 @@ class TflmModel:
     content: bytes = field(repr=False)
     head: int  # bytes that its tensors take of the arena, before any kernel scratch
     unplanned_head: int  # the same without a plan
+    _holds_plan: bool = field(repr=False)
 
     def summary(self) -> str:
+        outcome = (
+            f", and {self.unplanned_head:,} without the plan"
+            if self._holds_plan
+            else ". No plan is sure to do better, so the file leaves them to the interpreter"
+        )
         return (
-            f"{self.plan.name}: the tensors take {self.head:,} bytes of TFLite Micro's arena, "
-            f"and {self.unplanned_head:,} without the plan.\n"
+            f"{self.plan.name}: the tensors take {self.head:,} bytes of TFLite Micro's arena"
+            f"{outcome}.\n"
             "Kernel scratch, subgraphs, state and the interpreter's own records come on top."
         )
 

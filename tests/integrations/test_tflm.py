@@ -166,6 +166,24 @@ def test_a_wrong_count_is_found(branches):
         snugfit.check_tflm_plan(damaged(branches, miscount))
 
 
+def test_a_plan_for_tensors_of_unknown_size_is_not_called_safe(tmp_path):
+    net = Network()
+    x, y = net.tensor((1, 64), "bfloat16"), net.tensor((1, 64), "bfloat16")
+    net.inputs.append(x)
+    net.operator("ABS", [x], [y])
+    path = net.save(tmp_path / "m.tflite")
+    words = np.array([0, 1, 2, 0, 0], "<i4").tobytes()
+    path.write_bytes(writer.reordered(path.read_bytes(), [0], {OFFLINE_PLAN: words}))
+    with pytest.raises(InputError, match="cannot be judged"):
+        snugfit.check_tflm_plan(path)
+
+
+def test_the_summary_says_when_the_file_holds_no_offsets(branches, corpus):
+    looping = snugfit.plan_for_tflm(corpus / "models/litert_while.tflite")
+    assert "leaves them to the interpreter" in looping.summary()
+    assert "without the plan" in snugfit.plan_for_tflm(branches).summary()
+
+
 def with_branch(net, branch, x, path):
     flag, result = net.tensor((1,), "bool"), net.tensor(branch.outputs[0].shape, "float32")
     net.inputs.append(flag)

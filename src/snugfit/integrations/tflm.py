@@ -9,7 +9,7 @@ import tflite
 
 from snugfit import solver
 from snugfit.board import Board, Pool
-from snugfit.errors import InputError, UnsafePlanError
+from snugfit.errors import InputError, UnsafePlanError, quoted
 from snugfit.frontends import limits
 from snugfit.frontends.tflite import decoding, writer
 from snugfit.frontends.tflite.reader import OFFLINE_PLAN, Node, Reader
@@ -113,6 +113,13 @@ def check_offline_plan(content: bytes) -> int:
                     f"to the variable of that number in subgraph {subgraph}; leave it at -1"
                 )
         lifetimes = _Lifetimes(reader)
+        for life in lifetimes.lives:
+            word = words[_HEADER_WORDS + sum(counts[: life.subgraph]) + (life.tensor.index or 0)]
+            if word != _LEFT_TO_THE_RUNTIME and life.tensor.arena_offset is None:
+                raise InputError(
+                    f"the plan cannot be judged: it places {quoted(life.tensor.name)}, and Snugfit "
+                    "does not know the size of that tensor's type"
+                )
     planned = {
         f"{life.tensor.name} (subgraph {life.subgraph}, tensor {life.tensor.index})": life
         for life in lifetimes.lives
@@ -129,6 +136,12 @@ def check_offline_plan(content: bytes) -> int:
     pool = solver.Pool(ARENA.name, alignment=ARENA.alignment)
     solver.check(solver.Problem((pool,), tuple(buffers)), slots)
     return lifetimes.head()
+
+
+def fixes_offsets(content: bytes) -> bool:
+    """False if the file leaves every tensor to the interpreter."""
+    words = Reader(content).offline_plan()
+    return words is not None and bool((words[_HEADER_WORDS:] != _LEFT_TO_THE_RUNTIME).any())
 
 
 def _tensor_counts(content: bytes) -> list[int]:
