@@ -3,6 +3,7 @@
 import json
 from itertools import combinations
 
+import numpy as np
 import pytest
 
 import snugfit
@@ -106,11 +107,26 @@ def test_each_kind_of_reader_asks_for_its_scopes(plan):
 
 
 @pytest.mark.parametrize(("storage", "scope"), [("float32", WEIGHT), ("float16", "global")])
-def test_a_constant_that_would_overflow_in_a_texture_stays_global(plan, storage, scope):
+@pytest.mark.parametrize("scale", [1e6, 1e-8])
+def test_a_constant_out_of_a_textures_range_stays_global(plan, storage, scope, scale):
     net, x = started()
     factors = net.constant(SHAPE, "float32", name="factors")
-    factors.data *= 1e6
-    assert scopes(plan(net, net.mul(x, factors), board=adreno(storage=storage)))["factors"] == scope
+    y = net.mul(x, factors)
+    factors.data *= scale
+    factors.data.flat[0] = np.nan  # which must not hide the others
+    assert scopes(plan(net, y, board=adreno(storage=storage)))["factors"] == scope
+
+
+@pytest.mark.parametrize(
+    ("weights", "bias", "device"),
+    [(1e6, 1, "cpu"), (1e-8, 1, "cpu"), (1, 1e6, "cpu"), (1, 1e-8, "gpu"), (0, 0, "gpu")],
+)
+def test_weights_out_of_the_range_of_float16_stay_on_the_cpu(plan, weights, bias, device):
+    net, _ = started()
+    for tensor, scale in zip(net.operators[0].inputs[1:], (weights, bias), strict=True):
+        tensor.data *= scale
+    (assignment,) = plan(net, board=adreno(storage="float16")).models[0].assignments
+    assert assignment.device == device
 
 
 @pytest.mark.parametrize(("textured", "plain", "scope"), [(2, 1, WEIGHT), (1, 2, "global")])

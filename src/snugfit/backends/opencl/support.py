@@ -81,8 +81,9 @@ def _kernel_refusal(operator: Operator, properties: Properties) -> str | None:
             constants = [tensor.data for tensor in operator.inputs[1:] if tensor.data is not None]
             if len(constants) < len(operator.inputs) - 1:
                 return "its weights are not constant"
-            if any(textures.overflows(data, properties) for data in constants):
-                return f"its weights are too large for {properties.storage}"
+            # A bias may vanish beside the weights, but not they beside it: inputs scale them.
+            if not all(textures.storable(each, properties) for each in (constants[:1], constants)):
+                return f"its weights are out of the range of {properties.storage}"
         case op.Pool(statistic=op.Statistic.MEAN | op.Statistic.MAX):
             pass
         case op.Reduce(op.Statistic.MEAN | op.Statistic.MAX, (1, 2)) if (

@@ -6,6 +6,7 @@ into rows and layers. Layers are folded into the height, as OpenCL has no image 
 """
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -36,14 +37,19 @@ def blocks(channels: int) -> int:
 
 
 def preferred_scope(tensor: Tensor, properties: Properties) -> str:
-    if tensor.data is not None and overflows(tensor.data, properties):
+    if tensor.data is not None and not storable([tensor.data], properties):
         return GLOBAL_SCOPE
     return next((scope for scope in SCOPES if fits(tensor, scope, properties)), GLOBAL_SCOPE)
 
 
-def overflows(values: Array, properties: Properties) -> bool:
-    """Whether any is too large for the type in which textures and weights are stored."""
-    return bool(np.abs(values, dtype=float).max(initial=0) > np.finfo(properties.storage).max)
+def storable(arrays: Iterable[Array], properties: Properties) -> bool:
+    """Whether the type of textures and weights holds the largest value with all of its precision.
+
+    No smaller value is then off by more than the largest may be.
+    """
+    limits = np.finfo(properties.storage)
+    peak = max(float(np.fmax.reduce(np.abs(each), axis=None, initial=0)) for each in arrays)
+    return peak == 0 or float(limits.smallest_normal) <= peak <= float(limits.max)
 
 
 def fits(tensor: Tensor, scope: str, properties: Properties) -> bool:
