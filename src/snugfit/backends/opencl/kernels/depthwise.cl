@@ -4,7 +4,7 @@ __kernel void depthwise(FIRST_TENSOR, RESULT_TENSOR, WEIGHTS, int4 first_shape, 
   const int4 at = place_in(shape);
   if (at.s0 >= shape.s0) return;
   const int multiplier = shape.s3 / first_shape.s3;
-  const int4 sources = min(at.s3 + LANES, shape.s3 - 1) / multiplier;
+  const int4 sources = min(at.s3 + LANES, shape.s3333 - 1) / multiplier;
   const int filter = at.s3 / 4 * (1 + vertical.s0 * horizontal.s0);
   float4 sum = 0.0f;
   for (int row = 0; row < vertical.s0; ++row) {
