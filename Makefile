@@ -21,14 +21,17 @@ test: .venv/dev.stamp
 # Intel's runtime for x86-64 CPUs makes images over buffers, which PoCL does not. It takes 600 MB.
 INTEL_OPENCL ?= $(CURDIR)/build/intel-opencl
 CONDA ?= micromamba
+# The tests run programs in other folders.
+INTEL_PREFIX := $(abspath $(INTEL_OPENCL))
 
-test-intel-opencl: .venv/dev.stamp | $(INTEL_OPENCL)/etc/OpenCL/vendors
-	OCL_ICD_VENDORS='$(INTEL_OPENCL)/etc/OpenCL/vendors' \
-		LD_LIBRARY_PATH='$(INTEL_OPENCL)/lib/intel-ocl-cpu' CI=true \
+test-intel-opencl: .venv/dev.stamp | $(INTEL_PREFIX)/etc/OpenCL/vendors
+	OCL_ICD_VENDORS='$(INTEL_PREFIX)/etc/OpenCL/vendors' \
+		LD_LIBRARY_PATH='$(INTEL_PREFIX)/lib/intel-ocl-cpu' CI=true SNUGFIT_TEST_POOLED=true \
 		$(BIN)/pytest $(PYTEST_FLAGS) -m 'slow or not slow' tests/opencl
 
-$(INTEL_OPENCL)/etc/OpenCL/vendors:
-	$(CONDA) create --yes --prefix '$(INTEL_OPENCL)' --channel conda-forge intel-opencl-rt
+$(INTEL_PREFIX)/etc/OpenCL/vendors:
+	$(CONDA) create --yes --prefix '$(INTEL_PREFIX)' --override-channels --channel conda-forge \
+		intel-opencl-rt
 
 lint: .venv/dev.stamp
 	$(BIN)/ruff check .

@@ -10,6 +10,10 @@ from snugfit.errors import MissingToolError
 def device():
     """This machine's OpenCL device. Without one the test is skipped, or in CI failed."""
     try:
-        return present_device()
+        found = present_device()
     except MissingToolError as error:
         (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(str(error))
+    # Plans follow the device, so the tests would pass in the other form unnoticed.
+    if os.environ.get("SNUGFIT_TEST_POOLED") == "true" and not found.pitch_alignment:
+        pytest.fail(f"{found.name} makes no images over buffers")
+    return found
