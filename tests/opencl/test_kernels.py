@@ -55,6 +55,15 @@ def test_layers_with_weights(limits, scope, device, tmp_path):
     assert {c.kernel for c in clones(plan) if c.scopes[0] == scope} >= {"convolution", "depthwise"}
 
 
+def test_padding_with_nan_and_a_name_from_opencls_header(device, tmp_path):
+    net = Network()
+    x = net.input(SHAPE, "float32", name="CL_FLOAT")
+    operands = [x, net.integers([(0, 0), (1, 1), (0, 0), (0, 0)]), constant(net, np.nan)]
+    applied(net, "PADV2", operands, (2, 9, 6, 5), "PadV2Options")
+    result = snugfit.verify(net.save(tmp_path / "m.tflite"), board=present())
+    assert result.problems == ()
+
+
 def test_float16_storage_halves_textures_and_weights(device, tmp_path):
     net = Network()
     x = net.add(net.input((1, 8, 8, 64), "float32"), net.constant((1, 8, 8, 64), "float32"))

@@ -19,6 +19,8 @@ def literal(value: Parameter) -> str:
         return "{" + (", ".join(map(literal, value)) or "0") + "}"
     if not isinstance(value, float | np.floating):
         return str(int(value))
+    if math.isnan(value):
+        return "NAN"
     if math.isinf(value):
         return "INFINITY" if value > 0 else "-INFINITY"
     # NumPy prints the shortest digits that read back as the same float.

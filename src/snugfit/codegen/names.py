@@ -18,10 +18,10 @@ _KEYWORDS = frozenset(
     virtual void volatile wchar_t while xor xor_eq
     """.split()  # noqa: SIM905
 )
-# Macros that compilers or the standard headers define, and Snugfit's own.
+# Macros that compilers, the standard headers or OpenCL's define, and Snugfit's own.
 _MACRO = re.compile(
     r"NULL|EOF|NAN|INFINITY|I|BUFSIZ|EDOM|ERANGE|errno|std(in|out|err)|complex|linux|unix|i386"
-    r"|math_errhandling|(HUGE|FP|MATH|EXIT|SEEK|SNUGFIT|M)_[A-Z0-9_]+"
+    r"|math_errhandling|(HUGE|FP|MATH|EXIT|SEEK|SNUGFIT|M|CL)_[A-Z0-9_]+"
     r"|(U?INT|SIZE|PTRDIFF|SIG_ATOMIC|WCHAR|WINT|[SU]?CHAR|U?SHRT|U?L?LONG|RAND|FLT|DBL)\w*"
     r"_(MIN|MAX|WIDTH)"
 )
