@@ -95,6 +95,15 @@ def test_the_tolerance_for_integers(dense, quantized, rounds_differently, error,
     assert (first_mismatch("m", graph, [values], [reference], on_host=True) is None) == passes
 
 
+def test_the_tolerance_stays_finite_near_the_largest_float(convolutions):
+    graph = snugfit.plan(convolutions, optimize="none").models[0].graph
+    tensor = graph.outputs[0]
+    expected = np.full(tensor.shape, -3e38, np.float32)
+    reference = Reference("it", ({key_of(tensor): expected},), rounds_differently=True)
+    runs = [{tensor: np.zeros_like(expected)}]
+    assert first_mismatch("m", graph, runs, [reference], on_host=True).elements == tensor.count
+
+
 def test_hybrid_layers_are_held_to_their_real_weights(tmp_path):
     net = Network(3)
     net.fully_connected(net.conv(net.input((1, 5, 5, 3), "float32"), 4), 6)

@@ -104,7 +104,8 @@ def _allowance(
         return 0
     if not np.issubdtype(expected.dtype, np.inexact):
         return 1 if reference.rounds_differently and tensor.quantization else 0
-    magnitudes = np.nan_to_num(np.abs(expected).ravel(), posinf=0)
+    # In float32, sums of large magnitudes would overflow and allow anything.
+    magnitudes = np.nan_to_num(np.abs(expected).ravel().astype(np.float64), posinf=0)
     scale = 1.0
     # In another order of summation, a sum near zero has the error of its larger neighbours.
     if reference.rounds_differently and magnitudes.max(initial=0) > 1:
