@@ -1,9 +1,20 @@
 import dataclasses
+import itertools
 import random
 
 import pytest
 
-from snugfit.solver import NoPlacementError, Overlap, Pool, Problem, Slot, Tie, first_fit, solve
+from snugfit.solver import (
+    Buffer,
+    NoPlacementError,
+    Overlap,
+    Pool,
+    Problem,
+    Slot,
+    Tie,
+    first_fit,
+    solve,
+)
 from tests.solver.definitions import (
     ALGORITHMS,
     ONE_POOL,
@@ -98,6 +109,17 @@ def test_an_upper_buffer_may_end_inside_the_lower():
     buffers = (live("large", 100), live("small", 10))
     solution = solve(Problem(ONE_POOL, buffers, overlaps=(Overlap("large", "small", 50),)))
     assert solution.sizes["ram"] == solution.lower_bound == 100
+
+
+def test_a_proved_optimum_over_several_pools_ends_the_search():
+    # The bounds see two buffers of an odd ring, but it needs room for three.
+    names = "abcde"
+    ring = tuple(Buffer(n, 10, conflicts=(names[at - 1],)) for at, n in enumerate(names))
+    problem = Problem((Pool("fast", 40), Pool("slow")), ring, overlaps=(Overlap("a", "b", 9),))
+    reports = itertools.count()
+    solution = solve(problem, effort=1e9, progress=lambda _: next(reports) >= 100)
+    assert solution.sizes == {"fast": 29, "slow": 0}
+    assert next(reports) < 100
 
 
 def test_only_what_does_not_fit_spills():

@@ -21,9 +21,11 @@ struct Decision {
 
 class BranchAndBound {
  public:
-  BranchAndBound(const Instance &instance, const Groups &order, Slots &best, Budget &budget)
+  BranchAndBound(const Instance &instance, const Groups &order, PoolId only, Slots &best,
+                 Budget &budget)
       : instance_(instance),
         order_(order),
+        only_(only),
         budget_(budget),
         neighbours_(instance, order),
         best_(best),
@@ -56,6 +58,7 @@ class BranchAndBound {
     const GroupId id = order_[entered_.size()];
     entered_.push_back(id);
     for (const Choice &choice : instance_.groups[id].choices) {
+      if (only_ != kNoPool && choice.pool != only_) continue;
       slots_[id] = {choice.pool, choice.residue};
       Explore();
     }
@@ -110,6 +113,7 @@ class BranchAndBound {
 
   const Instance &instance_;
   const Groups &order_;
+  PoolId only_;
   Budget &budget_;
   Neighbours neighbours_;
   Slots &best_;
@@ -122,8 +126,9 @@ class BranchAndBound {
 
 }  // namespace
 
-bool SolveExactly(const Instance &instance, const Groups &order, Slots &best, Budget &budget) {
-  BranchAndBound(instance, order, best, budget).Explore();
+bool SolveExactly(const Instance &instance, const Groups &order, PoolId only, Slots &best,
+                  Budget &budget) {
+  BranchAndBound(instance, order, only, best, budget).Explore();
   return !budget.Exhausted();
 }
 

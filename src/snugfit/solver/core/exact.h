@@ -7,7 +7,9 @@
 namespace snugfit {
 
 // Replaces `best` with any placement of `order` that scores better. Returns true if the search
-// ended within the budget, which proves `best` optimal. Large groups should come first.
-bool SolveExactly(const Instance &instance, const Groups &order, Slots &best, Budget &budget);
+// ended within the budget, which proves `best` optimal. Large groups should come first. Unless
+// `only` is kNoPool, they all lie in that pool and stay there.
+bool SolveExactly(const Instance &instance, const Groups &order, PoolId only, Slots &best,
+                  Budget &budget);
 
 }  // namespace snugfit

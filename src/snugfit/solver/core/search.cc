@@ -43,7 +43,8 @@ class PartSearch {
   Placement Run(Budget &budget) {
     if (controls_.stop_at_fit && Hopeless()) budget.Cap(kWorkWhenHopeless);
     RunPortfolio(budget.Share(1, 4));
-    const bool optimal = AtBound() || (!GoodEnough() && SolveIfSmall(budget.Share(1, 3)));
+    const bool optimal =
+        AtBound() || (!GoodEnough() && SolveIfSmall(part_.groups, kNoPool, budget.Share(1, 3)));
     const PoolId first = part_.pools[0];
     if (part_.pools.size() > 1) {
       if (!optimal && !GoodEnough()) ChoosePools(budget);
@@ -114,9 +115,10 @@ class PartSearch {
     }
   }
 
-  bool SolveIfSmall(Budget budget) {
-    return part_.groups.size() <= kMostGroupsSolvedExactly &&
-           SolveExactly(instance_, OrderBy(Key::kSize, Key::kConflicts), best_, budget);
+  bool SolveIfSmall(const Groups &groups, PoolId only, Budget budget) {
+    return groups.size() <= kMostGroupsSolvedExactly &&
+           SolveExactly(instance_, orders_.By({Key::kSize, Key::kConflicts}, groups), only, best_,
+                        budget);
   }
 
   // Moves groups between pools.
@@ -167,14 +169,19 @@ class PartSearch {
     best_ = Promoted(instance_, OrderBy(Key::kSavingPerByte, Key::kSize), best_, budget);
   }
 
-  // Shrinks each pool around the groups that it has.
+  // Shrinks each pool around the groups that it has. A bound may be out of reach, and only the
+  // complete search can tell that before the budget is gone.
   void PackPools(Budget &budget) {
     for (auto pool = part_.pools.rbegin(); pool != part_.pools.rend(); ++pool) {
       Groups inside;
       for (GroupId id : part_.groups) {
         if (best_[id].pool == *pool) inside.push_back(id);
       }
-      PackPool(*pool, inside, HighestPeak(instance_, inside, *pool).bytes, budget.Share(2, 3));
+      const Bytes bound = HighestPeak(instance_, inside, *pool).bytes;
+      if (GoodEnough() || ScoreOf(best_).sizes[*pool] <= bound) continue;
+      if (!SolveIfSmall(inside, *pool, budget.Share(1, 4))) {
+        PackPool(*pool, inside, bound, budget.Share(2, 3));
+      }
     }
   }
 
