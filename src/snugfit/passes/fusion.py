@@ -10,6 +10,8 @@ from snugfit.ir.graph import Graph, Operator
 from snugfit.ir.tensor import Array, DType, Quantization, Tensor
 
 _ADD, _MULTIPLY = op.Elementwise(op.Arithmetic.ADD), op.Elementwise(op.Arithmetic.MULTIPLY)
+# Adding this much and taking it away again is a way to round, which merging would undo.
+_ROUNDING_SHIFT = 2**23
 
 
 class _Affine(NamedTuple):
@@ -102,8 +104,9 @@ def _affine(operator: Operator) -> _Affine | None:
     numbers = constant.real_values()
     if not np.isfinite(numbers).all():
         return None
-    scales = operator.operation == _MULTIPLY
-    return _Affine(values, numbers, None) if scales else _Affine(values, None, numbers)
+    if operator.operation == _MULTIPLY:
+        return _Affine(values, numbers, None)
+    return _Affine(values, None, numbers) if (abs(numbers) < _ROUNDING_SHIFT).all() else None
 
 
 def _applying(operator: Operator, values: Tensor, numbers: Array, output: Tensor) -> Operator:
