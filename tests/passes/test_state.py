@@ -48,4 +48,4 @@ def test_integers_with_a_scale_on_one_side_are_fed_back_as_stored(tmp_path):
         if x.source.type == "STATE"
     )
     assert step.inputs[0] is graph.outputs[1]
-    snugfit.compile(path, state={"new": "old"})
+    assert snugfit.verify(path, state={"new": "old"}).problems == ()

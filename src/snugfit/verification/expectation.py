@@ -132,7 +132,8 @@ def _with_feedback(
 
 def _converted(value: Array, source: Tensor, target: Tensor, stored: Array) -> Array:
     """No runtime defines this rounding, so the library's, `stored`, holds if it is one at all."""
-    if (source.dtype, source.quantization) == (target.dtype, target.quantization):
+    scales = {source.quantization, target.quantization} - {None}
+    if source.dtype is target.dtype and len(scales) <= 1:
         return value
     old, new = (t.quantization.scales[0] if t.quantization else 1 for t in (source, target))
     exact = (value.astype(float) - source.zero) * old / new + target.zero
