@@ -18,7 +18,7 @@ pytestmark = pytest.mark.needs_tflm
 HELIUM = pytest.param("cortex-m55", marks=pytest.mark.needs_arm)  # it moves bytes its own way
 RUN_FAILED = 3  # the exit status of tests.support.firmware
 CUTS = [add.pack, add.unpack, add.split, add.split_v, add.reverse, add.broadcast, add.fill]
-BLOCKS = [add.depth_to_space, add.space_to_depth, add.space_to_batch, add.batch_to_space]
+BLOCKS = [add.depth_to_space, add.space_to_depth, add.batch_to_space]
 IMAGES = [add.pad_with_value, add.mirror_pad, add.resize_bilinear]
 INDEXED = [add.gather, add.gather_nd, add.embedding_lookup, add.update_slice, add.slice_at_run_time]
 
@@ -57,7 +57,8 @@ def test_operators_and_types_that_only_litert_has(tmp_path):
         add.resize_bilinear(net, "uint8")
         add.resize_bilinear(net, "int16")
     for _ in range(4):
-        add.space_to_batch(net, "uint8")
+        for dtype in ("uint8", "int8", "float32"):
+            add.space_to_batch(net, dtype)
         add.pad_with_value(net, "int64")
         add.gather(net, "int16", "int64")
         add.gather(net, "int64", "int16")
@@ -94,6 +95,7 @@ def test_joining_tensors_of_different_scales(dtype, tmp_path):
 def test_streamed_in_a_library(cpu, tmp_path):
     """Also under the sanitizers, on the host."""
     net = model_of([add.resize_bilinear, add.mirror_pad, add.update_slice, *BLOCKS], 1)
+    add.space_to_batch(net, "float32")
     x = add_decoder(net, net.noise((1, 12, 5, 8), "int8"))
     net.apply("GATHER", [x, [7, 0, 3]], (*x.shape[:3], 3), table="GatherOptions", Axis=3)
     path = net.save(tmp_path / "model.tflite", unread_results(net))

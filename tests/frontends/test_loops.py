@@ -69,6 +69,11 @@ def test_a_list_is_written_in_a_loop_or_else_unrolled(tmp_path):
         assert agree(sums, rows.cumsum(0))
 
 
+def test_a_list_write_is_not_verified_against_a_runtime_that_cannot_resize(tmp_path):
+    result = snugfit.verify(running_sums(tmp_path, gathered))
+    assert (result.problems, result.references[0]) == ((), "LiteRT")
+
+
 def test_slices_that_leave_out_more_than_the_item_are_no_update(tmp_path):
     with pytest.raises(InputError, match="CONCATENATION"):
         snugfit.plan(running_sums(tmp_path, gathered, gap=2))

@@ -14,7 +14,7 @@ _SINGLE_COLUMN = {"block": 1, "image_length": 1, "phase_length": 1}
 
 def lower_space_to_batch(lowering: Lowering, move: SpaceToBatch) -> Task:
     images, phases = lowering.operator.inputs[0], lowering.operator.output
-    padding = np.unique(np.atleast_1d(padding_of(phases, move.value)).view(np.uint8))
+    padding = np.unique(np.atleast_1d(padding_of(phases, None)).view(np.uint8))
     if len(padding) > 1:
         raise UnsupportedError(f"a zero point of {phases.zero} on {phases.describe()}")
     parameters = {"phases": _phases(move, images, phases), "padding": int(padding[0])}

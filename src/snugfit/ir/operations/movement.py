@@ -91,8 +91,7 @@ class SpaceToBatch(Operation):
     """Pads one or two spatial axes, and makes a batch of the pixels at each place in a block."""
 
     blocks: Shape
-    before: Shape
-    value: float | None = None  # as in `Pad`
+    before: Shape  # of real zeros
 
 
 @dataclass(frozen=True)

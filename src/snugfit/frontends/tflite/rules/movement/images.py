@@ -15,7 +15,7 @@ from snugfit.frontends.tflite.rules.movement.elements import (
     sizes,
 )
 from snugfit.ir import operations as op
-from snugfit.ir.tensor import DType, Shape, Tensor
+from snugfit.ir.tensor import Shape, Tensor
 
 
 def _padded(shape: Shape, amounts: Shape) -> Shape:
@@ -107,8 +107,7 @@ def _space_to_batch(args: Arguments) -> None:
     lengths = _padded(values.shape[1:-1], margins)
     counts, spare = zip(*map(divmod, lengths, blocks), strict=True)
     args.require(not any(spare), f"cannot cut {list(lengths)} into blocks of {list(blocks)}")
-    # TFLite Micro leaves out the zero point here, where LiteRT pads with real zero.
-    move = op.SpaceToBatch(blocks, margins[0::2], 0 if values.dtype is DType.INT8 else None)
+    move = op.SpaceToBatch(blocks, margins[0::2])
     args.give(move, values, shape=(values.shape[0] * math.prod(blocks), *counts, values.shape[-1]))
 
 
