@@ -23,7 +23,8 @@ from snugfit.sizes import parse_size
 if TYPE_CHECKING:  # The commands import it themselves, so that --help does not wait for it.
     from snugfit import solver
 
-_MOST_START_UP_SECONDS = 0.4
+# The time limit covers start-up. A process that has run longer than this was doing something else.
+_MOST_START_UP_SECONDS = 1.0
 
 File = Annotated[
     Path, typer.Argument(metavar="FILE", help="JSON if its name ends in .json, or else CSV.")
