@@ -47,6 +47,8 @@ def random_inputs(model, seed=0):
         dtype = np.dtype(TYPE_NAMES[tensor.Type()])
         if dtype.kind == "f":
             arrays.append(random.uniform(-1, 1, shape).astype(dtype))
+        elif dtype.kind == "b":
+            arrays.append(random.random(shape) < 0.5)
         else:
             limits = np.iinfo(dtype)
             arrays.append(random.integers(limits.min, limits.max, shape, dtype, endpoint=True))
