@@ -7,7 +7,7 @@ from snugfit.passes.flattening import fold_flattening
 from snugfit.passes.fusion import fuse_arithmetic
 from snugfit.passes.nesting import everywhere
 from snugfit.passes.padding import fold_padding
-from snugfit.passes.state import feed_back
+from snugfit.passes.state import feed_back, is_fed_back_as_stored
 from snugfit.passes.transposes import defer_transposes
 from snugfit.passes.upright import stand_upright
 
@@ -20,6 +20,7 @@ __all__ = [
     "fuse_activations",
     "fuse_arithmetic",
     "give_scratch",
+    "is_fed_back_as_stored",
     "remove_dead_code",
     "separate_outputs",
     "stand_upright",

@@ -29,9 +29,7 @@ def feed_back(graph: Graph, sources: Mapping[Tensor, Tensor]) -> Graph:
     for old, output in sources.items():
         variable, value = variables[old], passed.get(output, output)
         steps = following[max(read.get(variable, -1), made.get(value, -1))]
-        # Integers with a scale on only one side are fed back as they are stored.
-        scales = {value.quantization, old.quantization} - {None}
-        if value.dtype is not old.dtype or len(scales) > 1:
+        if not is_fed_back_as_stored(value, old):
             converted = Tensor(f"{old.name}:next", value.shape, old.dtype, old.quantization)
             steps.append(_step(Convert(), value, converted))
             value = converted
@@ -45,6 +43,11 @@ def feed_back(graph: Graph, sources: Mapping[Tensor, Tensor]) -> Graph:
         tuple(passed.get(t, t) for t in graph.outputs if t not in sources.values()),
         tuple(merged),
     )
+
+
+def is_fed_back_as_stored(output: Tensor, old: Tensor) -> bool:
+    """Integers with a scale on only one side need no conversion either."""
+    return output.dtype is old.dtype and len({output.quantization, old.quantization} - {None}) <= 1
 
 
 def _step(operation: Convert | Reshape, value: Tensor, result: Tensor) -> Operator:

@@ -10,6 +10,7 @@ import numpy as np
 from snugfit.errors import InputError
 from snugfit.ir.plan import Model, PlannedModels
 from snugfit.ir.tensor import Array, Tensor
+from snugfit.passes import is_fed_back_as_stored
 from snugfit.verification.comparison import Reference
 from snugfit.verification.inputs import Given, Inputs, given_frames, make_inputs
 from snugfit.verification.layers import Key, custom_operators, is_stateful, key_of
@@ -132,8 +133,7 @@ def _with_feedback(
 
 def _converted(value: Array, source: Tensor, target: Tensor, stored: Array) -> Array:
     """No runtime defines this rounding, so the library's, `stored`, holds if it is one at all."""
-    scales = {source.quantization, target.quantization} - {None}
-    if source.dtype is target.dtype and len(scales) <= 1:
+    if is_fed_back_as_stored(source, target):
         return value
     old, new = (t.quantization.scales[0] if t.quantization else 1 for t in (source, target))
     exact = (value.astype(float) - source.zero) * old / new + target.zero
