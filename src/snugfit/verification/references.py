@@ -125,13 +125,13 @@ def _tflite_runtimes(model: Model) -> list[Runtime]:
 
 
 def _tflm_would_misread(operator: Operator) -> bool:
-    """Not all of its kernels check for hybrid weights, or for a scale for each column."""
     # It never sets the value to pad with.
     if isinstance(operator.operation, SpaceToBatch) and operator.output.zero:
         return True
     # It cannot resize the slices around a list's write.
     if isinstance(operator.operation, UpdateSlice) and operator.source.type == "CONCATENATION":
         return True
+    # Not all of its kernels check for hybrid weights, or for a scale for each column.
     weights = [t.quantization for t in operator.inputs if t.quantization and t.data is not None]
     if isinstance(operator.operation, MatrixProduct) and any(each.per_channel for each in weights):
         return True
