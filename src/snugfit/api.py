@@ -19,10 +19,9 @@ from snugfit.ir.layout import Layout
 from snugfit.ir.operations import Custom
 from snugfit.options import STATE_POOL, Goal, Io, Options, Settings, StrPath, settle
 from snugfit.planner import Planner, ShortageError
-from snugfit.report.tflm_arena import greedy_arena
+from snugfit.planner.tflm_arena import greedy_arena
 from snugfit.results import Library, Plan, TflmModel, TradeOff
 from snugfit.schedule import Technique
-from snugfit.sizes import align_up
 from snugfit.subject import Subject
 from snugfit.verification.result import Verification
 
@@ -135,12 +134,12 @@ def plan_for_tflm(model: StrPath, **options: Unpack[Options]) -> TflmModel:
     unplanned = greedy_arena(planned.models[0].graph)
     with model_file(Path(model)) as content:
         written = tflm.with_offline_plan(content, planned, unplanned)
-    head = align_up(tflm.check_offline_plan(written), tflm.ARENA.alignment)
-    return TflmModel(planned, written, head or unplanned, unplanned, tflm.fixes_offsets(written))
+    head = tflm.check_offline_plan(written)
+    return TflmModel(planned, written, head, unplanned, tflm.fixes_offsets(written))
 
 
 def check_tflm_plan(model: StrPath) -> int:
-    """Prove a TFLite model's offline plan safe, and return the bytes that it spans."""
+    """Prove a TFLite model's offline plan safe, and return the bytes that its tensors take."""
     with model_file(Path(model)) as content:
         return tflm.check_offline_plan(content)
 

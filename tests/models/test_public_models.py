@@ -12,7 +12,7 @@ import snugfit
 from snugfit.frontends import read_model
 from snugfit.ir.tensor import DType
 from snugfit.options import settle
-from snugfit.report.tflm_arena import tflm_arena
+from snugfit.planner.tflm_arena import tflm_arena
 from snugfit.verification.references import TFLM
 from tests.models.graphs import verified
 

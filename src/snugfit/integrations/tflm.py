@@ -16,6 +16,7 @@ from snugfit.frontends.tflite.reader import OFFLINE_PLAN, Node, Reader
 from snugfit.ir.plan import PlannedModels
 from snugfit.ir.program import Condition
 from snugfit.ir.tensor import Tensor
+from snugfit.planner.tflm_arena import greedy_head
 from snugfit.sizes import align_up
 
 # Being external keeps variables out of it: the interpreter holds those in its arena's tail.
@@ -84,11 +85,12 @@ def _with_offline_plan(reader: Reader, plan: PlannedModels, unplanned: int) -> b
     if max(offsets.values(), default=0) > np.iinfo(np.int32).max:
         raise InputError("its tensors take over 2 GiB, which an offline plan cannot address")
     planned = written(order, offsets)
-    before, after = (_Lifetimes(Reader(each)) for each in (unchanged, planned))
+    after = _Lifetimes(Reader(planned))
     gain = unplanned - after.head()
     if not after.scratch:
         return planned if gain >= 0 else unchanged
     # Scratch goes first without a plan, but must make do with a plan's gaps.
+    before = _Lifetimes(Reader(unchanged))
     has_room = after.head(after.scratch) <= before.head(before.scratch)
     return planned if gain > 0 and has_room else unchanged
 
@@ -200,13 +202,7 @@ class _Lifetimes:
             for number, life in enumerate(sorted(self.lives, key=lambda x: x.tensor.index or 0))
             if life.tensor.arena_offset is not None or not (life.subgraph or life.tensor.variable)
         ]
-        buffers += scratch
-        # It places the largest first, and among equals the last in the file.
-        order = sorted(buffers, key=lambda buffer: (buffer.fixed_offset is not None, buffer.size))
-        problem = solver.Problem((solver.Pool(ARENA.name),), tuple(buffers))
-        slots = solver.first_fit(problem, [buffer.id for buffer in reversed(order)])
-        ends = (slots[buffer.id].offset + buffer.size for buffer in buffers)
-        return align_up(max([self._velas_end, *ends]), ARENA.alignment)
+        return align_up(max(self._velas_end, greedy_head([*buffers, *scratch])), ARENA.alignment)
 
     def _visit(self, index: int, depth: int) -> None:
         limits.check_limit("the nesting of subgraphs", depth, limits.MAX_NESTING)

@@ -11,7 +11,7 @@ from snugfit.ir.layout import Layout, PoolUse
 from snugfit.ir.plan import Model, PlannedModels
 from snugfit.ir.program import Address, Condition
 from snugfit.ir.tensor import Tensor
-from snugfit.report.tflm_arena import tflm_arena
+from snugfit.planner.tflm_arena import tflm_arena
 
 FORMAT = 1
 

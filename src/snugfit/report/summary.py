@@ -6,8 +6,8 @@ from snugfit.board import PoolKind
 from snugfit.ir.launch import Launch
 from snugfit.ir.layout import Layout
 from snugfit.ir.plan import Model, PlannedModels
+from snugfit.planner.tflm_arena import tflm_arena
 from snugfit.report.devices import devices_summary
-from snugfit.report.tflm_arena import tflm_arena
 
 _WORTH_TELLING = 0.8  # a schedule that needs less than this share of the chosen one's RAM
 

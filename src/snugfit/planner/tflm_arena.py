@@ -1,5 +1,7 @@
 """What TFLite Micro's greedy planner needs for a graph's tensors, for comparison."""
 
+from collections.abc import Sequence
+
 from snugfit import solver
 from snugfit.ir.graph import Graph
 from snugfit.sizes import align_up
@@ -27,8 +29,13 @@ def greedy_arena(graph: Graph) -> int:
         )
         for number, tensor in enumerate(sorted(first, key=lambda tensor: tensor.index or 0))
     ]
-    # It places the largest first, and among equals the last in the file.
-    order = sorted(buffers, key=lambda buffer: buffer.size)[::-1]
+    return greedy_head(buffers)
+
+
+def greedy_head(buffers: Sequence[solver.Buffer]) -> int:
+    """The bytes that it takes for these, given in the file's order."""
+    # After the fixed ones it places the largest first, and among equals the last in the file.
+    order = sorted(buffers, key=lambda buffer: (buffer.fixed_offset is not None, buffer.size))[::-1]
     problem = solver.Problem((solver.Pool("arena"),), tuple(buffers))
     slots = solver.first_fit(problem, [buffer.id for buffer in order])
     return max((slots[buffer.id].offset + buffer.size for buffer in buffers), default=0)
