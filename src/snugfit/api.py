@@ -20,9 +20,10 @@ from snugfit.ir.operations import Custom, Opaque
 from snugfit.options import Goal, Io, Options, Settings, StrPath, settle
 from snugfit.planner import Planner, ShortageError
 from snugfit.planner.tflm_arena import greedy_algorithm, greedy_arena
+from snugfit.preparation import PreparedModel
 from snugfit.results import Library, Plan, TflmModel, TradeOff
 from snugfit.schedule import Technique
-from snugfit.subject import Subject
+from snugfit.scheduling import ScheduledModel
 from snugfit.verification.result import Verification
 
 _log = logging.getLogger(__name__)
@@ -153,8 +154,8 @@ def _check(layout: Layout, settings: Settings) -> None:
         backend.check(layout)
 
 
-def _planner(settings: Settings, subjects: Sequence[Subject]) -> Planner:
-    sizes = [subject.state_pool_size for subject in subjects if subject.needs_state_pool]
+def _planner(settings: Settings, subjects: Sequence[ScheduledModel]) -> Planner:
+    sizes = [subject.state_pool_size for subject in subjects if subject.model.needs_state_pool]
     return Planner(
         settings.board_with_state_pool(sum(sizes)) if sizes else settings.board,
         settings.algorithm,
@@ -182,7 +183,7 @@ def _advice(error: ShortageError, settings: Settings) -> str:
     return f"\nThese may also need less: {', '.join(advice)}."
 
 
-def _subjects(models: Sequence[StrPath], settings: Settings) -> list[Subject]:
+def _subjects(models: Sequence[StrPath], settings: Settings) -> list[ScheduledModel]:
     paths = [Path(model) for model in models]
     if not paths:
         raise InputError("name at least one model file")
@@ -193,7 +194,9 @@ def _subjects(models: Sequence[StrPath], settings: Settings) -> list[Subject]:
     name, count = Counter(map(str.lower, names)).most_common(1)[0]
     if count > 1:
         raise InputError(f"{count} models would be called {name!r} in C; rename the files")
-    subjects = [Subject(name, path, settings) for name, path in zip(names, paths, strict=True)]
+    subjects = [
+        PreparedModel(name, path, settings) for name, path in zip(names, paths, strict=True)
+    ]
 
     graphs = [subject.original for subject in subjects]
     operators = [operator for graph in graphs for operator in graph.walk()]
@@ -201,7 +204,7 @@ def _subjects(models: Sequence[StrPath], settings: Settings) -> list[Subject]:
     if len(set(map(identifier, customs))) < len(customs):
         raise InputError(f"some of the custom operators {customs} have the same name in C")
     for place in settings.places:
-        settings.roster.name(place.device)
+        settings.devices.name(place.device)
     require_matches(settings.places, [operator.source for operator in operators])
     inputs = [tensor.name for graph in graphs for tensor in graph.inputs]
     unknown = [op for op in operators if isinstance(op.operation, Custom | Opaque)]
@@ -219,4 +222,4 @@ def _subjects(models: Sequence[StrPath], settings: Settings) -> list[Subject]:
     ):
         if missing := [name for name in wanted if name not in known]:
             raise InputError(unknown_name(what, missing[0], known))
-    return subjects
+    return [ScheduledModel(subject, settings) for subject in subjects]

@@ -14,16 +14,16 @@ from snugfit.codegen import cmake
 from snugfit.codegen.templating import MARK, Templates
 from snugfit.errors import InputError
 from snugfit.ir.plan import PlannedModels
-from snugfit.output import Kind, Transaction
+from snugfit.output import FileKind, Transaction
 
 # They describe the latest compile. Libraries that share a folder each have a named copy too.
 _REPORTS = ("plan.json", "report.html")
-_KINDS = {".json": Kind.PLAN, ".html": Kind.REPORT}
+_KINDS = {".json": FileKind.PLAN, ".html": FileKind.REPORT}
 
 
 @dataclass(frozen=True)
 class _Library:
-    target: cmake.Target
+    target: cmake.CMakeTarget
     models: frozenset[str]
 
     @property
@@ -76,7 +76,7 @@ def write_library(folder: Path, plan: PlannedModels, files: Mapping[str, str]) -
     return stale
 
 
-def _listed_in(path: Path) -> dict[str, cmake.Target]:
+def _listed_in(path: Path) -> dict[str, cmake.CMakeTarget]:
     text = _generated(path)
     if text and cmake.is_edited(text):
         raise InputError(
@@ -87,7 +87,7 @@ def _listed_in(path: Path) -> dict[str, cmake.Target]:
     return cmake.parse(text)
 
 
-def _libraries_in(folder: Path, listed: Mapping[str, cmake.Target]) -> Iterator[_Library]:
+def _libraries_in(folder: Path, listed: Mapping[str, cmake.CMakeTarget]) -> Iterator[_Library]:
     """A library's main source includes the header of each model, and then that of the kernels.
 
     It is still a library once the user has edited it, say to put a licence above the banner.
@@ -100,7 +100,7 @@ def _libraries_in(folder: Path, listed: Mapping[str, cmake.Target]) -> Iterator[
             start, found, _ = text.partition(f'#include "{name}_kernels.h"')
             if name in listed or (found and MARK in start):
                 models = re.findall(r'^#include "(\w+)\.h"', start, re.MULTILINE)
-                yield _Library(listed.get(name, cmake.Target(name, ())), frozenset(models))
+                yield _Library(listed.get(name, cmake.CMakeTarget(name, ())), frozenset(models))
 
 
 def _require_apart(new: _Library, neighbour: _Library, folder: Path) -> None:
@@ -138,5 +138,5 @@ def _reading(path: Path) -> Iterator[None]:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
 
 
-def _kind(name: str) -> Kind:
-    return _KINDS.get(Path(name).suffix, Kind.SOURCE)
+def _kind(name: str) -> FileKind:
+    return _KINDS.get(Path(name).suffix, FileKind.SOURCE)

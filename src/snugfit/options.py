@@ -14,8 +14,8 @@ from snugfit.backends import Backend, backend_for
 from snugfit.backends.cpu.families import CPUS, cpu_named, usual_spelling
 from snugfit.board import Board, Device, Pool, find_board
 from snugfit.board.model import canonical
-from snugfit.devices.patterns import Place
-from snugfit.devices.roster import Roster
+from snugfit.devices.board_devices import BoardDevices
+from snugfit.devices.patterns import DevicePattern
 from snugfit.errors import InputError, unknown_name
 from snugfit.frontends import Request
 from snugfit.frontends.limits import MAX_TENSOR_SIZE, check_limit
@@ -75,7 +75,7 @@ class Settings:
     io: Io
     keep_inputs: tuple[str, ...]
     pins: Mapping[str, str]
-    places: tuple[Place, ...]
+    places: tuple[DevicePattern, ...]
     stream_input: bool
     request: Request
     state: Mapping[str, str]
@@ -92,8 +92,8 @@ class Settings:
         return {d.name: backend_for(d, self.board, self.cpu.name, frugal) for d in devices}
 
     @cached_property
-    def roster(self) -> Roster:
-        return Roster(self.backends, self.cpu.name)
+    def devices(self) -> BoardDevices:
+        return BoardDevices(self.backends, self.cpu.name)
 
     def board_with_state_pool(self, size: int) -> Board:
         """The state pool takes its share of the limit on RAM before the others."""
@@ -124,7 +124,10 @@ def settle(options: Options) -> Settings:
         _choose(Io, "--io", options.get("io", "pool")),
         _names(options.get("keep_inputs", ())),
         {tensor: board.pool(pool).name for tensor, pool in options.get("pins", {}).items()},
-        tuple(Place(text, _virtual(device)) for text, device in options.get("place", {}).items()),
+        tuple(
+            DevicePattern(text, _virtual(device))
+            for text, device in options.get("place", {}).items()
+        ),
         options.get("stream_input", False),
         Request(
             {name: _shape(shape) for name, shape in options.get("shapes", {}).items()},

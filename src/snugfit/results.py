@@ -8,7 +8,7 @@ from snugfit import report
 from snugfit.ir.plan import PlannedModels
 from snugfit.library_folder import write_library
 from snugfit.options import StrPath
-from snugfit.output import Kind, Transaction
+from snugfit.output import FileKind, Transaction
 
 
 class Plan(PlannedModels):
@@ -91,7 +91,7 @@ class TflmModel:
     def write(self, path: StrPath) -> None:
         """Replaces no file but an earlier result of this kind."""
         with Transaction(model.path for model in self.plan.models) as transaction:
-            transaction.claim(Path(path), Kind.TFLM_MODEL)
+            transaction.claim(Path(path), FileKind.TFLM_MODEL)
             transaction.commit({Path(path): self.content})
 
 

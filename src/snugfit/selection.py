@@ -19,7 +19,7 @@ _Schedules = Mapping[str, Partition]  # by the model's name
 
 
 @dataclass(frozen=True)
-class Choice:
+class PlacedSchedules:
     schedules: _Schedules
     layout: Layout
 
@@ -30,7 +30,7 @@ class _Miss:
     error: ShortageError
 
 
-def choose(schedulers: Mapping[str, Scheduler], planner: Planner, goal: Goal) -> Choice:
+def choose(schedulers: Mapping[str, Scheduler], planner: Planner, goal: Goal) -> PlacedSchedules:
     """Ranking always counts its work. Only the winner is searched by the clock."""
     counted = replace(planner, time_limit=None)
     alone = [_Trials(name, counted, {}).best(each, goal) for name, each in schedulers.items()]
@@ -38,7 +38,7 @@ def choose(schedulers: Mapping[str, Scheduler], planner: Planner, goal: Goal) ->
     if len(alone) > 1:
         together = {name: found for each in alone for name, found in each.schedules.items()}
         best = _place(together, counted)
-        if isinstance(best, _Miss) and all(isinstance(each, Choice) for each in alone):
+        if isinstance(best, _Miss) and all(isinstance(each, PlacedSchedules) for each in alone):
             best = _make_room(schedulers, counted, goal)
     if planner.time_limit is not None:
         best = min(_place(best.schedules, planner), best, key=_fit_then_size)
@@ -47,10 +47,10 @@ def choose(schedulers: Mapping[str, Scheduler], planner: Planner, goal: Goal) ->
     return best
 
 
-def trade_off(name: str, scheduler: Scheduler, planner: Planner) -> list[Choice]:
+def trade_off(name: str, scheduler: Scheduler, planner: Planner) -> list[PlacedSchedules]:
     """The schedules that fit and that no other beats in both RAM and speed, fastest first."""
     trials = _Trials(name, replace(planner, time_limit=None), {})
-    choices: list[Choice] = []
+    choices: list[PlacedSchedules] = []
     for schedule in scheduler.frontier(scheduler.fastest.peak):
         choice = min(trials.fitting([schedule]), key=_ram, default=None)
         if choice and (not choices or _ram(choice) < _ram(choices[-1])):
@@ -60,7 +60,9 @@ def trade_off(name: str, scheduler: Scheduler, planner: Planner) -> list[Choice]
     return choices
 
 
-def _make_room(schedulers: Mapping[str, Scheduler], planner: Planner, goal: Goal) -> Choice | _Miss:
+def _make_room(
+    schedulers: Mapping[str, Scheduler], planner: Planner, goal: Goal
+) -> PlacedSchedules | _Miss:
     """Models that fit alone may not fit beside each other's state.
 
     All start at their smallest, and then each in turn takes what the others leave.
@@ -68,9 +70,9 @@ def _make_room(schedulers: Mapping[str, Scheduler], planner: Planner, goal: Goal
     smallest = {n: trade_off(n, each, planner)[-1].schedules[n] for n, each in schedulers.items()}
     best = _place(smallest, planner)
     for name, scheduler in schedulers.items():
-        if isinstance(best, Choice):
+        if isinstance(best, PlacedSchedules):
             better = _Trials(name, planner, best.schedules).best(scheduler, goal)
-            best = better if isinstance(better, Choice) else best
+            best = better if isinstance(better, PlacedSchedules) else best
     return best
 
 
@@ -84,20 +86,20 @@ class _Trials:
         self._tried: set[Partition] = set()
         self._misses: list[_Miss] = []
 
-    def best(self, scheduler: Scheduler, goal: Goal) -> Choice | _Miss:
+    def best(self, scheduler: Scheduler, goal: Goal) -> PlacedSchedules | _Miss:
         if goal is Goal.RAM:
             return self._smallest(scheduler) or self.nearest_miss()
         fastest_first = chain([scheduler.fastest], _smaller(scheduler, self._planner))
         return self._first_to_fit(fastest_first) or self.nearest_miss()
 
-    def fitting(self, schedules: Iterable[Partition]) -> Iterator[Choice]:
+    def fitting(self, schedules: Iterable[Partition]) -> Iterator[PlacedSchedules]:
         for schedule in schedules:
             yield from filter(None, map(self._try, schedule.orientations()))
 
     def nearest_miss(self) -> _Miss:
         return min(self._misses, key=lambda miss: miss.error.missing)
 
-    def _smallest(self, scheduler: Scheduler) -> Choice | None:
+    def _smallest(self, scheduler: Scheduler) -> PlacedSchedules | None:
         choices = list(self.fitting([scheduler.fastest]))
         estimate = scheduler.frugal().peak
         limits = (int(estimate * slack) for slack in _SLACKS)
@@ -110,24 +112,24 @@ class _Trials:
             scheduler.frontier(estimate)
         )
 
-    def _first_to_fit(self, schedules: Iterable[Partition]) -> Choice | None:
+    def _first_to_fit(self, schedules: Iterable[Partition]) -> PlacedSchedules | None:
         return next(self.fitting(schedules), None)
 
-    def _try(self, schedule: Partition) -> Choice | None:
+    def _try(self, schedule: Partition) -> PlacedSchedules | None:
         if schedule in self._tried:
             return None
         self._tried.add(schedule)
         outcome = _place({**self._company, self._name: schedule}, self._planner)
-        if isinstance(outcome, Choice):
+        if isinstance(outcome, PlacedSchedules):
             return outcome
         self._misses.append(outcome)
         return None
 
 
-def _place(schedules: _Schedules, planner: Planner) -> Choice | _Miss:
+def _place(schedules: _Schedules, planner: Planner) -> PlacedSchedules | _Miss:
     program = Program(tuple(assemble(name, schedule) for name, schedule in schedules.items()))
     try:
-        return Choice(schedules, planner.place(program))
+        return PlacedSchedules(schedules, planner.place(program))
     except ShortageError as error:
         if error.kind is PoolKind.CONSTANT:  # which no schedule changes
             raise
@@ -143,9 +145,11 @@ def _smaller(scheduler: Scheduler, planner: Planner) -> Iterator[Partition]:
     yield from sorted([*near, scheduler.within(room)], key=lambda schedule: schedule.instructions)
 
 
-def _ram(choice: Choice) -> int:
+def _ram(choice: PlacedSchedules) -> int:
     return choice.layout.workspace
 
 
-def _fit_then_size(outcome: Choice | _Miss) -> tuple[int, int]:
-    return (0, _ram(outcome)) if isinstance(outcome, Choice) else (1, outcome.error.missing)
+def _fit_then_size(outcome: PlacedSchedules | _Miss) -> tuple[int, int]:
+    return (
+        (0, _ram(outcome)) if isinstance(outcome, PlacedSchedules) else (1, outcome.error.missing)
+    )

@@ -9,10 +9,11 @@ import math
 import subprocess
 from collections.abc import Mapping, Sequence
 from importlib.resources import files
+from pathlib import Path
 
 import numpy as np
 
-from snugfit.backends.cpu import lower
+from snugfit.backends.cpu.backend import lower
 from snugfit.board import Device
 from snugfit.frontends.request import Request
 from snugfit.frontends.tflite import read_tflite
@@ -20,7 +21,8 @@ from snugfit.ir.buffer import Access, Buffer
 from snugfit.passes.padding import fold_padding
 from tests.support.reference import random_inputs, run_tflm
 
-KERNELS = files("snugfit.backends.cpu") / "kernels"
+KERNELS = Path(str(files("snugfit.backends.cpu")))
+KERNEL_FILES = {path.name: path for path in sorted(KERNELS.rglob("*.c"))}
 FLAGS = ["-std=c99", "-Wall", "-Wextra", "-Werror", "-Wvla", "-pedantic", "-shared", "-fPIC"]
 MARGIN = 32
 LONGEST_BAND = 4
@@ -121,7 +123,7 @@ class _Machine:
         launches = [each for task in tasks for each in (*task.setup, *task.launches, *task.finish)]
         assert not [launch.kernel.name for launch in launches if launch.kernel.file is None]
         sources = sorted({launch.kernel.file for launch in launches})
-        lines = ["#include <math.h>", *(f'#include "{name}"' for name in sources)]
+        lines = ["#include <math.h>", *(f'#include "{KERNEL_FILES[name]}"' for name in sources)]
         self.tables = {}
         for launch in launches:
             for banded in (False, True):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import snugfit
-from snugfit.ir.buffer import Kind
+from snugfit.ir.buffer import BufferKind
 from tests.backends import weighted_layers
 from tests.backends.any_schedule import (
     assert_matches_tflm,
@@ -270,7 +270,7 @@ def test_fully_connected_takes_off_a_weight_zero_point(cpu, tmp_path):
 
 def scratch_size(net, cpu):
     operands = last_task(net, cpu).launches[0].operands
-    return sum(operand.extent for operand in operands if operand.buffer.kind is Kind.SCRATCH)
+    return sum(operand.extent for operand in operands if operand.buffer.kind is BufferKind.SCRATCH)
 
 
 @in_every_family

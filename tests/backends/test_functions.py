@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import snugfit
-from snugfit.ir.operations import Cast, Clamp, Convert, Function, Unary
+from snugfit.ir.operations import Cast, Clamp, Convert, Unary, UnaryFunction
 from snugfit.ir.tensor import Quantization
 from tests.backends.any_schedule import refusal
 from tests.backends.meanings import UNARY
@@ -116,22 +116,22 @@ def test_functions_that_tflite_lacks(tmp_path):
     operations, x = Operations(), np.linspace(-100, 100, 801, dtype=np.float32)
     exact = x.astype(float)
     for unary, expected in [
-        (Unary(Function.ERF), list(map(math.erf, exact))),
-        (Unary(Function.SOFTPLUS, clamp=Clamp(high=99)), np.log1p(np.exp(exact)).clip(max=99)),
-        (Unary(Function.ELU, alpha=0.3), np.where(x < 0, 0.3 * (np.exp(exact) - 1), x)),
+        (Unary(UnaryFunction.ERF), list(map(math.erf, exact))),
+        (Unary(UnaryFunction.SOFTPLUS, clamp=Clamp(high=99)), np.log1p(np.exp(exact)).clip(max=99)),
+        (Unary(UnaryFunction.ELU, alpha=0.3), np.where(x < 0, 0.3 * (np.exp(exact) - 1), x)),
     ]:
         operations.add(unary, [x], np.float32(expected))
     for dtype in ("int8", "uint16", "int64"):
         n = np.arange(-11, 12).astype(dtype)
-        operations.add(Unary(Function.IDENTITY, clamp=Clamp(2, 7)), [n], n.clip(2, 7))
-        operations.add(Unary(Function.SQUARE), [n], n * n)
-        operations.add(Unary(Function.SIGN), [n], np.sign(n))
-        operations.add(Unary(Function.ABS), [n], np.abs(n))
+        operations.add(Unary(UnaryFunction.IDENTITY, clamp=Clamp(2, 7)), [n], n.clip(2, 7))
+        operations.add(Unary(UnaryFunction.SQUARE), [n], n * n)
+        operations.add(Unary(UnaryFunction.SIGN), [n], np.sign(n))
+        operations.add(Unary(UnaryFunction.ABS), [n], np.abs(n))
     # A logistic function whose output has another scale than TFLite's.
     steps = every_value("int8")
     expected = np.round(20 / (1 + np.exp(-(steps - 3.0) / 20))) + 3
     operations.add(
-        Unary(Function.LOGISTIC), [steps], np.int8(expected), Quantization((0.05,), (3,))
+        Unary(UnaryFunction.LOGISTIC), [steps], np.int8(expected), Quantization((0.05,), (3,))
     )
     operations.assert_as_expected(tmp_path)
 

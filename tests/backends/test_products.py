@@ -7,7 +7,7 @@ import pytest
 
 import snugfit
 from snugfit.errors import InputError
-from snugfit.ir.buffer import Access, Kind
+from snugfit.ir.buffer import Access, BufferKind
 from snugfit.ir.operations import TransposedConvolution, Window
 from snugfit.ir.tensor import DType, Tensor
 from tests.backends import weighted_layers as layers
@@ -176,7 +176,7 @@ def test_a_transposed_convolution_needs_two_rows_and_no_scratch():
     net.operator("TRANSPOSE_CONV", inputs, [y], "TransposeConvOptions", StrideH=2, StrideW=2)
     (launch,) = last_task(net).launches
     assert launch.operands[0].rows.touched(range(7, 8)) == range(3, 5)
-    assert all(operand.buffer.kind is not Kind.SCRATCH for operand in launch.operands)
+    assert all(operand.buffer.kind is not BufferKind.SCRATCH for operand in launch.operands)
 
 
 @pytest.mark.needs_tflm

@@ -10,7 +10,7 @@ import tflite
 
 import snugfit
 from snugfit.errors import InputError
-from snugfit.ir.buffer import Kind
+from snugfit.ir.buffer import BufferKind
 from snugfit.ir.operations import Cell, Recurrent
 from snugfit.ir.tensor import DType, Tensor
 from tests.backends import weighted_layers as layers
@@ -119,7 +119,7 @@ def test_no_scratch():
         add(net, *types)
         (launch,) = last_task(net).launches
         assert launch.kernel.file
-        assert all(operand.buffer.kind is not Kind.SCRATCH for operand in launch.operands)
+        assert all(operand.buffer.kind is not BufferKind.SCRATCH for operand in launch.operands)
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 import pytest
 
-from snugfit.ir.operations import ArgExtreme, Margin, Pool, Reduce, Statistic, Window
+from snugfit.ir.operations import ArgExtreme, Margin, Pooling, Reduce, Statistic, Window
 from snugfit.ir.tensor import Quantization
 from tests.backends.any_schedule import refusal
 from tests.backends.side_by_side import QUANTIZED, Bench, Operations, random_values
@@ -164,7 +164,7 @@ def test_dilated_and_overhanging_windows(tmp_path):
             # The last window begins inside the image, and may end beyond it and its zeros.
             counts.append((length - 1 + pad) // window.stride + 1)
             margins += [pad, 1] if random.integers(2) else [0, 0]
-        pool = Pool(statistic, *windows, zeros=Margin(*margins))
+        pool = Pooling(statistic, *windows, zeros=Margin(*margins))
         results = pooled(image, pool, (1, *counts, 3))
         if dtype == "float32":
             operations.add(pool, [image], results.astype(dtype))

@@ -65,8 +65,8 @@ int main(void) {
 """)
 
 MISALIGNED = """
-#include "dsp.h"
-#include "helium.h"
+#include "primitives/dsp.h"
+#include "primitives/helium.h"
 
 int main(void) {
   static const uint32_t table[16];

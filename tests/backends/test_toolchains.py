@@ -14,11 +14,9 @@ from snugfit.verification.expectation import expect
 from snugfit.verification.judgement import judge
 from snugfit.verification.references import TFLM
 from snugfit.verification.targets import RUNTIME, STRICT, CortexM, Host, target_named
-from tests.backends.any_schedule import KERNELS
+from tests.backends.any_schedule import KERNEL_FILES, KERNELS
 from tests.support.builds import builds
 from tests.support.tflite_builder import Network
-
-KERNEL_FILES = sorted(Path(str(KERNELS)).rglob("*.c"))
 
 
 @dataclass(frozen=True)
@@ -115,7 +113,7 @@ def test_a_streamed_network_is_right_with_clang_on_the_host(network, cpu):
 
 def test_each_kernel_compiles_alone():
     command = ["cc", *STRICT, "-pedantic", "-fsyntax-only", f"-I{KERNELS}"]
-    subprocess.run([*command, *KERNEL_FILES], check=True)
+    subprocess.run([*command, *KERNEL_FILES.values()], check=True)
 
 
 @pytest.mark.parametrize(
@@ -137,14 +135,16 @@ def test_each_kernel_compiles_alone():
 )
 def test_all_kernels_compile_together_without_a_warning(build, tmp_path):
     source = tmp_path / "kernels.c"
-    source.write_text("".join(f'#include "{path}"\n' for path in KERNEL_FILES))
+    source.write_text("".join(f'#include "{path}"\n' for path in KERNEL_FILES.values()))
     assert target_of(build).compile(source, tmp_path / "kernels.o", f"-I{KERNELS}").stat().st_size
 
 
 @pytest.mark.needs_arm
 @pytest.mark.needs_clang
 def test_clang_builds_an_add_for_a_core_that_cannot_saturate(tmp_path):
-    assert target_of("clang cortex-m23").compile(KERNELS / "blend_int8.c", tmp_path / "add.o")
+    assert target_of("clang cortex-m23").compile(
+        KERNEL_FILES["blend_int8.c"], tmp_path / "add.o", f"-I{KERNELS}"
+    )
 
 
 @pytest.mark.parametrize(
@@ -156,7 +156,9 @@ def test_clang_builds_an_add_for_a_core_that_cannot_saturate(tmp_path):
 )
 def test_no_word_is_loaded_by_a_call(build, tmp_path):
     for name in ("pointwise_int8_dsp", "depthwise_int8_dsp", "pool_int8"):
-        built = target_of(build).compile(KERNELS / f"{name}.c", tmp_path / "kernel.o")
+        built = target_of(build).compile(
+            KERNEL_FILES[f"{name}.c"], tmp_path / "kernel.o", f"-I{KERNELS}"
+        )
         assert b"memcpy" not in built.read_bytes(), name
 
 

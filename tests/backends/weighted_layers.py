@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import tflite
 
-from snugfit.backends.cpu import lower
+from snugfit.backends.cpu.backend import lower
 from snugfit.board import Device
 from snugfit.ir.buffer import Buffer
 from snugfit.ir.graph import Operator, Source

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from snugfit.checker.memory import Bytes, Memory
+from snugfit.checker.memory import Bytes, SymbolicMemory
 
 SIZE = 24
 
@@ -36,6 +36,6 @@ def run(choose, memory, cells, depth):
 @pytest.mark.parametrize("depth", [1, 4])
 def test_what_is_known_after_nested_paths(depth):
     for seed in range(300):
-        memory = Memory()
+        memory = SymbolicMemory()
         memory.store(Bytes("pool", 0, SIZE), {"a": 0, "b": 0})
         run(random.Random(seed), memory, [{"a": 0, "b": 0}] * SIZE, depth)

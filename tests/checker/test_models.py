@@ -9,7 +9,7 @@ import snugfit
 from snugfit.board import Board, Device, Pool
 from snugfit.checker import check
 from snugfit.errors import UnsafePlanError
-from snugfit.ir.buffer import Access, Buffer, Kind, Operand, Reach, Rows
+from snugfit.ir.buffer import Access, Buffer, BufferKind, Operand, Reach, Rows
 from snugfit.ir.launch import Kernel, Launch, Stream
 from snugfit.ir.program import Address, Allocate, Entry, Function, Program
 from snugfit.planner import Planner
@@ -84,7 +84,7 @@ def test_a_tensor_in_flash(whole):
 
 
 def test_different_constants_in_the_same_bytes(whole):
-    first, *others = (b for b in whole.program.addresses if b.kind is Kind.CONSTANT)
+    first, *others = (b for b in whole.program.addresses if b.kind is BufferKind.CONSTANT)
     second = next(b for b in others if b.data != first.data)
     refused(moved(whole, second, whole.program.addresses[first]), "overlap, but differ")
 
@@ -188,7 +188,7 @@ def really_works(layout):
         calls = statement.calls() if isinstance(statement, Stream) else []
         calls = [(statement, range(statement.height))] if isinstance(statement, Launch) else calls
         for launch, rows in calls:
-            operands = [o for o in launch.operands if o.buffer.kind is not Kind.CONSTANT]
+            operands = [o for o in launch.operands if o.buffer.kind is not BufferKind.CONSTANT]
             used = [
                 {a: b for span in o.spans(rows) for a, b in cells(o.buffer, *span).items()}
                 for o in operands
@@ -210,7 +210,7 @@ def test_the_verdict_is_that_of_a_run_byte_by_byte(tmp_path):
         path = random_network(seed, most_rows=12).save(tmp_path / "m.tflite")
         layout = snugfit.plan(path, without=["views", "in-place"]).layout
         choose = random.Random(seed)
-        buffers = [b for b in layout.program.addresses if b.kind is not Kind.CONSTANT]
+        buffers = [b for b in layout.program.addresses if b.kind is not BufferKind.CONSTANT]
         for buffer in choose.choices(buffers, k=4):
             offset = layout.program.addresses[buffer].offset
             offset = max(offset + 4 * choose.choice([-16, -1, 1, 16, layout.ram // 8]), 0)

@@ -5,8 +5,8 @@ from dataclasses import replace
 import pytest
 
 from snugfit.devices import VirtualDevice
-from snugfit.devices.patterns import Place
-from snugfit.devices.placement import place
+from snugfit.devices.assignment import assign_devices
+from snugfit.devices.patterns import DevicePattern
 from snugfit.devices.routing import route
 from snugfit.errors import InputError
 from snugfit.ir import operations as ops
@@ -23,18 +23,18 @@ from tests.devices.toys import (
     function,
     looping,
     outline,
-    roster,
+    toy_devices,
     where,
 )
 
-SPLIT = roster("cpu dsp", near="cpu", far="dsp")
+SPLIT = toy_devices("cpu dsp", near="cpu", far="dsp")
 
 
 def planned(graph, devices=SPLIT, **places):
     """Also confirms that planning again changes nothing."""
-    chosen = [Place(pattern, device) for pattern, device in places.items()]
-    once = route(place(graph, devices, chosen).graph, devices, {}).graph
-    twice = route(place(once, devices, chosen).graph, devices, {}).graph
+    chosen = [DevicePattern(pattern, device) for pattern, device in places.items()]
+    once = route(assign_devices(graph, devices, chosen).graph, devices, {}).graph
+    twice = route(assign_devices(once, devices, chosen).graph, devices, {}).graph
     assert outline(twice) == outline(once)
     assert all(op.device and not isinstance(op.operation, ops.OnDevice) for op in once.walk())
     return once
@@ -48,7 +48,7 @@ def test_what_stays_open_is_on_the_host():
 
 def test_each_operator_goes_to_the_first_accelerator_that_takes_it():
     graph = function(lambda s, x: s.add("d", s.mul("c", s.mul("b", s.add("a", x)), type="CPU")))
-    placement = place(graph, roster("cpu dsp npu gpu"))
+    placement = assign_devices(graph, toy_devices("cpu dsp npu gpu"))
     assert where(placement.graph) == {"a": "npu", "b": "gpu", "c": "cpu", "d": "npu"}
     reasons = [assignment.reason for assignment in placement.assignments]
     assert reasons == ["", "", "npu: it only adds; gpu: it is the CPU's", ""]
@@ -73,18 +73,18 @@ def test_a_hints_flags_choose_the_sides_that_it_fixes(body, result):
 
 def test_a_hint_spreads_no_further_than_the_device_takes():
     graph = function(lambda s, x: s.hint("h", s.add("c", s.mul("b", s.add("a", x))), NPU))
-    assert where(planned(graph, roster("cpu npu"))) == {"a": "npu", "b": "cpu", "c": "npu"}
+    assert where(planned(graph, toy_devices("cpu npu"))) == {"a": "npu", "b": "cpu", "c": "npu"}
 
 
 def test_a_hint_for_a_device_that_refuses_is_an_error():
     graph = function(lambda s, x: s.hint("h", s.mul("b", x), NPU))
     with pytest.raises(InputError, match=r"'h'.* puts .*'b'.* on 'npu'.*it only adds"):
-        place(graph, roster("cpu npu"))
+        assign_devices(graph, toy_devices("cpu npu"))
 
 
 def test_a_hint_for_an_undeclared_device_is_an_error():
     with pytest.raises(InputError, match="no device with id 'npu'"):
-        place(function(lambda s, x: s.hint("h", x, NPU)), SPLIT)
+        assign_devices(function(lambda s, x: s.hint("h", x, NPU)), SPLIT)
 
 
 def test_a_hinted_input_that_is_an_output_still_gets_its_own_producer():
@@ -103,7 +103,7 @@ def test_a_copy_fixes_both_of_its_sides():
 def test_a_copy_to_the_same_device_disappears():
     same = VirtualDevice(target="cortex-m4")
     graph = function(lambda s, x: s.add("b", s.copy("c", s.add("a", x), DSP, same)))
-    graph = planned(graph, roster("cpu dsp"))
+    graph = planned(graph, toy_devices("cpu dsp"))
     assert where(graph) == {"a": "dsp", "b": "dsp"}
     assert not crossings(graph)
 
@@ -134,13 +134,13 @@ def test_a_conflict_names_both_annotations_and_the_value():
     first, second = pair(s)
     graph = s.graph(s.hint("one", first, DSP), s.hint("other", second, CPU))
     with pytest.raises(InputError, match=r"'one'.* wants 'second' on .*'dsp'.*'other'.*'cpu'"):
-        place(graph, SPLIT)
+        assign_devices(graph, SPLIT)
 
 
 def test_a_place_can_conflict_with_a_copy():
     graph = function(lambda s, x: s.copy("c", s.add("a", x), CPU, DSP))
     with pytest.raises(InputError, match=r"--place 'a' wants 'a' on .*'dsp'.*'c'.*'cpu'"):
-        place(graph, SPLIT, [Place("a", DSP)])
+        assign_devices(graph, SPLIT, [DevicePattern("a", DSP)])
 
 
 def test_two_scopes_for_one_value_conflict():
@@ -148,7 +148,7 @@ def test_two_scopes_for_one_value_conflict():
     value = s.add("value", s.input("x"))
     graph = s.graph(*(s.hint(scope, value, VirtualDevice(scope=scope)) for scope in "ab"))
     with pytest.raises(InputError, match=r"wants 'value' on \(scope 'a'\).*\(scope 'b'\)"):
-        place(graph, SPLIT)
+        assign_devices(graph, SPLIT)
 
 
 def test_a_value_demanded_on_two_devices_is_copied():
@@ -221,7 +221,7 @@ def test_a_signature_binds_callers_and_leaves_open_positions_free():
     signature = Signature((DSP, OPEN), (OPEN, DSP))
     s.many(ops.Custom("kernel"), [bound, free], outputs, signature=signature)
     graph = s.graph(s.add("follows", outputs[0]), s.add("led", outputs[1]))
-    devices = where(planned(graph, roster("cpu dsp", near="cpu", both="cpu dsp")))
+    devices = where(planned(graph, toy_devices("cpu dsp", near="cpu", both="cpu dsp")))
     assert {name for name, device in devices.items() if device == "dsp"} == {"bound", "led"}
 
 
@@ -229,6 +229,6 @@ def test_an_argument_that_is_fixed_elsewhere_is_copied_for_a_signature():
     s = Sketch()
     argument = s.add("argument", s.input("x"))
     result = s.op("kernel", ops.Custom("kernel"), argument, signature=Signature((DSP,), (OPEN,)))
-    devices = roster("cpu dsp third", both="cpu dsp", own="third cpu")
+    devices = toy_devices("cpu dsp third", both="cpu dsp", own="third cpu")
     graph = planned(s.graph(result), devices, argument=VirtualDevice(id="third"))
     assert crossings(graph) == [("third", "dsp")]

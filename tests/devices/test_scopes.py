@@ -5,19 +5,19 @@ import pytest
 
 import snugfit
 from snugfit.devices import VirtualDevice
-from snugfit.devices.placement import place
+from snugfit.devices.assignment import assign_devices
 from snugfit.devices.routing import route
 from snugfit.ir import operations as ops
 from snugfit.ir.plan import ScopeCopies
 from snugfit.ir.virtual_device import Signature
-from tests.devices.toys import GPU, Sketch, board, copies, function, outline, roster
+from tests.devices.toys import GPU, Sketch, board, copies, function, outline, toy_devices
 
-SHARED = roster("cpu gpu")
-SPLIT = roster("cpu gpu", near="cpu", far="gpu")
+SHARED = toy_devices("cpu gpu")
+SPLIT = toy_devices("cpu gpu", near="cpu", far="gpu")
 
 
 def routed(graph, devices=SHARED, pins=None):
-    once = route(place(graph, devices).graph, devices, pins or {})
+    once = route(assign_devices(graph, devices).graph, devices, pins or {})
     assert outline(route(once.graph, devices, pins or {}).graph) == outline(once.graph)
     assert all(tensor.scope == "global" for tensor in once.graph.inputs + once.graph.outputs)
     return once
@@ -110,7 +110,7 @@ def test_a_scope_reaches_another_device_through_the_global_one():
     s = Sketch()
     value = s.add("value", s.input("x"))
     readers = [s.add(n, value, type="READ:a,a", device=n[:-1]) for n in ("gpu_", "gpu-", "gpu2_")]
-    routing = routed(s.graph(*readers), roster("cpu gpu gpu2"))
+    routing = routed(s.graph(*readers), toy_devices("cpu gpu gpu2"))
     assert changes(routing) == [("a", "global"), ("global", "a")]
     assert [op.device for op in copies(routing.graph)] == ["gpu", "gpu2"]
 

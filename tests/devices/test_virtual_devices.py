@@ -2,7 +2,7 @@ import pytest
 
 from snugfit.devices import VirtualDevice
 from snugfit.errors import InputError
-from tests.devices.toys import roster
+from tests.devices.toys import toy_devices
 
 
 def test_joining_merges_fields():
@@ -27,18 +27,18 @@ def test_defaulting_takes_a_target_only_from_the_same_type():
 
 
 def test_equal_devices_are_the_same_however_they_were_made():
-    devices = roster("cpu dsp npu")
+    devices = toy_devices("cpu dsp npu")
     spellings = [
         VirtualDevice(id="DSP"),
         VirtualDevice(target="Cortex_M4"),
         VirtualDevice(type="CPU").join(VirtualDevice(target="cortex-m4")),
-        roster("cpu dsp").virtual["dsp"],
+        toy_devices("cpu dsp").virtual["dsp"],
     ]
     assert {devices.canonical(each) for each in spellings} == {devices.virtual["dsp"]}
 
 
 def test_a_bare_type_gets_its_first_device_and_the_host_comes_first():
-    devices = roster("dsp gpu2 cpu gpu")
+    devices = toy_devices("dsp gpu2 cpu gpu")
     assert devices.name(VirtualDevice(type="gpu")) == "gpu2"
     assert devices.name(VirtualDevice(type="cpu")) == devices.name(VirtualDevice()) == "cpu"
     with pytest.raises(InputError, match=r"no device with type 'npu'.*gpu \(toy-gpu\)"):
@@ -46,4 +46,4 @@ def test_a_bare_type_gets_its_first_device_and_the_host_comes_first():
 
 
 def test_a_scope_alone_leaves_the_device_open():
-    assert roster("cpu gpu").canonical(VirtualDevice(scope="a")) == VirtualDevice(scope="a")
+    assert toy_devices("cpu gpu").canonical(VirtualDevice(scope="a")) == VirtualDevice(scope="a")

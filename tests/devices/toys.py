@@ -6,11 +6,11 @@ from itertools import count
 import numpy as np
 
 from snugfit.backends import Backend, backend_for
-from snugfit.backends.cpu import lower
+from snugfit.backends.cpu.backend import lower
 from snugfit.backends.dma import firmware_copy
 from snugfit.board import Board, Device, Pool
 from snugfit.devices import VirtualDevice
-from snugfit.devices.roster import Roster
+from snugfit.devices.board_devices import BoardDevices
 from snugfit.ir import operations as ops
 from snugfit.ir.graph import Graph, Operator, Source
 from snugfit.ir.tensor import DType, Tensor
@@ -75,9 +75,9 @@ def board(devices, **pools):
     return Board(declared, workspace or Board.workspace_pools)
 
 
-def roster(devices, **pools):
+def toy_devices(devices, **pools):
     given = board(devices, **pools) if isinstance(devices, str) else devices
-    return Roster({d.name: toy_backend_for(d, given) for d in given.devices}, "cpu")
+    return BoardDevices({d.name: toy_backend_for(d, given) for d in given.devices}, "cpu")
 
 
 class Sketch:

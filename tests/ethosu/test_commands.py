@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 import snugfit
-from snugfit.backends.ethosu.commands import FEATURE_MAPS, Command, touches
+from snugfit.backends.ethosu.commands import FEATURE_MAPS, CommandCode, touches
 from snugfit.backends.ethosu.invocations import invocations
 from snugfit.backends.ethosu.payload import Payload
 from snugfit.board import Device
@@ -49,7 +49,7 @@ def test_codes_are_those_of_velas_tables():
 
     codes = {each.name[7:].lstrip("_"): each.value for each in cmd0}
     codes |= {each.name[8:]: each.value | 0x4000 for each in cmd1}
-    assert all(codes[command.name] == command for command in Command)
+    assert all(codes[command.name] == command for command in CommandCode)
     for name, image in FEATURE_MAPS.items():
         ours = {"REGION": image.region, "PRECISION": image.precision}
         for first, fields in (
@@ -109,7 +109,9 @@ def test_a_region_one_byte_short_is_refused(invocation):
 
 @pytest.mark.parametrize(("region", "complaint"), [(0, "read-only"), (7, "has no buffer")])
 def test_a_stray_write_is_refused(invocation, region, complaint):
-    copy = stream(Command.DMA0_DST_REGION | region << 16, Command.DMA0_LEN, 16, Command.DMA_START)
+    copy = stream(
+        CommandCode.DMA0_DST_REGION | region << 16, CommandCode.DMA0_LEN, 16, CommandCode.DMA_START
+    )
     payload = replace(invocation.payload, commands=copy + invocation.payload.commands)
     with pytest.raises(UnsafePlanError, match=f"writes bytes 0 to 15 of region .*{complaint}"):
         replace(invocation, payload=payload).check()
@@ -126,9 +128,9 @@ def test_a_file_whose_scratch_is_too_small_is_refused(corpus, tmp_path):
 @pytest.mark.parametrize(
     ("commands", "complaint"),
     [
-        (stream(Command.IRQ), "never stop"),
-        (stream(0x7, Command.STOP), "unknown code"),
-        (stream(Command.DMA0_SRC_REGION | 1 << 25, Command.DMA_START), "strided DMA"),
+        (stream(CommandCode.IRQ), "never stop"),
+        (stream(0x7, CommandCode.STOP), "unknown code"),
+        (stream(CommandCode.DMA0_SRC_REGION | 1 << 25, CommandCode.DMA_START), "strided DMA"),
     ],
 )
 def test_commands_that_cannot_be_proved_are_refused(commands, complaint):
@@ -137,7 +139,7 @@ def test_commands_that_cannot_be_proved_are_refused(commands, complaint):
 
 
 def test_a_damaged_payload_is_refused():
-    whole = Payload(0x1807, 0, stream(Command.IRQ, Command.STOP)).to_bytes()
+    whole = Payload(0x1807, 0, stream(CommandCode.IRQ, CommandCode.STOP)).to_bytes()
     for damaged in (*(whole[:size] for size in range(len(whole))), whole * 2, b"COP2" + whole[4:]):
         with pytest.raises(InputError):
             Payload.parse(damaged)

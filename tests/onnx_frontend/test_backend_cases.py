@@ -11,7 +11,7 @@ from onnx import numpy_helper
 from onnx.backend.test.case.node import collect_testcases
 
 import snugfit
-from snugfit.backends import cpu
+from snugfit.backends.cpu import backend as cpu
 from snugfit.board import Device
 from snugfit.errors import InputError
 from snugfit.frontends import read_model

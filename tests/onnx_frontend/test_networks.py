@@ -341,7 +341,7 @@ def test_no_transposes_remain_between_convolutions(name, tmp_path):
         ("nearest", "Transpose Convolution ResizeNearest Convolution Transpose"),
         ("linear", "Transpose Convolution ResizeLinear Convolution Transpose"),
         ("flattened", "Transpose Convolution Reshape FullyConnected"),
-        ("signal", "Reshape Transpose Pad Convolution Pool Transpose Reshape"),
+        ("signal", "Reshape Transpose Pad Convolution Pooling Transpose Reshape"),
         ("half_weights", "FullyConnected"),
         ("computed_weights", "Reshape FullyConnected"),
     ],

@@ -8,7 +8,7 @@ import pytest
 import snugfit
 from snugfit import solver
 from snugfit.report.memory_map.chart import chart_of
-from snugfit.report.memory_map.sharing import Block, Sharing
+from snugfit.report.memory_map.sharing import Rectangle, SharedBytes
 from tests.support.tflite_builder import Network
 
 
@@ -55,8 +55,8 @@ def test_device_memory_is_no_part_of_the_pages_ram(tmp_path):
 def test_shared_bytes_count_once():
     draw = random.Random(0).randrange
     corners = [(draw(20), draw(200)) for _ in range(60)]
-    blocks = [Block(0, t, t + draw(1, 6), low, low + draw(1, 30)) for t, low in corners]
-    assert Sharing(blocks).occupied(25) == [
+    blocks = [Rectangle(0, t, t + draw(1, 6), low, low + draw(1, 30)) for t, low in corners]
+    assert SharedBytes(blocks).occupied(25) == [
         len({byte for b in blocks if b.start <= t < b.end for byte in range(b.low, b.high)})
         for t in range(25)
     ]

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from snugfit.backends import ethosu, opencl
 from snugfit.backends.backend import Backend
-from snugfit.backends.cpu import CpuBackend
+from snugfit.backends.cpu.backend import CpuBackend
 from snugfit.backends.cpu.families import CPUS, usual_spelling
 from snugfit.backends.dma import DmaBackend
 from snugfit.board import Board, Device

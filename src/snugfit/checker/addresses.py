@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from snugfit.board import PoolKind
 from snugfit.errors import UnsafePlanError
-from snugfit.ir.buffer import Buffer, Kind
+from snugfit.ir.buffer import Buffer, BufferKind
 from snugfit.ir.layout import Layout, PoolUse
 from snugfit.ir.program import Address
 
@@ -42,11 +42,11 @@ def _check_pooled(buffer: Buffer, offset: int, use: PoolUse) -> None:
         raise UnsafePlanError(
             f"{buffer.name!r} at {pool.name}+{offset} breaks the pool's alignment, {pool.alignment}"
         )
-    if (buffer.kind is Kind.CONSTANT) != (pool.kind is PoolKind.CONSTANT):
+    if (buffer.kind is BufferKind.CONSTANT) != (pool.kind is PoolKind.CONSTANT):
         raise UnsafePlanError(
             f"{buffer.kind.value} {buffer.name!r} is in {pool.kind.value} pool {pool.name!r}"
         )
-    if buffer.kind is Kind.STATE and pool.external:
+    if buffer.kind is BufferKind.STATE and pool.external:
         raise UnsafePlanError(f"state {buffer.name!r} is in {pool.name!r}, which others may use")
     if pool.name not in buffer.pools and (buffer.pools or pool.reserved):
         raise UnsafePlanError(f"{buffer.name!r} is in pool {pool.name!r}, but not pinned to it")

@@ -38,7 +38,7 @@ Contents = Mapping[Content, int]
 Piece = tuple[Bytes, Contents]
 
 
-class Memory:
+class SymbolicMemory:
     """Each region is cut into pieces; piece i starts at cuts[i] and ends at the next cut."""
 
     def __init__(self) -> None:
@@ -75,7 +75,7 @@ class Memory:
         overwritten = self._forks.pop()
         if self._forks:
             self._forks[-1] += overwritten
-        other, changes = Memory(), [*reversed(overwritten), *others]
+        other, changes = SymbolicMemory(), [*reversed(overwritten), *others]
         for where, held in changes:
             other._set(where, held)
         for where in dict.fromkeys(where for where, _ in changes):

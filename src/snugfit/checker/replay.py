@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from itertools import combinations, count
 from typing import NamedTuple
 
-from snugfit.checker.memory import Bytes, Content, Memory, Value
+from snugfit.checker.memory import Bytes, Content, SymbolicMemory, Value
 from snugfit.errors import UnsafePlanError
-from snugfit.ir.buffer import Access, Buffer, Kind, Operand, Span
+from snugfit.ir.buffer import Access, Buffer, BufferKind, Operand, Span
 from snugfit.ir.launch import Launch, Stream
 from snugfit.ir.layout import Layout
 from snugfit.ir.program import (
@@ -35,9 +35,9 @@ class _Claim(NamedTuple):
 
 
 @dataclass
-class _OpenLoop:
+class _ReplayedLoop:
     started: int
-    footprint: Memory | None  # of a parallel loop: all that its body has touched
+    footprint: SymbolicMemory | None  # of a parallel loop: all that its body has touched
     # What the body counts on finding, and so must leave in place for the next iteration.
     invariants: list[tuple[_Claim, str]] = field(default_factory=list)
 
@@ -46,13 +46,13 @@ class Replay:
     def __init__(self, layout: Layout, entry: Entry) -> None:
         self._entry = entry
         self._pools = {use.pool.name: use for use in layout.pools}
-        self._memory = Memory()
+        self._memory = SymbolicMemory()
         self._clock = count(1)
-        self._loops: list[_OpenLoop] = []
+        self._loops: list[_ReplayedLoop] = []
         self._state = {
             buffer: _locate(buffer, address)
             for buffer, address in layout.program.addresses.items()
-            if buffer.kind is Kind.STATE
+            if buffer.kind is BufferKind.STATE
         }
         others = (other for other in layout.program.entries if other is not entry)
         self._others_inputs = [
@@ -137,9 +137,13 @@ class Replay:
         self._read(_whole(value), describe(condition))
 
     def _declare(self, buffer: Buffer, address: Address | None) -> Value:
-        if buffer.kind is Kind.STATE:
+        if buffer.kind is BufferKind.STATE:
             return self._state[buffer]
-        if address and buffer.kind is not Kind.CONSTANT and any(o.footprint for o in self._loops):
+        if (
+            address
+            and buffer.kind is not BufferKind.CONSTANT
+            and any(o.footprint for o in self._loops)
+        ):
             raise UnsafePlanError(f"the threads of a parallel loop would share {buffer.name!r}")
         return _locate(buffer, address)
 
@@ -148,7 +152,9 @@ class Replay:
         may_be_skipped = not loop.count or loop.condition
         if may_be_skipped:
             self._memory.fork()
-        self._loops.append(_OpenLoop(next(self._clock), Memory() if loop.parallel else None))
+        self._loops.append(
+            _ReplayedLoop(next(self._clock), SymbolicMemory() if loop.parallel else None)
+        )
         if loop.condition:
             self._test(loop.condition, scope)
         self._block(loop.body, scope, function)
@@ -200,7 +206,7 @@ class Replay:
 
     def _read(self, claims: Iterable[_Claim], who: str) -> None:
         for claim in claims:
-            if claim.content.value.buffer.kind is Kind.CONSTANT:
+            if claim.content.value.buffer.kind is BufferKind.CONSTANT:
                 continue
             for piece, held in self._memory.pieces(claim.where):
                 if claim.content not in held:
@@ -227,7 +233,7 @@ class Replay:
         name = value.buffer.name
         if value.buffer.alignment % operand.alignment or operand.offset % operand.alignment:
             raise UnsafePlanError(f"{who} needs {name!r} aligned to {operand.alignment} bytes")
-        read_only = value.buffer.kind is Kind.CONSTANT or value.region in self._entry.inputs
+        read_only = value.buffer.kind is BufferKind.CONSTANT or value.region in self._entry.inputs
         if read_only and operand.access is not Access.READ:
             raise UnsafePlanError(f"{who} writes {name!r} to memory that is read-only")
 
@@ -238,7 +244,7 @@ def _check_hazards(launch: Launch, footprint: list[tuple[Operand, list[_Claim]]]
         if one.access is other.access is Access.READ:
             continue
         # No placement moves the parts of one working memory: the kernel has arranged them itself.
-        if one.buffer is other.buffer and one.buffer.kind is Kind.SCRATCH:
+        if one.buffer is other.buffer and one.buffer.kind is BufferKind.SCRATCH:
             continue
         if not any(a.where.meets(b.where) for a in ones for b in others):
             continue
@@ -269,13 +275,13 @@ def _check_ring(operand: Operand, rows: range, who: str) -> None:
         )
 
 
-def _hold_exclusively(footprint: Memory, claims: list[_Claim]) -> None:
+def _hold_exclusively(footprint: SymbolicMemory, claims: list[_Claim]) -> None:
     """Threads are at different points of a parallel loop's body, so it may reuse no byte."""
     for where, content in claims:
         buffer = content.value.buffer
         for _, held in footprint.pieces(where):
             for other in (content.value.buffer for content in held):
-                if other is not buffer and buffer.kind is not Kind.CONSTANT:
+                if other is not buffer and buffer.kind is not BufferKind.CONSTANT:
                     raise UnsafePlanError(
                         f"{buffer.name!r} and {other.name!r} share bytes in a parallel loop"
                     )

@@ -9,7 +9,7 @@ import snugfit
 from snugfit.cli.flags import Json, Report, is_picture, with_model_options
 from snugfit.cli.progress import showing_progress
 from snugfit.errors import InputError
-from snugfit.output import Kind, Transaction
+from snugfit.output import FileKind, Transaction
 
 _ENDINGS = {"snugfit": ".json", "tflm": ".tflite"}  # of what `plan -o` writes for each runtime
 
@@ -76,9 +76,9 @@ def plan(
         return
     with Transaction(models) as transaction:
         if output:
-            transaction.claim(output, Kind.TFLM_MODEL if for_tflm else Kind.PLAN)
+            transaction.claim(output, FileKind.TFLM_MODEL if for_tflm else FileKind.PLAN)
         if report:
-            transaction.claim(report, Kind.REPORT)
+            transaction.claim(report, FileKind.REPORT)
         results: dict[Path, str | bytes] = {}
         with showing_progress():
             model = snugfit.plan_for_tflm(models[0], **options) if for_tflm else None

@@ -16,7 +16,7 @@ import snugfit
 from snugfit.cli.flags import Algorithm, Json, Report, TimeLimit, is_picture
 from snugfit.cli.progress import showing_progress
 from snugfit.errors import InputError, UnsafePlanError
-from snugfit.output import Kind, Transaction
+from snugfit.output import FileKind, Transaction
 from snugfit.sizes import parse_size
 
 if TYPE_CHECKING:  # The commands import it themselves, so that --help does not wait for it.
@@ -80,9 +80,9 @@ def pack(
     transaction = Transaction([file])
     if output:
         as_json = _is_json(file) or _is_json(output)
-        transaction.claim(output, Kind.JSON_PLACEMENT if as_json else Kind.CSV_PLACEMENT)
+        transaction.claim(output, FileKind.JSON_PLACEMENT if as_json else FileKind.CSV_PLACEMENT)
     if report:
-        transaction.claim(report, Kind.REPORT)
+        transaction.claim(report, FileKind.REPORT)
     source = (
         solver.read_problem(file, capacity=limit) if _is_json(file) else solver.read_table(file)
     )

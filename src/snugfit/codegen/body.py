@@ -20,7 +20,7 @@ _Arguments = Mapping[Buffer, Buffer]
 
 
 @dataclass(frozen=True)
-class Site:
+class CallSite:
     """What a kernel's template is told about one launch."""
 
     launch: Launch
@@ -72,7 +72,9 @@ class Body:
                 yield from define(self._interface.name, launches).splitlines()
         for launch, table in self._tables.items():
             yield from (
-                self._macros(launch).table(Site(launch, self._interface.name, table)).splitlines()
+                self._macros(launch)
+                .table(CallSite(launch, self._interface.name, table))
+                .splitlines()
             )
 
     def lines(self, block: Block, arguments: _Arguments | None = None) -> Iterator[str]:
@@ -126,7 +128,7 @@ class Body:
     def _call(self, launch: Launch, rows: str, arguments: _Arguments) -> Iterator[str]:
         addresses = tuple(self._address(o.buffer, o.offset, arguments) for o in launch.operands)
         field = self._interface.devices.get(launch.device)
-        site = Site(
+        site = CallSite(
             launch,
             self._interface.name,
             self._tables[launch],

@@ -33,7 +33,7 @@ endif\(\)
 
 
 @dataclass(frozen=True, order=True)
-class Target:
+class CMakeTarget:
     library: str
     links: tuple[str, ...]  # the libraries of its devices
 
@@ -46,11 +46,11 @@ class Target:
         return f"{self.library}.c", f"{self.library}_constants.c"
 
 
-def target_of(plan: PlannedModels) -> Target:
-    return Target(plan.name, tuple(name for rig in plan.layout.rigs for name in rig.libraries))
+def target_of(plan: PlannedModels) -> CMakeTarget:
+    return CMakeTarget(plan.name, tuple(name for rig in plan.layout.rigs for name in rig.libraries))
 
 
-def render(targets: Iterable[Target], templates: Templates) -> str:
+def render(targets: Iterable[CMakeTarget], templates: Templates) -> str:
     return _with_digest(templates.render(FILE_NAME, targets=sorted(targets)))
 
 
@@ -65,10 +65,10 @@ def _with_digest(body: str) -> str:
     return f"{body}{_DIGEST_LABEL}{sha256(body.encode()).hexdigest()[:12]}\n"
 
 
-def parse(text: str) -> dict[str, Target]:
+def parse(text: str) -> dict[str, CMakeTarget]:
     """The targets that `render` was given, by library."""
     targets = {}
     for name, library in re.findall(r"^add_library\((\w+) STATIC (\w+)\.c ", text, re.MULTILINE):
         links = re.findall(rf"^target_link_libraries\({name} PUBLIC (.*)\)", text, re.MULTILINE)
-        targets[library] = Target(library, tuple(" ".join(links).split()))
+        targets[library] = CMakeTarget(library, tuple(" ".join(links).split()))
     return targets

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 from importlib.resources import files
+from pathlib import Path
 
 from snugfit.errors import InputError
 from snugfit.ir.launch import Launch
@@ -15,7 +16,8 @@ _LOCAL_INCLUDE = re.compile(r'^#include "([^"]+)"\n', re.MULTILINE)
 def kernel_source(layout: Layout) -> str:
     launches = [step.statement for step in layout.steps if isinstance(step.statement, Launch)]
     _require_kernels(launches)
-    folder = files("snugfit.backends.cpu") / "kernels"
+    folder = Path(str(files("snugfit.backends.cpu")))
+    paths = {path.name: str(path.relative_to(folder)) for path in folder.rglob("*.c")}
     pasted = set()
 
     def paste(name: str) -> str:
@@ -25,8 +27,8 @@ def kernel_source(layout: Layout) -> str:
         text = (folder / name).read_text(encoding="utf-8")
         return _LOCAL_INCLUDE.sub(lambda include: paste(include[1]), text) + "\n"
 
-    names = sorted({launch.kernel.file for launch in launches if launch.kernel.file})
-    return re.sub(r"\n{3,}", "\n\n", "".join(map(paste, ["kernel.h", *names]))).strip()
+    names = [paths[n] for n in sorted({x.kernel.file for x in launches if x.kernel.file})]
+    return re.sub(r"\n{3,}", "\n\n", "".join(map(paste, ["common/kernel.h", *names]))).strip()
 
 
 def _require_kernels(launches: Iterable[Launch]) -> None:

@@ -11,10 +11,10 @@ Operators and tensors fall into classes that each share a device. Constraints co
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from snugfit.devices.domains import Domain, Domains
-from snugfit.devices.patterns import Place, last_match
+from snugfit.devices.board_devices import BoardDevices
+from snugfit.devices.domains import DeviceDomain, DeviceDomains
+from snugfit.devices.patterns import DevicePattern, last_match
 from snugfit.devices.refusals import refusals
-from snugfit.devices.roster import Roster
 from snugfit.errors import InputError
 from snugfit.ir.graph import Graph, Operator
 from snugfit.ir.operations import DeviceCopy, If, OnDevice, UpdateSlice, While
@@ -29,11 +29,13 @@ class _ScopeOf:
     tensor: Tensor
 
 
-class Solution:
-    def __init__(self, graph: Graph, roster: Roster, places: Sequence[Place]) -> None:
-        self._roster = roster
-        self._refusals = refusals(graph, roster)
-        self._domains = Domains()
+class SolvedConstraints:
+    def __init__(
+        self, graph: Graph, devices: BoardDevices, places: Sequence[DevicePattern]
+    ) -> None:
+        self._devices = devices
+        self._refusals = refusals(graph, devices)
+        self._domains = DeviceDomains()
         operators = list(graph.walk())
         self._results = {t for op in operators for g in op.subgraphs.values() for t in g.outputs}
         computing = [op for op in operators if not isinstance(op.operation, OnDevice | DeviceCopy)]
@@ -57,11 +59,11 @@ class Solution:
                 self._domains.offer(operator, replace(self._domains[tensor], takers=None))
             domain = self._domains[operator]
             assert domain.takers
-            self._domains.offer(operator, Domain(domain.takers[0]))
+            self._domains.offer(operator, DeviceDomain(domain.takers[0]))
 
     def device(self, member: Operator | Tensor) -> str:
         """Where an operator runs or a value is stored. What stays open is on the host."""
-        return self._roster.name(self._domains[member].device)
+        return self._devices.name(self._domains[member].device)
 
     def scope(self, tensor: Tensor) -> str | None:
         """If an annotation settles it."""
@@ -71,32 +73,34 @@ class Solution:
         """Why an operator runs where it does, unless it is simply on the default device."""
         if cause := self._domains[operator].cause:
             return cause
-        if self.device(operator) in self._roster.accelerators:
+        if self.device(operator) in self._devices.accelerators:
             return ""
         refused = self._refusals[operator]
-        names = (name for name in self._roster.accelerators if name in refused)
+        names = (name for name in self._devices.accelerators if name in refused)
         return "; ".join(f"{name}: {refused[name]}" for name in names)
 
-    def _declare(self, operator: Operator, place: Place | None) -> None:
+    def _declare(self, operator: Operator, place: DevicePattern | None) -> None:
         """A chosen device is its operator's only taker, which keeps the choice from spreading."""
-        roster, refused = self._roster, self._refusals[operator]
+        devices, refused = self._devices, self._refusals[operator]
         chosen, cause = operator.device, f"the device of {operator.source}"
         if place and not chosen:
-            chosen, cause = roster.name(place.device), str(place)
+            chosen, cause = devices.name(place.device), str(place)
             if chosen in refused and operator.source.index is None:
                 chosen = None  # the user cannot have meant one that the compiler added
             elif chosen in refused:
                 raise self._refused(operator, chosen, cause)
         if chosen:
-            domain = Domain(roster.virtual[chosen], cause, (roster.virtual[chosen],))
+            domain = DeviceDomain(devices.virtual[chosen], cause, (devices.virtual[chosen],))
         else:
-            names = (*roster.accelerators, *roster.of_type("cpu"))
-            domain = Domain(takers=tuple(roster.virtual[n] for n in names if n not in refused))
+            names = (*devices.accelerators, *devices.of_type("cpu"))
+            domain = DeviceDomain(
+                takers=tuple(devices.virtual[n] for n in names if n not in refused)
+            )
         self._domains[operator] = domain
         if operator.subgraphs:
             return
         for tensor, annotation in zip(operator.outputs, operator.annotations.outputs, strict=True):
-            if not roster.canonical(annotation).id:
+            if not devices.canonical(annotation).id:
                 self._domains.unify(operator, tensor)
             if place and chosen and not operator.device:
                 self._require(tensor, VirtualDevice(scope=place.device.scope), cause)
@@ -119,12 +123,12 @@ class Solution:
                     self._require(tensor, device, cause)
                 # What an argument's own annotations deny the operator, a copy gives it.
                 for position, device in enumerate(signature.inputs):
-                    wanted = replace(self._roster.canonical(device), scope=None)
+                    wanted = replace(self._devices.canonical(device), scope=None)
                     if wanted.id:
-                        self._domains[operator, position] = Domain(wanted, cause)
+                        self._domains[operator, position] = DeviceDomain(wanted, cause)
 
     def _require(self, tensor: Tensor, device: VirtualDevice, cause: str) -> None:
-        device, value = self._roster.canonical(device), repr(tensor.name)
+        device, value = self._devices.canonical(device), repr(tensor.name)
         self._domains.require(tensor, replace(device, scope=None), cause, value)
         self._domains.require(_ScopeOf(tensor), VirtualDevice(scope=device.scope), cause, value)
 
@@ -136,13 +140,13 @@ class Solution:
     def _keep_on_host(self, tensor: Tensor) -> None:
         """Unless the user chose otherwise. What the value is computed from may be anywhere."""
         if not self._domains[tensor].device.id:
-            host = self._roster.virtual[self._roster.host]
-            self._domains[tensor] = Domain(host, "the host needs its result", (host,))
+            host = self._devices.virtual[self._devices.host]
+            self._domains[tensor] = DeviceDomain(host, "the host needs its result", (host,))
 
     def _refused(self, operator: Operator, device: str, cause: str) -> InputError:
         return InputError(
             f"{cause} puts {operator.source} on {device!r}, which does not take it: "
-            f"{self._refusals[operator][device]}. Place it on {self._roster.host!r}."
+            f"{self._refusals[operator][device]}. Place it on {self._devices.host!r}."
         )
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence, Set
 from dataclasses import replace
 
-from snugfit.devices.roster import Roster
+from snugfit.devices.board_devices import BoardDevices
 from snugfit.devices.stores import Store, common_reach, io_tensors, unreserved_pools, usable_pools
 from snugfit.errors import InputError
 from snugfit.ir.graph import Graph, Operator, Source
@@ -14,49 +14,49 @@ from snugfit.ir.tensor import Tensor
 Users = tuple[str, ...]
 
 
-def insert_copies(graph: Graph, roster: Roster, pins: Mapping[str, str]) -> Graph:
+def insert_copies(graph: Graph, devices: BoardDevices, pins: Mapping[str, str]) -> Graph:
     """Takes a placed graph. Its inputs and outputs end up within the host's reach."""
-    if len(roster.backends) == 1:
+    if len(devices.backends) == 1:
         return graph
-    router = _Router(roster, pins, io_tensors(graph))
+    router = _Router(devices, pins, io_tensors(graph))
     ports = [
-        [router.new_store(t, (roster.host,)) for t in ts] for ts in (graph.inputs, graph.outputs)
+        [router.new_store(t, (devices.host,)) for t in ts] for ts in (graph.inputs, graph.outputs)
     ]
     return router.route(graph, *ports)
 
 
-def readers(operator: Operator, roster: Roster) -> list[Users]:
+def readers(operator: Operator, devices: BoardDevices) -> list[Users]:
     """For each input. Nobody touches what is only passed on to a subgraph."""
-    device, count = operator.device or roster.host, len(operator.inputs)
+    device, count = operator.device or devices.host, len(operator.inputs)
     match operator.operation:
         case DeviceCopy(sides=(source, _)):
             return [(source,)]
         case DeviceCopy(source) if not operator.device:
-            return [(roster.name(source),)]
+            return [(devices.name(source),)]
         case If():
-            return [(roster.host,), *[()] * (count - 1)]
+            return [(devices.host,), *[()] * (count - 1)]
         case While():
             carried = len(operator.outputs)
             return [(device,) if position < carried else () for position in range(count)]
-    return [(*roster.named(annotation), device) for annotation in operator.annotations.inputs]
+    return [(*devices.named(annotation), device) for annotation in operator.annotations.inputs]
 
 
-def writers(operator: Operator, roster: Roster) -> list[Users]:
+def writers(operator: Operator, devices: BoardDevices) -> list[Users]:
     """For each output."""
-    device = operator.device or roster.host
+    device = operator.device or devices.host
     match operator.operation:
         case DeviceCopy(sides=(_, destination)):
             return [(destination,)]
         case DeviceCopy(_, destination) if not operator.device:
-            return [(roster.name(destination),)]
-    return [(*roster.named(annotation), device) for annotation in operator.annotations.outputs]
+            return [(devices.name(destination),)]
+    return [(*devices.named(annotation), device) for annotation in operator.annotations.outputs]
 
 
 class _Router:
     """Walks one graph in order. A subgraph shares the stores of its inputs and outputs."""
 
-    def __init__(self, roster: Roster, pins: Mapping[str, str], io: Set[Tensor]) -> None:
-        self._roster = roster
+    def __init__(self, devices: BoardDevices, pins: Mapping[str, str], io: Set[Tensor]) -> None:
+        self._devices = devices
         self._pins = pins
         self._io = io
         self._stores: dict[Tensor, Store] = {}
@@ -70,9 +70,9 @@ class _Router:
         return replace(graph, operators=tuple(self._operators))
 
     def new_store(self, tensor: Tensor, users: Users) -> Store:
-        usable = usable_pools(tensor, self._roster, self._pins, self._io)
+        usable = usable_pools(tensor, self._devices, self._pins, self._io)
         store = Store(usable, users[0])
-        if not store.admit(common_reach(users, self._roster)):
+        if not store.admit(common_reach(users, self._devices)):
             raise InputError(
                 f"no pool can hold {tensor.name!r}: none of {', '.join(sorted(usable))} is within "
                 f"reach of {' and '.join(dict.fromkeys(users))}; "
@@ -81,9 +81,9 @@ class _Router:
         return store
 
     def _route(self, operator: Operator) -> None:
-        roster = self._roster
-        inputs = tuple(map(self._readable, operator.inputs, readers(operator, roster)))
-        outputs = tuple(map(self._writable, operator.outputs, writers(operator, roster)))
+        devices = self._devices
+        inputs = tuple(map(self._readable, operator.inputs, readers(operator, devices)))
+        outputs = tuple(map(self._writable, operator.outputs, writers(operator, devices)))
         if isinstance(operator.operation, DeviceCopy) and not operator.device:
             self._copy(inputs[0], outputs[0], operator.source)
         else:
@@ -96,13 +96,13 @@ class _Router:
     def _readable(self, tensor: Tensor, users: Users) -> Tensor:
         """The tensor, or one with its value, that all of `users` reach."""
         if tensor not in self._stores:  # a constant, or state, which the host resets
-            first = (self._roster.host,) if tensor.variable or not users else users
-            pools = usable_pools(tensor, self._roster, self._pins, self._io)
+            first = (self._devices.host,) if tensor.variable or not users else users
+            pools = usable_pools(tensor, self._devices, self._pins, self._io)
             self._stores[tensor] = Store(pools, first[0])
-            self._stores[tensor].admit(common_reach(first, self._roster))
+            self._stores[tensor].admit(common_reach(first, self._devices))
         if not users:
             return tensor
-        reach = common_reach(users, self._roster)
+        reach = common_reach(users, self._devices)
         versions = self._versions.setdefault(tensor, [tensor])
         for version in versions:
             if self._stores[version].admit(reach) or tensor.variable:
@@ -119,7 +119,7 @@ class _Router:
         """The tensor or, for a graph's output that is out of reach, one to copy to it."""
         if tensor not in self._stores:
             self._stores[tensor] = self.new_store(tensor, users)
-        if self._stores[tensor].admit(common_reach(users, self._roster)):
+        if self._stores[tensor].admit(common_reach(users, self._devices)):
             return tensor
         return self._twin(tensor, users)
 
@@ -129,38 +129,38 @@ class _Router:
         return twin
 
     def _copy(self, source: Tensor, result: Tensor, origin: Source | None = None) -> None:
-        roster, stores = self._roster, (self._stores[source], self._stores[result])
+        devices, stores = self._devices, (self._stores[source], self._stores[result])
         sides = (stores[0].holder, stores[1].holder)
         copy = DeviceCopy(
-            replace(roster.virtual[sides[0]], scope=source.scope),
-            replace(roster.virtual[sides[1]], scope=result.scope),
+            replace(devices.virtual[sides[0]], scope=source.scope),
+            replace(devices.virtual[sides[1]], scope=result.scope),
         )
-        transferring = [name for name in sides if roster.backends[name].transfers]
+        transferring = [name for name in sides if devices.backends[name].transfers]
         bridges = [
             name
-            for name in (*roster.of_type("cpu"), *roster.of_type("dma"))
-            if all(store.pools & roster.reach(name) for store in stores)
+            for name in (*devices.of_type("cpu"), *devices.of_type("dma"))
+            if all(store.pools & devices.reach(name) for store in stores)
         ]
         if bridges and not transferring:
             device = bridges[0]
             for store in stores:
-                store.admit(roster.reach(device))
+                store.admit(devices.reach(device))
         else:
-            device, copy = (*transferring, roster.host)[0], replace(copy, sides=sides)
+            device, copy = (*transferring, devices.host)[0], replace(copy, sides=sides)
         origin = origin or Source("DEVICE_COPY", result.name, None)
         self._operators.append(Operator(copy, (source,), (result,), origin, device))
 
     def _nested(self, operator: Operator) -> Operator:
-        roster = self._roster
+        devices = self._devices
         inputs, outputs = (
             [self._stores[t] for t in ts] for ts in (operator.inputs, operator.outputs)
         )
 
         def routed(graph: Graph, arguments: Sequence[Store], results: Sequence[Store]) -> Graph:
-            return _Router(roster, {}, frozenset()).route(graph, arguments, results)
+            return _Router(devices, {}, frozenset()).route(graph, arguments, results)
 
         def temporary(device: str) -> Store:
-            return Store(unreserved_pools(roster) & roster.reach(device), device)
+            return Store(unreserved_pools(devices) & devices.reach(device), device)
 
         match operator.operation:
             case If(then, otherwise):
@@ -168,8 +168,8 @@ class _Router:
                 return replace(operator, operation=If(*sides))
             case While(condition, body):
                 arguments = outputs + inputs[len(outputs) :]
-                following = [temporary(operator.device or roster.host) for _ in outputs]
-                condition = routed(condition, arguments, [temporary(roster.host)])
+                following = [temporary(operator.device or devices.host) for _ in outputs]
+                condition = routed(condition, arguments, [temporary(devices.host)])
                 return replace(
                     operator, operation=While(condition, routed(body, arguments, following))
                 )

@@ -10,7 +10,7 @@ _ANYWHERE = VirtualDevice()
 
 
 @dataclass(frozen=True)
-class Domain:
+class DeviceDomain:
     """What is known of a class."""
 
     device: VirtualDevice = _ANYWHERE
@@ -18,23 +18,23 @@ class Domain:
     # The devices that take all of its operators, the default first. None if it has only values.
     takers: tuple[VirtualDevice, ...] | None = None
 
-    def join(self, other: "Domain") -> "Domain | None":
+    def join(self, other: "DeviceDomain") -> "DeviceDomain | None":
         device = self.device.join(other.device)
         takers = other.takers if self.takers is None else self.takers
         if device is None or (takers is not None and not any(map(device.join, takers))):
             return None
-        return Domain(device, self.cause or other.cause, takers)
+        return DeviceDomain(device, self.cause or other.cause, takers)
 
 
-class Domains:
+class DeviceDomains:
     def __init__(self) -> None:
         self._parents: dict[Hashable, Hashable] = {}
-        self._domains: dict[Hashable, Domain] = {}  # by root
+        self._domains: dict[Hashable, DeviceDomain] = {}  # by root
 
-    def __getitem__(self, member: Hashable) -> Domain:
-        return self._domains.get(self._root(member), Domain())
+    def __getitem__(self, member: Hashable) -> DeviceDomain:
+        return self._domains.get(self._root(member), DeviceDomain())
 
-    def __setitem__(self, member: Hashable, domain: Domain) -> None:
+    def __setitem__(self, member: Hashable, domain: DeviceDomain) -> None:
         self._domains[self._root(member)] = domain
 
     def require(self, member: Hashable, device: VirtualDevice, cause: str, value: str) -> None:
@@ -49,7 +49,7 @@ class Domains:
         if joined != known.device:
             self[member] = replace(known, device=joined, cause=cause)
 
-    def offer(self, member: Hashable, domain: Domain) -> None:
+    def offer(self, member: Hashable, domain: DeviceDomain) -> None:
         """Like `require`, but gives way."""
         self[member] = self[member].join(domain) or self[member]
 

@@ -10,7 +10,7 @@ from snugfit.ir.virtual_device import VirtualDevice
 
 
 @dataclass(frozen=True)
-class Place:
+class DevicePattern:
     """One `--place`."""
 
     pattern: str
@@ -26,11 +26,11 @@ class Place:
         return f"--place {self.pattern!r}"
 
 
-def last_match(places: Sequence[Place], source: Source) -> Place | None:
+def last_match(places: Sequence[DevicePattern], source: Source) -> DevicePattern | None:
     return next((place for place in reversed(places) if place.matches(source)), None)
 
 
-def require_matches(places: Iterable[Place], sources: Sequence[Source]) -> None:
+def require_matches(places: Iterable[DevicePattern], sources: Sequence[Source]) -> None:
     for place in places:
         if not any(map(place.matches, sources)):
             known = dict.fromkeys([*(s.type for s in sources), *(s.name for s in sources)])

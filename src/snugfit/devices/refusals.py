@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from snugfit.devices.roster import Roster
+from snugfit.devices.board_devices import BoardDevices
 from snugfit.ir.graph import Graph, Operator
 from snugfit.ir.operations import ReadRows
 
@@ -11,36 +11,36 @@ from snugfit.ir.operations import ReadRows
 Refusals = defaultdict[Operator, dict[str, str]]
 
 
-def refusals(graph: Graph, roster: Roster) -> Refusals:
+def refusals(graph: Graph, devices: BoardDevices) -> Refusals:
     """Backends are not asked about a graph whose operators all have their devices."""
     found: Refusals = defaultdict(dict)
     for each in _graphs(graph):
         if all(operator.device for operator in each.operators):
             continue
-        for name, backend in roster.backends.items():
+        for name, backend in devices.backends.items():
             own = backend.refusals(each)
             for operator in each.operators:
-                reason = own[operator] if operator in own else _general(operator, name, roster)
+                reason = own[operator] if operator in own else _general(operator, name, devices)
                 if reason is not None:
                     found[operator][name] = reason
     return found
 
 
-def _general(operator: Operator, device: str, roster: Roster) -> str | None:
+def _general(operator: Operator, device: str, devices: BoardDevices) -> str | None:
     """What holds for devices of any kind."""
-    if device == roster.host:
+    if device == devices.host:
         return None
-    board = roster.board
+    board = devices.board
     pools = [p for p in board.workspace_pools if p.reached_by(device) and not p.reserved]
     if not pools:
         return "it reaches no workspace pool"
     if isinstance(operator.operation, ReadRows):
         return "the host reads a streamed input"
-    if operator.subgraphs and device not in roster.of_type("cpu"):
+    if operator.subgraphs and device not in devices.of_type("cpu"):
         return "branches and loops run on a CPU"
-    shares_state = any(pool.reached_by(roster.host) and not pool.external for pool in pools)
+    shares_state = any(pool.reached_by(devices.host) and not pool.external for pool in pools)
     has_state = any(tensor.variable for tensor in operator.inputs)
-    if has_state and board.can_hold_state(roster.host) and not shares_state:
+    if has_state and board.can_hold_state(devices.host) and not shares_state:
         return "it shares no internal pool with the host, which resets the state"
     return None
 

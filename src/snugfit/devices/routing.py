@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from snugfit import passes
 from snugfit.devices import scopes
+from snugfit.devices.assignment import assign_devices
+from snugfit.devices.board_devices import BoardDevices
 from snugfit.devices.copies import insert_copies
-from snugfit.devices.placement import place
-from snugfit.devices.roster import Roster
 from snugfit.devices.sharing import kept_apart
 from snugfit.ir.graph import Graph
 from snugfit.ir.plan import ScopeCopies
@@ -21,11 +21,13 @@ class Routing:
     scope_copies: ScopeCopies
 
 
-def route(graph: Graph, roster: Roster, pins: Mapping[str, str]) -> Routing:
+def route(graph: Graph, devices: BoardDevices, pins: Mapping[str, str]) -> Routing:
     """`pins` are pools by tensor name. Routing twice changes nothing."""
-    graph = place(graph, roster).graph  # for the operators and annotations that backends added
-    graph = passes.everywhere(lambda g: scopes.realize(scopes.annotate(g, roster), roster), graph)
-    realized = insert_copies(graph, roster, pins)
-    folded = passes.everywhere(lambda g: scopes.fold(g, roster, pins.keys()), realized)
+    graph = assign_devices(
+        graph, devices
+    ).graph  # for the operators and annotations that backends added
+    graph = passes.everywhere(lambda g: scopes.realize(scopes.annotate(g, devices), devices), graph)
+    realized = insert_copies(graph, devices, pins)
+    folded = passes.everywhere(lambda g: scopes.fold(g, devices, pins.keys()), realized)
     before, after = (sum(map(scopes.changes_scope, g.walk())) for g in (realized, folded))
-    return Routing(folded, kept_apart(folded, roster, pins), ScopeCopies(before, after))
+    return Routing(folded, kept_apart(folded, devices, pins), ScopeCopies(before, after))

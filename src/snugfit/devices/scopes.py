@@ -28,7 +28,7 @@ from collections.abc import Iterator, Set
 from dataclasses import replace
 from typing import NamedTuple
 
-from snugfit.devices.roster import Roster
+from snugfit.devices.board_devices import BoardDevices
 from snugfit.errors import InputError
 from snugfit.ir.graph import Graph, Operator, Source
 from snugfit.ir.operations import DeviceCopy
@@ -42,11 +42,11 @@ class _Form(NamedTuple):
     owner: str | None = None  # None for the global scope
 
 
-def annotate(graph: Graph, roster: Roster) -> Graph:
+def annotate(graph: Graph, devices: BoardDevices) -> Graph:
     """Graph outputs, which must end up global, count as one more consumer."""
     votes: dict[Tensor, Counter[_Form]] = {tensor: Counter() for tensor in graph.tensors}
     for operator in graph.operators:
-        for tensor, form in dict.fromkeys(_requests(operator, roster)):
+        for tensor, form in dict.fromkeys(_requests(operator, devices)):
             votes[tensor][form] += 1
     for tensor in graph.outputs:
         votes[tensor][_Form()] += 1
@@ -54,10 +54,10 @@ def annotate(graph: Graph, roster: Roster) -> Graph:
     scoped: dict[Tensor, Tensor] = {}
     for operator in graph.operators:
         ballot = sum((votes[tensor] for tensor in operator.outputs), Counter[_Form]())
-        majority = _majority(operator, ballot, roster)
+        majority = _majority(operator, ballot, devices)
         for tensor, annotation in zip(operator.outputs, operator.annotations.outputs, strict=True):
             scope = annotation.scope or (majority if tensor.scope == GLOBAL_SCOPE else tensor.scope)
-            if annotation.scope and not _can_write(operator, scope, roster):
+            if annotation.scope and not _can_write(operator, scope, devices):
                 raise InputError(
                     f"{operator.source} runs on {operator.device!r}, which cannot write "
                     f"{tensor.name!r} in scope {scope!r}; leave its scope open"
@@ -67,7 +67,7 @@ def annotate(graph: Graph, roster: Roster) -> Graph:
     return graph.substituted(scoped)
 
 
-def realize(graph: Graph, roster: Roster) -> Graph:
+def realize(graph: Graph, devices: BoardDevices) -> Graph:
     operators: list[Operator] = []
     restated: dict[tuple[Tensor, _Form], Tensor] = {}
 
@@ -84,14 +84,14 @@ def realize(graph: Graph, roster: Roster) -> Graph:
                 # One device's own scope reaches another's by way of the global one.
                 abroad = held.owner and wanted.owner not in (None, held.owner)
                 source = stored_as(tensor, _Form()) if abroad else tensor
-                operators.append(_copy(source, result, wanted.owner or held.owner, roster))
+                operators.append(_copy(source, result, wanted.owner or held.owner, devices))
             if tensor.variable:  # it may have changed by the next time
                 return result
             restated[tensor, wanted] = result
         return restated[tensor, wanted]
 
     for operator in graph.operators:
-        inputs = tuple(stored_as(tensor, form) for tensor, form in _requests(operator, roster))
+        inputs = tuple(stored_as(tensor, form) for tensor, form in _requests(operator, devices))
         operators.append(replace(operator, inputs=inputs))
     outputs = tuple(stored_as(tensor, _Form()) for tensor in graph.outputs)
     # An output keeps its name and index, by which the firmware and `verify` know it.
@@ -103,7 +103,7 @@ def realize(graph: Graph, roster: Roster) -> Graph:
     return Graph(graph.inputs, outputs, tuple(operators)).substituted(renamed)
 
 
-def fold(graph: Graph, roster: Roster, keep: Set[str] = frozenset()) -> Graph:
+def fold(graph: Graph, devices: BoardDevices, keep: Set[str] = frozenset()) -> Graph:
     """The tensors named in `keep` are needed as they are."""
     operators: dict[Operator, Operator] = {}  # as they stand, by what they were
     writers: dict[Tensor, Operator] = {}  # keys of `operators`
@@ -114,7 +114,7 @@ def fold(graph: Graph, roster: Roster, keep: Set[str] = frozenset()) -> Graph:
             and source.name not in keep
             and source not in graph.outputs
             and graph.consumers[source] == [operator]
-            and (folded := _folded(operators[writers[source]], operator, roster))
+            and (folded := _folded(operators[writers[source]], operator, devices))
         ):
             operators[writers[source]] = folded
             writers[operator.output] = writers[source]
@@ -138,47 +138,49 @@ def _form(scope: str, device: str | None) -> _Form:
     return _Form() if scope == GLOBAL_SCOPE else _Form(scope, device)
 
 
-def _can_write(operator: Operator, scope: str, roster: Roster) -> bool:
-    backend = roster.backends[operator.device or roster.host]
+def _can_write(operator: Operator, scope: str, devices: BoardDevices) -> bool:
+    backend = devices.backends[operator.device or devices.host]
     return backend.can_write(operator, scope)
 
 
-def _requests(operator: Operator, roster: Roster) -> Iterator[tuple[Tensor, _Form]]:
+def _requests(operator: Operator, devices: BoardDevices) -> Iterator[tuple[Tensor, _Form]]:
     if isinstance(operator.operation, DeviceCopy):
         scopes = [operator.operation.source.scope or GLOBAL_SCOPE]
     else:
-        asked = roster.backends[operator.device or roster.host].requested_scopes(operator)
+        asked = devices.backends[operator.device or devices.host].requested_scopes(operator)
         annotations = operator.annotations.inputs
         scopes = [given.scope or scope for given, scope in zip(annotations, asked, strict=True)]
     for tensor, scope in zip(operator.inputs, scopes, strict=True):
         yield tensor, _form(scope, operator.device)
 
 
-def _majority(operator: Operator, ballot: Counter[_Form], roster: Roster) -> str:
+def _majority(operator: Operator, ballot: Counter[_Form], devices: BoardDevices) -> str:
     """One scope for all of its outputs. Of equals, the one that is asked for first wins."""
     if isinstance(operator.operation, DeviceCopy):
         return operator.operation.destination.scope or GLOBAL_SCOPE
     writable = (
         form.scope
         for form, _ in ballot.most_common()
-        if form.owner in (None, operator.device) and _can_write(operator, form.scope, roster)
+        if form.owner in (None, operator.device) and _can_write(operator, form.scope, devices)
     )
     return next(writable, GLOBAL_SCOPE)
 
 
-def _copy(source: Tensor, result: Tensor, device: str | None, roster: Roster) -> Operator:
-    ends = (replace(roster.virtual[device or roster.host], scope=t.scope) for t in (source, result))
+def _copy(source: Tensor, result: Tensor, device: str | None, devices: BoardDevices) -> Operator:
+    ends = (
+        replace(devices.virtual[device or devices.host], scope=t.scope) for t in (source, result)
+    )
     origin = Source("SCOPE_COPY", result.name, None)
     return Operator(DeviceCopy(next(ends), next(ends)), (source,), (result,), origin, device)
 
 
-def _folded(producer: Operator, copy: Operator, roster: Roster) -> Operator | None:
+def _folded(producer: Operator, copy: Operator, devices: BoardDevices) -> Operator | None:
     scope = copy.output.scope
     if (
         producer.device != copy.device
         or len(producer.outputs) > 1
         or producer.annotations.outputs[0].scope
-        or not _can_write(producer, scope, roster)
+        or not _can_write(producer, scope, devices)
     ):
         return None
     operation = producer.operation

@@ -6,35 +6,35 @@ Tensors that share bytes share a pool, which then every device that touches any 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
+from snugfit.devices.board_devices import BoardDevices
 from snugfit.devices.copies import readers, writers
-from snugfit.devices.roster import Roster
 from snugfit.devices.stores import common_reach, io_tensors, usable_pools
 from snugfit.ir.graph import Graph, Operator
 from snugfit.ir.operations import If, While
 from snugfit.ir.tensor import Tensor
 
 
-def kept_apart(graph: Graph, roster: Roster, pins: Mapping[str, str]) -> frozenset[Tensor]:
+def kept_apart(graph: Graph, devices: BoardDevices, pins: Mapping[str, str]) -> frozenset[Tensor]:
     """Takes a graph with its copies. Any other result may share the bytes of all of its inputs."""
-    if len(roster.backends) == 1:
+    if len(devices.backends) == 1:
         return frozenset()
     users: defaultdict[Tensor, list[str]] = defaultdict(list)
     for tensor in graph.inputs + graph.outputs:
-        users[tensor].append(roster.host)
+        users[tensor].append(devices.host)
     for operator in graph.walk():
-        touching = readers(operator, roster) + writers(operator, roster)
-        for tensor, devices in zip(operator.inputs + operator.outputs, touching, strict=True):
-            users[tensor] += devices
+        touching = readers(operator, devices) + writers(operator, devices)
+        for tensor, names in zip(operator.inputs + operator.outputs, touching, strict=True):
+            users[tensor] += names
         if isinstance(loop := operator.operation, While):
-            users[loop.condition.outputs[0]].append(roster.host)
+            users[loop.condition.outputs[0]].append(devices.host)
             for tensor in loop.body.outputs:
-                users[tensor].append(operator.device or roster.host)
+                users[tensor].append(operator.device or devices.host)
 
     parents: dict[Tensor, Tensor] = {}
     io = io_tensors(graph)
     pools = {
-        tensor: usable_pools(tensor, roster, pins, io) & common_reach(devices, roster)
-        for tensor, devices in users.items()
+        tensor: usable_pools(tensor, devices, pins, io) & common_reach(names, devices)
+        for tensor, names in users.items()
     }
 
     def root(tensor: Tensor) -> Tensor:
@@ -45,7 +45,7 @@ def kept_apart(graph: Graph, roster: Roster, pins: Mapping[str, str]) -> frozens
 
     def merge(tensors: Sequence[Tensor], always: bool) -> bool:
         first, *others = roots = dict.fromkeys(map(root, tensors))
-        common = common_reach((), roster).intersection(*(pools[t] for t in roots if t in pools))
+        common = common_reach((), devices).intersection(*(pools[t] for t in roots if t in pools))
         if common or always:
             parents.update(dict.fromkeys(others, first))
             pools[first] = common

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass
 
 from snugfit.board import PoolKind
-from snugfit.devices.roster import Roster
+from snugfit.devices.board_devices import BoardDevices
 from snugfit.ir.graph import Graph
 from snugfit.ir.operations import ReadRows
 from snugfit.ir.tensor import Tensor
@@ -31,21 +31,21 @@ def io_tensors(graph: Graph) -> frozenset[Tensor]:
 
 
 def usable_pools(
-    tensor: Tensor, roster: Roster, pins: Mapping[str, str], io: Set[Tensor]
+    tensor: Tensor, devices: BoardDevices, pins: Mapping[str, str], io: Set[Tensor]
 ) -> frozenset[str]:
     """Whatever the devices that touch it. `pins` are pools by tensor name."""
     if tensor.name in pins:
         return frozenset([pins[tensor.name]])
     if tensor in io:
-        return frozenset(roster.board.io_pools)
-    return unreserved_pools(roster, constant=tensor.data is not None)
+        return frozenset(devices.board.io_pools)
+    return unreserved_pools(devices, constant=tensor.data is not None)
 
 
-def unreserved_pools(roster: Roster, constant: bool = False) -> frozenset[str]:
+def unreserved_pools(devices: BoardDevices, constant: bool = False) -> frozenset[str]:
     kind = PoolKind.CONSTANT if constant else PoolKind.WORKSPACE
-    return frozenset(p.name for p in roster.board.pools if p.kind is kind and not p.reserved)
+    return frozenset(p.name for p in devices.board.pools if p.kind is kind and not p.reserved)
 
 
-def common_reach(devices: Iterable[str], roster: Roster) -> frozenset[str]:
-    everything = frozenset(pool.name for pool in roster.board.pools)
-    return everything.intersection(*map(roster.reach, devices))
+def common_reach(names: Iterable[str], devices: BoardDevices) -> frozenset[str]:
+    everything = frozenset(pool.name for pool in devices.board.pools)
+    return everything.intersection(*map(devices.reach, names))

@@ -126,7 +126,7 @@ class GraphBuilder:
 
 def _calls(operator: Operator) -> int:
     """A kernel that slides a window is scheduled, checked and written once for each image."""
-    slides = isinstance(operator.operation, op.Convolution | op.TransposedConvolution | op.Pool)
+    slides = isinstance(operator.operation, op.Convolution | op.TransposedConvolution | op.Pooling)
     return operator.inputs[0].shape[0] if slides else 1
 
 

@@ -76,7 +76,7 @@ def folding_cost(
         case op.Slice() | op.Transpose() | op.Broadcast():
             # These are views, but at their full size to whatever reads them.
             return output.size, 0
-        case op.Unary(function) if function is not op.Function.IDENTITY:
+        case op.Unary(function) if function is not op.UnaryFunction.IDENTITY:
             steps = _SLOW_ELEMENT
         case op.Elementwise(
             op.Arithmetic.POWER | op.Arithmetic.FLOOR_DIVIDE | op.Arithmetic.FLOOR_MODULO

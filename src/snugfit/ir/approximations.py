@@ -11,7 +11,7 @@ import numpy as np
 
 from snugfit.ir.fixed_point import nearest_multiplier, requantize
 from snugfit.ir.functions import PREDICATES
-from snugfit.ir.operations import Arithmetic, Function, ResizeLinear
+from snugfit.ir.operations import Arithmetic, ResizeLinear, UnaryFunction
 from snugfit.ir.rescaling import needs_rescaling, scale_of
 from snugfit.ir.tensor import Array, Quantization, Shape, Tensor
 
@@ -19,8 +19,8 @@ PIXEL_STEPS = 1024  # positions to a pixel in a bilinear resize
 _MOST_DRIFT = 1 / 8  # of a pixel
 # An int8 sigmoid's output, and the input scale from which one step counts as infinite too early.
 _SIGMOIDS = {
-    Function.LOGISTIC: (Quantization((2**-8,), (-128,)), 4),
-    Function.TANH: (Quantization((2**-7,), (0,)), 8),
+    UnaryFunction.LOGISTIC: (Quantization((2**-8,), (-128,)), 4),
+    UnaryFunction.TANH: (Quantization((2**-7,), (0,)), 8),
 }
 
 
@@ -48,7 +48,7 @@ def is_near_power_of_two(scale: float) -> bool:
     return abs(math.log2(scale) - round(math.log2(scale))) < 1e-3
 
 
-def suits_fixed_sigmoid(function: Function, scale: float, output: Tensor) -> bool:
+def suits_fixed_sigmoid(function: UnaryFunction, scale: float, output: Tensor) -> bool:
     """The int8 kernel takes its output's quantization for granted."""
     usual, coarsest = _SIGMOIDS[function]
     return scale < coarsest and not needs_rescaling(replace(output, quantization=usual), output)

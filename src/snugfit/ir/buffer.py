@@ -9,7 +9,7 @@ from snugfit.ir.tensor import GLOBAL_SCOPE as GLOBAL_SCOPE
 from snugfit.ir.tensor import Tensor
 
 
-class Kind(Enum):
+class BufferKind(Enum):
     TENSOR = "tensor"
     SCRATCH = "scratch"
     STATE = "state"  # keeps its contents from one run to the next
@@ -23,7 +23,7 @@ class Buffer:
     name: str
     size: int | None  # None: known only at run time
     alignment: int = 1
-    kind: Kind = Kind.TENSOR
+    kind: BufferKind = BufferKind.TENSOR
     data: bytes | None = field(default=None, repr=False)  # of a constant
     initial: bytes | None = field(default=None, repr=False)  # of state: repeated to fill it
     pools: tuple[str, ...] = ()  # narrows the candidate pools, in order of preference

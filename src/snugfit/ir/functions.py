@@ -1,11 +1,11 @@
-"""What each `Function` and comparison is, for values that are known at compile time."""
+"""What each `UnaryFunction` and comparison is, for values that are known at compile time."""
 
 import math
 from collections.abc import Callable
 
 import numpy as np
 
-from snugfit.ir.operations import Arithmetic, Function
+from snugfit.ir.operations import Arithmetic, UnaryFunction
 from snugfit.ir.tensor import Array
 
 PREDICATES: dict[Arithmetic, Callable[[Array, Array], Array]] = {
@@ -18,37 +18,37 @@ PREDICATES: dict[Arithmetic, Callable[[Array, Array], Array]] = {
 }
 
 _erf = np.vectorize(math.erf, otypes=[np.float64])
-_FORMULAS: dict[Function, Callable[[Array], Array]] = {
-    Function.IDENTITY: np.asarray,
-    Function.ABS: np.abs,
-    Function.NEGATE: np.negative,
-    Function.NOT: np.logical_not,
-    Function.SIGN: np.sign,
-    Function.FLOOR: np.floor,
-    Function.CEIL: np.ceil,
-    Function.ROUND: np.round,
-    Function.SQUARE: np.square,
-    Function.SQRT: np.sqrt,
-    Function.RSQRT: lambda x: 1 / np.sqrt(x),
-    Function.EXP: np.exp,
-    Function.LOG: np.log,
-    Function.SIN: np.sin,
-    Function.COS: np.cos,
-    Function.TANH: np.tanh,
-    Function.LOGISTIC: lambda x: 1 / (1 + np.exp(-x)),
-    Function.ERF: _erf,
-    Function.SOFTPLUS: lambda x: np.logaddexp(x, 0),
-    Function.HARD_SWISH: lambda x: x * np.clip(x + 3, 0, 6) / 6,
-    Function.GELU: lambda x: x / 2 * (1 + _erf(x / math.sqrt(2))),
-    Function.GELU_TANH: lambda x: (
+_FORMULAS: dict[UnaryFunction, Callable[[Array], Array]] = {
+    UnaryFunction.IDENTITY: np.asarray,
+    UnaryFunction.ABS: np.abs,
+    UnaryFunction.NEGATE: np.negative,
+    UnaryFunction.NOT: np.logical_not,
+    UnaryFunction.SIGN: np.sign,
+    UnaryFunction.FLOOR: np.floor,
+    UnaryFunction.CEIL: np.ceil,
+    UnaryFunction.ROUND: np.round,
+    UnaryFunction.SQUARE: np.square,
+    UnaryFunction.SQRT: np.sqrt,
+    UnaryFunction.RSQRT: lambda x: 1 / np.sqrt(x),
+    UnaryFunction.EXP: np.exp,
+    UnaryFunction.LOG: np.log,
+    UnaryFunction.SIN: np.sin,
+    UnaryFunction.COS: np.cos,
+    UnaryFunction.TANH: np.tanh,
+    UnaryFunction.LOGISTIC: lambda x: 1 / (1 + np.exp(-x)),
+    UnaryFunction.ERF: _erf,
+    UnaryFunction.SOFTPLUS: lambda x: np.logaddexp(x, 0),
+    UnaryFunction.HARD_SWISH: lambda x: x * np.clip(x + 3, 0, 6) / 6,
+    UnaryFunction.GELU: lambda x: x / 2 * (1 + _erf(x / math.sqrt(2))),
+    UnaryFunction.GELU_TANH: lambda x: (
         x / 2 * (1 + np.tanh(math.sqrt(2 / math.pi) * (x + 0.044715 * x**3)))
     ),
 }
 
 
-def evaluate(function: Function, values: Array, alpha: float = 1.0) -> Array:
-    if function is Function.ELU:
+def evaluate(function: UnaryFunction, values: Array, alpha: float = 1.0) -> Array:
+    if function is UnaryFunction.ELU:
         return np.where(values < 0, alpha * np.expm1(values), values)
-    if function is Function.LEAKY_RELU:
+    if function is UnaryFunction.LEAKY_RELU:
         return np.where(values < 0, alpha * values, values)
     return np.asarray(_FORMULAS[function](values))

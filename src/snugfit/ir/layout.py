@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from snugfit.board import Board, Pool, PoolKind
-from snugfit.ir.buffer import Buffer, Kind
+from snugfit.ir.buffer import Buffer, BufferKind
 from snugfit.ir.launch import Launch, Rig, Stream
 from snugfit.ir.program import Condition, Entry, Program, View, describe
 
@@ -55,7 +55,7 @@ class Layout:
 
     @property
     def state(self) -> int:
-        return sum(b.size or 0 for b in self.program.addresses if b.kind is Kind.STATE)
+        return sum(b.size or 0 for b in self.program.addresses if b.kind is BufferKind.STATE)
 
     @property
     def ram(self) -> int:

@@ -18,7 +18,7 @@ from pathlib import Path
 
 from snugfit import signals
 from snugfit.errors import InputError
-from snugfit.output.kinds import Kind
+from snugfit.output.kinds import FileKind
 
 _STAGING_PREFIX = ".snugfit-staging-"
 _LOCK_TRIES, _SECONDS_BETWEEN_TRIES = 500, 0.02
@@ -31,10 +31,10 @@ class Transaction(ExitStack):
     def __init__(self, inputs: Iterable[Path] = ()) -> None:
         super().__init__()
         self._inputs = list(inputs)
-        self._claims: dict[Path, Kind] = {}
+        self._claims: dict[Path, FileKind] = {}
         self._locked: set[Path] = set()
 
-    def claim(self, path: Path, kind: Kind) -> None:
+    def claim(self, path: Path, kind: FileKind) -> None:
         """Refuses, before any long work, a path that `commit` would refuse."""
         for other in self._claims:
             if _target(other) == _target(path):
@@ -73,7 +73,7 @@ class Transaction(ExitStack):
         with signals.deferred():
             _replace_together(changes)
 
-    def _require_replaceable(self, path: Path, kind: Kind) -> None:
+    def _require_replaceable(self, path: Path, kind: FileKind) -> None:
         with _explained(path):
             if path.is_dir():
                 raise InputError(f"cannot write {path}: it is a folder")

@@ -8,8 +8,8 @@ from snugfit.passes.fusion import fuse_arithmetic
 from snugfit.passes.nesting import everywhere
 from snugfit.passes.padding import fold_padding
 from snugfit.passes.state import feed_back, is_fed_back_as_stored
+from snugfit.passes.swap_axes import swap_height_and_width
 from snugfit.passes.transposes import defer_transposes
-from snugfit.passes.upright import stand_upright
 
 __all__ = [
     "defer_transposes",
@@ -23,6 +23,6 @@ __all__ = [
     "is_fed_back_as_stored",
     "remove_dead_code",
     "separate_outputs",
-    "stand_upright",
     "stream_input",
+    "swap_height_and_width",
 ]

@@ -31,7 +31,7 @@ def fuse_activations(graph: Graph, keep: Set[Tensor] = frozenset()) -> Graph:
 def _mere_clamp(operator: Operator) -> op.Clamp | None:
     """The operator's limits, if it leaves the stored values between them as they are."""
     operation = operator.operation
-    if not isinstance(operation, op.Unary) or operation.function is not op.Function.IDENTITY:
+    if not isinstance(operation, op.Unary) or operation.function is not op.UnaryFunction.IDENTITY:
         return None
     (value,), result = operator.inputs, operator.output
     # A plain integer result may wrap, and only some kernels limit what is left of it.

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from snugfit.ir.tensor import Shape
 
 
-class Run(NamedTuple):
+class StridedLoop(NamedTuple):
     turns: int
     stride: int  # in elements
 
@@ -21,26 +21,26 @@ class Arrangement:
     no two could be one, so equal orders compare equal.
     """
 
-    runs: tuple[Run, ...]
+    runs: tuple[StridedLoop, ...]
 
     @classmethod
-    def of(cls, loops: Iterable[Run]) -> "Arrangement":
-        runs: list[Run] = []
+    def of(cls, loops: Iterable[StridedLoop]) -> "Arrangement":
+        runs: list[StridedLoop] = []
         for run in (loop for loop in loops if loop.turns != 1):
             if runs and runs[-1].stride == run.turns * run.stride:
-                run = Run(runs.pop().turns * run.turns, run.stride)
+                run = StridedLoop(runs.pop().turns * run.turns, run.stride)
             runs.append(run)
         return cls(tuple(runs))
 
     @classmethod
     def dense(cls, shape: Shape) -> "Arrangement":
-        return cls.of([Run(prod(shape), 1)])
+        return cls.of([StridedLoop(prod(shape), 1)])
 
     @property
     def plain(self) -> bool:
         return len(self.runs) <= 1
 
-    def split(self, shape: Shape) -> list[list[Run]] | None:
+    def split(self, shape: Shape) -> list[list[StridedLoop]] | None:
         """The loops over each axis; None if the axes cut across the loops."""
         pending, axes = list(reversed(self.runs)), []
         for length in shape:
@@ -48,8 +48,8 @@ class Arrangement:
             while length > 1:
                 run = pending.pop()
                 if run.turns > length and run.turns % length == 0:
-                    pending.append(Run(run.turns // length, run.stride))
-                    run = Run(length, run.turns // length * run.stride)
+                    pending.append(StridedLoop(run.turns // length, run.stride))
+                    run = StridedLoop(length, run.turns // length * run.stride)
                 elif length % run.turns:
                     return None
                 loops.append(run)
@@ -66,13 +66,13 @@ class Arrangement:
 
 
 @dataclass(frozen=True)
-class Frame:
+class AxisOrder:
     """An order in which to store a tensor's axes. None is an extra axis of one."""
 
     axes: tuple[int | None, ...]
 
     @classmethod
-    def nearest(cls, arrangement: Arrangement, shape: Shape, stored: Shape) -> "Frame":
+    def nearest(cls, arrangement: Arrangement, shape: Shape, stored: Shape) -> "AxisOrder":
         """The one in which the elements already lie, in the shape `stored`, as far as can be."""
         split = arrangement.split(shape)
         if split is None:
@@ -93,13 +93,13 @@ class Frame:
         """A number for each of the tensor's axes, in stored order."""
         return tuple(extra if axis is None else values[axis] for axis in self.axes)
 
-    def ending_in(self, last: int) -> "Frame":
-        return Frame((*(axis for axis in self.axes if axis != last), last))
+    def ending_in(self, last: int) -> "AxisOrder":
+        return AxisOrder((*(axis for axis in self.axes if axis != last), last))
 
     def arrangement(self, shape: Shape) -> Arrangement:
         strides = pitches(self.order(shape, 1))
         return Arrangement.of(
-            Run(n, strides[self.axes.index(axis)]) for axis, n in enumerate(shape)
+            StridedLoop(n, strides[self.axes.index(axis)]) for axis, n in enumerate(shape)
         )
 
 

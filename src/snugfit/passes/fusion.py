@@ -67,7 +67,7 @@ def _merged(earlier: Operator, later: Operator) -> Operator | None:
     first, second = earlier.operation, later.operation
     if not isinstance(first, op.Clamping) or first.clamp != op.Clamp():
         return None
-    if isinstance(second, op.Unary) and second.function is op.Function.IDENTITY:
+    if isinstance(second, op.Unary) and second.function is op.UnaryFunction.IDENTITY:
         return replace(earlier, operation=replace(first, clamp=second.clamp), outputs=later.outputs)
     affine = _affine(later)
     if affine is None:

@@ -4,7 +4,7 @@ from collections.abc import Set
 from dataclasses import astuple, replace
 
 from snugfit.ir.graph import Graph, Operator
-from snugfit.ir.operations import Convolution, Margin, Pad, Pool
+from snugfit.ir.operations import Convolution, Margin, Pad, Pooling
 from snugfit.ir.tensor import Tensor
 from snugfit.passes.dead_code import remove_dead_code
 
@@ -14,7 +14,7 @@ def fold_padding(graph: Graph, keep: Set[Tensor] = frozenset()) -> Graph:
 
     def fold(operator: Operator) -> Operator:
         operation = operator.operation
-        if not isinstance(operation, Convolution | Pool) or operator.inputs[0] in keep:
+        if not isinstance(operation, Convolution | Pooling) or operator.inputs[0] in keep:
             return operator
         pad = graph.producers.get(operator.inputs[0])
         margin = _margin(pad) if pad else None
@@ -25,7 +25,7 @@ def fold_padding(graph: Graph, keep: Set[Tensor] = frozenset()) -> Graph:
             vertical=replace(operation.vertical, pad=operation.vertical.pad + margin.top),
             horizontal=replace(operation.horizontal, pad=operation.horizontal.pad + margin.left),
         )
-        if isinstance(operation, Pool):
+        if isinstance(operation, Pooling):
             sides = zip(astuple(operation.zeros), astuple(margin), strict=True)
             operation = replace(operation, zeros=Margin(*map(sum, sides)))
         return replace(operator, operation=operation, inputs=pad.inputs + operator.inputs[1:])

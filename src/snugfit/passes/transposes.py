@@ -11,15 +11,15 @@ import numpy as np
 from snugfit.ir import operations as op
 from snugfit.ir.graph import Graph, Operator, Source
 from snugfit.ir.tensor import Tensor
-from snugfit.passes.arrangement import Arrangement, Frame, Run, pitches
-from snugfit.passes.views import View, Views
+from snugfit.passes.arrangement import Arrangement, AxisOrder, StridedLoop, pitches
+from snugfit.passes.views import Rearranged, Rearrangements
 
 _POINTWISE = op.Unary | op.Cast | op.Convert | op.Reshape | op.Elementwise | op.Select
 
 
 def defer_transposes(graph: Graph) -> Graph:
     """Inputs and outputs keep their layout, and so do subgraphs, which are left as they are."""
-    views = Views()
+    views = Rearrangements()
     for operator in graph.operators:
         movable = not operator.has_effects and len(operator.outputs) == 1
         if not (
@@ -42,7 +42,7 @@ def defer_transposes(graph: Graph) -> Graph:
     return replace(graph, operators=tuple(views.operators))
 
 
-def _as_view(views: Views, operator: Operator) -> bool:
+def _as_view(views: Rearrangements, operator: Operator) -> bool:
     operation, output = operator.operation, operator.output
     if not isinstance(operation, op.Reshape | op.Transpose):
         return False
@@ -56,7 +56,7 @@ def _as_view(views: Views, operator: Operator) -> bool:
     return True
 
 
-def _pointwise(views: Views, operator: Operator) -> bool:
+def _pointwise(views: Rearrangements, operator: Operator) -> bool:
     """Any order will do where all operands but scalars share it."""
     output, source = operator.output, operator.source
     if not isinstance(operator.operation, _POINTWISE):
@@ -72,7 +72,7 @@ def _pointwise(views: Views, operator: Operator) -> bool:
     return True
 
 
-def _slice_in_place(views: Views, operator: Operator) -> bool:
+def _slice_in_place(views: Rearrangements, operator: Operator) -> bool:
     """Slices the stored tensor as it is shaped, as after a channel shuffle: every other channel."""
     cut = operator.operation
     if not isinstance(cut, op.Slice):
@@ -97,14 +97,14 @@ def _slice_in_place(views: Views, operator: Operator) -> bool:
         steps[axis], counts[axis] = step, count
         places.append(axis)
     taken = tuple(counts)
-    arrangement = Arrangement.of(Run(taken[axis], pitches(taken)[axis]) for axis in places)
+    arrangement = Arrangement.of(StridedLoop(taken[axis], pitches(taken)[axis]) for axis in places)
     result = views.define(operator.output, arrangement, taken)
     selection = op.Slice(starts, tuple(steps), taken)
     views.operators.append(Operator(selection, (view.stored,), (result,), operator.source))
     return True
 
 
-def _in_frame(views: Views, operator: Operator, graph: Graph) -> bool:
+def _in_frame(views: Rearrangements, operator: Operator, graph: Graph) -> bool:
     """Renumbers the axes that an operation names."""
     operation, output, shape = operator.operation, operator.output, operator.output.shape
     framed = 1 if isinstance(operation, op.Gather | op.FullyConnected) else len(operator.inputs)
@@ -118,7 +118,7 @@ def _in_frame(views: Views, operator: Operator, graph: Graph) -> bool:
     if not leaders:
         return False
     leader = max(leaders, key=lambda x: (not views[x].arrangement.plain, x.count))
-    frame = Frame.nearest(views[leader].arrangement, leader.shape, views[leader].stored.shape)
+    frame = AxisOrder.nearest(views[leader].arrangement, leader.shape, views[leader].stored.shape)
 
     match operation:
         case op.Elementwise() | op.Select() | op.Broadcast():
@@ -153,7 +153,7 @@ def _in_frame(views: Views, operator: Operator, graph: Graph) -> bool:
     return True
 
 
-def _wanted_frame(graph: Graph, tensor: Tensor) -> Frame | None:
+def _wanted_frame(graph: Graph, tensor: Tensor) -> AxisOrder | None:
     """The order that the tensor is transposed to next. A pad made in it can join a window."""
     shape = tensor.shape
     while len(graph.consumers[tensor]) == 1:
@@ -161,14 +161,16 @@ def _wanted_frame(graph: Graph, tensor: Tensor) -> Frame | None:
         if tensor.shape not in (shape, (*shape, 1)):
             break
         if isinstance(reader.operation, op.Transpose):
-            return Frame(tuple(n if n < len(shape) else None for n in reader.operation.permutation))
+            return AxisOrder(
+                tuple(n if n < len(shape) else None for n in reader.operation.permutation)
+            )
         if not isinstance(reader.operation, op.Reshape | op.Convert):
             break
         tensor = reader.output
     return None
 
 
-def _absorb_order(views: Views, values: Tensor, weights: Tensor) -> tuple[Tensor, Tensor]:
+def _absorb_order(views: Rearrangements, values: Tensor, weights: Tensor) -> tuple[Tensor, Tensor]:
     """A dense layer can read a flattened image in any order, given its weights in that order."""
     view, depth = views[values], values.shape[-1]
     split = view.arrangement.split(values.shape)
@@ -181,5 +183,5 @@ def _absorb_order(views: Views, values: Tensor, weights: Tensor) -> tuple[Tensor
     columns = np.arange(depth).reshape([run.turns for run in runs]).transpose(order).ravel()
     reordered = replace(values, name=f"{values.name}:reordered")
     rows = (run for axis in split[:-1] for run in axis)
-    views[reordered] = View(view.stored, Arrangement.of([*rows, Run(depth, 1)]))
+    views[reordered] = Rearranged(view.stored, Arrangement.of([*rows, StridedLoop(depth, 1)]))
     return reordered, replace(weights, data=weights.data[:, columns])

@@ -6,45 +6,47 @@ from dataclasses import dataclass, replace
 from snugfit.ir.graph import Operator, Source
 from snugfit.ir.operations import Reshape, Transpose
 from snugfit.ir.tensor import Shape, Tensor
-from snugfit.passes.arrangement import Arrangement, Frame, Run, pitches, without_ones
+from snugfit.passes.arrangement import Arrangement, AxisOrder, StridedLoop, pitches, without_ones
 
 
 @dataclass(frozen=True)
-class View:
+class Rearranged:
     stored: Tensor
     arrangement: Arrangement
 
 
-class Views(dict[Tensor, View]):
+class Rearrangements(dict[Tensor, Rearranged]):
     """Where each of a graph's tensors lies, and the operators of the graph that replaces it."""
 
     def __init__(self) -> None:
         super().__init__()
         self.operators: list[Operator] = []
-        self._copies: dict[tuple[View, Shape], Tensor] = {}
+        self._copies: dict[tuple[Rearranged, Shape], Tensor] = {}
 
-    def __missing__(self, tensor: Tensor) -> View:
-        return View(tensor, Arrangement.dense(tensor.shape))
+    def __missing__(self, tensor: Tensor) -> Rearranged:
+        return Rearranged(tensor, Arrangement.dense(tensor.shape))
 
     def define(self, tensor: Tensor, arrangement: Arrangement, shape: Shape) -> Tensor:
         """A tensor to hold this one, which is itself where nothing differs."""
-        self[tensor] = View(_holder(tensor, shape, arrangement.plain), arrangement)
+        self[tensor] = Rearranged(_holder(tensor, shape, arrangement.plain), arrangement)
         return self[tensor].stored
 
     def plain(self, tensor: Tensor, source: Source) -> Tensor:
         return self._copy(self[tensor], tensor.shape, tensor, True, source)
 
-    def transposed(self, tensor: Tensor, shape: Shape, order: list[int], source: Source) -> View:
+    def transposed(
+        self, tensor: Tensor, shape: Shape, order: list[int], source: Source
+    ) -> Rearranged:
         """Of the tensor under `shape`."""
         view = self[tensor]
         arrangement = view.arrangement.transposed(shape, order)
         if arrangement is None:
-            view = View(self.plain(tensor, source), Arrangement.dense(shape))
+            view = Rearranged(self.plain(tensor, source), Arrangement.dense(shape))
             arrangement = view.arrangement.transposed(shape, order)
             assert arrangement is not None
-        return View(view.stored, arrangement)
+        return Rearranged(view.stored, arrangement)
 
-    def framed(self, tensor: Tensor, frame: Frame, source: Source) -> Tensor:
+    def framed(self, tensor: Tensor, frame: AxisOrder, source: Source) -> Tensor:
         """One of a lower rank than the frame's gains leading axes, as in broadcasting."""
         order = frame.permutation
         shape = (1,) * (len(order) - len(tensor.shape)) + tensor.shape
@@ -55,10 +57,12 @@ class Views(dict[Tensor, View]):
     def reshaped(self, tensor: Tensor, shape: Shape, source: Source) -> Tensor:
         """What holds the tensor, in the same order and another shape."""
         view = self[tensor]
-        dense = View(view.stored, Arrangement.dense(shape))
+        dense = Rearranged(view.stored, Arrangement.dense(shape))
         return self._copy(dense, shape, tensor, view.arrangement.plain, source)
 
-    def _copy(self, view: View, shape: Shape, like: Tensor, plain: bool, source: Source) -> Tensor:
+    def _copy(
+        self, view: Rearranged, shape: Shape, like: Tensor, plain: bool, source: Source
+    ) -> Tensor:
         """The view's elements in row-major order, which is that of `like` too if `plain`."""
         if view.arrangement.plain and view.stored.shape == shape:
             return view.stored
@@ -99,7 +103,7 @@ def _holder(tensor: Tensor, shape: Shape, plain: bool) -> Tensor:
     return Tensor(name, shape, tensor.dtype, tensor.quantization)
 
 
-def _transposition(view: View, shape: Shape) -> tuple[Shape, tuple[int, ...]]:
+def _transposition(view: Rearranged, shape: Shape) -> tuple[Shape, tuple[int, ...]]:
     """A shape for the stored tensor, and the permutation of it that puts the view in order.
 
     Both ends keep the shapes that they have where they can, and so their rows.
@@ -110,7 +114,9 @@ def _transposition(view: View, shape: Shape) -> tuple[Shape, tuple[int, ...]]:
     before = view.stored.shape
     if without_ones(before) != lengths or len(before) < len(shape):
         before = (1,) * max(shape.count(1), 1) + tuple(lengths)
-    axes = {Run(*pair): n for n, pair in enumerate(zip(before, pitches(before), strict=True))}
+    axes = {
+        StridedLoop(*pair): n for n, pair in enumerate(zip(before, pitches(before), strict=True))
+    }
     ones = [axis for axis, length in enumerate(before) if length == 1]
     long = [axes[run] for run in runs]
     if len(before) == len(shape) and len(ones) == shape.count(1):

@@ -5,13 +5,13 @@ from collections.abc import Sequence, Set
 from snugfit import solver
 from snugfit.board import Board, Pool, PoolKind, Speed
 from snugfit.errors import InputError
-from snugfit.ir.buffer import Buffer, Kind
+from snugfit.ir.buffer import Buffer, BufferKind
 
 _WORD = 4  # bytes an access, where the board gives no burst size
 
 
 def pool_kind(buffer: Buffer) -> PoolKind:
-    return PoolKind.CONSTANT if buffer.kind is Kind.CONSTANT else PoolKind.WORKSPACE
+    return PoolKind.CONSTANT if buffer.kind is BufferKind.CONSTANT else PoolKind.WORKSPACE
 
 
 def candidates(buffer: Buffer, devices: Set[str], board: Board) -> tuple[str, ...]:
@@ -22,7 +22,7 @@ def candidates(buffer: Buffer, devices: Set[str], board: Board) -> tuple[str, ..
     offered = [board.pool(name) for name in buffer.pools] or [
         pool for pool in board.pools if not pool.reserved
     ]
-    if buffer.kind is Kind.STATE:  # an external pool may serve others between runs
+    if buffer.kind is BufferKind.STATE:  # an external pool may serve others between runs
         offered = [pool for pool in offered if not pool.external]
     names = tuple(
         pool.name for pool in offered if pool.kind is kind and all(map(pool.reached_by, devices))
@@ -30,7 +30,7 @@ def candidates(buffer: Buffer, devices: Set[str], board: Board) -> tuple[str, ..
     if not names:
         among = ", ".join(buffer.pools) or "the unreserved pools"
         users = " and ".join(sorted(devices)) or "any device"
-        needed = "an internal workspace" if buffer.kind is Kind.STATE else f"a {kind.value}"
+        needed = "an internal workspace" if buffer.kind is BufferKind.STATE else f"a {kind.value}"
         raise InputError(
             f"no pool can hold {buffer.name!r}: none of {among} is {needed} pool "
             f"within reach of {users}; add one to the board"

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from snugfit.ir.buffer import GLOBAL_SCOPE, Access, Buffer, Kind
+from snugfit.ir.buffer import GLOBAL_SCOPE, Access, Buffer, BufferKind
 from snugfit.ir.launch import Launch, Stream
 from snugfit.ir.layout import Step
 from snugfit.ir.program import Allocate, Block, Branch, Call, Condition, Entry, Loop, Program, View
@@ -57,7 +57,7 @@ def trace(program: Program) -> Timeline:
     always = [range(max(len(tracer.steps), 1))]
     preserved = {buffer for entry in program.entries for buffer in entry.preserved}
     for buffer, usage in tracer.usage.items():
-        if buffer.kind in (Kind.STATE, Kind.CONSTANT) or buffer in preserved:
+        if buffer.kind in (BufferKind.STATE, BufferKind.CONSTANT) or buffer in preserved:
             usage.lifetime = always
     return Timeline(
         tuple(tracer.steps), dict(tracer.usage), tuple(tracer.links), tuple(tracer.handovers)
@@ -110,7 +110,9 @@ class _Tracer:
         for buffer in entry.outputs + entry.preserved:
             scope[buffer].cover(range(end - 1, end))
         if entry.host:
-            state = (each.buffer for each in self._instances if each.buffer.kind is Kind.STATE)
+            state = (
+                each.buffer for each in self._instances if each.buffer.kind is BufferKind.STATE
+            )
             for buffer in (*entry.inputs, *entry.outputs, *state):
                 self.usage[buffer].devices.add(entry.host)
         for instance in self._instances:
@@ -156,7 +158,7 @@ class _Tracer:
         self.steps.append(Step(condition, self._entry))
 
     def _declare(self, buffer: Buffer) -> _Instance:
-        per_thread = buffer.kind in (Kind.TENSOR, Kind.SCRATCH) and any(
+        per_thread = buffer.kind in (BufferKind.TENSOR, BufferKind.SCRATCH) and any(
             loop.parallel for loop in self._loops
         )
         # A model's tensor is in a pool whatever its scope, as its backend knows its size.
@@ -209,7 +211,7 @@ class _Tracer:
             operand.buffer: scope[operand.buffer].span or steps
             for stage in stream.stages
             for operand in stage.launch.operands
-            if operand.buffer.kind is Kind.TENSOR and not (operand.rows and operand.rows.ring)
+            if operand.buffer.kind is BufferKind.TENSOR and not (operand.rows and operand.rows.ring)
         }
         before = {b for b, span in spans.items() if span.start < steps.start or b in entry.inputs}
         lasting = entry.outputs + entry.preserved

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from snugfit.errors import InputError
-from snugfit.ir.buffer import GLOBAL_SCOPE, Access, Buffer, Kind, Operand
+from snugfit.ir.buffer import GLOBAL_SCOPE, Access, Buffer, BufferKind, Operand
 from snugfit.ir.launch import Kernel, Launch
 from snugfit.ir.program import (
     Allocate,
@@ -94,7 +94,9 @@ class FunctionBuilder:
     ) -> Buffer:
         data = bytes(memoryview(data))
         buffer = _buffer(name, len(data), alignment)
-        return self._declare(replace(buffer, kind=Kind.CONSTANT, data=data, pools=_names(pools)))
+        return self._declare(
+            replace(buffer, kind=BufferKind.CONSTANT, data=data, pools=_names(pools))
+        )
 
     def kernel(
         self,

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
 
-from snugfit.ir.buffer import Buffer, Kind
+from snugfit.ir.buffer import Buffer, BufferKind
 from snugfit.ir.launch import Launch, Stream
 from snugfit.ir.layout import Layout, PoolUse
 from snugfit.ir.plan import Model, PlannedModels
@@ -139,7 +139,7 @@ def _steps(layout: Layout) -> Iterator[Document]:
                 "kind": "kernel",
                 "kernel": statement.kernel.name,
                 "buffers": [ids[buffer] for buffer in used if buffer in ids],
-                "scratch": sum(b.size or 0 for b in used if b.kind is Kind.SCRATCH),
+                "scratch": sum(b.size or 0 for b in used if b.kind is BufferKind.SCRATCH),
             }
         else:
             described["kind"] = "test" if isinstance(statement, Condition) else "view"

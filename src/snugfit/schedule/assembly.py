@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from snugfit.ir.buffer import Access, Buffer, Kind, Operand
+from snugfit.ir.buffer import Access, Buffer, BufferKind, Operand
 from snugfit.ir.launch import Launch, Stage, Stream, Transfer
 from snugfit.ir.program import Allocate, Entry, Function, Part, Statement, View
 from snugfit.schedule.groups import Group
@@ -21,7 +21,7 @@ def assemble(name: str, partition: Partition) -> Entry:
         return entry
     # Start-up code does not give this state its first values, so the first run has to.
     pools = (zeroed,) if zeroed else state[0].pools
-    started = Buffer(f"{name}:started", 1, kind=Kind.STATE, initial=b"\1", pools=pools)
+    started = Buffer(f"{name}:started", 1, kind=BufferKind.STATE, initial=b"\1", pools=pools)
     function = replace(entry.function, body=(Allocate(started), *body))
     return replace(entry, function=function, started=started)
 

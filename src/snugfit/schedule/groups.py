@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import accumulate
 from typing import NamedTuple
 
-from snugfit.ir.buffer import Access, Buffer, Kind
+from snugfit.ir.buffer import Access, Buffer, BufferKind
 from snugfit.schedule.pipeline import Pipeline, periods_of
 from snugfit.schedule.sweep import Sweep, sweeps_of
 from snugfit.schedule.techniques import Technique
@@ -221,7 +221,7 @@ class Groups:
                 workload.room(operand.buffer)
                 for launch in sweep.task.setup
                 for operand in launch.operands
-                if operand.buffer.kind is Kind.SCRATCH and operand.access is Access.WRITE
+                if operand.buffer.kind is BufferKind.SCRATCH and operand.access is Access.WRITE
             )
             held += accumulators
             scratch = workload.scratch(sweep.task.launches) - accumulators

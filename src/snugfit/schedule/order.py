@@ -29,7 +29,7 @@ class _State(NamedTuple):
 
 def lowest_peak_order(workload: Workload) -> tuple[Job, ...]:
     """The file's own order wins ties."""
-    search = _Search(workload)
+    search = _OrderSearch(workload)
     as_filed = search.start
     for job in range(len(workload.jobs)):
         as_filed = search.after(as_filed, job)
@@ -73,7 +73,7 @@ def delay_views(order: Sequence[Job]) -> tuple[Job, ...]:
     return (*result, *waiting.values())
 
 
-class _Search:
+class _OrderSearch:
     def __init__(self, workload: Workload) -> None:
         self._workload = workload
         jobs, storage = workload.jobs, workload.storage

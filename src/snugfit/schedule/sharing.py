@@ -7,7 +7,7 @@ the order in which they run, so that it is known which members are still alive.
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from snugfit.ir.buffer import Buffer, Kind
+from snugfit.ir.buffer import Buffer, BufferKind
 from snugfit.ir.launch import Task, Transfer
 from snugfit.schedule.workload import WORD, Job, Workload
 
@@ -150,7 +150,7 @@ class Sharing:
         if buffer not in self._clusters:
             owner = buffer if buffer in self._workload.borrowed else None
             cluster = self._clusters[buffer] = _Cluster({buffer: 0}, range(buffer.size or 0), owner)
-            if buffer.kind is Kind.SCRATCH:  # an area, which lives only within its job
+            if buffer.kind is BufferKind.SCRATCH:  # an area, which lives only within its job
                 cluster.alignment = buffer.alignment
             else:
                 cluster.alive.append(buffer)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from snugfit.ir.buffer import Access, Buffer, Kind, Operand, Reach, Rows
+from snugfit.ir.buffer import Access, Buffer, BufferKind, Operand, Reach, Rows
 from snugfit.ir.launch import Task
 from snugfit.schedule.workload import Job
 
@@ -56,7 +56,7 @@ def sweeps_of(jobs: Sequence[Job]) -> list[Sweep | None]:
 
 def _state_operands(job: Job) -> Iterator[Operand]:
     operands = (operand for launch in job.task.all_launches for operand in launch.operands)
-    return (operand for operand in operands if operand.buffer.kind is Kind.STATE)
+    return (operand for operand in operands if operand.buffer.kind is BufferKind.STATE)
 
 
 def _sweep(job: Job, fed: bool) -> Sweep | None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from snugfit.backends import Backend
 from snugfit.devices.stores import io_tensors
-from snugfit.ir.buffer import Access, Buffer, Kind
+from snugfit.ir.buffer import Access, Buffer, BufferKind
 from snugfit.ir.graph import Graph, Operator
 from snugfit.ir.launch import Launch, Task, Transfer
 from snugfit.ir.program import Part
@@ -65,7 +65,13 @@ class Kernels(dict[Tensor, Buffer]):
 
     def __missing__(self, tensor: Tensor) -> Buffer:
         data = None if tensor.data is None else tensor.data.tobytes()
-        kind = Kind.STATE if tensor.variable else Kind.TENSOR if data is None else Kind.CONSTANT
+        kind = (
+            BufferKind.STATE
+            if tensor.variable
+            else BufferKind.TENSOR
+            if data is None
+            else BufferKind.CONSTANT
+        )
         alignment = max(WORD, tensor.dtype.size)
         initial = _initial_pattern(tensor) if tensor.variable else None
         self[tensor] = Buffer(
@@ -136,7 +142,7 @@ class Workload:
     def scratch(self, launches: Iterable[Launch]) -> int:
         """The most working memory that one of the launches takes."""
         used = ({operand.buffer for operand in launch.operands} for launch in launches)
-        return max(sum(self.room(b) for b in each if b.kind is Kind.SCRATCH) for each in used)
+        return max(sum(self.room(b) for b in each if b.kind is BufferKind.SCRATCH) for each in used)
 
     def may_share(self, transfer: Transfer) -> bool:
         """Whether the tensor is free to live in the area, as far as that is known in any order."""
@@ -144,7 +150,7 @@ class Workload:
         return (
             Technique.VIEWS in self.techniques
             and not self._nested
-            and tensor.kind is Kind.TENSOR
+            and tensor.kind is BufferKind.TENSOR
             and tensor not in self.pins
             and (self.storage(tensor) not in self.borrowed or tensor.size == transfer.area.size)
         )

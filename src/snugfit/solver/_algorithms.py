@@ -6,7 +6,7 @@ from importlib.metadata import entry_points
 
 from snugfit.errors import InputError
 from snugfit.solver import _core
-from snugfit.solver._controls import Run
+from snugfit.solver._controls import Search
 from snugfit.solver._encoding import Encoding, encode
 from snugfit.solver._failure import slots_that_fit
 from snugfit.solver._problem import Problem, Slot
@@ -27,12 +27,12 @@ class BuiltIn:
     search: Callable[[_core.Instance, _core.Controls], _core.Placement]
     remedy: str = _TRY_SEARCH
 
-    def place(self, encoding: Encoding, run: Run) -> _core.Placement:
+    def place(self, encoding: Encoding, run: Search) -> _core.Placement:
         return run.watch(lambda controls: self.search(encoding.instance, controls))
 
     def __call__(self, problem: Problem, pressure: int) -> Mapping[str, Slot]:
         encoding = encode(problem)
-        return slots_that_fit(encoding, self.place(encoding, Run()), Run(), self.remedy)
+        return slots_that_fit(encoding, self.place(encoding, Search()), Search(), self.remedy)
 
 
 _BUILT_IN = {
@@ -84,4 +84,6 @@ def first_fit(problem: Problem, order: Sequence[str]) -> dict[str, Slot]:
     require_known("The order", "buffer", order, group_of)
     ids = [*order, *(buffer.id for buffer in problem.buffers)]
     groups = list(dict.fromkeys(group_of[name] for name in ids))
-    return slots_that_fit(encoding, _core.first_fit(encoding.instance, groups), Run(), _TRY_SEARCH)
+    return slots_that_fit(
+        encoding, _core.first_fit(encoding.instance, groups), Search(), _TRY_SEARCH
+    )

@@ -44,7 +44,7 @@ class Controls(TypedDict, total=False):
 
 
 @dataclass(frozen=True)
-class Run(Plain):
+class Search(Plain):
     """One search, under checked controls."""
 
     time_limit: float | None = None

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from snugfit.errors import UnsafePlanError
 from snugfit.solver import _core
 from snugfit.solver._check import check_slots
-from snugfit.solver._groups import Group, rigid_groups
+from snugfit.solver._groups import TiedGroup, rigid_groups
 from snugfit.solver._problem import Buffer, Problem, Slot
 from snugfit.solver._validate import refuse_overflow, validate
 
@@ -22,7 +22,7 @@ class Encoding:
     """A problem as the core holds it. The core numbers `groups` and `buffers` in these orders."""
 
     problem: Problem
-    groups: Sequence[Group]
+    groups: Sequence[TiedGroup]
     buffers: Sequence[Buffer]
     instance: _core.Instance
 
@@ -90,7 +90,7 @@ def _table(rows: Iterable[tuple[int, ...]], columns: int) -> NDArray[np.int64]:
     return np.array(list(rows), dtype=np.int64).reshape(-1, columns)
 
 
-def _end_to_end(groups: Sequence[Group]) -> int:
+def _end_to_end(groups: Sequence[TiedGroup]) -> int:
     highest_fixed = max((group.choices[0].residue for group in groups if group.fixed), default=0)
     return highest_fixed + sum(
         member.shift + member.buffer.size + choice.modulus
@@ -100,7 +100,7 @@ def _end_to_end(groups: Sequence[Group]) -> int:
     )
 
 
-def _refuse_clashing_fixed(problem: Problem, groups: Sequence[Group]) -> None:
+def _refuse_clashing_fixed(problem: Problem, groups: Sequence[TiedGroup]) -> None:
     slots = {
         member.buffer.id: Slot(choice.pool.name, choice.residue + member.shift)
         for group in groups
@@ -120,7 +120,7 @@ def _refuse_clashing_fixed(problem: Problem, groups: Sequence[Group]) -> None:
         raise UnsafePlanError(f"{error} Both are fixed there: move or free one.") from None
 
 
-def _choice_rows(problem: Problem, groups: Sequence[Group]) -> Iterable[tuple[int, ...]]:
+def _choice_rows(problem: Problem, groups: Sequence[TiedGroup]) -> Iterable[tuple[int, ...]]:
     """Prices are traffic times cost as scaled integers, which compare alike on every machine.
 
     A pool of unknown cost cannot be compared, so a group that may use one is not priced.

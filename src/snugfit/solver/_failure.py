@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from snugfit.errors import DoesNotFitError
 from snugfit.solver import _core
-from snugfit.solver._controls import Run
+from snugfit.solver._controls import Search
 from snugfit.solver._encoding import Encoding
 from snugfit.solver._problem import Buffer, Problem, Slot
 
@@ -49,7 +49,7 @@ def pool_sizes(problem: Problem, slots: Mapping[str, Slot]) -> dict[str, int]:
 
 
 def slots_that_fit(
-    encoding: Encoding, placement: _core.Placement, run: Run, remedy: str
+    encoding: Encoding, placement: _core.Placement, run: Search, remedy: str
 ) -> dict[str, Slot]:
     """The core's answer as slots, or NoPlacementError if it had to pass a capacity."""
     slots = encoding.slots(placement)
@@ -65,7 +65,7 @@ def slots_that_fit(
     return slots
 
 
-def culprits_in(encoding: Encoding, may_search: bool, run: Run) -> list[Buffer]:
+def culprits_in(encoding: Encoding, may_search: bool, run: Search) -> list[Buffer]:
     """Few buffers that cannot fit even on their own; none if that cannot be shown."""
     seconds = run.time_limit and run.time_limit / 20
     brief = replace(run, time_limit=seconds, effort=run.effort / 4, progress=None)

@@ -18,7 +18,7 @@ class Member:
 
 
 @dataclass(frozen=True, slots=True)
-class Choice:
+class PoolChoice:
     """A pool for a group. All members are aligned there when base % modulus == residue."""
 
     pool: Pool
@@ -27,15 +27,15 @@ class Choice:
 
 
 @dataclass(frozen=True, slots=True)
-class Group:
+class TiedGroup:
     """Tied buffers, or one that has no ties, with the pools they may use in order of preference."""
 
     members: tuple[Member, ...]
-    choices: tuple[Choice, ...]
+    choices: tuple[PoolChoice, ...]
     fixed: bool = False  # If so it has one choice, and the residue is its base.
 
 
-def rigid_groups(problem: Problem) -> list[Group]:
+def rigid_groups(problem: Problem) -> list[TiedGroup]:
     """The groups in order of id, so that no result depends on how the buffers were listed."""
     buffers = {buffer.id: buffer for buffer in problem.buffers}
     pools = {pool.name: pool for pool in problem.pools}
@@ -52,11 +52,11 @@ def rigid_groups(problem: Problem) -> list[Group]:
             seen.update(starts)
             base = min(starts.values())
             members = tuple(Member(buffers[name], start - base) for name, start in starts.items())
-            groups.append(_fixed_if_asked(Group(members, _choices(members, pools))))
+            groups.append(_fixed_if_asked(TiedGroup(members, _choices(members, pools))))
     return groups
 
 
-def _fixed_if_asked(group: Group) -> Group:
+def _fixed_if_asked(group: TiedGroup) -> TiedGroup:
     for member in group.members:
         buffer, choice = member.buffer, group.choices[0]
         if buffer.fixed_offset is None:
@@ -69,7 +69,9 @@ def _fixed_if_asked(group: Group) -> Group:
             raise InputError(
                 f"{where}, which breaks the alignment of {choice.modulus}. Change one of the two."
             )
-        group = Group(group.members, (Choice(choice.pool, choice.modulus, base),), fixed=True)
+        group = TiedGroup(
+            group.members, (PoolChoice(choice.pool, choice.modulus, base),), fixed=True
+        )
     return group
 
 
@@ -90,7 +92,7 @@ def _relative_starts(root: str, links: Mapping[str, list[tuple[str, int]]]) -> d
     return starts
 
 
-def _choices(members: Sequence[Member], pools: Mapping[str, Pool]) -> tuple[Choice, ...]:
+def _choices(members: Sequence[Member], pools: Mapping[str, Pool]) -> tuple[PoolChoice, ...]:
     lists = [member.buffer.pools for member in members if member.buffer.pools] or [tuple(pools)]
     shared = [name for name in dict.fromkeys(lists[0]) if all(name in each for each in lists)]
     choices = tuple(choice for name in shared if (choice := _aligned_in(pools[name], members)))
@@ -105,7 +107,7 @@ def _choices(members: Sequence[Member], pools: Mapping[str, Pool]) -> tuple[Choi
     )
 
 
-def _aligned_in(pool: Pool, members: Sequence[Member]) -> Choice | None:
+def _aligned_in(pool: Pool, members: Sequence[Member]) -> PoolChoice | None:
     """Join the members' alignments by the Chinese remainder theorem, if they agree."""
     modulus, residue = 1, 0
     for member in members:
@@ -117,4 +119,4 @@ def _aligned_in(pool: Pool, members: Sequence[Member]) -> Choice | None:
             period = alignment // common
             residue += modulus * (error // common * pow(modulus // common, -1, period) % period)
         modulus = math.lcm(modulus, alignment)
-    return Choice(pool, modulus, residue)
+    return PoolChoice(pool, modulus, residue)

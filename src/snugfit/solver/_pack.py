@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from snugfit.solver import _core
 from snugfit.solver._algorithms import SEARCH_LONGER, Algorithm
 from snugfit.solver._check import check
-from snugfit.solver._controls import Controls, Run
+from snugfit.solver._controls import Controls, Search
 from snugfit.solver._encoding import encode
 from snugfit.solver._failure import NoPlacementError, Shortage, culprits_in
 from snugfit.solver._problem import Solution
@@ -52,7 +52,7 @@ def pack(
     """
     controls.setdefault("effort", THOROUGH)
     controls.setdefault("stop_at_fit", capacity is not None)
-    run = Run(**controls)
+    run = Search(**controls)
     if capacity is not None:
         require_range("The arena", "capacity", capacity, 0)
     if algorithm != "search" or not _has_only_intervals(table) or (table.offset >= 0).any():
@@ -100,7 +100,7 @@ def _has_only_intervals(table: Table) -> bool:
     return not table.gaps and not table.conflicts.size
 
 
-def _shortage(table: Table, packing: Packing, capacity: int, run: Run) -> NoPlacementError:
+def _shortage(table: Table, packing: Packing, capacity: int, run: Search) -> NoPlacementError:
     """Explains from the rows at the peak, so that a huge table costs little more."""
     times = np.concatenate([table.upper, table.lower])
     order = np.argsort(times, kind="stable")

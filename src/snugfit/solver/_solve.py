@@ -7,7 +7,7 @@ from typing import Unpack
 from snugfit.errors import DoesNotFitError, InputError, UnsafePlanError
 from snugfit.solver._algorithms import Algorithm, BuiltIn, find_algorithm
 from snugfit.solver._check import check_slots
-from snugfit.solver._controls import Controls, Run
+from snugfit.solver._controls import Controls, Search
 from snugfit.solver._encoding import encode
 from snugfit.solver._failure import pool_sizes, slots_that_fit
 from snugfit.solver._problem import Problem, Slot, Solution
@@ -20,10 +20,10 @@ def solve(
 
     The default `effort` of 1 suits a compiler that tries many problems; `pack`'s is `THOROUGH`.
     """
-    return solve_under(Run(**controls), problem, algorithm)
+    return solve_under(Search(**controls), problem, algorithm)
 
 
-def solve_under(run: Run, problem: Problem, algorithm: str | Algorithm) -> Solution:
+def solve_under(run: Search, problem: Problem, algorithm: str | Algorithm) -> Solution:
     """`solve`, with its controls checked."""
     if isinstance(algorithm, str):
         name, algorithm = algorithm, find_algorithm(algorithm)

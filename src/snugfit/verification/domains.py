@@ -12,7 +12,7 @@ from snugfit.ir.tensor import Tensor
 
 
 @dataclass(frozen=True)
-class Domain:
+class ValueRange:
     """Real values from `low` to `high`, both included, that are at least `gap` from zero."""
 
     low: float = -math.inf
@@ -20,30 +20,30 @@ class Domain:
     whole: bool = False
     gap: float = 0
 
-    def __and__(self, other: "Domain") -> "Domain":
+    def __and__(self, other: "ValueRange") -> "ValueRange":
         high = min(self.high, other.high)
         low = min(max(self.low, other.low), high)
-        return Domain(low, high, self.whole or other.whole, max(self.gap, other.gap))
+        return ValueRange(low, high, self.whole or other.whole, max(self.gap, other.gap))
 
 
-ANY = Domain()
-MAGNITUDE = Domain(low=1e-3)
+ANY = ValueRange()
+MAGNITUDE = ValueRange(low=1e-3)
 # Without zero, which as a step or a factor would keep a loop going for ever.
-COUNT = Domain(1, 7, whole=True)
+COUNT = ValueRange(1, 7, whole=True)
 
 _MOVES = (
     *(op.Reshape, op.Transpose, op.Slice, op.Concatenate, op.Broadcast, op.Pad, op.MirrorPad),
     *(op.Cast, op.Convert),
 )
 _DIVISIONS = (op.Arithmetic.DIVIDE, op.Arithmetic.FLOOR_DIVIDE, op.Arithmetic.FLOOR_MODULO)
-_OF_MAGNITUDES = (op.Function.SQRT, op.Function.RSQRT, op.Function.LOG)
+_OF_MAGNITUDES = (op.UnaryFunction.SQRT, op.UnaryFunction.RSQRT, op.UnaryFunction.LOG)
 
 
-def input_domains(graph: Graph, of_outputs: Sequence[Domain] = ()) -> list[Domain]:
+def input_domains(graph: Graph, of_outputs: Sequence[ValueRange] = ()) -> list[ValueRange]:
     """Works backwards from the operators that cannot take every value."""
-    domains: dict[Tensor, Domain] = {}
+    domains: dict[Tensor, ValueRange] = {}
 
-    def narrow(tensor: Tensor, domain: Domain) -> None:
+    def narrow(tensor: Tensor, domain: ValueRange) -> None:
         domains[tensor] = domains.get(tensor, ANY) & domain
 
     for tensor, domain in zip(graph.outputs, of_outputs, strict=False):
@@ -54,14 +54,16 @@ def input_domains(graph: Graph, of_outputs: Sequence[Domain] = ()) -> list[Domai
     return [domains.get(tensor, ANY) for tensor in graph.inputs]
 
 
-def _needs(operator: Operator, domains: Mapping[Tensor, Domain]) -> Iterator[tuple[Tensor, Domain]]:
+def _needs(
+    operator: Operator, domains: Mapping[Tensor, ValueRange]
+) -> Iterator[tuple[Tensor, ValueRange]]:
     inputs = operator.inputs
     results = [domains.get(tensor, ANY) for tensor in operator.outputs]
     if (
         isinstance(operator.operation, op.Elementwise)
         and operator.operation.arithmetic in _DIVISIONS
     ):
-        yield inputs[1], Domain(gap=_step(inputs[1]))
+        yield inputs[1], ValueRange(gap=_step(inputs[1]))
     match operator.operation:
         case op.Gather(axis):
             yield inputs[0], results[0]
@@ -72,10 +74,10 @@ def _needs(operator: Operator, domains: Mapping[Tensor, Domain]) -> Iterator[tup
             yield inputs[2], _indices(max(inputs[0].shape, default=1))
         case op.Unary(function) if function in _OF_MAGNITUDES:
             yield inputs[0], MAGNITUDE
-        case op.Unary(op.Function.ABS | op.Function.NEGATE):
-            yield inputs[0], Domain(gap=results[0].gap)
-        case op.Unary(op.Function.IDENTITY) if results[0].gap:  # a ReLU
-            yield inputs[0], Domain(low=results[0].gap)
+        case op.Unary(op.UnaryFunction.ABS | op.UnaryFunction.NEGATE):
+            yield inputs[0], ValueRange(gap=results[0].gap)
+        case op.Unary(op.UnaryFunction.IDENTITY) if results[0].gap:  # a ReLU
+            yield inputs[0], ValueRange(low=results[0].gap)
         case op.If(then, otherwise):
             for graph in (then, otherwise):
                 yield from zip(inputs[1:], input_domains(graph, results), strict=False)
@@ -91,8 +93,8 @@ def _needs(operator: Operator, domains: Mapping[Tensor, Domain]) -> Iterator[tup
             yield from ((tensor, results[0]) for tensor in small)
 
 
-def _indices(length: int) -> Domain:
-    return Domain(0, length - 1, whole=True)
+def _indices(length: int) -> ValueRange:
+    return ValueRange(0, length - 1, whole=True)
 
 
 def _step(tensor: Tensor) -> float:

@@ -15,7 +15,7 @@ from snugfit.verification.arbitration import Runs, consult, fails_too
 from snugfit.verification.comparison import Reference
 from snugfit.verification.inputs import Given, Inputs, given_frames, make_inputs
 from snugfit.verification.layers import custom_operators, is_stateful, key_of
-from snugfit.verification.library import Build, Library
+from snugfit.verification.library import Build, BuiltLibrary
 from snugfit.verification.references import runtimes_for
 from snugfit.verification.targets import host
 from snugfit.verification.tools import BuildError
@@ -69,7 +69,7 @@ def expect(
     sources = sources if any(map(custom_operators, models)) else ()
     with TemporaryDirectory(prefix="snugfit-") as folder:
         try:
-            library = Library(baseline, host(), Path(folder), sources, [Build.LITERAL])
+            library = BuiltLibrary(baseline, host(), Path(folder), sources, [Build.LITERAL])
         except BuildError as error:
             failure = f"{BASELINE}: {error}"
             return tuple(Expectation(next(draws(model)), failure=failure) for model in models)
@@ -98,7 +98,7 @@ def _runs(models: Sequence[Model], asked: int | None, frames_given: int) -> int:
 
 
 def _expect(
-    library: Library, number: int, draws: Iterator[Inputs], *, reference: bool, random: bool
+    library: BuiltLibrary, number: int, draws: Iterator[Inputs], *, reference: bool, random: bool
 ) -> Expectation:
     """For the first of `draws` that leaves a run to compare."""
     model = library.plan.models[number]

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from snugfit.errors import InputError, unknown_name
 from snugfit.ir.plan import Model
 from snugfit.ir.tensor import Array, DType, Tensor
-from snugfit.verification.domains import Domain, input_domains
+from snugfit.verification.domains import ValueRange, input_domains
 
 MOST_BYTES_GIVEN = 1 << 30
 
@@ -45,7 +45,7 @@ def make_inputs(
     return tuple(tuple(value(tensor, run) for tensor in model.inputs) for run in range(runs))
 
 
-def _random(tensor: Tensor, domain: Domain, random: np.random.Generator) -> Array:
+def _random(tensor: Tensor, domain: ValueRange, random: np.random.Generator) -> Array:
     dtype = tensor.dtype.numpy
     if tensor.dtype is DType.BOOL:
         return np.asarray(random.integers(0, 2, tensor.shape), dtype)
@@ -62,7 +62,7 @@ def _random(tensor: Tensor, domain: Domain, random: np.random.Generator) -> Arra
     return np.asarray(random.uniform(max(domain.low, -1), 1, tensor.shape), dtype)
 
 
-def _away_from_zero(values: Array, tensor: Tensor, domain: Domain) -> Array:
+def _away_from_zero(values: Array, tensor: Tensor, domain: ValueRange) -> Array:
     """Values in the domain's gap move to its edge: the upper one, if the type holds that."""
     if tensor.dtype is DType.BOOL:
         return np.asarray(values | (domain.gap > 0))

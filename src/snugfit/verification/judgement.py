@@ -10,16 +10,16 @@ from tempfile import TemporaryDirectory
 from snugfit.ir.graph import Source
 from snugfit.ir.plan import PlannedModels
 from snugfit.verification.comparison import AS_SHIPPED, Mismatch, first_mismatch
-from snugfit.verification.course import has_decisions
 from snugfit.verification.expectation import Expectation, expect
 from snugfit.verification.inputs import Given
 from snugfit.verification.layers import is_stateful, key_of, layers_of
-from snugfit.verification.library import Build, Library
+from snugfit.verification.library import Build, BuiltLibrary
 from snugfit.verification.probing import UNATTRIBUTED, ProbedTrial
 from snugfit.verification.products import multiply_accumulates
 from snugfit.verification.result import Verification
 from snugfit.verification.targets import Target, target_named
 from snugfit.verification.tools import BuildError
+from snugfit.verification.trace import has_decisions
 from snugfit.verification.trial import FallibleTrial, PlainTrial, TracingTrial
 
 BUILDS = (Build.SHIPPED, Build.PROBED)
@@ -92,7 +92,7 @@ def _judge(
 ) -> Verification:
     with TemporaryDirectory(prefix="snugfit-") as folder:
         try:
-            library = Library(plan, target, Path(folder), sources, BUILDS)
+            library = BuiltLibrary(plan, target, Path(folder), sources, BUILDS)
         except BuildError as error:
             return replace(_blank(plan, await_expectations(), target), failure=str(error))
         ram = library.ram()
@@ -148,7 +148,7 @@ def _blank(
     )
 
 
-def _try(library: Library, number: int, expected: Expectation) -> _Finding:
+def _try(library: BuiltLibrary, number: int, expected: Expectation) -> _Finding:
     model = library.plan.models[number]
     for inputs in expected.erring:
         trial = FallibleTrial(library.areas, model, number, inputs)

@@ -30,7 +30,7 @@ def undefined_results(operator: Operator, value_of: Values) -> Array:
             return np.ravel(np.isnan(values))
         case op.ArgExtreme(axis=axis):
             return np.ravel(np.isnan(values).any(axis))
-        case op.Pool(op.Statistic.MAX, vertical, horizontal):
+        case op.Pooling(op.Statistic.MAX, vertical, horizontal):
             _, height, width, _ = operator.output.shape
             rows = _any_in_window(np.isnan(values), vertical, height, axis=1)
             return np.ravel(_any_in_window(rows, horizontal, width, axis=2))

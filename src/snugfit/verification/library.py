@@ -45,7 +45,7 @@ class Execution(NamedTuple):
     failure: str | None  # completes "the program ..."
 
 
-class Library:
+class BuiltLibrary:
     """A program in `folder` for each of `builds`. Raises `BuildError`."""
 
     def __init__(

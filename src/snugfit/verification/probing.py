@@ -18,9 +18,9 @@ from snugfit.ir.graph import Source
 from snugfit.ir.plan import Model
 from snugfit.ir.tensor import Array
 from snugfit.verification.areas import Areas, tensor_of
-from snugfit.verification.course import Course, Decision, KernelCall, ViewMade
 from snugfit.verification.layers import is_stateful
 from snugfit.verification.script import Answer, Extent, Opcode
+from snugfit.verification.trace import Decision, KernelCall, Trace, ViewMade
 from snugfit.verification.trial import Trial
 
 UNATTRIBUTED = "a kernel wrote outside its footprint"
@@ -38,7 +38,7 @@ class ProbedTrial(Trial):
     ) -> None:
         """The `watched` byte is looked at after every call, to learn which one strays there."""
         super().__init__(areas, model, model_number)
-        self._course = Course(areas, decisions)
+        self._trace = Trace(areas, decisions)
         self._watched = watched
         self._counts: list[list[tuple[KernelCall, Answer]]] = []
         self._write(inputs, twice=is_stateful(model))
@@ -69,7 +69,7 @@ class ProbedTrial(Trial):
         script.apply(Opcode.FORBID, *guarded, *constants)
 
         go = Opcode.RUN_COUNTING
-        for event in self._course.run(self._entry.function):
+        for event in self._trace.run(self._entry.function):
             match event:
                 case ViewMade(buffer, extent):
                     if buffer in self._recorded and extent.area.writable:

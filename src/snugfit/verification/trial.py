@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from snugfit.ir.buffer import Buffer, Kind
+from snugfit.ir.buffer import Buffer, BufferKind
 from snugfit.ir.plan import Model
 from snugfit.ir.program import Allocate
 from snugfit.ir.tensor import Array, Tensor
@@ -30,7 +30,7 @@ class Fault:
 
 
 @dataclass(frozen=True)
-class _Search:
+class _ByteCheck:
     answer: Answer
     extent: Extent
     complaint: str
@@ -53,7 +53,9 @@ class Trial(ABC):
         self._model_number = model_number
         body = self._entry.function.body
         self._buffers = [each.buffer for each in body if isinstance(each, Allocate)]
-        self._state = [areas.locate(each) for each in self._buffers if each.kind is Kind.STATE]
+        self._state = [
+            areas.locate(each) for each in self._buffers if each.kind is BufferKind.STATE
+        ]
         layers = layers_of(model.graph)
         # A subgraph's own buffers are not among them.
         self._recorded = {
@@ -61,7 +63,7 @@ class Trial(ABC):
             for buffer in (*self._buffers, *self._entry.outputs)
             if buffer.tensor and key_of(buffer.tensor) in layers
         }
-        self._searches: list[_Search] = []
+        self._searches: list[_ByteCheck] = []
         self._pieces: list[defaultdict[Tensor, list[_Piece]]] = []
         self._measurements: list[Answer] = []
 
@@ -134,7 +136,7 @@ class Trial(ABC):
     def _search(self, opcode: Opcode, complaint: str, *extents: Extent) -> None:
         for extent in extents:
             self.script.apply(opcode, extent)
-            self._searches.append(_Search(self.script.answer(), extent, complaint))
+            self._searches.append(_ByteCheck(self.script.answer(), extent, complaint))
 
     def _record(self, buffer: Buffer, extent: Extent, position: int = 0) -> None:
         """Fetch part of a buffer's value from the shadow, if it is one of the model's layers."""
@@ -216,7 +218,7 @@ class BaselineTrial(FallibleTrial):
     """For a plan that reuses no memory, where every layer is still there when a run ends."""
 
     def _start(self, inputs: Sequence[Sequence[Array]]) -> None:
-        self._recorded |= {b for b in self._buffers if b.tensor and b.kind is Kind.STATE}
+        self._recorded |= {b for b in self._buffers if b.tensor and b.kind is BufferKind.STATE}
         super()._start(inputs)
 
     def _results(self) -> dict[Buffer, Extent]:

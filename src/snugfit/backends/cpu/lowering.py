@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from snugfit.backends.cpu.families import Family
-from snugfit.ir.buffer import Access, Buffer, Kind, Operand, Rows
+from snugfit.ir.buffer import Access, Buffer, BufferKind, Operand, Rows
 from snugfit.ir.graph import Operator
 from snugfit.ir.launch import Kernel, Launch
 from snugfit.ir.tensor import Array, Tensor
@@ -51,12 +51,12 @@ class Lowering:
     def constant(self, name: str, values: Array, alignment: int = 4) -> Operand:
         """A table made at compile time, such as weights in the kernel's own layout."""
         data = values.astype(values.dtype.newbyteorder("<")).tobytes()
-        buffer = Buffer(self._name(name), len(data), alignment, Kind.CONSTANT, data)
+        buffer = Buffer(self._name(name), len(data), alignment, BufferKind.CONSTANT, data)
         return Operand(name, buffer, Access.READ, alignment=alignment)
 
     def scratch(self, name: str, size: int, alignment: int = 4) -> Operand:
         """Working memory. Under another access than SCRATCH it carries a value between calls."""
-        buffer = Buffer(self._name(name), size, alignment, Kind.SCRATCH)
+        buffer = Buffer(self._name(name), size, alignment, BufferKind.SCRATCH)
         return Operand(name, buffer, Access.SCRATCH, alignment=alignment)
 
     def launch(self, kernel: Kernel, *operands: Operand, height: int = 1) -> Launch:

@@ -11,8 +11,8 @@ from snugfit.backends.ethosu import CUSTOM_NAME, OWN_INPUTS, is_compiled, suppor
 from snugfit.backends.ethosu.executable import Executable, NpuPart, read_executable
 from snugfit.backends.ethosu.hardware import Memories
 from snugfit.backends.ethosu.invocations import invocations
-from snugfit.backends.ethosu.lowering import Lowering
-from snugfit.backends.ethosu.parts import Run, turns
+from snugfit.backends.ethosu.lowering import NpuLowering
+from snugfit.backends.ethosu.parts import Segment, turns
 from snugfit.backends.ethosu.precompiled import adopt
 from snugfit.backends.ethosu.vela import Vela, VelaError
 from snugfit.errors import InputError
@@ -47,7 +47,9 @@ class EthosUBackend(Backend):
         assert isinstance(part, NpuPart)
         actual = (buffers[tensor] for tensor in operator.inputs + operator.outputs)
         ports = dict(zip(part.ports, actual, strict=True))
-        lowering = Lowering(operator, part, ports, self.device.name, self.host, self._vela.memories)
+        lowering = NpuLowering(
+            operator, part, ports, self.device.name, self.host, self._vela.memories
+        )
         first, *others = map(lowering.task, part.executables)
         return replace(first, alternatives=tuple(others))
 
@@ -87,7 +89,7 @@ class EthosUBackend(Backend):
                 source = Source("NPU_PART", run.outputs[-1].name, None)
                 yield Operator(part, run.inputs, run.outputs, source, self.device.name)
 
-    def _compile(self, run: Run, separate_regions: bool) -> Executable:
+    def _compile(self, run: Segment, separate_regions: bool) -> Executable:
         try:
             result = self._vela.compile(run.origins, run.inputs, run.outputs, separate_regions)
             if [node.custom_name for node in result.nodes] != [CUSTOM_NAME]:

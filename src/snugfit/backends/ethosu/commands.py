@@ -14,7 +14,7 @@ from snugfit.errors import InputError
 _WIDE = 0x4000  # in a command's code: a second word follows
 
 
-class Command(IntEnum):
+class CommandCode(IntEnum):
     """Arm's codes. Those of the three feature maps are in `FEATURE_MAPS`."""
 
     STOP = 0x000
@@ -76,7 +76,7 @@ FEATURE_MAPS = {
     "IFM2": FeatureMap(0x18F, 0x185, 2, 0x18A, _WIDE | 0x80, _WIDE | 0x84),
 }
 _FIRST_REGISTER = 0x100
-_IDLE = (Command.IRQ, Command.DMA_WAIT, Command.KERNEL_WAIT, Command.PMU_MASK)
+_IDLE = (CommandCode.IRQ, CommandCode.DMA_WAIT, CommandCode.KERNEL_WAIT, CommandCode.PMU_MASK)
 _REDUCE_SUM = 2  # a pooling mode
 _UNARY = (5, 6, 7)  # elementwise modes: leaky ReLU, absolute value, leading zeros
 _SCALAR = 1 << 7  # in IFM2_BROADCAST, whose three low bits repeat rows, columns and channels
@@ -102,7 +102,7 @@ def touches(stream: bytes) -> Iterator[Touch]:
     words = enumerate(word for (word,) in struct.iter_unpack("<I", stream))
     for number, word in words:
         code, parameter = word & 0xFFFF, word >> 16
-        if code == Command.STOP:
+        if code == CommandCode.STOP:
             return
         if code & _WIDE:
             registers[code] = parameter << 32 | next(words, (0, 0))[1]
@@ -122,23 +122,27 @@ class _Registers(defaultdict[int, int]):
         self.command = 0
 
     def operation(self, code: int, mode: int) -> Iterator[Touch]:
-        if code == Command.DMA_START:
-            yield from self._transfer(Command.DMA0_SRC_REGION, Command.DMA0_SRC, writes=False)
-            yield from self._transfer(Command.DMA0_DST_REGION, Command.DMA0_DST, writes=True)
+        if code == CommandCode.DMA_START:
+            yield from self._transfer(
+                CommandCode.DMA0_SRC_REGION, CommandCode.DMA0_SRC, writes=False
+            )
+            yield from self._transfer(
+                CommandCode.DMA0_DST_REGION, CommandCode.DMA0_DST, writes=True
+            )
             return
-        sizes = (Command.OFM_HEIGHT_M1, Command.OFM_WIDTH_M1, Command.OFM_DEPTH_M1)
+        sizes = (CommandCode.OFM_HEIGHT_M1, CommandCode.OFM_WIDTH_M1, CommandCode.OFM_DEPTH_M1)
         shape = height, width, depth = [self[size] + 1 for size in sizes]
-        if code == Command.ELEMENTWISE:
+        if code == CommandCode.ELEMENTWISE:
             yield from self._image("IFM", *shape)
-            repeats = self[Command.IFM2_BROADCAST]
+            repeats = self[CommandCode.IFM2_BROADCAST]
             if mode not in _UNARY and not repeats & _SCALAR:
                 second = (1 if repeats >> axis & 1 else size for axis, size in enumerate(shape))
                 yield from self._image("IFM2", *second)
-        elif code in (Command.CONV, Command.DEPTHWISE, Command.POOL):
-            if code == Command.CONV or (code, mode) == (Command.POOL, _REDUCE_SUM):
-                depth = self[Command.IFM_DEPTH_M1] + 1
+        elif code in (CommandCode.CONV, CommandCode.DEPTHWISE, CommandCode.POOL):
+            if code == CommandCode.CONV or (code, mode) == (CommandCode.POOL, _REDUCE_SUM):
+                depth = self[CommandCode.IFM_DEPTH_M1] + 1
             yield from self._image("IFM", *self._covered(height, width), depth)
-            if code != Command.POOL:
+            if code != CommandCode.POOL:
                 yield from self._weights()
         else:
             raise InputError(f"its command at byte {self.command} has an unknown code, {code:#x}")
@@ -146,14 +150,14 @@ class _Registers(defaultdict[int, int]):
 
     def _covered(self, height: int, width: int) -> tuple[int, int]:
         """The input's rows and columns under the kernel. No register holds them."""
-        bits = self[Command.KERNEL_STRIDE]
+        bits = self[CommandCode.KERNEL_STRIDE]
         row_stride = 1 + (bits >> 1 & 1) + 2 * (bits >> 9 & 7)
         column_stride = 1 + (bits & 1) + 2 * (bits >> 6 & 7)
-        rows = (height - 1) * row_stride + self[Command.KERNEL_HEIGHT_M1] + 1
-        rows -= self[Command.IFM_PAD_TOP] + self[Command.IFM_PAD_BOTTOM]
-        columns = (width - 1) * column_stride + self[Command.KERNEL_WIDTH_M1] + 1
-        columns -= self[Command.IFM_PAD_LEFT] + self[Command.IFM_PAD_RIGHT]
-        upscale = 2 if self[Command.IFM_UPSCALE] else 1
+        rows = (height - 1) * row_stride + self[CommandCode.KERNEL_HEIGHT_M1] + 1
+        rows -= self[CommandCode.IFM_PAD_TOP] + self[CommandCode.IFM_PAD_BOTTOM]
+        columns = (width - 1) * column_stride + self[CommandCode.KERNEL_WIDTH_M1] + 1
+        columns -= self[CommandCode.IFM_PAD_LEFT] + self[CommandCode.IFM_PAD_RIGHT]
+        upscale = 2 if self[CommandCode.IFM_UPSCALE] else 1
         return -(-rows // upscale), -(-columns // upscale)
 
     def _image(self, name: str, height: int, width: int, depth: int) -> Iterator[Touch]:
@@ -178,13 +182,13 @@ class _Registers(defaultdict[int, int]):
 
     def _weights(self) -> Iterator[Touch]:
         streams = [
-            (Command.WEIGHT_REGION, Command.WEIGHT_BASE, Command.WEIGHT_LENGTH),
-            (Command.SCALE_REGION, Command.SCALE_BASE, Command.SCALE_LENGTH),
+            (CommandCode.WEIGHT_REGION, CommandCode.WEIGHT_BASE, CommandCode.WEIGHT_LENGTH),
+            (CommandCode.SCALE_REGION, CommandCode.SCALE_BASE, CommandCode.SCALE_LENGTH),
         ]
-        if self[Command.PARALLEL_MODE]:  # a second core has its own
+        if self[CommandCode.PARALLEL_MODE]:  # a second core has its own
             streams += [
-                (Command.WEIGHT_REGION, Command.WEIGHT1_BASE, Command.WEIGHT1_LENGTH),
-                (Command.SCALE_REGION, Command.SCALE1_BASE, Command.SCALE1_LENGTH),
+                (CommandCode.WEIGHT_REGION, CommandCode.WEIGHT1_BASE, CommandCode.WEIGHT1_LENGTH),
+                (CommandCode.SCALE_REGION, CommandCode.SCALE1_BASE, CommandCode.SCALE1_LENGTH),
             ]
         for region, base, length in streams:
             if self[length]:
@@ -192,11 +196,11 @@ class _Registers(defaultdict[int, int]):
                     self[region], self[base], self[base] + self[length], False, self.command
                 )
 
-    def _transfer(self, region: Command, address: Command, writes: bool) -> Iterator[Touch]:
+    def _transfer(self, region: CommandCode, address: CommandCode, writes: bool) -> Iterator[Touch]:
         if self[region] & _STRIDED:
             raise InputError(f"its command at byte {self.command} is a strided DMA")
         if not self[region] & _ON_CHIP:
-            end = self[address] + self[Command.DMA0_LEN]
+            end = self[address] + self[CommandCode.DMA0_LEN]
             yield Touch(self[region], self[address], end, writes, self.command)
 
 

@@ -24,7 +24,7 @@ from snugfit.sizes import align_up
 
 
 @dataclass(frozen=True)
-class Slot:
+class TensorLocation:
     """Where the commands expect a tensor."""
 
     tensor: Tensor
@@ -41,8 +41,8 @@ class Executable:
     payload: Payload = field(repr=False)
     weights: bytes = field(repr=False)
     sizes: dict[int, int]  # of the regions in RAM, in whole cache lines as the weights are
-    inputs: tuple[Slot, ...]
-    outputs: tuple[Slot, ...]
+    inputs: tuple[TensorLocation, ...]
+    outputs: tuple[TensorLocation, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,12 +74,14 @@ def read_executable(node: Node, inputs: Sequence[Tensor], outputs: Sequence[Tens
         reach[touch.region] = max(reach.get(touch.region, 0), touch.end)
     separate = INPUTS in reach or OUTPUTS in reach
 
-    def slots(declared: Sequence[Tensor], ours: Sequence[Tensor], region: int) -> tuple[Slot, ...]:
+    def slots(
+        declared: Sequence[Tensor], ours: Sequence[Tensor], region: int
+    ) -> tuple[TensorLocation, ...]:
         if separate and len(declared) == 1:
-            return (Slot(ours[0], region, 0),)
+            return (TensorLocation(ours[0], region, 0),)
         base = 0 if separate else scratch.arena_offset or 0
         return tuple(
-            Slot(tensor, region if separate else SCRATCH, _offset(each, base))
+            TensorLocation(tensor, region if separate else SCRATCH, _offset(each, base))
             for each, tensor in zip(declared, ours, strict=True)
         )
 

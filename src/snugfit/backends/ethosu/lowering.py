@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from snugfit.backends.ethosu.executable import Executable, NpuPart, Slot
+from snugfit.backends.ethosu.executable import Executable, NpuPart, TensorLocation
 from snugfit.backends.ethosu.hardware import (
     CACHE_LINE,
     FAST_SCRATCH,
@@ -13,7 +13,7 @@ from snugfit.backends.ethosu.hardware import (
     WEIGHTS,
     Memories,
 )
-from snugfit.ir.buffer import Access, Buffer, Kind, Operand
+from snugfit.ir.buffer import Access, Buffer, BufferKind, Operand
 from snugfit.ir.graph import Operator, Source
 from snugfit.ir.launch import Kernel, Launch, Task, Transfer
 from snugfit.ir.tensor import Tensor
@@ -30,11 +30,11 @@ def area(owner: str, region: int, size: int, memories: Memories) -> Buffer:
     if memories.dedicated:
         chosen = (memories.dedicated,) if region == FAST_SCRATCH else memories.ordinary
         pools = tuple(pool.name for pool in chosen)
-    return Buffer(f"{owner}:{_NAMES[region]}", size, CACHE_LINE, Kind.SCRATCH, pools=pools)
+    return Buffer(f"{owner}:{_NAMES[region]}", size, CACHE_LINE, BufferKind.SCRATCH, pools=pools)
 
 
 @dataclass(frozen=True)
-class Lowering:
+class NpuLowering:
     """A launch's first operand is the payload. Then come the regions, whole and in the order of
     the kernel's parameter `regions`, and last the places of the inputs and outputs within them.
     """
@@ -87,10 +87,12 @@ class Lowering:
 
     def _constant(self, name: str, data: bytes) -> Operand:
         label = f"{self.operator.source.name}:{name}"
-        buffer = Buffer(label, len(data), CACHE_LINE, Kind.CONSTANT, data)
+        buffer = Buffer(label, len(data), CACHE_LINE, BufferKind.CONSTANT, data)
         return Operand(name, buffer, Access.READ, alignment=CACHE_LINE)
 
-    def _transfer(self, slot: Slot, areas: Mapping[int, Buffer], inward: bool) -> Transfer:
+    def _transfer(
+        self, slot: TensorLocation, areas: Mapping[int, Buffer], inward: bool
+    ) -> Transfer:
         tensor, words = self.buffers[slot.tensor], slot.tensor.size / 4
         if inward:
             ends = _place("to", slot, areas, Access.WRITE), Operand("from", tensor, Access.READ)
@@ -102,5 +104,5 @@ class Lowering:
         return Transfer(tensor, areas[slot.region], slot.offset, copy)
 
 
-def _place(name: str, slot: Slot, areas: Mapping[int, Buffer], access: Access) -> Operand:
+def _place(name: str, slot: TensorLocation, areas: Mapping[int, Buffer], access: Access) -> Operand:
     return Operand(name, areas[slot.region], access, offset=slot.offset, size=slot.tensor.size)

@@ -11,7 +11,7 @@ from snugfit.ir.tensor import Tensor
 
 
 @dataclass(frozen=True, eq=False)
-class Run:
+class Segment:
     """Operators of a graph, in running order."""
 
     graph: Graph
@@ -43,17 +43,17 @@ class Run:
         )
 
 
-def source_operators(graph: Graph) -> list[Run]:
+def source_operators(graph: Graph) -> list[Segment]:
     """A run for each of the file's operators, which may have become several of ours."""
     groups = groupby(graph.operators, lambda operator: operator.origin or operator)
-    return [Run(graph, tuple(operators)) for _, operators in groups]
+    return [Segment(graph, tuple(operators)) for _, operators in groups]
 
 
-def merged(runs: Sequence[Run]) -> Run:
-    return Run(runs[0].graph, tuple(operator for run in runs for operator in run.operators))
+def merged(runs: Sequence[Segment]) -> Segment:
+    return Segment(runs[0].graph, tuple(operator for run in runs for operator in run.operators))
 
 
-def turns(graph: Graph, device: str) -> list[Run]:
+def turns(graph: Graph, device: str) -> list[Segment]:
     """The graph as runs that are, in turn, all on the device and all off it.
 
     Each operator takes its side's earliest turn that follows all that it depends on. No edge leads

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from snugfit.backends.ethosu import CUSTOM_NAME, is_compiled
-from snugfit.backends.ethosu.parts import Run, merged, source_operators
+from snugfit.backends.ethosu.parts import Segment, merged, source_operators
 from snugfit.backends.ethosu.vela import Vela, VelaError
 from snugfit.errors import InputError
 from snugfit.ir.graph import Graph, Operator
@@ -27,7 +27,7 @@ def refusals(graph: Graph, vela: Vela) -> dict[Operator, str]:
     return {operator: reason for run, reason in reasons.items() for operator in run.operators}
 
 
-def _obstacle(run: Run) -> str | None:
+def _obstacle(run: Segment) -> str | None:
     """Why the operator cannot be written out for Vela."""
     if not run.origins:
         return "it is not an operator of the model's file"
@@ -44,7 +44,7 @@ def _obstacle(run: Run) -> str | None:
     return None if read else "all its inputs are constant"
 
 
-def _ask(vela: Vela, runs: Sequence[Run]) -> Iterator[tuple[Run, str]]:
+def _ask(vela: Vela, runs: Sequence[Segment]) -> Iterator[tuple[Segment, str]]:
     """All at once, since Vela takes some operators only as part of a pattern."""
     if not runs:
         return
@@ -69,7 +69,7 @@ def _ask(vela: Vela, runs: Sequence[Run]) -> Iterator[tuple[Run, str]]:
             yield run, f"Vela says: {left[tensor]}" if left[tensor] else "Vela leaves it to the CPU"
 
 
-def _idle(taken: Sequence[Run]) -> set[Run]:
+def _idle(taken: Sequence[Segment]) -> set[Segment]:
     """Reshapes, other than those between two computations of the NPU."""
     views = {run for run in taken if run.only_reshapes}
     fed: set[Tensor] = set()

@@ -29,7 +29,7 @@ class VelaError(Exception):
 
 
 @dataclass(frozen=True)
-class Result:
+class VelaResult:
     nodes: tuple[Node, ...]  # of the model that Vela wrote
     tensors: Mapping[str, Tensor]  # ours, by their names in that model
     reasons: Mapping[str, str]  # why an operator stays on the CPU, by its output's name
@@ -47,7 +47,7 @@ class Vela:
         inputs: Sequence[Tensor],
         outputs: Sequence[Tensor],
         separate_regions: bool = False,
-    ) -> Result:
+    ) -> VelaResult:
         # A model's own names need not be unique, or harmless.
         used = (t for origin in origins for t in (*origin.inputs, *origin.outputs) if t)
         names = {tensor: f"tensor_{n}" for n, tensor in enumerate(dict.fromkeys(used))}
@@ -61,7 +61,7 @@ class Vela:
             return repr(tensors[name[0]].name) if name[0] in tensors else name[0]
 
         reasons = {name: re.sub(r"\w+", original, text) for name, text in _WARNING.findall(log)}
-        return Result(Reader(content).subgraph(0).nodes, tensors, reasons)
+        return VelaResult(Reader(content).subgraph(0).nodes, tensors, reasons)
 
     def _flags(self) -> tuple[str, ...]:
         memories = self.memories

@@ -7,9 +7,9 @@ from typing import Any
 
 from snugfit.backends.backend import Backend
 from snugfit.backends.opencl import KIND, checks, presence, sharing, support, textures
-from snugfit.backends.opencl.inventory import Inventory, Memory
+from snugfit.backends.opencl.inventory import Inventory, MemoryObject
 from snugfit.backends.opencl.launches import DeviceKernel
-from snugfit.backends.opencl.lowering import Lowering
+from snugfit.backends.opencl.lowering import DispatchBuilder
 from snugfit.backends.opencl.properties import Properties, properties_of
 from snugfit.board import Board, Pool, PoolKind
 from snugfit.board.model import canonical
@@ -80,7 +80,10 @@ class OpenClBackend(Backend):
         return textures.image_of(tensor.shape, tensor.scope, self.properties).size
 
     def lower(self, operator: Operator, buffers: Mapping[Tensor, Buffer]) -> Task:
-        lowering, operation = Lowering(operator, buffers, self.properties), operator.operation
+        lowering, operation = (
+            DispatchBuilder(operator, buffers, self.properties),
+            operator.operation,
+        )
         if isinstance(operation, DeviceCopy) and operation.sides:
             transfer = lowering.transfer(operation.sides, self.device.name)
             name = "upload" if transfer.uploads else "download"
@@ -129,7 +132,7 @@ class OpenClBackend(Backend):
         return [pool for pool in self.board.pools if pool.reached_by(self.device.name)]
 
 
-def _described(memory: Memory) -> dict[str, Any]:
+def _described(memory: MemoryObject) -> dict[str, Any]:
     described = {"pool": memory.pool.pool.name, "offset": memory.offset, "size": memory.size}
     if memory.image:
         described |= {"width": memory.image.width, "height": memory.image.height}

@@ -18,7 +18,7 @@ class Binding:
 
 
 @dataclass(frozen=True)
-class Clone:
+class KernelVariant:
     """A kernel of `kernels/`, compiled for one combination of scopes."""
 
     kernel: str
@@ -34,7 +34,7 @@ class Clone:
 class Dispatch:
     """One run of a clone. It takes its tensors, then any weights, and then the vectors."""
 
-    clone: Clone
+    clone: KernelVariant
     bindings: tuple[Binding, ...]
     vectors: tuple[Vector, ...]
     work_items: int  # one for each pixel that it writes

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from importlib.resources import files
 
 from snugfit.backends.opencl import textures
-from snugfit.backends.opencl.dispatches import Binding, Clone, Dispatch
+from snugfit.backends.opencl.dispatches import Binding, Dispatch, KernelVariant
 from snugfit.backends.opencl.launches import BoundLaunch, bound_launches
 from snugfit.backends.opencl.properties import Properties
 from snugfit.backends.opencl.sharing import enclosing
@@ -32,14 +32,14 @@ _SCOPE_MACROS = {
 
 
 @dataclass(frozen=True)
-class Memory:
+class MemoryObject:
     """A cl_mem for `size` bytes at `offset` in a pool."""
 
     pool: PoolUse
     offset: int
     size: int
     image: Image | None = None
-    parent: "Memory | None" = None  # whose bytes it uses; without one it is allocated
+    parent: "MemoryObject | None" = None  # whose bytes it uses; without one it is allocated
 
     @property
     def constant(self) -> bool:
@@ -47,7 +47,7 @@ class Memory:
 
 
 @dataclass(frozen=True)
-class Command:
+class KernelObject:
     """A cl_kernel, whose arguments are set once and for all."""
 
     dispatch: Dispatch
@@ -60,9 +60,9 @@ class Inventory:
 
     def __init__(self, layout: Layout, properties: Properties) -> None:
         self.properties = properties
-        self.memories: dict[Memory, int] = {}
-        self.programs: dict[Clone, int] = {}
-        self.commands: list[Command] = []
+        self.memories: dict[MemoryObject, int] = {}
+        self.programs: dict[KernelVariant, int] = {}
+        self.commands: list[KernelObject] = []
         self._pools = {use.pool.name: use for use in layout.pools}
         self._numbers: dict[tuple[Launch, tuple[Address, ...]], int] = {}
 
@@ -77,7 +77,7 @@ class Inventory:
         return self._numbers[launch, addresses]
 
     @property
-    def allocations(self) -> list[Memory]:
+    def allocations(self) -> list[MemoryObject]:
         return [memory for memory in self.memories if memory.parent is None]
 
     @property
@@ -92,7 +92,7 @@ class Inventory:
         folder = files("snugfit.backends.opencl") / "kernels"
         return {n: (folder / f"{n}.cl").read_text(encoding="utf-8").splitlines() for n in names}
 
-    def options(self, clone: Clone) -> str:
+    def options(self, clone: KernelVariant) -> str:
         """What specializes a kernel's file when it is built."""
         roles = (*("FIRST", "SECOND")[: len(clone.scopes) - 1], "RESULT")
         macros = [f"{r}={_SCOPE_MACROS[s]}" for r, s in zip(roles, clone.scopes, strict=True)]
@@ -110,39 +110,41 @@ class Inventory:
         for dispatch in kernel.dispatches:
             program = self.programs.setdefault(dispatch.clone, len(self.programs))
             memories = (self._register(self._memory(bound, each)) for each in dispatch.bindings)
-            self.commands.append(Command(dispatch, program, tuple(memories)))
+            self.commands.append(KernelObject(dispatch, program, tuple(memories)))
 
-    def _register(self, memory: Memory) -> int:
+    def _register(self, memory: MemoryObject) -> int:
         if memory.parent:
             self._register(memory.parent)
         return self.memories.setdefault(memory, len(self.memories))
 
-    def _memory(self, bound: BoundLaunch, binding: Binding) -> Memory:
+    def _memory(self, bound: BoundLaunch, binding: Binding) -> MemoryObject:
         wanted = self._wanted(bound, binding)
         pool, offset, size = wanted.pool, wanted.offset, wanted.size
         if wanted.image and not self.properties.images_over_buffers:
             return wanted if wanted.constant else self._images[pool, offset]
         (whole,) = (b for b in self._buffers[pool] if b.offset <= offset < b.offset + b.size)
-        part = Memory(pool, offset, size, None, whole)
-        return Memory(pool, offset, size, wanted.image, part) if wanted.image else part
+        part = MemoryObject(pool, offset, size, None, whole)
+        return MemoryObject(pool, offset, size, wanted.image, part) if wanted.image else part
 
-    def _wanted(self, bound: BoundLaunch, binding: Binding) -> Memory:
+    def _wanted(self, bound: BoundLaunch, binding: Binding) -> MemoryObject:
         address, buffer = bound.addresses[binding.operand], bound.buffers[binding.operand]
         assert isinstance(address.base, str)
-        return Memory(self._pools[address.base], address.offset, buffer.size or 0, binding.image)
+        return MemoryObject(
+            self._pools[address.base], address.offset, buffer.size or 0, binding.image
+        )
 
-    def _all_wanted(self, launches: list[BoundLaunch]) -> list[Memory]:
+    def _all_wanted(self, launches: list[BoundLaunch]) -> list[MemoryObject]:
         return [self._wanted(bound, each) for bound in launches for each in bound.kernel.bindings]
 
-    def _own_images(self, launches: list[BoundLaunch]) -> dict[tuple[PoolUse, int], Memory]:
+    def _own_images(self, launches: list[BoundLaunch]) -> dict[tuple[PoolUse, int], MemoryObject]:
         sharing = defaultdict(list)
         for wanted in self._all_wanted(launches):
             if wanted.image:
                 sharing[wanted.pool, wanted.offset].append(wanted.image)
         images = {place: enclosing(each) for place, each in sharing.items()}
-        return {place: Memory(*place, image.size, image) for place, image in images.items()}
+        return {place: MemoryObject(*place, image.size, image) for place, image in images.items()}
 
-    def _own_buffers(self, launches: list[BoundLaunch]) -> dict[PoolUse, list[Memory]]:
+    def _own_buffers(self, launches: list[BoundLaunch]) -> dict[PoolUse, list[MemoryObject]]:
         cuts = defaultdict(list)
         for pool, offset in sorted(self._images, key=lambda place: place[1]):
             if pool.pool.kind is PoolKind.WORKSPACE:
@@ -155,5 +157,5 @@ class Inventory:
         for (pool, _), parts in stretches.items():
             start = min(part.offset for part in parts)
             end = max(part.offset + part.size for part in parts)
-            buffers[pool].append(Memory(pool, start, end - start))
+            buffers[pool].append(MemoryObject(pool, start, end - start))
         return buffers

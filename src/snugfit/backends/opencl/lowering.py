@@ -8,10 +8,16 @@ from itertools import accumulate
 import numpy as np
 
 from snugfit.backends.opencl import textures, weights
-from snugfit.backends.opencl.dispatches import Binding, Clone, Dispatch, HostTransfer, Vector
+from snugfit.backends.opencl.dispatches import (
+    Binding,
+    Dispatch,
+    HostTransfer,
+    KernelVariant,
+    Vector,
+)
 from snugfit.backends.opencl.properties import Properties
 from snugfit.ir import operations as op
-from snugfit.ir.buffer import Access, Buffer, Kind, Operand
+from snugfit.ir.buffer import Access, Buffer, BufferKind, Operand
 from snugfit.ir.graph import Operator
 from snugfit.ir.tensor import GLOBAL_SCOPE, Array, Shape, Tensor
 
@@ -19,7 +25,7 @@ _ORIGIN = (0, 0, 0, 0)
 _POINT = op.Window(1)
 
 
-class Lowering:
+class DispatchBuilder:
     """Gathers one operator's `operands` as its dispatches come to need them."""
 
     def __init__(
@@ -51,10 +57,10 @@ class Lowering:
             case op.FullyConnected(clamp):
                 pixels = (*result[:3], inputs[1].shape[-1])
                 return self._convolution(op.Convolution(_POINT, _POINT, 1, clamp), pixels, result)
-            case op.Pool():
+            case op.Pooling():
                 return self._pool(operation, first, result)
             case op.Reduce(statistic, propagates_nan=propagates):
-                whole = op.Pool(statistic, op.Window(first[1]), op.Window(first[2]))
+                whole = op.Pooling(statistic, op.Window(first[1]), op.Window(first[2]))
                 return self._pool(whole, first, (first[0], 1, 1, first[3]), propagates)
             case op.Elementwise(arithmetic, clamp, propagates):
                 vectors = first, _four_axes(inputs[1].shape), result, _bounds(clamp)
@@ -85,7 +91,7 @@ class Lowering:
         return replace(dispatch, bindings=(*dispatch.bindings, self._bind_weights(packed)))
 
     def _pool(
-        self, pool: op.Pool, first: Shape, result: Shape, propagates_nan: bool = False
+        self, pool: op.Pooling, first: Shape, result: Shape, propagates_nan: bool = False
     ) -> Dispatch:
         zeros = pool.zeros
         counted = -zeros.top, first[1] + zeros.bottom, -zeros.left, first[2] + zeros.right
@@ -142,7 +148,7 @@ class Lowering:
         formula: str | None = None,
     ) -> Dispatch:
         bindings = tuple(map(self._bind, (*inputs, self._operator.output)))
-        clone = Clone(kernel, tuple(binding.scope for binding in bindings), formula)
+        clone = KernelVariant(kernel, tuple(binding.scope for binding in bindings), formula)
         pixels = math.prod(written[:3]) * textures.blocks(written[3])
         return Dispatch(clone, bindings, vectors, pixels)
 
@@ -164,7 +170,7 @@ class Lowering:
     def _bind_weights(self, values: Array) -> Binding:
         data = values.astype(self._properties.storage).tobytes()
         name = f"{self._operator.source.name}:weights"
-        buffer = Buffer(name, len(data), self._properties.pixel_size, Kind.CONSTANT, data)
+        buffer = Buffer(name, len(data), self._properties.pixel_size, BufferKind.CONSTANT, data)
         self.operands.append(Operand("weights", buffer, Access.READ))
         return Binding(len(self.operands) - 1, GLOBAL_SCOPE)
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from snugfit.backends.opencl import textures
 from snugfit.backends.opencl.properties import Properties
 from snugfit.backends.opencl.textures import Image
-from snugfit.ir.buffer import Allotment, Buffer, Kind
+from snugfit.ir.buffer import Allotment, Buffer, BufferKind
 
 # No one order of taking the textures is best for all networks. Taking the largest first suits
 # uneven ones, and going by time needs the fewest objects for those that are alike. Ties go by time.
@@ -49,7 +49,9 @@ def image_objects(
     alone = [
         _Object(textures.image_of(buffer.tensor.shape, buffer.scope, properties), (buffer,), steps)
         for buffer, lifetime in lifetimes.items()
-        if buffer.scope in textures.SCOPES and buffer.tensor and buffer.kind is not Kind.CONSTANT
+        if buffer.scope in textures.SCOPES
+        and buffer.tensor
+        and buffer.kind is not BufferKind.CONSTANT
         if (steps := _bits(lifetime))
     ]
     alone.sort(key=lambda each: each.steps & -each.steps)  # by the first step

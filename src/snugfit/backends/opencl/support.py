@@ -21,7 +21,7 @@ ARITHMETIC = frozenset(
     )
 )
 FUNCTIONS = frozenset(
-    op.Function[name]
+    op.UnaryFunction[name]
     for name in (
         *("IDENTITY", "ABS", "NEGATE", "SQUARE", "SQRT", "RSQRT", "EXP", "LOG"),
         *("TANH", "LOGISTIC", "ELU", "LEAKY_RELU", "HARD_SWISH"),
@@ -84,7 +84,7 @@ def _kernel_refusal(operator: Operator, properties: Properties) -> str | None:
             # A bias may vanish beside the weights, but not they beside it: inputs scale them.
             if not all(textures.storable(each, properties) for each in (constants[:1], constants)):
                 return f"its weights are out of the range of {properties.storage}"
-        case op.Pool(statistic=op.Statistic.MEAN | op.Statistic.MAX):
+        case op.Pooling(statistic=op.Statistic.MEAN | op.Statistic.MAX):
             pass
         case op.Reduce(op.Statistic.MEAN | op.Statistic.MAX, (1, 2)) if (
             len(operator.inputs[0].shape) == MAX_RANK

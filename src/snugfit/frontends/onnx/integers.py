@@ -40,7 +40,7 @@ def moved_inputs(operator: Operator) -> tuple[Tensor, ...]:
             return operator.inputs[:1]
         case op.Pad(value=None):
             return operator.inputs
-        case op.Pool(op.Statistic.MAX, clamp=clamp) if clamp == op.Clamp():
+        case op.Pooling(op.Statistic.MAX, clamp=clamp) if clamp == op.Clamp():
             return operator.inputs
         case operation if isinstance(operation, _MOVES):
             alike = all(x.quantization == operator.output.quantization for x in operator.inputs)
@@ -184,9 +184,9 @@ class _Rewriter:
                 return integer
             case op.Softmax(logarithm=False) if output.quantization == _PROBABILITIES:
                 return integer
-            case op.Pool() | op.ResizeLinear() if unscaled:
+            case op.Pooling() | op.ResizeLinear() if unscaled:
                 return integer
-            case op.Pool(op.Statistic.MEAN):
+            case op.Pooling(op.Statistic.MEAN):
                 return _mean_as_convolution(integer, operation, self._budget)
         return None
 
@@ -214,7 +214,7 @@ def _with_bias(layer: Operator, bias: Array | None) -> Operator | None:
     return replace(layer, inputs=(values, weights, integers))
 
 
-def _mean_as_convolution(operator: Operator, pool: op.Pool, budget: Budget) -> Operator | None:
+def _mean_as_convolution(operator: Operator, pool: op.Pooling, budget: Budget) -> Operator | None:
     """A pool keeps its input's scale, and a filter of ones does not. All windows must be full."""
     (image,), output = operator.inputs, operator.output
     margins = ((pool.zeros.top, pool.zeros.bottom), (pool.zeros.left, pool.zeros.right))

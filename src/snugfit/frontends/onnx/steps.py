@@ -93,13 +93,13 @@ class Steps:
     def cast(self, values: Tensor, dtype: DType) -> Tensor:
         return values if values.dtype is dtype else self.step(op.Cast(), values, dtype=dtype)
 
-    def unary(self, function: op.Function, values: Tensor, alpha: float = 1) -> Tensor:
-        logical = function is op.Function.NOT
+    def unary(self, function: op.UnaryFunction, values: Tensor, alpha: float = 1) -> Tensor:
+        logical = function is op.UnaryFunction.NOT
         self.require((values.dtype is DType.BOOL) == logical, f"cannot take {values.describe()}")
         return self.step(op.Unary(function, alpha), values)
 
     def clamp(self, values: Tensor, low: float, high: float) -> Tensor:
-        return self.step(op.Unary(op.Function.IDENTITY, clamp=op.Clamp(low, high)), values)
+        return self.step(op.Unary(op.UnaryFunction.IDENTITY, clamp=op.Clamp(low, high)), values)
 
     def binary(self, arithmetic: op.Arithmetic, left: Operand, right: Operand) -> Tensor:
         operands = self._alike(left, right)
@@ -124,7 +124,11 @@ class Steps:
         return self.binary(op.Arithmetic.DIVIDE, left, right)
 
     def power(self, base: Tensor, exponent: float) -> Tensor:
-        shortcuts = {2: op.Function.SQUARE, 0.5: op.Function.SQRT, -0.5: op.Function.RSQRT}
+        shortcuts = {
+            2: op.UnaryFunction.SQUARE,
+            0.5: op.UnaryFunction.SQRT,
+            -0.5: op.UnaryFunction.RSQRT,
+        }
         if exponent in shortcuts and base.dtype is DType.FLOAT32:
             return self.unary(shortcuts[exponent], base)
         return base if exponent == 1 else self.binary(op.Arithmetic.POWER, base, exponent)

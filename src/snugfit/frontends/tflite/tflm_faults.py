@@ -201,7 +201,7 @@ def _int8_functions(use: _Use) -> Iterator[str]:
     elif use.type == "HARD_SWISH":
         if scale < output_scale / 2**9:
             yield "shifts its results by more than 15 bits"
-    elif not approximations.suits_fixed_sigmoid(op.Function[use.type], scale, use.output):
+    elif not approximations.suits_fixed_sigmoid(op.UnaryFunction[use.type], scale, use.output):
         yield "assumes a finer input scale or another output quantization"
 
 

@@ -34,13 +34,15 @@ def _largest_result(operator: Operator) -> float:
             return left * max(right, 1)
         case op.Elementwise(op.Arithmetic.SQUARED_DIFFERENCE):
             return (left + right) ** 2
-        case op.Unary(op.Function.RSQRT):
+        case op.Unary(op.UnaryFunction.RSQRT):
             return float(scale_of(values) ** -0.5)
-        case op.Unary(op.Function.LEAKY_RELU, alpha):
+        case op.Unary(op.UnaryFunction.LEAKY_RELU, alpha):
             return left * max(abs(alpha), 1)
         case op.Reduce(op.Statistic.SUM):
             return left * values.count / operator.output.count
-        case op.Unary(op.Function.IDENTITY | op.Function.ABS) | op.Convert() | op.Reduce():
+        case (
+            op.Unary(op.UnaryFunction.IDENTITY | op.UnaryFunction.ABS) | op.Convert() | op.Reduce()
+        ):
             return left
     return 0
 

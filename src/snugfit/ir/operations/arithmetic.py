@@ -43,7 +43,7 @@ class Select(Operation):
     """Inputs: a boolean, the value where it holds, the value elsewhere; broadcast as in NumPy."""
 
 
-class Function(Enum):
+class UnaryFunction(Enum):
     IDENTITY = "identity"  # with a clamp, the ReLUs
     ABS = "abs"
     NEGATE = "negate"
@@ -72,7 +72,7 @@ class Function(Enum):
 
 @dataclass(frozen=True)
 class Unary(Operation):
-    function: Function
+    function: UnaryFunction
     alpha: float = 1.0
     clamp: Clamp = UNCLAMPED
 

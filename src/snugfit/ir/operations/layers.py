@@ -114,7 +114,7 @@ class Margin:
 
 
 @dataclass(frozen=True)
-class Pool(Operation):
+class Pooling(Operation):
     """Padding takes no part in the statistic, except within `zeros`, where it is real zero.
 
     A maximum skips NaN.
@@ -128,4 +128,4 @@ class Pool(Operation):
 
 
 Weighted = Convolution | TransposedConvolution | FullyConnected  # inputs: values, weights, bias
-Clamping = Weighted | Pool | Elementwise | Unary  # a ReLU after one can join its `clamp`
+Clamping = Weighted | Pooling | Elementwise | Unary  # a ReLU after one can join its `clamp`

@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 import msgspec
 
 from snugfit.report.document import Document
-from snugfit.report.memory_map.timeline import Timeline
+from snugfit.report.memory_map.timeline import TimeAxis
 
 _LONGEST_LABEL = 18
 
 
-class Buffer(msgspec.Struct, frozen=True, omit_defaults=True):
+class BufferDetails(msgspec.Struct, frozen=True, omit_defaults=True):
     id: str
     kind: str  # plan.json's, or "input", "output" or "ring", or "buffer" in a bare list
     pool: str
@@ -28,7 +28,7 @@ class Buffer(msgspec.Struct, frozen=True, omit_defaults=True):
     conflicts: tuple[int, ...] = ()  # listed on either side, by position
 
 
-def describe_buffers(document: Document, timeline: Timeline) -> Iterator[Buffer]:
+def describe_buffers(document: Document, timeline: TimeAxis) -> Iterator[BufferDetails]:
     users = defaultdict(list)
     for number, step in enumerate(document.get("steps", ())):
         for name in step.get("buffers", ()):
@@ -49,7 +49,7 @@ def describe_buffers(document: Document, timeline: Timeline) -> Iterator[Buffer]
         origin = timeline.steps[steps[0]] if steps else None
         if origin and kind == "tensor" and spans and timeline.steps[spans[0].start].is_view:
             origin = timeline.steps[spans[0].start]  # a view lists no buffers, though it makes one
-        yield Buffer(
+        yield BufferDetails(
             id=name,
             kind=kind,
             pool=buffer["pool"],

@@ -6,10 +6,10 @@ from collections.abc import Collection, Iterator, Sequence
 import msgspec
 
 from snugfit.report.document import Document
-from snugfit.report.memory_map.buffers import Buffer, describe_buffers
+from snugfit.report.memory_map.buffers import BufferDetails, describe_buffers
 from snugfit.report.memory_map.shapes import Shape, handover, outlines, side_by_side
-from snugfit.report.memory_map.sharing import Block, Sharing
-from snugfit.report.memory_map.timeline import Lane, Step, Timeline, merged
+from snugfit.report.memory_map.sharing import Rectangle, SharedBytes
+from snugfit.report.memory_map.timeline import Column, Lane, TimeAxis, merged
 
 # A capacity further above the bytes in use would flatten the map, so it is drawn off the scale.
 _MOST_HEADROOM = 2
@@ -23,7 +23,7 @@ class Limit(msgspec.Struct, frozen=True):
     value: int
 
 
-class Link(msgspec.Struct, frozen=True):
+class SharedPair(msgspec.Struct, frozen=True):
     """Two buffers that share bytes while both are live."""
 
     kind: str  # "overlap" or "in-place", where the second replaces the first, or "view"
@@ -43,28 +43,28 @@ class Panel(msgspec.Struct, frozen=True):
     top: int  # of the address axis
     limits: tuple[Limit, ...]  # highest first
     shapes: tuple[Shape, ...]
-    links: tuple[Link, ...]
+    links: tuple[SharedPair, ...]
     occupied: tuple[int, ...]  # bytes in each column of the timeline; empty for constants
     peak: int | None  # the first of the fullest columns
 
 
 class Chart(msgspec.Struct, frozen=True):
     times: tuple[str, ...]  # at each column's edge, as text: JavaScript's numbers would round them
-    steps: tuple[Step, ...]
+    steps: tuple[Column, ...]
     lanes: tuple[Lane, ...]
-    buffers: tuple[Buffer, ...]
+    buffers: tuple[BufferDetails, ...]
     panels: tuple[Panel, ...]
 
 
 def chart_of(document: Document) -> Chart:
-    timeline = Timeline(document)
+    timeline = TimeAxis(document)
     buffers = tuple(describe_buffers(document, timeline))
     positions = {buffer.id: position for position, buffer in enumerate(buffers)}
     overlaps = {
         frozenset((positions[overlap["lower"]], positions[overlap["upper"]]))
         for overlap in document.get("overlaps", ())
     }
-    blocks: dict[str, list[Block]] = defaultdict(list)
+    blocks: dict[str, list[Rectangle]] = defaultdict(list)
     for position, (buffer, entry) in enumerate(zip(buffers, document["buffers"], strict=True)):
         spans = timeline.spans(entry)
         if buffer.kind == "constant" and buffer.steps:
@@ -72,7 +72,9 @@ def chart_of(document: Document) -> Chart:
             spans = merged([range(step, step + 1) for step in buffer.steps])
         if buffer.size:
             blocks[buffer.pool] += [
-                Block(position, span.start, span.stop, buffer.offset, buffer.offset + buffer.size)
+                Rectangle(
+                    position, span.start, span.stop, buffer.offset, buffer.offset + buffer.size
+                )
                 for span in spans or [range(0)]
             ]
     panels = (_panel(pool, blocks[pool["name"]], timeline, overlaps) for pool in document["pools"])
@@ -82,23 +84,23 @@ def chart_of(document: Document) -> Chart:
 
 def _panel(
     pool: Document,
-    blocks: Sequence[Block],
-    timeline: Timeline,
+    blocks: Sequence[Rectangle],
+    timeline: TimeAxis,
     overlaps: Collection[frozenset[int]],
 ) -> Panel:
     constant = pool["kind"] == "constant"
     timed = [block for block in blocks if block.end]
     timeless = list(side_by_side([block for block in blocks if not block.end], timeline.columns))
-    sharing = Sharing(timed)
+    sharing = SharedBytes(timed)
     handovers, nested, links = [], set(), []
     for first, second in sharing.pairs:
         if not constant and (found := handover(first, second, timeline.steps, overlaps)):
             handovers.append(found)
             kind = "in-place" if (first.low, first.high) == (second.low, second.high) else "overlap"
-            links.append(Link(kind, found.dying.buffer, found.growing.buffer))
+            links.append(SharedPair(kind, found.dying.buffer, found.growing.buffer))
         else:
             nested.add(min(second, first, key=lambda block: block.high - block.low))
-            links.append(Link("view", first.buffer, second.buffer))
+            links.append(SharedPair("view", first.buffer, second.buffer))
     occupied = sharing.occupied(timeline.columns) if timed and not constant else []
     size, capacity = pool["size"], pool["capacity"]
     limits = [] if constant else [Limit("bound", "lower bound", pool["lower_bound"])]

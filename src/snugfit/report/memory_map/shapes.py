@@ -10,8 +10,8 @@ from dataclasses import dataclass
 
 import msgspec
 
-from snugfit.report.memory_map.sharing import Block
-from snugfit.report.memory_map.timeline import Step
+from snugfit.report.memory_map.sharing import Rectangle
+from snugfit.report.memory_map.timeline import Column
 
 
 class Shape(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -24,22 +24,25 @@ class Shape(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 @dataclass(frozen=True)
-class Handover:
-    dying: Block
-    growing: Block
+class _Diagonal:
+    dying: Rectangle
+    growing: Rectangle
     upward: bool  # from the last row to the first, so from high addresses to low
 
 
 def handover(
-    first: Block, second: Block, steps: Sequence[Step], overlaps: Collection[frozenset[int]]
-) -> Handover | None:
+    first: Rectangle,
+    second: Rectangle,
+    steps: Sequence[Column],
+    overlaps: Collection[frozenset[int]],
+) -> _Diagonal | None:
     """How one of two intersecting blocks replaces the other, if it does."""
     rises = second.low >= first.low and second.high >= first.high
     sinks = second.low <= first.low and second.high <= first.high
     if first.end > second.end or not (rises or sinks):
         return None
     if frozenset((first.buffer, second.buffer)) in overlaps:
-        return Handover(first, second, upward=not sinks)
+        return _Diagonal(first, second, upward=not sinks)
     if not steps:
         return None
     begin, finish = steps[second.start], steps[first.end - 1]
@@ -50,12 +53,12 @@ def handover(
         # Time cannot tell which is the input, but the direction of the sweep can.
         if rises != begin.upward:
             first, second = second, first
-        return Handover(first, second, begin.upward)
-    return Handover(first, second, begin.upward if rises and sinks else rises)
+        return _Diagonal(first, second, begin.upward)
+    return _Diagonal(first, second, begin.upward if rises and sinks else rises)
 
 
 def outlines(
-    blocks: Sequence[Block], handovers: Sequence[Handover], nested: Collection[Block]
+    blocks: Sequence[Rectangle], handovers: Sequence[_Diagonal], nested: Collection[Rectangle]
 ) -> list[Shape]:
     """In the order in which to paint them."""
     edges = {
@@ -74,7 +77,7 @@ def outlines(
     ]
 
 
-def side_by_side(blocks: Sequence[Block], first_column: int) -> Iterator[Block]:
+def side_by_side(blocks: Sequence[Rectangle], first_column: int) -> Iterator[Rectangle]:
     """Columns for buffers that have no lifetime: as few as keep them all apart."""
     busy: list[tuple[int, int]] = []  # up to which address, and the column
     free: list[int] = []
@@ -83,4 +86,4 @@ def side_by_side(blocks: Sequence[Block], first_column: int) -> Iterator[Block]:
             heapq.heappush(free, heapq.heappop(busy)[1])
         column = heapq.heappop(free) if free else first_column + len(busy)
         heapq.heappush(busy, (block.high, column))
-        yield Block(block.buffer, column, column + 1, block.low, block.high)
+        yield Rectangle(block.buffer, column, column + 1, block.low, block.high)

@@ -11,7 +11,7 @@ _MOST_PARTNERS = 16
 
 
 @dataclass(frozen=True, eq=False, slots=True)
-class Block:
+class Rectangle:
     """One stretch of a buffer's life: a half-open rectangle of columns and addresses."""
 
     buffer: int  # its position in the document
@@ -21,11 +21,11 @@ class Block:
     high: int
 
 
-class Sharing:
-    def __init__(self, blocks: Sequence[Block]) -> None:
+class SharedBytes:
+    def __init__(self, blocks: Sequence[Rectangle]) -> None:
         self._blocks = sorted(blocks, key=lambda block: (block.start, block.end))
         # In each pair, the first block starts no later than the second.
-        self.pairs: list[tuple[Block, Block]] = []
+        self.pairs: list[tuple[Rectangle, Rectangle]] = []
         self._shares = np.zeros(len(blocks), bool)
         starts = np.array([block.start for block in self._blocks], np.int64)
         lows = np.array([block.low for block in self._blocks], np.int64)
@@ -54,7 +54,7 @@ class Sharing:
         return list(accumulate(changes[:columns]))
 
 
-def _changes_of_union(blocks: Sequence[Block]) -> Iterator[tuple[int, int]]:
+def _changes_of_union(blocks: Sequence[Rectangle]) -> Iterator[tuple[int, int]]:
     edges = sorted({edge for block in blocks for edge in (block.low, block.high)})
     ranks = {edge: rank for rank, edge in enumerate(edges)}
     widths = np.diff(np.array(edges, np.int64))

@@ -8,7 +8,7 @@ import msgspec
 from snugfit.report.document import Document
 
 
-class Step(msgspec.Struct, frozen=True, omit_defaults=True):
+class Column(msgspec.Struct, frozen=True, omit_defaults=True):
     title: str
     device: str
     name: str = ""  # of its operator
@@ -18,7 +18,7 @@ class Step(msgspec.Struct, frozen=True, omit_defaults=True):
     is_view: bool = False
 
 
-class Band(msgspec.Struct, frozen=True):
+class LaneSpan(msgspec.Struct, frozen=True):
     start: int
     end: int
     labels: tuple[str, ...]  # longest first; the first that fits is shown
@@ -26,10 +26,10 @@ class Band(msgspec.Struct, frozen=True):
 
 class Lane(msgspec.Struct, frozen=True):
     name: str
-    bands: tuple[Band, ...]
+    bands: tuple[LaneSpan, ...]
 
 
-class Timeline:
+class TimeAxis:
     """A bare list's times are replaced by their ranks, so that no lifetime is too short to see."""
 
     def __init__(self, document: Document) -> None:
@@ -66,10 +66,10 @@ def merged(spans: Sequence[range]) -> list[range]:
     return result
 
 
-def _step(step: Document) -> Step:
+def _step(step: Document) -> Column:
     operator, stream = step.get("operator", {}), step.get("stream", {})
     title = operator.get("type") or step.get("kernel") or step["kind"]
-    return Step(
+    return Column(
         title=title if operator.get("index") is None else f"{title} #{operator['index']}",
         device=step["device"],
         name=operator.get("name", ""),
@@ -90,12 +90,12 @@ def _lanes(steps: Sequence[Document]) -> Iterator[Lane]:
 
 def _bands(
     steps: Sequence[Document], key: str, labels: Callable[..., tuple[str, ...]]
-) -> Iterator[Band]:
+) -> Iterator[LaneSpan]:
     start = 0
     for value, run in groupby(step.get(key) for step in steps):
         end = start + len(list(run))
         if value:
-            yield Band(start, end, labels(value))
+            yield LaneSpan(start, end, labels(value))
         start = end
 
 

@@ -27,7 +27,7 @@ MOST_ROUNDS = 32
 
 
 @dataclass(frozen=True)
-class Layout:
+class StoredForm:
     """How we store the file's tensor `name`: as if reshaped to `shape` and then transposed."""
 
     name: str
@@ -59,13 +59,13 @@ def load(
     results = [model.graph.output[position].name for position in outputs]
     made = {name for node in model.graph.node for name in node.output}
     names = {layer: name for layer in layers[0] if (name := _name_in_file(layer, made))}
-    whole = CutModel(model, engine, [*results, *names.values()], {}, {})
+    whole = CutOnnxModel(model, engine, [*results, *names.values()], {}, {})
 
     def runs() -> Iterator[tuple[Run, list[Any]]]:
         # Behind a layer that is not cut, values drift from ours until no layout is recognised.
         # So each round cuts at the layers found so far, which brings the next ones back.
         cut = whole
-        layouts: dict[str, Layout] = {}
+        layouts: dict[str, StoredForm] = {}
         for _ in range(MOST_ROUNDS):
             theirs = list(cut.run(inputs[:SAMPLED_RUNS], layers))
             found = {
@@ -76,7 +76,7 @@ def load(
             if found == layouts:
                 break
             layouts = found
-            cut = CutModel(model, engine, whole.names, layouts, theirs[0])
+            cut = CutOnnxModel(model, engine, whole.names, layouts, theirs[0])
         chosen = {layer: layouts[layer] for layer in wanted if layer in layouts}
         for values in cut.run(inputs, layers):
             own = {x: each.ours(values[each.name], layers[0][x]) for x, each in chosen.items()}
@@ -85,7 +85,7 @@ def load(
     return remarks, runs()
 
 
-class CutModel:
+class CutOnnxModel:
     """Gives the tensors `names`. Its operators read our values of the layers in `layouts`."""
 
     def __init__(
@@ -93,7 +93,7 @@ class CutModel:
         model: Any,
         engine: Engine,
         names: Iterable[str],
-        layouts: Mapping[str, Layout],
+        layouts: Mapping[str, StoredForm],
         examples: Run,
     ) -> None:
         self.names = list(dict.fromkeys(names))
@@ -143,7 +143,7 @@ def _name_in_file(layer: str, names: Container[str]) -> str | None:
     return layer
 
 
-def _layout(layer: str, name: str, ours: Sequence[Run], theirs: Sequence[Run]) -> Layout | None:
+def _layout(layer: str, name: str, ours: Sequence[Run], theirs: Sequence[Run]) -> StoredForm | None:
     """The layout under which the two agree best, if they are the same tensor at all.
 
     No guess here can make a wrong model pass, because outputs are compared as they are.
@@ -155,7 +155,7 @@ def _layout(layer: str, name: str, ours: Sequence[Run], theirs: Sequence[Run]) -
         return None
     sample = np.random.default_rng(0).integers(0, own.size, SAMPLED_ELEMENTS)
 
-    def differences(layout: Layout, places: Any, others: Any = None) -> Any:
+    def differences(layout: StoredForm, places: Any, others: Any = None) -> Any:
         """Between their elements at `places` and ours at `others`, by default the same."""
         others = places if others is None else others
         pairs = zip(ours, theirs, strict=True)
@@ -179,11 +179,13 @@ def _layout(layer: str, name: str, ours: Sequence[Run], theirs: Sequence[Run]) -
     return best if layer == name or recognised else None
 
 
-def _possible_layouts(name: str, ours: Sequence[int], theirs: Sequence[int]) -> Iterator[Layout]:
+def _possible_layouts(
+    name: str, ours: Sequence[int], theirs: Sequence[int]
+) -> Iterator[StoredForm]:
     for order in islice(permutations(range(len(theirs))), MOST_ORDERS):
-        yield Layout(name, tuple(theirs), order)
+        yield StoredForm(name, tuple(theirs), order)
     for order in islice(permutations(range(len(ours))), MOST_ORDERS):
-        yield Layout(name, tuple(ours[axis] for axis in np.argsort(order)), order)
+        yield StoredForm(name, tuple(ours[axis] for axis in np.argsort(order)), order)
 
 
 def _as_type(values: Any, dtype: Any) -> Any:

@@ -31,7 +31,7 @@ BIASED = {
 
 
 @dataclass(frozen=True)
-class Encoding:
+class Quantizer:
     """Scales and zero points broadcast against the tensor."""
 
     dtype: Any
@@ -101,7 +101,7 @@ class RealModel(CutModel):
         tensors += (features, identity)
 
 
-def _encodings(cut: CutModel, graph: Any) -> dict[int, Encoding]:
+def _encodings(cut: CutModel, graph: Any) -> dict[int, Quantizer]:
     tensors = graph.tensors or ()
     encodings = {
         index: _encoding(tensor)
@@ -114,8 +114,8 @@ def _encodings(cut: CutModel, graph: Any) -> dict[int, Encoding]:
 
 
 def _by_use(
-    code: int, operator: Any, tensors: Any, known: dict[int, Encoding]
-) -> Iterator[tuple[int, Encoding]]:
+    code: int, operator: Any, tensors: Any, known: dict[int, Quantizer]
+) -> Iterator[tuple[int, Quantizer]]:
     """The encodings that a tensor does not tell by itself."""
     inputs = listed(operator.inputs)
     operands = (index for index in (*inputs, *listed(operator.outputs)) if index >= 0)
@@ -129,7 +129,7 @@ def _by_use(
         bias, values, weights = (inputs[position] for position in BIASED[code])
         if bias >= 0 and values in known and weights in known:
             product = known[values].scales.ravel() * known[weights].scales.ravel()
-            yield bias, Encoding(WIDE[tensors[bias].type], product, 0)
+            yield bias, Quantizer(WIDE[tensors[bias].type], product, 0)
 
 
 def _has_scale(tensor: Any) -> bool:
@@ -137,7 +137,7 @@ def _has_scale(tensor: Any) -> bool:
     return integer and tensor.quantization is not None and any(listed(tensor.quantization.scale))
 
 
-def _encoding(tensor: Any) -> Encoding:
+def _encoding(tensor: Any) -> Quantizer:
     quantization, rank = tensor.quantization, len(listed(tensor.shape))
     axis = min(quantization.quantizedDimension, rank - 1)
     shape = [-1 if each == axis else 1 for each in range(rank)]
@@ -145,10 +145,10 @@ def _encoding(tensor: Any) -> Encoding:
         np.reshape(vector, shape if len(vector) > 1 else ())
         for vector in (listed(quantization.scale), listed(quantization.zeroPoint) or [0])
     )
-    return Encoding((NARROW | WIDE)[tensor.type], scales, zero_points)
+    return Quantizer((NARROW | WIDE)[tensor.type], scales, zero_points)
 
 
-def _make_float(model: Any, tensor: Any, encoding: Encoding) -> None:
+def _make_float(model: Any, tensor: Any, encoding: Quantizer) -> None:
     data, shape = model.buffers[tensor.buffer].data, listed(tensor.shape)
     tensor.type, tensor.quantization = Type.FLOAT32, None
     if data is None or not len(data) or tensor.isVariable:
@@ -158,7 +158,7 @@ def _make_float(model: Any, tensor: Any, encoding: Encoding) -> None:
         _store(model, tensor, encoding.real(stored))
 
 
-def _round_constant(model: Any, graph: Any, quantize: Any, encoding: Encoding) -> None:
+def _round_constant(model: Any, graph: Any, quantize: Any, encoding: Quantizer) -> None:
     """Snugfit folds such an operator, so no cut after it would round its result."""
     source = copy(graph.tensors[quantize.inputs[0]])
     data = model.buffers[source.buffer].data

@@ -1,8 +1,6 @@
 """Arithmetic, comparisons and selection between broadcast inputs."""
 
-from snugfit.backends.cpu.elementwise.pairs import COMPARISONS, Pair, may_be_zero, naming
-from snugfit.backends.cpu.elementwise.quantized import quantized_formula
-from snugfit.backends.cpu.formats import (
+from snugfit.backends.cpu.common.formats import (
     are_alike,
     check_wide_scales,
     is_plain,
@@ -11,7 +9,9 @@ from snugfit.backends.cpu.formats import (
     plain_limits,
     real_limits,
 )
-from snugfit.backends.cpu.formulas import Formula, unsupported_types
+from snugfit.backends.cpu.common.formulas import Formula, unsupported_types
+from snugfit.backends.cpu.elementwise.pairs import COMPARISONS, Pair, may_be_zero, naming
+from snugfit.backends.cpu.elementwise.quantized import quantized_formula
 from snugfit.backends.cpu.lowering import Lowering, UnsupportedError
 from snugfit.ir.buffer import Access
 from snugfit.ir.launch import Task

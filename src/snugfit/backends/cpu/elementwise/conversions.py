@@ -2,12 +2,17 @@
 
 import numpy as np
 
-from snugfit.backends.cpu.elementwise.functions import lower_with_scalar, real_formula
+from snugfit.backends.cpu.common.formats import SCALED_TYPES, integers, plain
+from snugfit.backends.cpu.common.formulas import (
+    Formula,
+    Parameters,
+    lower_row_to_row,
+    unsupported_types,
+)
+from snugfit.backends.cpu.common.quantization import per_tensor
 from snugfit.backends.cpu.elementwise.slopes import sloped
-from snugfit.backends.cpu.formats import SCALED_TYPES, integers, plain
-from snugfit.backends.cpu.formulas import Formula, Parameters, lower_row_to_row, unsupported_types
+from snugfit.backends.cpu.elementwise.unary import lower_with_scalar, real_formula
 from snugfit.backends.cpu.lowering import Lowering
-from snugfit.backends.cpu.quantization import per_tensor
 from snugfit.ir.launch import Task
 from snugfit.ir.operations import (
     Arithmetic,
@@ -15,14 +20,14 @@ from snugfit.ir.operations import (
     Clamp,
     Convert,
     Elementwise,
-    Function,
     LookUp,
     Unary,
+    UnaryFunction,
 )
 from snugfit.ir.tensor import DType, Tensor
 
 _BETWEEN_REALS = {
-    (DType.FLOAT32, DType.FLOAT32): real_formula(Unary(Function.IDENTITY)),
+    (DType.FLOAT32, DType.FLOAT32): real_formula(Unary(UnaryFunction.IDENTITY)),
     (DType.FLOAT16, DType.FLOAT32): Formula("widen_float16", {}, 16),
     (DType.FLOAT32, DType.FLOAT16): Formula("narrow_float32", {}, 25),
 }

@@ -1,11 +1,19 @@
-"""Two inputs broadcast to the output's shape: the Python side of kernels/broadcast.h."""
+"""Two inputs broadcast to the output's shape: the Python side of broadcast.h."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from snugfit.backends.cpu.formulas import Formula, Parameters, launch_formula
+from snugfit.backends.cpu.common.formulas import Formula, Parameters, launch_formula
+from snugfit.backends.cpu.common.nests import (
+    Axis,
+    Nest,
+    axes_of,
+    coalesce,
+    pitched,
+    split_rows,
+    strides,
+)
 from snugfit.backends.cpu.lowering import Lowering, rows_of
-from snugfit.backends.cpu.nests import Axis, Nest, axes_of, coalesce, pitched, split_rows, strides
 from snugfit.ir.buffer import Access, Operand
 from snugfit.ir.launch import Launch
 from snugfit.ir.operations import Arithmetic

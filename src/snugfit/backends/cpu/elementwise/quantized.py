@@ -2,13 +2,13 @@
 
 from dataclasses import asdict
 
+from snugfit.backends.cpu.common.formats import are_alike, factor, integers
+from snugfit.backends.cpu.common.formulas import Formula, Parameters, unsupported_types
+from snugfit.backends.cpu.common.quantization import clamp_bounds, per_tensor, quantize_multiplier
 from snugfit.backends.cpu.elementwise.blending import FRACTION_BITS, Term, find_blend
 from snugfit.backends.cpu.elementwise.pairs import COMPARISONS, Pair, may_be_zero, naming
 from snugfit.backends.cpu.families import Family
-from snugfit.backends.cpu.formats import are_alike, factor, integers
-from snugfit.backends.cpu.formulas import Formula, Parameters, unsupported_types
 from snugfit.backends.cpu.lowering import UnsupportedError
-from snugfit.backends.cpu.quantization import clamp_bounds, per_tensor, quantize_multiplier
 from snugfit.ir.approximations import compares_in_256ths
 from snugfit.ir.fixed_point import Multiplier
 from snugfit.ir.operations import Arithmetic, Elementwise

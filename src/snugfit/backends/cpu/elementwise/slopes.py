@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from snugfit.backends.cpu.common.formats import factor, integers
+from snugfit.backends.cpu.common.formulas import Formula, Parameters, row_length
+from snugfit.backends.cpu.common.quantization import quantize_multiplier
 from snugfit.backends.cpu.elementwise.tables import every_step, look_up
-from snugfit.backends.cpu.formats import factor, integers
-from snugfit.backends.cpu.formulas import Formula, Parameters, row_length
 from snugfit.backends.cpu.lowering import Lowering
-from snugfit.backends.cpu.quantization import quantize_multiplier
 from snugfit.ir.fixed_point import Multiplier, requantize
 from snugfit.ir.operations import Clamp
 

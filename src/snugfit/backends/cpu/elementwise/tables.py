@@ -7,14 +7,14 @@ import math
 
 import numpy as np
 
-from snugfit.backends.cpu.fixed_point import ONE, exponential, input_radius, invert
-from snugfit.backends.cpu.formulas import Formula
+from snugfit.backends.cpu.common.fixed_point import ONE, exponential, input_radius, invert
+from snugfit.backends.cpu.common.formulas import Formula
+from snugfit.backends.cpu.common.quantization import clamp_bounds, per_tensor, quantize_multiplier
 from snugfit.backends.cpu.lowering import Lowering
-from snugfit.backends.cpu.quantization import clamp_bounds, per_tensor, quantize_multiplier
 from snugfit.ir.approximations import suits_fixed_sigmoid
 from snugfit.ir.fixed_point import requantize, round_away, shift_round
 from snugfit.ir.functions import evaluate
-from snugfit.ir.operations import Clamp, Function, Unary
+from snugfit.ir.operations import Clamp, Unary, UnaryFunction
 from snugfit.ir.tensor import Array, DType, Tensor
 
 _SIGMOID_BITS = 27  # after the point of the argument
@@ -36,11 +36,11 @@ def look_up(lowering: Lowering, steps: Array, clamp: Clamp) -> Formula:
 def tabulate(unary: Unary, source: Tensor, output: Tensor) -> Array:
     """In TFLite Micro's fixed point where it has one for these scales, and else in float32."""
     steps, scale, target = every_step(source), per_tensor(source)[0], per_tensor(output)
-    sigmoid = {Function.LOGISTIC: _logistic, Function.TANH: _tanh}.get(unary.function)
+    sigmoid = {UnaryFunction.LOGISTIC: _logistic, UnaryFunction.TANH: _tanh}.get(unary.function)
     fixed = source.dtype is DType.INT8 and scale > 2**-_SIGMOID_BITS
     if sigmoid and fixed and suits_fixed_sigmoid(unary.function, scale, output):
         return sigmoid(steps, scale)
-    if unary.function is Function.HARD_SWISH and 2**-20 < scale < min(127 * target[0], 2**10):
+    if unary.function is UnaryFunction.HARD_SWISH and 2**-20 < scale < min(127 * target[0], 2**10):
         return _hard_swish(steps, np.float32(scale), np.float32(target[0]))
     with np.errstate(all="ignore"):
         reals = np.float32(scale) * steps.astype(np.float32)

@@ -6,7 +6,7 @@ from functools import partial, reduce
 from snugfit.frontends.builder import NotUnderstoodError
 from snugfit.frontends.onnx.arguments import Arguments, Rule
 from snugfit.frontends.onnx.tensors import DTYPES, type_name
-from snugfit.ir.operations import Arithmetic, Function
+from snugfit.ir.operations import Arithmetic, UnaryFunction
 from snugfit.ir.tensor import DType, Tensor
 
 
@@ -48,9 +48,9 @@ def _mod(args: Arguments) -> Tensor:
         return args.binary(Arithmetic.FLOOR_MODULO, left, right)
     if not _is_real(left):
         return args.subtract(left, args.multiply(args.divide(left, right), right))
-    magnitudes = (args.unary(Function.ABS, operand) for operand in (left, right))
+    magnitudes = (args.unary(UnaryFunction.ABS, operand) for operand in (left, right))
     remainder = args.binary(Arithmetic.FLOOR_MODULO, *magnitudes)
-    return args.multiply(remainder, args.unary(Function.SIGN, left))
+    return args.multiply(remainder, args.unary(UnaryFunction.SIGN, left))
 
 
 def _cast(args: Arguments, dtype: DType) -> Tensor:
@@ -63,11 +63,11 @@ def _cast(args: Arguments, dtype: DType) -> Tensor:
     return args.cast(args.tensor(0), dtype)
 
 
-def _unary(function: Function, args: Arguments) -> Tensor:
+def _unary(function: UnaryFunction, args: Arguments) -> Tensor:
     return args.unary(function, args.tensor(0))
 
 
-def _with_alpha(function: Function, default: float, args: Arguments) -> Tensor:
+def _with_alpha(function: UnaryFunction, default: float, args: Arguments) -> Tensor:
     return args.unary(function, args.tensor(0), args.attributes.real("alpha", default))
 
 
@@ -97,7 +97,7 @@ def _hard_sigmoid(args: Arguments) -> Tensor:
 
 
 def _selu(args: Arguments) -> Tensor:
-    elu = _with_alpha(Function.ELU, 1.6732632, args)
+    elu = _with_alpha(UnaryFunction.ELU, 1.6732632, args)
     return args.multiply(elu, args.attributes.real("gamma", 1.050701))
 
 
@@ -105,28 +105,30 @@ def _celu(args: Arguments) -> Tensor:
     alpha = args.attributes.real("alpha", 1)
     if not alpha > 0:
         raise NotUnderstoodError(f"alpha {alpha}")
-    return args.multiply(args.unary(Function.ELU, args.multiply(args.tensor(0), 1 / alpha)), alpha)
+    return args.multiply(
+        args.unary(UnaryFunction.ELU, args.multiply(args.tensor(0), 1 / alpha)), alpha
+    )
 
 
 def _gelu(args: Arguments) -> Tensor:
     values = args.tensor(0)
     if args.attributes.choice("approximate", "none", "tanh") == "none":
-        gate = args.unary(Function.ERF, args.multiply(values, math.sqrt(0.5)))
+        gate = args.unary(UnaryFunction.ERF, args.multiply(values, math.sqrt(0.5)))
     else:
         factor = args.add(args.multiply(args.power(values, 2), 0.044715), 1)
         cubic = args.multiply(args.multiply(factor, math.sqrt(2 / math.pi)), values)
-        gate = args.unary(Function.TANH, cubic)
+        gate = args.unary(UnaryFunction.TANH, cubic)
     return args.multiply(args.add(args.multiply(gate, 0.5), 0.5), values)
 
 
 def _swish(args: Arguments) -> Tensor:
     values = args.tensor(0)
     sloped = args.multiply(values, args.attributes.real("alpha", 1))
-    return args.multiply(args.unary(Function.LOGISTIC, sloped), values)
+    return args.multiply(args.unary(UnaryFunction.LOGISTIC, sloped), values)
 
 
 def _mish(args: Arguments) -> Tensor:
-    gate = args.unary(Function.TANH, _unary(Function.SOFTPLUS, args))
+    gate = args.unary(UnaryFunction.TANH, _unary(UnaryFunction.SOFTPLUS, args))
     return args.multiply(gate, args.tensor(0))
 
 
@@ -151,7 +153,7 @@ def _is_inf(args: Arguments) -> Tensor:
     negative = args.attributes.flag("detect_negative", True)
     positive = args.attributes.flag("detect_positive", True)
     if negative and positive:
-        values = args.unary(Function.ABS, values)
+        values = args.unary(UnaryFunction.ABS, values)
     sought = math.inf if positive else -math.inf if negative else math.nan  # which nothing equals
     return args.binary(Arithmetic.EQUAL, values, sought)
 
@@ -169,60 +171,64 @@ def _dropout(args: Arguments) -> list[Tensor]:
 
 
 RULES: dict[str, Rule] = {
-    "Abs": partial(_unary, Function.ABS),
+    "Abs": partial(_unary, UnaryFunction.ABS),
     "Add": partial(_binary, Arithmetic.ADD),
     "And": partial(_binary, Arithmetic.MINIMUM),
     "Cast": lambda args: _cast(args, dtype_of(args.attributes.integer("to"))),
     "CastLike": lambda args: _cast(args, args.stored(1).dtype),
-    "Ceil": partial(_unary, Function.CEIL),
+    "Ceil": partial(_unary, UnaryFunction.CEIL),
     "Celu": _celu,
     "Clip": _clip,
-    "Cos": partial(_unary, Function.COS),
+    "Cos": partial(_unary, UnaryFunction.COS),
     "Div": partial(_binary, Arithmetic.DIVIDE),
     "Dropout": _dropout,
-    "Elu": partial(_with_alpha, Function.ELU, 1),
+    "Elu": partial(_with_alpha, UnaryFunction.ELU, 1),
     "Equal": partial(_binary, Arithmetic.EQUAL),
-    "Erf": partial(_unary, Function.ERF),
-    "Exp": partial(_unary, Function.EXP),
-    "Floor": partial(_unary, Function.FLOOR),
+    "Erf": partial(_unary, UnaryFunction.ERF),
+    "Exp": partial(_unary, UnaryFunction.EXP),
+    "Floor": partial(_unary, UnaryFunction.FLOOR),
     "Gelu": _gelu,
     "Greater": partial(_binary, Arithmetic.GREATER),
     "GreaterOrEqual": partial(_binary, Arithmetic.GREATER_EQUAL),
     "HardSigmoid": _hard_sigmoid,
-    "HardSwish": partial(_unary, Function.HARD_SWISH),
+    "HardSwish": partial(_unary, UnaryFunction.HARD_SWISH),
     "IsInf": _is_inf,
     "IsNaN": lambda args: args.binary(Arithmetic.NOT_EQUAL, args.tensor(0), args.tensor(0)),
-    "LeakyRelu": partial(_with_alpha, Function.LEAKY_RELU, 0.01),
+    "LeakyRelu": partial(_with_alpha, UnaryFunction.LEAKY_RELU, 0.01),
     "Less": partial(_binary, Arithmetic.LESS),
     "LessOrEqual": partial(_binary, Arithmetic.LESS_EQUAL),
-    "Log": partial(_unary, Function.LOG),
+    "Log": partial(_unary, UnaryFunction.LOG),
     "Max": partial(_variadic, Arithmetic.MAXIMUM),
     "Mean": _mean,
     "Min": partial(_variadic, Arithmetic.MINIMUM),
     "Mish": _mish,
     "Mod": _mod,
     "Mul": partial(_binary, Arithmetic.MULTIPLY),
-    "Neg": partial(_unary, Function.NEGATE),
-    "Not": partial(_unary, Function.NOT),
+    "Neg": partial(_unary, UnaryFunction.NEGATE),
+    "Not": partial(_unary, UnaryFunction.NOT),
     "Or": partial(_binary, Arithmetic.MAXIMUM),
     "PRelu": partial(_binary, Arithmetic.PRELU),
     "Pow": _pow,
     "Reciprocal": lambda args: args.divide(1, args.tensor(0)),
     "Relu": _relu,
-    "Round": partial(_unary, Function.ROUND),
+    "Round": partial(_unary, UnaryFunction.ROUND),
     "Selu": _selu,
     "Shrink": _shrink,
-    "Sigmoid": partial(_unary, Function.LOGISTIC),
-    "Sign": partial(_unary, Function.SIGN),
-    "Sin": partial(_unary, Function.SIN),
-    "Softplus": partial(_unary, Function.SOFTPLUS),
-    "Softsign": lambda args: args.divide(args.tensor(0), args.add(_unary(Function.ABS, args), 1)),
-    "Sqrt": partial(_unary, Function.SQRT),
+    "Sigmoid": partial(_unary, UnaryFunction.LOGISTIC),
+    "Sign": partial(_unary, UnaryFunction.SIGN),
+    "Sin": partial(_unary, UnaryFunction.SIN),
+    "Softplus": partial(_unary, UnaryFunction.SOFTPLUS),
+    "Softsign": lambda args: args.divide(
+        args.tensor(0), args.add(_unary(UnaryFunction.ABS, args), 1)
+    ),
+    "Sqrt": partial(_unary, UnaryFunction.SQRT),
     "Sub": partial(_binary, Arithmetic.SUBTRACT),
     "Sum": partial(_variadic, Arithmetic.ADD),
     "Swish": _swish,
-    "Tan": lambda args: args.divide(_unary(Function.SIN, args), _unary(Function.COS, args)),
-    "Tanh": partial(_unary, Function.TANH),
+    "Tan": lambda args: args.divide(
+        _unary(UnaryFunction.SIN, args), _unary(UnaryFunction.COS, args)
+    ),
+    "Tanh": partial(_unary, UnaryFunction.TANH),
     "ThresholdedRelu": _thresholded_relu,
     "Where": lambda args: args.select(args.tensor(0), args.tensor(1), args.tensor(2)),
     "Xor": partial(_binary, Arithmetic.NOT_EQUAL),

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from snugfit.frontends.onnx.arguments import Arguments, Rule
-from snugfit.ir.operations import Function, Statistic
+from snugfit.ir.operations import Statistic, UnaryFunction
 from snugfit.ir.tensor import Tensor
 
 _LEAST_NORM = float(np.finfo(np.float32).tiny)  # so that zeros stay zeros
@@ -105,7 +105,7 @@ def _lp(args: Arguments) -> Tensor:
     values, order = args.tensor(0), args.attributes.integer("p", 2)
     args.require(order in (1, 2), f"has p {order}, which is neither 1 nor 2")
     axis = args.axis(args.attributes.integer("axis", -1), len(values.shape))
-    terms = args.unary(Function.ABS if order == 1 else Function.SQUARE, values)
+    terms = args.unary(UnaryFunction.ABS if order == 1 else UnaryFunction.SQUARE, values)
     norm = args.power(args.reduce(Statistic.SUM, terms, [axis]), 1 / order)
     return args.divide(values, args.clamp(norm, _LEAST_NORM, np.inf))
 

@@ -14,7 +14,7 @@ def _pool(
     zeros: op.Margin,
 ) -> Tensor:
     (vertical, horizontal), (batch, channels, *_) = sliding, values.shape
-    pool = op.Pool(statistic, vertical.window, horizontal.window, zeros=zeros)
+    pool = op.Pooling(statistic, vertical.window, horizontal.window, zeros=zeros)
     shape = (batch, vertical.positions, horizontal.positions, channels)
     return channels_first(args, args.step(pool, channels_last(args, values), shape=shape), values)
 
@@ -45,7 +45,7 @@ def _lp_pool(args: Arguments) -> Tensor:
     # With zeros wherever a window reaches, every mean has as many terms.
     bottom, right = (slide.after + slide.window.stride for slide in sliding)
     zeros = op.Margin(vertical.pad, bottom, horizontal.pad, right)
-    powers = args.power(args.unary(op.Function.ABS, args.tensor(0)), order)
+    powers = args.power(args.unary(op.UnaryFunction.ABS, args.tensor(0)), order)
     mean = _pool(args, op.Statistic.MEAN, powers, sliding, zeros)
     return args.power(args.multiply(mean, vertical.size * horizontal.size), 1 / order)
 

@@ -115,7 +115,7 @@ def _quantize(args: Arguments, values: Tensor, scaling: _Scaling) -> Tensor:
         convert = op.Convert(halves_to_even=True)
         stored = args.step(convert, values, dtype=dtype, quantization=quantization)
         return stored if values.data is None else args.relabel(stored, None)
-    steps = args.unary(op.Function.ROUND, args.divide(values, scaling.scale))
+    steps = args.unary(op.UnaryFunction.ROUND, args.divide(values, scaling.scale))
     shifted, bounds = args.add(steps, args.cast(scaling.zero, DType.FLOAT32)), np.iinfo(dtype.numpy)
     return args.cast(args.clamp(shifted, bounds.min, bounds.max), dtype)
 
@@ -154,7 +154,9 @@ def _dynamic_quantize_linear(args: Arguments) -> list[Tensor]:
     low, high = args.clamp(low, -math.inf, 0), args.clamp(high, 0, math.inf)
     scale = args.divide(args.subtract(high, low), 255)
     scale = args.select(args.binary(op.Arithmetic.EQUAL, scale, 0), 1, scale)
-    offset = args.unary(op.Function.ROUND, args.divide(args.unary(op.Function.NEGATE, low), scale))
+    offset = args.unary(
+        op.UnaryFunction.ROUND, args.divide(args.unary(op.UnaryFunction.NEGATE, low), scale)
+    )
     zero = args.cast(args.clamp(offset, 0, 255), DType.UINT8)
     return [_quantize(args, values, _Scaling(scale, zero)), scale, zero]
 
@@ -236,7 +238,7 @@ def _integer_sums(kind: str, axes: tuple[int, int], args: Arguments) -> Tensor:
     summed = range(1, rank) if kind == "Conv" else [max(rank - 2, 0)]
     bound: float = 255 * math.prod(weights.shape[axis] for axis in summed)
     if weights.data is not None:
-        sums = args.reduce(op.Statistic.SUM, args.unary(op.Function.ABS, weights), summed)
+        sums = args.reduce(op.Statistic.SUM, args.unary(op.UnaryFunction.ABS, weights), summed)
         bound = sums.real_values().max(initial=0)
     if 255 * bound > _EXACT_IN_FLOAT32:
         raise NotUnderstoodError(f"sums that may pass {_EXACT_IN_FLOAT32:,}")

@@ -9,7 +9,7 @@ import numpy as np
 from snugfit.frontends.onnx.arguments import Arguments, Rule
 from snugfit.frontends.onnx.scope import domain
 from snugfit.ir import operations as op
-from snugfit.ir.operations import Function, Statistic
+from snugfit.ir.operations import Statistic, UnaryFunction
 from snugfit.ir.tensor import DType, Tensor
 
 _Summary = Callable[[Arguments, Tensor, list[int]], Tensor]
@@ -25,7 +25,7 @@ def _reduction(summary: _Summary, args: Arguments) -> Tensor:
 
 
 def _reduce(
-    statistic: Statistic, before: Function | None = None, after: Function | None = None
+    statistic: Statistic, before: UnaryFunction | None = None, after: UnaryFunction | None = None
 ) -> Rule:
     def summary(args: Arguments, values: Tensor, axes: list[int]) -> Tensor:
         result = args.reduce(statistic, args.unary(before, values) if before else values, axes)
@@ -38,8 +38,8 @@ def _log_sum_exp(args: Arguments, values: Tensor, axes: list[int]) -> Tensor:
     # The powers cannot overflow, and an infinite maximum is not taken from itself.
     largest = float(np.finfo(np.float32).max)
     shift = args.clamp(args.reduce(Statistic.MAX, values, axes), -largest, largest)
-    powers = args.unary(Function.EXP, args.subtract(values, shift))
-    return args.add(args.unary(Function.LOG, args.reduce(Statistic.SUM, powers, axes)), shift)
+    powers = args.unary(UnaryFunction.EXP, args.subtract(values, shift))
+    return args.add(args.unary(UnaryFunction.LOG, args.reduce(Statistic.SUM, powers, axes)), shift)
 
 
 def _first_extreme(args: Arguments, statistic: Statistic, values: Tensor, axis: int) -> Tensor:
@@ -94,15 +94,15 @@ RULES: dict[str, Rule] = {
     "CumSum": _cum_sum,
     "Hardmax": partial(_along_axis, _hardmax),
     "LogSoftmax": partial(_along_axis, partial(_softmax, True)),
-    "ReduceL1": _reduce(Statistic.SUM, before=Function.ABS),
-    "ReduceL2": _reduce(Statistic.SUM, before=Function.SQUARE, after=Function.SQRT),
-    "ReduceLogSum": _reduce(Statistic.SUM, after=Function.LOG),
+    "ReduceL1": _reduce(Statistic.SUM, before=UnaryFunction.ABS),
+    "ReduceL2": _reduce(Statistic.SUM, before=UnaryFunction.SQUARE, after=UnaryFunction.SQRT),
+    "ReduceLogSum": _reduce(Statistic.SUM, after=UnaryFunction.LOG),
     "ReduceLogSumExp": partial(_reduction, _log_sum_exp),
     "ReduceMax": _reduce(Statistic.MAX),
     "ReduceMean": _reduce(Statistic.MEAN),
     "ReduceMin": _reduce(Statistic.MIN),
     "ReduceProd": _reduce(Statistic.PRODUCT),
     "ReduceSum": _reduce(Statistic.SUM),
-    "ReduceSumSquare": _reduce(Statistic.SUM, before=Function.SQUARE),
+    "ReduceSumSquare": _reduce(Statistic.SUM, before=UnaryFunction.SQUARE),
     "Softmax": partial(_along_axis, partial(_softmax, False)),
 }

@@ -10,15 +10,15 @@ from snugfit.frontends.tflite.arguments import Arguments, clamp
 from snugfit.frontends.tflite.rules.rescaling import give_averaged, quantized_like, rescaled
 from snugfit.frontends.tflite.rules.windows import slide
 from snugfit.ir import operations as op
-from snugfit.ir.operations import Function, Statistic
+from snugfit.ir.operations import Statistic, UnaryFunction
 from snugfit.ir.tensor import DType, Shape
 
 
-def _windows(statistic: Statistic, args: Arguments) -> tuple[op.Pool, Shape]:
+def _windows(statistic: Statistic, args: Arguments) -> tuple[op.Pooling, Shape]:
     image, options = args.tensor(0, rank=4), args.options("Pool2DOptions")
     sizes = (options["filter_height"], options["filter_width"])
     vertical, horizontal, positions = slide(args, options, sizes)
-    return op.Pool(statistic, vertical, horizontal, clamp(options)), (*positions, image.shape[3])
+    return op.Pooling(statistic, vertical, horizontal, clamp(options)), (*positions, image.shape[3])
 
 
 def _pool(statistic: Statistic, args: Arguments) -> None:
@@ -34,9 +34,9 @@ def _root_mean_square_pool(args: Arguments) -> None:
     if image.dtype is not DType.FLOAT32:
         raise NotUnderstoodError(f"{image.dtype.value} input")
     shape = args.shaped(shape).shape
-    squares = args.step(op.Unary(Function.SQUARE), image, shape=image.shape)
+    squares = args.step(op.Unary(UnaryFunction.SQUARE), image, shape=image.shape)
     means = args.step(replace(pool, clamp=op.Clamp()), squares, shape=shape)
-    args.give(op.Unary(Function.SQRT, clamp=pool.clamp), means, shape=shape)
+    args.give(op.Unary(UnaryFunction.SQRT, clamp=pool.clamp), means, shape=shape)
 
 
 def _reduce(statistic: Statistic, args: Arguments) -> None:

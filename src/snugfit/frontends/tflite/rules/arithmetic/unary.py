@@ -6,29 +6,29 @@ from functools import partial
 
 from snugfit.frontends.tflite.arguments import Arguments
 from snugfit.ir import operations as op
-from snugfit.ir.operations import Clamp, Function, Unary
+from snugfit.ir.operations import Clamp, Unary, UnaryFunction
 from snugfit.ir.rescaling import needs_rescaling
 from snugfit.ir.tensor import DType
 
 _FUNCTIONS = {
-    "ABS": Function.ABS,
-    "CEIL": Function.CEIL,
-    "COS": Function.COS,
-    "ELU": Function.ELU,
-    "EXP": Function.EXP,
-    "FLOOR": Function.FLOOR,
-    "HARD_SWISH": Function.HARD_SWISH,
-    "LOG": Function.LOG,
-    "LOGICAL_NOT": Function.NOT,
-    "LOGISTIC": Function.LOGISTIC,
-    "NEG": Function.NEGATE,
-    "ROUND": Function.ROUND,
-    "RSQRT": Function.RSQRT,
-    "SIGN": Function.SIGN,
-    "SIN": Function.SIN,
-    "SQRT": Function.SQRT,
-    "SQUARE": Function.SQUARE,
-    "TANH": Function.TANH,
+    "ABS": UnaryFunction.ABS,
+    "CEIL": UnaryFunction.CEIL,
+    "COS": UnaryFunction.COS,
+    "ELU": UnaryFunction.ELU,
+    "EXP": UnaryFunction.EXP,
+    "FLOOR": UnaryFunction.FLOOR,
+    "HARD_SWISH": UnaryFunction.HARD_SWISH,
+    "LOG": UnaryFunction.LOG,
+    "LOGICAL_NOT": UnaryFunction.NOT,
+    "LOGISTIC": UnaryFunction.LOGISTIC,
+    "NEG": UnaryFunction.NEGATE,
+    "ROUND": UnaryFunction.ROUND,
+    "RSQRT": UnaryFunction.RSQRT,
+    "SIGN": UnaryFunction.SIGN,
+    "SIN": UnaryFunction.SIN,
+    "SQRT": UnaryFunction.SQRT,
+    "SQUARE": UnaryFunction.SQUARE,
+    "TANH": UnaryFunction.TANH,
 }
 
 
@@ -36,7 +36,7 @@ def _each(operation: op.Operation, args: Arguments) -> None:
     values = args.tensor(0)
     if isinstance(operation, Unary):
         args.require(
-            (values.dtype is DType.BOOL) == (operation.function is Function.NOT),
+            (values.dtype is DType.BOOL) == (operation.function is UnaryFunction.NOT),
             f"cannot take {values.describe()}",
         )
     args.give(operation, values, shape=values.shape)
@@ -44,7 +44,7 @@ def _each(operation: op.Operation, args: Arguments) -> None:
 
 def _relu6(args: Arguments) -> None:
     """Where scales differ only by noise it is a mere clamp, which the layer before can take."""
-    values, relu = args.tensor(0), Unary(Function.IDENTITY, clamp=Clamp(0, 6))
+    values, relu = args.tensor(0), Unary(UnaryFunction.IDENTITY, clamp=Clamp(0, 6))
     output = args.output
     unlike = values.dtype is output.dtype and values.quantization != output.quantization
     if unlike and not needs_rescaling(values, output):
@@ -56,12 +56,12 @@ def _relu6(args: Arguments) -> None:
 def _leaky_relu(args: Arguments) -> None:
     alpha = args.options("LeakyReluOptions")["alpha"]
     args.require(math.isfinite(alpha), f"has alpha {alpha}")
-    _each(Unary(Function.LEAKY_RELU, alpha), args)
+    _each(Unary(UnaryFunction.LEAKY_RELU, alpha), args)
 
 
 def _gelu(args: Arguments) -> None:
     approximate = args.options("GeluOptions")["approximate"]
-    _each(Unary(Function.GELU_TANH if approximate else Function.GELU), args)
+    _each(Unary(UnaryFunction.GELU_TANH if approximate else UnaryFunction.GELU), args)
 
 
 RULES: dict[str, Callable[[Arguments], None]] = {
@@ -71,8 +71,8 @@ RULES: dict[str, Callable[[Arguments], None]] = {
     "GELU": _gelu,
     "LEAKY_RELU": _leaky_relu,
     "QUANTIZE": partial(_each, op.Convert()),
-    "RELU": partial(_each, Unary(Function.IDENTITY, clamp=Clamp(low=0))),
+    "RELU": partial(_each, Unary(UnaryFunction.IDENTITY, clamp=Clamp(low=0))),
     "RELU6": _relu6,
-    "RELU_0_TO_1": partial(_each, Unary(Function.IDENTITY, clamp=Clamp(0, 1))),
-    "RELU_N1_TO_1": partial(_each, Unary(Function.IDENTITY, clamp=Clamp(-1, 1))),
+    "RELU_0_TO_1": partial(_each, Unary(UnaryFunction.IDENTITY, clamp=Clamp(0, 1))),
+    "RELU_N1_TO_1": partial(_each, Unary(UnaryFunction.IDENTITY, clamp=Clamp(-1, 1))),
 }

@@ -1,0 +1,93 @@
+"""Runs operators on a CPU."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from snugfit.backends.backend import Backend
+from snugfit.backends.cpu.elementwise import arithmetic, conversions, unary
+from snugfit.backends.cpu.families import CPUS, cpu_named
+from snugfit.backends.cpu.firmware import calls
+from snugfit.backends.cpu.indexing import gathers
+from snugfit.backends.cpu.lowering import Lowering, UnsupportedError
+from snugfit.backends.cpu.movement import copies, phases
+from snugfit.backends.cpu.normalization import softmax
+from snugfit.backends.cpu.recurrent import cells, svdf
+from snugfit.backends.cpu.reduction import pools, reduce, scans
+from snugfit.backends.cpu.resampling import resizes
+from snugfit.backends.cpu.weighted import providers
+from snugfit.board import Device
+from snugfit.ir import operations
+from snugfit.ir.buffer import Buffer
+from snugfit.ir.graph import Operator
+from snugfit.ir.launch import Kernel, Task
+from snugfit.ir.tensor import Tensor
+
+_RULES: dict[type, Callable[[Lowering, Any], Task]] = {
+    operations.Convolution: providers.lower_convolution,
+    operations.FullyConnected: providers.lower_fully_connected,
+    operations.TransposedConvolution: providers.lower_transposed_convolution,
+    operations.MatrixProduct: providers.lower_matrix_product,
+    operations.Recurrent: cells.lower_recurrent,
+    operations.Svdf: svdf.lower_svdf,
+    operations.Pooling: pools.lower_pool,
+    operations.Reduce: reduce.lower_reduce,
+    operations.ArgExtreme: scans.lower_arg_extreme,
+    operations.CumulativeSum: scans.lower_cumulative_sum,
+    operations.Softmax: softmax.lower_softmax,
+    operations.Normalize: softmax.lower_normalize,
+    operations.Elementwise: arithmetic.lower_elementwise,
+    operations.Convert: conversions.lower_convert,
+    operations.LookUp: conversions.lower_look_up,
+    operations.Cast: conversions.lower_cast,
+    operations.Select: arithmetic.lower_select,
+    operations.Unary: unary.lower_unary,
+    operations.Reshape: copies.lower_reshape,
+    operations.Transpose: copies.lower_transpose,
+    operations.Pad: copies.lower_pad,
+    operations.Slice: copies.lower_slice,
+    operations.Concatenate: copies.lower_concatenate,
+    operations.Broadcast: copies.lower_broadcast,
+    operations.MirrorPad: resizes.lower_mirror_pad,
+    operations.ResizeNearest: resizes.lower_resize_nearest,
+    operations.ResizeLinear: resizes.lower_resize_linear,
+    operations.Gather: gathers.lower_gather,
+    operations.GatherNd: gathers.lower_gather_nd,
+    operations.ScatterNd: gathers.lower_scatter_nd,
+    operations.SpaceToBatch: phases.lower_space_to_batch,
+    operations.BatchToSpace: phases.lower_batch_to_space,
+    operations.TakeSlice: gathers.lower_take_slice,
+    operations.UpdateSlice: gathers.lower_update_slice,
+    operations.ReadRows: calls.lower_read_rows,
+    operations.Custom: calls.lower_custom,
+    operations.DeviceCopy: calls.lower_device_copy,
+    operations.Assign: copies.lower_assign,
+}
+
+
+class CpuBackend(Backend):
+    """Takes every operator: one that has no kernel is still planned here."""
+
+    type = "cpu"
+
+    def lower(self, operator: Operator, buffers: Mapping[Tensor, Buffer]) -> Task:
+        return lower(operator, self.device, buffers)
+
+
+def lower(operator: Operator, device: Device, buffers: Mapping[Tensor, Buffer]) -> Task:
+    """Choose kernels for an operator. One that has none gets a stand-in that can be planned."""
+    lowering = Lowering(operator, CPUS[cpu_named(device.kind)], device.name, buffers)
+    operation = operator.operation
+    if isinstance(operation, operations.Opaque):
+        return _stand_in(lowering, operation.reason)
+    if type(operation) not in _RULES:
+        return _stand_in(lowering, "")
+    try:
+        return _RULES[type(operation)](lowering, operation)
+    except UnsupportedError as error:
+        return _stand_in(lowering, str(error))
+
+
+def _stand_in(lowering: Lowering, reason: str) -> Task:
+    operator = lowering.operator
+    name = f"{operator.source.type} with {reason}" if reason else operator.source.type
+    return Task(operator, (lowering.launch(Kernel(name), *lowering.whole_operands()),))

@@ -1,0 +1,43 @@
+/* Fixed-point scaling with the two roundings of TFLite Micro.
+ *
+ * Like every compiler for these targets, we take >> of a negative number to round down, and a
+ * conversion to a signed type to wrap.
+ */
+#ifndef SNUGFIT_FIXED_POINT_H
+#define SNUGFIT_FIXED_POINT_H
+
+#include "common/kernel.h"
+
+/* a * b / 2^31 to the nearest integer, halves upward. At most one factor may be INT32_MIN. */
+static inline int32_t snugfit_multiply_high(int32_t a, int32_t b) {
+  return (int32_t)(((int64_t)a * b + (1 << 30)) >> 31);
+}
+
+/* x / 2^shift to the nearest integer, halves away from zero, for shift in [0, 31]. */
+static inline int32_t snugfit_shift_round(int32_t x, int32_t shift) {
+  const uint32_t half = (1u << shift) >> 1;
+  const int32_t magnitude = (int32_t)(((x < 0 ? 0u - (uint32_t)x : (uint32_t)x) + half) >> shift);
+  return x < 0 ? (int32_t)(0u - (uint32_t)magnitude) : magnitude;
+}
+
+static inline int32_t snugfit_saturate(int64_t x) {
+  return x < INT32_MIN ? INT32_MIN : x > INT32_MAX ? INT32_MAX : (int32_t)x;
+}
+
+/* x * multiplier * 2^(shift - 31), for the pair that quantize_multiplier() gives. It saturates. */
+static inline int32_t snugfit_requantize(int32_t x, int32_t multiplier, int32_t shift) {
+  if (shift <= 0) return snugfit_shift_round(snugfit_multiply_high(x, multiplier), -shift);
+  return snugfit_saturate(((int64_t)x * multiplier + ((1 << 30) >> shift)) >> (31 - shift));
+}
+
+/* The same for a sum that may have outgrown 32 bits, which then loses its lowest ones. */
+static inline int32_t snugfit_requantize_sum(int64_t sum, int32_t multiplier, int32_t shift) {
+  for (; sum != (int32_t)sum; sum >>= 1) shift += shift < 31;
+  return snugfit_requantize((int32_t)sum, multiplier, shift);
+}
+
+static inline int32_t snugfit_clamp(int32_t x, int32_t low, int32_t high) {
+  return x < low ? low : x > high ? high : x;
+}
+
+#endif

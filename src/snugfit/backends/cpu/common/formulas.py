@@ -1,0 +1,61 @@
+"""Launches a kernel on each row of the output in turn, once its arithmetic is chosen."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from snugfit.backends.cpu.lowering import Lowering, UnsupportedError, rows_of
+from snugfit.ir.buffer import Access, Operand
+from snugfit.ir.launch import Kernel, Launch, Parameter, Task
+from snugfit.ir.tensor import Tensor
+
+Parameters = dict[str, Parameter]
+
+
+class Formula(NamedTuple):
+    """A kernel, the constants of its arithmetic, and its estimated instructions an element."""
+
+    kernel: str  # its file, less the suffix
+    parameters: Parameters
+    cost: float
+    tables: tuple[Operand, ...] = ()
+    fallible: bool = False  # some input has no result, and makes the kernel return an error
+
+
+def lower_row_to_row(lowering: Lowering, formula: Formula) -> Task:
+    """For a kernel of one input, of the output's shape, that may overwrite what it has read."""
+    source, output = lowering.operator.inputs[0], lowering.operator.output
+    operand = lowering.operand("input", source, Access.READ, rows_of(source))
+    in_place = ["input"] if source.size == output.size else []
+    return Task(lowering.operator, (launch_formula(lowering, formula, [operand], in_place),))
+
+
+def launch_formula(
+    lowering: Lowering,
+    formula: Formula,
+    inputs: Sequence[Operand],
+    in_place: Sequence[str],
+    overhead: int = 0,
+    access: Access = Access.WRITE,
+) -> Launch:
+    output = lowering.operator.output
+    row_cost = 25 + overhead + formula.cost * output.count / output.height
+    kernel = Kernel(
+        f"snugfit_{formula.kernel}",
+        f"{formula.kernel}.c",
+        formula.parameters,
+        cost=lambda rows: 30 + rows * row_cost,
+        in_place=tuple(in_place),
+        fallible=formula.fallible,
+    )
+    result = lowering.operand("output", output, access, rows_of(output))
+    return lowering.launch(kernel, *inputs, *formula.tables, result, height=output.height)
+
+
+def row_length(tensor: Tensor) -> int:
+    return tensor.count // tensor.height
+
+
+def unsupported_types(lowering: Lowering) -> UnsupportedError:
+    operator = lowering.operator
+    inputs = " and ".join(dict.fromkeys(tensor.dtype.value for tensor in operator.inputs))
+    return UnsupportedError(f"{inputs} input and {operator.output.dtype.value} output")

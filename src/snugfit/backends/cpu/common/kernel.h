@@ -1,0 +1,58 @@
+/* The contract that every kernel keeps.
+ *
+ *   SNUGFIT_KERNEL void snugfit_x(const snugfit_x_params *p, int32_t first, int32_t end, ...)
+ *
+ * computes rows [first, end) and touches no byte outside the footprint declared for them, reads
+ * included. Any split of the rows into calls, in either direction, gives the same result. Row y of
+ * an operand lies at snugfit_row(), so one kernel serves whole tensors and rings alike.
+ */
+#ifndef SNUGFIT_KERNEL_H
+#define SNUGFIT_KERNEL_H
+
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#include "common/optimizer.h"
+
+/* A generated library makes its kernels static, so that several libraries link together. */
+#ifndef SNUGFIT_KERNEL
+#define SNUGFIT_KERNEL
+#endif
+
+/* `slots` rows of `bytes` each are stored: all of a whole tensor, or the latest few of a ring. */
+typedef struct {
+  int32_t slots;
+  int32_t bytes;
+} snugfit_rows;
+
+/* The byte offset of row y >= 0. */
+static inline int32_t snugfit_row(snugfit_rows rows, int32_t y) {
+  return y % rows.slots * rows.bytes;
+}
+
+/* How many of the rows [y, end) follow each other in memory. */
+static inline int32_t snugfit_run(snugfit_rows rows, int32_t y, int32_t end) {
+  const int32_t before_wrap = rows.slots - y % rows.slots;
+  return end - y < before_wrap ? end - y : before_wrap;
+}
+
+typedef struct {
+  int32_t first;
+  int32_t end;
+} snugfit_band;
+
+/* Whether a stream's stage has rows to compute, `ticks` after its start, and which. It takes a
+ * band every `period` ticks until its `height` is done; a negative band goes from the bottom up. */
+static inline int snugfit_due(int32_t ticks, int32_t period, int32_t band, int32_t height,
+                              snugfit_band *rows) {
+  const int32_t size = band < 0 ? -band : band;
+  const int32_t done = (int32_t)((uint32_t)ticks / (uint32_t)period * (uint32_t)size);
+  if (ticks < 0 || ticks % period != 0 || done >= height) return 0;
+  const int32_t next = size == 1 || done + size < height ? done + size : height;
+  rows->first = band < 0 ? height - next : done;
+  rows->end = band < 0 ? height - done : next;
+  return 1;
+}
+
+#endif

@@ -1,0 +1,85 @@
+"""Loop nests that walk two operands at once: the Python side of nest.h."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from snugfit.backends.cpu.lowering import UnsupportedError
+from snugfit.ir.launch import Parameter
+from snugfit.ir.tensor import Shape, Tensor
+
+MAX_AXES = 8  # SNUGFIT_MAX_AXES
+
+
+@dataclass(frozen=True)
+class Axis:
+    """A loop of `count` turns, each of which moves the two operands by their `steps`."""
+
+    count: int = 1
+    steps: tuple[int, int] = (0, 0)
+
+
+@dataclass(frozen=True)
+class Nest:
+    """A kernel's own loop runs along `line`, once for each index into the `outer` axes."""
+
+    line: Axis
+    outer: tuple[Axis, ...]  # outermost first
+
+    @staticmethod
+    def over(axes: Sequence[Axis]) -> "Nest":
+        return Nest(axes[-1] if axes else Axis(), tuple(axes[:-1]))
+
+    @property
+    def lines(self) -> int:
+        return math.prod(axis.count for axis in self.outer)
+
+    @property
+    def count(self) -> int:
+        return self.lines * self.line.count
+
+    @property
+    def overhead(self) -> int:
+        """Estimated instructions to find and start all the lines."""
+        return self.lines * (20 + 12 * len(self.outer))
+
+    def table(self) -> Parameter:
+        axes = (self.line, *reversed(self.outer))
+        if len(axes) > MAX_AXES:
+            raise UnsupportedError(f"{len(axes)} axes that do not merge; the limit is {MAX_AXES}")
+        return {
+            "lines": self.lines,
+            "axes": [{"count": axis.count, "steps": axis.steps} for axis in axes],
+        }
+
+
+def strides(shape: Shape, unit: int = 1) -> tuple[int, ...]:
+    """How far apart neighbours lie along each axis of a dense tensor, at `unit` an element."""
+    return tuple(unit * math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
+
+
+def axes_of(counts: Shape, first: Sequence[int], second: Sequence[int]) -> list[Axis]:
+    return [Axis(count, (a, b)) for count, a, b in zip(counts, first, second, strict=True)]
+
+
+def split_rows(axes: Sequence[Axis], tensor: Tensor) -> tuple[Axis, list[Axis]]:
+    """Given a loop for each axis of a tensor: the one along its rows, and those within a row."""
+    if len(axes) < 2:
+        return Axis(), list(axes)
+    return axes[tensor.row_axis], [*axes[: tensor.row_axis], *axes[tensor.row_axis + 1 :]]
+
+
+def coalesce(axes: Iterable[Axis]) -> list[Axis]:
+    """The fewest loops that visit the same places in the same order."""
+    merged: list[Axis] = []
+    for axis in axes:
+        if merged and merged[-1].steps == tuple(axis.count * step for step in axis.steps):
+            merged[-1] = Axis(merged[-1].count * axis.count, axis.steps)
+        elif axis.count != 1:
+            merged.append(axis)
+    return merged
+
+
+def pitched(count: int, step: int) -> Parameter:
+    """The `snugfit_rows` of an operand without `Rows`: the kernel's row y is at byte y * step."""
+    return {"slots": count, "bytes": step}

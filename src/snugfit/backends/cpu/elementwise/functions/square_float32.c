@@ -1,0 +1,3 @@
+#include "elementwise/function_float32.h"
+
+SNUGFIT_FUNCTION_KERNEL(snugfit_square_float32, (x) * (x))

@@ -1,0 +1,28 @@
+/* The logistic function or tanh of int16 elements. The output may be the input. */
+#include "common/sigmoid_int16.h"
+
+#include "common/fixed_point.h"
+#include "common/rows.h"
+
+typedef struct {
+  snugfit_rows input, output;
+  int32_t is_tanh;
+  int32_t multiplier, shift; /* to the steps of the table; the multiplier is below 2^15 */
+  int32_t low, high;
+} snugfit_sigmoid_int16_params;
+
+SNUGFIT_KERNEL void snugfit_sigmoid_int16(const snugfit_sigmoid_int16_params *p, int32_t first,
+                                          int32_t end, const void *input, const void *table,
+                                          void *output) {
+  const int32_t count = p->output.bytes / 2, half = (int32_t)((1u << p->shift) >> 1);
+  for (int32_t y = first; y < end; ++y) {
+    const int16_t *from = snugfit_read_row(input, p->input, y);
+    int16_t *to = snugfit_write_row(output, p->output, y);
+    for (int32_t i = 0; i < count; ++i) {
+      const int32_t x = (from[i] * p->multiplier + half) >> p->shift;
+      const int32_t z =
+          p->is_tanh ? snugfit_tanh_int16(table, x) : snugfit_logistic_int16(table, x);
+      to[i] = (int16_t)snugfit_clamp(z, p->low, p->high);
+    }
+  }
+}

@@ -1,0 +1,172 @@
+"""Functions of one element."""
+
+import math
+from functools import partial
+
+import numpy as np
+
+from snugfit.backends.cpu.common.formats import (
+    check_wide_scales,
+    factor,
+    integers,
+    is_plain,
+    is_quantized,
+    real_limits,
+)
+from snugfit.backends.cpu.common.formulas import (
+    Formula,
+    Parameters,
+    lower_row_to_row,
+    row_length,
+    unsupported_types,
+)
+from snugfit.backends.cpu.common.piecewise import knot_table, sharp_bend
+from snugfit.backends.cpu.common.quantization import clamp_bounds, per_tensor, quantize_multiplier
+from snugfit.backends.cpu.common.sigmoid import sigmoid_table
+from snugfit.backends.cpu.elementwise.arithmetic import lower_pair
+from snugfit.backends.cpu.elementwise.pairs import Pair
+from snugfit.backends.cpu.elementwise.slopes import sloped
+from snugfit.backends.cpu.elementwise.tables import look_up, tabulate
+from snugfit.backends.cpu.lowering import Lowering, UnsupportedError
+from snugfit.ir.approximations import is_near_power_of_two
+from snugfit.ir.functions import evaluate
+from snugfit.ir.launch import Task
+from snugfit.ir.operations import Arithmetic, Clamp, Elementwise, Unary, UnaryFunction
+from snugfit.ir.tensor import DType, Tensor
+
+# These call no more of libm than an FPU does in an instruction or two.
+_CHEAP = (
+    UnaryFunction.IDENTITY,
+    UnaryFunction.ABS,
+    UnaryFunction.NEGATE,
+    UnaryFunction.SIGN,
+    UnaryFunction.SQUARE,
+    UnaryFunction.LEAKY_RELU,
+    UnaryFunction.HARD_SWISH,
+)
+_HOMOGENEOUS = (UnaryFunction.IDENTITY, UnaryFunction.ABS, UnaryFunction.NEGATE)
+_SIGMOIDS = (UnaryFunction.LOGISTIC, UnaryFunction.TANH)
+_INTERPOLATED = (UnaryFunction.EXP, UnaryFunction.LOG, UnaryFunction.GELU, UnaryFunction.GELU_TANH)
+_ROOT_BITS = 20  # after the point of a reciprocal root
+
+
+def lower_unary(lowering: Lowering, unary: Unary) -> Task:
+    source, output = lowering.operator.inputs[0], lowering.operator.output
+    if source.dtype is not output.dtype:
+        raise unsupported_types(lowering)
+    if is_quantized(source) or is_quantized(output):
+        return lower_row_to_row(lowering, _quantized_formula(lowering, unary))
+    if is_plain(source):
+        check_wide_scales(lowering.operator, unary.clamp, keeps_unit=unary.function in _HOMOGENEOUS)
+        return _lower_plain(lowering, unary)
+    if source.dtype is not DType.FLOAT32 or unary.function is UnaryFunction.NOT:
+        raise unsupported_types(lowering)
+    return lower_row_to_row(lowering, real_formula(unary))
+
+
+def real_formula(unary: Unary) -> Formula:
+    parameters = {"alpha": float(unary.alpha), **real_limits(unary.clamp)}
+    cost = 14 if unary.function in _CHEAP else 90
+    return Formula(f"{unary.function.value}_float32", parameters, cost)
+
+
+def lower_with_scalar(lowering: Lowering, operation: Elementwise, value: int) -> Task:
+    """The operator as arithmetic between its input and a constant."""
+    source = lowering.operator.inputs[0]
+    scalar = Tensor("", (), source.dtype, data=np.array(value).astype(source.dtype.numpy))
+    return lower_pair(Pair(lowering, source, scalar), operation)
+
+
+def _lower_plain(lowering: Lowering, unary: Unary) -> Task:
+    source, clamp = lowering.operator.inputs[0], unary.clamp
+    match unary.function:
+        case (
+            UnaryFunction.IDENTITY | UnaryFunction.FLOOR | UnaryFunction.CEIL | UnaryFunction.ROUND
+        ):
+            return lower_with_scalar(lowering, Elementwise(Arithmetic.ADD, clamp), 0)
+        case UnaryFunction.SIGN:
+            return lower_with_scalar(
+                lowering, Elementwise(Arithmetic.ADD, Clamp(-1, 1).then(clamp)), 0
+            )
+        case UnaryFunction.ABS:
+            return lower_with_scalar(lowering, Elementwise(Arithmetic.PRELU, clamp), -1)
+        case UnaryFunction.NEGATE:
+            return lower_with_scalar(lowering, Elementwise(Arithmetic.MULTIPLY, clamp), -1)
+        case UnaryFunction.NOT:
+            return lower_with_scalar(lowering, Elementwise(Arithmetic.EQUAL), 0)
+        case UnaryFunction.SQUARE:
+            return lower_pair(
+                Pair(lowering, source, source), Elementwise(Arithmetic.MULTIPLY, clamp)
+            )
+    raise unsupported_types(lowering)
+
+
+def _quantized_formula(lowering: Lowering, unary: Unary) -> Formula:
+    source, output = lowering.operator.inputs[0], lowering.operator.output
+    function, clamp = unary.function, unary.clamp
+    (scale, zero), (output_scale, output_zero) = per_tensor(source), per_tensor(output)
+    if slopes := _slopes(unary, scale, output_scale):
+        negative_leak = function is UnaryFunction.LEAKY_RELU and unary.alpha < 0
+        return sloped(lowering, *slopes, clamp, negates_below=negative_leak)
+    if function is UnaryFunction.RSQRT:
+        return _reciprocal_root(source, output, clamp)
+    if source.dtype.size == 1 and function is not UnaryFunction.NOT:
+        return look_up(lowering, tabulate(unary, source, output), clamp)
+    if function not in (*_SIGMOIDS, *_INTERPOLATED):
+        raise unsupported_types(lowering)
+    if zero or output_zero:
+        raise UnsupportedError("int16 tensors whose zero points are not 0")
+    low, high = clamp_bounds(clamp, output)
+    limits: Parameters = {"low": low, "high": high}
+    if function in _INTERPOLATED:
+        curve = partial(evaluate, function)
+        knots = knot_table(curve, scale, zero, output_scale)
+        first, bend = sharp_bend(knots, curve, scale, output_scale)
+        table = lowering.constant("table", np.concatenate([knots, bend]), 2)
+        parameters = limits | {"bend_first": first, "bend_count": len(bend)}
+        return Formula("interpolate_int16", parameters, 24, (table,))
+    if not _is_near(output_scale, 2**-15):
+        raise UnsupportedError(f"an output scale of {output_scale:g}, not 1/32768")
+    table = lowering.constant("table", sigmoid_table(), 2)
+    return Formula("sigmoid_int16", limits | _sigmoid_scaling(function, scale), 30, (table,))
+
+
+def _slopes(unary: Unary, scale: float, output_scale: float) -> tuple[float, float] | None:
+    """Above and below zero. Like TFLite Micro, a negative leak gets its sign last."""
+    slope, leak = scale / output_scale, scale * abs(unary.alpha) / output_scale
+    return {
+        UnaryFunction.IDENTITY: (slope, slope),
+        UnaryFunction.ABS: (slope, -slope),
+        UnaryFunction.NEGATE: (-slope, -slope),
+        UnaryFunction.LEAKY_RELU: (slope, leak),
+    }.get(unary.function)
+
+
+def _reciprocal_root(source: Tensor, output: Tensor, clamp: Clamp) -> Formula:
+    ratio = 1 / (math.sqrt(per_tensor(source)[0]) * per_tensor(output)[0])
+    may_be_negative = source.zero > np.iinfo(source.dtype.numpy).min
+    parameters: Parameters = {
+        "from": integers(source),
+        "to": integers(output, clamp),
+        "count": row_length(output),
+        "fraction_bits": _ROOT_BITS,
+        "factor": factor(quantize_multiplier(ratio / 2**_ROOT_BITS)),
+    }
+    return Formula("rsqrt_quantized", parameters, 220, fallible=may_be_negative)
+
+
+def _sigmoid_scaling(function: UnaryFunction, scale: float) -> Parameters:
+    """To steps of 1 / (3 * 2^12), by a multiplier of 15 bits that is rounded down."""
+    is_tanh = function is UnaryFunction.TANH
+    # A scale near one of these counts as exactly that.
+    usual = (2**-12, 2**-11) if is_tanh else (2**-12,)
+    multiplier, shift = 3 * 2**12 * next((s for s in usual if _is_near(scale, s)), scale), 0
+    if multiplier >= 2**15:
+        raise UnsupportedError(f"an input scale of {scale:g}, not below 8/3")
+    while multiplier <= (2**15 - 1) / 2 and shift <= 30:
+        multiplier, shift = 2 * multiplier, shift + 1
+    return {"is_tanh": int(is_tanh), "multiplier": int(multiplier), "shift": shift}
+
+
+def _is_near(scale: float, power_of_two: float) -> bool:
+    return is_near_power_of_two(scale) and 2 ** round(math.log2(scale)) == power_of_two

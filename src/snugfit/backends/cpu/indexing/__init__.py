@@ -1,0 +1,1 @@
+"""Operators that are told at run time which elements to move."""

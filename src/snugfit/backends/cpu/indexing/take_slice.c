@@ -1,0 +1,15 @@
+/* A box out of the input. Returns 1 if it does not lie within. */
+#include "indexing/box.h"
+
+typedef struct {
+  snugfit_box box;
+} snugfit_take_slice_params;
+
+SNUGFIT_KERNEL int32_t snugfit_take_slice(const snugfit_take_slice_params *p, int32_t first,
+                                          int32_t end, const void *input, const void *corner,
+                                          void *output) {
+  (void)first, (void)end;
+  if (!snugfit_box_fits(&p->box, corner)) return 1;
+  snugfit_move_box(&p->box, output, (const uint8_t *)input + snugfit_box_start(&p->box, corner));
+  return 0;
+}

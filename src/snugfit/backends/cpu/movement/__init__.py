@@ -1,0 +1,1 @@
+"""Operators that only move bytes, between places that are known at compile time."""

@@ -1,0 +1,1 @@
+"""Operators that scale each vector along the last axis as a whole."""

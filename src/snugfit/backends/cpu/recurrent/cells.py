@@ -1,0 +1,143 @@
+"""LSTM, GRU and plain recurrent layers. All gates of a unit are made together, not stored."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from snugfit.backends.cpu.common.quantization import per_tensor, quantize_multiplier
+from snugfit.backends.cpu.common.sigmoid import sigmoid_table
+from snugfit.backends.cpu.lowering import Lowering, UnsupportedError
+from snugfit.backends.cpu.movement.copies import copy_whole
+from snugfit.backends.cpu.weighted.general import Terms, kernel, sums_cost, weigh
+from snugfit.ir.approximations import is_near_power_of_two
+from snugfit.ir.buffer import Access, Operand, Rows
+from snugfit.ir.launch import Parameter, Task
+from snugfit.ir.operations import Cell, Recurrent
+from snugfit.ir.rescaling import needs_rescaling
+from snugfit.ir.tensor import DType, Quantization, Tensor
+
+_GATES = {Cell.PLAIN: 1, Cell.GRU: 3, Cell.LSTM: 4}
+_SUM_BITS = 12  # fractional bits of an integer gate's sum
+_GATE_BITS = 15  # and of its activation
+_UNIT_COST = 250  # instructions for one unit's activations
+
+
+class _Cell(NamedTuple):
+    """What a kernel needs beside its weights and the hidden state."""
+
+    stem: str
+    parameters: dict[str, Parameter]
+    sums: Tensor  # has the type of a gate's weighted sum
+    operands: tuple[Operand, ...]
+
+
+def lower_recurrent(lowering: Lowering, operation: Recurrent) -> Task:
+    operator = lowering.operator
+    sequence, weights, recurrent_weights, bias, recurrent_bias, *first_states = operator.inputs
+    result, *last_states = operator.outputs
+    states = last_states or first_states
+    if result.dtype is not sequence.dtype or states[0].dtype is not sequence.dtype:
+        raise UnsupportedError("an input, a hidden state and an output of different types")
+    if needs_rescaling(states[0], result):
+        raise UnsupportedError("an output quantized unlike the hidden state")
+    if sequence.dtype is DType.FLOAT32:
+        cell = _real_cell(lowering, operation, states)
+    else:
+        cell = _integer_cell(lowering, operation, states)
+    direct = weigh(lowering, Terms(sequence, weights, bias, cell.sums), "direct_")
+    recurrent = weigh(
+        lowering, Terms(states[0], recurrent_weights, recurrent_bias, cell.sums), "recurrent_"
+    )
+
+    steps, batch, depth = sequence.shape
+    if operation.batch_first:
+        steps, batch = batch, steps
+    units = recurrent_weights.shape[1]
+    # Steps are rows where they come in order and each lies in one piece. Otherwise all is one row.
+    apart = operation.batch_first and batch > 1
+    height = 1 if operation.reverse or apart else steps
+    step_stride = 1 if apart else batch
+    parameters = cell.parameters | {
+        "sequence": {
+            "steps": steps // height,
+            "batch": batch,
+            "first": (steps - 1) * step_stride if operation.reverse else 0,
+            "step_stride": -step_stride if operation.reverse else step_stride,
+            "batch_stride": steps if apart else 1,
+            "depth": depth,
+            "units": units,
+        },
+        "direct": direct.table,
+        "recurrent": recurrent.table,
+    }
+    gates, turns = _GATES[operation.cell], steps * batch
+    unit_cost = sums_cost(gates, depth) + sums_cost(gates, units) + _UNIT_COST
+    launch = lowering.launch(
+        replace(kernel(cell.stem, parameters, turns / height * units * unit_cost), ascending=True),
+        lowering.operand("input", sequence, Access.READ, Rows(height, sequence.size // height)),
+        *direct.operands(passes=turns),
+        *recurrent.operands(passes=turns),
+        lowering.operand("hidden", states[0], Access.UPDATE),
+        *cell.operands,
+        lowering.operand("output", result, Access.WRITE, Rows(height, result.size // height)),
+        height=height,
+    )
+    starts = zip(first_states, last_states, strict=False)
+    return Task(operator, (launch,), tuple(copy_whole(lowering, *pair) for pair in starts))
+
+
+def _real_cell(lowering: Lowering, operation: Recurrent, states: Sequence[Tensor]) -> _Cell:
+    reset_first = operation.cell is Cell.GRU and not operation.linear_before_reset
+    if operation.cell is not Cell.LSTM:
+        units = lowering.operator.inputs[2].shape[1]
+        memory = lowering.scratch("memory", DType.FLOAT32.size * (units if reset_first else 1))
+    elif states[1].dtype is DType.FLOAT32:
+        memory = lowering.operand("memory", states[1], Access.UPDATE)
+    else:
+        raise UnsupportedError(f"float32 input and {states[1].dtype.value} cell state")
+    parameters: dict[str, Parameter] = {
+        "gates": _GATES[operation.cell],
+        "reset_first": int(reset_first),
+        "cell_limit": float(operation.cell_limit),
+    }
+    return _Cell("recurrent_float32", parameters, states[0], (memory,))
+
+
+def _tanh_scaling(scale: float, shift: int) -> dict[str, Parameter]:
+    """From the cell state to tanh's steps. `shift` is that for the nearest power of two."""
+    if is_near_power_of_two(scale):
+        return {"tanh_multiplier": 3 << max(shift, 0), "tanh_shift": max(-shift, 0)}
+    extra = _SUM_BITS + 1 - shift  # which gives the multiplier 15 bits or so
+    return {"tanh_multiplier": round(3 * scale * 2 ** (_SUM_BITS + extra)), "tanh_shift": extra}
+
+
+def _integer_cell(lowering: Lowering, operation: Recurrent, states: Sequence[Tensor]) -> _Cell:
+    if operation.cell is not Cell.LSTM or states[0].dtype not in (DType.INT8, DType.INT16):
+        raise UnsupportedError(f"{states[0].dtype.value} input")
+    hidden, memory = states
+    if memory.dtype is not DType.INT16:
+        raise UnsupportedError(f"{hidden.dtype.value} input and {memory.dtype.value} cell state")
+    (hidden_scale, zero), (scale, _) = per_tensor(hidden), per_tensor(memory)
+    if memory.zero:
+        raise UnsupportedError(f"a zero point other than 0 on {memory.describe()}")
+    shift = _SUM_BITS + round(math.log2(scale))
+    if abs(shift) > _SUM_BITS:
+        raise UnsupportedError(f"a cell state whose scale, {scale:g}, is not from 2^-24 to 1")
+    limit = int(min(operation.cell_limit / scale, 2**15 - 1))
+    half_range = 2 ** (8 * hidden.dtype.size - 1)
+    product_scale = 2.0 ** (-2 * _GATE_BITS)
+    parameters: dict[str, Parameter] = {
+        "added": list(quantize_multiplier(product_scale / scale)),
+        "shown": list(quantize_multiplier(product_scale / hidden_scale)),
+        "cell_low": -(2**15) if math.isinf(operation.cell_limit) else -limit,
+        "cell_high": limit,
+        **_tanh_scaling(scale, shift),
+        "hidden": {"zero_point": zero, "low": -half_range - zero, "high": half_range - 1 - zero},
+    }
+    sums = Tensor("gate", (1,), DType.INT16, Quantization((2.0**-_SUM_BITS,), (0,)))
+    operands = (
+        lowering.operand("memory", memory, Access.UPDATE),
+        lowering.constant("sigmoid", sigmoid_table()),
+    )
+    return _Cell(f"lstm_{hidden.dtype.value}", parameters, sums, operands)

@@ -1,0 +1,26 @@
+/* Folds rows of float32 elements into totals that last from call to call. */
+#include "common/rows.h"
+#include "reduction/statistic_float32.h"
+
+typedef struct {
+  snugfit_rows input;
+  snugfit_nest kept;   /* over the totals; steps in the row and the totals, of one in a line */
+  snugfit_nest folded; /* over the elements that a row has for a total */
+  snugfit_statistic_float32 statistic;
+} snugfit_accumulate_float32_params;
+
+SNUGFIT_KERNEL void snugfit_accumulate_float32(const snugfit_accumulate_float32_params *p,
+                                               int32_t first, int32_t end, const void *input,
+                                               void *totals) {
+  for (int32_t y = first; y < end; ++y) {
+    const float *row = snugfit_read_row(input, p->input, y);
+    for (int32_t number = 0; number < p->kept.lines; ++number) {
+      const snugfit_line line = snugfit_find_line(&p->kept, number);
+      const float *from = row + line.offsets[0];
+      float *to = (float *)totals + line.offsets[1];
+      for (int32_t i = 0; i < p->kept.axes[0].count; ++i) {
+        to[i] = snugfit_fold_nest_float32(p->statistic.kind, to[i], from + i, &p->folded);
+      }
+    }
+  }
+}

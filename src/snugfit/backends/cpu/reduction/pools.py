@@ -1,0 +1,132 @@
+"""Statistics over sliding windows."""
+
+import math
+from dataclasses import asdict, dataclass
+
+from snugfit.backends.cpu.common.formulas import Parameters
+from snugfit.backends.cpu.common.nests import Axis
+from snugfit.backends.cpu.families import Family
+from snugfit.backends.cpu.lowering import Lowering, UnsupportedError
+from snugfit.backends.cpu.reduction.reduce import accumulating
+from snugfit.backends.cpu.reduction.reducer import Elements, Reducer, Reduction, window_reducer
+from snugfit.ir.buffer import Access, Reach, Rows
+from snugfit.ir.launch import Parameter, Task
+from snugfit.ir.operations import Pooling, Window
+
+
+@dataclass(frozen=True)
+class _Slide:
+    """A window along an axis of `length` cells, with real zeros `before` and `after` them."""
+
+    window: Window
+    length: int
+    before: int
+    after: int
+
+    @property
+    def is_dilated(self) -> bool:
+        return self.window.extent != self.window.size
+
+    @property
+    def most_terms(self) -> int:
+        return min(self.window.size, self.before + self.length + self.after)
+
+    def cells(self, position: int) -> range:
+        """The cells of the input under the window's taps."""
+        return self._clipped(position, 0, self.length)
+
+    def terms(self, position: int) -> int:
+        """How many cells count, with the zeros."""
+        return len(self._clipped(position, -self.before, self.length + self.after))
+
+    def always_has_terms(self, positions: int) -> bool:
+        # Between the ends, only taps further apart than there are cells can miss them all.
+        sparse = self.window.dilation > self.before + self.length + self.after
+        return all(map(self.terms, range(positions) if sparse else (0, positions - 1)))
+
+    def table(self) -> Parameter:
+        return asdict(self.window) | {
+            "length": self.length,
+            "before": self.before,
+            "after": self.after,
+        }
+
+    def _clipped(self, position: int, low: int, high: int) -> range:
+        window = self.window
+        start = position * window.stride - window.pad
+        first = max(start, low + (start - low) % window.dilation)
+        return range(first, min(start + window.extent, high), window.dilation)
+
+
+def lower_pool(lowering: Lowering, pool: Pooling) -> Task:
+    operator = lowering.operator
+    source, output = operator.inputs[0], operator.output
+    batch, height, width, channels = source.shape
+    _, output_height, output_width, _ = output.shape
+    vertical = _Slide(pool.vertical, height, pool.zeros.top, pool.zeros.bottom)
+    horizontal = _Slide(pool.horizontal, width, pool.zeros.left, pool.zeros.right)
+    if not (vertical.always_has_terms(output_height) and horizontal.always_has_terms(output_width)):
+        raise UnsupportedError("a window that lies wholly in the padding")
+    dilated = vertical.is_dilated or horizontal.is_dilated
+    terms = vertical.most_terms * horizontal.most_terms
+    reducer = window_reducer(lowering, pool.statistic, terms, pool.clamp, dilated=dilated)
+
+    window_rows, window_columns = min(pool.vertical.size, height), min(pool.horizontal.size, width)
+    pixel_cost = _pixel_cost(reducer, channels, window_rows, window_columns)
+    parameters: Parameters = {
+        "vertical": vertical.table(),
+        "horizontal": horizontal.table(),
+        "width": output_width,
+        "channels": channels,
+    }
+    kernel = reducer.kernel("pool", parameters, output_width * pixel_cost)
+    reach = Reach(pool.vertical.stride, -pool.vertical.pad, pool.vertical.extent)
+    source_image, output_image = source.size // batch, output.size // batch
+    source_rows = Rows(height, source_image // height, reach)
+    output_rows = Rows(output_height, output_image // output_height)
+    launches = tuple(
+        lowering.launch(
+            kernel,
+            lowering.operand("input", source, Access.READ, source_rows, offset=n * source_image),
+            lowering.operand("output", output, Access.WRITE, output_rows, offset=n * output_image),
+            height=output_height,
+        )
+        for n in range(batch)
+    )
+    by_rows = None if dilated else _global_pool(lowering, reducer, vertical, horizontal)
+    return Task(operator, launches, accumulating=by_rows)
+
+
+def _global_pool(
+    lowering: Lowering, reducer: Reducer, vertical: _Slide, horizontal: _Slide
+) -> Task | None:
+    """The accumulating form, if the output is one row whose windows are all alike."""
+    batch, height, width, channels = lowering.operator.output.shape
+    rows, columns = vertical.cells(0), horizontal.cells(0)
+    stride = horizontal.window.stride
+    last = horizontal.cells(width - 1)
+    alike = width == 1 or len(columns) == len(last) == horizontal.window.size
+    if batch > 1 or height > 1 or len(rows) < 2 or rows.start or columns.start or not alike:
+        return None
+    inner = [
+        Axis(width, (stride * channels, channels)),
+        Axis(len(columns), (channels, 0)),
+        Axis(channels, (1, 1)),
+    ]
+    terms = vertical.terms(0) * horizontal.terms(0)
+    return accumulating(
+        lowering, reducer, inner, len(rows), terms, zeros=terms - len(rows) * len(columns)
+    )
+
+
+def _pixel_cost(reducer: Reducer, channels: int, rows: int, columns: int) -> float:
+    """Estimated instructions to pool a window of so many rows and columns."""
+    if reducer.elements is Elements.FLOAT32:
+        return 80 + channels * (25 + rows * (12 + 7 * columns))
+    packed, packs = 0, reducer.elements is Elements.INT8 and reducer.kind is Reduction.MAXIMUM
+    if packs and reducer.family is Family.HELIUM:
+        packed, channels = math.ceil(channels / 16), 0
+    elif packs and reducer.family is Family.DSP:
+        packed, channels = divmod(channels, 4)
+    cost = 100 + packed * (15 + rows * (12 + 6 * columns)) + channels * reducer.result_cost
+    return cost + rows * reducer.fold_cost(channels, columns)

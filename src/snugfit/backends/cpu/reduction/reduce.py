@@ -1,0 +1,93 @@
+"""Statistics over whole axes."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from snugfit.backends.cpu.common.formulas import Parameters
+from snugfit.backends.cpu.common.nests import (
+    Axis,
+    Nest,
+    axes_of,
+    coalesce,
+    pitched,
+    split_rows,
+    strides,
+)
+from snugfit.backends.cpu.lowering import Lowering, rows_of
+from snugfit.backends.cpu.movement.copies import fill
+from snugfit.backends.cpu.reduction.reducer import Elements, Reducer, axis_reducer
+from snugfit.ir.buffer import Access, Rows
+from snugfit.ir.launch import Task
+from snugfit.ir.operations import Reduce
+
+
+def lower_reduce(lowering: Lowering, reduce: Reduce) -> Task:
+    operator = lowering.operator
+    source, output = operator.inputs[0], operator.output
+    terms = source.count // output.count
+    reducer = axis_reducer(lowering, reduce, terms)
+
+    kept = tuple(1 if axis in reduce.axes else count for axis, count in enumerate(source.shape))
+    result_steps = [0 if axis in reduce.axes else step for axis, step in enumerate(strides(kept))]
+    axes = axes_of(source.shape, strides(source.shape), result_steps)
+    row, inner = split_rows(axes, source)
+    across_rows = row.count > 1 and source.row_axis in reduce.axes
+    height = 1 if across_rows else source.height
+    parameters, row_cost = _nests(reducer, axes if across_rows else inner)
+    parameters["terms"] = terms
+    if across_rows:
+        parameters["input"] = pitched(1, source.size)
+    row_cost += output.count / height * reducer.result_cost
+    launch = lowering.launch(
+        reducer.kernel("reduce", parameters, row_cost),
+        lowering.operand("input", source, Access.READ, None if across_rows else rows_of(source)),
+        lowering.operand("output", output, Access.WRITE, Rows(height, output.size // height)),
+        height=height,
+    )
+    if not across_rows:
+        return Task(operator, (launch,))
+    return Task(
+        operator, (launch,), accumulating=accumulating(lowering, reducer, inner, row.count, terms)
+    )
+
+
+def accumulating(
+    lowering: Lowering,
+    reducer: Reducer,
+    inner: Sequence[Axis],
+    height: int,
+    terms: int,
+    zeros: int = 0,
+) -> Task:
+    """Folds the input's first `height` rows into totals. Of the `terms` of each, `zeros` are 0."""
+    operator = lowering.operator
+    source, output = operator.inputs[0], operator.output
+    start = reducer.start(zeros)
+    totals = lowering.scratch("totals", output.count * start.itemsize, start.itemsize)
+
+    kernel = reducer.kernel("accumulate", *_nests(reducer, inner))
+    add = lowering.launch(
+        replace(kernel, ascending=reducer.elements is Elements.FLOAT32),
+        lowering.operand("input", source, Access.READ, rows_of(source)),
+        replace(totals, access=Access.UPDATE),
+        height=height,
+    )
+    parameters: Parameters = {"terms": terms, "count": output.count}
+    finish = lowering.launch(
+        reducer.kernel("finish", parameters, output.count * reducer.result_cost),
+        replace(totals, access=Access.READ),
+        lowering.operand("output", output, Access.WRITE),
+    )
+    return Task(operator, (add,), setup=(fill(lowering, totals, start),), finish=(finish,))
+
+
+def _nests(reducer: Reducer, axes: Sequence[Axis]) -> tuple[Parameters, float]:
+    """The nests and the cost for loops that step through the input and the totals."""
+    kept = coalesce(axis for axis in axes if axis.steps[1])
+    # Kernels take the line of `kept` as lanes, which must be neighbours in the input.
+    lanes = kept.pop() if kept and kept[-1].steps == (1, 1) else Axis()
+    results = Nest(lanes, tuple(kept))
+    folded = Nest.over(coalesce(axis for axis in axes if not axis.steps[1]))
+    fold_cost = reducer.fold_cost(lanes.count, folded.line.count)
+    cost = results.overhead + results.lines * (folded.overhead + folded.lines * fold_cost)
+    return {"kept": results.table(), "folded": folded.table()}, cost

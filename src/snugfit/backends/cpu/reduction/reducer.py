@@ -1,0 +1,194 @@
+"""How elements become totals, and totals results: the Python side of statistic*.h."""
+
+import math
+from dataclasses import dataclass
+from enum import Enum, IntEnum
+
+import numpy as np
+
+from snugfit.backends.cpu.common.formats import (
+    are_alike,
+    check_wide_scales,
+    is_plain,
+    is_quantized,
+    plain,
+    plain_limits,
+    real_limits,
+)
+from snugfit.backends.cpu.common.formulas import Parameters, unsupported_types
+from snugfit.backends.cpu.common.quantization import clamp_bounds, per_tensor, quantize_multiplier
+from snugfit.backends.cpu.families import Family
+from snugfit.backends.cpu.lowering import Lowering, UnsupportedError
+from snugfit.ir.fixed_point import MAX_RIGHT_SHIFT
+from snugfit.ir.launch import Kernel, Parameter
+from snugfit.ir.operations import Clamp, Reduce, Statistic
+from snugfit.ir.rescaling import needs_rescaling
+from snugfit.ir.tensor import Array, DType, Tensor
+
+
+class Reduction(IntEnum):
+    """As in statistic.h."""
+
+    MAXIMUM = 0
+    AVERAGE = 1
+    SCALED_SUM = 2
+    MINIMUM = 3
+    SUM = 4
+    PRODUCT = 5
+    TRUNCATED_AVERAGE = 6
+    MAXIMUM_OR_NAN = 7
+    MINIMUM_OR_NAN = 8
+
+
+class Elements(Enum):
+    """The kernels come in a set for each, whose names end so."""
+
+    INT8 = "int8"
+    INTEGERS = "integers"
+    FLOAT32 = "float32"
+
+
+_KINDS = {
+    Statistic.MAX: Reduction.MAXIMUM,
+    Statistic.MEAN: Reduction.AVERAGE,
+    Statistic.MIN: Reduction.MINIMUM,
+    Statistic.SUM: Reduction.SUM,
+    Statistic.PRODUCT: Reduction.PRODUCT,
+}
+_WITH_NAN = {Statistic.MAX: Reduction.MAXIMUM_OR_NAN, Statistic.MIN: Reduction.MINIMUM_OR_NAN}
+_TOTALS = {
+    Elements.INT8: DType.INT32,
+    Elements.INTEGERS: DType.INT64,
+    Elements.FLOAT32: DType.FLOAT32,
+}
+
+
+@dataclass(frozen=True)
+class Reducer:
+    elements: Elements
+    kind: Reduction
+    constants: Parameters
+    zero: int  # of the input
+    family: Family
+
+    def table(self) -> Parameter:
+        return {"kind": int(self.kind), **self.constants}
+
+    def kernel(self, job: str, parameters: Parameters, row_cost: float) -> Kernel:
+        name = f"{job}_{self.elements.value}"
+        return Kernel(
+            f"snugfit_{name}",
+            f"{name}.c",
+            parameters | {"statistic": self.table()},
+            cost=lambda rows: 30 + rows * row_cost,
+        )
+
+    def start(self, zeros: int) -> Array:
+        """The total of so many real zeros."""
+        dtype = _TOTALS[self.elements].numpy
+        if self.kind not in (Reduction.MAXIMUM, Reduction.MINIMUM, *_WITH_NAN.values()):
+            return np.array(
+                zeros == 0 if self.kind is Reduction.PRODUCT else zeros * self.zero, dtype
+            )
+        real = self.elements is Elements.FLOAT32
+        lowest, highest = (
+            (-math.inf, math.inf) if real else (np.iinfo(dtype).min, np.iinfo(dtype).max)
+        )
+        extreme = lowest if self.kind in (Reduction.MAXIMUM, Reduction.MAXIMUM_OR_NAN) else highest
+        return np.array(self.zero if zeros else extreme, dtype)
+
+    def fold_cost(self, lanes: int, count: int) -> float:
+        """Estimated instructions to fold `count` elements into each of `lanes` totals."""
+        if self.elements is Elements.INTEGERS:
+            return lanes * (20 + 22 * count)
+        extra = 2 * (self.kind is Reduction.MAXIMUM)
+        groups, singles = divmod(lanes, 4) if self.elements is Elements.INT8 else (0, lanes)
+        group = 10 + 3.5 * count if self.family is Family.HELIUM else 20 + (12 + 4 * extra) * count
+        return 20 * math.ceil(lanes / 16) + groups * group + singles * (10 + (5.5 + extra) * count)
+
+    @property
+    def result_cost(self) -> int:
+        if self.elements is Elements.INTEGERS:
+            return 100
+        return {Reduction.AVERAGE: 26, Reduction.SCALED_SUM: 45}.get(self.kind, 18)
+
+
+def window_reducer(
+    lowering: Lowering, statistic: Statistic, terms: int, clamp: Clamp, *, dilated: bool
+) -> Reducer:
+    source, output = lowering.operator.inputs[0], lowering.operator.output
+    _check(lowering, statistic, terms, clamp)
+    if statistic is Statistic.SUM and is_quantized(output):
+        return _reducer(lowering, Reduction.SCALED_SUM, clamp, _scaling(lowering, 1), dilated)
+    if needs_rescaling(source, output):
+        raise UnsupportedError("an output quantized unlike the input")
+    return _reducer(lowering, _KINDS[statistic], clamp, {}, dilated)
+
+
+def axis_reducer(lowering: Lowering, reduce: Reduce, terms: int) -> Reducer:
+    source, output = lowering.operator.inputs[0], lowering.operator.output
+    statistic = reduce.statistic
+    _check(lowering, statistic, terms, Clamp())
+    if source.dtype is DType.FLOAT32 and reduce.propagates_nan and statistic in _WITH_NAN:
+        return _reducer(lowering, _WITH_NAN[statistic], Clamp(), {})
+    if is_quantized(source) and statistic in (Statistic.MEAN, Statistic.SUM):
+        scaling = _scaling(lowering, terms if statistic is Statistic.MEAN else 1)
+        return _reducer(lowering, Reduction.SCALED_SUM, Clamp(), scaling)
+    if not are_alike(source, output):
+        raise UnsupportedError("an output quantized unlike the input")
+    truncates = is_plain(source) and statistic is Statistic.MEAN
+    return _reducer(
+        lowering, Reduction.TRUNCATED_AVERAGE if truncates else _KINDS[statistic], Clamp(), {}
+    )
+
+
+def _reducer(
+    lowering: Lowering, kind: Reduction, clamp: Clamp, scaling: Parameters, dilated: bool = False
+) -> Reducer:
+    source, output = lowering.operator.inputs[0], lowering.operator.output
+    if source.dtype is DType.FLOAT32:
+        return Reducer(Elements.FLOAT32, kind, real_limits(clamp), 0, lowering.family)
+    if not (is_quantized(source) or is_quantized(output)):
+        constants = {"type": plain(source.dtype), "limits": plain_limits(clamp, output.dtype)}
+        return Reducer(Elements.INTEGERS, kind, constants, 0, lowering.family)
+    zero, (low, high) = per_tensor(source)[1], clamp_bounds(clamp, output)
+    constants = scaling | {"input_zero": zero}
+    limits: Parameters = {"low": low, "high": high}
+    if source.dtype is DType.INT8 and kind <= Reduction.SCALED_SUM and not dilated:
+        return Reducer(Elements.INT8, kind, constants | limits, zero, lowering.family)
+    constants |= {"type": plain(source.dtype), "limits": limits | {"has_low": 1, "has_high": 1}}
+    return Reducer(Elements.INTEGERS, kind, constants, zero, lowering.family)
+
+
+def _scaling(lowering: Lowering, divisor: int) -> Parameters:
+    """TFLite Micro's MEAN folds the division into the multiplier, and rounds that down."""
+    source_scale, _ = per_tensor(lowering.operator.inputs[0])
+    output_scale, output_zero = per_tensor(lowering.operator.output)
+    multiplier = quantize_multiplier(source_scale / output_scale)
+    extra = min(divisor.bit_length() - 1, MAX_RIGHT_SHIFT + multiplier.shift)
+    return {
+        "multiplier": (multiplier.value << extra) // divisor,
+        "shift": multiplier.shift - extra,
+        "output_zero": output_zero,
+    }
+
+
+def _check(lowering: Lowering, statistic: Statistic, terms: int, clamp: Clamp) -> None:
+    source, output = lowering.operator.inputs[0], lowering.operator.output
+    if source.dtype is not output.dtype or not _takes(source, statistic):
+        raise unsupported_types(lowering)
+    if is_plain(source):
+        check_wide_scales(lowering.operator, clamp, keeps_unit=statistic is not Statistic.PRODUCT)
+    if is_quantized(source) and statistic in (Statistic.MEAN, Statistic.SUM):
+        # So many elements, in steps from real zero, sum within 32 bits.
+        limit = 2**23 if source.dtype.size == 1 else 2**15 if source.zero else 2**16
+        if terms > limit:
+            raise UnsupportedError(f"{terms:,} elements to a result; the limit is {limit:,}")
+
+
+def _takes(source: Tensor, statistic: Statistic) -> bool:
+    if source.dtype is DType.BOOL:
+        return statistic in (Statistic.MAX, Statistic.MIN)
+    if is_quantized(source):
+        return statistic is not Statistic.PRODUCT
+    return source.dtype is DType.FLOAT32 or (is_plain(source) and source.dtype is not DType.UINT64)

@@ -1,0 +1,1 @@
+"""Operators that resize or mirror an image."""

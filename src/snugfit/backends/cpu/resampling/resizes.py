@@ -1,0 +1,230 @@
+"""Resizes and mirror pads, whose output indices fall along each axis where a formula says."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+
+import numpy as np
+
+from snugfit.backends.cpu.lowering import Lowering, UnsupportedError, rows_of
+from snugfit.backends.cpu.movement.copies import move_cost
+from snugfit.ir.approximations import PIXEL_STEPS, resize_ratio, rounded_stride
+from snugfit.ir.buffer import Access, Operand, Reach, Rows
+from snugfit.ir.launch import Kernel, Parameter, Task
+from snugfit.ir.operations import MirrorPad, ResizeLinear, ResizeNearest
+from snugfit.ir.tensor import Array, DType, Shape
+
+MAX_INDICES = 2**20  # rows and columns of one resize
+# Estimated instructions for an element.
+_INTERPOLATION_COSTS = {DType.INT8: 24, DType.INT16: 45, DType.UINT8: 42, DType.FLOAT32: 22}
+
+
+@dataclass(frozen=True)
+class _Sampling:
+    """The Python side of sampling.h."""
+
+    count: int = 1
+    last: int = 0
+    stride: int = 1
+    offset: int = 0
+    divisor: int = 1
+
+    @property
+    def fits(self) -> bool:
+        """Whether the kernel can work out every position in 32 bits."""
+        return self.count * self.stride + self.offset < 2**31
+
+    @property
+    def is_identity(self) -> bool:
+        return self.stride == self.divisor > self.offset >= 0 and self.count == self.last + 1
+
+    def reduced(self) -> "_Sampling":
+        common = math.gcd(self.stride, self.offset, self.divisor)
+        stride, offset = self.stride // common, self.offset // common
+        return replace(self, stride=stride, offset=offset, divisor=self.divisor // common)
+
+    def positions(self) -> Array:
+        return np.arange(self.count, dtype=np.int64) * self.stride + self.offset
+
+    def mirrored(self, repeats_edge: bool) -> Array:
+        """The input index that sample.c takes for each output index."""
+        indices = self.positions() // self.divisor
+        inside = np.minimum(indices, 2 * self.last + repeats_edge - indices)
+        return np.asarray(np.where(indices < 0, -indices - repeats_edge, inside), np.int64)
+
+
+def lower_mirror_pad(lowering: Lowering, pad: MirrorPad) -> Task:
+    operator = lowering.operator
+    sizes = zip(operator.output.shape, operator.inputs[0].shape, pad.before, strict=True)
+    axes = [_Sampling(new, old - 1, offset=-before) for new, old, before in sizes]
+    return _sample(lowering, axes, pad.repeats_edge)
+
+
+def lower_resize_nearest(lowering: Lowering, resize: ResizeNearest) -> Task:
+    (batch, height, width, channels), (_, rows, columns, _) = _image_shapes(lowering)
+    down, across = _nearest(resize, height, rows), _nearest(resize, width, columns)
+    vertical, horizontal = _formula_for(resize, height, down), _formula_for(resize, width, across)
+    if vertical is None or horizontal is None:
+        return _sample_by_tables(lowering, down, across)
+    axes = [_Sampling(batch, batch - 1), vertical, horizontal, _Sampling(channels, channels - 1)]
+    return _sample(lowering, axes, repeats_edge=True)
+
+
+def lower_resize_linear(lowering: Lowering, resize: ResizeLinear) -> Task:
+    operator = lowering.operator
+    (_, height, width, channels), (_, rows, columns, _) = _image_shapes(lowering)
+    dtype = operator.output.dtype
+    if dtype not in _INTERPOLATION_COSTS:
+        raise UnsupportedError(f"{dtype.value} tensors")
+    # Weights of 10 bits are exact enough for int8, and for int16 only where positions are no finer.
+    fixed = dtype is DType.INT8 or (dtype is DType.INT16 and resize.rounds_stride)
+    name = "interpolate_fixed" if fixed else "interpolate_real"
+    parameters: dict[str, Parameter] = {"channels": channels, "element_size": dtype.size}
+    sampling = _rounded if resize.rounds_stride and fixed else _exact
+    vertical, horizontal = sampling(resize, height, rows), sampling(resize, width, columns)
+    if not fixed:
+        parameters["centre"] = 0.5 * resize.half_pixel_centers
+        parameters["scales"] = [_scale(resize, height, rows), _scale(resize, width, columns)]
+    if not (vertical.fits and horizontal.fits):
+        raise UnsupportedError(
+            f"positions past 32 bits, from {height}x{width} pixels to {rows}x{columns}"
+        )
+    parameters |= {"vertical": asdict(vertical), "horizontal": asdict(horizontal)}
+    row_cost = 60 + columns * (35 + channels * _INTERPOLATION_COSTS[dtype])
+    kernel = Kernel(f"snugfit_{name}", f"{name}.c", parameters, lambda n: 30 + n * row_cost)
+    positions = vertical.positions().clip(0, vertical.last * vertical.divisor)
+    lower, upper = positions // vertical.divisor, -(-positions // vertical.divisor)
+    return _as_one_tall_image(lowering, kernel, lower, upper)
+
+
+def _image_shapes(lowering: Lowering) -> tuple[Shape, Shape]:
+    old, new = lowering.operator.inputs[0].shape, lowering.operator.output.shape
+    if (indices := new[0] * new[1] + new[2]) > MAX_INDICES:
+        raise UnsupportedError(f"{indices:,} rows and columns; the limit is {MAX_INDICES:,}")
+    return old, new
+
+
+def _scale(resize: ResizeNearest | ResizeLinear, old: int, new: int) -> float:
+    inputs, outputs = resize_ratio(resize.align_corners, old, new)
+    return float(np.float32(inputs) / np.float32(outputs))
+
+
+def _nearest(resize: ResizeNearest, old: int, new: int) -> Array:
+    """The input index of each output index. TFLite Micro's float32 rounding decides the ties."""
+    centres = np.arange(new, dtype=np.float32) + np.float32(0.5 * resize.half_pixel_centers)
+    positions = (centres * np.float32(_scale(resize, old, new))).astype(np.float64)
+    return np.minimum((positions + 0.5 * resize.align_corners).astype(np.int64), old - 1)
+
+
+def _formula_for(resize: ResizeNearest, old: int, indices: Array) -> _Sampling | None:
+    """There is one unless float32 rounds some ties up and others down."""
+    inputs, outputs = resize_ratio(resize.align_corners, old, len(indices))
+    offset = inputs * resize.half_pixel_centers + outputs * resize.align_corners
+    for ties_down in (0, 1):
+        formula = _Sampling(len(indices), old - 1, 2 * inputs, offset - ties_down, 2 * outputs)
+        formula = formula.reduced()
+        if formula.fits and np.array_equal(formula.mirrored(repeats_edge=True), indices):
+            return formula
+    return None
+
+
+def _exact(resize: ResizeLinear, old: int, new: int) -> _Sampling:
+    inputs, outputs = resize_ratio(resize.align_corners, old, new)
+    offset = (inputs - outputs) * resize.half_pixel_centers
+    return _Sampling(new, old - 1, 2 * inputs, offset, 2 * outputs).reduced()
+
+
+def _rounded(resize: ResizeLinear, old: int, new: int) -> _Sampling:
+    stride = rounded_stride(*resize_ratio(resize.align_corners, old, new))
+    offset = (stride // 2 - PIXEL_STEPS // 2) * resize.half_pixel_centers
+    return _Sampling(new, old - 1, stride, offset, PIXEL_STEPS)
+
+
+def _sample(lowering: Lowering, axes: Sequence[_Sampling], repeats_edge: bool) -> Task:
+    operator = lowering.operator
+    source, output = operator.inputs[0], operator.output
+    vertical = axes[output.row_axis] if len(axes) > 1 else _Sampling()
+    inner = list(axes[output.row_axis + 1 :] if len(axes) > 1 else axes)
+    block = output.dtype.size
+    while inner and inner[-1].is_identity:
+        block *= inner.pop().count
+    along, *outer = reversed(inner or [_Sampling()])
+    lines = math.prod(axis.count for axis in outer)
+    parameters: dict[str, Parameter] = {
+        "repeats_edge": int(repeats_edge),
+        "block": block,
+        "lines": lines,
+        "vertical": asdict(vertical),
+        "axes": [asdict(axis) for axis in (along, *outer)],
+    }
+    line_cost = 10 + 25 * len(outer) + along.count * (12 + move_cost(lowering.family, block))
+    kernel = Kernel(
+        "snugfit_sample", "sample.c", parameters, lambda rows: 25 + rows * (30 + lines * line_cost)
+    )
+    rows, height = vertical.mirrored(repeats_edge), vertical.last + 1
+    # A pad keeps pace with its input, as it must to share a stream with a branch around it.
+    overall = [] if vertical.stride == vertical.divisor else [(height, len(rows))]
+    reach = _covering(rows, rows, [(vertical.stride, vertical.divisor), *overall])
+    launch = lowering.launch(
+        kernel,
+        lowering.operand("input", source, Access.READ, Rows(height, source.size // height, reach)),
+        lowering.operand("output", output, Access.WRITE, rows_of(output)),
+        height=output.height,
+    )
+    return Task(operator, (launch,))
+
+
+def _sample_by_tables(lowering: Lowering, rows: Array, columns: Array) -> Task:
+    source = lowering.operator.inputs[0]
+    pixel = source.shape[3] * source.dtype.size
+    row_cost = 25 + len(columns) * (6 + move_cost(lowering.family, pixel))
+    kernel = Kernel(
+        "snugfit_sample_by_tables",
+        "sample_by_tables.c",
+        {"count": len(columns), "block": pixel},
+        cost=lambda count: 20 + count * row_cost,
+    )
+    row_table = lowering.constant("rows", _in_each_image(lowering, rows).astype(np.int32))
+    column_table = lowering.constant("columns", columns.astype(np.int32))
+    return _as_one_tall_image(lowering, kernel, rows, rows, row_table, column_table)
+
+
+def _as_one_tall_image(
+    lowering: Lowering, kernel: Kernel, first: Array, last: Array, *tables: Operand
+) -> Task:
+    """Runs a kernel that reads rows `first[y]` to `last[y]` of each image for its row y."""
+    operator = lowering.operator
+    source, output = operator.inputs[0], operator.output
+    old, new = (tensor.shape[0] * tensor.shape[1] for tensor in (source, output))
+    first, last = _in_each_image(lowering, first), _in_each_image(lowering, last)
+    reach = _covering(first, last, [(old, new), (old - 1, new - 1)])
+    launch = lowering.launch(
+        kernel,
+        lowering.operand("input", source, Access.READ, Rows(old, source.size // old, reach)),
+        *tables,
+        lowering.operand("output", output, Access.WRITE, Rows(new, output.size // new)),
+        height=new,
+    )
+    return Task(operator, (launch,))
+
+
+def _in_each_image(lowering: Lowering, rows: Array) -> Array:
+    batch, height, _, _ = lowering.operator.inputs[0].shape
+    return np.ravel(height * np.arange(batch)[:, np.newaxis] + rows)
+
+
+def _covering(first: Array, last: Array, slopes: Sequence[tuple[int, int]]) -> Reach:
+    """A reach that includes rows `first[y]` to `last[y]` for every y, at the best of the slopes."""
+    positions = np.arange(len(first))
+
+    def fitted(stride: int, divisor: int) -> Reach:
+        common = math.gcd(stride, divisor)
+        stride, divisor = stride // common, divisor // common
+        # The highest line that passes above no row, and then the extent that meets them all.
+        offset = int((first * divisor + divisor - 1 - positions * stride).min())
+        gaps = last - (positions * stride + offset) // divisor
+        return Reach(stride, offset, int(gaps.max()) + 1, divisor)
+
+    # An uneven slope leaves most of a stream's ticks idle, so an even one is worth a longer ring.
+    reaches = (fitted(*slope) for slope in slopes if all(slope))
+    return min(reaches, key=lambda reach: reach.extent + min(reach.stride, reach.divisor))

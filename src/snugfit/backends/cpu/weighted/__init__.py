@@ -1,0 +1,1 @@
+"""Layers that multiply values by weights: convolutions and matrix products."""
