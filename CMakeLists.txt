@@ -8,9 +8,10 @@ find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(nanobind CONFIG REQUIRED)
 find_package(Threads REQUIRED)
 
-file(GLOB core_sources CONFIGURE_DEPENDS src/snugfit/solver/core/*.cc)
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/snugfit/solver/core/*.cc)
 # NOMINSIZE: the hot loops are in this target, and nanobind would optimise them for size.
 nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS ${core_sources})
+target_include_directories(_core PRIVATE src/snugfit/solver/core)
 target_link_libraries(_core PRIVATE Threads::Threads)
 if(NOT MSVC)
   # A fused multiply-add rounds differently, and the search must go the same way on every machine.

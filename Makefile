@@ -8,7 +8,7 @@ BIN := .venv/bin
 INSTALL := PIP_CONSTRAINT=constraints.txt PIP_BUILD_CONSTRAINT=constraints.txt \
 	$(BIN)/python -m pip install --quiet --editable
 C_FAMILY := $(shell find $(wildcard src tests examples benchmarks) -name '*.[ch]' -o -name '*.cc')
-BUILD_INPUTS := pyproject.toml constraints.txt CMakeLists.txt $(wildcard src/snugfit/solver/core/*)
+BUILD_INPUTS := pyproject.toml constraints.txt CMakeLists.txt $(filter src/snugfit/solver/core/%,$(C_FAMILY))
 
 .PHONY: demo test test-intel-opencl lint bench docs
 

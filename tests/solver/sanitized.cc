@@ -3,10 +3,10 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "algorithms.h"
-#include "bounds.h"
-#include "culprits.h"
-#include "intervals.h"
+#include "general/algorithms.h"
+#include "general/bounds.h"
+#include "general/culprits.h"
+#include "strip/intervals.h"
 
 using namespace snugfit;
 

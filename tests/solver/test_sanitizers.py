@@ -12,7 +12,7 @@ FLAGS = ["-std=c++17", "-pthread", "-fsanitize=address,undefined", "-fno-sanitiz
 @pytest.mark.skipif(not shutil.which("c++"), reason="needs a C++ compiler")
 def test_the_core_runs_clean_under_asan_and_ubsan(tmp_path):
     # One translation unit builds several times faster than many.
-    sources = [path for path in sorted(CORE.glob("*.cc")) if path.name != "module.cc"]
+    sources = [path for path in sorted(CORE.rglob("*.cc")) if path.name != "module.cc"]
     whole = tmp_path / "whole.cc"
     whole.write_text("".join(f'#include "{path}"\n' for path in [*sources, HERE / "sanitized.cc"]))
     program = tmp_path / "sanitized"

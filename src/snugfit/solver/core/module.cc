@@ -5,11 +5,11 @@
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/vector.h>
 
-#include "algorithms.h"
-#include "bounds.h"
-#include "culprits.h"
-#include "greedy.h"
-#include "intervals.h"
+#include "general/algorithms.h"
+#include "general/bounds.h"
+#include "general/culprits.h"
+#include "general/greedy.h"
+#include "strip/intervals.h"
 
 namespace nb = nanobind;
 
