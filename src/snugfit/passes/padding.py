@@ -22,8 +22,8 @@ def fold_padding(graph: Graph, keep: Set[Tensor] = frozenset()) -> Graph:
             return operator
         operation = replace(
             operation,
-            vertical=replace(operation.vertical, pad=operation.vertical.pad + margin.top),
-            horizontal=replace(operation.horizontal, pad=operation.horizontal.pad + margin.left),
+            vertical=operation.vertical.padded(margin.top, margin.bottom),
+            horizontal=operation.horizontal.padded(margin.left, margin.right),
         )
         if isinstance(operation, Pooling):
             sides = zip(astuple(operation.zeros), astuple(margin), strict=True)

@@ -133,9 +133,11 @@ def _in_frame(views: Rearrangements, operator: Operator, graph: Graph) -> bool:
             operation = op.Slice(
                 frame.order(starts, 0), frame.order(steps, 1), frame.order(counts, 1)
             )
-        case op.Pad(before) | op.MirrorPad(before):
+        case op.Pad(before, after=after) | op.MirrorPad(before, after=after):
             frame = _wanted_frame(graph, output) or frame
-            operation = replace(operation, before=frame.order(before, 0))
+            operation = replace(
+                operation, before=frame.order(before, 0), after=frame.order(after, 0)
+            )
         case op.Softmax() | op.Normalize():
             frame = frame.ending_in(len(shape) - 1)
         case op.FullyConnected() if leader.shape[:-1] == shape[:-1]:

@@ -18,7 +18,7 @@ from snugfit.backends.ethosu.payload import Payload
 from snugfit.errors import InputError
 from snugfit.frontends.tflite.reader import OFFLINE_PLAN, Node
 from snugfit.ir.buffer import Buffer
-from snugfit.ir.operations import Operation
+from snugfit.ir.operations import External
 from snugfit.ir.tensor import Tensor
 from snugfit.sizes import align_up
 
@@ -46,7 +46,7 @@ class Executable:
 
 
 @dataclass(frozen=True, eq=False)
-class NpuPart(Operation):
+class NpuPart(External):
     """Operators that the NPU runs in one call, by any one of the `executables`."""
 
     executables: tuple[Executable, ...]

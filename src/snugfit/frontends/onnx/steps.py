@@ -206,7 +206,7 @@ class Steps:
     def pad(self, values: Tensor, before: Shape, after: Shape, value: float = 0) -> Tensor:
         """`value` is as stored."""
         shape = tuple(map(sum, zip(before, values.shape, after, strict=True)))
-        pad = op.Pad(before, None if value == values.zero else value)
+        pad = op.Pad(before, None if value == values.zero else value, after=after)
         return values if shape == values.shape else self.step(pad, values, shape=shape)
 
     def concatenate(self, parts: Sequence[Tensor], axis: int) -> Tensor:

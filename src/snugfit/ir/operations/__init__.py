@@ -20,7 +20,7 @@ from snugfit.ir.operations.arithmetic import (
     Unary,
     UnaryFunction,
 )
-from snugfit.ir.operations.base import Clamp, Operation
+from snugfit.ir.operations.base import Clamp, External, InferenceError, Operation, broadcast_shapes
 from snugfit.ir.operations.control import (
     Assign,
     Custom,
@@ -29,6 +29,7 @@ from snugfit.ir.operations.control import (
     OnDevice,
     Opaque,
     ReadRows,
+    VaryingShapeError,
     While,
 )
 from snugfit.ir.operations.layers import (
@@ -81,10 +82,12 @@ __all__ = [
     "Custom",
     "DeviceCopy",
     "Elementwise",
+    "External",
     "FullyConnected",
     "Gather",
     "GatherNd",
     "If",
+    "InferenceError",
     "LookUp",
     "Margin",
     "MatrixProduct",
@@ -114,7 +117,9 @@ __all__ = [
     "Unary",
     "UnaryFunction",
     "UpdateSlice",
+    "VaryingShapeError",
     "Weighted",
     "While",
     "Window",
+    "broadcast_shapes",
 ]

@@ -3,7 +3,16 @@
 from dataclasses import dataclass
 from enum import Enum
 
-from snugfit.ir.operations.base import UNCLAMPED, Clamp, Operation
+from snugfit.ir.operations.base import (
+    UNCLAMPED,
+    Clamp,
+    Operation,
+    Squeezable,
+    Tensors,
+    broadcast_shapes,
+    require,
+)
+from snugfit.ir.tensor import DType, Shape
 
 
 class Arithmetic(Enum):
@@ -25,6 +34,13 @@ class Arithmetic(Enum):
     GREATER = "greater"
     GREATER_EQUAL = "greater_equal"
 
+    @property
+    def compares(self) -> bool:
+        return self.name.endswith(("EQUAL", "LESS", "GREATER"))
+
+
+_LOGICAL = (Arithmetic.MAXIMUM, Arithmetic.MINIMUM)
+
 
 @dataclass(frozen=True)
 class Elementwise(Operation):
@@ -37,10 +53,26 @@ class Elementwise(Operation):
     clamp: Clamp = UNCLAMPED
     propagates_nan: bool = True  # in a maximum or minimum; otherwise only the second input's
 
+    def result_shape(self, inputs: Tensors) -> Shape:
+        if not (self.arithmetic.compares or self.arithmetic in _LOGICAL):
+            for tensor in inputs:
+                require(tensor.dtype is not DType.BOOL, f"cannot take {tensor.describe()}")
+        return broadcast_shapes(*(tensor.shape for tensor in inputs))
+
+    def result_dtype(self, inputs: Tensors, chosen: DType | None) -> DType:
+        return DType.BOOL if self.arithmetic.compares else chosen or inputs[0].dtype
+
 
 @dataclass(frozen=True)
 class Select(Operation):
     """Inputs: a boolean, the value where it holds, the value elsewhere; broadcast as in NumPy."""
+
+    def result_shape(self, inputs: Tensors) -> Shape:
+        require(inputs[0].dtype is DType.BOOL, f"needs booleans, not {inputs[0].describe()}")
+        return broadcast_shapes(*(tensor.shape for tensor in inputs))
+
+    def result_dtype(self, inputs: Tensors, chosen: DType | None) -> DType:
+        return chosen or inputs[1].dtype
 
 
 class UnaryFunction(Enum):
@@ -76,6 +108,11 @@ class Unary(Operation):
     alpha: float = 1.0
     clamp: Clamp = UNCLAMPED
 
+    def result_shape(self, inputs: Tensors) -> Shape:
+        (values,), logical = inputs, self.function is UnaryFunction.NOT
+        require((values.dtype is DType.BOOL) == logical, f"cannot take {values.describe()}")
+        return values.shape
+
 
 @dataclass(frozen=True)
 class Cast(Operation):
@@ -110,18 +147,27 @@ class Statistic(Enum):
 
 
 @dataclass(frozen=True)
-class Reduce(Operation):
+class Reduce(Squeezable):
     statistic: Statistic
     axes: tuple[int, ...]  # ascending and distinct
     propagates_nan: bool = True  # in a maximum or minimum; otherwise NaN is skipped
 
+    def result_shape(self, inputs: Tensors) -> Shape:
+        return tuple(1 if axis in self.axes else n for axis, n in enumerate(inputs[0].shape))
+
 
 @dataclass(frozen=True)
-class ArgExtreme(Operation):
+class ArgExtreme(Squeezable):
     """The index of the first maximum or minimum along an axis. NaN wins only at index 0."""
 
     statistic: Statistic
     axis: int
+
+    def result_shape(self, inputs: Tensors) -> Shape:
+        return Reduce(self.statistic, (self.axis,)).result_shape(inputs)
+
+    def result_dtype(self, inputs: Tensors, chosen: DType | None) -> DType:
+        return chosen or DType.INT64
 
 
 @dataclass(frozen=True)

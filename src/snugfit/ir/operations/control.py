@@ -3,16 +3,35 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from snugfit.ir.operations.base import Operation
+from snugfit.ir.operations.base import External, InferenceError, Operation, Tensors, require
+from snugfit.ir.tensor import DType, Tensor
 from snugfit.ir.virtual_device import VirtualDevice
 
 if TYPE_CHECKING:
     from snugfit.ir.graph import Graph
 
 
+class VaryingShapeError(InferenceError):
+    """A value's shape or type depends on the path taken. Completes "WHILE with ..."."""
+
+
+def _require_alike(values: Tensors, places: Tensors, complaint: str) -> None:
+    if [(t.count, t.dtype) for t in values] != [(t.count, t.dtype) for t in places]:
+        raise VaryingShapeError(complaint)
+
+
+def _require_boolean(condition: Tensor) -> None:
+    complaint = f"needs one boolean as its condition, not {condition.describe()}"
+    require(condition.dtype is DType.BOOL and condition.count == 1, complaint)
+
+
 @dataclass(frozen=True)
 class Assign(Operation):
     """Inputs: a value, and the variable that takes its bytes. It has no output."""
+
+    def check(self, inputs: Tensors, outputs: Tensors) -> None:
+        require(not outputs, f"has {len(outputs)} outputs, not 0")
+        _require_alike(inputs[:1], inputs[1:], "a variable that changes its shape")
 
 
 @dataclass(frozen=True)
@@ -21,6 +40,11 @@ class If(Operation):
 
     then: "Graph"
     otherwise: "Graph"
+
+    def check(self, inputs: Tensors, outputs: Tensors) -> None:
+        _require_boolean(inputs[0])
+        for branch in (self.then, self.otherwise):
+            _require_alike(branch.outputs, outputs, "branches that give different shapes")
 
 
 @dataclass(frozen=True)
@@ -33,9 +57,16 @@ class While(Operation):
     condition: "Graph"
     body: "Graph"
 
+    def check(self, inputs: Tensors, outputs: Tensors) -> None:
+        verdicts = self.condition.outputs
+        require(len(verdicts) == 1, f"has a condition with {len(verdicts)} results")
+        _require_boolean(verdicts[0])
+        for carried in (inputs[: len(outputs)], self.body.outputs):
+            _require_alike(carried, outputs, "values that change shape between iterations")
+
 
 @dataclass(frozen=True)
-class Custom(Operation):
+class Custom(External):
     """A function that the firmware supplies."""
 
     name: str
@@ -63,12 +94,12 @@ class DeviceCopy(Operation):
 
 
 @dataclass(frozen=True)
-class ReadRows(Operation):
+class ReadRows(External):
     """Asks the firmware for the output's rows, in order. The input is the callback."""
 
 
 @dataclass(frozen=True)
-class Opaque(Operation):
+class Opaque(External):
     """Reads all its inputs and writes all its outputs: enough to plan, not to compile."""
 
     reason: str = ""  # why a known operator type was not understood

@@ -1,28 +1,67 @@
 """Layers with weights, and windows that slide over images."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 
 from snugfit.ir.operations.arithmetic import Elementwise, Statistic, Unary
-from snugfit.ir.operations.base import UNCLAMPED, Clamp, Operation
+from snugfit.ir.operations.base import (
+    UNCLAMPED,
+    Clamp,
+    Operation,
+    Squeezable,
+    Tensors,
+    broadcast_shapes,
+    require,
+)
+from snugfit.ir.tensor import Shape
 
 
 @dataclass(frozen=True)
 class Window:
     """How a filter slides along one axis: tap k of output i is input i*stride + k*dilation - pad.
 
-    Taps outside the input are padding; the output's shape says how far the window slides.
+    Taps outside the input are padding. It slides as far as it fits within `pad_after`.
     """
 
     size: int
     stride: int = 1
     dilation: int = 1
     pad: int = 0
+    pad_after: int = 0
 
     @property
     def extent(self) -> int:
         return (self.size - 1) * self.dilation + 1
+
+    def padded(self, before: int, after: int) -> "Window":
+        return replace(self, pad=self.pad + before, pad_after=self.pad_after + after)
+
+    def positions(self, length: int) -> int:
+        """How many places it takes along an input of that length."""
+        return (self.pad + length + self.pad_after - self.extent) // self.stride + 1
+
+    def covered(self, positions: int) -> int:
+        """The length, less the padding, that so many places span."""
+        return (positions - 1) * self.stride + self.extent - self.pad - self.pad_after
+
+    def same_padding(self, length: int) -> int:
+        """The padding on both sides together that gives a place to every stride of the input."""
+        return max((length - 1) // self.stride * self.stride + self.extent - length, 0)
+
+
+def _channels(inputs: Tensors, vertical: Window, horizontal: Window, groups: int) -> int:
+    """Those that a convolution gives."""
+    image, weights, bias = inputs
+    channels, height, width, group_depth = weights.shape
+    require(
+        0 < groups * group_depth == image.shape[3]
+        and channels % groups == 0
+        and (height, width) == (vertical.size, horizontal.size),
+        f"cannot apply weights {weights.describe()} to {image.describe()}",
+    )
+    require(bias.count == channels, f"has {channels} channels, but bias {bias.describe()}")
+    return channels
 
 
 @dataclass(frozen=True)
@@ -37,22 +76,52 @@ class Convolution(Operation):
     groups: int = 1
     clamp: Clamp = UNCLAMPED
 
+    def result_shape(self, inputs: Tensors) -> Shape:
+        batch, height, width, _ = inputs[0].shape
+        channels = _channels(inputs, self.vertical, self.horizontal, self.groups)
+        return batch, self.vertical.positions(height), self.horizontal.positions(width), channels
+
 
 @dataclass(frozen=True)
 class FullyConnected(Operation):
-    """Inputs: values, read as [rows, depth]; weights [out, depth]; bias."""
+    """Inputs: values, read as [rows, depth]; weights [out, depth]; bias.
+
+    The result's rows may take any number of axes.
+    """
 
     clamp: Clamp = UNCLAMPED
+
+    def result_shape(self, inputs: Tensors) -> Shape:
+        values, weights, _ = inputs
+        units, depth = weights.shape
+        require(
+            depth > 0 and values.count % depth == 0,
+            f"cannot apply weights {weights.describe()} to {values.describe()}",
+        )
+        rows = values.shape[:-1] if values.shape[-1:] == (depth,) else (values.count // depth,)
+        return (*rows, units)
+
+    def allows_shape(self, inputs: Tensors, shape: Shape) -> bool:
+        *rows, units = self.result_shape(inputs)
+        return shape[-1:] == (units,) and math.prod(shape[:-1]) == math.prod(rows)
 
 
 @dataclass(frozen=True)
 class TransposedConvolution(Operation):
-    """Inputs as a convolution's. Tap k of input i adds to output i*stride + k*dilation - pad."""
+    """Inputs as a convolution's. Tap k of input i adds to output i*stride + k*dilation - pad.
+
+    The padding is taken off the output, so a negative `pad_after` lengthens it.
+    """
 
     vertical: Window
     horizontal: Window
     groups: int = 1
     clamp: Clamp = UNCLAMPED
+
+    def result_shape(self, inputs: Tensors) -> Shape:
+        batch, height, width, _ = inputs[0].shape
+        channels = _channels(inputs, self.vertical, self.horizontal, self.groups)
+        return batch, self.vertical.covered(height), self.horizontal.covered(width), channels
 
 
 @dataclass(frozen=True)
@@ -61,6 +130,15 @@ class MatrixProduct(Operation):
 
     transpose_left: bool = False  # it is stored as [..., depth, rows]
     transpose_right: bool = False
+
+    def result_shape(self, inputs: Tensors) -> Shape:
+        left, right = inputs
+        complaint = f"cannot multiply {left.describe()} by {right.describe()}"
+        require(min(len(left.shape), len(right.shape)) >= 2, complaint)
+        rows, depth = left.shape[:-3:-1] if self.transpose_left else left.shape[-2:]
+        right_depth, columns = right.shape[:-3:-1] if self.transpose_right else right.shape[-2:]
+        require(depth == right_depth, complaint)
+        return (*broadcast_shapes(left.shape[:-2], right.shape[:-2]), rows, columns)
 
 
 class Cell(Enum):
@@ -72,7 +150,7 @@ class Cell(Enum):
 
 
 @dataclass(frozen=True)
-class Recurrent(Operation):
+class Recurrent(Squeezable):
     """A cell run over a sequence in one direction, with ONNX's formulas and default activations.
 
     Inputs: the sequence [steps, batch, depth]; constant weights [gates * units, depth] for it and
@@ -90,6 +168,15 @@ class Recurrent(Operation):
     linear_before_reset: bool = False  # a GRU resets the hidden state's product and bias, not it
     cell_limit: float = math.inf  # on the magnitude of an LSTM's cell state
 
+    def result_shape(self, inputs: Tensors) -> Shape:
+        sequence, _, hidden_weights, *_ = inputs
+        return (*sequence.shape[:2], hidden_weights.shape[1])
+
+    def check(self, inputs: Tensors, outputs: Tensors) -> None:
+        super().check(inputs, outputs[:1])
+        first, last = ([state.count for state in states] for states in (inputs[5:], outputs[1:]))
+        require(last in ([], first), f"turns states of {first} elements into {last}")
+
 
 @dataclass(frozen=True)
 class Svdf(Operation):
@@ -101,6 +188,17 @@ class Svdf(Operation):
 
     rank: int
     clamp: Clamp = UNCLAMPED
+
+    def result_shape(self, inputs: Tensors) -> Shape:
+        values, feature_weights, time_weights, *_ = inputs
+        (batch, depth), filters, rank = values.shape, time_weights.shape[0], self.rank
+        require(
+            feature_weights.shape == (filters, depth),
+            f"cannot apply weights {feature_weights.describe()} and {time_weights.describe()} "
+            f"to {values.describe()}",
+        )
+        require(rank > 0 and filters % rank == 0, f"cannot divide {filters} filters by rank {rank}")
+        return batch, filters // rank
 
 
 @dataclass(frozen=True)
@@ -125,6 +223,10 @@ class Pooling(Operation):
     horizontal: Window
     clamp: Clamp = UNCLAMPED
     zeros: Margin = Margin()
+
+    def result_shape(self, inputs: Tensors) -> Shape:
+        batch, height, width, channels = inputs[0].shape
+        return batch, self.vertical.positions(height), self.horizontal.positions(width), channels
 
 
 Weighted = Convolution | TransposedConvolution | FullyConnected  # inputs: values, weights, bias

@@ -71,7 +71,8 @@ def slides(args: Arguments, sizes: Shape = (), ceiling: bool = False) -> tuple[S
                 raise _disputed("ceil_mode under auto_pad VALID")
             positions += 1
         args.require(positions > 0, f"has a window of {window.extent} over {length} elements")
-        result.append(Slide(replace(window, pad=before), positions, after))
+        reach = max(after, window.covered(positions) - before - length)
+        result.append(Slide(replace(window, pad=before, pad_after=reach), positions, after))
     return _with_column(result)
 
 
@@ -94,7 +95,11 @@ def transposed_slides(args: Arguments, sizes: Shape) -> tuple[Slide, Slide]:
         if before < 0:
             raise _disputed(f"an output of {full - before - after} where its filter covers {full}")
         args.require(full > before + after, f"leaves nothing of {full} elements")
-        result.append(Slide(replace(window, pad=before), full - before - after))
+        result.append(
+            Slide(
+                replace(window, pad=before, pad_after=after - extras[axis]), full - before - after
+            )
+        )
     return _with_column(result)
 
 

@@ -116,7 +116,7 @@ def _pad(args: Arguments) -> Tensor:
         return args.pad(values, tuple(before), tuple(after), value)
     if mode == "reflect" and all(map(lt, before + after, values.shape * 2)):
         shape = tuple(map(sum, zip(before, values.shape, after, strict=True)))
-        return args.step(op.MirrorPad(tuple(before)), values, shape=shape)
+        return args.step(op.MirrorPad(tuple(before), after=tuple(after)), values, shape=shape)
     for axis in axes:
         length = values.shape[axis]
         if before[axis] or after[axis]:

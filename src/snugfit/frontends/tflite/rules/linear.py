@@ -107,6 +107,10 @@ def _transpose_conv(args: Arguments) -> None:
     bias = bias_of(args, 3, depth, (image, weights), usual_sums(image))
     if image.dtype is DType.INT16 and bias.dtype is DType.INT16:
         bias = args.step(op.Cast(), bias, shape=bias.shape, like=zero_bias(args, 1, DType.INT64))
+    sides = zip((vertical, horizontal), image.shape[1:3], shape[1:3], strict=True)
+    vertical, horizontal = (
+        replace(w, pad_after=w.pad_after + w.covered(n) - m) for w, n, m in sides
+    )
     convolution = op.TransposedConvolution(vertical, horizontal, clamp=clamp(options))
     args.give(convolution, image, weights, bias, shape=shape)
 

@@ -34,6 +34,6 @@ def slide(
         window = Window(size, stride, dilation)
         count = ((length if same else length - window.extent + 1) + stride - 1) // stride
         padding = max((count - 1) * stride + window.extent - length, 0)
-        windows.append(replace(window, pad=padding // 2))
+        windows.append(replace(window, pad=padding // 2, pad_after=padding - padding // 2))
         counts.append(count)
     return Sliding(windows[0], windows[1], (batch, *counts))

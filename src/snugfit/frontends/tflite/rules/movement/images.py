@@ -32,7 +32,11 @@ def _pad(args: Arguments) -> None:
     if args.optional(2) is not None:
         args.require(args.constant(2).size == 1, f"pads with all of {args.tensor(2).describe()}")
         value = np.asarray(moved(args, 2).data).item()
-    args.give(op.Pad(amounts[0::2], value), values, shape=_padded(values.shape, amounts))
+    args.give(
+        op.Pad(amounts[0::2], value, after=amounts[1::2]),
+        values,
+        shape=_padded(values.shape, amounts),
+    )
 
 
 def _mirror_pad(args: Arguments) -> None:
@@ -43,7 +47,7 @@ def _mirror_pad(args: Arguments) -> None:
         all(not n or n < values.shape[side // 2] + repeats_edge for side, n in enumerate(amounts)),
         f"cannot reflect {list(amounts)} elements of {values.describe()}",
     )
-    pad = op.MirrorPad(amounts[0::2], repeats_edge)
+    pad = op.MirrorPad(amounts[0::2], repeats_edge, after=amounts[1::2])
     args.give(pad, values, shape=_padded(values.shape, amounts))
 
 
@@ -112,7 +116,7 @@ def _space_to_batch(args: Arguments) -> None:
     lengths = _padded(values.shape[1:-1], margins)
     counts, spare = zip(*map(divmod, lengths, blocks), strict=True)
     args.require(not any(spare), f"cannot cut {list(lengths)} into blocks of {list(blocks)}")
-    move = op.SpaceToBatch(blocks, margins[0::2])
+    move = op.SpaceToBatch(blocks, margins[0::2], margins[1::2])
     args.give(move, values, shape=(values.shape[0] * math.prod(blocks), *counts, values.shape[-1]))
 
 
@@ -124,7 +128,7 @@ def _batch_to_space(args: Arguments) -> None:
     whole = tuple(count * block for count, block in zip(values.shape[1:-1], blocks, strict=True))
     lengths = _padded(whole, tuple(-crop for crop in crops))
     args.require(min(lengths) >= 0, f"crops more than there is of {list(whole)}")
-    move = op.BatchToSpace(blocks, crops[0::2])
+    move = op.BatchToSpace(blocks, crops[0::2], crops[1::2])
     args.give(move, values, shape=(batch, *lengths, values.shape[-1]))
 
 
