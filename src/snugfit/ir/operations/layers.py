@@ -34,6 +34,16 @@ class Window:
     def extent(self) -> int:
         return (self.size - 1) * self.dilation + 1
 
+    @property
+    def tap_layout(self) -> dict[str, int]:
+        """The fields that say where each tap lies, which are all that a kernel needs."""
+        return {
+            "size": self.size,
+            "stride": self.stride,
+            "dilation": self.dilation,
+            "pad": self.pad,
+        }
+
     def padded(self, before: int, after: int) -> "Window":
         return replace(self, pad=self.pad + before, pad_after=self.pad_after + after)
 

@@ -1,7 +1,7 @@
 """Statistics over sliding windows."""
 
 import math
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
 from snugfit.backends.cpu.common.formulas import Parameters
 from snugfit.backends.cpu.common.nests import Axis
@@ -45,7 +45,7 @@ class _Slide:
         return all(map(self.terms, range(positions) if sparse else (0, positions - 1)))
 
     def table(self) -> Parameter:
-        return asdict(self.window) | {
+        return self.window.tap_layout | {
             "length": self.length,
             "before": self.before,
             "after": self.after,

@@ -1,6 +1,6 @@
 """An operator with weights, checked and reduced to the numbers that every kernel family needs."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -24,7 +24,7 @@ class FilterAxis(Window):
     @property
     def table(self) -> dict[str, int]:
         """C's `snugfit_filter_axis`."""
-        return asdict(self)
+        return self.tap_layout | {"inputs": self.inputs, "outputs": self.outputs}
 
     @property
     def inner(self) -> range:
