@@ -20,7 +20,7 @@ from snugfit.ir.operations import Custom, Opaque
 from snugfit.options import Goal, Io, Options, Settings, StrPath, settle
 from snugfit.planner import Planner, ShortageError
 from snugfit.planner.tflm_arena import greedy_algorithm, greedy_arena
-from snugfit.preparation import PreparedModel
+from snugfit.preparation import prepare
 from snugfit.results import Library, Plan, TflmModel, TradeOff
 from snugfit.schedule import Technique
 from snugfit.scheduling import ScheduledModel
@@ -194,11 +194,9 @@ def _subjects(models: Sequence[StrPath], settings: Settings) -> list[ScheduledMo
     name, count = Counter(map(str.lower, names)).most_common(1)[0]
     if count > 1:
         raise InputError(f"{count} models would be called {name!r} in C; rename the files")
-    subjects = [
-        PreparedModel(name, path, settings) for name, path in zip(names, paths, strict=True)
-    ]
+    subjects = [prepare(name, path, settings) for name, path in zip(names, paths, strict=True)]
 
-    graphs = [subject.original for subject in subjects]
+    graphs = [subject.imported.graph for subject in subjects]
     operators = [operator for graph in graphs for operator in graph.walk()]
     customs = sorted({op.operation.name for op in operators if isinstance(op.operation, Custom)})
     if len(set(map(identifier, customs))) < len(customs):

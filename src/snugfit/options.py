@@ -52,6 +52,7 @@ class Options(TypedDict, total=False):
     without: Sequence[str]
     algorithm: str | solver.Algorithm
     time_limit: float | None
+    dump_after: str | None  # a pass's name
 
 
 class Goal(Enum):
@@ -65,7 +66,7 @@ class Io(Enum):
     CALLER = "caller"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Settings:
     name: str | None
     board: Board
@@ -83,6 +84,7 @@ class Settings:
     techniques: frozenset[Technique]
     algorithm: str | solver.Algorithm
     time_limit: float | None
+    dump_after: str | None
 
     @cached_property
     def backends(self) -> dict[str, Backend]:
@@ -115,29 +117,26 @@ def settle(options: Options) -> Settings:
         solver.find_algorithm(algorithm)
     if time_limit is not None and not 0 < time_limit < math.inf:
         raise InputError(f"--time-limit must be a positive number of seconds, not {time_limit}")
+    places, shapes = options.get("place", {}), options.get("shapes", {})
+    scratch = options.get("custom_scratch", {})
     return Settings(
-        options.get("name"),
-        board,
-        ram,
-        _cpu(board, options.get("cpu")),
-        goal,
-        _choose(Io, "--io", options.get("io", "pool")),
-        _names(options.get("keep_inputs", ())),
-        {tensor: board.pool(pool).name for tensor, pool in options.get("pins", {}).items()},
-        tuple(
-            DevicePattern(text, _virtual(device))
-            for text, device in options.get("place", {}).items()
-        ),
-        options.get("stream_input", False),
-        Request(
-            {name: _shape(shape) for name, shape in options.get("shapes", {}).items()},
-            options.get("signature"),
-        ),
-        options.get("state", {}),
-        {name: _scratch(size) for name, size in options.get("custom_scratch", {}).items()},
-        frozenset() if goal is Goal.NONE else frozenset(Technique) - without,
-        algorithm,
-        time_limit,
+        name=options.get("name"),
+        board=board,
+        ram=ram,
+        cpu=_cpu(board, options.get("cpu")),
+        goal=goal,
+        io=_choose(Io, "--io", options.get("io", "pool")),
+        keep_inputs=_names(options.get("keep_inputs", ())),
+        pins={tensor: board.pool(pool).name for tensor, pool in options.get("pins", {}).items()},
+        places=tuple(DevicePattern(text, _virtual(device)) for text, device in places.items()),
+        stream_input=options.get("stream_input", False),
+        request=Request({name: _shape(s) for name, s in shapes.items()}, options.get("signature")),
+        state=options.get("state", {}),
+        custom_scratch={name: _scratch(size) for name, size in scratch.items()},
+        techniques=frozenset() if goal is Goal.NONE else frozenset(Technique) - without,
+        algorithm=algorithm,
+        time_limit=time_limit,
+        dump_after=options.get("dump_after"),
     )
 
 

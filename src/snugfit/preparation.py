@@ -1,155 +1,154 @@
-"""One model on its way from the file to the scheduler, under the user's settings."""
+"""One model's way from its file to the scheduler: every pass, in order."""
 
-from collections.abc import Set
-from functools import cached_property
+from collections.abc import Mapping, Set
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from snugfit import passes
 from snugfit.backends import recognize_compiled
-from snugfit.devices.assignment import AssignedGraph, assign_devices
-from snugfit.devices.routing import Routing, route
-from snugfit.errors import InputError, unknown_name
-from snugfit.frontends import read_model
+from snugfit.bindings import bind_boundary, bind_frame, bind_state
+from snugfit.devices.assignment import assign_devices
+from snugfit.devices.board_devices import prepare_for_devices
+from snugfit.devices.constraints import SolvedConstraints
+from snugfit.devices.copies import insert_device_copies
+from snugfit.devices.scopes import (
+    choose_scopes,
+    count_scope_copies,
+    fold_scope_copies,
+    insert_scope_copies,
+)
+from snugfit.frontends import naming_file, read_model
+from snugfit.frontends.imported import ImportedModel
 from snugfit.ir.graph import Graph
 from snugfit.ir.operations import ReadRows
-from snugfit.ir.plan import StreamedInput
+from snugfit.ir.plan import Assignment, ScopeCopies, StreamedInput
 from snugfit.ir.tensor import Tensor
-from snugfit.options import STATE_POOL, Io, Settings
+from snugfit.options import Settings
+from snugfit.passes.activations import fuse_activations
+from snugfit.passes.boundary import give_scratch, separate_outputs, stream_input
+from snugfit.passes.dead_code import remove_dead_code
+from snugfit.passes.flattening import fold_flattening
+from snugfit.passes.fusion import fuse_arithmetic
+from snugfit.passes.inputs import label_inputs, reshape_before_converting
+from snugfit.passes.integers import make_integer
+from snugfit.passes.manager import PassManager
+from snugfit.passes.padding import fold_padding
+from snugfit.passes.signedness import make_signed
+from snugfit.passes.state import feed_back
+from snugfit.passes.swap_axes import swap_height_and_width
+from snugfit.passes.transposes import defer_transposes
 from snugfit.schedule import Boundary, Technique
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
 class PreparedModel:
-    def __init__(self, name: str, path: Path, settings: Settings) -> None:
-        self.name = name
-        self.path = path
-        self.original = read_model(path, settings.request)
-        self._settings = settings
-
-    def graphs(self, techniques: Set[Technique]) -> list[Graph]:
-        graph = self._folded if Technique.FOLDING in techniques else self._graph
-        forms = [graph]
-        if Technique.VIEWS in techniques and techniques & {Technique.OVERLAP, Technique.STREAMING}:
-            keep = {*self.boundary.pins, *self.boundary.apart}
-            forms += filter(
-                None, [passes.swap_height_and_width(graph, self._settings.cpu.name, keep)]
-            )
-        return forms
+    name: str
+    path: Path
+    imported: ImportedModel  # with its graph made canonical: what options and reports refer to
+    inputs: tuple[Tensor, ...]  # that graph's, less those that became state
+    outputs: tuple[Tensor, ...]
+    feedback: Mapping[Tensor, Tensor]  # for each input that became state, the output that feeds it
+    streamed: StreamedInput | None
+    assignments: tuple[Assignment, ...]
+    scope_copies: ScopeCopies
+    boundary: Boundary
+    # Three forms with the same ports and results. One that no pass changed is the one before it.
+    unfolded: Graph
+    folded: Graph
+    swapped: Graph
 
     @property
     def needs_state_pool(self) -> bool:
-        """Start-up code zeroes .bss, and need not touch any other section."""
-        board = self._settings.board
-        state = [tensor for tensor in self.placement.graph.tensors if tensor.variable]
-        pinned = {self._settings.pins.get(tensor.name) for tensor in state}
-        offered = (p for p in board.workspace_pools if p.name in pinned or not p.reserved)
-        return bool(state) and (
-            not board.can_hold_state(self._settings.cpu.name)
-            or any(pool.section and not pool.external for pool in offered)
-        )
+        return self.boundary.zeroed_pool is not None
 
-    @cached_property
-    def feedback(self) -> dict[Tensor, Tensor]:
-        inputs = {tensor.name: tensor for tensor in self.original.inputs}
-        outputs = {tensor.name: tensor for tensor in self.original.outputs}
-        feedback: dict[Tensor, Tensor] = {}
-        for output, fed in self._settings.state.items():
-            if output in outputs:
-                if fed not in inputs:
-                    raise InputError(unknown_name("input", fed, inputs))
-                if inputs[fed] in feedback or inputs[fed].count != outputs[output].count:
-                    raise InputError(
-                        f"output {outputs[output].describe()} cannot feed "
-                        f"{inputs[fed].describe()}: an input takes one output of its size"
-                    )
-                feedback[inputs[fed]] = outputs[output]
-        if feedback and set(feedback.values()) == set(self.original.outputs):
-            raise InputError(f"with that --state, {self.path} would have no outputs left")
-        return feedback
+    def graphs(self, techniques: Set[Technique]) -> list[Graph]:
+        """The forms to schedule with some of the techniques that it was prepared for."""
+        graph = self.folded if Technique.FOLDING in techniques else self.unfolded
+        swaps = _runs_by_rows(techniques) and graph is self.folded and graph is not self.swapped
+        return [graph, self.swapped] if swaps else [graph]
 
-    @cached_property
-    def stateful(self) -> Graph:
-        return passes.feed_back(self.original, self.feedback) if self.feedback else self.original
 
-    def _tidy(self, graph: Graph) -> Graph:
-        graph = passes.give_scratch(graph, self._settings.custom_scratch)
-        return passes.separate_outputs(passes.remove_dead_code(graph))
+def prepare(name: str, path: Path, settings: Settings) -> PreparedModel:
+    imported = read_model(path, settings.request)
+    devices, pins, techniques = settings.devices, settings.pins, settings.techniques
+    run = PassManager(name, imported.graph, settings.dump_after)
 
-    @cached_property
-    def _frame(self) -> Tensor | None:
-        """The input to stream: the largest, as a camera's frame is."""
-        if not self._settings.stream_input:
-            return None
-        frame = max(self.stateful.inputs, key=lambda tensor: tensor.size, default=None)
-        if frame is None or not frame.size:
-            raise InputError(f"{self.path} has no input to stream")
-        if frame.name in self._settings.keep_inputs:
-            raise InputError(f"input {frame.name!r} is streamed, so there is no copy of it to keep")
-        return frame
+    # Channels last, and integer arithmetic where the model is quantized.
+    with run.only_if(not imported.canonical, "an ONNX model"), naming_file(path):
+        run.on_each(remove_dead_code)
+        run.on_each(defer_transposes)
+        run.on_each(fuse_arithmetic)
+        run.on_each(fuse_activations)
+        run.on_each(make_signed)
+        run.on_each(make_integer, imported.budget.memory.spend)
+        run.on_each(reshape_before_converting)
+        run.on_main(label_inputs)
+    imported = replace(imported, graph=run.graph, canonical=True)
 
-    @cached_property
-    def _tidied(self) -> Graph:
-        return passes.everywhere(self._tidy, self.stateful)
+    # The model as the firmware calls it.
+    feedback = bind_state(run.graph, settings.state, path)
+    with run.only_if(feedback, "--state"):
+        run.on_main(feed_back, feedback)
+    frame = bind_frame(run.graph, settings, path)
+    inputs, outputs = run.graph.inputs, run.graph.outputs
+    run.on_each(give_scratch, settings.custom_scratch)
+    run.on_each(remove_dead_code)
+    run.on_each(separate_outputs)
+    unassigned = run.graph
 
-    @cached_property
-    def placement(self) -> AssignedGraph:
-        graph = passes.everywhere(recognize_compiled, self._tidied)
-        return assign_devices(graph, self._settings.devices, self._settings.places)
+    # A device for each operator.
+    run.on_each(recognize_compiled)
+    solution = SolvedConstraints(run.graph, devices, settings.places)
+    run.on_main(assign_devices, solution)
+    run.on_each(prepare_for_devices, devices)
+    with run.only_if(frame, "--stream-input"):
+        run.on_main(stream_input)
+    run.on_main(assign_devices, SolvedConstraints(run.graph, devices))  # for what those two added
 
-    @property
-    def _graph(self) -> Graph:
-        return self.routing.graph
+    # Each value to where its readers need it.
+    run.on_each(choose_scopes, devices)
+    run.on_each(insert_scope_copies, devices)
+    run.on_main(insert_device_copies, devices, pins)
+    copies_inserted = count_scope_copies(run.graph)
+    run.on_each(fold_scope_copies, devices, pins.keys())
+    unfolded = run.graph
+    boundary = bind_boundary(unfolded, unassigned, settings)
 
-    @cached_property
-    def routing(self) -> Routing:
-        graph = self.placement.graph
-        for backend in self._settings.backends.values():
-            graph = passes.everywhere(backend.prepare, graph)
-        if self._frame:
-            graph = passes.stream_input(graph, self._frame)
-        return route(graph, self._settings.devices, self._settings.pins)
+    # Fewer tensors to store.
+    with run.only_if(Technique.FOLDING in techniques, "the technique folding"):
+        run.on_each(fuse_activations, boundary.pins.keys())
+        run.on_each(fold_padding, boundary.pins.keys())
+        run.on_each(fold_flattening, boundary.pins.keys())
+    folded = run.graph
 
-    @cached_property
-    def _folded(self) -> Graph:
-        keep = self.boundary.pins.keys()
-        fused = passes.everywhere(lambda graph: passes.fuse_activations(graph, keep), self._graph)
-        folded = passes.everywhere(lambda graph: passes.fold_padding(graph, keep), fused)
-        return passes.everywhere(lambda graph: passes.fold_flattening(graph, keep), folded)
+    # A second form, for the scheduler to choose if it is the better.
+    with run.only_if(_runs_by_rows(techniques), "the techniques views, and overlap or streaming"):
+        run.on_main(swap_height_and_width, devices.host, {*boundary.pins, *boundary.apart})
 
-    @cached_property
-    def streamed(self) -> StreamedInput | None:
-        if self._frame is None:
-            return None
-        reading = self._graph.operators[0]
-        assert isinstance(reading.operation, ReadRows)
-        position = self.stateful.inputs.index(self._frame)
-        return StreamedInput(position, reading.output, reading.output is not self._frame)
+    run.finish()
+    return PreparedModel(
+        name=name,
+        path=path,
+        imported=imported,
+        inputs=inputs,
+        outputs=outputs,
+        feedback=feedback,
+        streamed=_streamed(unfolded, frame, inputs.index(frame)) if frame else None,
+        assignments=solution.assignments(),
+        scope_copies=ScopeCopies(copies_inserted, count_scope_copies(unfolded)),
+        boundary=boundary,
+        unfolded=unfolded,
+        folded=folded,
+        swapped=run.graph,
+    )
 
-    @cached_property
-    def boundary(self) -> Boundary:
-        graph, settings = self._graph, self._settings
-        borrowed = {*graph.inputs, *graph.outputs} if settings.io is Io.CALLER else set()
-        if self.streamed:
-            borrowed.add(graph.inputs[self.streamed.position])
-        pins = {t: settings.pins[t.name] for t in graph.tensors if t.name in settings.pins}
-        used = {t.name for t in self._tidied.tensors}
-        if merged := (used & settings.pins.keys()) - {t.name for t in pins}:
-            raise InputError(
-                f"{min(merged)!r} cannot be pinned: it exists only inside an accelerator's part "
-                "of the model; move an operator that uses it to the CPU with --place"
-            )
-        if settings.io is Io.CALLER and (owned := [t for t in pins if t in borrowed]):
-            raise InputError(
-                f"{owned[0].name!r} cannot be pinned: with --io caller it is the caller's memory"
-            )
-        if not settings.board.can_hold_state(settings.cpu.name):
-            pins = {t: STATE_POOL.name for t in graph.tensors if t.variable} | pins
-        return Boundary(
-            borrowed,
-            {tensor for tensor in graph.inputs if tensor.name in settings.keep_inputs},
-            pins,
-            max((p.alignment for p in settings.board.workspace_pools if not p.reserved), default=1),
-            settings.cpu.name,
-            self.routing.apart,
-            zeroed_pool=STATE_POOL.name if self.needs_state_pool else None,
-            io_pools=settings.board.io_pools,
-        )
+
+def _runs_by_rows(techniques: Set[Technique]) -> bool:
+    """Whether swapping axes can pay: its reshapes must be views, and rows must count."""
+    by_rows = techniques & {Technique.OVERLAP, Technique.STREAMING}
+    return Technique.VIEWS in techniques and bool(by_rows)
+
+
+def _streamed(graph: Graph, frame: Tensor, position: int) -> StreamedInput:
+    reading = graph.operators[0]
+    assert isinstance(reading.operation, ReadRows)
+    return StreamedInput(position, reading.output, interleaved=reading.output is not frame)

@@ -38,9 +38,9 @@ class ScheduledModel:
         return Model(
             self.model.name,
             self.model.path,
-            self.model.original,
-            self.model.stateful.inputs,
-            self.model.stateful.outputs,
+            self.model.imported,
+            self.model.inputs,
+            self.model.outputs,
             self.model.feedback,
             entry,
             self.model.streamed,
@@ -49,8 +49,8 @@ class ScheduledModel:
             self.scheduler.least_peak,
             savings,
             self._settings.request.signature,
-            self.model.placement.assignments,
-            self.model.routing.scope_copies,
+            self.model.assignments,
+            self.model.scope_copies,
             _required_functions(self.model.name, entry),
         )
 

@@ -36,7 +36,7 @@ def unread_results(net):
 
 def lowered(net, cpu="portable"):
     """The graph, with pads folded, and a task for each of its operators."""
-    graph = fold_padding(read_tflite(net.to_bytes(unread_results(net)), Request()))
+    graph = fold_padding(read_tflite(net.to_bytes(unread_results(net)), Request()).graph)
     return graph, tasks_of(graph, cpu)
 
 

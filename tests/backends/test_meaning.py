@@ -30,12 +30,14 @@ COARSER = {
 }
 
 
-def graph_of(case):
+def imported(case):
     return read_tflite(case.to_bytes(), Request())
 
 
 def compiles(case):
-    return all(each.kernel.exists for task in tasks_of(graph_of(case)) for each in task.launches)
+    return all(
+        each.kernel.exists for task in tasks_of(imported(case).graph) for each in task.launches
+    )
 
 
 def computed(cases, folder):
@@ -89,5 +91,5 @@ def test_results_are_the_files_meaning_and_tflms_bits_unless_listed(dtype, sprea
         assert miss(case, result) <= COARSER.get((case.code, dtype), ROUNDING), case
         theirs = from_tflm(case)
         if theirs is not None and not np.array_equal(result, theirs):
-            assert tflm_faults(graph_of(case)), case
+            assert tflm_faults(imported(case)), case
             assert miss(case, theirs) >= 0.5, case

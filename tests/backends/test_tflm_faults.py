@@ -170,8 +170,8 @@ FAULTS = [
 
 
 def listed(bench):
-    graph = read_tflite(bench.to_bytes(unread_results(bench)), Request())
-    return [source.type for source in tflm_faults(graph)]
+    model = read_tflite(bench.to_bytes(unread_results(bench)), Request())
+    return [source.type for source in tflm_faults(model)]
 
 
 @pytest.mark.parametrize("fault", FAULTS)

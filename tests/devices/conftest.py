@@ -1,6 +1,6 @@
 import pytest
 
-from tests.devices.toys import toy_backend_for
+from tests.devices.toys import imported, toy_backend_for
 
 
 @pytest.fixture
@@ -9,7 +9,7 @@ def model(monkeypatch, tmp_path):
     monkeypatch.setattr("snugfit.options.backend_for", toy_backend_for)
 
     def stand_for(graph):
-        monkeypatch.setattr("snugfit.preparation.read_model", lambda *_: graph)
+        monkeypatch.setattr("snugfit.preparation.read_model", lambda *_: imported(graph))
         return tmp_path / "toy.tflite"
 
     return stand_for

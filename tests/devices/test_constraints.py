@@ -5,9 +5,7 @@ from dataclasses import replace
 import pytest
 
 from snugfit.devices import VirtualDevice
-from snugfit.devices.assignment import assign_devices
 from snugfit.devices.patterns import DevicePattern
-from snugfit.devices.routing import route
 from snugfit.errors import InputError
 from snugfit.ir import operations as ops
 from snugfit.ir.tensor import DType
@@ -23,6 +21,7 @@ from tests.devices.toys import (
     function,
     looping,
     outline,
+    prepared,
     toy_devices,
     where,
 )
@@ -33,8 +32,8 @@ SPLIT = toy_devices("cpu dsp", near="cpu", far="dsp")
 def planned(graph, devices=SPLIT, **places):
     """Also confirms that planning again changes nothing."""
     chosen = [DevicePattern(pattern, device) for pattern, device in places.items()]
-    once = route(assign_devices(graph, devices, chosen).graph, devices, {}).graph
-    twice = route(assign_devices(once, devices, chosen).graph, devices, {}).graph
+    once = prepared(graph, devices, chosen).unfolded
+    twice = prepared(once, devices, chosen).unfolded
     assert outline(twice) == outline(once)
     assert all(op.device and not isinstance(op.operation, ops.OnDevice) for op in once.walk())
     return once
@@ -48,8 +47,8 @@ def test_what_stays_open_is_on_the_host():
 
 def test_each_operator_goes_to_the_first_accelerator_that_takes_it():
     graph = function(lambda s, x: s.add("d", s.mul("c", s.mul("b", s.add("a", x)), type="CPU")))
-    placement = assign_devices(graph, toy_devices("cpu dsp npu gpu"))
-    assert where(placement.graph) == {"a": "npu", "b": "gpu", "c": "cpu", "d": "npu"}
+    placement = prepared(graph, toy_devices("cpu dsp npu gpu"))
+    assert where(placement.unfolded) == {"a": "npu", "b": "gpu", "c": "cpu", "d": "npu"}
     reasons = [assignment.reason for assignment in placement.assignments]
     assert reasons == ["", "", "npu: it only adds; gpu: it is the CPU's", ""]
 
@@ -79,12 +78,12 @@ def test_a_hint_spreads_no_further_than_the_device_takes():
 def test_a_hint_for_a_device_that_refuses_is_an_error():
     graph = function(lambda s, x: s.hint("h", s.mul("b", x), NPU))
     with pytest.raises(InputError, match=r"'h'.* puts .*'b'.* on 'npu'.*it only adds"):
-        assign_devices(graph, toy_devices("cpu npu"))
+        prepared(graph, toy_devices("cpu npu"))
 
 
 def test_a_hint_for_an_undeclared_device_is_an_error():
     with pytest.raises(InputError, match="no device with id 'npu'"):
-        assign_devices(function(lambda s, x: s.hint("h", x, NPU)), SPLIT)
+        prepared(function(lambda s, x: s.hint("h", x, NPU)), SPLIT)
 
 
 def test_a_hinted_input_that_is_an_output_still_gets_its_own_producer():
@@ -134,13 +133,13 @@ def test_a_conflict_names_both_annotations_and_the_value():
     first, second = pair(s)
     graph = s.graph(s.hint("one", first, DSP), s.hint("other", second, CPU))
     with pytest.raises(InputError, match=r"'one'.* wants 'second' on .*'dsp'.*'other'.*'cpu'"):
-        assign_devices(graph, SPLIT)
+        prepared(graph, SPLIT)
 
 
 def test_a_place_can_conflict_with_a_copy():
     graph = function(lambda s, x: s.copy("c", s.add("a", x), CPU, DSP))
     with pytest.raises(InputError, match=r"--place 'a' wants 'a' on .*'dsp'.*'c'.*'cpu'"):
-        assign_devices(graph, SPLIT, [DevicePattern("a", DSP)])
+        prepared(graph, SPLIT, [DevicePattern("a", DSP)])
 
 
 def test_two_scopes_for_one_value_conflict():
@@ -148,7 +147,7 @@ def test_two_scopes_for_one_value_conflict():
     value = s.add("value", s.input("x"))
     graph = s.graph(*(s.hint(scope, value, VirtualDevice(scope=scope)) for scope in "ab"))
     with pytest.raises(InputError, match=r"wants 'value' on \(scope 'a'\).*\(scope 'b'\)"):
-        assign_devices(graph, SPLIT)
+        prepared(graph, SPLIT)
 
 
 def test_a_value_demanded_on_two_devices_is_copied():

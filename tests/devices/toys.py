@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 from itertools import count
+from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 
@@ -11,9 +13,13 @@ from snugfit.backends.dma import firmware_copy
 from snugfit.board import Board, Device, Pool
 from snugfit.devices import VirtualDevice
 from snugfit.devices.board_devices import BoardDevices
+from snugfit.frontends.budget import Budget
+from snugfit.frontends.imported import ImportedModel
 from snugfit.ir import operations as ops
 from snugfit.ir.graph import Graph, Operator, Source
 from snugfit.ir.tensor import DType, Tensor
+from snugfit.options import settle
+from snugfit.preparation import prepare
 
 ADD, MUL = ops.Elementwise(ops.Arithmetic.ADD), ops.Elementwise(ops.Arithmetic.MULTIPLY)
 LESS = ops.Elementwise(ops.Arithmetic.LESS)
@@ -78,6 +84,21 @@ def board(devices, **pools):
 def toy_devices(devices, **pools):
     given = board(devices, **pools) if isinstance(devices, str) else devices
     return BoardDevices({d.name: toy_backend_for(d, given) for d in given.devices}, "cpu")
+
+
+def imported(graph):
+    return ImportedModel(graph, Budget(0), canonical=True)
+
+
+def prepared(graph, devices, places=(), pins=None):
+    """Runs the passes, but for those that save RAM."""
+    settings = settle({"board": devices.board, "optimize": "none"})
+    settings = replace(settings, places=tuple(places), pins=pins or {})
+    with (
+        patch("snugfit.options.backend_for", toy_backend_for),
+        patch("snugfit.preparation.read_model", return_value=imported(graph)),
+    ):
+        return prepare("toy", Path("toy.tflite"), settings)
 
 
 class Sketch:

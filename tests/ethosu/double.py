@@ -35,7 +35,7 @@ def tensors_of(part, role):
 def run_with_double(library, original, inputs, folder, *, target="host", fast_memory=0, kept=()):
     """The bytes of all outputs. The library is named `model`; `original` is as before Vela."""
     library.write(folder)
-    graph = read_model(original)
+    graph = read_model(original).graph
     parts = [
         {"inputs": tensors_of(part, "input"), "outputs": tensors_of(part, "output")}
         for part in parts_of(library.plan)

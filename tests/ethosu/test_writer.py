@@ -25,14 +25,14 @@ def same(ones, others):
 @pytest.mark.parametrize("seed", range(4))
 def test_an_excerpt_of_everything_is_the_same_model(seed, tmp_path):
     path = random_network(seed).save(tmp_path / "m.tflite")
-    graph, inputs = read_model(path), random_inputs(path)
+    graph, inputs = read_model(path).graph, random_inputs(path)
     written = excerpt(origins(graph.operators), graph.inputs, graph.outputs)
     assert same(run_tflm(written, inputs), run_tflm(path, inputs))
 
 
 def test_an_excerpt_from_the_middle(corpus):
     path = corpus / "models" / "kws.tflite"
-    middle, inputs = read_model(path).operators[2:5], random_inputs(path)
+    middle, inputs = read_model(path).graph.operators[2:5], random_inputs(path)
     written = excerpt(origins(middle), middle[0].inputs[:1], middle[-1].outputs)
     assert same(run_tflm(written, run_tflm(cut(path, 1), inputs)), run_tflm(cut(path, 4), inputs))
 
@@ -43,7 +43,7 @@ def test_a_reordered_model_keeps_its_tensors_and_takes_a_plan(tmp_path):
     net.add(net.conv(x, 4, name="left"), net.conv(x, 4, name="right"))
     content = net.to_bytes()
     count = tflite.Model.GetRootAs(content).Subgraphs(0).TensorsLength()
-    indices = {t.name: t.index for t in read_model(net.save(tmp_path / "m.tflite")).tensors}
+    indices = {t.name: t.index for t in read_model(net.save(tmp_path / "m.tflite")).graph.tensors}
     for order, offset in (
         ([0, 1, 2], 512),
         ([1, 0, 2], 1024),
@@ -53,7 +53,7 @@ def test_a_reordered_model_keeps_its_tensors_and_takes_a_plan(tmp_path):
         content = reordered(content, order, {OFFLINE_PLAN: plan})
 
     (tmp_path / "new.tflite").write_bytes(content)
-    first, second, _ = read_model(tmp_path / "new.tflite").operators
+    first, second, _ = read_model(tmp_path / "new.tflite").graph.operators
     assert (first.output.name, first.output.arena_offset) == ("right", None)
     assert (second.output.index, second.output.arena_offset) == (indices["left"], 1024)
     inputs = random_inputs(content)

@@ -10,8 +10,8 @@ import snugfit
 from examples.demo.tflite_writer import write_subgraphs
 from snugfit.errors import InputError
 from snugfit.frontends import read_model
+from snugfit.frontends.imported import BoundAxis
 from snugfit.frontends.tflite.schema import NEWEST_VERSIONS, TABLES
-from snugfit.ir.graph import BoundAxis
 from tests.backends import weighted_layers as layers
 from tests.backends.any_schedule import assert_computes, assert_matches_tflm
 from tests.frontends.editing import change, packed, schema, table, unpacked
@@ -268,4 +268,4 @@ def test_an_open_first_axis_keeps_its_recorded_length(open_batch, tmp_path):
 
 def test_the_user_may_give_an_open_first_axis_another_length(open_batch):
     (model,) = snugfit.plan(open_batch, shapes={"x": "5x1"}).models
-    assert (model.outputs[0].shape, model.graph.bound_axes) == ((5, 1), ())
+    assert (model.outputs[0].shape, model.imported.bound_axes) == ((5, 1), ())

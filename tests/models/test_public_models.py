@@ -9,12 +9,12 @@ from pathlib import Path
 import pytest
 
 import snugfit
-from snugfit.frontends import read_model
 from snugfit.ir.tensor import DType
 from snugfit.options import settle
 from snugfit.planner.tflm_arena import tflm_arena
 from snugfit.verification.references import TFLM
 from tests.models.graphs import verified
+from tests.support.reading import read_canonical
 
 GRACE = 256
 EXAMPLE = Path(__file__).parents[2] / "examples" / "custom_operator" / "transpose_bias.c"
@@ -98,9 +98,10 @@ def test_it_verifies_within_tflms_memory(corpus, capfd, name, reference):
     assert name not in PARTLY_BY_TFLM or result.references[1].startswith(reference)
     assert result.runs == 100 or not result.stateful
 
-    graph = read_model(path, settle({"shapes": options.get("shapes", {})}).request)
+    model = read_canonical(path, settle({"shapes": options.get("shapes", {})}).request)
+    graph = model.graph
     # Where TFLite Micro cannot run the model, its planner is imitated.
-    head = measured_head(path, capfd) if reference == TFLM.name else tflm_arena(graph)
+    head = measured_head(path, capfd) if reference == TFLM.name else tflm_arena(model)
     fed = [tensor for tensor in graph.inputs if tensor.name in options.get("state", {}).values()]
     state = sum(tensor.size for tensor in graph.tensors if tensor.variable or tensor in fed)
     assert result.ram <= head + state + GRACE

@@ -8,8 +8,8 @@ import onnxruntime
 from onnx import numpy_helper
 
 import snugfit
-from snugfit.frontends import read_model
 from tests.support.firmware import COMPILERS, STRICT
+from tests.support.reading import read_graph
 
 PRELUDE = """
 #include <stdio.h>
@@ -46,7 +46,7 @@ def saved(model, folder, name="model"):
 
 def kinds(path):
     """The names of the operations that the compiler gets."""
-    return [type(operator.operation).__name__ for operator in read_model(path).walk()]
+    return [type(operator.operation).__name__ for operator in read_graph(path).walk()]
 
 
 def random_inputs(graph, seed=0):

@@ -14,10 +14,10 @@ import snugfit
 from snugfit.backends.cpu import backend as cpu
 from snugfit.board import Device
 from snugfit.errors import InputError
-from snugfit.frontends import read_model
 from snugfit.frontends.onnx import RULES
 from snugfit.ir.buffer import Buffer
 from tests.onnx_frontend.running import agree, run_compiled, saved
+from tests.support.reading import read_graph
 
 MANUAL = Path(__file__).parents[2] / "docs" / "onnx.md"
 
@@ -30,7 +30,7 @@ class Buffers(dict):
 def compiles(path):
     """Far quicker than compiling it."""
     try:
-        graph = read_model(path)
+        graph = read_graph(path)
     except InputError:
         return False
     operators = (operator for operator in graph.walk() if not operator.subgraphs)

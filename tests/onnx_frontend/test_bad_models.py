@@ -10,9 +10,10 @@ import pytest
 import snugfit
 from snugfit import frontends
 from snugfit.errors import InputError, MissingToolError
-from snugfit.frontends import Request, read_model
+from snugfit.frontends import Request
 from tests.onnx_frontend.running import parse, saved
 from tests.onnx_frontend.test_networks import OTHERS, UNTRANSPOSED
+from tests.support.reading import read_graph
 
 ADD = "net (float[4] x) => (float[4] y) { y = Add (x, w) }"
 WEIGHTS = np.arange(4, dtype=np.float32)
@@ -32,7 +33,7 @@ def with_external_data(folder, location, **entries):
 def test_external_data_is_read_from_the_models_folder(tmp_path):
     (tmp_path / "data").mkdir()
     (tmp_path / "data" / "w.bin").write_bytes(bytes(8) + WEIGHTS.tobytes() + bytes(8))
-    (add,) = read_model(with_external_data(tmp_path, "data/w.bin", offset=8, length=16)).operators
+    (add,) = read_graph(with_external_data(tmp_path, "data/w.bin", offset=8, length=16)).operators
     assert add.inputs[1].data.tolist() == WEIGHTS.tolist()
 
 
@@ -43,7 +44,7 @@ def test_external_data_elsewhere_is_refused(location, tmp_path):
     (path.parent / "link").symlink_to(tmp_path / "w.bin")
     (path.parent / "linked").symlink_to(tmp_path)
     with pytest.raises(InputError, match="within the model's folder"):
-        read_model(path)
+        read_graph(path)
 
 
 @pytest.mark.parametrize(
@@ -59,19 +60,19 @@ def test_external_data_elsewhere_is_refused(location, tmp_path):
 def test_unreadable_external_data(location, entries, message, tmp_path):
     (tmp_path / "w.bin").write_bytes(WEIGHTS.tobytes())
     with pytest.raises(InputError, match=message):
-        read_model(with_external_data(tmp_path, location, **entries))
+        read_graph(with_external_data(tmp_path, location, **entries))
 
 
 @pytest.mark.parametrize("name", ["model.ONNX", "model.bin", "model.tflite"])
 def test_the_content_decides_the_format(name, tmp_path):
     path = saved(parse(ADD, w=WEIGHTS), tmp_path).rename(tmp_path / name)
-    assert len(read_model(path).operators) == 1
+    assert len(read_graph(path).operators) == 1
 
 
 def test_the_missing_extra_is_named(tmp_path, monkeypatch):
     monkeypatch.setattr(frontends, "find_spec", lambda name: None)
     with pytest.raises(MissingToolError, match=r"snugfit\[onnx\]"):
-        read_model(saved(parse(ADD, w=WEIGHTS), tmp_path))
+        read_graph(saved(parse(ADD, w=WEIGHTS), tmp_path))
 
 
 def test_every_truncation_is_refused(tmp_path):
@@ -80,7 +81,7 @@ def test_every_truncation_is_refused(tmp_path):
     for length in range(content.ByteSize() + 1):
         path.write_bytes(content.SerializeToString()[:length])
         with pytest.raises(InputError, match=r"empty|export it again"):
-            read_model(path)
+            read_graph(path)
 
 
 @pytest.mark.parametrize(
@@ -103,26 +104,26 @@ def test_malformed_graphs(body, message, tmp_path):
         f"net (float[4] x) => (float[4] y) {{ {body} }}", three=[1.0] * 3, huge=[2**20] * 2
     )
     with pytest.raises(InputError, match=message):
-        read_model(saved(model, tmp_path))
+        read_graph(saved(model, tmp_path))
 
 
 def test_nodes_may_come_in_any_order(tmp_path):
     model = parse("net (float[4] x) => (float[4] y) { y = Exp (a) a = Neg (x) }")
-    assert [x.source.index for x in read_model(saved(model, tmp_path)).operators] == [1, 0]
+    assert [x.source.index for x in read_graph(saved(model, tmp_path)).operators] == [1, 0]
 
 
 def test_open_dimensions(tmp_path):
     path = saved(parse("net (float[n, 3, h] x) => (float[n, 3, h] y) { y = Relu (x) }"), tmp_path)
     with pytest.raises(InputError, match=r"axis 2 \('h'\) of 'x'"):
-        read_model(path)
-    assert read_model(path, Request({"x": (2, 3, 5)})).outputs[0].shape == (2, 3, 5)
+        read_graph(path)
+    assert read_graph(path, Request({"x": (2, 3, 5)})).outputs[0].shape == (2, 3, 5)
 
 
 def test_dimensions_of_one_name_bind_together(tmp_path):
     text = "net (float[n, 3] x, float[2, n, 3] state) => (float[2, n, 3] y) { y = Add (x, state) }"
     path = saved(parse(text), tmp_path)
-    assert read_model(path).inputs[1].shape == (2, 1, 3)
-    assert read_model(path, Request({"x": (4, 3)})).inputs[1].shape == (2, 4, 3)
+    assert read_graph(path).inputs[1].shape == (2, 1, 3)
+    assert read_graph(path, Request({"x": (4, 3)})).inputs[1].shape == (2, 4, 3)
 
 
 def test_unsupported_nodes_are_planned_and_listed(tmp_path):
@@ -133,7 +134,7 @@ def test_unsupported_nodes_are_planned_and_listed(tmp_path):
         k=[50],
     )
     path = saved(model, tmp_path)
-    shapes = [operator.outputs[0].shape for operator in read_model(path).operators]
+    shapes = [operator.outputs[0].shape for operator in read_graph(path).operators]
     assert shapes == [(1, 100), (1, 50), (1, 50), (1, 7)]
     assert snugfit.plan(path).layout.ram >= 400 + 200 + 400
     with pytest.raises(InputError) as refusal:
@@ -153,5 +154,5 @@ def test_mutated_models_give_a_graph_or_a_message(tmp_path):
             mutant[generator.randrange(reach)] = generator.choice([0, 1, 2, 3, 7, 127, 255])
             path.write_bytes(mutant)
             with suppress(InputError):
-                read += bool(read_model(path).outputs)
+                read += bool(read_graph(path).outputs)
     assert read > 100

@@ -8,8 +8,8 @@ from onnx.reference import ReferenceEvaluator
 import snugfit
 from snugfit.errors import InputError
 from snugfit.frontends import Request, read_model
+from snugfit.frontends.imported import BoundAxis
 from snugfit.frontends.onnx import RULES, versions
-from snugfit.ir.graph import BoundAxis
 from tests.onnx_frontend.running import (
     agree,
     parse,
@@ -18,6 +18,7 @@ from tests.onnx_frontend.running import (
     run_reference,
     saved,
 )
+from tests.support.reading import read_graph
 
 CONSTANTS = {
     "w": [[[1.0]]],
@@ -85,12 +86,12 @@ def test_an_unknown_ir_version_or_contrib_opset_is_named(tmp_path):
         snugfit.compile(saved(newer, tmp_path))
     newer.ir_version = 99
     with pytest.raises(InputError, match="IR version 99"):
-        read_model(saved(newer, tmp_path))
+        read_graph(saved(newer, tmp_path))
 
 
 def test_an_operator_that_changed_after_the_newest_known_opset_is_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(versions, "NEWEST_OPSET", 13)
-    assert read_model(saved(model("y = Neg (x)", 14), tmp_path)).operators
+    assert read_graph(saved(model("y = Neg (x)", 14), tmp_path)).operators
     with pytest.raises(InputError, match="Relu with the meaning that it has from opset 14"):
         snugfit.compile(saved(model("y = Relu (x)", 14), tmp_path))
 
@@ -146,7 +147,7 @@ FOLLOWED = {
 
 def test_fields_are_followed(tmp_path):
     paths = {name: saved(each, tmp_path, name) for name, (_, each) in FOLLOWED.items()}
-    cases = {path: random_inputs(read_model(path)) for path in paths.values()}
+    cases = {path: random_inputs(read_graph(path)) for path in paths.values()}
     results = run_compiled(cases, tmp_path, name="all")
     wrong = [
         name
@@ -162,7 +163,7 @@ def test_one_hot_counts_from_the_end_since_opset_11(opset, expected, tmp_path):
     each = model(
         "h = OneHot (index, depth, pair) y = Add (x, h)", opset, "float[1, 3]", **constants
     )
-    (add,) = read_model(saved(each, tmp_path)).operators
+    (add,) = read_graph(saved(each, tmp_path)).operators
     assert add.inputs[1].data.ravel().tolist() == expected
 
 

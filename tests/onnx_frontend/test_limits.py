@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 
 from snugfit.errors import InputError
-from snugfit.frontends import Request, read_model
+from snugfit.frontends import Request
 from snugfit.frontends.onnx import read_onnx
 from tests.onnx_frontend.running import parse, saved
+from tests.support.reading import read_graph
 
 SIDE = 16_000
 CONSTANTS = {
@@ -87,12 +88,12 @@ def test_work_is_refused_before_it_is_done(name, tmp_path, peak_memory):
 
 def test_a_long_window_of_channels_takes_few_operators(tmp_path):
     text = "net (float[1, 1000000, 1] x) => (float[] y) { y = LRN <size = 1000000> (x) }"
-    assert len(read_model(saved(parse(text), tmp_path)).operators) < 200
+    assert len(read_graph(saved(parse(text), tmp_path)).operators) < 200
 
 
 def test_scalings_do_not_merge_into_a_larger_constant(tmp_path):
     text = "net (float[50, 60] x) => (float[] y) { a = Mul (x, r) b = Add (a, r) y = Mul (b, c) }"
-    graph = read_model(saved(parse(text, r=np.full((1, 60), 2.0), c=np.ones((50, 1))), tmp_path))
+    graph = read_graph(saved(parse(text, r=np.full((1, 60), 2.0), c=np.ones((50, 1))), tmp_path))
     assert max(tensor.count for tensor in graph.tensors if tensor.data is not None) == 60
 
 
@@ -100,8 +101,8 @@ def test_the_limits_grow_with_the_file(tmp_path):
     text = "net (float[1] x) => (float[] y) { c = Expand (w, shape) y = Add (c, x) }"
     shape = [20, 2**20]
     with pytest.raises(InputError, match="past the limit"):
-        read_model(saved(parse(text, w=[1.0], shape=shape), tmp_path))
-    graph = read_model(saved(parse(text, w=np.ones(2**20), shape=shape), tmp_path))
+        read_graph(saved(parse(text, w=[1.0], shape=shape), tmp_path))
+    graph = read_graph(saved(parse(text, w=np.ones(2**20), shape=shape), tmp_path))
     assert graph.outputs[0].shape == tuple(shape)
 
 
@@ -113,10 +114,10 @@ def calling(functions):
 
 def test_a_function_that_calls_itself_is_refused(tmp_path):
     with pytest.raises(InputError, match="nesting"):
-        read_model(saved(calling(["y = local.F0 (x)"]), tmp_path))
+        read_graph(saved(calling(["y = local.F0 (x)"]), tmp_path))
 
 
 def test_nested_functions_are_counted_before_any_is_expanded(tmp_path):
     doubling = [f"a = local.F{n} (x) y = local.F{n} (a)" for n in range(1, 15)]
     with pytest.raises(InputError, match="number of nodes"):
-        read_model(saved(calling([*doubling, "y = Add (x, undefined)"]), tmp_path))
+        read_graph(saved(calling([*doubling, "y = Add (x, undefined)"]), tmp_path))

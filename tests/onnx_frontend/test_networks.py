@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 
-from snugfit.frontends import read_model
 from tests.onnx_frontend.running import (
     agree,
     kinds,
@@ -13,6 +12,7 @@ from tests.onnx_frontend.running import (
     run_reference,
     saved,
 )
+from tests.support.reading import read_graph
 
 GENERATOR = np.random.default_rng(0)
 
@@ -313,7 +313,7 @@ def test_networks_agree_with_onnxruntime(seed, tmp_path):
     paths = [
         saved(model, tmp_path, name) for name, model in (UNTRANSPOSED | OTHERS | moves).items()
     ]
-    cases = {path: random_inputs(read_model(path), seed) for path in paths}
+    cases = {path: random_inputs(read_graph(path), seed) for path in paths}
     results = run_compiled(cases, tmp_path, optimize=["ram", "speed"][seed], name="all")
     wrong = [
         path.stem
@@ -356,7 +356,7 @@ def test_a_loop_stays_a_loop_unless_its_shapes_change(tmp_path):
 
 
 def test_sources_and_names(tmp_path):
-    graph = read_model(saved(OTHERS["flattened"], tmp_path))
+    graph = read_graph(saved(OTHERS["flattened"], tmp_path))
     convolution, dense = graph.operators[1], graph.operators[-1]
     assert str(convolution.source) == "operator 0 (Conv 'a')"
     assert str(dense.source) == "operator 2 (Gemm 'g')"

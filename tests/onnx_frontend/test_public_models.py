@@ -3,9 +3,10 @@
 import pytest
 
 import snugfit
-from snugfit.frontends import Request, read_model
+from snugfit.frontends import Request
 from snugfit.ir.operations import Transpose
 from tests.onnx_frontend.running import agree, random_inputs, run_compiled, run_reference
+from tests.support.reading import read_graph
 
 SHAPES = {"silero_vad_16k": {"input": (1, 576)}, "yunet_s_dynamic": {"input": (1, 3, 64, 96)}}
 
@@ -13,14 +14,14 @@ SHAPES = {"silero_vad_16k": {"input": (1, 576)}, "yunet_s_dynamic": {"input": (1
 @pytest.mark.parametrize("name", ["dtln_1", "espdl_tcn", "fastestdet", *SHAPES])
 def test_float_models_agree_with_onnxruntime(name, corpus, tmp_path):
     path, shapes = corpus / "models" / f"{name}.onnx", SHAPES.get(name, {})
-    inputs = random_inputs(read_model(path, Request(shapes)))
+    inputs = random_inputs(read_graph(path, Request(shapes)))
     outputs = run_compiled({path: inputs}, tmp_path, shapes=shapes)[path]
     assert all(map(agree, outputs, run_reference(path, inputs)))
 
 
 @pytest.mark.parametrize("name", ["fastestdet", "light_densenet121", "light_inception_v1"])
 def test_only_inputs_and_outputs_are_transposed(name, corpus):
-    graph = read_model(corpus / "models" / f"{name}.onnx")
+    graph = read_graph(corpus / "models" / f"{name}.onnx")
     transposes = [x for x in graph.operators if isinstance(x.operation, Transpose)]
     assert all(x.inputs[0] in graph.inputs or x.output in graph.outputs for x in transposes)
 

@@ -5,7 +5,6 @@ import pytest
 from onnxruntime import quantization
 from onnxruntime.quantization import QuantFormat, QuantType
 
-from snugfit.frontends import read_model
 from snugfit.ir.tensor import DType, Quantization
 from tests.onnx_frontend.running import (
     agree,
@@ -16,6 +15,7 @@ from tests.onnx_frontend.running import (
     run_reference,
     saved,
 )
+from tests.support.reading import read_graph
 
 GENERATOR = np.random.default_rng(0)
 SHAPES = {"w1": (8, 3, 3, 3), "b1": (8,), "w2": (8, 1, 3, 3), "w3": (5, 16), "b3": (5,)}
@@ -55,7 +55,7 @@ def paths(tmp_path_factory):
         quantization.quantize_static(
             source,
             folder / f"{name}.onnx",
-            Samples(read_model(source)),
+            Samples(read_graph(source)),
             quant_format=form,
             activation_type=activations,
             weight_type=weights,
@@ -66,17 +66,17 @@ def paths(tmp_path_factory):
 
 @pytest.mark.parametrize("name", FORMS)
 def test_everything_between_the_ends_is_int8(name, paths):
-    *inner, last = read_model(paths[name]).operators
+    *inner, last = read_graph(paths[name]).operators
     assert {operator.output.dtype for operator in inner} == {DType.INT8}
     assert last.output.dtype is DType.FLOAT32
     assert kinds(paths[name]).count("Transpose") == 1
 
 
 def test_results_are_within_two_steps_of_onnxruntime(paths, tmp_path):
-    cases = {path: random_inputs(read_model(path)) for path in paths.values()}
+    cases = {path: random_inputs(read_graph(path)) for path in paths.values()}
     for path, (actual,) in run_compiled(cases, tmp_path, name="all").items():
         (expected,) = run_reference(path, cases[path])
-        (step,) = read_model(path).operators[-1].inputs[0].quantization.scales
+        (step,) = read_graph(path).operators[-1].inputs[0].quantization.scales
         assert np.abs(actual - expected).max() < 2.5 * step < np.ptp(expected) / 10, path.stem
 
 
@@ -103,7 +103,7 @@ def exact_model(name, folder):
 
 def test_tables_moves_and_rounding_are_exact(tmp_path):
     paths = [exact_model(name, tmp_path) for name in EXACT]
-    cases = {path: random_inputs(read_model(path)) for path in paths}
+    cases = {path: random_inputs(read_graph(path)) for path in paths}
     for path, outputs in run_compiled(cases, tmp_path, name="all").items():
         assert all(map(agree, outputs, run_reference(path, cases[path]))), path.stem
 
@@ -117,7 +117,7 @@ def test_a_cast_to_the_same_type_costs_nothing(tmp_path):
 
 def test_a_chain_of_functions_is_one_table_between_quantized_ends(tmp_path):
     path = exact_model("chain", tmp_path)
-    graph = read_model(path)
+    graph = read_graph(path)
     assert kinds(path) == ["LookUp"]
     expected = Quantization((float(np.float32(0.03)),), (-3,))
     assert graph.inputs[0].quantization == graph.outputs[0].quantization == expected
@@ -129,7 +129,7 @@ def test_quantized_values_are_resized_as_they_are(factor, tmp_path):
         q = QuantizeLinear (x, t, u) y = Resize <mode = "linear"> (q, "", factors)
     }"""
     path = saved(parse(text, factors=[1.0, 1.0, factor, factor], **SCALES), tmp_path)
-    graph = read_model(path)
+    graph = read_graph(path)
     assert {x.output.dtype for x in graph.operators} == {DType.INT8, DType.UINT8}
     inputs = random_inputs(graph)
     assert agree(

@@ -5,7 +5,7 @@ import pytest
 from snugfit.frontends.request import Request
 from snugfit.frontends.tflite import read_tflite
 from snugfit.ir.operations import Clamp
-from snugfit.passes import fuse_activations
+from snugfit.passes.activations import fuse_activations
 from tests.backends.any_schedule import assert_graph_computes, tasks_of
 from tests.support.reference import random_inputs, run_tflm
 from tests.support.tflite_builder import Network
@@ -18,7 +18,7 @@ def relu(net, x, code="RELU", scale=None):
 
 
 def graph_of(net, outputs=None):
-    return read_tflite(net.to_bytes(outputs), Request())
+    return read_tflite(net.to_bytes(outputs), Request()).graph
 
 
 def types(graph):

@@ -3,10 +3,12 @@
 import numpy as np
 
 import snugfit
-from snugfit.frontends import Request, read_model
+from snugfit.frontends import Request
 from snugfit.frontends.tflite import read_tflite
-from snugfit.passes import feed_back, fold_padding
+from snugfit.passes.padding import fold_padding
+from snugfit.passes.state import feed_back
 from tests.onnx_frontend.running import parse, saved
+from tests.support.reading import read_graph
 from tests.support.tflite_builder import Network
 
 BORDER = [(0, 0), (1, 1), (1, 1), (0, 0)]
@@ -29,7 +31,7 @@ def test_a_result_that_nothing_reads_gets_no_ring(tmp_path):
 def test_a_pad_of_state_is_not_folded_into_a_reader_after_the_assignment():
     net, old, new = replaced_at_once()
     y = net.conv(net.pad(old, BORDER), 2, padding="VALID")
-    graph = read_tflite(net.to_bytes([new, y]), Request())
+    graph = read_tflite(net.to_bytes([new, y]), Request()).graph
     folded = fold_padding(feed_back(graph, {graph.inputs[1]: graph.outputs[0]}))
     readers = [x.source.type for x in folded.operators if any(t.variable for t in x.inputs)]
     assert readers == ["PAD", "STATE"]
@@ -41,7 +43,7 @@ def test_integers_with_a_scale_on_one_side_are_fed_back_as_stored(tmp_path):
         y = DequantizeLinear (both, s, z)
     }"""
     path = saved(parse(text, s=0.03, z=np.int8(-3)), tmp_path)
-    graph = read_model(path)
+    graph = read_graph(path)
     (step,) = (
         x
         for x in feed_back(graph, {graph.inputs[1]: graph.outputs[1]}).operators

@@ -100,6 +100,10 @@ def _model_options(
     ] = None,
     algorithm: Algorithm = "search",
     time_limit: TimeLimit = None,
+    dump_after: Annotated[
+        str | None,
+        _option("PASS", "Print the graph after this pass, or 'read', on standard error."),
+    ] = None,
 ) -> "Options":
     return {
         "name": name,
@@ -120,6 +124,7 @@ def _model_options(
         "without": [part for names in without or () for part in names.split(",")],
         "algorithm": algorithm,
         "time_limit": time_limit,
+        "dump_after": dump_after,
     }
 
 

@@ -1,37 +1,22 @@
 """Gives each operator its device."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from snugfit import passes
 from snugfit.devices.board_devices import BoardDevices
 from snugfit.devices.constraints import SolvedConstraints
-from snugfit.devices.patterns import DevicePattern
 from snugfit.ir.graph import Graph, Operator
 from snugfit.ir.operations import DeviceCopy, OnDevice
-from snugfit.ir.plan import Assignment
 from snugfit.ir.tensor import GLOBAL_SCOPE, Tensor
 from snugfit.ir.virtual_device import VirtualDevice
+from snugfit.passes.boundary import separate_outputs
 
 
-@dataclass(frozen=True)
-class AssignedGraph:
-    graph: Graph  # without hints; only copies between devices still lack a device
-    assignments: tuple[Assignment, ...]
+def assign_devices(graph: Graph, solution: SolvedConstraints) -> Graph:
+    """Removes the hints. Only copies between devices are left without a device.
 
-
-def assign_devices(
-    graph: Graph, devices: BoardDevices, places: Sequence[DevicePattern] = ()
-) -> AssignedGraph:
-    """An operator that has a device keeps it, so placing twice changes nothing."""
-    solution = SolvedConstraints(graph, devices, places)
-    assignments = dict.fromkeys(
-        Assignment(operator.source, solution.device(operator), solution.reason(operator))
-        for operator in graph.walk()
-        if operator.source.index is not None
-        and not isinstance(operator.operation, OnDevice | DeviceCopy)
-    )
-    return AssignedGraph(_Assigner(solution, devices).graph(graph), tuple(assignments))
+    An operator that has a device keeps it, so assigning twice changes nothing.
+    """
+    return _Assigner(solution, solution.devices).graph(graph)
 
 
 @dataclass(frozen=True)
@@ -53,7 +38,7 @@ class _Assigner:
         placed = Graph(graph.inputs, outputs, tuple(operators))
         if outputs == graph.outputs:
             return placed
-        separate = passes.separate_outputs(placed)
+        separate = separate_outputs(placed)
         added = (
             replace(op, device=self.devices.host) for op in separate.operators[len(operators) :]
         )

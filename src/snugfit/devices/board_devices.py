@@ -7,6 +7,7 @@ from functools import cached_property
 from snugfit.backends import Backend
 from snugfit.board import Board
 from snugfit.errors import InputError
+from snugfit.ir.graph import Graph
 from snugfit.ir.virtual_device import VirtualDevice
 
 
@@ -57,3 +58,10 @@ class BoardDevices:
     def reach(self, device: str) -> frozenset[str]:
         """The names of the pools that a device reaches."""
         return frozenset(pool.name for pool in self.board.pools if pool.reached_by(device))
+
+
+def prepare_for_devices(graph: Graph, devices: BoardDevices) -> Graph:
+    """Each backend rewrites the operators that were assigned to its device."""
+    for backend in devices.backends.values():
+        graph = backend.prepare(graph)
+    return graph

@@ -18,6 +18,7 @@ from snugfit.devices.refusals import refusals
 from snugfit.errors import InputError
 from snugfit.ir.graph import Graph, Operator
 from snugfit.ir.operations import DeviceCopy, If, OnDevice, UpdateSlice, While
+from snugfit.ir.plan import Assignment
 from snugfit.ir.tensor import Tensor
 from snugfit.ir.virtual_device import VirtualDevice
 
@@ -31,14 +32,16 @@ class _ScopeOf:
 
 class SolvedConstraints:
     def __init__(
-        self, graph: Graph, devices: BoardDevices, places: Sequence[DevicePattern]
+        self, graph: Graph, devices: BoardDevices, places: Sequence[DevicePattern] = ()
     ) -> None:
-        self._devices = devices
+        self.devices = devices
         self._refusals = refusals(graph, devices)
         self._domains = DeviceDomains()
         operators = list(graph.walk())
         self._results = {t for op in operators for g in op.subgraphs.values() for t in g.outputs}
-        computing = [op for op in operators if not isinstance(op.operation, OnDevice | DeviceCopy)]
+        self._computing = computing = [
+            op for op in operators if not isinstance(op.operation, OnDevice | DeviceCopy)
+        ]
 
         for operator in computing:
             self._declare(operator, last_match(places, operator.source))
@@ -63,25 +66,31 @@ class SolvedConstraints:
 
     def device(self, member: Operator | Tensor) -> str:
         """Where an operator runs or a value is stored. What stays open is on the host."""
-        return self._devices.name(self._domains[member].device)
+        return self.devices.name(self._domains[member].device)
 
     def scope(self, tensor: Tensor) -> str | None:
         """If an annotation settles it."""
         return self._domains[_ScopeOf(tensor)].device.scope
 
-    def reason(self, operator: Operator) -> str:
+    def assignments(self) -> tuple[Assignment, ...]:
+        """Of the file's own operators."""
+        filed = (operator for operator in self._computing if operator.source.index is not None)
+        found = (Assignment(op.source, self.device(op), self._reason(op)) for op in filed)
+        return tuple(dict.fromkeys(found))
+
+    def _reason(self, operator: Operator) -> str:
         """Why an operator runs where it does, unless it is simply on the default device."""
         if cause := self._domains[operator].cause:
             return cause
-        if self.device(operator) in self._devices.accelerators:
+        if self.device(operator) in self.devices.accelerators:
             return ""
         refused = self._refusals[operator]
-        names = (name for name in self._devices.accelerators if name in refused)
+        names = (name for name in self.devices.accelerators if name in refused)
         return "; ".join(f"{name}: {refused[name]}" for name in names)
 
     def _declare(self, operator: Operator, place: DevicePattern | None) -> None:
         """A chosen device is its operator's only taker, which keeps the choice from spreading."""
-        devices, refused = self._devices, self._refusals[operator]
+        devices, refused = self.devices, self._refusals[operator]
         chosen, cause = operator.device, f"the device of {operator.source}"
         if place and not chosen:
             chosen, cause = devices.name(place.device), str(place)
@@ -123,12 +132,12 @@ class SolvedConstraints:
                     self._require(tensor, device, cause)
                 # What an argument's own annotations deny the operator, a copy gives it.
                 for position, device in enumerate(signature.inputs):
-                    wanted = replace(self._devices.canonical(device), scope=None)
+                    wanted = replace(self.devices.canonical(device), scope=None)
                     if wanted.id:
                         self._domains[operator, position] = DeviceDomain(wanted, cause)
 
     def _require(self, tensor: Tensor, device: VirtualDevice, cause: str) -> None:
-        device, value = self._devices.canonical(device), repr(tensor.name)
+        device, value = self.devices.canonical(device), repr(tensor.name)
         self._domains.require(tensor, replace(device, scope=None), cause, value)
         self._domains.require(_ScopeOf(tensor), VirtualDevice(scope=device.scope), cause, value)
 
@@ -140,13 +149,13 @@ class SolvedConstraints:
     def _keep_on_host(self, tensor: Tensor) -> None:
         """Unless the user chose otherwise. What the value is computed from may be anywhere."""
         if not self._domains[tensor].device.id:
-            host = self._devices.virtual[self._devices.host]
+            host = self.devices.virtual[self.devices.host]
             self._domains[tensor] = DeviceDomain(host, "the host needs its result", (host,))
 
     def _refused(self, operator: Operator, device: str, cause: str) -> InputError:
         return InputError(
             f"{cause} puts {operator.source} on {device!r}, which does not take it: "
-            f"{self._refusals[operator][device]}. Place it on {self._devices.host!r}."
+            f"{self._refusals[operator][device]}. Place it on {self.devices.host!r}."
         )
 
 

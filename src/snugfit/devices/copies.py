@@ -14,7 +14,7 @@ from snugfit.ir.tensor import Tensor
 Users = tuple[str, ...]
 
 
-def insert_copies(graph: Graph, devices: BoardDevices, pins: Mapping[str, str]) -> Graph:
+def insert_device_copies(graph: Graph, devices: BoardDevices, pins: Mapping[str, str]) -> Graph:
     """Takes a placed graph. Its inputs and outputs end up within the host's reach."""
     if len(devices.backends) == 1:
         return graph

@@ -12,12 +12,12 @@ anything to other devices, to the firmware and to subgraphs. A backend takes par
 
 After `Backend.prepare`, the pipeline runs:
 
-1. `annotate`: a producer takes the scope that most of its consumers ask for, among those that it
-   can write. It keeps one that `prepare` gave its output, or that its `Signature` names.
-2. `realize`: each unmet request gets a copy, which all who ask for that scope share. Constants
-   are restated in the scope instead.
-3. `devices.copies.insert_copies`, between devices that share no pool.
-4. `fold`: a producer, which may be a copy from another device, writes the copied scope itself.
+1. `choose_scopes`: a producer takes the scope that most of its consumers ask for, among those that
+   it can write. It keeps one that `prepare` gave its output, or that its `Signature` names.
+2. `insert_scope_copies`: each unmet request gets a copy, which all who ask for that scope share.
+   Constants are restated in the scope instead.
+3. `devices.copies.insert_device_copies`, between devices that share no pool.
+4. `fold_scope_copies`: a producer, even a copy from another device, writes the copied scope itself.
 
 Every operator is then lowered by itself, so one kernel with two sets of scopes is two launches.
 `Model.scope_copies` has the counts before and after folding.
@@ -42,7 +42,7 @@ class _Form(NamedTuple):
     owner: str | None = None  # None for the global scope
 
 
-def annotate(graph: Graph, devices: BoardDevices) -> Graph:
+def choose_scopes(graph: Graph, devices: BoardDevices) -> Graph:
     """Graph outputs, which must end up global, count as one more consumer."""
     votes: dict[Tensor, Counter[_Form]] = {tensor: Counter() for tensor in graph.tensors}
     for operator in graph.operators:
@@ -67,7 +67,7 @@ def annotate(graph: Graph, devices: BoardDevices) -> Graph:
     return graph.substituted(scoped)
 
 
-def realize(graph: Graph, devices: BoardDevices) -> Graph:
+def insert_scope_copies(graph: Graph, devices: BoardDevices) -> Graph:
     operators: list[Operator] = []
     restated: dict[tuple[Tensor, _Form], Tensor] = {}
 
@@ -103,12 +103,12 @@ def realize(graph: Graph, devices: BoardDevices) -> Graph:
     return Graph(graph.inputs, outputs, tuple(operators)).substituted(renamed)
 
 
-def fold(graph: Graph, devices: BoardDevices, keep: Set[str] = frozenset()) -> Graph:
+def fold_scope_copies(graph: Graph, devices: BoardDevices, keep: Set[str] = frozenset()) -> Graph:
     """The tensors named in `keep` are needed as they are."""
     operators: dict[Operator, Operator] = {}  # as they stand, by what they were
     writers: dict[Tensor, Operator] = {}  # keys of `operators`
     for operator in graph.operators:
-        source = operator.inputs[0] if changes_scope(operator) else None
+        source = operator.inputs[0] if _changes_scope(operator) else None
         if (
             source in writers
             and source.name not in keep
@@ -124,7 +124,11 @@ def fold(graph: Graph, devices: BoardDevices, keep: Set[str] = frozenset()) -> G
     return replace(graph, operators=tuple(operators.values()))
 
 
-def changes_scope(operator: Operator) -> bool:
+def count_scope_copies(graph: Graph) -> int:
+    return sum(map(_changes_scope, graph.walk()))
+
+
+def _changes_scope(operator: Operator) -> bool:
     """Whether it is a copy within one device."""
     copy = operator.operation
     return (

@@ -7,18 +7,18 @@ from itertools import islice
 from pathlib import Path
 
 from snugfit.errors import InputError, MissingToolError
+from snugfit.frontends.imported import ImportedModel
 from snugfit.frontends.limits import MAX_FILE_SIZE
 from snugfit.frontends.request import Request
 from snugfit.frontends.tflite import read_tflite
 from snugfit.frontends.tflite.rules import RULES as TFLITE_RULES
-from snugfit.ir.graph import Graph
 
-__all__ = ["Request", "model_file", "operator_names", "read_model"]
+__all__ = ["Request", "model_file", "naming_file", "operator_names", "read_model"]
 
 _CHUNK_SIZE = 1 << 20
 
 
-def read_model(path: Path, request: Request | None = None) -> Graph:
+def read_model(path: Path, request: Request | None = None) -> ImportedModel:
     request = request or Request()
     with model_file(path) as content:
         if _is_onnx(path, content) and not request.verbatim:
@@ -36,10 +36,16 @@ def model_file(path: Path) -> Iterator[bytes]:
             content = b"".join(islice(chunks, MAX_FILE_SIZE // _CHUNK_SIZE + 1))
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
-    try:
+    with naming_file(path):
         if len(content) > MAX_FILE_SIZE:
             raise InputError(f"the file is larger than the limit of {MAX_FILE_SIZE:,} bytes")
         yield content
+
+
+@contextmanager
+def naming_file(path: Path) -> Iterator[None]:
+    try:
+        yield
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
 
@@ -61,7 +67,7 @@ def _is_onnx(path: Path, content: bytes) -> bool:
     return content.startswith(b"\x08") or path.suffix.lower() == ".onnx"
 
 
-def _read_onnx(content: bytes, folder: Path, request: Request) -> Graph:
+def _read_onnx(content: bytes, folder: Path, request: Request) -> ImportedModel:
     if not find_spec("onnx"):
         raise MissingToolError("reading ONNX needs the onnx package: pip install 'snugfit[onnx]'")
     from snugfit.frontends.onnx import read_onnx

@@ -6,12 +6,11 @@ from dataclasses import replace
 from snugfit.errors import InputError
 from snugfit.frontends import limits
 from snugfit.frontends.budget import Budget
-from snugfit.frontends.folding import fold, folding_cost
 from snugfit.frontends.limits import check_limit
 from snugfit.ir import operations as op
+from snugfit.ir.folding import fold, folding_cost
 from snugfit.ir.graph import Graph, Operator, Source
 from snugfit.ir.tensor import DType, Tensor
-from snugfit.passes import everywhere, remove_dead_code
 
 
 class NotUnderstoodError(Exception):
@@ -131,8 +130,7 @@ def _calls(operator: Operator) -> int:
 
 
 def _understood(graph: Graph) -> bool:
-    needed = everywhere(remove_dead_code, graph)
-    return not any(isinstance(operator.operation, op.Opaque) for operator in needed.walk())
+    return not any(isinstance(each.operation, op.Opaque) for each in graph.walk(only_live=True))
 
 
 def _with_variables(graphs: Sequence[Graph]) -> tuple[list[Graph], tuple[Tensor, ...]]:

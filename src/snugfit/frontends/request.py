@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from snugfit.errors import InputError
-from snugfit.ir.graph import BoundAxis
+from snugfit.frontends.imported import BoundAxis
 from snugfit.ir.tensor import Shape
 
 # A dimension is a number, or the name of one that the file leaves open.

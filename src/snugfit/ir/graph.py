@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from snugfit.errors import quoted
-from snugfit.ir.operations import Custom, Opaque, Operation
+from snugfit.ir.operations import Custom, Opaque, Operation, ReadRows
 from snugfit.ir.tensor import Tensor
 from snugfit.ir.virtual_device import Signature, VirtualDevice
 
@@ -32,6 +32,9 @@ class Operator:
     source: Source
     device: str | None = None  # by name; None until devices are planned
     signature: Signature | None = None
+    # The frontend's record of the file's operator, from which it can write that out again.
+    # Operators that one source operator became share it.
+    origin: object = field(default=None, repr=False)
 
     @cached_property
     def annotations(self) -> Signature:
@@ -40,10 +43,6 @@ class Operator:
         return self.signature or Signature(
             anywhere * len(self.inputs), anywhere * len(self.outputs)
         )
-
-    # The frontend's record of the file's operator, from which it can write that out again.
-    # Operators that one source operator became share it.
-    origin: object = field(default=None, repr=False)
 
     @property
     def output(self) -> Tensor:
@@ -78,15 +77,6 @@ class Operator:
         return replace(self, operation=replace(self.operation, **graphs)) if graphs else self
 
 
-@dataclass(frozen=True)
-class BoundAxis:
-    """An input's axis that the file leaves open, and the length that it got by default."""
-
-    input: str
-    axis: int
-    length: int
-
-
 @dataclass(frozen=True, eq=False)
 class Graph:
     """Operators stand in an order in which they can run."""
@@ -94,12 +84,6 @@ class Graph:
     inputs: tuple[Tensor, ...]
     outputs: tuple[Tensor, ...]
     operators: tuple[Operator, ...]
-
-    # What the frontend chose in reading the file. Only the graph that it returns has these.
-    bound_axes: tuple[BoundAxis, ...] = ()
-    signature: str | None = None  # None if the file has none for this subgraph
-    other_signatures: tuple[str, ...] = ()
-    as_filed: "Graph | None" = None  # a TFLite file's own operators and tensors, with none folded
 
     @cached_property
     def producers(self) -> dict[Tensor, Operator]:
@@ -123,12 +107,25 @@ class Graph:
         operators = tuple(operator.substituted(new) for operator in self.operators)
         return Graph(swap(self.inputs), swap(self.outputs), operators)
 
-    def walk(self) -> Iterator[Operator]:
+    @cached_property
+    def live_operators(self) -> tuple[Operator, ...]:
+        """Those that have effects, or on which an output or an effect depends."""
+        needed = set(self.outputs)
+        live = []
+        for operator in reversed(self.operators):
+            # The firmware is promised a call for each row, whether or not the frame is used.
+            observed = operator.has_effects or isinstance(operator.operation, ReadRows)
+            if observed or not needed.isdisjoint(operator.outputs):
+                needed.update(operator.inputs)
+                live.append(operator)
+        return tuple(reversed(live))
+
+    def walk(self, *, only_live: bool = False) -> Iterator[Operator]:
         """Every operator, those of subgraphs too."""
-        for operator in self.operators:
+        for operator in self.live_operators if only_live else self.operators:
             yield operator
             for graph in operator.subgraphs.values():
-                yield from graph.walk()
+                yield from graph.walk(only_live=only_live)
 
     @cached_property
     def tensors(self) -> tuple[Tensor, ...]:

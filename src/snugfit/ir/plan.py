@@ -3,12 +3,15 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from snugfit.ir.graph import Graph, Source
 from snugfit.ir.layout import Layout
 from snugfit.ir.program import Entry
 from snugfit.ir.tensor import Tensor
+
+if TYPE_CHECKING:
+    from snugfit.frontends.imported import ImportedModel
 
 
 @dataclass(frozen=True)
@@ -43,7 +46,7 @@ class ScopeCopies:
 class Model:
     name: str  # the prefix of its C symbols
     path: Path
-    graph: Graph  # as read from the file
+    imported: "ImportedModel"  # with its graph made canonical
     inputs: tuple[Tensor, ...]  # the graph's, less those that became state
     outputs: tuple[Tensor, ...]
     feedback: Mapping[Tensor, Tensor]  # for each input that became state, the output that feeds it
@@ -57,6 +60,10 @@ class Model:
     assignments: tuple[Assignment, ...]
     scope_copies: ScopeCopies
     required_functions: tuple[str, ...]  # that its code calls and the firmware must supply
+
+    @property
+    def graph(self) -> Graph:
+        return self.imported.graph
 
     @property
     def peak(self) -> int:

@@ -1,6 +1,7 @@
 """Tensors: typed, statically shaped values."""
 
 import math
+import re
 from dataclasses import dataclass, field
 from enum import Enum
 from typing import Any
@@ -102,3 +103,13 @@ class Tensor:
 
     def describe(self) -> str:
         return f"{quoted(self.name)} ({self.dtype.value} {list(self.shape)})"
+
+
+def constant(name: str, values: Array) -> Tensor:
+    values = np.asarray(values)
+    return Tensor(name, values.shape, DType(values.dtype.name), data=values)
+
+
+def restated(name: str, shape: Shape) -> str:
+    """A name stands for a value in the model's own layout, so any other layout gets a new one."""
+    return f"{re.sub(r':[0-9]+(x[0-9]+)+$', '', name)}:{'x'.join(map(str, shape))}"

@@ -37,8 +37,14 @@ def give_scratch(graph: Graph, sizes: Mapping[str, int]) -> Graph:
     return replace(graph, operators=tuple(operators))
 
 
-def stream_input(graph: Graph, frame: Tensor) -> Graph:
-    """Replace an input by a callback, and read the frame through it before all else."""
+def largest_input(graph: Graph) -> Tensor:
+    """The one to stream, as a camera's frame is."""
+    return max(graph.inputs, key=lambda tensor: tensor.size)
+
+
+def stream_input(graph: Graph) -> Graph:
+    """Replace the largest input by a callback, and read the frame through it before all else."""
+    frame = largest_input(graph)
     reader = Tensor(frame.name, (), DType.UINT8)
     inputs = tuple(reader if tensor is frame else tensor for tensor in graph.inputs)
     graph, frame = _interleave_planes(graph, frame)

@@ -1,4 +1,4 @@
-"""Merges float clamps, and scaling and shifting by constants, into the operators before them."""
+"""Merges the scaling and shifting of floats by constants into the operators before them."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -64,15 +64,10 @@ def _absorb(
 
 def _merged(earlier: Operator, later: Operator) -> Operator | None:
     """One operator that does the work of both."""
-    first, second = earlier.operation, later.operation
-    if not isinstance(first, op.Clamping) or first.clamp != op.Clamp():
-        return None
-    if isinstance(second, op.Unary) and second.function is op.UnaryFunction.IDENTITY:
-        return replace(earlier, operation=replace(first, clamp=second.clamp), outputs=later.outputs)
     affine = _affine(later)
     if affine is None:
         return None
-    if isinstance(first, op.Weighted):
+    if isinstance(earlier.operation, op.Weighted) and earlier.operation.clamp == op.Clamp():
         inputs = _into_weights(earlier, affine)
         return replace(earlier, inputs=inputs, outputs=later.outputs) if inputs else None
     before = _affine(earlier)

@@ -1,4 +1,4 @@
-"""Stands images of one row on end, so that sequences too can run by rows."""
+"""Makes an image of one row an image of one column, so that a sequence too can run by rows."""
 
 from collections.abc import Set
 from dataclasses import replace
@@ -19,10 +19,8 @@ from snugfit.ir.tensor import Shape, Tensor
 from snugfit.passes.dead_code import remove_dead_code
 
 
-def swap_height_and_width(
-    graph: Graph, device: str, keep: Set[Tensor] = frozenset()
-) -> Graph | None:
-    """[1, 1, W, C] and [1, W, 1, C] are the same bytes. None if no convolution is so turned.
+def swap_height_and_width(graph: Graph, device: str, keep: Set[Tensor] = frozenset()) -> Graph:
+    """[1, 1, W, C] and [1, W, 1, C] are the same bytes. The same graph if no convolution gains.
 
     Only the device's operators change, and none that uses a tensor in `keep`.
     """
@@ -30,7 +28,7 @@ def swap_height_and_width(
         isinstance(op.operation, Convolution) and op.device == device and _with_axes_swapped(op)
         for op in graph.operators
     ):
-        return None
+        return graph
     operators: list[Operator] = []
     roots: dict[Tensor, Tensor] = {}  # what each was before any reshape
 

@@ -12,6 +12,7 @@ from snugfit.ir import operations as op
 from snugfit.ir.graph import Graph, Operator, Source
 from snugfit.ir.tensor import Tensor
 from snugfit.passes.arrangement import Arrangement, AxisOrder, StridedLoop, pitches
+from snugfit.passes.dead_code import remove_dead_code
 from snugfit.passes.views import Rearranged, Rearrangements
 
 _POINTWISE = op.Unary | op.Cast | op.Convert | op.Reshape | op.Elementwise | op.Select
@@ -39,7 +40,7 @@ def defer_transposes(graph: Graph) -> Graph:
         source = producer.source if producer else Source("COPY", output.name, None)
         if (stored := views.plain(output, source)) is not output:
             views.operators.append(Operator(op.Reshape(), (stored,), (output,), source))
-    return replace(graph, operators=tuple(views.operators))
+    return remove_dead_code(replace(graph, operators=tuple(views.operators)))
 
 
 def _as_view(views: Rearrangements, operator: Operator) -> bool:

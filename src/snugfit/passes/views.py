@@ -1,11 +1,10 @@
 """Tensors that exist only as a rearrangement of another, until an operator needs them stored."""
 
-import re
 from dataclasses import dataclass, replace
 
 from snugfit.ir.graph import Operator, Source
 from snugfit.ir.operations import Reshape, Transpose
-from snugfit.ir.tensor import Shape, Tensor
+from snugfit.ir.tensor import Shape, Tensor, restated
 from snugfit.passes.arrangement import Arrangement, AxisOrder, StridedLoop, pitches, without_ones
 
 
@@ -89,11 +88,6 @@ class Rearrangements(dict[Tensor, Rearranged]):
         data = values.data
         data = data.transpose(move.permutation) if isinstance(move, Transpose) else data
         return replace(result, data=data.reshape(result.shape))
-
-
-def restated(name: str, shape: Shape) -> str:
-    """A name stands for a value in the model's own layout, so any other layout gets a new one."""
-    return f"{re.sub(r':[0-9]+(x[0-9]+)+$', '', name)}:{'x'.join(map(str, shape))}"
 
 
 def _holder(tensor: Tensor, shape: Shape, plain: bool) -> Tensor:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from snugfit import solver
+from snugfit.frontends.imported import ImportedModel
 from snugfit.ir.graph import Graph
 from snugfit.ir.program import Program
 from snugfit.sizes import align_up
@@ -10,9 +11,9 @@ from snugfit.sizes import align_up
 _ALIGNMENT = 16
 
 
-def tflm_arena(graph: Graph) -> int:
+def tflm_arena(model: ImportedModel) -> int:
     """The head of its arena, less any scratch that its kernels ask for."""
-    graph = graph.as_filed or graph
+    graph = model.as_filed or model.graph
     offline = [t.arena_offset + t.size for t in graph.tensors if t.arena_offset is not None]
     return align_up(max(offline), _ALIGNMENT) if offline else greedy_arena(graph)
 

@@ -65,7 +65,7 @@ def _model(model: Model, layout: Layout) -> Document:
         described = {"name": tensor.name, "size": tensor.size, **_tensor(tensor)}
         return described | {"buffer": layout.program.ids[buffer] if pooled else None}
 
-    graph, entry = model.graph, model.entry
+    entry = model.entry
     return {
         "name": model.name,
         "file": model.path.name,
@@ -74,7 +74,7 @@ def _model(model: Model, layout: Layout) -> Document:
         "io_size": sum(tensor.size for tensor in model.inputs + model.outputs),
         "streamed_input": model.streamed and model.streamed.position,
         "estimated_instructions": model.instructions,
-        "tflm_arena": tflm_arena(graph),
+        "tflm_arena": tflm_arena(model.imported),
         "plain_peak": model.plain_peak,
         "savings": dict(model.savings),
     }

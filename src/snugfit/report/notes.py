@@ -28,19 +28,19 @@ def notes(plan: PlannedModels) -> Iterator[str]:
 
 
 def _choices(model: Model) -> Iterator[str]:
-    graph = model.graph
-    if graph.signature is not None or graph.other_signatures:
-        taken = "the first subgraph" if graph.signature is None else quoted(graph.signature)
-        others = first_few(map(quoted, graph.other_signatures), _MOST_LISTED)
+    file = model.imported
+    if file.signature is not None or file.other_signatures:
+        taken = "the first subgraph" if file.signature is None else quoted(file.signature)
+        others = first_few(map(quoted, file.other_signatures), _MOST_LISTED)
         yield f"Signature: {taken}" + (f"; --signature can choose {others}." if others else ".")
-    if graph.bound_axes:
-        axes = (f"axis {a.axis} of {quoted(a.input)} to {a.length}" for a in graph.bound_axes)
+    if file.bound_axes:
+        axes = (f"axis {a.axis} of {quoted(a.input)} to {a.length}" for a in file.bound_axes)
         yield f"Bound the open {', '.join(axes)}; --shape gives other lengths."
 
 
 def _differences(model: Model) -> Iterator[str]:
     operators = defaultdict(list)
-    for source, fault in tflm_faults(model.graph).items():
+    for source, fault in tflm_faults(model.imported).items():
         operators[fault].append(str(source))
     for fault, sources in operators.items():
         yield (

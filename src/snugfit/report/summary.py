@@ -12,7 +12,7 @@ from snugfit.report.notes import notes
 
 def summary(plan: PlannedModels) -> str:
     layout = plan.layout
-    arena = max(tflm_arena(model.graph) for model in plan.models) + layout.state
+    arena = max(tflm_arena(model.imported) for model in plan.models) + layout.state
     ratio = f"{arena / layout.ram:.2f} times our RAM" if layout.ram else ""
     ratio = "" if layout.device_memory else ratio
     lines = [

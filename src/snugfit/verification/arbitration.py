@@ -147,7 +147,7 @@ class _Panel:
         self.references: list[Reference] = []
         self.refusals: list[str] = []
         self._model, self._inputs, self._ours = model, inputs, ours
-        self._faults = tflm_faults(model.graph)
+        self._faults = tflm_faults(model.imported)
 
     def settle(self, layers: Sequence[_Layer], runtimes: Sequence[Runtime]) -> None:
         kinds = defaultdict(list)

@@ -10,7 +10,7 @@ import numpy as np
 from snugfit.errors import InputError
 from snugfit.ir.plan import Model, PlannedModels
 from snugfit.ir.tensor import Array, Tensor
-from snugfit.passes import is_fed_back_as_stored
+from snugfit.passes.state import is_fed_back_as_stored
 from snugfit.verification.arbitration import Runs, consult, fails_too
 from snugfit.verification.comparison import Reference
 from snugfit.verification.inputs import Given, Inputs, given_frames, make_inputs

@@ -6,15 +6,15 @@ import onnx
 from google.protobuf.message import DecodeError
 
 from snugfit.errors import InputError
+from snugfit.frontends.imported import ImportedModel
 from snugfit.frontends.onnx.importer import Importer
 from snugfit.frontends.onnx.rules import RULES
 from snugfit.frontends.request import Request
-from snugfit.ir.graph import Graph
 
 __all__ = ["RULES", "read_onnx"]
 
 
-def read_onnx(content: bytes, folder: Path, request: Request) -> Graph:
+def read_onnx(content: bytes, folder: Path, request: Request) -> ImportedModel:
     """`folder` holds the model's file, and is where external data may lie."""
     if not content:
         raise InputError("the file is empty")
@@ -26,4 +26,4 @@ def read_onnx(content: bytes, folder: Path, request: Request) -> Graph:
         ) from error
     if not model.HasField("graph"):
         raise InputError("this is not an ONNX model: it holds no graph; copy or export it again")
-    return Importer(model, len(content), folder, RULES).main_graph(request)
+    return Importer(model, len(content), folder, RULES).import_model(request)

@@ -10,18 +10,17 @@ import onnx
 from snugfit.errors import InputError
 from snugfit.frontends.budget import Budget
 from snugfit.frontends.builder import GraphBuilder, NotUnderstoodError
+from snugfit.frontends.imported import BoundAxis, ImportedModel
 from snugfit.frontends.onnx.arguments import Arguments, Rule
 from snugfit.frontends.onnx.expansion import Functions, node_count
 from snugfit.frontends.onnx.inference import unknown_outputs
 from snugfit.frontends.onnx.scope import Node, Scope, domain, names_read, running_order
-from snugfit.frontends.onnx.simplify import label_inputs, simplify
 from snugfit.frontends.onnx.tensors import DTYPES, Foreign, Storage, text, type_name, typed
 from snugfit.frontends.onnx.versions import check_ir_version, check_node, opsets
 from snugfit.frontends.request import OpenShape, Request
-from snugfit.ir.graph import BoundAxis, Graph, Operator, Source
+from snugfit.ir.graph import Operator, Source
 from snugfit.ir.operations import Opaque, Reshape, Transpose
-from snugfit.ir.tensor import Tensor
-from snugfit.passes.views import restated
+from snugfit.ir.tensor import Tensor, restated
 
 _UNNAMED = "?"  # an open dimension
 
@@ -37,7 +36,7 @@ class Importer:
         self._functions = Functions(model)
         self._sizes: dict[str, int] = {}  # of the inputs' named dimensions
 
-    def main_graph(self, request: Request) -> Graph:
+    def import_model(self, request: Request) -> ImportedModel:
         check_ir_version(self._model)
         graph, versions = self._model.graph, opsets(self._model.opset_import, "the model")
         if request.signature is not None:
@@ -58,8 +57,10 @@ class Importer:
             _named(result, text(value.name), scope.builder)
             for result, value in zip(results, graph.output, strict=True)
         ]
-        simplified = simplify(scope.builder, list(inputs.values()), outputs)
-        return replace(label_inputs(simplified), bound_axes=bound_axes)
+        translated = self._builder.graph(list(inputs.values()), outputs)
+        return ImportedModel(
+            translated, self._builder.budget, canonical=False, bound_axes=bound_axes
+        )
 
     def translate(self, graph: onnx.GraphProto, scope: Scope) -> list[Tensor]:
         """Adds the graph's operators, given a scope that holds its inputs. Returns its results."""

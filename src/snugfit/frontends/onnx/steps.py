@@ -9,11 +9,10 @@ import numpy as np
 from snugfit.errors import InputError
 from snugfit.frontends import limits
 from snugfit.frontends.builder import GraphBuilder
-from snugfit.frontends.onnx.tensors import constant
 from snugfit.ir import operations as op
 from snugfit.ir.functions import PREDICATES
 from snugfit.ir.graph import Source
-from snugfit.ir.tensor import Array, DType, Quantization, Shape, Tensor
+from snugfit.ir.tensor import Array, DType, Quantization, Shape, Tensor, constant
 
 Operand = Tensor | float
 

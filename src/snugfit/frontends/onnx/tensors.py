@@ -5,7 +5,6 @@ import stat
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
 
@@ -49,11 +48,6 @@ def typed(name: str, shape: Shape, code: int, data: Array | None = None) -> Tens
     if code in DTYPES:
         return Tensor(name, shape, dtype, data=data)
     return Foreign(name, shape, dtype, data=data, type_name=type_name(code))
-
-
-def constant(name: str, values: Array) -> Tensor:
-    values = np.asarray(values)
-    return Tensor(name, values.shape, DType(values.dtype.name), data=values)
 
 
 def type_of(tensor: Tensor) -> onnx.TypeProto:

@@ -4,17 +4,17 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from snugfit.errors import InputError
+from snugfit.frontends.imported import ImportedModel
 from snugfit.frontends.request import Request
-from snugfit.frontends.tflite.importer import main_graph
+from snugfit.frontends.tflite.importer import import_model
 from snugfit.frontends.tflite.reader import Reader
 from snugfit.frontends.tflite.rules import RULES
 from snugfit.frontends.tflite.tables import DAMAGE
-from snugfit.ir.graph import Graph
 
 
-def read_tflite(content: bytes, request: Request) -> Graph:
+def read_tflite(content: bytes, request: Request) -> ImportedModel:
     with decoding(content) as reader:
-        return main_graph(reader, request, RULES)
+        return import_model(reader, request, RULES)
 
 
 @contextmanager

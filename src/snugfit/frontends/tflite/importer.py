@@ -8,12 +8,13 @@ from snugfit.errors import InputError, quoted, unknown_name
 from snugfit.frontends import limits
 from snugfit.frontends.budget import Budget
 from snugfit.frontends.builder import GraphBuilder, NotUnderstoodError
+from snugfit.frontends.imported import BoundAxis, ImportedModel
 from snugfit.frontends.request import Request
 from snugfit.frontends.tflite.arguments import Arguments
 from snugfit.frontends.tflite.dataflow import running_order
 from snugfit.frontends.tflite.reader import Node, Origin, Reader, Subgraph, listed
 from snugfit.frontends.tflite.unknown_shapes import UnknownShapes, require_room
-from snugfit.ir.graph import BoundAxis, Graph, Operator
+from snugfit.ir.graph import Graph, Operator
 from snugfit.ir.operations import Opaque
 from snugfit.ir.tensor import Tensor
 
@@ -34,18 +35,18 @@ class Resources:
     variables: dict[int, Tensor] = field(default_factory=dict)
 
 
-def main_graph(reader: Reader, request: Request, rules: Rules) -> Graph:
+def import_model(reader: Reader, request: Request, rules: Rules) -> ImportedModel:
     signatures = reader.signatures()
     signature = _signature(signatures, request.signature)
     subgraph = reader.subgraph(0 if signature is None else signatures[signature])
     if not subgraph.outputs:
         raise InputError("the model has no outputs")
     if request.verbatim:
-        graph = _verbatim(subgraph)
+        model = ImportedModel(_verbatim(subgraph), Budget(len(reader.content)), canonical=True)
     else:
-        graph = _translated(reader, subgraph, request, rules)
+        model = _translated(reader, subgraph, request, rules)
     others = tuple(name for name in signatures if name != signature)
-    return replace(graph, signature=signature, other_signatures=others)
+    return replace(model, signature=signature, other_signatures=others)
 
 
 def _signature(signatures: Mapping[str, int], wanted: str | None) -> str | None:
@@ -72,7 +73,9 @@ def _as_filed(subgraph: Subgraph, values: Mapping[Tensor, Tensor]) -> Graph:
     return graph.substituted({t: replace(t, shape=value.shape) for t, value in values.items()})
 
 
-def _translated(reader: Reader, subgraph: Subgraph, request: Request, rules: Rules) -> Graph:
+def _translated(
+    reader: Reader, subgraph: Subgraph, request: Request, rules: Rules
+) -> ImportedModel:
     inputs, bound_axes = _inputs(subgraph, request)
     shapes, builder = UnknownShapes(request, inputs), GraphBuilder(Budget(len(reader.content)))
     values = Importer(reader, rules, shapes).run(subgraph, inputs, builder, main=True)
@@ -85,7 +88,10 @@ def _translated(reader: Reader, subgraph: Subgraph, request: Request, rules: Rul
                 f"output {quoted(output.name)} has {listed(subgraph.foreign[output])}, "
                 "which Snugfit cannot read; export the model without that"
             )
-    return replace(graph, bound_axes=bound_axes, as_filed=_as_filed(subgraph, values))
+    as_filed = _as_filed(subgraph, values)
+    return ImportedModel(
+        graph, builder.budget, canonical=True, bound_axes=bound_axes, as_filed=as_filed
+    )
 
 
 def _inputs(subgraph: Subgraph, request: Request) -> tuple[list[Tensor], tuple[BoundAxis, ...]]:

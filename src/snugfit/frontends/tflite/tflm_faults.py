@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from snugfit.frontends.imported import ImportedModel
 from snugfit.frontends.tflite.reader import Origin
 from snugfit.frontends.tflite.rules import movement
 from snugfit.frontends.tflite.rules.arithmetic.sums import FRACTION_BITS
@@ -17,7 +18,7 @@ from snugfit.frontends.tflite.tflm_overflow import overflows
 from snugfit.ir import approximations
 from snugfit.ir import operations as op
 from snugfit.ir.functions import PREDICATES
-from snugfit.ir.graph import Graph, Operator, Source
+from snugfit.ir.graph import Operator, Source
 from snugfit.ir.rescaling import most_steps, needs_rescaling, scale_of
 from snugfit.ir.tensor import DType, Tensor
 
@@ -62,10 +63,10 @@ class _Use:
         return all(t.dtype is DType.INT8 and scale_of(t) for t in (self.input(0), self.output))
 
 
-def tflm_faults(graph: Graph) -> dict[Source, str]:
-    """For a graph as read from a file: a clause that completes "TFLite Micro ..." for each."""
+def tflm_faults(model: ImportedModel) -> dict[Source, str]:
+    """For each operator concerned, a clause that completes "TFLite Micro ..."."""
     made: defaultdict[Origin, list[Operator]] = defaultdict(list)
-    for operator in graph.walk():
+    for operator in model.graph.walk():
         if isinstance(operator.origin, Origin):
             made[operator.origin].append(operator)
     uses = [
@@ -75,7 +76,7 @@ def tflm_faults(graph: Graph) -> dict[Source, str]:
     left = {source for source, _ in uses}
     uses += (
         (node.source, _Use(node.source.type, node.inputs, node.outputs))
-        for node in (graph.as_filed.operators if graph.as_filed else ())
+        for node in (model.as_filed.operators if model.as_filed else ())
         if node.source not in left
     )
     faults = {}

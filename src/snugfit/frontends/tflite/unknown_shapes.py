@@ -18,7 +18,6 @@ from snugfit.frontends.tflite.tables import DAMAGE
 from snugfit.ir.graph import Graph, Operator
 from snugfit.ir.operations import Opaque
 from snugfit.ir.tensor import Shape, Tensor
-from snugfit.passes import everywhere, remove_dead_code
 
 # The first axis of their results is a count of values, even where their inputs have a batch.
 _COUNTING = (
@@ -116,7 +115,7 @@ class UnknownShapes:
 
     def require_none(self, graph: Graph) -> None:
         """A placeholder is harmless only in an operator that nothing needs."""
-        needed = [*everywhere(remove_dead_code, graph).walk()] if self._wanted else []
+        needed = [*graph.walk(only_live=True)] if self._wanted else []
         if options := self.options_for(t for operator in needed for t in operator.outputs):
             missing = {
                 " with ".join(filter(None, (operator.source.type, operator.operation.reason)))

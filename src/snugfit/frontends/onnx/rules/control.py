@@ -12,7 +12,6 @@ from snugfit.frontends.builder import GraphBuilder, NotUnderstoodError
 from snugfit.frontends.onnx.arguments import Arguments, Rule
 from snugfit.frontends.onnx.inference import resolved
 from snugfit.frontends.onnx.scope import outer_names
-from snugfit.frontends.onnx.simplify import simplify
 from snugfit.frontends.onnx.steps import Steps
 from snugfit.frontends.onnx.tensors import type_of
 from snugfit.ir import operations as op
@@ -56,7 +55,7 @@ def _blank(args: Arguments, like: Tensor) -> Tensor:
 
 def _finished(steps: Steps, inputs: Sequence[Tensor], results: Sequence[Tensor]) -> Graph:
     plain = [steps.relabel(result, None) for result in results]
-    return simplify(steps.builder, inputs, plain)
+    return steps.builder.graph(inputs, plain)
 
 
 def _if(args: Arguments) -> list[Tensor]:

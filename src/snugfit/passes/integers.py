@@ -1,19 +1,19 @@
-"""Turns float operators between dequantizing and quantizing into integer ones.
-
-The float operators stay in the graph, and are dead code wherever nothing else reads them.
-"""
+"""Turns float operators between dequantizing and quantizing into integer ones."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from snugfit.frontends.budget import Budget
-from snugfit.frontends.folding import fold
-from snugfit.frontends.onnx.tensors import constant
 from snugfit.ir import operations as op
-from snugfit.ir.graph import Graph, Operator
-from snugfit.ir.tensor import Array, DType, Quantization, Shape, Tensor
+from snugfit.ir.folding import fold
+from snugfit.ir.graph import Graph, Operator, Source
+from snugfit.ir.tensor import Array, DType, Quantization, Shape, Tensor, constant
+from snugfit.passes.dead_code import remove_dead_code
+
+# Is told a new constant's bytes before it is made, and may refuse by raising an error.
+Spend = Callable[[int, Source], None]
 
 _POINTWISE = op.Unary | op.Elementwise | op.Select
 _RESCALING = (op.Arithmetic.ADD, op.Arithmetic.SUBTRACT, op.Arithmetic.MULTIPLY)
@@ -56,18 +56,20 @@ class _Table:
     values: Array
 
 
-def make_integer(graph: Graph, budget: Budget) -> Graph:
-    rewriter = _Rewriter(graph, budget)
+def make_integer(graph: Graph, spend: Spend) -> Graph:
+    """A float operator stays beside its integer form only if something else reads it."""
+    rewriter = _IntegerRewriter(graph, spend)
     for operator in graph.operators:
         rewriter.add(operator)
-    return replace(graph, operators=tuple(map(_with_real_constants, rewriter.operators)))
+    operators = tuple(map(_with_real_constants, rewriter.operators))
+    return remove_dead_code(replace(graph, operators=operators))
 
 
-class _Rewriter:
-    def __init__(self, graph: Graph, budget: Budget) -> None:
+class _IntegerRewriter:
+    def __init__(self, graph: Graph, spend: Spend) -> None:
         self.operators: list[Operator] = []
         self._graph = graph
-        self._budget = budget
+        self._spend = spend
         self._outputs = set(graph.outputs)
         self._stored: dict[Tensor, Tensor] = {}  # the int8 that a float tensor dequantizes
         self._tables: dict[Tensor, _Table] = {}
@@ -187,7 +189,7 @@ class _Rewriter:
             case op.Pooling() | op.ResizeLinear() if unscaled:
                 return integer
             case op.Pooling(op.Statistic.MEAN):
-                return _mean_as_convolution(integer, operation, self._budget)
+                return _mean_as_convolution(integer, operation, self._spend)
         return None
 
 
@@ -214,7 +216,7 @@ def _with_bias(layer: Operator, bias: Array | None) -> Operator | None:
     return replace(layer, inputs=(values, weights, integers))
 
 
-def _mean_as_convolution(operator: Operator, pool: op.Pooling, budget: Budget) -> Operator | None:
+def _mean_as_convolution(operator: Operator, pool: op.Pooling, spend: Spend) -> Operator | None:
     """A pool keeps its input's scale, and a filter of ones does not. All windows must be full."""
     (image,), output = operator.inputs, operator.output
     margins = ((pool.zeros.top, pool.zeros.bottom), (pool.zeros.left, pool.zeros.right))
@@ -225,7 +227,7 @@ def _mean_as_convolution(operator: Operator, pool: op.Pooling, budget: Budget) -
             return None
     channels = image.shape[3]
     shape: Shape = (channels, pool.vertical.size, pool.horizontal.size, 1)
-    budget.memory.spend(math.prod(shape), operator.source)
+    spend(math.prod(shape), operator.source)
     share = Quantization((1 / (shape[1] * shape[2]),), (0,))
     ones = Tensor(f"{output.name}:ones", shape, DType.INT8, share, np.ones(shape, np.int8))
     convolution = op.Convolution(pool.vertical, pool.horizontal, channels, pool.clamp)

@@ -8,8 +8,8 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from snugfit.frontends.conversions import Pointwise, cast, conversion
 from snugfit.ir import operations as op
+from snugfit.ir.conversions import Pointwise, cast, conversion
 from snugfit.ir.functions import PREDICATES, evaluate
 from snugfit.ir.tensor import Array, DType, Shape, Tensor
 

@@ -1,0 +1,28 @@
+"""What a frontend gives: a graph, and the facts about its file that no graph carries."""
+
+from dataclasses import dataclass
+
+from snugfit.frontends.budget import Budget
+from snugfit.ir.graph import Graph
+
+
+@dataclass(frozen=True)
+class BoundAxis:
+    """An input's axis that the file leaves open, and the length that it got by default."""
+
+    input: str
+    axis: int
+    length: int
+
+
+@dataclass(frozen=True, eq=False)
+class ImportedModel:
+    graph: Graph
+    budget: Budget  # what is left of it; a pass that makes constants pays from here too
+    # Whether it is as the kernels want it: channels last, and with quantized operators that
+    # compute in integers. Otherwise the first passes make it so.
+    canonical: bool
+    bound_axes: tuple[BoundAxis, ...] = ()
+    signature: str | None = None  # None if the file has none for this subgraph
+    other_signatures: tuple[str, ...] = ()
+    as_filed: Graph | None = None  # a TFLite file's own operators and tensors, with none folded
