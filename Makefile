@@ -10,7 +10,7 @@ INSTALL := PIP_CONSTRAINT=constraints.txt PIP_BUILD_CONSTRAINT=constraints.txt \
 C_FAMILY := $(shell find $(wildcard src tests examples benchmarks) -name '*.[ch]' -o -name '*.cc')
 BUILD_INPUTS := pyproject.toml constraints.txt CMakeLists.txt $(filter src/snugfit/solver/core/%,$(C_FAMILY))
 
-.PHONY: demo test test-intel-opencl lint bench snapshot docs
+.PHONY: demo test test-intel-opencl lint bench corpus snapshot compare docs
 
 demo: .venv/core.stamp
 	@$(MAKE) --no-print-directory -C examples/demo PYTHON=../../$(BIN)/python SNUGFIT=../../$(BIN)/snugfit
@@ -44,8 +44,17 @@ lint: .venv/dev.stamp
 bench: .venv/dev.stamp
 	$(BIN)/python -m benchmarks
 
+corpus:
+	$(PYTHON) -m benchmarks.fetch
+
 snapshot: .venv/dev.stamp
 	$(BIN)/python -m benchmarks.snapshot
+
+# BASE and NEW are commits. Without NEW, it is the working tree.
+BASE ?= HEAD
+
+compare: .venv/dev.stamp
+	$(BIN)/python -m benchmarks.compare $(BASE) $(NEW) $(COMPARE_FLAGS)
 
 docs: .venv/dev.stamp
 	$(BIN)/snugfit ops --markdown > docs/operator-table.md

@@ -4,7 +4,7 @@ import argparse
 import sys
 
 from benchmarks import opencl, packing, tables
-from benchmarks.corpus import CPUS, corpus_folder, read_baselines
+from benchmarks.corpus import CPUS, corpus_folder, read_baselines, read_manifest
 from snugfit.errors import SnugfitError
 
 TABLES = {
@@ -25,8 +25,8 @@ def main() -> int:
     arguments = parser.parse_args()
 
     folder = corpus_folder()
-    if not (folder / "baselines.tsv").is_file():
-        parser.error(f"there is no baselines.tsv in {folder}; set SNUGFIT_CORPUS to the corpus")
+    if missing := [each.file for each in read_manifest() if not (folder / each.file).is_file()]:
+        parser.error(f"{folder} lacks {missing[0]}; run `make corpus`, or set SNUGFIT_CORPUS")
     baselines = read_baselines(folder)
     for name in arguments.models:
         if name not in baselines:

@@ -29,7 +29,9 @@ _ON_ACCELERATORS = {
     "separable_int8.tflite": ("corstone-300/ram",),
     "separable_float.tflite": ("adreno/ram",),
     "models/kws.tflite": ("corstone-300/ram",),
+    "models/resnet.tflite": ("corstone-300/ram",),
     "models/vww.tflite": ("corstone-300/ram",),
+    "models/mcunet_vww.tflite": ("corstone-300/ram",),
     "models/resnet_float.tflite": ("adreno/ram",),
     "models/mp_blazeface.tflite": ("adreno/ram",),
 }

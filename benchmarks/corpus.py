@@ -1,4 +1,4 @@
-"""The public models, and what other tools need for them."""
+"""The public files, which the repository does not hold, and what other tools need for them."""
 
 import csv
 import os
@@ -6,34 +6,69 @@ from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
+MANIFEST = ROOT / "benchmarks" / "corpus.tsv"
+BASELINES = ROOT / "benchmarks" / "baselines.tsv"
 CORES = ("cortex-m4", "cortex-m55")
 CPUS = ("portable", *CORES)
 
 
 @dataclass(frozen=True)
+class PublicFile:
+    """A row of the manifest."""
+
+    file: str  # its path in the corpus
+    repository: str  # on GitHub
+    commit: str
+    path: str  # in the repository
+    conversion: str  # see `fetch.CONVERSIONS`
+    sha256: str  # of the file in the corpus, after the conversion
+    licence: str
+
+
+@dataclass(frozen=True)
 class Baseline:
+    """The peers' figures for a model. docs/benchmarks.md says how each was measured."""
+
     name: str
     path: Path
     tflm_head: int
     whole_tensor_bound: int
-    ram_target: int
+    vela_size: int
     cmsis_nn: dict[str, int]  # instructions by core, where they were measured
 
 
 def corpus_folder() -> Path:
-    return (ROOT / os.environ.get("SNUGFIT_CORPUS", "../shared")).resolve()
+    """`SNUGFIT_CORPUS`, by default `../shared`; either is relative to the repository's root."""
+    return (ROOT / Path(os.environ.get("SNUGFIT_CORPUS") or "../shared").expanduser()).resolve()
+
+
+def find_corpus() -> Path | None:
+    return corpus_folder() if corpus_folder().is_dir() else None
+
+
+def read_manifest() -> list[PublicFile]:
+    return [PublicFile(**row) for row in _rows(MANIFEST)]
+
+
+def public_files(subfolder: str) -> list[str]:
+    """What the subfolder must hold. A glob would pass over a missing file."""
+    return [each.file for each in read_manifest() if each.file.startswith(f"{subfolder}/")]
 
 
 def read_baselines(folder: Path) -> dict[str, Baseline]:
-    with (folder / "baselines.tsv").open(encoding="utf-8-sig", newline="") as file:
-        return {
-            row["model"]: Baseline(
-                name=row["model"],
-                path=folder / "models" / f"{row['model']}.tflite",
-                tflm_head=int(row["tflm_head"]),
-                whole_tensor_bound=int(row["whole_tensor_bound"]),
-                ram_target=int(row["ram_target"]),
-                cmsis_nn={core: int(count) for core in CORES if (count := row[f"cmsis_nn_{core}"])},
-            )
-            for row in csv.DictReader(file, delimiter="\t")
-        }
+    return {
+        row["model"]: Baseline(
+            name=row["model"],
+            path=folder / "models" / f"{row['model']}.tflite",
+            tflm_head=int(row["tflm_head"]),
+            whole_tensor_bound=int(row["whole_tensor_bound"]),
+            vela_size=int(row["vela_size"]),
+            cmsis_nn={core: int(count) for core in CORES if (count := row[f"cmsis_nn_{core}"])},
+        )
+        for row in _rows(BASELINES)
+    }
+
+
+def _rows(path: Path) -> list[dict[str, str]]:
+    with path.open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file, delimiter="\t"))

@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from benchmarks.corpus import public_files
 from benchmarks.markdown import Cell, table
 from snugfit.solver import NoPlacementError, Table, check_offsets, pack, read_table
 
@@ -137,7 +138,7 @@ VARIANTS: dict[str, Callable[[Table], tuple[Table, int]]] = {
 
 
 def _paths(corpus: Path) -> list[Path]:
-    return sorted(corpus.glob("traces/*/*.csv"))
+    return sorted(corpus / file for file in public_files("traces"))
 
 
 def _is_challenging(path: Path) -> bool:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import snugfit
 from benchmarks.cases import MODELS, SETTINGS, Model
-from benchmarks.corpus import corpus_folder
+from benchmarks.corpus import find_corpus
 from snugfit.errors import SnugfitError
 
 SNAPSHOT = Path(__file__).with_name("snapshot.txt")
@@ -68,7 +68,7 @@ def update(path: Path, models: list[Model], corpus: Path | None) -> None:
 
 
 def main() -> int:
-    corpus = corpus_folder() if corpus_folder().is_dir() else None
+    corpus = find_corpus()
     try:
         update(SNAPSHOT, MODELS, corpus)
     except SnugfitError as error:

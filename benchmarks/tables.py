@@ -24,14 +24,14 @@ TIMINGS = 3
 
 
 def ram(models: Sequence[Baseline], cpus: Sequence[str]) -> str:
-    header = ["Model", "CPU", "TFLM", "Whole-tensor bound", "`speed`", "`ram`", "Target"]
+    header = ["Model", "CPU", "TFLM", "Whole-tensor bound", "`speed`", "`ram`"]
     header += ["`ram` / TFLM", "`ram`, input streamed"]
     rows = []
     for model in models:
         for cpu in cpus:
             speed, least = (_plan(model.path, cpu, mode).layout.ram for mode in MODES)
             streamed = api.plan(model.path, cpu=cpu, optimize="ram", stream_input=True).layout.ram
-            sizes = [model.tflm_head, model.whole_tensor_bound, speed, least, model.ram_target]
+            sizes = [model.tflm_head, model.whole_tensor_bound, speed, least]
             rows.append([model.name, cpu, *sizes, least / model.tflm_head, streamed])
     return f"## RAM in bytes\n\n{table(header, rows)}"
 

@@ -1,7 +1,8 @@
 """What every test may use.
 
 - Fixture `corpus`: the folder of public models and traces, from `SNUGFIT_CORPUS` (default
-  `../shared` from the repository's root). The test is skipped where it is absent.
+  `../shared` from the repository's root). The test is skipped where it is absent. Never glob in it;
+  `tests/support/corpus.py` finds the files that `make corpus` does not fetch.
 - Fixture `command`: runs the command line in this process, in an empty folder.
 - `@pytest.mark.needs_arm`: skipped without arm-none-eabi-gcc or qemu-system-arm, but failed
   under `CI=true`.
@@ -25,7 +26,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from snugfit.cli import main
-from tests.support.corpus import find_corpus
+from tests.support.corpus import require_corpus
 
 TOOLS = {
     "needs_arm": ("arm-none-eabi-gcc", "qemu-system-arm"),
@@ -64,7 +65,7 @@ def pytest_runtest_setup(item):
 
 @pytest.fixture(scope="session")
 def corpus():
-    return find_corpus() or pytest.skip("no corpus of public models; set SNUGFIT_CORPUS")
+    return require_corpus()
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import snugfit
-from tests.support.corpus import find_corpus
+from tests.support.corpus import corpus_file
 from tests.support.firmware import run_library
 from tests.support.random_networks import random_network
 from tests.support.reference import random_inputs
@@ -79,8 +79,8 @@ def test_an_installed_snugfit_compiles_models_that_run(package_from, tmp_path):
     run(command, "compile", model, "-o", "net", cwd=tmp_path)
     assert run_library(tmp_path / "net", "net", inputs, sizes) == expected
 
-    if corpus := find_corpus():
-        with np.load(corpus / "golden/kws.npz") as golden:
-            features, scores = golden["in0"][0], golden["out0"][0]
-        run(command, "compile", corpus / "models/kws.tflite", "-o", "kws", cwd=tmp_path)
-        assert run_library(tmp_path / "kws", "kws", [features], [scores.nbytes]) == scores.tobytes()
+    # Without the corpus the test ends here, and counts as skipped.
+    with np.load(corpus_file("golden/kws.npz")) as golden:
+        features, scores = golden["in0"][0], golden["out0"][0]
+    run(command, "compile", corpus_file("models/kws.tflite"), "-o", "kws", cwd=tmp_path)
+    assert run_library(tmp_path / "kws", "kws", [features], [scores.nbytes]) == scores.tobytes()

@@ -6,10 +6,11 @@ import numpy as np
 import pytest
 
 import snugfit
+from benchmarks.corpus import public_files
 from snugfit.board import Board, Pool, PoolKind
 from snugfit.errors import InputError
 from tests.support.builds import LEVELS, builds, cpu_of, run_built, seeded_inputs
-from tests.support.corpus import find_corpus
+from tests.support.corpus import EXPORTS, corpus_file
 from tests.support.firmware import COMPILERS, STRICT
 from tests.support.random_networks import random_network
 from tests.support.reference import run_tflm
@@ -120,12 +121,6 @@ def test_a_large_external_pool_is_initialised_from_its_macros(language, tmp_path
     assert image == library.plan.layout.image("flash") + b"\0"
 
 
-def public_models():
-    corpus = find_corpus()
-    paths = [*corpus.glob("models/*"), *corpus.glob("exports/*")] if corpus else []
-    return sorted(path for path in paths if path.suffix in (".tflite", ".onnx"))
-
-
 @pytest.mark.slow
 @pytest.mark.parametrize(
     "machine",
@@ -134,8 +129,9 @@ def public_models():
         *(pytest.param(core, marks=pytest.mark.needs_arm) for core in CORES),
     ],
 )
-@pytest.mark.parametrize("path", public_models(), ids=lambda path: path.name)
-def test_a_public_model_gives_the_same_results_in_every_build(path, machine, tmp_path):
+@pytest.mark.parametrize("file", [*EXPORTS, *public_files("models")])
+def test_a_public_model_gives_the_same_results_in_every_build(file, machine, tmp_path):
+    path = corpus_file(file)
     plain, *others = (build for build in EVERY_BUILD if build.split()[1] == machine)
     try:
         library = snugfit.compile(path, cpu=cpu_of(plain), shapes=SHAPES.get(path.stem, {}))

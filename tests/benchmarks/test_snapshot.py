@@ -58,3 +58,10 @@ def test_the_benchmarks_page_gives_the_recorded_ram():
     for row in rows:
         for goal, column in columns.items():
             assert int(row[column]) == RECORDED[row["Model"]][f"{row['CPU']}/{goal}"].ram
+
+
+def test_the_benchmarks_page_gives_the_recorded_ram_with_an_npu():
+    rows = table_with("Vela", "docs/benchmarks.md")
+    assert rows
+    for row in rows:
+        assert int(row["Snugfit"]) == RECORDED[row["Model"]]["corstone-300/ram"].ram

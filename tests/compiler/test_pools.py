@@ -1,9 +1,9 @@
-import csv
 import json
 
 import pytest
 
 import snugfit
+from benchmarks.corpus import read_baselines
 from snugfit.board import Board, Pool, PoolKind, Speed
 from snugfit.errors import UnsafePlanError
 from snugfit.solver import Slot
@@ -39,10 +39,9 @@ def test_resnet_is_the_same_in_any_split(corpus):
 
 
 def test_the_tflm_figure_is_its_measured_head(corpus):
-    with (corpus / "baselines.tsv").open() as file:
-        for row in csv.DictReader(file, delimiter="\t"):
-            plan = snugfit.plan(corpus / f"models/{row['model']}.tflite", optimize="none")
-            assert json.loads(plan.to_json())["models"][0]["tflm_arena"] == int(row["tflm_head"])
+    for baseline in read_baselines(corpus).values():
+        plan = snugfit.plan(baseline.path, optimize="none")
+        assert json.loads(plan.to_json())["models"][0]["tflm_arena"] == baseline.tflm_head
 
 
 def test_only_what_does_not_fit_spills(large):

@@ -1,12 +1,12 @@
 """Whole models on boards with an NPU."""
 
-import csv
 import json
 from dataclasses import replace
 
 import pytest
 
 import snugfit
+from benchmarks.corpus import read_baselines
 from snugfit.backends.ethosu import vela
 from snugfit.board import Board, Device, Pool
 from snugfit.errors import DoesNotFitError, InputError, MissingToolError
@@ -68,10 +68,8 @@ def copies(plan):
 
 @pytest.mark.parametrize("model", ["kws", "resnet", "vww"])
 def test_needs_no_more_ram_than_vela_alone(corpus, model):
-    with (corpus / "baselines.tsv").open() as file:
-        rows = {row["model"]: row for row in csv.DictReader(file, delimiter="\t")}
     plan = snugfit.compile(corpus / "models" / f"{model}.tflite", **CORSTONE).plan
-    assert plan.ram <= 1.02 * int(rows[model]["vela_size"]) + 64
+    assert plan.ram <= 1.02 * read_baselines(corpus)[model].vela_size + 64
     assert len(parts_of(plan)) == 1
 
 

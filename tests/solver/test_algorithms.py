@@ -26,6 +26,7 @@ from tests.solver.definitions import (
     random_problem,
     sizes_of,
 )
+from tests.support.corpus import corpus_file
 
 every_algorithm = pytest.mark.parametrize("algorithm", ALGORITHMS)
 
@@ -47,7 +48,7 @@ def test_every_constraint_is_honoured(algorithm):
 
 
 def test_tvms_problems_take_no_more_than_in_tvm(corpus):
-    with (corpus / "problems" / "tvm_bytes.tsv").open() as file:
+    with corpus_file("problems/tvm_bytes.tsv").open() as file:
         rows = list(csv.DictReader(file, delimiter="\t"))
     assert {row["file"] for row in rows} == {p.name for p in corpus.glob("problems/*.json")}
     for row, algorithm in itertools.product(rows, ALGORITHMS):

@@ -13,6 +13,7 @@ from benchmarks.corpus import CORES, CPUS, read_baselines
 from snugfit.verification.comparison import Reference
 from snugfit.verification.expectation import Expectation, expect
 from snugfit.verification.judgement import judge
+from tests.support.corpus import corpus_file
 from tests.support.reference import cut, operator_count
 
 COUNTED = ("kws", "resnet", "vww", "ad01", "str_ww")  # These have CMSIS-NN's instruction counts.
@@ -96,7 +97,7 @@ def test_cut_off_at_an_inner_layer(corpus, tmp_path, name, cpu):
 def test_recorded_outputs(corpus, name, cpu):
     plan = snugfit.plan(corpus / "models" / f"{name}.tflite", cpu=cpu)
     graph = plan.models[0].graph
-    with np.load(corpus / "golden" / f"{name}.npz") as golden:
+    with np.load(corpus_file(f"golden/{name}.npz")) as golden:
         inputs = zip(*(golden[f"in{at}"] for at in range(len(graph.inputs))), strict=True)
         outputs = zip(*(golden[f"out{at}"] for at in range(len(graph.outputs))), strict=True)
     indices = [tensor.index for tensor in graph.outputs]
