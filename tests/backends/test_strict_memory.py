@@ -65,8 +65,8 @@ int main(void) {
 """)
 
 MISALIGNED = """
-#include "primitives/dsp.h"
-#include "primitives/helium.h"
+#include "weighted/dsp.h"
+#include "weighted/helium.h"
 
 int main(void) {
   static const uint32_t table[16];

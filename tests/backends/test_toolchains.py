@@ -1,5 +1,6 @@
 """Generated code under the compilers, cores and flags that firmware is built with."""
 
+import re
 import subprocess
 from dataclasses import dataclass, replace
 from functools import cache
@@ -109,6 +110,12 @@ def test_a_streamed_network_is_right_with_clang_on_the_host(network, cpu):
     plan = snugfit.plan(path, cpu=cpu, optimize="ram")
     verification = judge(plan, expected, target=target_of("clang host"))
     assert (verification.failure, verification.mismatch) == (None, None)
+
+
+def test_one_header_chooses_the_instruction_sets():
+    feature = re.compile("__ARM_FEATURE|__ARM_NEON|__thumb|__riscv|__AVX|__XTENSA")
+    choosers = [path.name for path in KERNELS.rglob("*.[ch]") if feature.search(path.read_text())]
+    assert choosers == ["instruction_sets.h"]
 
 
 def test_each_kernel_compiles_alone():

@@ -8,6 +8,11 @@
 
 #include "common/kernel.h"
 
+/* The real number multiplier * 2^(shift - 31). */
+typedef struct {
+  int32_t multiplier, shift;
+} snugfit_scale;
+
 /* a * b / 2^31 to the nearest integer, halves upward. At most one factor may be INT32_MIN. */
 static inline int32_t snugfit_multiply_high(int32_t a, int32_t b) {
   return (int32_t)(((int64_t)a * b + (1 << 30)) >> 31);

@@ -17,12 +17,7 @@ typedef struct {
   int32_t low, high; /* within int32 of `zero` */
 } snugfit_integers;
 
-/* The real number multiplier * 2^(shift - 31). */
-typedef struct {
-  int32_t multiplier, shift;
-} snugfit_factor;
-
-static inline int32_t snugfit_times(int32_t x, snugfit_factor factor) {
+static inline int32_t snugfit_times(int32_t x, snugfit_scale factor) {
   return snugfit_requantize(x, factor.multiplier, factor.shift);
 }
 

@@ -5,8 +5,8 @@
 #include "common/integers.h"
 
 /* For x >= 0, where zero counts as one. The factor's shift is from -12 to 0. */
-static inline snugfit_factor snugfit_inverse_root(int32_t x) {
-  snugfit_factor root = {INT32_MAX, 0};
+static inline snugfit_scale snugfit_inverse_root(int32_t x) {
+  snugfit_scale root = {INT32_MAX, 0};
   if (x <= 1) return root;
   root.shift = -11;
   for (; x >= 1 << 29; x /= 4) --root.shift;

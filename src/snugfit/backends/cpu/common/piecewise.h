@@ -1,6 +1,6 @@
 /* A function of int16 as straight lines between 513 knots, which knot_table() makes. */
-#ifndef SNUGFIT_KNOTS_H
-#define SNUGFIT_KNOTS_H
+#ifndef SNUGFIT_PIECEWISE_H
+#define SNUGFIT_PIECEWISE_H
 
 #include "common/fixed_point.h"
 

@@ -5,10 +5,6 @@
 #include "common/fixed_point.h"
 
 typedef struct {
-  int32_t multiplier, shift;
-} snugfit_scale;
-
-typedef struct {
   int32_t zero_point;
   int32_t low, high; /* before the zero point is added */
 } snugfit_range;

@@ -12,8 +12,8 @@ typedef struct {
   snugfit_integers left_integers, right_integers, to;
   /* Sums, differences and comparisons give their inputs fractional bits and a common scale. */
   int32_t fraction_bits;
-  snugfit_factor left_factor, right_factor;
-  snugfit_factor result_factor;
+  snugfit_scale left_factor, right_factor;
+  snugfit_scale result_factor;
   int32_t left_weight, right_weight; /* if not 0, the scales' ratio, for an exact comparison */
 } snugfit_arithmetic_quantized_params;
 

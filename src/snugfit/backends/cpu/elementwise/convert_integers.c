@@ -8,7 +8,7 @@ typedef struct {
   snugfit_rows input, output;
   snugfit_integers from, to;
   int32_t count; /* elements in a row */
-  snugfit_factor above, below;
+  snugfit_scale above, below;
   int32_t negates_below; /* after rounding */
 } snugfit_convert_integers_params;
 

@@ -9,10 +9,10 @@ typedef struct {
   snugfit_rows left, right, output;
   snugfit_nest nest;
   snugfit_integers left_integers, right_integers, to;
-  snugfit_factor factor; /* so small that the shift of any quotient is to the right */
+  snugfit_scale factor; /* so small that the shift of any quotient is to the right */
 } snugfit_divide_quantized_params;
 
-static inline int32_t snugfit_divide_steps(int32_t x, int32_t y, snugfit_factor factor) {
+static inline int32_t snugfit_divide_steps(int32_t x, int32_t y, snugfit_scale factor) {
   if (x == 0) return 0;
   if (y < 0) x = -x, y = -y;
   /* Both use all their bits; a negative power of two has room for one more. */

@@ -1,10 +1,7 @@
 /* int8 multiplication with broadcasting. The output may be either input. */
 #include "common/fixed_point.h"
 #include "elementwise/broadcast.h"
-
-#ifdef __ARM_FEATURE_MVE
-#include <arm_mve.h>
-#endif
+#include "primitives/primitives.h"
 
 typedef struct {
   snugfit_rows left, right, output;
@@ -21,18 +18,17 @@ static inline void snugfit_multiply_int8_line(const snugfit_multiply_int8_params
   const int32_t multiplier = p->multiplier, shift = p->shift;
   const int32_t low = p->low - zero, high = p->high - zero;
   int32_t count = axis.count;
-#ifdef __ARM_FEATURE_MVE
-  if (shift < 0 && axis.steps[0] == 1 && axis.steps[1] == 1) {
-    const int32x4_t lowest = vdupq_n_s32(low), highest = vdupq_n_s32(high);
-    for (; count >= 4; count -= 4, a += 4, b += 4, to += 4) {
-      int32x4_t z = vsubq_n_s32(vldrbq_s32(a), left_zero);
-      z = vqrdmulhq_n_s32(vmulq_s32(z, vsubq_n_s32(vldrbq_s32(b), right_zero)), multiplier);
-      /* The shift rounds halves upward; one less takes negative ones away from zero. */
-      z = vrshlq_n_s32(vaddq_s32(z, vshrq_n_s32(z, 31)), shift);
-      vstrbq_s32(to, vaddq_n_s32(vminq_s32(vmaxq_s32(z, lowest), highest), zero));
+  const int lanes = SNUGFIT_S32_LANES;
+  if (lanes > 1 && shift < 0 && axis.steps[0] == 1 && axis.steps[1] == 1) {
+    const snugfit_s32v lowest = snugfit_splat_s32(low), highest = snugfit_splat_s32(high);
+    for (; count >= lanes; count -= lanes, a += lanes, b += lanes, to += lanes) {
+      const snugfit_s32v x = snugfit_sub_n_s32(snugfit_widen_s32(a), left_zero);
+      const snugfit_s32v y = snugfit_sub_n_s32(snugfit_widen_s32(b), right_zero);
+      snugfit_s32v z = snugfit_requantize_s32(snugfit_mul_s32(x, y), multiplier, shift);
+      z = snugfit_min_s32(snugfit_max_s32(z, lowest), highest);
+      snugfit_narrow_s32(to, snugfit_add_n_s32(z, zero));
     }
   }
-#endif
   for (int32_t i = 0; i < count; ++i) {
     const int32_t z = (a[i * axis.steps[0]] - left_zero) * (b[i * axis.steps[1]] - right_zero);
     to[i] = (int8_t)(snugfit_clamp(snugfit_requantize(z, multiplier, shift), low, high) + zero);

@@ -9,7 +9,7 @@ typedef struct {
   snugfit_integers from, to;
   int32_t count;         /* elements in a row */
   int32_t fraction_bits; /* of a root, before the factor scales it */
-  snugfit_factor factor;
+  snugfit_scale factor;
 } snugfit_rsqrt_quantized_params;
 
 SNUGFIT_KERNEL int32_t snugfit_rsqrt_quantized(const snugfit_rsqrt_quantized_params *p,
@@ -23,7 +23,7 @@ SNUGFIT_KERNEL int32_t snugfit_rsqrt_quantized(const snugfit_rsqrt_quantized_par
       if (steps < 0) return 1;
       int32_t result = INT32_MAX;
       if (steps > 0) {
-        snugfit_factor root = snugfit_inverse_root(steps);
+        snugfit_scale root = snugfit_inverse_root(steps);
         root.shift += p->fraction_bits;
         result = snugfit_times(snugfit_times(1, root), p->factor);
       }

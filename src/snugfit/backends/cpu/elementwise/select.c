@@ -1,8 +1,8 @@
 /* Copies the right input's elements to the output, with broadcasting: all of them, or only those
  * for which the boolean on the left holds.
  */
+#include "common/move.h"
 #include "elementwise/broadcast.h"
-#include "primitives/move.h"
 
 typedef struct {
   snugfit_rows left, right, output;

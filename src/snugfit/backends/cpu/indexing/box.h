@@ -2,8 +2,8 @@
 #ifndef SNUGFIT_BOX_H
 #define SNUGFIT_BOX_H
 
+#include "common/move.h"
 #include "indexing/coordinates.h"
-#include "primitives/move.h"
 
 typedef struct {
   int32_t block;                     /* bytes that are contiguous in the box and in the whole */

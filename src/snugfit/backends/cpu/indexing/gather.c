@@ -1,6 +1,6 @@
 /* Picks blocks out of each of the input's grids. Returns 1 if an index is out of range. */
+#include "common/move.h"
 #include "indexing/coordinates.h"
-#include "primitives/move.h"
 
 typedef struct {
   snugfit_rows input, output;

@@ -1,8 +1,8 @@
 /* The input with blocks replaced, in order. The output may be the input. Returns 1 if an index is
  * out of range.
  */
+#include "common/move.h"
 #include "indexing/coordinates.h"
-#include "primitives/move.h"
 
 typedef struct {
   int32_t size;  /* bytes in the input */

@@ -1,6 +1,6 @@
 /* A strided copy of blocks of bytes: transposes, slices, and the parts of pads and joins. */
 #include "common/nest.h"
-#include "primitives/move.h"
+#include "primitives/primitives.h"
 
 typedef struct {
   snugfit_rows input, output;

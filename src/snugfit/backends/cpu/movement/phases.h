@@ -2,7 +2,7 @@
 #ifndef SNUGFIT_PHASES_H
 #define SNUGFIT_PHASES_H
 
-#include "primitives/move.h"
+#include "common/move.h"
 
 /* Along one axis, index i of phase k is index i * block + k - before of the image. */
 typedef struct {

@@ -1,5 +1,5 @@
 /* The same bytes in rows of another length. */
-#include "primitives/move.h"
+#include "primitives/primitives.h"
 
 typedef struct {
   snugfit_rows input, output;

@@ -22,7 +22,7 @@ SNUGFIT_KERNEL void snugfit_normalize_bytes(const snugfit_normalize_bytes_params
         const int32_t steps = snugfit_load_steps(p->from, from, i);
         squares += steps * steps;
       }
-      snugfit_factor factor = snugfit_inverse_root(squares);
+      snugfit_scale factor = snugfit_inverse_root(squares);
       factor.shift += 7 - p->early_bits;
       for (int32_t i = 0; i < depth; ++i) {
         const int32_t steps = snugfit_load_steps(p->from, from, i) * (1 << p->early_bits);

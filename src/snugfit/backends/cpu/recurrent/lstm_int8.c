@@ -2,17 +2,4 @@
 #include "recurrent/lstm_integers.h"
 #include "weighted/products_int8.h"
 
-typedef snugfit_integer_lstm snugfit_lstm_int8_params;
-
-SNUGFIT_KERNEL void snugfit_lstm_int8(const snugfit_integer_lstm *p, int32_t first, int32_t end,
-                                      const void *input, const void *direct_weights,
-                                      const void *direct_biases, const void *direct_scales,
-                                      const void *recurrent_weights, const void *recurrent_biases,
-                                      const void *recurrent_scales, void *hidden, void *memory,
-                                      const void *sigmoid, void *output) {
-  const snugfit_weigher direct =
-      snugfit_int8_weigher(&p->direct, direct_weights, direct_biases, direct_scales);
-  const snugfit_weigher recurrent =
-      snugfit_int8_weigher(&p->recurrent, recurrent_weights, recurrent_biases, recurrent_scales);
-  snugfit_lstm_rows(p, &direct, &recurrent, sigmoid, first, end, input, hidden, memory, output);
-}
+SNUGFIT_LSTM_KERNEL(snugfit_lstm_int8, snugfit_int8_layer)

@@ -43,8 +43,8 @@ static inline int32_t snugfit_lstm_unit(const snugfit_integer_lstm *p, const uin
   return snugfit_clamp(shown, p->hidden.low, p->hidden.high) + p->hidden.zero_point;
 }
 
-static inline void snugfit_lstm_rows(const snugfit_integer_lstm *p, const snugfit_weigher *direct,
-                                     const snugfit_weigher *recurrent, const uint16_t *sigmoid,
+static inline void snugfit_lstm_rows(const snugfit_integer_lstm *p, const snugfit_layer *direct,
+                                     const snugfit_layer *recurrent, const uint16_t *sigmoid,
                                      int32_t first, int32_t end, const uint8_t *input,
                                      uint8_t *hidden, int16_t *cells, uint8_t *output) {
   const snugfit_sequence *sequence = &p->sequence;
@@ -65,5 +65,20 @@ static inline void snugfit_lstm_rows(const snugfit_integer_lstm *p, const snugfi
     }
   }
 }
+
+/* Defines the kernel `name`, given the function that makes a layer of its number type. */
+#define SNUGFIT_LSTM_KERNEL(name, make_layer)                                                      \
+  typedef snugfit_integer_lstm name##_params;                                                      \
+  SNUGFIT_KERNEL void name(const name##_params *p, int32_t first, int32_t end, const void *input,  \
+                           const void *direct_weights, const void *direct_biases,                  \
+                           const void *direct_scales, const void *recurrent_weights,               \
+                           const void *recurrent_biases, const void *recurrent_scales,             \
+                           void *hidden, void *memory, const void *sigmoid, void *output) {        \
+    const snugfit_layer direct =                                                                   \
+        make_layer(&p->direct, direct_weights, direct_biases, direct_scales);                      \
+    const snugfit_layer recurrent =                                                                \
+        make_layer(&p->recurrent, recurrent_weights, recurrent_biases, recurrent_scales);          \
+    snugfit_lstm_rows(p, &direct, &recurrent, sigmoid, first, end, input, hidden, memory, output); \
+  }
 
 #endif

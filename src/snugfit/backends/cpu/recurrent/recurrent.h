@@ -20,15 +20,15 @@ static inline int32_t snugfit_vector_at(const snugfit_sequence *sequence, int32_
 
 /* What `depth` values give to `gates` gates of a unit. Channels are [gate][unit], from `channel`.
  */
-static inline void snugfit_weigh_gates(const snugfit_weigher *weigher, const void *values,
+static inline void snugfit_weigh_gates(const snugfit_layer *layer, const void *values,
                                        int32_t depth, int32_t units, int32_t channel, int32_t gates,
                                        void *results) {
   const snugfit_pairing pairing = {depth, 1, 1, gates, 0, units * depth};
   snugfit_weighted_sum sums[SNUGFIT_LANES] = {{0}};
-  weigher->multiply(weigher, &pairing, values, channel * depth, sums);
+  layer->multiply(layer, &pairing, values, channel * depth, sums);
   for (int32_t gate = 0; gate < gates; ++gate) {
-    weigher->finish(weigher, &sums[gate], channel + gate * units,
-                    (uint8_t *)results + gate * weigher->weighting->result_size);
+    layer->finish(layer, &sums[gate], channel + gate * units,
+                  (uint8_t *)results + gate * layer->weighting->result_size);
   }
 }
 

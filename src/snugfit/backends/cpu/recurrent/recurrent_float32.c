@@ -17,8 +17,8 @@ static inline float snugfit_gate_opening(float x) { return 1.0f / (1.0f + expf(-
 
 /* `memory` is an LSTM's cell state, or room for a GRU's hidden state once it is reset. */
 static inline void snugfit_recurrent_float32_step(const snugfit_recurrent_float32_params *p,
-                                                  const snugfit_weigher *direct,
-                                                  const snugfit_weigher *recurrent,
+                                                  const snugfit_layer *direct,
+                                                  const snugfit_layer *recurrent,
                                                   const float *values, const float *hidden,
                                                   float *memory, float *results) {
   const int32_t depth = p->sequence.depth, units = p->sequence.units;
@@ -56,10 +56,10 @@ SNUGFIT_KERNEL void snugfit_recurrent_float32(
     const void *direct_weights, const void *direct_biases, const void *direct_scales,
     const void *recurrent_weights, const void *recurrent_biases, const void *recurrent_scales,
     void *hidden, void *memory, void *output) {
-  const snugfit_weigher direct =
-      snugfit_float32_weigher(&p->direct, direct_weights, direct_biases, direct_scales);
-  const snugfit_weigher recurrent =
-      snugfit_float32_weigher(&p->recurrent, recurrent_weights, recurrent_biases, recurrent_scales);
+  const snugfit_layer direct =
+      snugfit_float32_layer(&p->direct, direct_weights, direct_biases, direct_scales);
+  const snugfit_layer recurrent =
+      snugfit_float32_layer(&p->recurrent, recurrent_weights, recurrent_biases, recurrent_scales);
   const snugfit_sequence *sequence = &p->sequence;
   const int32_t units = sequence->units;
   for (int32_t y = first; y < end; ++y) {

@@ -11,8 +11,8 @@ typedef struct {
   snugfit_weighting feature, time;
 } snugfit_svdf;
 
-static inline void snugfit_svdf_rows(const snugfit_svdf *p, const snugfit_weigher *feature,
-                                     const snugfit_weigher *timing, int32_t first, int32_t end,
+static inline void snugfit_svdf_rows(const snugfit_svdf *p, const snugfit_layer *feature,
+                                     const snugfit_layer *timing, int32_t first, int32_t end,
                                      const uint8_t *input, uint8_t *history, uint8_t *output) {
   const int32_t size = p->feature.result_size, span = p->rank * p->memory;
   for (int32_t y = first; y < end; ++y) {
@@ -26,5 +26,19 @@ static inline void snugfit_svdf_rows(const snugfit_svdf *p, const snugfit_weighe
                            output + snugfit_row(p->output, y), p->time.result_size);
   }
 }
+
+/* Defines the kernel `name`, given the functions that make its two layers. */
+#define SNUGFIT_SVDF_KERNEL(name, make_feature, make_time)                                        \
+  typedef snugfit_svdf name##_params;                                                             \
+  SNUGFIT_KERNEL void name(const name##_params *p, int32_t first, int32_t end, const void *input, \
+                           const void *feature_weights, const void *feature_biases,               \
+                           const void *feature_scales, const void *time_weights,                  \
+                           const void *time_biases, const void *time_scales, void *history,       \
+                           void *output) {                                                        \
+    const snugfit_layer feature =                                                                 \
+        make_feature(&p->feature, feature_weights, feature_biases, feature_scales);               \
+    const snugfit_layer timing = make_time(&p->time, time_weights, time_biases, time_scales);     \
+    snugfit_svdf_rows(p, &feature, &timing, first, end, input, history, output);                  \
+  }
 
 #endif

@@ -2,16 +2,4 @@
 #include "recurrent/svdf.h"
 #include "weighted/products_float32.h"
 
-typedef snugfit_svdf snugfit_svdf_float32_params;
-
-SNUGFIT_KERNEL void snugfit_svdf_float32(const snugfit_svdf *p, int32_t first, int32_t end,
-                                         const void *input, const void *feature_weights,
-                                         const void *feature_biases, const void *feature_scales,
-                                         const void *time_weights, const void *time_biases,
-                                         const void *time_scales, void *history, void *output) {
-  const snugfit_weigher feature =
-      snugfit_float32_weigher(&p->feature, feature_weights, feature_biases, feature_scales);
-  const snugfit_weigher timing =
-      snugfit_float32_weigher(&p->time, time_weights, time_biases, time_scales);
-  snugfit_svdf_rows(p, &feature, &timing, first, end, input, history, output);
-}
+SNUGFIT_SVDF_KERNEL(snugfit_svdf_float32, snugfit_float32_layer, snugfit_float32_layer)

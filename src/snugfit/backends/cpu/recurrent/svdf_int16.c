@@ -3,16 +3,4 @@
 #include "weighted/products_int16.h"
 #include "weighted/products_int8.h"
 
-typedef snugfit_svdf snugfit_svdf_int16_params;
-
-SNUGFIT_KERNEL void snugfit_svdf_int16(const snugfit_svdf *p, int32_t first, int32_t end,
-                                       const void *input, const void *feature_weights,
-                                       const void *feature_biases, const void *feature_scales,
-                                       const void *time_weights, const void *time_biases,
-                                       const void *time_scales, void *history, void *output) {
-  const snugfit_weigher feature =
-      snugfit_int8_weigher(&p->feature, feature_weights, feature_biases, feature_scales);
-  const snugfit_weigher timing =
-      snugfit_int16_weigher(&p->time, time_weights, time_biases, time_scales);
-  snugfit_svdf_rows(p, &feature, &timing, first, end, input, history, output);
-}
+SNUGFIT_SVDF_KERNEL(snugfit_svdf_int16, snugfit_int8_layer, snugfit_int16_layer)

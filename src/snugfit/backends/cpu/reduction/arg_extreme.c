@@ -1,10 +1,10 @@
-/* The index of the first maximum or minimum of each fibre, of integers or float32. */
+/* The index of the first maximum or minimum of each line, of integers or float32. */
 #include "common/plain.h"
 #include "reduction/scan.h"
 
 typedef struct {
   snugfit_rows input, output;
-  snugfit_fibres fibres;
+  snugfit_scan scan;
   snugfit_plain from, to; /* float32 is read as int32 */
   int32_t is_real, minimum;
 } snugfit_arg_extreme_params;
@@ -13,7 +13,7 @@ typedef struct {
 static inline int32_t snugfit_extreme_byte(const snugfit_arg_extreme_params *p,
                                            const uint8_t *from) {
   const int32_t flip = (p->from.is_signed ? 0x80 : 0) ^ (p->minimum ? 0xff : 0);
-  const int32_t length = p->fibres.length, step = p->fibres.step;
+  const int32_t length = p->scan.length, step = p->scan.step;
   int32_t best = -1, index = 0;
   for (int32_t i = 0; i < length; ++i) {
     const int32_t rank = from[i * step] ^ flip;
@@ -25,8 +25,8 @@ static inline int32_t snugfit_extreme_byte(const snugfit_arg_extreme_params *p,
 static inline int32_t snugfit_extreme_word(const snugfit_arg_extreme_params *p, const void *from) {
   int64_t best = 0;
   int32_t index = 0;
-  for (int32_t i = 0; i < p->fibres.length; ++i) {
-    int64_t rank = snugfit_load_plain(p->from, from, i * p->fibres.step);
+  for (int32_t i = 0; i < p->scan.length; ++i) {
+    int64_t rank = snugfit_load_plain(p->from, from, i * p->scan.step);
     if (p->is_real && (rank & INT32_MAX) > 0x7f800000) {
       /* NaN neither beats another value nor is beaten. */
       if (i == 0) break;
@@ -45,8 +45,8 @@ SNUGFIT_KERNEL void snugfit_arg_extreme(const snugfit_arg_extreme_params *p, int
   for (int32_t y = first; y < end; ++y) {
     const uint8_t *row = snugfit_read_row(input, p->input, y);
     void *to = snugfit_write_row(output, p->output, y);
-    for (int32_t number = 0; number < p->fibres.count; ++number) {
-      const uint8_t *from = row + snugfit_fibre_start(p->fibres, number) * p->from.size;
+    for (int32_t number = 0; number < p->scan.count; ++number) {
+      const uint8_t *from = row + snugfit_scan_start(p->scan, number) * p->from.size;
       const int32_t index =
           p->from.size == 1 ? snugfit_extreme_byte(p, from) : snugfit_extreme_word(p, from);
       snugfit_store_plain(p->to, to, number, (uint64_t)index);

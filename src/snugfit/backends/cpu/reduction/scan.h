@@ -1,17 +1,17 @@
-/* A row as `count` fibres: the runs of `length` elements along one of its axes. */
-#ifndef SNUGFIT_FIBRES_H
-#define SNUGFIT_FIBRES_H
+/* A row as `count` lines to scan, of `length` elements along one of its axes. */
+#ifndef SNUGFIT_SCAN_H
+#define SNUGFIT_SCAN_H
 
 #include "common/rows.h"
 
 typedef struct {
   int32_t count, length;
   int32_t step; /* in elements */
-} snugfit_fibres;
+} snugfit_scan;
 
-/* The index of a fibre's first element. */
-static inline int32_t snugfit_fibre_start(snugfit_fibres fibres, int32_t number) {
-  return number / fibres.step * fibres.step * fibres.length + number % fibres.step;
+/* The index of a line's first element. */
+static inline int32_t snugfit_scan_start(snugfit_scan scan, int32_t number) {
+  return number / scan.step * scan.step * scan.length + number % scan.step;
 }
 
 #endif

@@ -52,7 +52,7 @@ def _scan(lowering: Lowering, formula: Formula, axis: int, *, in_place: bool) ->
     height, count = (source.height, row_length(source)) if by_rows else (1, source.count)
     length, step = source.shape[axis], math.prod(source.shape[axis + 1 :])
     parameters = formula.parameters | {
-        "fibres": {"count": count // length, "length": length, "step": step}
+        "scan": {"count": count // length, "length": length, "step": step}
     }
     if not by_rows:
         parameters["input"] = pitched(1, source.size)

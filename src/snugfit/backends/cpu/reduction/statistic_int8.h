@@ -4,11 +4,8 @@
 
 #include "common/fixed_point.h"
 #include "common/nest.h"
+#include "primitives/primitives.h"
 #include "reduction/statistic.h"
-
-#ifdef __ARM_FEATURE_MVE
-#include <arm_mve.h>
-#endif
 
 /* How many totals a kernel keeps on its stack. */
 #define SNUGFIT_STACK_LANES 16
@@ -26,62 +23,57 @@ static inline int32_t snugfit_start_int8(const snugfit_statistic_int8 *statistic
   return zeros > 0 ? statistic->input_zero : INT8_MIN;
 }
 
-static inline int32_t snugfit_larger(int32_t a, int32_t b) { return a > b ? a : b; }
+/* Where there are vectors, pools take their maxima in bytes. The rest are not worth the code. */
+#define SNUGFIT_UNROLLS_MAXIMA (SNUGFIT_S32_LANES == 1)
 
-static inline void snugfit_fold_four_lanes(int32_t kind, int32_t *totals, const int8_t *from,
-                                           int32_t count, int32_t step) {
-#ifdef __ARM_FEATURE_MVE
-  int32x4_t total = vldrwq_s32(totals);
-  if (kind == SNUGFIT_MAXIMUM) {
-    for (int32_t i = 0; i < count; ++i) total = vmaxq_s32(total, vldrbq_s32(from + i * step));
-  } else {
-    for (int32_t i = 0; i < count; ++i) total = vaddq_s32(total, vldrbq_s32(from + i * step));
-  }
-  vstrwq_s32(totals, total);
-#else
-  int32_t a = totals[0], b = totals[1], c = totals[2], d = totals[3];
-  if (kind == SNUGFIT_MAXIMUM) {
-    for (int32_t i = 0; i < count; ++i) {
-      const int8_t *at = from + i * step;
-      a = snugfit_larger(a, at[0]), b = snugfit_larger(b, at[1]);
-      c = snugfit_larger(c, at[2]), d = snugfit_larger(d, at[3]);
-    }
-  } else {
-    for (int32_t i = 0; i < count; ++i) {
-      const int8_t *at = from + i * step;
-      a += at[0], b += at[1], c += at[2], d += at[3];
-    }
-  }
-  totals[0] = a, totals[1] = b, totals[2] = c, totals[3] = d;
-#endif
-}
-
-#ifdef __ARM_FEATURE_MVE
 /* Four vectors a turn, to spend less on the loop. */
-static inline void snugfit_sum_sixteen_lanes(int32_t *totals, const int8_t *from, int32_t count,
-                                             int32_t step) {
-  int32x4_t a = vldrwq_s32(totals), b = vldrwq_s32(totals + 4);
-  int32x4_t c = vldrwq_s32(totals + 8), d = vldrwq_s32(totals + 12);
-  for (int32_t i = 0; i < count; ++i) {
-    const int8_t *at = from + i * step;
-    a = vaddq_s32(a, vldrbq_s32(at)), b = vaddq_s32(b, vldrbq_s32(at + 4));
-    c = vaddq_s32(c, vldrbq_s32(at + 8)), d = vaddq_s32(d, vldrbq_s32(at + 12));
+static inline void snugfit_fold_four_vectors(int32_t kind, int32_t *totals, const int8_t *from,
+                                             int32_t count, int32_t step) {
+  const int n = SNUGFIT_S32_LANES;
+  snugfit_s32v a = snugfit_load_s32(totals), b = snugfit_load_s32(totals + n);
+  snugfit_s32v c = snugfit_load_s32(totals + 2 * n), d = snugfit_load_s32(totals + 3 * n);
+  if (SNUGFIT_UNROLLS_MAXIMA && kind == SNUGFIT_MAXIMUM) {
+    for (int32_t i = 0; i < count; ++i) {
+      const int8_t *at = from + i * step;
+      a = snugfit_max_s32(a, snugfit_widen_s32(at));
+      b = snugfit_max_s32(b, snugfit_widen_s32(at + n));
+      c = snugfit_max_s32(c, snugfit_widen_s32(at + 2 * n));
+      d = snugfit_max_s32(d, snugfit_widen_s32(at + 3 * n));
+    }
+  } else {
+    for (int32_t i = 0; i < count; ++i) {
+      const int8_t *at = from + i * step;
+      a = snugfit_add_s32(a, snugfit_widen_s32(at));
+      b = snugfit_add_s32(b, snugfit_widen_s32(at + n));
+      c = snugfit_add_s32(c, snugfit_widen_s32(at + 2 * n));
+      d = snugfit_add_s32(d, snugfit_widen_s32(at + 3 * n));
+    }
   }
-  vstrwq_s32(totals, a), vstrwq_s32(totals + 4, b);
-  vstrwq_s32(totals + 8, c), vstrwq_s32(totals + 12, d);
+  snugfit_store_s32(totals, a), snugfit_store_s32(totals + n, b);
+  snugfit_store_s32(totals + 2 * n, c), snugfit_store_s32(totals + 3 * n, d);
 }
-#endif
+
+static inline void snugfit_fold_vector(int32_t kind, int32_t *totals, const int8_t *from,
+                                       int32_t count, int32_t step) {
+  snugfit_s32v a = snugfit_load_s32(totals);
+  if (kind == SNUGFIT_MAXIMUM) {
+    for (int32_t i = 0; i < count; ++i) a = snugfit_max_s32(a, snugfit_widen_s32(from + i * step));
+  } else {
+    for (int32_t i = 0; i < count; ++i) a = snugfit_add_s32(a, snugfit_widen_s32(from + i * step));
+  }
+  snugfit_store_s32(totals, a);
+}
 
 /* Folds from[lane + i * step] into totals[lane], for every i below `count`. */
 static inline void snugfit_fold_int8(int32_t kind, int32_t *totals, int32_t lanes,
                                      const int8_t *from, int32_t count, int32_t step) {
-#ifdef __ARM_FEATURE_MVE
-  for (; kind != SNUGFIT_MAXIMUM && lanes >= 16; lanes -= 16, totals += 16, from += 16) {
-    snugfit_sum_sixteen_lanes(totals, from, count, step);
+  const int n = SNUGFIT_S32_LANES;
+  for (; (SNUGFIT_UNROLLS_MAXIMA || kind != SNUGFIT_MAXIMUM) && lanes >= 4 * n;
+       lanes -= 4 * n, totals += 4 * n, from += 4 * n) {
+    snugfit_fold_four_vectors(kind, totals, from, count, step);
   }
-#endif
-  for (; lanes >= 4; lanes -= 4, totals += 4, from += 4) {
-    snugfit_fold_four_lanes(kind, totals, from, count, step);
+  for (; n > 1 && lanes >= n; lanes -= n, totals += n, from += n) {
+    snugfit_fold_vector(kind, totals, from, count, step);
   }
   for (; lanes > 0; --lanes, ++totals, ++from) {
     int32_t total = *totals;

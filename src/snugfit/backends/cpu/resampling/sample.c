@@ -1,7 +1,7 @@
 /* Each output element is the input's at the positions rounded down, and mirrored where they pass an
  * edge: nearest-neighbour resizes and mirror pads.
  */
-#include "primitives/move.h"
+#include "common/move.h"
 #include "resampling/sampling.h"
 
 typedef struct {

@@ -1,5 +1,5 @@
 /* Block x of output row y is block columns[x] of input row rows[y]. */
-#include "primitives/move.h"
+#include "common/move.h"
 
 typedef struct {
   snugfit_rows input, output;

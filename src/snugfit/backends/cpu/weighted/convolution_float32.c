@@ -1,6 +1,6 @@
 /* Any float convolution, four output channels at a time so that they share each input.
  * Weights: [group][block of up to 4 channels][row][column][depth][channel], and 3 spare. */
-#include "primitives/four_floats.h"
+#include "primitives/primitives.h"
 #include "weighted/filter.h"
 
 typedef struct {
@@ -18,7 +18,7 @@ static inline void snugfit_convolution_float32_block(const snugfit_convolution_f
                                                      const float *input, const float *weights,
                                                      int32_t lanes, float sums[4]) {
   const int32_t depth = p->depth;
-  snugfit_four_floats running = snugfit_four_zeros();
+  snugfit_f32x4 running = snugfit_splat_f32x4(0);
   for (int32_t row = rows.first; row < rows.end; ++row) {
     const float *line = input + rows.offset / 4;
     rows.offset = snugfit_next_line(rows);
@@ -27,16 +27,16 @@ static inline void snugfit_convolution_float32_block(const snugfit_convolution_f
       const float *value = line + x * p->groups * depth;
       const float *weight = weights + (row * p->horizontal.size + column) * depth * lanes;
       if (depth & 1) {
-        running = snugfit_add_shared(running, *value++, weight);
+        running = snugfit_add_scaled_f32x4(running, snugfit_load_f32x4(weight), *value++);
         weight += lanes;
       }
       for (int32_t left = depth >> 1; left > 0; --left, value += 2, weight += 2 * lanes) {
-        running = snugfit_add_shared(running, value[0], weight);
-        running = snugfit_add_shared(running, value[1], weight + lanes);
+        running = snugfit_add_scaled_f32x4(running, snugfit_load_f32x4(weight), value[0]);
+        running = snugfit_add_scaled_f32x4(running, snugfit_load_f32x4(weight + lanes), value[1]);
       }
     }
   }
-  snugfit_store_four_floats(sums, running);
+  snugfit_store_f32x4(sums, running);
 }
 
 SNUGFIT_KERNEL void snugfit_convolution_float32(const snugfit_convolution_float32_params *p,

@@ -4,10 +4,10 @@
  * becomes two, its even bytes and its odd bytes, and the pixels alternate. Runs are rounded up to
  * whole words, against weights of zero.
  *
- * `filters` holds, for each pair of twin channels: 2 biases, [word][even, odd inputs] weights, 2
- * scales. Fused twins have their second bias after the weights instead.
+ * `filters` holds, for each channel pair: 2 biases, [word][even, odd inputs] weights, 2 scales. A
+ * fused pair has its second bias after the weights instead.
  */
-#include "primitives/dsp.h"
+#include "weighted/dsp.h"
 #include "weighted/patch.h"
 
 typedef struct {
@@ -83,7 +83,7 @@ typedef uint32_t snugfit_dsp_tile[2][2];
 /* Two inputs of each pixel, against one word of weights. */
 SNUGFIT_INLINED void snugfit_dsp_half_step(int fused, int pixels, uint32_t a, uint32_t b,
                                            uint32_t weights, snugfit_dsp_tile sums) {
-  const uint32_t second = snugfit_second_twin(fused, weights);
+  const uint32_t second = snugfit_second_of_pair(fused, weights);
   sums[0][1] = snugfit_add_products(sums[0][1], a, second);
   if (pixels == 2) sums[1][1] = snugfit_add_products(sums[1][1], b, second);
   const uint32_t first = snugfit_even_bytes(weights);
@@ -123,8 +123,8 @@ SNUGFIT_INLINED void snugfit_dsp_multiply_fused(int pixels,
       snugfit_dsp_step(1, pixels, &values, &filters, sums);
     }
     const uint32_t second_bias = *filters++;
-    sums[0][1] = snugfit_part_twins(sums[0][0], sums[0][1], second_bias);
-    sums[1][1] = snugfit_part_twins(sums[1][0], sums[1][1], second_bias);
+    sums[0][1] = snugfit_unfuse_sum(sums[0][0], sums[0][1], second_bias);
+    sums[1][1] = snugfit_unfuse_sum(sums[1][0], sums[1][1], second_bias);
     snugfit_two_words scale = snugfit_take_two(&filters);
     a[0] = snugfit_dsp_shortcut(sums[0][0], scale, shortcut);
     if (pixels == 2) b[0] = snugfit_dsp_shortcut(sums[1][0], scale, shortcut);

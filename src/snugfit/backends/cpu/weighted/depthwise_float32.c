@@ -1,6 +1,6 @@
 /* A depthwise float convolution, four channels at a time. The last block ends with the
  * last channel, so it may repeat some of the block before. Weights: [row][column][channel]. */
-#include "primitives/four_floats.h"
+#include "primitives/primitives.h"
 #include "weighted/filter.h"
 
 typedef struct {
@@ -16,17 +16,18 @@ static inline void snugfit_depthwise_float32_block(const snugfit_depthwise_float
                                                    const float *input, const float *weights,
                                                    float sums[4]) {
   const int32_t channels = p->channels;
-  snugfit_four_floats running = snugfit_four_zeros();
+  snugfit_f32x4 running = snugfit_splat_f32x4(0);
   for (int32_t row = rows.first; row < rows.end; ++row) {
     const float *line = input + rows.offset / 4;
     rows.offset = snugfit_next_line(rows);
     for (int32_t column = columns.first; column < columns.end; ++column) {
       const float *value = line + (columns.origin + column * p->horizontal.dilation) * channels;
       const float *weight = weights + (row * p->horizontal.size + column) * channels;
-      running = snugfit_add_own(running, value, weight);
+      running =
+          snugfit_add_product_f32x4(running, snugfit_load_f32x4(value), snugfit_load_f32x4(weight));
     }
   }
-  snugfit_store_four_floats(sums, running);
+  snugfit_store_f32x4(sums, running);
 }
 
 SNUGFIT_KERNEL void snugfit_depthwise_float32(const snugfit_depthwise_float32_params *p,

@@ -5,7 +5,7 @@
  * odd filter begins with one tap, as channels 0, 2, 1, 3. A pair of taps is [channel][tap]. The
  * last block ends with the last channel, so it may repeat some of the block before.
  */
-#include "primitives/dsp.h"
+#include "weighted/dsp.h"
 #include "weighted/tap_table.h"
 
 typedef struct {

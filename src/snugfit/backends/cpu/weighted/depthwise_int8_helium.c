@@ -4,7 +4,7 @@
  * snugfit_scales of the even ones and of the odd ones. The last block ends with the last
  * channel, so it may repeat some of the block before.
  */
-#include "primitives/helium.h"
+#include "weighted/helium.h"
 #include "weighted/tap_table.h"
 
 typedef struct {

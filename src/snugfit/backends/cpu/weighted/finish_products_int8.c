@@ -10,10 +10,10 @@ SNUGFIT_KERNEL void snugfit_finish_products_int8(const snugfit_finish_products_i
                                                  int32_t first, int32_t end, const void *sums,
                                                  const void *biases, const void *scales,
                                                  void *output) {
-  const snugfit_weigher weigher = {&p->weighting, NULL, biases, scales, NULL, NULL};
+  const snugfit_layer layer = {&p->weighting, NULL, biases, scales, NULL, NULL};
   (void)first, (void)end;
   for (int32_t unit = 0; unit < p->units; ++unit) {
-    snugfit_int8_result(&weigher, (const snugfit_weighted_sum *)sums + unit, unit,
+    snugfit_int8_result(&layer, (const snugfit_weighted_sum *)sums + unit, unit,
                         (uint8_t *)output + unit * p->weighting.result_size);
   }
 }

@@ -43,7 +43,7 @@ static inline snugfit_contacts snugfit_contacts_of(const snugfit_spread_axis *ax
 /* All channels of one output pixel. A block's lanes stay within one group, unless each group has
  * a single filter. */
 static inline void snugfit_convolve_pixel(const snugfit_general_convolution *p,
-                                          const snugfit_weigher *weigher, snugfit_contacts rows,
+                                          const snugfit_layer *layer, snugfit_contacts rows,
                                           snugfit_contacts columns, const uint8_t *input,
                                           uint8_t *results) {
   const int32_t channels = p->groups * p->filters, depth = p->depth;
@@ -64,28 +64,37 @@ static inline void snugfit_convolve_pixel(const snugfit_general_convolution *p,
         const int32_t tap =
             filter_row * p->horizontal.filter.size + columns.tap + run * p->horizontal.tap_step;
         const int32_t value = (x * p->groups + channel / p->filters) * depth;
-        weigher->multiply(weigher, &pairing, line + value * p->weighting.value_size, tap * depth,
-                          sums);
+        layer->multiply(layer, &pairing, line + value * p->weighting.value_size, tap * depth, sums);
       }
     }
     for (int32_t lane = 0; lane < pairing.lanes; ++lane, ++channel) {
-      weigher->finish(weigher, &sums[lane], channel, results + channel * p->weighting.result_size);
+      layer->finish(layer, &sums[lane], channel, results + channel * p->weighting.result_size);
     }
   }
 }
 
 static inline void snugfit_convolve_rows(const snugfit_general_convolution *p,
-                                         const snugfit_weigher *weigher, int32_t first, int32_t end,
+                                         const snugfit_layer *layer, int32_t first, int32_t end,
                                          const uint8_t *input, uint8_t *output) {
   for (int32_t y = first; y < end; ++y) {
     const snugfit_contacts rows = snugfit_contacts_of(&p->vertical, y);
     uint8_t *results = output + snugfit_row(p->output, y);
     for (int32_t x = 0; x < p->horizontal.filter.outputs; ++x) {
-      snugfit_convolve_pixel(p, weigher, rows, snugfit_contacts_of(&p->horizontal, x), input,
+      snugfit_convolve_pixel(p, layer, rows, snugfit_contacts_of(&p->horizontal, x), input,
                              results);
       results += p->groups * p->filters * p->weighting.result_size;
     }
   }
 }
+
+/* Defines the kernel `name`, given the function that makes a layer of its number type. */
+#define SNUGFIT_GENERAL_CONVOLUTION_KERNEL(name, make_layer)                                      \
+  typedef snugfit_general_convolution name##_params;                                              \
+  SNUGFIT_KERNEL void name(const name##_params *p, int32_t first, int32_t end, const void *input, \
+                           const void *weights, const void *biases, const void *scales,           \
+                           void *output) {                                                        \
+    const snugfit_layer layer = make_layer(&p->weighting, weights, biases, scales);               \
+    snugfit_convolve_rows(p, &layer, first, end, input, output);                                  \
+  }
 
 #endif

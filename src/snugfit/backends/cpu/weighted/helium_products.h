@@ -6,7 +6,7 @@
 #ifndef SNUGFIT_HELIUM_PRODUCTS_H
 #define SNUGFIT_HELIUM_PRODUCTS_H
 
-#include "primitives/helium.h"
+#include "weighted/helium.h"
 
 typedef struct {
   int32_t head;    /* 1 to 16 inputs */
@@ -52,7 +52,7 @@ SNUGFIT_INLINED snugfit_words snugfit_helium_sum_one(snugfit_helium_pixel pixel,
 SNUGFIT_INLINED void snugfit_helium_sum_two(snugfit_helium_pixel a, snugfit_helium_pixel b,
                                             const int8_t *a_end, const int8_t **filters,
                                             snugfit_words sums[2]) {
-#if defined(SNUGFIT_HELIUM) && defined(__OPTIMIZE__)
+#if defined(SNUGFIT_HELIUM) && defined(__GNUC__) && defined(__OPTIMIZE__)
   /* clang-format off */
 #define SNUGFIT_DOT_CHANNEL(instruction, a, b, sum_a, sum_b) \
   "vldrb.8 q0, [%[filters]], #16\n"                   \

@@ -13,8 +13,8 @@ typedef struct {
 } snugfit_matrix_product;
 
 static inline void snugfit_multiply_matrices(const snugfit_matrix_product *p,
-                                             const snugfit_weigher *weigher, int32_t first,
-                                             int32_t end, const uint8_t *input, uint8_t *output) {
+                                             const snugfit_layer *layer, int32_t first, int32_t end,
+                                             const uint8_t *input, uint8_t *output) {
   const int32_t columns = p->nest.axes[0].count, result_size = p->weighting.result_size;
   for (int32_t y = first; y < end; ++y) {
     const uint8_t *values = input + snugfit_row(p->input, y);
@@ -22,11 +22,21 @@ static inline void snugfit_multiply_matrices(const snugfit_matrix_product *p,
     uint8_t *results = output + snugfit_row(p->output, y);
     for (int32_t number = 0; number < p->nest.lines; ++number, results += columns * result_size) {
       const snugfit_line line = snugfit_find_line(&p->nest, number);
-      snugfit_weigh_channels(weigher, p->pairing, columns,
+      snugfit_weigh_channels(layer, p->pairing, columns,
                              values + line.offsets[0] * p->weighting.value_size,
                              weight + line.offsets[1], results, result_size);
     }
   }
 }
+
+/* Defines the kernel `name`, given the function that makes a layer of its number type. */
+#define SNUGFIT_MATRIX_PRODUCT_KERNEL(name, make_layer)                                           \
+  typedef snugfit_matrix_product name##_params;                                                   \
+  SNUGFIT_KERNEL void name(const name##_params *p, int32_t first, int32_t end, const void *input, \
+                           const void *weights, const void *biases, const void *scales,           \
+                           void *output) {                                                        \
+    const snugfit_layer layer = make_layer(&p->weighting, weights, biases, scales);               \
+    snugfit_multiply_matrices(p, &layer, first, end, input, output);                              \
+  }
 
 #endif

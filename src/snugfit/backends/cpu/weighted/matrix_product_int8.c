@@ -2,12 +2,4 @@
 #include "weighted/matrix_product.h"
 #include "weighted/products_int8.h"
 
-typedef snugfit_matrix_product snugfit_matrix_product_int8_params;
-
-SNUGFIT_KERNEL void snugfit_matrix_product_int8(const snugfit_matrix_product *p, int32_t first,
-                                                int32_t end, const void *input, const void *weights,
-                                                const void *biases, const void *scales,
-                                                void *output) {
-  const snugfit_weigher weigher = snugfit_int8_weigher(&p->weighting, weights, biases, scales);
-  snugfit_multiply_matrices(p, &weigher, first, end, input, output);
-}
+SNUGFIT_MATRIX_PRODUCT_KERNEL(snugfit_matrix_product_int8, snugfit_int8_layer)

@@ -2,10 +2,10 @@
  *
  * `filters` holds, for each block of up to four channels: 4 biases, [word][channel] weights, and
  * the scales. The inputs that fill no whole word come first, in a word of their own. If `fused`,
- * a full block holds two pairs of twins instead: the first twins' biases, [word][pair][even, odd
- * inputs] weights, the second twins' biases, and the scales.
+ * a full block holds two channel pairs instead: the first channels' biases, [word][pair][even, odd
+ * inputs] weights, the second channels' biases, and the scales.
  */
-#include "primitives/dsp.h"
+#include "weighted/dsp.h"
 
 typedef struct {
   snugfit_rows input, output;
@@ -67,8 +67,8 @@ SNUGFIT_INLINED const uint32_t *snugfit_dsp_pointwise_block(
   }
   if (fused) {
     const snugfit_two_words biases = snugfit_take_two(&filters);
-    sums[1] = snugfit_part_twins(sums[0], sums[1], biases.first);
-    sums[3] = snugfit_part_twins(sums[2], sums[3], biases.second);
+    sums[1] = snugfit_unfuse_sum(sums[0], sums[1], biases.first);
+    sums[3] = snugfit_unfuse_sum(sums[2], sums[3], biases.second);
   }
   snugfit_dsp_store(0, &p->finish, sums, lanes, &filters, results, 1);
   return filters;

@@ -44,15 +44,16 @@ typedef struct {
   int32_t lanes, value_lane, weight_lane;
 } snugfit_pairing;
 
-typedef struct snugfit_weigher {
+/* A weighted layer's constants, with the two functions for its number types. */
+typedef struct snugfit_layer {
   const snugfit_weighting *weighting;
   const void *weights, *biases, *scales;
   /* Adds to the lanes' sums, and may spoil the others. `weight` is the index of the first. */
-  void (*multiply)(const struct snugfit_weigher *weigher, const snugfit_pairing *pairing,
+  void (*multiply)(const struct snugfit_layer *layer, const snugfit_pairing *pairing,
                    const void *values, int32_t weight, snugfit_weighted_sum sums[SNUGFIT_LANES]);
-  void (*finish)(const struct snugfit_weigher *weigher, const snugfit_weighted_sum *sum,
+  void (*finish)(const struct snugfit_layer *layer, const snugfit_weighted_sum *sum,
                  int32_t channel, void *result);
-} snugfit_weigher;
+} snugfit_layer;
 
 /* Whether one loop for all lanes can load each value once. */
 static inline int snugfit_shares_values(const snugfit_pairing *pairing) {
@@ -66,17 +67,17 @@ static inline int32_t snugfit_lane_start(const snugfit_pairing *pairing, int32_t
 
 /* The results of `channels` sums that each lie in one run, `result_step` bytes apart. Channel j is
  * lane j, however many there are. */
-static inline void snugfit_weigh_channels(const snugfit_weigher *weigher, snugfit_pairing pairing,
+static inline void snugfit_weigh_channels(const snugfit_layer *layer, snugfit_pairing pairing,
                                           int32_t channels, const uint8_t *values, int32_t weight,
                                           uint8_t *results, int32_t result_step) {
-  const int32_t value_lane = pairing.value_lane * weigher->weighting->value_size;
+  const int32_t value_lane = pairing.value_lane * layer->weighting->value_size;
   for (int32_t channel = 0; channel < channels;) {
     snugfit_weighted_sum sums[SNUGFIT_LANES] = {{0}};
     pairing.lanes = channels - channel < SNUGFIT_LANES ? channels - channel : SNUGFIT_LANES;
-    weigher->multiply(weigher, &pairing, values + channel * value_lane,
-                      weight + channel * pairing.weight_lane, sums);
+    layer->multiply(layer, &pairing, values + channel * value_lane,
+                    weight + channel * pairing.weight_lane, sums);
     for (int32_t lane = 0; lane < pairing.lanes; ++lane, ++channel) {
-      weigher->finish(weigher, &sums[lane], channel, results + channel * result_step);
+      layer->finish(layer, &sums[lane], channel, results + channel * result_step);
     }
   }
 }

@@ -38,30 +38,30 @@ SNUGFIT_INLINED void snugfit_float32_products_of(int quantized, const snugfit_pa
   }
 }
 
-static inline void snugfit_float32_products(const snugfit_weigher *weigher,
+static inline void snugfit_float32_products(const snugfit_layer *layer,
                                             const snugfit_pairing *pairing, const void *values,
                                             int32_t weight,
                                             snugfit_weighted_sum sums[SNUGFIT_LANES]) {
-  if (weigher->weighting->weight_size == 1) {
-    snugfit_float32_products_of(1, pairing, values, weigher->weights, weight, sums);
+  if (layer->weighting->weight_size == 1) {
+    snugfit_float32_products_of(1, pairing, values, layer->weights, weight, sums);
   } else {
-    snugfit_float32_products_of(0, pairing, values, weigher->weights, weight, sums);
+    snugfit_float32_products_of(0, pairing, values, layer->weights, weight, sums);
   }
 }
 
-static inline void snugfit_float32_result(const snugfit_weigher *weigher,
+static inline void snugfit_float32_result(const snugfit_layer *layer,
                                           const snugfit_weighted_sum *sum, int32_t channel,
                                           void *result) {
-  const snugfit_weighting *weighting = weigher->weighting;
-  const float scale = ((const float *)weigher->scales)[channel / weighting->scale_run];
-  const float bias = ((const float *)weigher->biases)[channel * weighting->bias_step];
+  const snugfit_weighting *weighting = layer->weighting;
+  const float scale = ((const float *)layer->scales)[channel / weighting->scale_run];
+  const float bias = ((const float *)layer->biases)[channel * weighting->bias_step];
   *(float *)result = snugfit_limit_real(sum->real * scale + bias, weighting->low, weighting->high);
 }
 
-static inline snugfit_weigher snugfit_float32_weigher(const snugfit_weighting *weighting,
-                                                      const void *weights, const void *biases,
-                                                      const void *scales) {
-  return (snugfit_weigher){
+static inline snugfit_layer snugfit_float32_layer(const snugfit_weighting *weighting,
+                                                  const void *weights, const void *biases,
+                                                  const void *scales) {
+  return (snugfit_layer){
       weighting, weights, biases, scales, snugfit_float32_products, snugfit_float32_result};
 }
 

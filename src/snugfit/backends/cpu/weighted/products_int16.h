@@ -2,8 +2,8 @@
 #ifndef SNUGFIT_PRODUCTS_INT16_H
 #define SNUGFIT_PRODUCTS_INT16_H
 
+#include "primitives/primitives.h"
 #include "weighted/products.h"
-#include "weighted/vector_products_int16.h"
 
 SNUGFIT_INLINED int64_t snugfit_widened_weight(int size, const void *weights, int32_t i) {
   return size == 1 ? ((const int8_t *)weights)[i] : ((const int16_t *)weights)[i];
@@ -20,10 +20,17 @@ SNUGFIT_INLINED void snugfit_int16_products_of(int weight_size, const snugfit_pa
     for (int32_t left = pairing->count, v = 0, w = weight; left > 0; left -= 256) {
       int32_t part[4] = {0, 0, 0, 0}; /* hold 256 products of up to 2^22 */
       int32_t n = left < 256 ? left : 256;
-      if (value_step == 1 && weight_step == 1) {
+      if (SNUGFIT_S16_LANES > 1 && value_step == 1 && weight_step == 1) {
         const int8_t *const runs[4] = {bytes + w, bytes + w + second, bytes + w + third,
                                        bytes + w + fourth};
-        const int32_t done = snugfit_add_int16_vectors(values + v, n, runs, part);
+        int32_t done = 0;
+        for (; done + SNUGFIT_S16_LANES <= n; done += SNUGFIT_S16_LANES) {
+          const snugfit_s16v shared = snugfit_load_s16(values + v + done);
+          part[0] = snugfit_add_dot_s16(part[0], shared, runs[0] + done);
+          part[1] = snugfit_add_dot_s16(part[1], shared, runs[1] + done);
+          part[2] = snugfit_add_dot_s16(part[2], shared, runs[2] + done);
+          part[3] = snugfit_add_dot_s16(part[3], shared, runs[3] + done);
+        }
         n -= done, v += done, w += done;
       }
       for (; n--; v += value_step, w += weight_step) {
@@ -47,14 +54,14 @@ SNUGFIT_INLINED void snugfit_int16_products_of(int weight_size, const snugfit_pa
   }
 }
 
-static inline void snugfit_int16_products(const snugfit_weigher *weigher,
+static inline void snugfit_int16_products(const snugfit_layer *layer,
                                           const snugfit_pairing *pairing, const void *values,
                                           int32_t weight,
                                           snugfit_weighted_sum sums[SNUGFIT_LANES]) {
-  if (weigher->weighting->weight_size == 1) {
-    snugfit_int16_products_of(1, pairing, values, weigher->weights, weight, sums);
+  if (layer->weighting->weight_size == 1) {
+    snugfit_int16_products_of(1, pairing, values, layer->weights, weight, sums);
   } else {
-    snugfit_int16_products_of(2, pairing, values, weigher->weights, weight, sums);
+    snugfit_int16_products_of(2, pairing, values, layer->weights, weight, sums);
   }
 }
 
@@ -67,16 +74,15 @@ static inline int32_t snugfit_scale_wide_sum(int64_t sum, const snugfit_weight_s
 }
 
 /* The bias's type chooses the rounding, but 15 bits of multiplier leave room for only 48 of sum. */
-static inline void snugfit_int16_result(const snugfit_weigher *weigher,
-                                        const snugfit_weighted_sum *sum, int32_t channel,
-                                        void *result) {
-  const snugfit_weighting *weighting = weigher->weighting;
+static inline void snugfit_int16_result(const snugfit_layer *layer, const snugfit_weighted_sum *sum,
+                                        int32_t channel, void *result) {
+  const snugfit_weighting *weighting = layer->weighting;
   const snugfit_weight_scale *scale =
-      (const snugfit_weight_scale *)weigher->scales + channel / weighting->scale_run;
+      (const snugfit_weight_scale *)layer->scales + channel / weighting->scale_run;
   const int32_t bias = channel * weighting->bias_step;
   const uint64_t offset =
-      (uint64_t)(weighting->wide_biases ? ((const int64_t *)weigher->biases)[bias]
-                                        : ((const int32_t *)weigher->biases)[bias]);
+      (uint64_t)(weighting->wide_biases ? ((const int64_t *)layer->biases)[bias]
+                                        : ((const int32_t *)layer->biases)[bias]);
   const int64_t total = (int64_t)((uint64_t)sum->wide + offset);
   const int32_t steps = weighting->wide_biases && (uint64_t)((total >> 47) + 1) < 2
                             ? snugfit_scale_wide_sum(total, scale)
@@ -84,11 +90,11 @@ static inline void snugfit_int16_result(const snugfit_weigher *weigher,
   snugfit_store_result(weighting, steps, result);
 }
 
-static inline snugfit_weigher snugfit_int16_weigher(const snugfit_weighting *weighting,
-                                                    const void *weights, const void *biases,
-                                                    const void *scales) {
-  return (snugfit_weigher){weighting,           weights, biases, scales, snugfit_int16_products,
-                           snugfit_int16_result};
+static inline snugfit_layer snugfit_int16_layer(const snugfit_weighting *weighting,
+                                                const void *weights, const void *biases,
+                                                const void *scales) {
+  return (snugfit_layer){weighting,           weights, biases, scales, snugfit_int16_products,
+                         snugfit_int16_result};
 }
 
 #endif

@@ -9,12 +9,12 @@ SNUGFIT_INLINED uint32_t snugfit_widened_byte(int is_unsigned, const void *bytes
 }
 
 SNUGFIT_INLINED void snugfit_int8_products_of(int unsigned_values, int unsigned_weights,
-                                              const snugfit_weigher *weigher,
+                                              const snugfit_layer *layer,
                                               const snugfit_pairing *pairing, const void *values,
                                               int32_t weight, snugfit_weighted_sum *sums) {
   const int32_t value_step = pairing->value_step, weight_step = pairing->weight_step;
-  const uint32_t zero_point = (uint32_t)weigher->weighting->value_zero_point;
-  const void *weights = weigher->weights;
+  const uint32_t zero_point = (uint32_t)layer->weighting->value_zero_point;
+  const void *weights = layer->weights;
   if (snugfit_shares_values(pairing)) {
     const int32_t second = snugfit_lane_start(pairing, 1), third = snugfit_lane_start(pairing, 2),
                   fourth = snugfit_lane_start(pairing, 3);
@@ -44,32 +44,32 @@ SNUGFIT_INLINED void snugfit_int8_products_of(int unsigned_values, int unsigned_
   }
 }
 
-static inline void snugfit_wide_int8_products(const snugfit_weigher *weigher,
+static inline void snugfit_wide_int8_products(const snugfit_layer *layer,
                                               const snugfit_pairing *pairing, const void *values,
                                               int32_t weight, snugfit_weighted_sum *sums) {
-  const snugfit_weighting *weighting = weigher->weighting;
+  const snugfit_weighting *weighting = layer->weighting;
   for (int32_t lane = 0; lane < pairing->lanes; ++lane) {
     int32_t v = lane * pairing->value_lane, w = weight + lane * pairing->weight_lane;
     for (int32_t n = pairing->count; n--; v += pairing->value_step, w += pairing->weight_step) {
       const int32_t value = (int32_t)snugfit_widened_byte(weighting->unsigned_values, values, v);
       sums[lane].wide +=
-          (value - weighting->value_zero_point) * ((const int8_t *)weigher->weights)[w];
+          (value - weighting->value_zero_point) * ((const int8_t *)layer->weights)[w];
     }
   }
 }
 
 /* Unsigned weights come only with unsigned values. */
-static inline void snugfit_int8_products(const snugfit_weigher *weigher,
-                                         const snugfit_pairing *pairing, const void *values,
-                                         int32_t weight, snugfit_weighted_sum sums[SNUGFIT_LANES]) {
-  if (weigher->weighting->wide_sums) {
-    snugfit_wide_int8_products(weigher, pairing, values, weight, sums);
-  } else if (weigher->weighting->unsigned_weights) {
-    snugfit_int8_products_of(1, 1, weigher, pairing, values, weight, sums);
-  } else if (weigher->weighting->unsigned_values) {
-    snugfit_int8_products_of(1, 0, weigher, pairing, values, weight, sums);
+static inline void snugfit_int8_products(const snugfit_layer *layer, const snugfit_pairing *pairing,
+                                         const void *values, int32_t weight,
+                                         snugfit_weighted_sum sums[SNUGFIT_LANES]) {
+  if (layer->weighting->wide_sums) {
+    snugfit_wide_int8_products(layer, pairing, values, weight, sums);
+  } else if (layer->weighting->unsigned_weights) {
+    snugfit_int8_products_of(1, 1, layer, pairing, values, weight, sums);
+  } else if (layer->weighting->unsigned_values) {
+    snugfit_int8_products_of(1, 0, layer, pairing, values, weight, sums);
   } else {
-    snugfit_int8_products_of(0, 0, weigher, pairing, values, weight, sums);
+    snugfit_int8_products_of(0, 0, layer, pairing, values, weight, sums);
   }
 }
 
@@ -79,26 +79,25 @@ static inline int32_t snugfit_scale_once(int32_t sum, const snugfit_weight_scale
                           shift);
 }
 
-static inline void snugfit_int8_result(const snugfit_weigher *weigher,
-                                       const snugfit_weighted_sum *sum, int32_t channel,
-                                       void *result) {
-  const snugfit_weighting *weighting = weigher->weighting;
+static inline void snugfit_int8_result(const snugfit_layer *layer, const snugfit_weighted_sum *sum,
+                                       int32_t channel, void *result) {
+  const snugfit_weighting *weighting = layer->weighting;
   const snugfit_weight_scale *scale =
-      (const snugfit_weight_scale *)weigher->scales + channel / weighting->scale_run;
+      (const snugfit_weight_scale *)layer->scales + channel / weighting->scale_run;
   const uint32_t narrow = sum->narrow.products - (uint32_t)scale->zero_point * sum->narrow.values;
   const int64_t total = (weighting->wide_sums ? sum->wide : (int32_t)narrow) +
-                        ((const int32_t *)weigher->biases)[channel * weighting->bias_step];
+                        ((const int32_t *)layer->biases)[channel * weighting->bias_step];
   const int32_t steps = weighting->rounds_once && total == (int32_t)total
                             ? snugfit_scale_once((int32_t)total, scale)
                             : snugfit_requantize_sum(total, scale->multiplier, scale->shift);
   snugfit_store_result(weighting, steps, result);
 }
 
-static inline snugfit_weigher snugfit_int8_weigher(const snugfit_weighting *weighting,
-                                                   const void *weights, const void *biases,
-                                                   const void *scales) {
-  return (snugfit_weigher){weighting,          weights, biases, scales, snugfit_int8_products,
-                           snugfit_int8_result};
+static inline snugfit_layer snugfit_int8_layer(const snugfit_weighting *weighting,
+                                               const void *weights, const void *biases,
+                                               const void *scales) {
+  return (snugfit_layer){weighting,          weights, biases, scales, snugfit_int8_products,
+                         snugfit_int8_result};
 }
 
 #endif

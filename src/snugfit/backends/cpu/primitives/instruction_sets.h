@@ -1,0 +1,18 @@
+/* The instruction sets that the firmware's build enables. No other file tests for them. */
+#ifndef SNUGFIT_INSTRUCTION_SETS_H
+#define SNUGFIT_INSTRUCTION_SETS_H
+
+#ifdef __ARM_FEATURE_MVE
+#define SNUGFIT_HELIUM __ARM_FEATURE_MVE /* 1 for integers, 3 for floats as well */
+#endif
+
+#if defined(__ARM_FEATURE_DSP) && defined(__thumb2__) && defined(__GNUC__)
+#define SNUGFIT_DSP
+#endif
+
+/* Not __ARM_FEATURE_SAT, which clang defines for the Cortex-M23, a core that cannot saturate. */
+#if defined(__thumb2__) && defined(__GNUC__)
+#define SNUGFIT_THUMB2
+#endif
+
+#endif

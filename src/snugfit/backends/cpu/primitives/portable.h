@@ -1,0 +1,85 @@
+/* The primitives in plain C, for each group that no instruction set has supplied.
+ *
+ * `a` and `b` are vectors, which here have one lane, and `n` applies to every lane. An address
+ * needs only its element's alignment, and no byte outside the lanes is touched. A kernel skips its
+ * vector loop where one lane would only repeat its general loop.
+ */
+static inline int32_t snugfit_smaller(int32_t a, int32_t b) { return a < b ? a : b; }
+static inline int32_t snugfit_larger(int32_t a, int32_t b) { return a > b ? a : b; }
+
+#ifndef SNUGFIT_S32_LANES
+#define SNUGFIT_S32_LANES 1
+typedef int32_t snugfit_s32v;
+#define snugfit_load_s32(from) (*(from))
+#define snugfit_store_s32(to, a) (*(to) = (a))
+#define snugfit_widen_s32(from) ((int32_t)*(from))      /* loads int8 */
+#define snugfit_narrow_s32(to, a) (*(to) = (int8_t)(a)) /* stores int8, which must hold `a` */
+#define snugfit_splat_s32(n) (n)
+#define snugfit_add_s32(a, b) ((a) + (b))
+#define snugfit_mul_s32(a, b) ((a) * (b))
+#define snugfit_min_s32(a, b) snugfit_smaller(a, b)
+#define snugfit_max_s32(a, b) snugfit_larger(a, b)
+#define snugfit_add_n_s32(a, n) ((a) + (n))
+#define snugfit_sub_n_s32(a, n) ((a) - (n))
+#define snugfit_shift_right_s32(a, n) ((a) >> (n))
+#define snugfit_affine_s32(a, b, n) ((a) * (b) + (n))
+#define snugfit_add_scaled_s32(a, b, n) ((a) + (b) * (n))
+#define snugfit_requantize_s32 snugfit_requantize /* of fixed_point.h, for shifts below zero */
+#endif
+
+/* A mask selects the first `count` lanes, or all there are. `count` is at least the fewest. */
+#ifndef SNUGFIT_S8_LANES
+#define SNUGFIT_S8_LANES 1
+#define SNUGFIT_S8_FEWEST 1
+typedef int8_t snugfit_s8v;
+typedef int snugfit_s8_mask;
+#define snugfit_first_s8(count) 0
+#define snugfit_load_s8(from, mask) ((void)(mask), *(from))
+#define snugfit_store_s8(to, a, mask) ((void)(mask), *(to) = (a))
+#define snugfit_splat_s8(n) (n)
+#define snugfit_min_s8(a, b) ((int8_t)snugfit_smaller(a, b))
+#define snugfit_max_s8(a, b) ((int8_t)snugfit_larger(a, b))
+#endif
+
+/* The products of all lanes with as many int8 weights go to one int32 sum. */
+#ifndef SNUGFIT_S16_LANES
+#define SNUGFIT_S16_LANES 1
+typedef int16_t snugfit_s16v;
+#define snugfit_load_s16(from) (*(from))
+#define snugfit_add_dot_s16(sum, a, weights) ((sum) + (a) * *(weights))
+#endif
+
+/* Always four lanes, as the weights are packed. A product is rounded before it is added. */
+#ifndef SNUGFIT_HAS_F32X4
+typedef struct {
+  float a, b, c, d;
+} snugfit_f32x4;
+
+SNUGFIT_INLINED snugfit_f32x4 snugfit_splat_f32x4(float x) { return (snugfit_f32x4){x, x, x, x}; }
+
+SNUGFIT_INLINED snugfit_f32x4 snugfit_load_f32x4(const float *from) {
+  return (snugfit_f32x4){from[0], from[1], from[2], from[3]};
+}
+
+SNUGFIT_INLINED void snugfit_store_f32x4(float *to, snugfit_f32x4 x) {
+  to[0] = x.a, to[1] = x.b, to[2] = x.c, to[3] = x.d;
+}
+
+SNUGFIT_INLINED snugfit_f32x4 snugfit_add_product_f32x4(snugfit_f32x4 sums, snugfit_f32x4 x,
+                                                        snugfit_f32x4 y) {
+  sums.a += x.a * y.a, sums.b += x.b * y.b, sums.c += x.c * y.c, sums.d += x.d * y.d;
+  return sums;
+}
+
+#define snugfit_add_scaled_f32x4(sums, a, x) \
+  snugfit_add_product_f32x4(sums, snugfit_splat_f32x4(x), a)
+#endif
+
+#ifndef SNUGFIT_HAS_MOVE
+#define snugfit_move(to, from, size) memcpy(to, from, (size_t)(size))
+#endif
+
+#ifndef SNUGFIT_SATURATES
+#define SNUGFIT_SATURATES 0 /* whether it takes one instruction */
+#define snugfit_saturate_int8(x) ((int8_t)snugfit_clamp(x, INT8_MIN, INT8_MAX))
+#endif

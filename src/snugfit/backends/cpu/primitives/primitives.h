@@ -1,0 +1,19 @@
+/* The operations that shared kernels are written in. portable.h defines what each one means.
+ *
+ * They come in groups, each announced by a macro, and the first header below that has a group
+ * supplies it. A library holds the text of every header, so each guards its own content.
+ */
+#ifndef SNUGFIT_PRIMITIVES_H
+#define SNUGFIT_PRIMITIVES_H
+
+#include "common/words.h"
+#include "primitives/instruction_sets.h"
+
+/* clang-format off */
+#include "primitives/helium.h"
+#include "primitives/dsp.h"
+#include "primitives/thumb2.h"
+#include "primitives/portable.h"
+/* clang-format on */
+
+#endif
