@@ -1,8 +1,19 @@
-"""The manual's commands and programs run, and its links lead somewhere."""
+"""The manual's commands and programs run and print what it shows, and its links lead somewhere.
+
+| A block of | Is |
+|---|---|
+| `sh` | Run, as far as its lines begin with `snugfit`. |
+| `console` | Run, and compared with the output shown. `$ cat FILE` creates that file. |
+| `python` | Run. An `output` block after it is compared with what it prints. |
+| `toml`, `json`, `csv` | Saved as `board.toml`, `buffers.json` or `buffers.csv`. |
+| Any other language, such as `py` or `text` | Left alone. |
+"""
 
 import re
 import shlex
+from contextlib import redirect_stdout
 from importlib.util import find_spec
+from io import StringIO
 from pathlib import Path
 
 import pytest
@@ -10,15 +21,25 @@ import pytest
 from tests.support.tflite_builder import Network
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *ROOT.glob("CONTRIBUTING.md"), *sorted(ROOT.glob("docs/**/*.md"))]
+EXAMPLES = sorted([*ROOT.glob("examples/README.md"), *ROOT.glob("examples/*/README.md")])
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
-# Their own tests run these pages' examples, which need devices or packages of their own.
-TESTED_ELSEWHERE = {"opencl.md", "tvm.md"}
+# Their own tests run these blocks, which need devices or packages of their own.
+TESTED_ELSEWHERE = {"docs/opencl.md": "sh", "docs/tvm.md": "python"}
+DEPENDS_ON_THE_COMPILER = re.compile(r"^(Stack|Flash|Instructions) +[\d,]+", re.MULTILINE)
+
+
+def name_of(page):
+    return page.relative_to(ROOT).as_posix()
+
+
+def blocks(page):
+    elsewhere = TESTED_ELSEWHERE.get(name_of(page))
+    return [block for block in BLOCK.findall(page.read_text()) if block[0] != elsewhere]
 
 
 def runnable(page):
-    languages = {language for language, _ in BLOCK.findall(page.read_text())}
-    return page.name not in TESTED_ELSEWHERE and languages & {"sh", "python"}
+    return any(language in ("sh", "console", "python") for language, _ in blocks(page))
 
 
 @pytest.fixture
@@ -34,33 +55,68 @@ def files(corpus, tmp_path):
     net.save(tmp_path / "build/demo/shapes.tflite")
 
 
+def assert_shows(sample, printed):
+    """The sample is what was printed. A line of three dots stands for any lines."""
+    parts = re.split(r"^\.\.\.\n", DEPENDS_ON_THE_COMPILER.sub(r"\1", sample), flags=re.MULTILINE)
+    pattern = r"(?:.*\n)*".join(map(re.escape, parts))
+    assert re.fullmatch(pattern, DEPENDS_ON_THE_COMPILER.sub(r"\1", printed)), (
+        f"The page shows:\n{sample}\nThe real output is:\n{printed}"
+    )
+
+
+def run_commands(text, command):
+    for line in re.findall(r"^snugfit (.*)", text, re.MULTILINE):
+        arguments, _, redirected = line.partition(" > ")
+        status, printed = command(*shlex.split(arguments, comments=True))
+        assert status == 0, f"snugfit {line}: {printed.err}"
+        if redirected:
+            Path(redirected.split()[0]).write_text(printed.out)
+
+
+def run_session(text, command):
+    for typed in re.split(r"^\$ ", text, flags=re.MULTILINE)[1:]:
+        line, _, sample = typed.partition("\n")
+        match shlex.split(line):
+            case ["cat", name]:
+                Path(name).write_text(sample)
+            case ["snugfit", *arguments]:
+                status, printed = command(*arguments)
+                assert bool(status) == sample.startswith("snugfit: "), f"{line}: {printed.err}"
+                assert_shows(sample, printed.out + printed.err)
+
+
 @pytest.mark.needs_arm
 @pytest.mark.needs_tflm
-@pytest.mark.parametrize("page", [*filter(runnable, PAGES)], ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*filter(runnable, PAGES)], ids=name_of)
 def test_a_pages_examples_run(page, files, command, tmp_path):
     names = {}
     if page.name != "python.md":
         exec("import snugfit", names)
     saved_as = {"toml": "board.toml", "json": "buffers.json", "csv": "buffers.csv"}
-    blocks = BLOCK.findall(page.read_text())
-    for language, text in reversed(blocks):  # a command may come before the file that it reads
+    for language, text in reversed(blocks(page)):  # a command may come before its file
         if language in saved_as:
             (tmp_path / saved_as[language]).write_text(text)
-    for language, text in blocks:
+    for language, text in blocks(page):
         if language in saved_as:
             (tmp_path / saved_as[language]).write_text(text)
         elif language == "python":
-            exec(text, names)
+            with redirect_stdout(StringIO()) as printed:
+                exec(text, names)
+        elif language == "output":
+            assert_shows(text, printed.getvalue())
         elif language == "sh":
-            for line in re.findall(r"^snugfit (.*)", text, re.MULTILINE):
-                arguments, _, redirected = line.partition(" > ")
-                status, printed = command(*shlex.split(arguments, comments=True))
-                assert status == 0, f"snugfit {line}: {printed.err}"
-                if redirected:
-                    (tmp_path / redirected.split()[0]).write_text(printed.out)
+            run_commands(text, command)
+        elif language == "console":
+            run_session(text, command)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_index_lists_every_users_page():
+    linked = (ROOT / "docs/README.md").read_text() + (ROOT / "README.md").read_text()
+    pages = [page.name for page in (ROOT / "docs").glob("*.md")]
+    assert [name for name in pages if not re.search(rf"[(/]{name}\)", linked)] == []
+
+
+@pytest.mark.parametrize("page", PAGES + EXAMPLES, ids=name_of)
 def test_a_pages_links_lead_somewhere(page):
     for path, anchor in re.findall(
         r"\]\((?!http)([^)#]*)#?([^)]*)\)", BLOCK.sub("", page.read_text())

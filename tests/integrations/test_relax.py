@@ -17,6 +17,7 @@ from tvm.relax import op  # noqa: E402
 from snugfit.integrations.relax import pipeline, plan_memory  # noqa: E402
 
 MANUAL = Path(__file__).parents[2] / "docs/tvm.md"
+FIGURES = MANUAL.with_name("benchmarks.md")
 VECTOR = relax.TensorType((64,), "float32")
 VECTOR_BYTES = 256
 kept = []
@@ -186,7 +187,7 @@ def test_networks_give_the_same_bits_in_the_memory_that_the_manual_says(
     assert ours.storages[1:] == [expected.nbytes]
     figures = (sum(theirs.storages), theirs.peak, sum(ours.storages))
     cells = (name, "yes" if fused else "no", *(f"{figure:,}" for figure in figures))
-    assert f"| {' | '.join(cells)} |" in MANUAL.read_text()
+    assert f"| {' | '.join(cells)} |" in FIGURES.read_text()
     assert sum(ours.storages) <= theirs.peak
 
 

@@ -20,6 +20,7 @@ from tests.onnx_frontend.running import agree, run_compiled, saved
 from tests.support.reading import read_graph
 
 MANUAL = Path(__file__).parents[2] / "docs" / "onnx.md"
+FIGURES = MANUAL.with_name("benchmarks.md")
 
 
 class Buffers(dict):
@@ -97,7 +98,7 @@ def test_each_case_passes_or_is_refused_by_name(cases, tmp_path):
     ]
     assert not wrong
 
-    claim = re.search(r"onnx (\S+) has ([\d,]+) [^.]*\. ([\d,]+) pass", MANUAL.read_text())
+    claim = re.search(r"onnx (\S+) has ([\d,]+) [^.]*\. ([\d,]+) pass", FIGURES.read_text())
     if claim[1] == onnx.__version__:
         assert claim.groups()[1:] == (f"{len(cases):,}", f"{len(accepted):,}")
 

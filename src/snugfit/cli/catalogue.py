@@ -3,6 +3,7 @@
 import re
 import textwrap
 from importlib.util import find_spec
+from itertools import groupby
 from typing import Annotated
 
 import typer
@@ -11,11 +12,13 @@ from snugfit.errors import InputError, unknown_name
 
 _MARKDOWN_HEAD = """# Supported operators
 
-`snugfit ops` generates this table. [Operators](operators.md) and [ONNX](onnx.md) give the types and
-limits.
+These operators compile to C. [TFLite operators](operators.md) and [ONNX models](onnx.md#operators)
+give their types and limits. `snugfit ops --markdown` generates this page."""
 
-| Format | Count | Operators |
-|---|---|---|"""
+
+def _initial(operator: str) -> str:
+    """The operator's ONNX domain if it has one, and otherwise its first letter."""
+    return operator.rpartition(".")[0] or operator[0]
 
 
 def ops(
@@ -31,10 +34,13 @@ def ops(
     if markdown:
         typer.echo(_MARKDOWN_HEAD)
     for name, operators in formats.items():
-        listed = ", ".join(operators)
         if markdown:
-            typer.echo(f"| {name} | {len(operators)} | {listed} |")
+            typer.echo(f"\n## {name}\n\n| | {len(operators)} operators |\n|---|---|")
+            for initial, group in groupby(operators, _initial):
+                listed = ", ".join(f"`{each.rpartition('.')[2]}`" for each in group)
+                typer.echo(f"| **{initial}** | {listed} |")
         else:
+            listed = ", ".join(operators)
             typer.echo(f"{name}, {len(operators)} operators:")
             typer.echo(textwrap.fill(listed, 80, initial_indent="  ", subsequent_indent="  "))
     if not find_spec("onnx"):
