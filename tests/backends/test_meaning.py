@@ -10,7 +10,7 @@ import pytest
 import snugfit
 from snugfit.frontends.request import Request
 from snugfit.frontends.tflite import read_tflite
-from snugfit.frontends.tflite.tflm_faults import tflm_faults
+from snugfit.tflm.faults import tflm_faults
 from tests.backends.any_schedule import tasks_of
 from tests.backends.meanings import DRAWS, Case
 from tests.backends.side_by_side import QUANTIZED

@@ -8,7 +8,7 @@ import pytest
 import snugfit
 from snugfit.frontends.request import Request
 from snugfit.frontends.tflite import read_tflite
-from snugfit.frontends.tflite.tflm_faults import tflm_faults
+from snugfit.tflm.faults import tflm_faults
 from tests.backends.any_schedule import unread_results
 from tests.backends.side_by_side import Bench
 from tests.support.builds import run_built

@@ -82,7 +82,7 @@ def greedy(name):
 @pytest.mark.parametrize("name", GREEDY)
 def test_work_is_refused_before_it_is_done(name, tmp_path, peak_memory):
     with pytest.raises(InputError, match="past the limit"):
-        read_onnx(greedy(name).SerializeToString(), tmp_path, Request())
+        read_onnx(greedy(name).SerializeToString(), Request(folder=tmp_path))
     assert peak_memory() < 100 * 2**20
 
 

@@ -1,29 +1,66 @@
-"""Model files to `Graph`."""
+"""Model files to `Graph`. A format is a row in `FRONTENDS` and a package here."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from importlib import import_module
 from importlib.util import find_spec
 from itertools import islice
 from pathlib import Path
+from types import ModuleType
 
 from snugfit.errors import InputError, MissingToolError
 from snugfit.frontends.imported import ImportedModel
 from snugfit.frontends.limits import MAX_FILE_SIZE
 from snugfit.frontends.request import Request
-from snugfit.frontends.tflite import read_tflite
-from snugfit.frontends.tflite.rules import RULES as TFLITE_RULES
 
 __all__ = ["Request", "model_file", "naming_file", "operator_names", "read_model"]
 
 _CHUNK_SIZE = 1 << 20
 
 
+@dataclass(frozen=True)
+class Frontend:
+    name: str
+    package: str  # which has `RULES`, by operator, and `read_<package>(content, request)`
+    recognizes: Callable[[Path, bytes], bool]
+    extra: str | None = None  # the optional package that it needs, and the extra that installs it
+
+    @property
+    def available(self) -> bool:
+        return self.extra is None or find_spec(self.extra) is not None
+
+    def load(self) -> ModuleType:
+        if not self.available:
+            raise MissingToolError(
+                f"reading {self.name} needs the {self.extra} package: "
+                f"pip install 'snugfit[{self.extra}]'"
+            )
+        return import_module(f"{__name__}.{self.package}")
+
+
+# The first that recognizes a file reads it. The first of all says what is wrong with any other.
+FRONTENDS = (
+    Frontend("TFLite", "tflite", lambda path, content: content[4:8] == b"TFL3"),
+    Frontend(
+        "ONNX",
+        "onnx",
+        # These files have no mark, but they begin with field 1, the IR version.
+        lambda path, content: content.startswith(b"\x08") or path.suffix.lower() == ".onnx",
+        extra="onnx",
+    ),
+)
+
+
 def read_model(path: Path, request: Request | None = None) -> ImportedModel:
-    request = request or Request()
+    request = replace(request or Request(), folder=path.parent)
     with model_file(path) as content:
-        if _is_onnx(path, content) and not request.verbatim:
-            return _read_onnx(content, path.parent, request)
-        return read_tflite(content, request)
+        recognizing = (x for x in FRONTENDS if x.recognizes(path, content) and not request.verbatim)
+        frontend = next(recognizing, FRONTENDS[0])
+        model: ImportedModel = getattr(frontend.load(), f"read_{frontend.package}")(
+            content, request
+        )
+        return model
 
 
 @contextmanager
@@ -52,24 +89,4 @@ def naming_file(path: Path) -> Iterator[None]:
 
 def operator_names() -> dict[str, list[str]]:
     """The operators that have rules, for each format that can be read here."""
-    names = {"TFLite": sorted(TFLITE_RULES)}
-    if find_spec("onnx"):
-        from snugfit.frontends.onnx import RULES
-
-        names["ONNX"] = sorted(RULES)
-    return names
-
-
-def _is_onnx(path: Path, content: bytes) -> bool:
-    """TFLite marks its files. ONNX does not, but they begin with field 1, the IR version."""
-    if content[4:8] == b"TFL3":
-        return False
-    return content.startswith(b"\x08") or path.suffix.lower() == ".onnx"
-
-
-def _read_onnx(content: bytes, folder: Path, request: Request) -> ImportedModel:
-    if not find_spec("onnx"):
-        raise MissingToolError("reading ONNX needs the onnx package: pip install 'snugfit[onnx]'")
-    from snugfit.frontends.onnx import read_onnx
-
-    return read_onnx(content, folder, request)
+    return {each.name: sorted(each.load().RULES) for each in FRONTENDS if each.available}

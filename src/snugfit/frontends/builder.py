@@ -1,6 +1,7 @@
 """Collects a frontend's operators in running order, folding constants as they come."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 
 from snugfit.errors import InputError
@@ -10,11 +11,22 @@ from snugfit.frontends.limits import check_limit
 from snugfit.ir import operations as op
 from snugfit.ir.folding import fold, folding_cost
 from snugfit.ir.graph import Graph, Operator, Source
-from snugfit.ir.tensor import DType, Tensor
+from snugfit.ir.tensor import Tensor
 
 
 class NotUnderstoodError(Exception):
     """An operator is valid, but outside what its rule covers. Completes "CONV_2D with ..."."""
+
+
+@contextmanager
+def blaming(source: Source) -> Iterator[None]:
+    """Tensors that do not fit an operation are the fault of this operator of the file."""
+    try:
+        yield
+    except op.VaryingShapeError as error:
+        raise NotUnderstoodError(str(error)) from None
+    except op.InferenceError as error:
+        raise InputError(f"{source} {error}") from None
 
 
 class GraphBuilder:
@@ -44,6 +56,8 @@ class GraphBuilder:
 
     def append(self, operator: Operator) -> None:
         """Adds an operator as it is, with any number of outputs."""
+        with blaming(operator.source):
+            operator.operation.check(operator.inputs, operator.outputs)
         self.budget.operators.spend(_calls(operator), operator.source)
         constants = (tensor for tensor in operator.inputs if tensor.data is not None)
         self.budget.weights.spend(sum(tensor.size for tensor in constants), operator.source)
@@ -58,9 +72,6 @@ class GraphBuilder:
         source: Source,
     ) -> None:
         """Both graphs have inputs of their own for the arguments, and use no other outer value."""
-        _check_boolean(condition, source)
-        for graph in graphs:
-            _check_alike(graph.outputs, outputs, "branches that give different shapes")
         (then, otherwise), variables = _with_variables(graphs)
         inputs = (condition, *self._in_ram(arguments, source), *variables)
         self.append(Operator(op.If(then, otherwise), inputs, tuple(outputs), source))
@@ -74,10 +85,6 @@ class GraphBuilder:
     ) -> None:
         """As `add_if`, with the condition's graph and the body's. Carried arguments come first."""
         (condition, body), variables = _with_variables(graphs)
-        if len(condition.outputs) != 1:
-            raise InputError(f"{source} has a condition with {len(condition.outputs)} results")
-        _check_boolean(condition.outputs[0], source)
-        _check_alike(body.outputs, outputs, "values that change shape between iterations")
         carried, fixed = arguments[: len(outputs)], arguments[len(outputs) :]
         inputs = (*carried, *self._in_ram(fixed, source), *variables)
         self.append(Operator(op.While(condition, body), inputs, tuple(outputs), source))
@@ -137,13 +144,3 @@ def _with_variables(graphs: Sequence[Graph]) -> tuple[list[Graph], tuple[Tensor,
     """The variables that subgraphs use become their inputs, so that the operator shows them."""
     used = tuple(dict.fromkeys(t for graph in graphs for t in graph.tensors if t.variable))
     return [replace(graph, inputs=graph.inputs + used) for graph in graphs], used
-
-
-def _check_boolean(condition: Tensor, source: Source) -> None:
-    if condition.dtype is not DType.BOOL or condition.count != 1:
-        raise InputError(f"{source} needs one boolean as its condition, not {condition.describe()}")
-
-
-def _check_alike(results: Sequence[Tensor], outputs: Sequence[Tensor], complaint: str) -> None:
-    if [(t.count, t.dtype) for t in results] != [(t.count, t.dtype) for t in outputs]:
-        raise NotUnderstoodError(complaint)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from snugfit.errors import InputError
 from snugfit.frontends.imported import BoundAxis
@@ -17,6 +18,7 @@ class Request:
     shapes: Mapping[str, Shape] = field(default_factory=dict)
     signature: str | None = None
     verbatim: bool = False  # every operator opaque and every shape as filed, for another runtime
+    folder: Path = Path()  # holds the model's file, and is where external data may lie
 
     def bind(self, inputs: Sequence[tuple[str, OpenShape]]) -> list[Shape]:
         """Each named input's shape. An open first axis is the batch, and binds to 1."""

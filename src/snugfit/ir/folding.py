@@ -11,7 +11,7 @@ import numpy as np
 from snugfit.ir import operations as op
 from snugfit.ir.conversions import Pointwise, cast, conversion
 from snugfit.ir.functions import PREDICATES, evaluate
-from snugfit.ir.tensor import Array, DType, Shape, Tensor
+from snugfit.ir.tensor import Array, DType, Tensor
 
 _BLOCK = 1 << 14  # elements computed at once, which bounds the arrays on the way to a result
 _SLOW_ELEMENT = 32  # steps for an element of a function, a power or a rounded division
@@ -167,8 +167,8 @@ def _moved(operation: op.Operation, values: list[Array], output: Tensor) -> Arra
             box = zip(before, values[0].shape, strict=True)
             padded[tuple(slice(start, start + length) for start, length in box)] = values[0]
             return padded
-        case op.MirrorPad(before, repeats_edge) if values[0].size and before:
-            margins = _margins(before, values[0].shape, output.shape)
+        case op.MirrorPad(before, repeats_edge, after=after) if values[0].size and before:
+            margins = list(zip(before, after, strict=True))
             return np.pad(values[0], margins, "symmetric" if repeats_edge else "reflect")
         case op.Gather(axis, batch_axes=0):
             length, indices = values[0].shape[axis], values[1]
@@ -182,11 +182,6 @@ def _moved(operation: op.Operation, values: list[Array], output: Tensor) -> Arra
             updated[places] = values[2].reshape(shape)
             return updated
     return None
-
-
-def _margins(before: Shape, inner: Shape, outer: Shape) -> list[tuple[int, int]]:
-    axes = zip(before, inner, outer, strict=True)
-    return [(front, whole - front - length) for front, length, whole in axes]
 
 
 def _places(values: Array, indices: Array) -> tuple[Array, ...] | None:

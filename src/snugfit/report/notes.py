@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from snugfit.errors import first_few, quoted
-from snugfit.frontends.tflite.tflm_faults import tflm_faults
 from snugfit.ir.launch import Launch
 from snugfit.ir.plan import Model, PlannedModels
+from snugfit.tflm.faults import tflm_faults
 
 _WORTH_TELLING = 0.8  # a schedule that needs less than this share of the chosen one's RAM
 _MOST_LISTED = 5

@@ -17,11 +17,11 @@ from typing import NamedTuple
 import numpy as np
 
 from snugfit.errors import InputError, first_few
-from snugfit.frontends.tflite.tflm_faults import tflm_faults
 from snugfit.ir.graph import Graph, Operator
 from snugfit.ir.operations import Custom, Recurrent, Svdf
 from snugfit.ir.plan import Model
 from snugfit.ir.tensor import Array, Tensor
+from snugfit.tflm.faults import tflm_faults
 from snugfit.verification.comparison import Reference, agreement, discrepancy
 from snugfit.verification.layers import Key, key_of, layers_of
 from snugfit.verification.leeway import UNDEFINED, undefined_results, within_rounding

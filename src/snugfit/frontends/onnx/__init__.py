@@ -1,7 +1,5 @@
 """ONNX models to `Graph`. Importing this package needs the `onnx` extra."""
 
-from pathlib import Path
-
 import onnx
 from google.protobuf.message import DecodeError
 
@@ -14,8 +12,7 @@ from snugfit.frontends.request import Request
 __all__ = ["RULES", "read_onnx"]
 
 
-def read_onnx(content: bytes, folder: Path, request: Request) -> ImportedModel:
-    """`folder` holds the model's file, and is where external data may lie."""
+def read_onnx(content: bytes, request: Request) -> ImportedModel:
     if not content:
         raise InputError("the file is empty")
     try:
@@ -26,4 +23,4 @@ def read_onnx(content: bytes, folder: Path, request: Request) -> ImportedModel:
         ) from error
     if not model.HasField("graph"):
         raise InputError("this is not an ONNX model: it holds no graph; copy or export it again")
-    return Importer(model, len(content), folder, RULES).import_model(request)
+    return Importer(model, len(content), request.folder, RULES).import_model(request)

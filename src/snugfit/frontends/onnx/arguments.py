@@ -1,4 +1,4 @@
-"""What a rule sees of a node: checked tensors and attributes, and steps to compute with."""
+"""What a rule sees of a node: checked tensors and attributes, and a builder to compute with."""
 
 from collections.abc import Callable, Sequence
 from copy import copy
@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 from snugfit.errors import InputError
 from snugfit.frontends.builder import NotUnderstoodError
+from snugfit.frontends.node_builder import NodeBuilder
 from snugfit.frontends.onnx.attributes import Attributes
-from snugfit.frontends.onnx.scope import Node, Scope
-from snugfit.frontends.onnx.steps import Steps
+from snugfit.frontends.onnx.scope import OnnxNode, Scope
 from snugfit.frontends.onnx.tensors import Dequantized, Foreign, text
 from snugfit.ir.tensor import Array, Tensor
 
@@ -18,13 +18,13 @@ if TYPE_CHECKING:
 _ITEMS_PER_NODE = 16  # of a list, which take a rule as long to go through as a node does
 
 
-class Arguments(Steps):
+class OnnxArguments(NodeBuilder):
     """A QuantizeLinear's result carries its quantization, which ONNX's integers do not.
 
     So rules read such integers with `tensor` to compute on them, and with `stored` to move them.
     """
 
-    def __init__(self, node: Node, scope: Scope, importer: "Importer") -> None:
+    def __init__(self, node: OnnxNode, scope: Scope, importer: "Importer") -> None:
         super().__init__(scope.builder, node.source)
         self.node = node
         self.scope = scope
@@ -34,7 +34,7 @@ class Arguments(Steps):
         self.opset = scope.opsets.get("", 0)
         self._read: set[int] = set()
 
-    def with_inputs(self, *inputs: Tensor | None) -> "Arguments":
+    def with_inputs(self, *inputs: Tensor | None) -> "OnnxArguments":
         """For another operator's rule, which then reads this node's attributes."""
         other = copy(self)
         other.inputs, other._read = list(inputs), set()
@@ -131,4 +131,4 @@ class Arguments(Steps):
 
 
 # Gives the node's outputs, or at least those that it names.
-Rule = Callable[[Arguments], Tensor | Sequence[Tensor | None]]
+Rule = Callable[[OnnxArguments], Tensor | Sequence[Tensor | None]]

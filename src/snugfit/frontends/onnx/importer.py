@@ -11,10 +11,10 @@ from snugfit.errors import InputError
 from snugfit.frontends.budget import Budget
 from snugfit.frontends.builder import GraphBuilder, NotUnderstoodError
 from snugfit.frontends.imported import BoundAxis, ImportedModel
-from snugfit.frontends.onnx.arguments import Arguments, Rule
+from snugfit.frontends.onnx.arguments import OnnxArguments, Rule
 from snugfit.frontends.onnx.expansion import Functions, node_count
 from snugfit.frontends.onnx.inference import unknown_outputs
-from snugfit.frontends.onnx.scope import Node, Scope, domain, names_read, running_order
+from snugfit.frontends.onnx.scope import OnnxNode, Scope, domain, names_read, running_order
 from snugfit.frontends.onnx.tensors import DTYPES, Foreign, Storage, text, type_name, typed
 from snugfit.frontends.onnx.versions import check_ir_version, check_node, opsets
 from snugfit.frontends.request import OpenShape, Request
@@ -32,7 +32,7 @@ class Importer:
         self._builder = GraphBuilder(Budget(file_size))
         self.storage = Storage(folder, self._builder.budget)
         self._model = model
-        self._rules = rules
+        self.rules = rules
         self._functions = Functions(model)
         self._sizes: dict[str, int] = {}  # of the inputs' named dimensions
 
@@ -78,7 +78,7 @@ class Importer:
         self._run(graph.node, replace(scope, declared=declared))
         return [scope.value(value.name, "a graph's output") for value in graph.output]
 
-    def call(self, function: onnx.FunctionProto, args: Arguments) -> list[Tensor | None]:
+    def call(self, function: onnx.FunctionProto, args: OnnxArguments) -> list[Tensor | None]:
         """Adds a function's body in place of the node that calls it."""
         args.require(len(args.inputs) <= len(function.input), "has more inputs than its function")
         defaults = {attribute.name: attribute for attribute in function.attribute_proto}
@@ -131,11 +131,11 @@ class Importer:
             node = _node(nodes[index], index, scope)
             scope.values.update(self._outputs(node, scope))
 
-    def _outputs(self, node: Node, scope: Scope) -> dict[str, Tensor]:
+    def _outputs(self, node: OnnxNode, scope: Scope) -> dict[str, Tensor]:
         proto, operators = node.proto, scope.builder.operators
         function = self._functions.called_by(proto)
-        rule = self._rules.get(node.source.type)
-        args, mark = Arguments(node, scope, self), len(operators)
+        rule = self.rules.get(node.source.type)
+        args, mark = OnnxArguments(node, scope, self), len(operators)
         try:
             if function is not None:
                 given: Tensor | Sequence[Tensor | None] = self.call(function, args)
@@ -158,7 +158,7 @@ class Importer:
         operators[mark:] = [operator.substituted(names) for operator in operators[mark:]]
         return {name: names.get(tensor, tensor) for name, tensor in outputs.items()}
 
-    def _opaque(self, node: Node, scope: Scope, reason: str) -> dict[str, Tensor]:
+    def _opaque(self, node: OnnxNode, scope: Scope, reason: str) -> dict[str, Tensor]:
         outputs = unknown_outputs(node, scope, self._sizes)
         if missing := [name for name in node.proto.output if name and name not in outputs]:
             cause = f" with {reason}" if reason else ""
@@ -172,7 +172,7 @@ class Importer:
         return outputs
 
 
-def _node(proto: onnx.NodeProto, index: int, scope: Scope) -> Node:
+def _node(proto: onnx.NodeProto, index: int, scope: Scope) -> OnnxNode:
     kind = ".".join(filter(None, (text(domain(proto.domain)), text(proto.op_type))))
     name = text(proto.name or next(filter(None, proto.output), kind))
     source = Source(kind, scope.label(name), index)
@@ -187,7 +187,7 @@ def _node(proto: onnx.NodeProto, index: int, scope: Scope) -> Node:
         for attribute in proto.attribute
         if not (reference := attribute.ref_attr_name) or reference in scope.attributes
     }
-    return Node(proto, source, inputs, attributes)
+    return OnnxNode(proto, source, inputs, attributes)
 
 
 def _repeated(names: Iterable[str]) -> str | None:

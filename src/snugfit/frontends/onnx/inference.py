@@ -6,7 +6,7 @@ from contextlib import suppress
 import onnx
 from onnx import checker, defs, helper, numpy_helper, shape_inference
 
-from snugfit.frontends.onnx.scope import Node, Scope, domain, names_read
+from snugfit.frontends.onnx.scope import OnnxNode, Scope, domain, names_read
 from snugfit.frontends.onnx.tensors import text, type_of, typed
 from snugfit.ir.tensor import Tensor
 
@@ -14,7 +14,7 @@ _MAX_ARGUMENT_COUNT = 64  # larger constants are weights, and decide no shape
 _FAILURES = (defs.SchemaError, checker.ValidationError, shape_inference.InferenceError)
 
 
-def unknown_outputs(node: Node, scope: Scope, sizes: Mapping[str, int]) -> dict[str, Tensor]:
+def unknown_outputs(node: OnnxNode, scope: Scope, sizes: Mapping[str, int]) -> dict[str, Tensor]:
     """Those whose type and shape are known, by name. `sizes` binds named dimensions."""
     outputs = {}
     for types in (scope.declared, _inferred(node, scope)):
@@ -31,7 +31,7 @@ def unknown_outputs(node: Node, scope: Scope, sizes: Mapping[str, int]) -> dict[
     return outputs
 
 
-def _inferred(node: Node, scope: Scope) -> dict[str, onnx.TypeProto]:
+def _inferred(node: OnnxNode, scope: Scope) -> dict[str, onnx.TypeProto]:
     proto = node.proto
     inputs = {name: scope.values[name] for name in names_read(proto) if name in scope.values}
     arguments = {
@@ -50,7 +50,7 @@ def _inferred(node: Node, scope: Scope) -> dict[str, onnx.TypeProto]:
     return {}
 
 
-def resolved(node: Node, schema: defs.OpSchema) -> onnx.NodeProto:
+def resolved(node: OnnxNode, schema: defs.OpSchema) -> onnx.NodeProto:
     """The node with only its schema's attributes, and the values that it takes from a call."""
     proto = node.proto
     copy = onnx.NodeProto(op_type=proto.op_type, input=proto.input, output=proto.output)

@@ -35,7 +35,7 @@ class Scope:
 
 
 @dataclass(frozen=True)
-class Node:
+class OnnxNode:
     proto: onnx.NodeProto
     source: Source
     inputs: tuple[Tensor | None, ...]

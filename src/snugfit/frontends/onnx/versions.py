@@ -7,7 +7,7 @@ import onnx
 
 from snugfit.errors import InputError
 from snugfit.frontends.builder import NotUnderstoodError
-from snugfit.frontends.onnx.scope import Node, domain
+from snugfit.frontends.onnx.scope import OnnxNode, domain
 from snugfit.frontends.onnx.tensors import text
 
 OLDEST_OPSET = 7  # operators that changed up to it, as in how they broadcast, had other meanings
@@ -35,7 +35,7 @@ def opsets(imports: Iterable[onnx.OperatorSetIdProto], owner: object) -> dict[st
     return versions
 
 
-def check_node(node: Node, versions: Mapping[str, int]) -> None:
+def check_node(node: OnnxNode, versions: Mapping[str, int]) -> None:
     """That the node is an operator as its rule knows it, with only what its opset gives it."""
     family = domain(node.proto.domain)
     if family:

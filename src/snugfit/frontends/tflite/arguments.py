@@ -1,20 +1,22 @@
 """What a rule sees of a node: checked tensors and options, and a way to give its results."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from snugfit.errors import InputError
-from snugfit.frontends.builder import GraphBuilder, NotUnderstoodError
-from snugfit.frontends.tflite.options import Options
+from snugfit.frontends.builder import GraphBuilder, NotUnderstoodError, blaming
+from snugfit.frontends.node_builder import NodeBuilder
+from snugfit.frontends.tflite.options import BuiltinOptions
 from snugfit.frontends.tflite.reader import Node, listed
 from snugfit.ir.operations import Clamp, Operation
 from snugfit.ir.tensor import Array, Shape, Tensor
 
 if TYPE_CHECKING:
-    from snugfit.frontends.tflite.importer import Importer
+    from snugfit.frontends.tflite.importer import TfliteImporter
 
 _CLAMPS = {
     "NONE": Clamp(),
@@ -24,19 +26,15 @@ _CLAMPS = {
 }
 
 
-class Arguments:
+class TfliteArguments(NodeBuilder):
     """A rule gives each of the node's outputs in turn, by `give` or one of its variants."""
 
-    def __init__(self, node: Node, builder: GraphBuilder, importer: "Importer") -> None:
+    def __init__(self, node: Node, builder: GraphBuilder, importer: "TfliteImporter") -> None:
+        super().__init__(builder, node.source)
         self.node = node
-        self.builder = builder
         self.importer = importer
-        self._options = Options(node)
+        self._options = BuiltinOptions(node)
         self._results: list[Tensor] = []
-
-    def require(self, condition: bool, complaint: str) -> None:
-        if not condition:
-            raise InputError(f"{self.node.source} {complaint}")
 
     def optional(self, position: int) -> Tensor | None:
         return self.node.inputs[position] if position < len(self.node.inputs) else None
@@ -44,7 +42,7 @@ class Arguments:
     def tensor(self, position: int, rank: int | None = None) -> Tensor:
         tensor = self.optional(position)
         if tensor is None:
-            raise InputError(f"{self.node.source} lacks input {position}")
+            raise InputError(f"{self.source} lacks input {position}")
         self.require(
             rank in (None, len(tensor.shape)), f"needs rank {rank} of input {tensor.describe()}"
         )
@@ -66,14 +64,10 @@ class Arguments:
             values.dtype.kind == "i" and count in (None, values.size),
             f"needs {count or 'some'} integers, not {self.tensor(position).describe()}",
         )
-        self.builder.budget.table(values.size, self.node.source)
+        self.builder.budget.table(values.size, self.source)
         return list(values.ravel().tolist())
 
-    def axis(self, axis: int, rank: int) -> int:
-        self.require(-rank <= axis < rank, f"has axis {axis}, out of range for rank {rank}")
-        return axis % rank
-
-    def options(self, name: str) -> Options:
+    def options(self, name: str) -> BuiltinOptions:
         """The options table of that name in the schema."""
         self._options.expect(name)
         return self._options
@@ -88,7 +82,7 @@ class Arguments:
         return self.node.outputs[len(self._results)]
 
     def shaped(self, shape: Shape) -> Tensor:
-        """The next output with the shape that the rule worked out, if the file agrees."""
+        """The next output with the shape that its inputs give it, if the file agrees."""
         output = self.output
         # Files record one element as either [] or [1].
         self.require(
@@ -97,8 +91,11 @@ class Arguments:
         )
         return replace(output, shape=shape)
 
-    def give(self, operation: Operation, *inputs: Tensor, shape: Shape) -> None:
-        self.give_tensor(self.builder.add(operation, inputs, self.shaped(shape), self.node.source))
+    def give(self, operation: Operation, *inputs: Tensor, shape: Shape | None = None) -> None:
+        """As `emit`, for the next output."""
+        with blaming(self.source):
+            shape, _ = operation.infer(inputs, shape, self.output.dtype)
+        self.give_tensor(self.builder.add(operation, inputs, self.shaped(shape), self.source))
 
     def give_constant(self, values: Array) -> None:
         output = self.shaped(values.shape)
@@ -106,15 +103,6 @@ class Arguments:
 
     def give_tensor(self, tensor: Tensor) -> None:
         self._results.append(tensor)
-
-    def step(
-        self, operation: Operation, *inputs: Tensor, shape: Shape, like: Tensor | None = None
-    ) -> Tensor:
-        """A value on the way to an output, with the type of `like` or else of the first input."""
-        like = like or inputs[0]
-        name = f"{self.node.source.name}:{type(operation).__name__.lower()}"
-        output = Tensor(name, shape, like.dtype, like.quantization)
-        return self.builder.add(operation, inputs, output, self.node.source)
 
     def results(self) -> list[Tensor]:
         """Ends the rule."""
@@ -125,7 +113,10 @@ class Arguments:
         return self._results
 
 
-def clamp(options: Options) -> Clamp:
+Rules = dict[str, Callable[[TfliteArguments], None]]
+
+
+def clamp(options: BuiltinOptions) -> Clamp:
     code = options["fused_activation_function"]
     if code not in _CLAMPS:
         raise NotUnderstoodError(f"the fused activation {code}")

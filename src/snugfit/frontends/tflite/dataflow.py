@@ -1,7 +1,7 @@
 """Puts a subgraph's nodes in an order in which they can run."""
 
 import heapq
-from collections import defaultdict
+from graphlib import CycleError, TopologicalSorter
 
 from snugfit.errors import InputError
 from snugfit.frontends.tflite.reader import Node, Subgraph
@@ -12,28 +12,20 @@ def running_order(subgraph: Subgraph) -> list[Node]:
     """Checks that each tensor has one origin, and keeps the file's order where it can run."""
     nodes = subgraph.nodes
     producers = _producers(subgraph)
-    missing = [{t for t in node.inputs if t in producers} for node in nodes]
-    waiting = defaultdict(list)
-    for position, tensors in enumerate(missing):
-        for tensor in tensors:
-            waiting[tensor].append(position)
-
-    ready = [position for position, tensors in enumerate(missing) if not tensors]
+    needs = ([producers[t] for t in node.inputs if t in producers] for node in nodes)
+    sorter = TopologicalSorter(dict(enumerate(needs)))
+    try:
+        sorter.prepare()
+    except CycleError as error:
+        stuck = nodes[error.args[1][0]].source
+        raise InputError(f"the operators form a cycle: {stuck} needs its own result") from None
+    ready: list[int] = []
     order = []
-    while ready:
-        order.append(nodes[heapq.heappop(ready)])
-        for tensor in order[-1].outputs:
-            for position in waiting[tensor]:
-                missing[position].remove(tensor)
-                if not missing[position]:
-                    heapq.heappush(ready, position)
-    if len(order) < len(nodes):
-        # Stepping from a stuck node to one that it waits for must come round.
-        stuck, seen = next(n for n, tensors in enumerate(missing) if tensors), set()
-        while stuck not in seen:
-            seen.add(stuck)
-            stuck = min(producers[tensor] for tensor in missing[stuck])
-        raise InputError(f"the operators form a cycle: {nodes[stuck].source} needs its own result")
+    while sorter.is_active():
+        for position in sorter.get_ready():
+            heapq.heappush(ready, position)
+        order.append(nodes[ready[0]])
+        sorter.done(heapq.heappop(ready))
     return order
 
 

@@ -1,6 +1,6 @@
 """Translates subgraphs node by node, working out each shape from the inputs' own."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
@@ -10,15 +10,13 @@ from snugfit.frontends.budget import Budget
 from snugfit.frontends.builder import GraphBuilder, NotUnderstoodError
 from snugfit.frontends.imported import BoundAxis, ImportedModel
 from snugfit.frontends.request import Request
-from snugfit.frontends.tflite.arguments import Arguments
+from snugfit.frontends.tflite.arguments import Rules, TfliteArguments
 from snugfit.frontends.tflite.dataflow import running_order
 from snugfit.frontends.tflite.reader import Node, Origin, Reader, Subgraph, listed
 from snugfit.frontends.tflite.unknown_shapes import UnknownShapes, require_room
 from snugfit.ir.graph import Graph, Operator
 from snugfit.ir.operations import Opaque
 from snugfit.ir.tensor import Tensor
-
-Rules = Mapping[str, Callable[[Arguments], None]]
 
 _WITH_EFFECTS = (
     *("CALL", "IF", "WHILE", "RANDOM", "MULTINOMIAL", "HASHTABLE", "READ_VARIABLE"),
@@ -78,7 +76,7 @@ def _translated(
 ) -> ImportedModel:
     inputs, bound_axes = _inputs(subgraph, request)
     shapes, builder = UnknownShapes(request, inputs), GraphBuilder(Budget(len(reader.content)))
-    values = Importer(reader, rules, shapes).run(subgraph, inputs, builder, main=True)
+    values = TfliteImporter(reader, rules, shapes).run(subgraph, inputs, builder, main=True)
     graph = builder.graph(inputs, [values.get(tensor, tensor) for tensor in subgraph.outputs])
     shapes.require_none(graph)
     for output in subgraph.outputs:
@@ -109,7 +107,7 @@ def _inputs(subgraph: Subgraph, request: Request) -> tuple[list[Tensor], tuple[B
     return inputs, request.defaults(declared, shapes)
 
 
-class Importer:
+class TfliteImporter:
     def __init__(self, reader: Reader, rules: Rules, shapes: UnknownShapes) -> None:
         self.reader = reader
         self.resources = Resources()
@@ -188,7 +186,7 @@ class Importer:
     def _apply_rule(self, node: Node, builder: GraphBuilder) -> list[Tensor]:
         if node.source.type not in self._rules:
             raise NotUnderstoodError(listed(node.foreign))
-        arguments = Arguments(node, builder, self)
+        arguments = TfliteArguments(node, builder, self)
         if node.foreign:
             raise NotUnderstoodError(listed(node.foreign))
         self._rules[node.source.type](arguments)

@@ -7,7 +7,7 @@ from snugfit.errors import InputError
 from snugfit.frontends.builder import NotUnderstoodError
 from snugfit.frontends.tflite.reader import Node, listed
 from snugfit.frontends.tflite.schema import TABLES
-from snugfit.frontends.tflite.tables import Table
+from snugfit.frontends.tflite.tables import FlatTable
 from snugfit.ir.tensor import Tensor
 
 
@@ -27,12 +27,12 @@ _RESTATED: dict[str, Callable[[Node], object]] = {
 }
 
 
-class Options:
+class BuiltinOptions:
     """Remembers which fields the rule has read, so that none is passed over in silence."""
 
     def __init__(self, node: Node) -> None:
         self._node = node
-        self._table: Table | None = node.table["builtin_options"]
+        self._table: FlatTable | None = node.table["builtin_options"]
         self._read: set[str] = set()
         if self._table and (unnamed := listed(self._table.unnamed())):
             raise InputError(f"{node.source} has {unnamed}")
@@ -44,7 +44,7 @@ class Options:
     def expect(self, kind: str) -> None:
         """A node that sets no options has those of this kind, with their defaults."""
         if self._table is None or not any(map(self._table.is_set, self._table.fields)):
-            self._table = Table(kind)
+            self._table = FlatTable(kind)
         if self._table.kind != kind:
             raise InputError(f"{self._node.source} has {self._table.kind}, but needs {kind}")
 

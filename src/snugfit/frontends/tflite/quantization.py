@@ -14,7 +14,9 @@ _SCALE_NOISE = 1e-6  # relative: a few roundings to float32
 _BIAS_ERROR = 0.5  # in the output's steps
 
 
-def flaws(tensor: Tensor, scales: Sequence[float], zero_points: Sequence[int]) -> Iterator[str]:
+def quantization_flaws(
+    tensor: Tensor, scales: Sequence[float], zero_points: Sequence[int]
+) -> Iterator[str]:
     """What leaves its real values undefined. Each completes "ADD with ..."."""
     name, limits = quoted(tensor.name), np.iinfo(tensor.dtype.numpy)
     if any(scales) and not zero_points:
@@ -25,7 +27,7 @@ def flaws(tensor: Tensor, scales: Sequence[float], zero_points: Sequence[int]) -
         yield f"a zero point of {outside[0]} on {tensor.describe()}"
 
 
-def decode(
+def decode_quantization(
     label: str, shape: Shape, scales: Sequence[float], zero_points: Sequence[int], axis: int
 ) -> Quantization:
     if not all(0 <= scale < math.inf for scale in scales):

@@ -9,9 +9,9 @@ import numpy as np
 from snugfit.errors import InputError, quoted
 from snugfit.frontends import limits
 from snugfit.frontends.limits import check_limit
-from snugfit.frontends.tflite import quantization
+from snugfit.frontends.tflite.quantization import decode_quantization, quantization_flaws
 from snugfit.frontends.tflite.schema import ENUMS, NEWEST_VERSIONS, TABLES
-from snugfit.frontends.tflite.tables import Table
+from snugfit.frontends.tflite.tables import FlatTable
 from snugfit.ir.graph import Source
 from snugfit.ir.tensor import Array, DType, Tensor
 
@@ -31,7 +31,7 @@ class Node:
     inputs: tuple[Tensor | None, ...]  # None where an optional one is left out
     outputs: tuple[Tensor, ...]
     intermediates: tuple[Tensor, ...]  # carry only quantization
-    table: Table
+    table: FlatTable
     custom_name: str | None
     # What it or its tensors have that Snugfit cannot interpret. Each completes "CONV_2D with ...".
     foreign: frozenset[str]
@@ -66,7 +66,7 @@ class Subgraph:
 class Reader:
     def __init__(self, content: bytes) -> None:
         self.content = content
-        self.model = Table.root(content)
+        self.model = FlatTable.root(content)
         self._allowance = _DECODED_PER_BYTE * len(content)
         self._subgraphs: dict[int, Subgraph] = {}
         if self.model["version"] != 3:
@@ -108,7 +108,7 @@ class Reader:
         raw = self._buffer("the offline plan", entry["buffer"]).payload()
         return raw[: len(raw) // 4 * 4].view("<i4")
 
-    def _metadata(self) -> dict[str, Table]:
+    def _metadata(self) -> dict[str, FlatTable]:
         """Of several with one name, TFLite Micro follows the last."""
         return {self._text(entry["name"]): entry for entry in self._tables(self.model["metadata"])}
 
@@ -122,7 +122,7 @@ class Reader:
         offsets = self._list(words[3 + sum(counts[:-1]) :][: counts[-1]])
         return {index: offset for index, offset in enumerate(offsets) if offset >= 0}
 
-    def _subgraph(self, graph: Table, arena_offsets: Mapping[int, int]) -> Subgraph:
+    def _subgraph(self, graph: FlatTable, arena_offsets: Mapping[int, int]) -> Subgraph:
         check_limit("the number of tensors", len(graph["tensors"]), limits.MAX_TENSORS)
         check_limit("the number of operators", len(graph["operators"]), limits.MAX_OPERATORS)
         operators = self._tables(graph["operators"])
@@ -186,7 +186,7 @@ class Reader:
             foreign,
         )
 
-    def _code(self, code: Table) -> tuple[str, str | None]:
+    def _code(self, code: FlatTable) -> tuple[str, str | None]:
         """An operator's type, and its name if it is a custom one."""
         # Files leave either field at 0.
         number, names = (
@@ -197,7 +197,7 @@ class Reader:
         return kind, self._text(code["custom_code"]) if kind == "CUSTOM" else None
 
     def _foreign(
-        self, kind: str, code: Table, operator: Table, inputs: Sequence[Tensor | None]
+        self, kind: str, code: FlatTable, operator: FlatTable, inputs: Sequence[Tensor | None]
     ) -> Iterator[str]:
         for table in (code, operator, operator["builtin_options"]):
             if table and table.kind in TABLES:
@@ -211,7 +211,7 @@ class Reader:
         if any(mark and t and not t.variable for mark, t in zip(marks, inputs, strict=False)):
             yield "mutating_variable_inputs that are not variables"
 
-    def _tensor(self, index: int, table: Table) -> tuple[Tensor, list[str]]:
+    def _tensor(self, index: int, table: FlatTable) -> tuple[Tensor, list[str]]:
         """Also gives what is foreign about it."""
         name = self._text(table["name"]) or f"tensor_{index}"
         label = f"tensor {index} ({quoted(name)})"
@@ -236,9 +236,9 @@ class Reader:
         if parameters and not foreign and dtype.numpy.kind in "iu":
             scales, zero_points = map(self._list, (parameters["scale"], parameters["zero_point"]))
             axis = parameters["quantized_dimension"]
-            foreign += quantization.flaws(tensor, scales, zero_points)
+            foreign += quantization_flaws(tensor, scales, zero_points)
             if scales and zero_points:
-                found = quantization.decode(label, shape, scales, zero_points, axis)
+                found = decode_quantization(label, shape, scales, zero_points, axis)
                 tensor = replace(tensor, quantization=found)
         if not len(raw):
             return tensor, foreign
@@ -253,10 +253,10 @@ class Reader:
             foreign.append(f"initial data in the variable {quoted(name)}")
         return tensor, foreign
 
-    def _buffer(self, label: str, index: int) -> Table:
+    def _buffer(self, label: str, index: int) -> FlatTable:
         if index == 0:  # by the schema, the empty buffer
-            return Table("Buffer")
-        buffers: Sequence[Table] = self.model["buffers"]
+            return FlatTable("Buffer")
+        buffers: Sequence[FlatTable] = self.model["buffers"]
         return _item(f"{label} has buffer", index, buffers)
 
     def _charge(self, size: int) -> None:
@@ -268,7 +268,7 @@ class Reader:
         self._charge(len(vector))
         return list(vector.tolist())
 
-    def _tables(self, tables: Sequence[Table]) -> list[Table]:
+    def _tables(self, tables: Sequence[FlatTable]) -> list[FlatTable]:
         self._charge(len(tables))
         return list(tables)
 
@@ -277,13 +277,13 @@ class Reader:
         return raw.decode(errors="replace")
 
 
-def _is_plain(tensor: Table) -> bool:
+def _is_plain(tensor: FlatTable) -> bool:
     """Whether its type and shape give its size."""
     known = tensor["type"] in DType.__members__ or tensor["type"] == "RESOURCE"
     return known and not tensor.is_set("sparsity")
 
 
-def _require_known(what: str, table: Table) -> None:
+def _require_known(what: str, table: FlatTable) -> None:
     if unknown := listed(table.foreign()):
         raise InputError(
             f"{what} has {unknown}; upgrade Snugfit, or export with an older converter"

@@ -30,7 +30,7 @@ def scalar_type(field: Field) -> Any:
     return None if field.vector else _SCALARS.get(field.type)
 
 
-class Table:
+class FlatTable:
     """`table["name"]` is a field's value, or its default where the file leaves it out.
 
     An enum's value is its name, or its digits if it has none. Numbers come as an array, tables as
@@ -45,8 +45,8 @@ class Table:
         self._offsets = () if position is None else self._slots()
 
     @staticmethod
-    def root(content: bytes) -> "Table":
-        return Table("Model", content, table.Table(content, 0).Indirect(0))
+    def root(content: bytes) -> "FlatTable":
+        return FlatTable("Model", content, table.Table(content, 0).Indirect(0))
 
     @property
     def position(self) -> int:
@@ -64,7 +64,9 @@ class Table:
             return raw.String(raw.Pos + offset) if offset else b""
         if not field.vector:
             kind = self[f"{name}_type"] if field.type == "union" else field.type
-            return Table(kind, raw.Bytes, self.target(name)) if offset and kind != "NONE" else None
+            return (
+                FlatTable(kind, raw.Bytes, self.target(name)) if offset and kind != "NONE" else None
+            )
         start, count = (raw.Vector(offset), raw.VectorLen(offset)) if offset else (0, 0)
         if field.type in _SCALARS:
             return np.frombuffer(raw.Bytes, np.dtype(field.type).newbyteorder("<"), count, start)
@@ -133,7 +135,7 @@ class Table:
         return struct.unpack_from(f"<{count}H", raw.Bytes, start + 4)
 
 
-class _Tables(Sequence[Table]):
+class _Tables(Sequence[FlatTable]):
     """Decodes each table when it is asked for."""
 
     def __init__(self, kind: str, raw: Any, references: range) -> None:
@@ -145,4 +147,4 @@ class _Tables(Sequence[Table]):
         return len(self._references)
 
     def __getitem__(self, index: Any) -> Any:
-        return Table(self._kind, self._raw.Bytes, self._raw.Indirect(self._references[index]))
+        return FlatTable(self._kind, self._raw.Bytes, self._raw.Indirect(self._references[index]))

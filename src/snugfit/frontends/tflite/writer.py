@@ -13,7 +13,7 @@ import numpy as np
 from snugfit.errors import InputError
 from snugfit.frontends.tflite.reader import Origin
 from snugfit.frontends.tflite.schema import ENUMS, TABLES
-from snugfit.frontends.tflite.tables import OUTSIDE, Table, scalar_type
+from snugfit.frontends.tflite.tables import OUTSIDE, FlatTable, scalar_type
 from snugfit.ir.tensor import Tensor
 
 _ALIGNMENT = 16  # of a buffer's data, by the schema
@@ -100,7 +100,7 @@ class _Writer:
     def __init__(self, content: bytes) -> None:
         self._builder = flatbuffers.Builder(2 * len(content))
         self._old_start = self._aligned(content) - 4  # past the vector's length
-        self.model = Table.root(content)
+        self.model = FlatTable.root(content)
         self.buffers: list[int] = []
 
     def table(self, kind: str, /, **values: int | None) -> int:
@@ -115,10 +115,10 @@ class _Writer:
                 self._builder.PrependUOffsetTRelativeSlot(field.slot, value, 0)
         return int(self._builder.EndObject())
 
-    def old(self, table: Table) -> int:
+    def old(self, table: FlatTable) -> int:
         return self._old_start - table.position
 
-    def copy(self, table: Table, /, **changes: int | None) -> int:
+    def copy(self, table: FlatTable, /, **changes: int | None) -> int:
         """An old table with some other values."""
         # Nothing in a file tells whether a field is a number or a reference.
         if unknown := table.undeclared():
@@ -131,7 +131,7 @@ class _Writer:
                 values[name] = self._old_start - target
         return self.table(table.kind, **values | changes)
 
-    def moved(self, table: Table) -> int:
+    def moved(self, table: FlatTable) -> int:
         """An old buffer or operator. Its bytes after the flatbuffer, if any, are brought inside.
 
         Their offset is from the start of the file, and would be wrong in the new one.

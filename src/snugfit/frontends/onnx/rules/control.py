@@ -9,10 +9,10 @@ import onnx
 
 from snugfit.frontends import limits
 from snugfit.frontends.builder import GraphBuilder, NotUnderstoodError
-from snugfit.frontends.onnx.arguments import Arguments, Rule
+from snugfit.frontends.node_builder import NodeBuilder
+from snugfit.frontends.onnx.arguments import OnnxArguments, Rule
 from snugfit.frontends.onnx.inference import resolved
 from snugfit.frontends.onnx.scope import outer_names
-from snugfit.frontends.onnx.steps import Steps
 from snugfit.frontends.onnx.tensors import type_of
 from snugfit.ir import operations as op
 from snugfit.ir.graph import Graph
@@ -20,7 +20,7 @@ from snugfit.ir.tensor import DType, Tensor
 
 
 def _apply(
-    args: Arguments,
+    args: OnnxArguments,
     graph: onnx.GraphProto,
     builder: GraphBuilder,
     inputs: Sequence[Tensor] = (),
@@ -40,7 +40,7 @@ def _apply(
     return args.importer.translate(graph, scope)
 
 
-def _captured(args: Arguments, *graphs: onnx.GraphProto) -> dict[str, Tensor]:
+def _captured(args: OnnxArguments, *graphs: onnx.GraphProto) -> dict[str, Tensor]:
     """The outer values that subgraphs need as arguments, which constants are not."""
     names = (name for graph in graphs for name in outer_names(graph))
     used = {
@@ -49,16 +49,16 @@ def _captured(args: Arguments, *graphs: onnx.GraphProto) -> dict[str, Tensor]:
     return {name: tensor for name, tensor in used.items() if tensor.data is None}
 
 
-def _blank(args: Arguments, like: Tensor) -> Tensor:
+def _blank(args: OnnxArguments, like: Tensor) -> Tensor:
     return Tensor(f"{args.source.name}:value", like.shape, like.dtype, like.quantization)
 
 
-def _finished(steps: Steps, inputs: Sequence[Tensor], results: Sequence[Tensor]) -> Graph:
-    plain = [steps.relabel(result, None) for result in results]
-    return steps.builder.graph(inputs, plain)
+def _finished(inner: NodeBuilder, inputs: Sequence[Tensor], results: Sequence[Tensor]) -> Graph:
+    plain = [inner.relabel(result, None) for result in results]
+    return inner.builder.graph(inputs, plain)
 
 
-def _if(args: Arguments) -> list[Tensor]:
+def _if(args: OnnxArguments) -> list[Tensor]:
     condition = args.tensor(0)
     branches = (args.attributes.graph("then_branch"), args.attributes.graph("else_branch"))
     if condition.data is not None:
@@ -66,9 +66,9 @@ def _if(args: Arguments) -> list[Tensor]:
     outer = _captured(args, *branches)
 
     def instantiate(branch: onnx.GraphProto) -> Graph:
-        steps = Steps(GraphBuilder(args.builder), args.source)
+        inner = NodeBuilder(GraphBuilder(args.builder), args.source)
         own = {name: _blank(args, tensor) for name, tensor in outer.items()}
-        return _finished(steps, list(own.values()), _apply(args, branch, steps.builder, (), own))
+        return _finished(inner, list(own.values()), _apply(args, branch, inner.builder, (), own))
 
     then, otherwise = map(instantiate, branches)
     if [x.shape for x in then.outputs] != [x.shape for x in otherwise.outputs]:
@@ -78,7 +78,7 @@ def _if(args: Arguments) -> list[Tensor]:
     return outputs
 
 
-def _loop(args: Arguments) -> list[Tensor]:
+def _loop(args: OnnxArguments) -> list[Tensor]:
     body = args.attributes.graph("body")
     args.require(len(body.output) >= len(args.inputs) - 1 > 0, "has a body with too few outputs")
     trips = int(args.number(0)) if args.has(0) and args.given(0).data is not None else None
@@ -86,7 +86,7 @@ def _loop(args: Arguments) -> list[Tensor]:
     return args.builder.first_understood(*ways)
 
 
-def _proceeds(args: Arguments) -> Tensor:
+def _proceeds(args: OnnxArguments) -> Tensor:
     return args.reshape(args.tensor(1), ()) if args.has(1) else args.values(True, DType.BOOL)
 
 
@@ -94,50 +94,50 @@ def _is_true(tensor: Tensor) -> bool:
     return tensor.data is not None and bool(tensor.data.all())
 
 
-def _while(args: Arguments, body: onnx.GraphProto, trips: int | None) -> list[Tensor]:
+def _while(args: OnnxArguments, body: onnx.GraphProto, trips: int | None) -> list[Tensor]:
     """Carries the counter, the condition, the loop's own values, and a stack for each scan."""
     outer, first = _captured(args, body), [args.values(0, DType.INT64), _proceeds(args)]
     first += args.tensors(2)
     limit = [args.reshape(args.tensor(0), ())] if args.has(0) else []
 
-    steps = Steps(GraphBuilder(args.builder), args.source)
+    inner = NodeBuilder(GraphBuilder(args.builder), args.source)
     counter, _, *values = carried = [_blank(args, tensor) for tensor in first]
     own = {name: _blank(args, tensor) for name, tensor in outer.items()}
     # The body runs only while the condition holds.
     inputs = [counter, args.values(True, DType.BOOL), *values]
-    proceeds, *results = _apply(args, body, steps.builder, inputs, own)
+    proceeds, *results = _apply(args, body, inner.builder, inputs, own)
     if not args.has(1):  # then the body's condition is ignored
         proceeds = first[1]
     following, scans = results[: len(values)], results[len(values) :]
     if [x.shape for x in following] != [x.shape for x in values]:
         raise NotUnderstoodError("values that change shape between iterations")
-    following = [steps.add(counter, 1), steps.reshape(proceeds, ()), *following]
-    for scan in (steps.relabel(scan, None) for scan in scans):
+    following = [inner.add(counter, 1), inner.reshape(proceeds, ()), *following]
+    for scan in (inner.relabel(scan, None) for scan in scans):
         if not (trips and trips > 0 and _is_true(first[1]) and _is_true(proceeds)):
             raise NotUnderstoodError("scan outputs whose length is not known")
         first.append(args.broadcast(args.values(0, scan.dtype), (trips, *scan.shape)))
         carried.append(_blank(args, first[-1]))
-        index = steps.reshape(counter, (1,))
-        following.append(steps.step(op.ScatterNd(), carried[-1], index, scan))
+        index = inner.reshape(counter, (1,))
+        following.append(inner.emit(op.ScatterNd(), carried[-1], index, scan))
 
     arguments = [*first, *outer.values(), *limit]
     inputs = [*carried, *own.values(), *(_blank(args, tensor) for tensor in limit)]
-    graphs = (_condition(args, arguments), _finished(steps, inputs, following))
+    graphs = (_condition(args, arguments), _finished(inner, inputs, following))
     outputs = [_blank(args, tensor) for tensor in first]
     args.builder.add_while(arguments, graphs, outputs, args.source)
     return outputs[2:]
 
 
-def _condition(args: Arguments, arguments: Sequence[Tensor]) -> Graph:
-    steps = Steps(GraphBuilder(args.builder), args.source)
+def _condition(args: OnnxArguments, arguments: Sequence[Tensor]) -> Graph:
+    inner = NodeBuilder(GraphBuilder(args.builder), args.source)
     counter, proceeds, *_ = inputs = [_blank(args, tensor) for tensor in arguments]
     if args.has(0):
-        within = steps.binary(op.Arithmetic.LESS, counter, inputs[-1])
-        proceeds = steps.binary(op.Arithmetic.MINIMUM, within, proceeds)
-    return _finished(steps, inputs, [proceeds])
+        within = inner.binary(op.Arithmetic.LESS, counter, inputs[-1])
+        proceeds = inner.binary(op.Arithmetic.MINIMUM, within, proceeds)
+    return _finished(inner, inputs, [proceeds])
 
 
-def _unrolled(args: Arguments, body: onnx.GraphProto, trips: int | None) -> list[Tensor]:
+def _unrolled(args: OnnxArguments, body: onnx.GraphProto, trips: int | None) -> list[Tensor]:
     """For a loop that ends at a known turn, by its trip count or by a condition on counters."""
     proceeds, values, scans = _proceeds(args), args.tensors(2), []
     for counter in count():
@@ -151,11 +151,11 @@ def _unrolled(args: Arguments, body: onnx.GraphProto, trips: int | None) -> list
         condition, *results = _apply(args, body, args.builder, inputs)
         proceeds = condition if args.has(1) else proceeds
         values = results[: len(values)]
-        scans.append([args.reshape(x, (1, *x.shape)) for x in results[len(values) :]])
+        scans.append([args.unsqueeze(x, 0) for x in results[len(values) :]])
     return [*values, *(args.concatenate(parts, 0) for parts in zip(*scans, strict=True))]
 
 
-def _by_definition(args: Arguments) -> list[Tensor | None]:
+def _by_definition(args: OnnxArguments) -> list[Tensor | None]:
     """Expands the function that ONNX defines the operator as, for these inputs' types."""
     try:
         schema = onnx.defs.get_schema(args.source.type, args.opset)

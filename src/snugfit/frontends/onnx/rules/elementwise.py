@@ -4,7 +4,7 @@ import math
 from functools import partial, reduce
 
 from snugfit.frontends.builder import NotUnderstoodError
-from snugfit.frontends.onnx.arguments import Arguments, Rule
+from snugfit.frontends.onnx.arguments import OnnxArguments, Rule
 from snugfit.frontends.onnx.tensors import DTYPES, type_name
 from snugfit.ir.operations import Arithmetic, UnaryFunction
 from snugfit.ir.tensor import DType, Tensor
@@ -20,19 +20,19 @@ def _is_real(tensor: Tensor) -> bool:
     return tensor.dtype.numpy.kind == "f"
 
 
-def _binary(arithmetic: Arithmetic, args: Arguments) -> Tensor:
+def _binary(arithmetic: Arithmetic, args: OnnxArguments) -> Tensor:
     return args.binary(arithmetic, args.weights(0), args.weights(1))
 
 
-def _variadic(arithmetic: Arithmetic, args: Arguments) -> Tensor:
+def _variadic(arithmetic: Arithmetic, args: OnnxArguments) -> Tensor:
     return reduce(partial(args.binary, arithmetic), args.tensors(1), args.tensor(0))
 
 
-def _mean(args: Arguments) -> Tensor:
+def _mean(args: OnnxArguments) -> Tensor:
     return args.divide(_variadic(Arithmetic.ADD, args), len(args.inputs))
 
 
-def _pow(args: Arguments) -> Tensor:
+def _pow(args: OnnxArguments) -> Tensor:
     base, exponent = args.tensor(0), args.tensor(1)
     if not _is_real(base) and _is_real(exponent):
         raise NotUnderstoodError("an integer base and a real exponent")
@@ -42,7 +42,7 @@ def _pow(args: Arguments) -> Tensor:
     return args.binary(Arithmetic.POWER, base, args.cast(exponent, base.dtype))
 
 
-def _mod(args: Arguments) -> Tensor:
+def _mod(args: OnnxArguments) -> Tensor:
     left, right = args.tensor(0), args.tensor(1)
     if not args.attributes.flag("fmod"):
         return args.binary(Arithmetic.FLOOR_MODULO, left, right)
@@ -53,7 +53,7 @@ def _mod(args: Arguments) -> Tensor:
     return args.multiply(remainder, args.unary(UnaryFunction.SIGN, left))
 
 
-def _cast(args: Arguments, dtype: DType) -> Tensor:
+def _cast(args: OnnxArguments, dtype: DType) -> Tensor:
     args.attributes.ignore("saturate", "round_mode")  # which concern only 8-bit floats
     values = args.given(0)
     if values.data is not None:  # perhaps of a type that only constants can have
@@ -63,15 +63,15 @@ def _cast(args: Arguments, dtype: DType) -> Tensor:
     return args.cast(args.tensor(0), dtype)
 
 
-def _unary(function: UnaryFunction, args: Arguments) -> Tensor:
+def _unary(function: UnaryFunction, args: OnnxArguments) -> Tensor:
     return args.unary(function, args.tensor(0))
 
 
-def _with_alpha(function: UnaryFunction, default: float, args: Arguments) -> Tensor:
+def _with_alpha(function: UnaryFunction, default: float, args: OnnxArguments) -> Tensor:
     return args.unary(function, args.tensor(0), args.attributes.real("alpha", default))
 
 
-def _clip(args: Arguments) -> Tensor:
+def _clip(args: OnnxArguments) -> Tensor:
     values = args.tensor(0)
     bounds = [args.tensor(position) for position in (1, 2) if args.has(position)]
     if _is_real(values) and all(bound.data is not None for bound in bounds):
@@ -84,24 +84,24 @@ def _clip(args: Arguments) -> Tensor:
     return values
 
 
-def _relu(args: Arguments) -> Tensor:
+def _relu(args: OnnxArguments) -> Tensor:
     values = args.tensor(0)
     if _is_real(values):
         return args.clamp(values, 0, math.inf)
     return args.binary(Arithmetic.MAXIMUM, values, 0)
 
 
-def _hard_sigmoid(args: Arguments) -> Tensor:
+def _hard_sigmoid(args: OnnxArguments) -> Tensor:
     sloped = args.multiply(args.tensor(0), args.attributes.real("alpha", 0.2))
     return args.clamp(args.add(sloped, args.attributes.real("beta", 0.5)), 0, 1)
 
 
-def _selu(args: Arguments) -> Tensor:
+def _selu(args: OnnxArguments) -> Tensor:
     elu = _with_alpha(UnaryFunction.ELU, 1.6732632, args)
     return args.multiply(elu, args.attributes.real("gamma", 1.050701))
 
 
-def _celu(args: Arguments) -> Tensor:
+def _celu(args: OnnxArguments) -> Tensor:
     alpha = args.attributes.real("alpha", 1)
     if not alpha > 0:
         raise NotUnderstoodError(f"alpha {alpha}")
@@ -110,7 +110,7 @@ def _celu(args: Arguments) -> Tensor:
     )
 
 
-def _gelu(args: Arguments) -> Tensor:
+def _gelu(args: OnnxArguments) -> Tensor:
     values = args.tensor(0)
     if args.attributes.choice("approximate", "none", "tanh") == "none":
         gate = args.unary(UnaryFunction.ERF, args.multiply(values, math.sqrt(0.5)))
@@ -121,23 +121,23 @@ def _gelu(args: Arguments) -> Tensor:
     return args.multiply(args.add(args.multiply(gate, 0.5), 0.5), values)
 
 
-def _swish(args: Arguments) -> Tensor:
+def _swish(args: OnnxArguments) -> Tensor:
     values = args.tensor(0)
     sloped = args.multiply(values, args.attributes.real("alpha", 1))
     return args.multiply(args.unary(UnaryFunction.LOGISTIC, sloped), values)
 
 
-def _mish(args: Arguments) -> Tensor:
+def _mish(args: OnnxArguments) -> Tensor:
     gate = args.unary(UnaryFunction.TANH, _unary(UnaryFunction.SOFTPLUS, args))
     return args.multiply(gate, args.tensor(0))
 
 
-def _thresholded_relu(args: Arguments) -> Tensor:
+def _thresholded_relu(args: OnnxArguments) -> Tensor:
     values, threshold = args.tensor(0), args.attributes.real("alpha", 1)
     return args.select(args.binary(Arithmetic.GREATER, values, threshold), values, 0)
 
 
-def _shrink(args: Arguments) -> Tensor:
+def _shrink(args: OnnxArguments) -> Tensor:
     values, bias = args.tensor(0), args.attributes.real("bias", 0)
     threshold = args.attributes.real("lambd", 0.5)
     if not _is_real(values):
@@ -148,7 +148,7 @@ def _shrink(args: Arguments) -> Tensor:
     return args.select(below, args.add(values, bias), rest)
 
 
-def _is_inf(args: Arguments) -> Tensor:
+def _is_inf(args: OnnxArguments) -> Tensor:
     values = args.tensor(0)
     negative = args.attributes.flag("detect_negative", True)
     positive = args.attributes.flag("detect_positive", True)
@@ -158,7 +158,7 @@ def _is_inf(args: Arguments) -> Tensor:
     return args.binary(Arithmetic.EQUAL, values, sought)
 
 
-def _dropout(args: Arguments) -> list[Tensor]:
+def _dropout(args: OnnxArguments) -> list[Tensor]:
     args.attributes.ignore("ratio", "seed")  # which concern only training, as input 1 does
     args.ignore(1)
     if args.has(2) and args.number(2) and not (args.has(1) and args.number(1) == 0):

@@ -1,58 +1,61 @@
 """Convolutions and matrix products."""
 
 import math
+from collections.abc import Iterable
 
 from snugfit.frontends.builder import NotUnderstoodError
-from snugfit.frontends.onnx.arguments import Arguments, Rule
-from snugfit.frontends.onnx.rules import images
-from snugfit.frontends.onnx.steps import real_type
+from snugfit.frontends.node_builder import real_type
+from snugfit.frontends.onnx.arguments import OnnxArguments, Rule
+from snugfit.frontends.onnx.rules.images import (
+    channels_first,
+    channels_last,
+    fitted,
+    spatial_shape,
+    transposed_windows,
+    windows,
+)
 from snugfit.ir import operations as op
 from snugfit.ir.tensor import Tensor
 
 
-def _zeros(args: Arguments, depth: int, like: Tensor) -> Tensor:
+def _zeros(args: OnnxArguments, depth: int, like: Tensor) -> Tensor:
     return args.broadcast(args.values(0, real_type(like)), (depth,))
 
 
 def _convolve(
-    args: Arguments,
+    args: OnnxArguments,
     kind: type[op.Convolution | op.TransposedConvolution],
     weights: Tensor,
-    sliding: tuple[images.Slide, images.Slide],
+    sliding: Iterable[op.Window],
 ) -> Tensor:
     """`weights` are [out, in / groups, *window]."""
     values, groups = args.tensor(0), args.attributes.integer("group", 1)
     (vertical, horizontal), depth = sliding, weights.shape[0]
+    # The operation checks this too, but its message would show the shapes in another layout.
     args.require(
         groups > 0 and depth % groups == 0 and weights.shape[1] * groups == values.shape[1],
         f"cannot apply {args.given(1).describe()} in {groups} groups to {values.describe()}",
     )
     bias = args.reshape(args.tensor(2), (depth,)) if args.has(2) else _zeros(args, depth, values)
-    result = args.step(
-        kind(vertical.window, horizontal.window, groups),
-        images.channels_last(args, values),
-        images.channels_last(args, weights),
-        bias,
-        shape=(values.shape[0], vertical.positions, horizontal.positions, depth),
-    )
-    return images.channels_first(args, result, values)
+    inputs = (channels_last(args, values), channels_last(args, weights), bias)
+    return channels_first(args, args.emit(kind(vertical, horizontal, groups), *inputs), values)
 
 
-def _filters(args: Arguments, axis: int | None) -> Tensor:
-    images.spatial_shape(args, args.given(0))
+def _filters(args: OnnxArguments, axis: int | None) -> Tensor:
+    spatial_shape(args, args.given(0))
     args.stored(1, rank=len(args.given(0).shape))
     return args.weights(1, axis)
 
 
-def _conv(args: Arguments) -> Tensor:
+def _conv(args: OnnxArguments) -> Tensor:
     weights = _filters(args, axis=0)
-    return _convolve(args, op.Convolution, weights, images.slides(args, weights.shape[2:]))
+    return _convolve(args, op.Convolution, weights, fitted(args, windows(args, weights.shape[2:])))
 
 
-def _conv_transpose(args: Arguments) -> Tensor:
+def _conv_transpose(args: OnnxArguments) -> Tensor:
     groups = args.attributes.integer("group", 1)
     weights = _filters(args, axis=1 if groups == 1 else None)
-    sliding = images.transposed_slides(args, weights.shape[2:])
+    sliding = transposed_windows(args, weights.shape[2:])
     inputs, filters, *sizes = weights.shape
     args.require(groups > 0, f"has {groups} groups")
     if groups == 1:
@@ -64,31 +67,27 @@ def _conv_transpose(args: Arguments) -> Tensor:
     return _convolve(args, op.TransposedConvolution, weights, sliding)
 
 
-def _product(args: Arguments, left: Tensor, right: Tensor) -> Tensor:
+def _product(args: OnnxArguments, left: Tensor, right: Tensor) -> Tensor:
     """Of two matrices, or stacks of them. Only a right one without a stack may be quantized."""
-    args.require(
-        left.shape[-1] == right.shape[-2] and left.dtype is real_type(right),
-        f"cannot multiply {left.describe()} by {right.describe()}",
-    )
-    stack = args.common_shape(left.shape[:-2], right.shape[:-2])
+    complaint = f"cannot multiply {left.describe()} by {right.describe()}"
+    args.require(left.dtype is real_type(right), complaint)
     depth, columns = right.shape[-2:]
-    shape = (*stack, left.shape[-2], columns)
-    if right.data is None or right.count != depth * columns:
-        return args.step(op.MatrixProduct(), left, right, shape=shape)
+    if right.data is None or not 0 < right.count == depth * columns:
+        return args.emit(op.MatrixProduct(), left, right)
+    shape = args.result_shape(op.MatrixProduct(), left, right)
     weights = args.transpose(args.reshape(right, (depth, columns)), (1, 0))
-    inputs = (left, weights, _zeros(args, columns, left))
-    result = args.step(op.FullyConnected(), *inputs, shape=(*left.shape[:-1], columns))
+    result = args.emit(op.FullyConnected(), left, weights, _zeros(args, columns, left))
     return args.reshape(result, shape)
 
 
-def _mat_mul(args: Arguments) -> Tensor:
+def _mat_mul(args: OnnxArguments) -> Tensor:
     left, right = args.tensor(0), args.tensor(1)
     args.require(bool(left.shape and right.shape), "cannot multiply scalars")
     if len(right.shape) == 2:
         right = args.weights(1, axis=1)
     # A vector is a matrix of one row on the left, and of one column on the right.
-    rows = left if len(left.shape) > 1 else args.reshape(left, (1, left.count))
-    columns = right if len(right.shape) > 1 else args.reshape(right, (right.count, 1))
+    rows = left if len(left.shape) > 1 else args.unsqueeze(left, 0)
+    columns = right if len(right.shape) > 1 else args.unsqueeze(right, 1)
     result = _product(args, rows, columns)
     rank = len(result.shape)
     return args.squeeze(
@@ -96,7 +95,7 @@ def _mat_mul(args: Arguments) -> Tensor:
     )
 
 
-def _gemm(args: Arguments) -> Tensor:
+def _gemm(args: OnnxArguments) -> Tensor:
     attributes, left = args.attributes, args.tensor(0, rank=2)
     args.stored(1, rank=2)
     right = args.weights(1, axis=0 if attributes.flag("transB") else 1)
@@ -112,7 +111,7 @@ def _gemm(args: Arguments) -> Tensor:
     return args.add(result, args.multiply(addend, beta)) if addend and beta else result
 
 
-def _einsum(args: Arguments) -> Tensor:
+def _einsum(args: OnnxArguments) -> Tensor:
     """Contracts the operands from left to right, each pair by one matrix product."""
     operands = args.tensors()
     terms, result = _subscripts(args, operands)
@@ -125,7 +124,7 @@ def _einsum(args: Arguments) -> Tensor:
     return _arrange(args, values, labels, result)
 
 
-def _subscripts(args: Arguments, operands: list[Tensor]) -> tuple[list[str], str]:
+def _subscripts(args: OnnxArguments, operands: list[Tensor]) -> tuple[list[str], str]:
     """A letter for each axis of each operand and of the result. Digits stand for an ellipsis."""
     equation = args.attributes.text("equation").replace(" ", "")
     given, arrow, result = equation.partition("->")
@@ -149,7 +148,7 @@ def _subscripts(args: Arguments, operands: list[Tensor]) -> tuple[list[str], str
     return terms, result
 
 
-def _arrange(args: Arguments, values: Tensor, labels: str, wanted: str) -> Tensor:
+def _arrange(args: OnnxArguments, values: Tensor, labels: str, wanted: str) -> Tensor:
     """Sums over the axes that are not wanted, and puts the rest in order."""
     summed = [axis for axis, label in enumerate(labels) if label not in wanted]
     values = args.squeeze(args.reduce(op.Statistic.SUM, values, summed), summed)
@@ -158,7 +157,12 @@ def _arrange(args: Arguments, values: Tensor, labels: str, wanted: str) -> Tenso
 
 
 def _contract(
-    args: Arguments, left: Tensor, left_labels: str, right: Tensor, right_labels: str, needed: str
+    args: OnnxArguments,
+    left: Tensor,
+    left_labels: str,
+    right: Tensor,
+    right_labels: str,
+    needed: str,
 ) -> tuple[Tensor, str]:
     stack = "".join(c for c in left_labels if c in right_labels and c in needed)
     inner = "".join(c for c in left_labels if c in right_labels and c not in needed)

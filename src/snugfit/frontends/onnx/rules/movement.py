@@ -8,13 +8,13 @@ from operator import lt
 import numpy as np
 
 from snugfit.frontends import limits
-from snugfit.frontends.onnx.arguments import Arguments, Rule
+from snugfit.frontends.onnx.arguments import OnnxArguments, Rule
 from snugfit.frontends.onnx.tensors import Dequantized
 from snugfit.ir import operations as op
 from snugfit.ir.tensor import Array, DType, Tensor
 
 
-def _reshape(args: Arguments) -> Tensor:
+def _reshape(args: OnnxArguments) -> Tensor:
     values, sizes = args.stored(0), args.integers(1)
     limits.check_limit(f"the rank of {args.source}", len(sizes), limits.MAX_RANK)
     if not args.attributes.flag("allowzero"):
@@ -25,19 +25,19 @@ def _reshape(args: Arguments) -> Tensor:
     return args.reshape(values, sizes)
 
 
-def _flatten(args: Arguments) -> Tensor:
+def _flatten(args: OnnxArguments) -> Tensor:
     values, axis = args.stored(0), args.attributes.integer("axis", 1)
     args.require(abs(axis) <= len(values.shape), f"has axis {axis} for {values.describe()}")
     return args.reshape(values, (math.prod(values.shape[:axis]), math.prod(values.shape[axis:])))
 
 
-def _squeeze(args: Arguments) -> Tensor:
+def _squeeze(args: OnnxArguments) -> Tensor:
     values = args.stored(0)
     ones = [axis for axis, length in enumerate(values.shape) if length == 1]
     return args.squeeze(values, args.axes(args.integers(1, "axes", ones), len(values.shape)))
 
 
-def _unsqueeze(args: Arguments) -> Tensor:
+def _unsqueeze(args: OnnxArguments) -> Tensor:
     values, added = args.stored(0), args.integers(1, "axes")
     limits.check_limit(f"the rank of {args.source}", len(added), limits.MAX_RANK)
     shape = list(values.shape)
@@ -46,7 +46,7 @@ def _unsqueeze(args: Arguments) -> Tensor:
     return args.reshape(values, shape)
 
 
-def _transpose(args: Arguments) -> Tensor:
+def _transpose(args: OnnxArguments) -> Tensor:
     values = args.stored(0)
     rank = len(values.shape)
     order = args.axes(args.attributes.integers("perm", range(rank)[::-1]), rank)
@@ -58,12 +58,12 @@ def _transpose(args: Arguments) -> Tensor:
     return result
 
 
-def _concat(args: Arguments) -> Tensor:
+def _concat(args: OnnxArguments) -> Tensor:
     parts = [args.stored(position) for position in range(max(len(args.inputs), 1))]
     return args.concatenate(parts, args.attributes.integer("axis"))
 
 
-def _split(args: Arguments) -> list[Tensor]:
+def _split(args: OnnxArguments) -> list[Tensor]:
     values, count = args.stored(0), len(args.node.proto.output)
     axis = args.axis(args.attributes.integer("axis", 0), len(values.shape))
     length = values.shape[axis]
@@ -78,7 +78,7 @@ def _split(args: Arguments) -> list[Tensor]:
     return [args.slice(values, {axis: range(start, stop)}) for start, stop in bounds]
 
 
-def _slice(args: Arguments) -> Tensor:
+def _slice(args: OnnxArguments) -> Tensor:
     values = args.stored(0)
     starts, ends = args.integers(1, "starts"), args.integers(2, "ends")
     axes = args.axes(args.integers(3, "axes", range(len(starts))), len(values.shape))
@@ -95,7 +95,7 @@ def _slice(args: Arguments) -> Tensor:
     return args.slice(values, ranges)
 
 
-def _pad(args: Arguments) -> Tensor:
+def _pad(args: OnnxArguments) -> Tensor:
     values, amounts = args.stored(0), args.integers(1, "pads")
     rank = len(values.shape)
     axes = args.axes(args.integers(3, default=range(rank)), rank)
@@ -115,8 +115,7 @@ def _pad(args: Arguments) -> Tensor:
     if mode == "constant":
         return args.pad(values, tuple(before), tuple(after), value)
     if mode == "reflect" and all(map(lt, before + after, values.shape * 2)):
-        shape = tuple(map(sum, zip(before, values.shape, after, strict=True)))
-        return args.step(op.MirrorPad(tuple(before), after=tuple(after)), values, shape=shape)
+        return args.emit(op.MirrorPad(tuple(before), after=tuple(after)), values)
     for axis in axes:
         length = values.shape[axis]
         if before[axis] or after[axis]:
@@ -134,11 +133,11 @@ def _brought_inside(places: Array, length: int, mode: str) -> Array:
     return np.asarray(length - 1 - abs(places % (2 * length - 2) - (length - 1)))
 
 
-def _expand(args: Arguments) -> Tensor:
+def _expand(args: OnnxArguments) -> Tensor:
     return args.broadcast(args.stored(0), tuple(args.integers(1)))
 
 
-def _tile(args: Arguments) -> Tensor:
+def _tile(args: OnnxArguments) -> Tensor:
     values, repeats = args.stored(0), args.integers(1)
     args.require(len(repeats) == len(values.shape), f"has {repeats} for {values.describe()}")
     for axis, times in enumerate(repeats):
@@ -150,13 +149,13 @@ def _tile(args: Arguments) -> Tensor:
     return values
 
 
-def _block_size(args: Arguments) -> int:
+def _block_size(args: OnnxArguments) -> int:
     size = args.attributes.integer("blocksize")
     args.require(size > 0, f"has blocksize {size}")
     return size
 
 
-def _depth_to_space(args: Arguments) -> Tensor:
+def _depth_to_space(args: OnnxArguments) -> Tensor:
     values, size = args.stored(0, rank=4), _block_size(args)
     batch, depth, height, width = values.shape
     depth //= size * size
@@ -168,7 +167,7 @@ def _depth_to_space(args: Arguments) -> Tensor:
     return args.reshape(moved, (batch, depth, height * size, width * size))
 
 
-def _space_to_depth(args: Arguments) -> Tensor:
+def _space_to_depth(args: OnnxArguments) -> Tensor:
     values, size = args.stored(0, rank=4), _block_size(args)
     batch, depth, height, width = values.shape
     blocks = args.reshape(values, (batch, depth, height // size, size, width // size, size))
@@ -177,7 +176,7 @@ def _space_to_depth(args: Arguments) -> Tensor:
     return args.reshape(moved, (batch, depth * size * size, height // size, width // size))
 
 
-def _reverse_sequence(args: Arguments) -> Tensor:
+def _reverse_sequence(args: OnnxArguments) -> Tensor:
     """tf2onnx writes every reversal so, as around the backward half of a bidirectional layer."""
     values, lengths, integer = args.stored(0), args.integers(1), args.attributes.integer
     shape = values.shape
@@ -195,7 +194,7 @@ def _reverse_sequence(args: Arguments) -> Tensor:
     return args.concatenate(parts, batch)
 
 
-def _trilu(args: Arguments) -> Tensor:
+def _trilu(args: OnnxArguments) -> Tensor:
     values = args.tensor(0)
     args.require(len(values.shape) >= 2, f"needs a matrix, not {values.describe()}")
     rows, columns = (args.values(args.arange(length), DType.INT64) for length in values.shape[-2:])

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from snugfit.frontends.onnx.arguments import Arguments, Rule
+from snugfit.frontends.onnx.arguments import OnnxArguments, Rule
 from snugfit.ir.operations import Statistic, UnaryFunction
 from snugfit.ir.tensor import Tensor
 
@@ -20,33 +20,33 @@ class _Standardized(NamedTuple):
     inverse_deviation: Tensor
 
 
-def _inverse_root(args: Arguments, mean_square: Tensor) -> Tensor:
+def _inverse_root(args: OnnxArguments, mean_square: Tensor) -> Tensor:
     return args.power(args.add(mean_square, args.attributes.real("epsilon", 1e-5)), -0.5)
 
 
-def _mean_square(args: Arguments, values: Tensor, axes: Sequence[int]) -> Tensor:
+def _mean_square(args: OnnxArguments, values: Tensor, axes: Sequence[int]) -> Tensor:
     return args.reduce(Statistic.MEAN, args.power(values, 2), axes)
 
 
-def _standardize(args: Arguments, values: Tensor, axes: Sequence[int]) -> _Standardized:
+def _standardize(args: OnnxArguments, values: Tensor, axes: Sequence[int]) -> _Standardized:
     mean = args.reduce(Statistic.MEAN, values, axes)
     centred = args.subtract(values, mean)
     inverse = _inverse_root(args, _mean_square(args, centred, axes))
     return _Standardized(args.multiply(centred, inverse), mean, inverse)
 
 
-def _with_channels(args: Arguments) -> Tensor:
+def _with_channels(args: OnnxArguments) -> Tensor:
     values = args.tensor(0)
     args.require(len(values.shape) >= 2, f"needs channels in {values.describe()}")
     return values
 
 
-def _scale_channels(args: Arguments, values: Tensor, scale: Tensor, bias: Tensor) -> Tensor:
+def _scale_channels(args: OnnxArguments, values: Tensor, scale: Tensor, bias: Tensor) -> Tensor:
     scaled = args.multiply(values, args.along(scale, 1, values))
     return args.add(scaled, args.along(bias, 1, values))
 
 
-def _batch(args: Arguments) -> Tensor:
+def _batch(args: OnnxArguments) -> Tensor:
     args.attributes.expect("training_mode", 0)
     args.attributes.expect("spatial", 1)
     args.attributes.ignore("momentum")
@@ -56,13 +56,13 @@ def _batch(args: Arguments) -> Tensor:
     return _scale_channels(args, values, scale, args.subtract(bias, args.multiply(mean, scale)))
 
 
-def _instance(args: Arguments) -> Tensor:
+def _instance(args: OnnxArguments) -> Tensor:
     values = _with_channels(args)
     standard = _standardize(args, values, range(2, len(values.shape))).values
     return _scale_channels(args, standard, args.tensor(1), args.tensor(2))
 
 
-def _group(args: Arguments) -> Tensor:
+def _group(args: OnnxArguments) -> Tensor:
     args.attributes.expect("stash_type", 1)
     values, groups = _with_channels(args), args.attributes.integer("num_groups")
     args.require(groups > 0, f"has {groups} groups")
@@ -74,26 +74,26 @@ def _group(args: Arguments) -> Tensor:
     return args.reshape(_scale_channels(args, result, args.tensor(1), args.tensor(2)), values.shape)
 
 
-def _last_axes(args: Arguments) -> range:
+def _last_axes(args: OnnxArguments) -> range:
     args.attributes.expect("stash_type", 1)
     rank = len(args.given(0).shape)
     return range(args.axis(args.attributes.integer("axis", -1), rank), rank)
 
 
-def _layer(args: Arguments) -> list[Tensor]:
+def _layer(args: OnnxArguments) -> list[Tensor]:
     standard = _standardize(args, args.tensor(0), _last_axes(args))
     result = args.multiply(standard.values, args.tensor(1))
     result = args.add(result, args.tensor(2) if args.has(2) else 0)
     return [result, standard.mean, standard.inverse_deviation]
 
 
-def _root_mean_square(args: Arguments) -> Tensor:
+def _root_mean_square(args: OnnxArguments) -> Tensor:
     values = args.tensor(0)
     inverse = _inverse_root(args, _mean_square(args, values, _last_axes(args)))
     return args.multiply(args.multiply(values, inverse), args.tensor(1))
 
 
-def _mean_variance(args: Arguments) -> Tensor:
+def _mean_variance(args: OnnxArguments) -> Tensor:
     values = args.tensor(0)
     axes = args.axes(args.attributes.integers("axes", (0, 2, 3)), len(values.shape))
     centred = args.subtract(values, args.reduce(Statistic.MEAN, values, axes))
@@ -101,7 +101,7 @@ def _mean_variance(args: Arguments) -> Tensor:
     return args.divide(centred, args.add(deviation, args.attributes.real("epsilon", 1e-9)))
 
 
-def _lp(args: Arguments) -> Tensor:
+def _lp(args: OnnxArguments) -> Tensor:
     values, order = args.tensor(0), args.attributes.integer("p", 2)
     args.require(order in (1, 2), f"has p {order}, which is neither 1 nor 2")
     axis = args.axis(args.attributes.integer("axis", -1), len(values.shape))
@@ -110,7 +110,7 @@ def _lp(args: Arguments) -> Tensor:
     return args.divide(values, args.clamp(norm, _LEAST_NORM, np.inf))
 
 
-def _window_sums(args: Arguments, values: Tensor, size: int) -> Tensor:
+def _window_sums(args: OnnxArguments, values: Tensor, size: int) -> Tensor:
     """Of each `size` adjacent channels: a sum of shifted slices, all of which stream by rows."""
     count = values.shape[1] - size + 1
     if size <= _MOST_SLICES:
@@ -121,7 +121,7 @@ def _window_sums(args: Arguments, values: Tensor, size: int) -> Tensor:
     return reduce(args.add, (args.slice(x, {1: range(n, n + count)}) for x, n in terms))
 
 
-def _local_response(args: Arguments) -> Tensor:
+def _local_response(args: OnnxArguments) -> Tensor:
     values, size, real = _with_channels(args), args.attributes.integer("size"), args.attributes.real
     args.require(size > 0, f"has size {size}")
     channels, others = values.shape[1], (0,) * (len(values.shape) - 2)

@@ -1,56 +1,42 @@
 """Statistics over sliding windows."""
 
-from snugfit.frontends.onnx.arguments import Arguments, Rule
-from snugfit.frontends.onnx.rules.images import Slide, channels_first, channels_last, slides
+from snugfit.frontends.onnx.arguments import OnnxArguments, Rule
+from snugfit.frontends.onnx.rules.images import channels_first, channels_last, fitted, windows
 from snugfit.ir import operations as op
 from snugfit.ir.tensor import Tensor
 
 
-def _pool(
-    args: Arguments,
-    statistic: op.Statistic,
-    values: Tensor,
-    sliding: tuple[Slide, Slide],
-    zeros: op.Margin,
-) -> Tensor:
-    (vertical, horizontal), (batch, channels, *_) = sliding, values.shape
-    pool = op.Pooling(statistic, vertical.window, horizontal.window, zeros=zeros)
-    shape = (batch, vertical.positions, horizontal.positions, channels)
-    return channels_first(args, args.step(pool, channels_last(args, values), shape=shape), values)
+def _pool(args: OnnxArguments, statistic: op.Statistic, values: Tensor, zeros: op.Margin) -> Tensor:
+    vertical, horizontal = fitted(args, windows(args), args.attributes.flag("ceil_mode"))
+    pool = op.Pooling(statistic, vertical, horizontal, zeros=zeros)
+    return channels_first(args, args.emit(pool, channels_last(args, values)), values)
 
 
-def _slides(args: Arguments) -> tuple[Slide, Slide]:
-    return slides(args, ceiling=args.attributes.flag("ceil_mode"))
+def _padding(vertical: op.Window, horizontal: op.Window) -> op.Margin:
+    return op.Margin(vertical.pad, vertical.pad_after, horizontal.pad, horizontal.pad_after)
 
 
-def _max_pool(args: Arguments) -> Tensor:
+def _max_pool(args: OnnxArguments) -> Tensor:
     args.attributes.ignore("storage_order")  # of the indices, which are not supported
-    return _pool(args, op.Statistic.MAX, args.stored(0), _slides(args), op.Margin())
+    return _pool(args, op.Statistic.MAX, args.stored(0), op.Margin())
 
 
-def _average_pool(args: Arguments) -> Tensor:
-    vertical, horizontal = sliding = _slides(args)
-    zeros = op.Margin()
-    if args.attributes.flag("count_include_pad"):
-        zeros = op.Margin(
-            vertical.window.pad, vertical.after, horizontal.window.pad, horizontal.after
-        )
-    return _pool(args, op.Statistic.MEAN, args.tensor(0), sliding, zeros)
+def _average_pool(args: OnnxArguments) -> Tensor:
+    zeros = _padding(*windows(args)) if args.attributes.flag("count_include_pad") else op.Margin()
+    return _pool(args, op.Statistic.MEAN, args.tensor(0), zeros)
 
 
-def _lp_pool(args: Arguments) -> Tensor:
-    order, sliding = args.attributes.integer("p", 2), _slides(args)
+def _lp_pool(args: OnnxArguments) -> Tensor:
+    order, (vertical, horizontal) = args.attributes.integer("p", 2), windows(args)
     args.require(order > 0, f"has p {order}")
-    vertical, horizontal = (slide.window for slide in sliding)
     # With zeros wherever a window reaches, every mean has as many terms.
-    bottom, right = (slide.after + slide.window.stride for slide in sliding)
-    zeros = op.Margin(vertical.pad, bottom, horizontal.pad, right)
+    zeros = _padding(*(window.padded(0, window.stride) for window in (vertical, horizontal)))
     powers = args.power(args.unary(op.UnaryFunction.ABS, args.tensor(0)), order)
-    mean = _pool(args, op.Statistic.MEAN, powers, sliding, zeros)
+    mean = _pool(args, op.Statistic.MEAN, powers, zeros)
     return args.power(args.multiply(mean, vertical.size * horizontal.size), 1 / order)
 
 
-def _global_pool(args: Arguments, statistic: op.Statistic) -> Tensor:
+def _global_pool(args: OnnxArguments, statistic: op.Statistic) -> Tensor:
     values = args.tensor(0)
     return args.reduce(statistic, values, range(2, len(values.shape)))
 

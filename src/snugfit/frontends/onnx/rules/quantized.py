@@ -11,15 +11,14 @@ from typing import NamedTuple
 import numpy as np
 
 from snugfit.frontends.builder import NotUnderstoodError
-from snugfit.frontends.onnx.arguments import Arguments, Rule
-from snugfit.frontends.onnx.rules import elementwise, linear, movement, pooling, reduction
+from snugfit.frontends.onnx.arguments import OnnxArguments, Rule
+from snugfit.frontends.onnx.rules.elementwise import dtype_of
 from snugfit.frontends.onnx.tensors import Dequantized
 from snugfit.ir import operations as op
 from snugfit.ir.tensor import DType, Quantization, Tensor
 
 _CONVERTIBLE = (DType.INT8, DType.UINT8, DType.INT16)
 _EXACT_IN_FLOAT32 = 2**24
-_FLOAT_RULES = elementwise.RULES | linear.RULES | movement.RULES | pooling.RULES | reduction.RULES
 
 
 class _Scaling(NamedTuple):
@@ -28,7 +27,7 @@ class _Scaling(NamedTuple):
     scale: Tensor
     zero: Tensor
 
-    def quantization(self, args: Arguments, rank: int) -> Quantization | None:
+    def quantization(self, args: OnnxArguments, rank: int) -> Quantization | None:
         """If they are constants that vary along one axis at most."""
         scales, zeros = self.scale.data, self.zero.data
         if scales is None or zeros is None or scales.size != max(scales.shape, default=1):
@@ -40,7 +39,7 @@ class _Scaling(NamedTuple):
         return Quantization(tuple(scales.ravel().tolist()), tuple(zeros.ravel().tolist()), axis)
 
 
-def _integers(args: Arguments, position: int) -> Tensor:
+def _integers(args: OnnxArguments, position: int) -> Tensor:
     """Constants of narrower types, such as int4, count as int8."""
     tensor = args.given(position)
     if tensor.data is not None and tensor.dtype is DType.INT8:
@@ -51,7 +50,9 @@ def _integers(args: Arguments, position: int) -> Tensor:
     return tensor
 
 
-def _scaling(args: Arguments, position: int, values: Tensor, dtype: DType, axis: int) -> _Scaling:
+def _scaling(
+    args: OnnxArguments, position: int, values: Tensor, dtype: DType, axis: int
+) -> _Scaling:
     """From the scale at that position among the inputs, and the zero point after it."""
     scale, block = args.tensor(position), args.attributes.integer("block_size", 0)
     if scale.dtype is not DType.FLOAT32:
@@ -83,14 +84,14 @@ def _scaling(args: Arguments, position: int, values: Tensor, dtype: DType, axis:
     return _Scaling(spread(scale), spread(zero))
 
 
-def _dequantize(args: Arguments, position: int, axis: int = 1) -> Tensor:
+def _dequantize(args: OnnxArguments, position: int, axis: int = 1) -> Tensor:
     """The input at that position, by the scale and zero point that follow it."""
     values = _integers(args, position)
     scaling = _scaling(args, position + 1, values, values.dtype, axis)
     quantization = scaling.quantization(args, len(values.shape))
     convertible = values.dtype in _CONVERTIBLE and quantization and not quantization.per_channel
     if convertible and values.data is None:
-        return args.step(op.Convert(), args.relabel(values, quantization), dtype=DType.FLOAT32)
+        return args.dequantize(args.relabel(values, quantization))
     stored, zero = (args.cast(args.relabel(x, None), DType.FLOAT32) for x in (values, scaling.zero))
     real = args.multiply(args.subtract(stored, zero), scaling.scale)
     if values.data is None or quantization is None or values.dtype.size > 1:
@@ -106,14 +107,14 @@ def _dequantize(args: Arguments, position: int, axis: int = 1) -> Tensor:
     return Dequantized(values.name, real.shape, real.dtype, data=real.data, stored=signed)
 
 
-def _quantize(args: Arguments, values: Tensor, scaling: _Scaling) -> Tensor:
+def _quantize(args: OnnxArguments, values: Tensor, scaling: _Scaling) -> Tensor:
     dtype, quantization = scaling.zero.dtype, scaling.quantization(args, len(values.shape))
     if values.dtype is not DType.FLOAT32 or dtype.size > 2 or dtype.numpy.kind not in "iu":
         raise NotUnderstoodError(f"{values.dtype.value} input and {dtype.value} output")
     convertible = dtype in _CONVERTIBLE and quantization and not quantization.per_channel
     if convertible:
         convert = op.Convert(halves_to_even=True)
-        stored = args.step(convert, values, dtype=dtype, quantization=quantization)
+        stored = args.emit(convert, values, dtype=dtype, quantization=quantization)
         return stored if values.data is None else args.relabel(stored, None)
     steps = args.unary(op.UnaryFunction.ROUND, args.divide(values, scaling.scale))
     shifted, bounds = args.add(steps, args.cast(scaling.zero, DType.FLOAT32)), np.iinfo(dtype.numpy)
@@ -121,31 +122,31 @@ def _quantize(args: Arguments, values: Tensor, scaling: _Scaling) -> Tensor:
 
 
 def _quantize_by(
-    args: Arguments, values: Tensor, position: int, dtype: DType, axis: int = 1
+    args: OnnxArguments, values: Tensor, position: int, dtype: DType, axis: int = 1
 ) -> Tensor:
     """By the scale at that position. The zero point after it, if any, overrules `dtype`."""
     dtype = args.stored(position + 1).dtype if args.has(position + 1) else dtype
     return _quantize(args, values, _scaling(args, position, values, dtype, axis))
 
 
-def _quantize_linear(args: Arguments) -> Tensor:
+def _quantize_linear(args: OnnxArguments) -> Tensor:
     args.attributes.ignore("saturate")  # which concerns only 8-bit floats
     args.attributes.expect("precision", 0)
     code = args.attributes.integer("output_dtype", 0)
-    dtype = elementwise.dtype_of(code) if code else DType.UINT8
+    dtype = dtype_of(code) if code else DType.UINT8
     if code and args.has(2):
         zero = args.stored(2)
         args.require(zero.dtype is dtype, f"gives {dtype.value}, but has zero {zero.describe()}")
     return _quantize_by(args, args.tensor(0), 1, dtype, args.attributes.integer("axis", 1))
 
 
-def _dequantize_linear(args: Arguments) -> Tensor:
+def _dequantize_linear(args: OnnxArguments) -> Tensor:
     code = args.attributes.integer("output_dtype", 0)
     real = _dequantize(args, 0, args.attributes.integer("axis", 1))
-    return args.cast(real, elementwise.dtype_of(code)) if code else real
+    return args.cast(real, dtype_of(code)) if code else real
 
 
-def _dynamic_quantize_linear(args: Arguments) -> list[Tensor]:
+def _dynamic_quantize_linear(args: OnnxArguments) -> list[Tensor]:
     values = args.tensor(0)
     low, high = (
         args.reshape(args.reduce(statistic, values, range(len(values.shape))), ())
@@ -161,14 +162,14 @@ def _dynamic_quantize_linear(args: Arguments) -> list[Tensor]:
     return [_quantize(args, values, _Scaling(scale, zero)), scale, zero]
 
 
-def _in_float(args: Arguments, kind: str, *inputs: Tensor | None) -> Tensor:
+def _in_float(args: OnnxArguments, kind: str, *inputs: Tensor | None) -> Tensor:
     """Applies a float operator's rule, with this node's attributes, to other inputs."""
-    result = _FLOAT_RULES[kind](args.with_inputs(*inputs))
+    result = args.importer.rules[kind](args.with_inputs(*inputs))
     assert isinstance(result, Tensor)
     return result
 
 
-def _bias(args: Arguments, position: int) -> Tensor | None:
+def _bias(args: OnnxArguments, position: int) -> Tensor | None:
     """Its unit is the product of the input's scale and the weights'."""
     if not args.has(position):
         return None
@@ -176,21 +177,21 @@ def _bias(args: Arguments, position: int) -> Tensor | None:
     return args.multiply(args.cast(args.tensor(position), DType.FLOAT32), unit)
 
 
-def _requantized(args: Arguments, values: Tensor, position: int) -> Tensor:
+def _requantized(args: OnnxArguments, values: Tensor, position: int) -> Tensor:
     return _quantize_by(args, values, position, args.given(0).dtype)
 
 
-def _conv(args: Arguments) -> Tensor:
+def _conv(args: OnnxArguments) -> Tensor:
     inputs = (_dequantize(args, 0), _dequantize(args, 3, axis=0), _bias(args, 8))
     return _requantized(args, _in_float(args, "Conv", *inputs), 6)
 
 
-def _mat_mul(args: Arguments) -> Tensor:
+def _mat_mul(args: OnnxArguments) -> Tensor:
     inputs = (_dequantize(args, 0, axis=-2), _dequantize(args, 3, axis=-1))
     return _requantized(args, _in_float(args, "MatMul", *inputs), 6)
 
 
-def _gemm(args: Arguments) -> Tensor:
+def _gemm(args: OnnxArguments) -> Tensor:
     weights = _dequantize(args, 3, axis=0 if args.attributes.flag("transB") else 1)
     bias = _bias(args, 6)
     bias = bias and args.multiply(bias, args.attributes.real("alpha", 1))
@@ -198,30 +199,30 @@ def _gemm(args: Arguments) -> Tensor:
     return _requantized(args, result, 7) if args.has(7) else result
 
 
-def _binary(kind: str, args: Arguments) -> Tensor:
+def _binary(kind: str, args: OnnxArguments) -> Tensor:
     return _requantized(args, _in_float(args, kind, _dequantize(args, 0), _dequantize(args, 3)), 6)
 
 
-def _unary(kind: str, args: Arguments) -> Tensor:
+def _unary(kind: str, args: OnnxArguments) -> Tensor:
     return _requantized(args, _in_float(args, kind, _dequantize(args, 0)), 3)
 
 
-def _pool(kind: str, args: Arguments) -> Tensor:
+def _pool(kind: str, args: OnnxArguments) -> Tensor:
     args.attributes.expect("channels_last", 0)
     return _unary(kind, args)
 
 
-def _softmax(args: Arguments) -> Tensor:
+def _softmax(args: OnnxArguments) -> Tensor:
     args.opset = args.attributes.integer("opset")
     return _unary("Softmax", args)
 
 
-def _concat(args: Arguments) -> Tensor:
+def _concat(args: OnnxArguments) -> Tensor:
     parts = [_dequantize(args, position) for position in range(2, len(args.inputs), 3)]
     return _quantize_by(args, _in_float(args, "Concat", *parts), 0, args.given(2).dtype)
 
 
-def _integer_sums(kind: str, axes: tuple[int, int], args: Arguments) -> Tensor:
+def _integer_sums(kind: str, axes: tuple[int, int], args: OnnxArguments) -> Tensor:
     """In float32, where no sum can be too large for it. Zero points run along `axes`."""
     operands = []
     for position in (0, 1):

@@ -6,7 +6,7 @@ import numpy as np
 
 from snugfit.frontends import limits
 from snugfit.frontends.builder import NotUnderstoodError
-from snugfit.frontends.onnx.arguments import Arguments, Rule
+from snugfit.frontends.onnx.arguments import OnnxArguments, Rule
 from snugfit.ir.graph import Operator
 from snugfit.ir.operations import Cell, Recurrent
 from snugfit.ir.tensor import Shape, Tensor
@@ -21,7 +21,7 @@ _DIRECTIONS = {"forward": [False], "reverse": [True], "bidirectional": [False, T
 _LENGTHS, _FIRST_STATE, _PEEPHOLES = 4, 5, 7  # among the inputs
 
 
-def _check_options(args: Arguments, cell: Cell, steps: int, directions: int) -> None:
+def _check_options(args: OnnxArguments, cell: Cell, steps: int, directions: int) -> None:
     usual = _ACTIVATIONS[cell] * directions
     names = args.attributes.texts("activations", usual)
     if [name.lower() for name in names][: len(usual)] != usual:
@@ -34,7 +34,7 @@ def _check_options(args: Arguments, cell: Cell, steps: int, directions: int) -> 
         raise NotUnderstoodError("peepholes")
 
 
-def _part(args: Arguments, position: int, shape: Shape, axis: int, direction: int) -> Tensor:
+def _part(args: OnnxArguments, position: int, shape: Shape, axis: int, direction: int) -> Tensor:
     """One direction's share of an input of that shape, which is zero where it is left out."""
     zero = args.values(0, args.given(0).dtype)
     whole = args.tensor(position) if args.has(position) else args.broadcast(zero, shape)
@@ -45,7 +45,7 @@ def _part(args: Arguments, position: int, shape: Shape, axis: int, direction: in
     return args.squeeze(args.slice(whole, {axis: range(direction, direction + 1)}), [axis])
 
 
-def _recurrent(cell: Cell, args: Arguments) -> list[Tensor]:
+def _recurrent(cell: Cell, args: OnnxArguments) -> list[Tensor]:
     attributes, sequence = args.attributes, args.tensor(0, rank=3)
     reversals = _DIRECTIONS[attributes.choice("direction", *_DIRECTIONS)]
     batch_first, count = attributes.flag("layout"), len(reversals)
@@ -73,16 +73,15 @@ def _recurrent(cell: Cell, args: Arguments) -> list[Tensor]:
                 for n in range(state_count)
             ),
         )
-        shapes = [(*leading, units), *[(batch, units)] * state_count]
+        operation = Recurrent(cell, reverse, batch_first, linear)
+        shapes = [args.result_shape(operation, *inputs), *[(batch, units)] * state_count]
         limits.check_tensor(f"the output of {args.source}", shapes[0], sequence.dtype)
         outputs = tuple(Tensor(f"{args.source.name}:hidden", x, sequence.dtype) for x in shapes)
-        operation = Recurrent(cell, reverse, batch_first, linear)
         args.builder.append(Operator(operation, inputs, outputs, args.source))
         results.append(outputs)
 
     def joined(parts: tuple[Tensor, ...], axis: int) -> Tensor:
-        shape = (*parts[0].shape[:axis], 1, *parts[0].shape[axis:])
-        return args.concatenate([args.reshape(part, shape) for part in parts], axis)
+        return args.concatenate([args.unsqueeze(part, axis) for part in parts], axis)
 
     sequences, *last_states = zip(*results, strict=True)
     return [joined(sequences, state_axis + 1), *(joined(x, state_axis) for x in last_states)]

@@ -6,16 +6,16 @@ from functools import partial
 
 import numpy as np
 
-from snugfit.frontends.onnx.arguments import Arguments, Rule
+from snugfit.frontends.onnx.arguments import OnnxArguments, Rule
 from snugfit.frontends.onnx.scope import domain
 from snugfit.ir import operations as op
 from snugfit.ir.operations import Statistic, UnaryFunction
 from snugfit.ir.tensor import DType, Tensor
 
-_Summary = Callable[[Arguments, Tensor, list[int]], Tensor]
+_Summary = Callable[[OnnxArguments, Tensor, list[int]], Tensor]
 
 
-def _reduction(summary: _Summary, args: Arguments) -> Tensor:
+def _reduction(summary: _Summary, args: OnnxArguments) -> Tensor:
     values = args.tensor(0)
     axes = sorted({args.axis(axis, len(values.shape)) for axis in args.integers(1, "axes", [])})
     if not args.attributes.flag("noop_with_empty_axes") and not axes:
@@ -27,14 +27,14 @@ def _reduction(summary: _Summary, args: Arguments) -> Tensor:
 def _reduce(
     statistic: Statistic, before: UnaryFunction | None = None, after: UnaryFunction | None = None
 ) -> Rule:
-    def summary(args: Arguments, values: Tensor, axes: list[int]) -> Tensor:
+    def summary(args: OnnxArguments, values: Tensor, axes: list[int]) -> Tensor:
         result = args.reduce(statistic, args.unary(before, values) if before else values, axes)
         return args.unary(after, result) if after else result
 
     return partial(_reduction, summary)
 
 
-def _log_sum_exp(args: Arguments, values: Tensor, axes: list[int]) -> Tensor:
+def _log_sum_exp(args: OnnxArguments, values: Tensor, axes: list[int]) -> Tensor:
     # The powers cannot overflow, and an infinite maximum is not taken from itself.
     largest = float(np.finfo(np.float32).max)
     shift = args.clamp(args.reduce(Statistic.MAX, values, axes), -largest, largest)
@@ -42,31 +42,26 @@ def _log_sum_exp(args: Arguments, values: Tensor, axes: list[int]) -> Tensor:
     return args.add(args.unary(UnaryFunction.LOG, args.reduce(Statistic.SUM, powers, axes)), shift)
 
 
-def _first_extreme(args: Arguments, statistic: Statistic, values: Tensor, axis: int) -> Tensor:
-    shape = (*values.shape[:axis], 1, *values.shape[axis + 1 :])
-    return args.step(op.ArgExtreme(statistic, axis), values, shape=shape, dtype=DType.INT64)
-
-
-def _arg_extreme(statistic: Statistic, args: Arguments) -> Tensor:
+def _arg_extreme(statistic: Statistic, args: OnnxArguments) -> Tensor:
     values = args.tensor(0)
     axis = args.axis(args.attributes.integer("axis", 0), len(values.shape))
     if args.attributes.flag("select_last_index"):
         backwards = range(values.shape[axis])[::-1]
-        first = _first_extreme(args, statistic, args.slice(values, {axis: backwards}), axis)
+        first = args.emit(op.ArgExtreme(statistic, axis), args.slice(values, {axis: backwards}))
         result = args.subtract(backwards.start, first)
     else:
-        result = _first_extreme(args, statistic, values, axis)
+        result = args.emit(op.ArgExtreme(statistic, axis), values)
     return result if args.attributes.flag("keepdims", True) else args.squeeze(result, [axis])
 
 
-def _cum_sum(args: Arguments) -> Tensor:
+def _cum_sum(args: OnnxArguments) -> Tensor:
     values, axes, flag = args.tensor(0), args.integers(1), args.attributes.flag
     args.require(len(axes) == 1, f"needs one axis, not {len(axes)}")
     axis = args.axis(axes[0], len(values.shape))
-    return args.step(op.CumulativeSum(axis, flag("exclusive"), flag("reverse")), values)
+    return args.emit(op.CumulativeSum(axis, flag("exclusive"), flag("reverse")), values)
 
 
-def _along_axis(function: Callable[[Arguments, Tensor], Tensor], args: Arguments) -> Tensor:
+def _along_axis(function: Callable[[OnnxArguments, Tensor], Tensor], args: OnnxArguments) -> Tensor:
     """Applies a function of the last axis. Before opset 13, all from `axis` on count as one."""
     values = args.tensor(0)
     shape = values.shape
@@ -78,12 +73,12 @@ def _along_axis(function: Callable[[Arguments, Tensor], Tensor], args: Arguments
     return args.reshape(args.move_axis(result, -1, axis), shape)
 
 
-def _softmax(logarithm: bool, args: Arguments, values: Tensor) -> Tensor:
-    return args.step(op.Softmax(logarithm=logarithm), values)
+def _softmax(logarithm: bool, args: OnnxArguments, values: Tensor) -> Tensor:
+    return args.emit(op.Softmax(logarithm=logarithm), values)
 
 
-def _hardmax(args: Arguments, values: Tensor) -> Tensor:
-    first = _first_extreme(args, Statistic.MAX, values, len(values.shape) - 1)
+def _hardmax(args: OnnxArguments, values: Tensor) -> Tensor:
+    first = args.emit(op.ArgExtreme(Statistic.MAX, len(values.shape) - 1), values)
     counting = args.values(args.arange(values.shape[-1]), DType.INT64)
     return args.cast(args.binary(op.Arithmetic.EQUAL, first, counting), values.dtype)
 

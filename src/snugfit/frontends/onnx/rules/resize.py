@@ -8,7 +8,7 @@ import numpy as np
 
 from snugfit.frontends import limits
 from snugfit.frontends.builder import NotUnderstoodError
-from snugfit.frontends.onnx.arguments import Arguments, Rule
+from snugfit.frontends.onnx.arguments import OnnxArguments, Rule
 from snugfit.frontends.onnx.rules.images import channels_first, channels_last
 from snugfit.ir import operations as op
 from snugfit.ir.tensor import Array, DType, Tensor
@@ -55,7 +55,7 @@ class _Stretch:
         return centres if transform == "tf_half_pixel_for_nn" else centres - 0.5
 
 
-def _stretches(args: Arguments, legacy: bool) -> dict[int, _Stretch]:
+def _stretches(args: OnnxArguments, legacy: bool) -> dict[int, _Stretch]:
     shape, scales_at = args.given(0).shape, 1 if legacy else 2
     axes = args.axes(args.attributes.integers("axes", range(len(shape))), len(shape))
     old = [shape[axis] for axis in axes]
@@ -91,7 +91,7 @@ def _stretches(args: Arguments, legacy: bool) -> dict[int, _Stretch]:
 
 
 def _by_kernel(
-    args: Arguments, operation: op.Operation, values: Tensor, stretches: dict[int, _Stretch]
+    args: OnnxArguments, operation: op.Operation, values: Tensor, stretches: dict[int, _Stretch]
 ) -> Tensor | None:
     """For a signal or an image, whose channels come first or last."""
     shape = tuple(stretches[n].new if n in stretches else x for n, x in enumerate(values.shape))
@@ -100,15 +100,15 @@ def _by_kernel(
     if stretches.keys() <= {2, 3}:
         batch, channels, height, width = (*shape, 1)[:4]
         image = channels_last(args, values)
-        resized = args.step(operation, image, shape=(batch, height, width, channels))
+        resized = args.emit(operation, image, shape=(batch, height, width, channels))
         return channels_first(args, resized, values)
     if stretches.keys() <= {1, 2} and len(shape) == 4:
-        return args.step(operation, values, shape=shape)
+        return args.emit(operation, values, shape=shape)
     return None
 
 
 def _nearest(
-    args: Arguments, stretches: dict[int, _Stretch], transform: str, legacy: bool
+    args: OnnxArguments, stretches: dict[int, _Stretch], transform: str, legacy: bool
 ) -> Tensor:
     values, indices = args.stored(0), {}
     rounding = "" if legacy else args.attributes.choice("nearest_mode", *_ROUNDINGS)
@@ -133,21 +133,20 @@ def _kernel_indices(stretch: _Stretch) -> Array:
     return (np.arange(stretch.new, dtype=np.float32) * step).astype(np.int64)
 
 
-def _linear(args: Arguments, stretches: dict[int, _Stretch], transform: str) -> Tensor:
+def _linear(args: OnnxArguments, stretches: dict[int, _Stretch], transform: str) -> Tensor:
     """A QOperator model resizes quantized values as they are: the QDQ form, at one scale."""
     values = args.stored(0)
     if values.dtype is DType.FLOAT32:
         return _interpolate(args, values, stretches, transform)
     if not values.quantization:
         raise NotUnderstoodError(f"linear interpolation of {values.dtype.value}")
-    real = args.step(op.Convert(), values, dtype=DType.FLOAT32)
-    resized = _interpolate(args, real, stretches, transform)
+    resized = _interpolate(args, args.dequantize(values), stretches, transform)
     quantize = op.Convert(halves_to_even=True)
-    return args.step(quantize, resized, dtype=values.dtype, quantization=values.quantization)
+    return args.emit(quantize, resized, dtype=values.dtype, quantization=values.quantization)
 
 
 def _interpolate(
-    args: Arguments, values: Tensor, stretches: dict[int, _Stretch], transform: str
+    args: OnnxArguments, values: Tensor, stretches: dict[int, _Stretch], transform: str
 ) -> Tensor:
     if args.attributes.flag("antialias") and any(x.scale < 1 for x in stretches.values()):
         raise NotUnderstoodError("antialias")
@@ -170,7 +169,7 @@ def _interpolate(
     return values
 
 
-def _resize(args: Arguments) -> Tensor:
+def _resize(args: OnnxArguments) -> Tensor:
     legacy = args.source.type == "Upsample" or args.opset < 11
     # These matter only to cubic interpolation, to antialiasing and to cropping.
     args.attributes.ignore("cubic_coeff_a", "exclude_outside", "extrapolation_value")

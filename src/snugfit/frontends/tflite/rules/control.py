@@ -1,6 +1,6 @@
 """Branches, loops, resource variables and custom operators."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from snugfit.frontends import limits
 from snugfit.frontends.builder import GraphBuilder, NotUnderstoodError
-from snugfit.frontends.tflite.arguments import Arguments
+from snugfit.frontends.tflite.arguments import Rules, TfliteArguments
 from snugfit.frontends.tflite.reader import Subgraph
 from snugfit.frontends.tflite.rules.rescaling import require_same_scales
 from snugfit.ir import operations as op
@@ -16,7 +16,9 @@ from snugfit.ir.graph import Graph, Operator
 from snugfit.ir.tensor import DType, Tensor
 
 
-def _instantiate(args: Arguments, index: int, values: Sequence[Tensor], passed: list[int]) -> Graph:
+def _instantiate(
+    args: TfliteArguments, index: int, values: Sequence[Tensor], passed: list[int]
+) -> Graph:
     """A subgraph with inputs of its own for the `passed` values. It uses the rest as constants."""
     subgraph, builder = args.importer.reader.subgraph(index), GraphBuilder(args.builder)
     require_same_scales(values, subgraph.inputs)
@@ -25,7 +27,7 @@ def _instantiate(args: Arguments, index: int, values: Sequence[Tensor], passed: 
     return builder.graph(list(own.values()), args.importer.translate(subgraph, inputs, builder))
 
 
-def _if(args: Arguments) -> None:
+def _if(args: TfliteArguments) -> None:
     options, condition, values = args.options("IfOptions"), args.tensor(0), args.tensors(1)
     passed = [position for position, value in enumerate(values) if value.data is None]
     then = _instantiate(args, options["then_subgraph_index"], values, passed)
@@ -36,12 +38,12 @@ def _if(args: Arguments) -> None:
     results = zip(args.node.outputs, then.outputs, strict=True)
     outputs = [replace(output, shape=result.shape) for output, result in results]
     arguments = [values[position] for position in passed]
-    args.builder.add_if(condition, arguments, (then, otherwise), outputs, args.node.source)
+    args.builder.add_if(condition, arguments, (then, otherwise), outputs, args.source)
     for output in outputs:
         args.give_tensor(output)
 
 
-def _while(args: Arguments) -> None:
+def _while(args: TfliteArguments) -> None:
     body = args.importer.reader.subgraph(args.options("WhileOptions")["body_subgraph_index"])
     counts = {len(args.node.inputs), len(body.inputs), len(body.outputs), len(args.node.outputs)}
     args.require(len(counts) == 1, "has different numbers of inputs and outputs")
@@ -53,7 +55,7 @@ def _while(args: Arguments) -> None:
         args.give_tensor(result)
 
 
-def _looped(args: Arguments, declared: Subgraph) -> list[Tensor]:
+def _looped(args: TfliteArguments, declared: Subgraph) -> list[Tensor]:
     options, values = args.options("WhileOptions"), args.tensors()
     carried = [n for n, result in enumerate(declared.outputs) if result is not declared.inputs[n]]
     fixed = [n for n, value in enumerate(values) if n not in carried and value.data is None]
@@ -65,13 +67,13 @@ def _looped(args: Arguments, declared: Subgraph) -> list[Tensor]:
         for n in carried
     }
     arguments = [values[position] for position in carried + fixed]
-    args.builder.add_while(arguments, (condition, body), list(outputs.values()), args.node.source)
+    args.builder.add_while(arguments, (condition, body), list(outputs.values()), args.source)
     return [outputs.get(position, value) for position, value in enumerate(values)]
 
 
-def _unrolled(args: Arguments, body: Subgraph) -> list[Tensor]:
+def _unrolled(args: TfliteArguments, body: Subgraph) -> list[Tensor]:
     """For a loop that counts, and whose body needs the counter as a constant."""
-    importer, source, values = args.importer, args.node.source, args.tensors()
+    importer, source, values = args.importer, args.source, args.tensors()
     condition = importer.reader.subgraph(args.options("WhileOptions")["cond_subgraph_index"])
     inner = GraphBuilder(args.builder)
     for _ in range(limits.MAX_UNROLLED + 1):
@@ -85,19 +87,19 @@ def _unrolled(args: Arguments, body: Subgraph) -> list[Tensor]:
     raise NotUnderstoodError("a body that cannot be compiled once for all")
 
 
-def _as_output(args: Arguments, value: Tensor, output: Tensor) -> Tensor:
+def _as_output(args: TfliteArguments, value: Tensor, output: Tensor) -> Tensor:
     output = replace(output, shape=value.shape, dtype=value.dtype)
-    return args.builder.add(op.Reshape(), [value], output, args.node.source)
+    return args.builder.add(op.Reshape(), [value], output, args.source)
 
 
-def _var_handle(args: Arguments) -> None:
+def _var_handle(args: TfliteArguments) -> None:
     options, names = args.options("VarHandleOptions"), args.importer.resources.names
     number = names.setdefault((options["container"], options["shared_name"]), len(names))
     name = options["shared_name"].decode(errors="replace") or args.output.name
     args.give_tensor(replace(args.output, name=name, shape=(), data=np.array(number, np.int32)))
 
 
-def _variable(args: Arguments, like: Tensor) -> Tensor:
+def _variable(args: TfliteArguments, like: Tensor) -> Tensor:
     """The variable that input 0 names. Its first use settles its type and shape."""
     fresh = Tensor(args.tensor(0).name, like.shape, like.dtype, like.quantization, variable=True)
     variable = args.importer.resources.variables.setdefault(args.integers(0, 1)[0], fresh)
@@ -107,20 +109,18 @@ def _variable(args: Arguments, like: Tensor) -> Tensor:
     return variable
 
 
-def _read_variable(args: Arguments) -> None:
+def _read_variable(args: TfliteArguments) -> None:
     like = args.importer.resources.variables.get(args.integers(0, 1)[0], args.output)
     shape = like.shape if args.importer.resized else args.output.shape
     args.give(op.Reshape(), _variable(args, replace(args.output, shape=shape)), shape=shape)
 
 
-def _assign_variable(args: Arguments) -> None:
+def _assign_variable(args: TfliteArguments) -> None:
     value = args.tensor(1)
-    args.builder.append(
-        Operator(op.Assign(), (value, _variable(args, value)), (), args.node.source)
-    )
+    args.builder.append(Operator(op.Assign(), (value, _variable(args, value)), (), args.source))
 
 
-def _call_once(args: Arguments) -> None:
+def _call_once(args: TfliteArguments) -> None:
     """Assignments of constants to new variables are those variables' initial values."""
     variables = args.importer.resources.variables
     earlier = set(variables.values())
@@ -136,7 +136,7 @@ def _call_once(args: Arguments) -> None:
     variables |= {n: replace(v, initial=initial[v]) for n, v in variables.items() if v in initial}
 
 
-def _custom(args: Arguments) -> None:
+def _custom(args: TfliteArguments) -> None:
     node = args.node
     custom = op.Custom(node.custom_name or "", node.table.payload().tobytes())
     # The function finds its inputs by position, so an empty one holds the place of one left out.
@@ -151,7 +151,7 @@ def _left_out(position: int) -> Tensor:
     return Tensor(f"no input {position}", (0,), DType.UINT8, data=np.zeros(0, np.uint8))
 
 
-RULES: dict[str, Callable[[Arguments], None]] = {
+RULES: Rules = {
     "ASSIGN_VARIABLE": _assign_variable,
     "CALL_ONCE": _call_once,
     "CUSTOM": _custom,

@@ -1,13 +1,13 @@
 """Layers that keep their state in variable tensors."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from snugfit.frontends.builder import NotUnderstoodError
-from snugfit.frontends.tflite.arguments import Arguments, clamp
+from snugfit.frontends.tflite.arguments import Rules, TfliteArguments, clamp
 from snugfit.frontends.tflite.quantization import check_bias
 from snugfit.frontends.tflite.rules.linear import bias_of, usual_sums, zero_bias
 from snugfit.ir import operations as op
@@ -26,7 +26,7 @@ _VARIANTS = {
 }
 
 
-def _sequence_lstm(args: Arguments) -> None:
+def _sequence_lstm(args: TfliteArguments) -> None:
     options = args.options("UnidirectionalSequenceLSTMOptions")
     sequence = args.tensor(0, rank=3)
     for variant, positions in _VARIANTS.items():
@@ -45,36 +45,28 @@ def _sequence_lstm(args: Arguments) -> None:
     bias = _stacked(args, _BIASES, (units,))
     batch = sequence.shape[1 if options["time_major"] else 0]
     states = [_state(args, position, batch * units) for position in (_HIDDEN_STATE, _CELL_STATE)]
-    check_bias(args.node.source, sequence, weights, bias, _GATE_STEP)
+    check_bias(args.source, sequence, weights, bias, _GATE_STEP)
     if states[0].quantization != args.output.quantization:
         raise NotUnderstoodError("an output that is quantized unlike its hidden state")
     limit = options["cell_clip"] if options["cell_clip"] > 0 else math.inf
     lstm = op.Recurrent(op.Cell.LSTM, batch_first=not options["time_major"], cell_limit=limit)
     constants = (weights, recurrent_weights, bias, zero_bias(args, bias.count, bias.dtype))
-    args.give(lstm, sequence, *constants, *states, shape=(*sequence.shape[:2], units))
+    args.give(lstm, sequence, *constants, *states)
 
 
-def _svdf(args: Arguments) -> None:
+def _svdf(args: TfliteArguments) -> None:
     options = args.options("SVDFOptions")
     values, feature_weights, time_weights = (args.tensor(position, rank=2) for position in range(3))
-    (batch, depth), (filters, memory), rank = values.shape, time_weights.shape, options["rank"]
-    args.require(
-        feature_weights.shape == (filters, depth),
-        f"cannot apply weights {feature_weights.describe()} and {time_weights.describe()} "
-        f"to {values.describe()}",
-    )
-    args.require(
-        rank > 0 and filters % rank == 0, f"cannot divide {filters} filters by rank {rank}"
-    )
-    svdf, history = op.Svdf(rank, clamp(options)), _state(args, 4, batch * filters * memory)
+    svdf = op.Svdf(options["rank"], clamp(options))
+    batch, units = args.result_shape(svdf, values, feature_weights, time_weights)
+    history = _state(args, 4, batch * time_weights.count)
     if time_weights.quantization and time_weights.quantization.per_channel:
         raise NotUnderstoodError(f"a scale per channel on {time_weights.describe()}")
-    bias = bias_of(args, 3, filters // rank, (history, time_weights), usual_sums(values))
-    inputs = (values, feature_weights, time_weights, bias, history)
-    args.give(svdf, *inputs, shape=(batch, filters // rank))
+    bias = bias_of(args, 3, units, (history, time_weights), usual_sums(values))
+    args.give(svdf, values, feature_weights, time_weights, bias, history)
 
 
-def _state(args: Arguments, position: int, count: int) -> Tensor:
+def _state(args: TfliteArguments, position: int, count: int) -> Tensor:
     state = args.tensor(position)
     args.require(
         state.variable and state.count == count,
@@ -83,7 +75,7 @@ def _state(args: Arguments, position: int, count: int) -> Tensor:
     return state
 
 
-def _stacked(args: Arguments, positions: Sequence[int], shape: Shape) -> Tensor:
+def _stacked(args: TfliteArguments, positions: Sequence[int], shape: Shape) -> Tensor:
     """The gates' constants as one, with a scale for each of its rows."""
     parts = [args.tensor(position) for position in positions]
     for part in parts:
@@ -95,7 +87,7 @@ def _stacked(args: Arguments, positions: Sequence[int], shape: Shape) -> Tensor:
         len({part.quantization is None for part in parts}) == 1,
         f"has scales for only some of the gates, beside {parts[0].describe()}",
     )
-    args.builder.budget.memory.spend(sum(part.size for part in parts), args.node.source)
+    args.builder.budget.memory.spend(sum(part.size for part in parts), args.source)
     data = np.concatenate([args.constant(position) for position in positions])
     scales: list[float] = []
     zero_points: list[int] = []
@@ -109,7 +101,7 @@ def _stacked(args: Arguments, positions: Sequence[int], shape: Shape) -> Tensor:
     return replace(parts[0], shape=data.shape, data=data, quantization=quantization)
 
 
-RULES: dict[str, Callable[[Arguments], None]] = {
+RULES: Rules = {
     "SVDF": _svdf,
     "UNIDIRECTIONAL_SEQUENCE_LSTM": _sequence_lstm,
 }

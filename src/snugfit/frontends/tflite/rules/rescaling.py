@@ -10,15 +10,13 @@ from dataclasses import replace
 import numpy as np
 
 from snugfit.frontends.builder import NotUnderstoodError
-from snugfit.frontends.tflite.arguments import Arguments
+from snugfit.frontends.tflite.arguments import TfliteArguments
 from snugfit.ir import operations as op
 from snugfit.ir.rescaling import needs_rescaling
-from snugfit.ir.tensor import DType, Shape, Tensor
-
-_REAL = Tensor("real", (), DType.FLOAT32)
+from snugfit.ir.tensor import Shape, Tensor
 
 
-def rescaled(args: Arguments, tensor: Tensor, like: Tensor) -> Tensor:
+def rescaled(args: TfliteArguments, tensor: Tensor, like: Tensor) -> Tensor:
     """The same real values, stored so that they can be copied into `like`.
 
     Rescaling keeps their order, so it may come before an operator that moves or picks elements.
@@ -28,17 +26,15 @@ def rescaled(args: Arguments, tensor: Tensor, like: Tensor) -> Tensor:
     if like.quantization and like.quantization.per_channel:
         raise NotUnderstoodError(f"other scales per channel on {like.describe()} than on its input")
     if tensor.data is not None:
-        args.builder.budget.table(tensor.count, args.node.source)
+        args.builder.budget.table(tensor.count, args.source)
         return _rescaled_constant(tensor, like)
-    return args.step(op.Convert(), tensor, shape=tensor.shape, like=like)
+    return args.emit(op.Convert(), tensor, dtype=like.dtype, quantization=like.quantization)
 
 
-def quantized_like(args: Arguments, tensor: Tensor, like: Tensor) -> Tensor:
+def quantized_like(args: TfliteArguments, tensor: Tensor, like: Tensor) -> Tensor:
     """As `rescaled`, for operations that need the very same quantization on all sides."""
     tensor = rescaled(args, tensor, like)
-    if tensor.dtype is not like.dtype or tensor.quantization == like.quantization:
-        return tensor
-    return args.step(op.Reshape(), tensor, shape=tensor.shape, like=like)
+    return args.relabel(tensor, like.quantization) if tensor.dtype is like.dtype else tensor
 
 
 def require_same_scales(values: Iterable[Tensor], places: Iterable[Tensor]) -> None:
@@ -54,20 +50,17 @@ def require_same_scales(values: Iterable[Tensor], places: Iterable[Tensor]) -> N
             )
 
 
-def give_averaged(args: Arguments, operation: op.Operation, values: Tensor, shape: Shape) -> None:
+def give_averaged(
+    args: TfliteArguments, operation: op.Operation, values: Tensor, shape: Shape | None = None
+) -> None:
     """For an operation that gives weighted means of stored values.
 
     Rescaling before it would saturate the terms, and after it magnify its rounding.
     """
     if needs_rescaling(values, args.output):
-        means = args.step(operation, dequantized(args, values), shape=shape)
-        args.give(op.Convert(), means, shape=shape)
+        args.give(op.Convert(), args.emit(operation, args.dequantize(values), shape=shape))
     else:
         args.give(operation, values, shape=shape)
-
-
-def dequantized(args: Arguments, tensor: Tensor) -> Tensor:
-    return args.step(op.Convert(), tensor, shape=tensor.shape, like=_REAL)
 
 
 def _rescaled_constant(constant: Tensor, like: Tensor) -> Tensor:

@@ -1,84 +1,54 @@
 """Arithmetic, comparisons and selection between broadcast inputs."""
 
-from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 
-from snugfit.frontends.tflite.arguments import Arguments, clamp
+from snugfit.frontends.tflite.arguments import Rules, TfliteArguments, clamp
 from snugfit.frontends.tflite.rules.rescaling import quantized_like
 from snugfit.ir import operations as op
 from snugfit.ir.operations import Arithmetic
-from snugfit.ir.tensor import DType, Shape, Tensor
+from snugfit.ir.tensor import DType
 
 
-def _broadcast(args: Arguments, *tensors: Tensor) -> Shape:
-    rank = max(len(tensor.shape) for tensor in tensors)
-    shapes = [(1,) * (rank - len(tensor.shape)) + tensor.shape for tensor in tensors]
-    lengths = [set(axis) - {1} for axis in zip(*shapes, strict=True)]
-    args.require(
-        all(len(distinct) <= 1 for distinct in lengths),
-        f"cannot broadcast {' with '.join(tensor.describe() for tensor in tensors)}",
-    )
-    return tuple(max(distinct, default=1) for distinct in lengths)
-
-
-def _arithmetic(arithmetic: Arithmetic, args: Arguments, options: str | None = None) -> None:
-    for tensor in (args.tensor(0), args.tensor(1)):
-        args.require(tensor.dtype is not DType.BOOL, f"cannot take {tensor.describe()}")
-    _elementwise(arithmetic, args, options)
-
-
-def _elementwise(arithmetic: Arithmetic, args: Arguments, options: str | None = None) -> None:
-    left, right = args.tensor(0), args.tensor(1)
-    shape = _broadcast(args, left, right)
+def _elementwise(arithmetic: Arithmetic, args: TfliteArguments, options: str | None = None) -> None:
     operation = op.Elementwise(arithmetic, clamp(args.options(options)) if options else op.Clamp())
-    if arithmetic in (Arithmetic.MAXIMUM, Arithmetic.MINIMUM):
-        left, right = (quantized_like(args, tensor, args.output) for tensor in (left, right))
-        operation = replace(operation, propagates_nan=False)
-    args.give(operation, left, right, shape=shape)
+    args.give(operation, args.tensor(0), args.tensor(1))
 
 
-def _logical(arithmetic: Arithmetic, args: Arguments) -> None:
-    for tensor in (args.tensor(0), args.tensor(1)):
-        _require_booleans(args, tensor)
-    _elementwise(arithmetic, args)
+def _extreme(arithmetic: Arithmetic, args: TfliteArguments, logical: bool = False) -> None:
+    operands = [quantized_like(args, args.tensor(position), args.output) for position in (0, 1)]
+    for tensor in operands:
+        complaint = f"{'needs booleans, not' if logical else 'cannot take'} {tensor.describe()}"
+        args.require((tensor.dtype is DType.BOOL) == logical, complaint)
+    args.give(op.Elementwise(arithmetic, propagates_nan=False), *operands)
 
 
-def _select(args: Arguments, by_first_axis: bool = False) -> None:
+def _select(args: TfliteArguments, by_first_axis: bool = False) -> None:
     condition, *values = (args.tensor(position) for position in range(3))
-    _require_booleans(args, condition)
     if by_first_axis and len(condition.shape) == 1 < len(values[0].shape):
-        column = condition.shape + (1,) * (len(values[0].shape) - 1)
-        condition = args.step(op.Reshape(), condition, shape=column)
-    shape = _broadcast(args, condition, *values)
-    values = [quantized_like(args, value, args.output) for value in values]
-    args.give(op.Select(), condition, *values, shape=shape)
+        condition = args.reshape(condition, condition.shape + (1,) * (len(values[0].shape) - 1))
+    args.give(op.Select(), condition, *(quantized_like(args, x, args.output) for x in values))
 
 
-def _require_booleans(args: Arguments, tensor: Tensor) -> None:
-    args.require(tensor.dtype is DType.BOOL, f"needs booleans, not {tensor.describe()}")
-
-
-RULES: dict[str, Callable[[Arguments], None]] = {
-    "ADD": partial(_arithmetic, Arithmetic.ADD, options="AddOptions"),
-    "DIV": partial(_arithmetic, Arithmetic.DIVIDE, options="DivOptions"),
+RULES: Rules = {
+    "ADD": partial(_elementwise, Arithmetic.ADD, options="AddOptions"),
+    "DIV": partial(_elementwise, Arithmetic.DIVIDE, options="DivOptions"),
     "EQUAL": partial(_elementwise, Arithmetic.EQUAL),
-    "FLOOR_DIV": partial(_arithmetic, Arithmetic.FLOOR_DIVIDE),
-    "FLOOR_MOD": partial(_arithmetic, Arithmetic.FLOOR_MODULO),
+    "FLOOR_DIV": partial(_elementwise, Arithmetic.FLOOR_DIVIDE),
+    "FLOOR_MOD": partial(_elementwise, Arithmetic.FLOOR_MODULO),
     "GREATER": partial(_elementwise, Arithmetic.GREATER),
     "GREATER_EQUAL": partial(_elementwise, Arithmetic.GREATER_EQUAL),
     "LESS": partial(_elementwise, Arithmetic.LESS),
     "LESS_EQUAL": partial(_elementwise, Arithmetic.LESS_EQUAL),
-    "LOGICAL_AND": partial(_logical, Arithmetic.MINIMUM),
-    "LOGICAL_OR": partial(_logical, Arithmetic.MAXIMUM),
-    "MAXIMUM": partial(_arithmetic, Arithmetic.MAXIMUM),
-    "MINIMUM": partial(_arithmetic, Arithmetic.MINIMUM),
-    "MUL": partial(_arithmetic, Arithmetic.MULTIPLY, options="MulOptions"),
+    "LOGICAL_AND": partial(_extreme, Arithmetic.MINIMUM, logical=True),
+    "LOGICAL_OR": partial(_extreme, Arithmetic.MAXIMUM, logical=True),
+    "MAXIMUM": partial(_extreme, Arithmetic.MAXIMUM),
+    "MINIMUM": partial(_extreme, Arithmetic.MINIMUM),
+    "MUL": partial(_elementwise, Arithmetic.MULTIPLY, options="MulOptions"),
     "NOT_EQUAL": partial(_elementwise, Arithmetic.NOT_EQUAL),
-    "POW": partial(_arithmetic, Arithmetic.POWER),
-    "PRELU": partial(_arithmetic, Arithmetic.PRELU),
+    "POW": partial(_elementwise, Arithmetic.POWER),
+    "PRELU": partial(_elementwise, Arithmetic.PRELU),
     "SELECT": partial(_select, by_first_axis=True),
     "SELECT_V2": _select,
-    "SQUARED_DIFFERENCE": partial(_arithmetic, Arithmetic.SQUARED_DIFFERENCE),
-    "SUB": partial(_arithmetic, Arithmetic.SUBTRACT, options="SubOptions"),
+    "SQUARED_DIFFERENCE": partial(_elementwise, Arithmetic.SQUARED_DIFFERENCE),
+    "SUB": partial(_elementwise, Arithmetic.SUBTRACT, options="SubOptions"),
 }

@@ -1,14 +1,12 @@
 """ADD_N and CUMSUM. Quantized, both add plain int32 steps and scale the sum once."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import replace
-from functools import reduce
+from collections.abc import Iterable
+from functools import partial, reduce
 
 import numpy as np
 
 from snugfit.frontends.builder import NotUnderstoodError
-from snugfit.frontends.tflite.arguments import Arguments
-from snugfit.frontends.tflite.rules.rescaling import dequantized
+from snugfit.frontends.tflite.arguments import Rules, TfliteArguments
 from snugfit.ir import operations as op
 from snugfit.ir.approximations import starts_from_stored_zero
 from snugfit.ir.rescaling import most_steps, needs_rescaling, scale_of
@@ -18,7 +16,7 @@ FRACTION_BITS = 19  # that TFLite Micro gives a sum before it scales it
 _ADD = op.Elementwise(op.Arithmetic.ADD)
 
 
-def _add_all(args: Arguments) -> None:
+def _add_all(args: TfliteArguments) -> None:
     terms = args.tensors()
     args.require(len(terms) >= 2, "needs at least two inputs")
     first = terms[0]
@@ -28,27 +26,25 @@ def _add_all(args: Arguments) -> None:
             f"cannot add {term.describe()} to {first.describe()}",
         )
     if not _is_quantized(first):
-        args.give(_ADD, _total(args, terms[:-1]), terms[-1], shape=first.shape)
+        args.give(_ADD, _total(args, terms[:-1]), terms[-1])
     elif any(needs_rescaling(term, first) for term in terms):
-        total = _total(args, (dequantized(args, term) for term in terms))
-        args.give(op.Convert(), total, shape=first.shape)
+        args.give(op.Convert(), _total(args, map(args.dequantize, terms)))
     else:
         _give_scaled(args, _total(args, (_steps(args, term) for term in terms)), first, len(terms))
 
 
-def _total(args: Arguments, terms: Iterable[Tensor]) -> Tensor:
-    return reduce(lambda total, term: args.step(_ADD, total, term, shape=term.shape), terms)
+def _total(args: TfliteArguments, terms: Iterable[Tensor]) -> Tensor:
+    return reduce(partial(args.emit, _ADD), terms)
 
 
-def _cumulative_sum(args: Arguments) -> None:
+def _cumulative_sum(args: TfliteArguments) -> None:
     values, options = args.tensor(0), args.options("CumsumOptions")
     axis = args.axis(args.integers(1, count=1)[0], len(values.shape))
     sums = op.CumulativeSum(axis, bool(options["exclusive"]), bool(options["reverse"]))
     if _is_quantized(values):
-        total = args.step(sums, _steps(args, values), shape=values.shape)
-        _give_scaled(args, total, values, values.shape[axis])
+        _give_scaled(args, args.emit(sums, _steps(args, values)), values, values.shape[axis])
     else:
-        args.give(sums, values, shape=values.shape)
+        args.give(sums, values)
 
 
 def _is_quantized(tensor: Tensor) -> bool:
@@ -64,24 +60,19 @@ def _scalar(value: int) -> Tensor:
     return Tensor(str(value), (), DType.INT32, data=np.array(value, np.int32))
 
 
-def _steps(args: Arguments, values: Tensor) -> Tensor:
-    zero = _scalar(-values.zero)
-    stored = args.step(op.Cast(), values, shape=values.shape, like=zero)
-    return args.step(_ADD, stored, zero, shape=values.shape) if values.zero else stored
+def _steps(args: TfliteArguments, values: Tensor) -> Tensor:
+    stored = args.cast(values, DType.INT32)
+    return args.add(stored, _scalar(-values.zero)) if values.zero else stored
 
 
-def _give_scaled(args: Arguments, total: Tensor, source: Tensor, terms: int) -> None:
+def _give_scaled(args: TfliteArguments, total: Tensor, source: Tensor, terms: int) -> None:
     """Fractional bits keep the first of the two roundings in scaling from mattering."""
     start = source.zero if starts_from_stored_zero(source, args.output) else 0
     bits = min(FRACTION_BITS, 31 - (terms * most_steps(source) + abs(start)).bit_length())
     if bits < 0:
         raise NotUnderstoodError(f"{terms:,} terms, whose sum may pass 32 bits")
-    unit = _scalar(2**bits)
     fine = Quantization((scale_of(source) / 2**bits,), (start << bits,))
-    multiply = op.Elementwise(op.Arithmetic.MULTIPLY)
-    total = args.step(multiply, total, unit, shape=total.shape)
-    total = args.step(op.Reshape(), total, shape=total.shape, like=replace(unit, quantization=fine))
-    args.give(op.Convert(), total, shape=total.shape)
+    args.give(op.Convert(), args.relabel(args.multiply(total, _scalar(2**bits)), fine))
 
 
-RULES: dict[str, Callable[[Arguments], None]] = {"ADD_N": _add_all, "CUMSUM": _cumulative_sum}
+RULES: Rules = {"ADD_N": _add_all, "CUMSUM": _cumulative_sum}

@@ -1,14 +1,12 @@
 """Functions of one element, and changes of type."""
 
 import math
-from collections.abc import Callable
 from functools import partial
 
-from snugfit.frontends.tflite.arguments import Arguments
+from snugfit.frontends.tflite.arguments import Rules, TfliteArguments
 from snugfit.ir import operations as op
 from snugfit.ir.operations import Clamp, Unary, UnaryFunction
 from snugfit.ir.rescaling import needs_rescaling
-from snugfit.ir.tensor import DType
 
 _FUNCTIONS = {
     "ABS": UnaryFunction.ABS,
@@ -32,39 +30,33 @@ _FUNCTIONS = {
 }
 
 
-def _each(operation: op.Operation, args: Arguments) -> None:
-    values = args.tensor(0)
-    if isinstance(operation, Unary):
-        args.require(
-            (values.dtype is DType.BOOL) == (operation.function is UnaryFunction.NOT),
-            f"cannot take {values.describe()}",
-        )
-    args.give(operation, values, shape=values.shape)
+def _each(operation: op.Operation, args: TfliteArguments) -> None:
+    args.give(operation, args.tensor(0))
 
 
-def _relu6(args: Arguments) -> None:
+def _relu6(args: TfliteArguments) -> None:
     """Where scales differ only by noise it is a mere clamp, which the layer before can take."""
     values, relu = args.tensor(0), Unary(UnaryFunction.IDENTITY, clamp=Clamp(0, 6))
     output = args.output
     unlike = values.dtype is output.dtype and values.quantization != output.quantization
     if unlike and not needs_rescaling(values, output):
-        args.give(op.Reshape(), args.step(relu, values, shape=values.shape), shape=values.shape)
+        args.give(op.Reshape(), args.emit(relu, values))
     else:
         _each(relu, args)
 
 
-def _leaky_relu(args: Arguments) -> None:
+def _leaky_relu(args: TfliteArguments) -> None:
     alpha = args.options("LeakyReluOptions")["alpha"]
     args.require(math.isfinite(alpha), f"has alpha {alpha}")
     _each(Unary(UnaryFunction.LEAKY_RELU, alpha), args)
 
 
-def _gelu(args: Arguments) -> None:
+def _gelu(args: TfliteArguments) -> None:
     approximate = args.options("GeluOptions")["approximate"]
     _each(Unary(UnaryFunction.GELU_TANH if approximate else UnaryFunction.GELU), args)
 
 
-RULES: dict[str, Callable[[Arguments], None]] = {
+RULES: Rules = {
     **{name: partial(_each, Unary(function)) for name, function in _FUNCTIONS.items()},
     "CAST": partial(_each, op.Cast()),
     "DEQUANTIZE": partial(_each, op.Convert()),

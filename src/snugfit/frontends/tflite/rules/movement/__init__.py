@@ -2,9 +2,9 @@
 
 from functools import partial
 
+from snugfit.frontends.tflite.arguments import Rules
 from snugfit.frontends.tflite.rules.movement import images, lookups, shapes, slices
 from snugfit.frontends.tflite.rules.movement.channels import keeping_scales
-from snugfit.frontends.tflite.rules.movement.elements import Rules
 
 RULES: Rules = {
     name: partial(keeping_scales, rule)

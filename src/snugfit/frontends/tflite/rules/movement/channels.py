@@ -6,20 +6,22 @@ from dataclasses import replace
 import numpy as np
 
 from snugfit.frontends.builder import GraphBuilder, NotUnderstoodError
-from snugfit.frontends.tflite.arguments import Arguments
+from snugfit.frontends.tflite.arguments import TfliteArguments
 from snugfit.ir.tensor import Array, DType, Tensor
 
 _Numbering = dict[tuple[float, int], int]  # of the pairs of a scale and a zero point
 
 
-def keeping_scales(rule: Callable[[Arguments], None], args: Arguments) -> None:
+def keeping_scales(rule: Callable[[TfliteArguments], None], args: TfliteArguments) -> None:
     """Applies a rule, unless it would move an element to a channel that has another scale."""
     if any(t.quantization and t.quantization.per_channel for t in args.node.outputs):
         _require_scales_to_follow(rule, args)
     rule(args)
 
 
-def _require_scales_to_follow(rule: Callable[[Arguments], None], args: Arguments) -> None:
+def _require_scales_to_follow(
+    rule: Callable[[TfliteArguments], None], args: TfliteArguments
+) -> None:
     """Moves, in place of each element, the number of its scale."""
     numbering: _Numbering = {}
 
@@ -33,7 +35,7 @@ def _require_scales_to_follow(rule: Callable[[Arguments], None], args: Arguments
         inputs=tuple(tensor and labelled(tensor) for tensor in args.node.inputs),
         outputs=tuple(replace(labelled(tensor), data=None) for tensor in args.node.outputs),
     )
-    trial = Arguments(node, GraphBuilder(args.builder), args.importer)
+    trial = TfliteArguments(node, GraphBuilder(args.builder), args.importer)
     rule(trial)
     for output, moved in zip(args.node.outputs, trial.results(), strict=True):
         if output.quantization and output.quantization.per_channel:

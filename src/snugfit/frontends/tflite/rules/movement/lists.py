@@ -8,15 +8,15 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from snugfit.frontends.tflite.arguments import Arguments
+from snugfit.frontends.tflite.arguments import TfliteArguments
 from snugfit.ir import operations as op
 from snugfit.ir.graph import Operator
-from snugfit.ir.tensor import Tensor
+from snugfit.ir.tensor import Tensor, constant
 
 _Producers = Mapping[Tensor, Operator]
 
 
-def give_list_update(args: Arguments, head: Tensor, item: Tensor, tail: Tensor) -> bool:
+def give_list_update(args: TfliteArguments, head: Tensor, item: Tensor, tail: Tensor) -> bool:
     """Gives the three joined along their first axis, if they are such a write."""
     if args.importer.guessed.isdisjoint((head, tail)):
         return False
@@ -39,9 +39,9 @@ def give_list_update(args: Arguments, head: Tensor, item: Tensor, tail: Tensor) 
         return False
     # The tail's start is the corner but for its first number.
     first = np.eye(1, starts.count, dtype=starts.dtype.numpy)[0]
-    step = Tensor(f"{starts.name}:step", first.shape, starts.dtype, data=first)
-    corner = args.step(op.Elementwise(op.Arithmetic.SUBTRACT), starts, step, shape=first.shape)
-    args.give(op.UpdateSlice(), items, item, corner, shape=items.shape)
+    step = constant(f"{starts.name}:step", first)
+    corner = args.emit(op.Elementwise(op.Arithmetic.SUBTRACT), starts, step)
+    args.give(op.UpdateSlice(), items, item, corner)
     return True
 
 

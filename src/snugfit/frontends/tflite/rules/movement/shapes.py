@@ -6,29 +6,25 @@ import numpy as np
 
 from snugfit.frontends import limits
 from snugfit.frontends.builder import NotUnderstoodError
-from snugfit.frontends.tflite.arguments import Arguments
+from snugfit.frontends.tflite.arguments import Rules, TfliteArguments
 from snugfit.frontends.tflite.rules.movement.elements import (
-    Rules,
-    give_reshaped,
     moved,
     real_zeros,
-    reshaped,
     sizes,
     typed_like_output,
 )
 from snugfit.ir import operations as op
-from snugfit.ir.tensor import Shape
 
 
-def _shape(args: Arguments) -> None:
+def _shape(args: TfliteArguments) -> None:
     args.give_constant(np.array(args.tensor(0).shape, np.int64))
 
 
-def _rank(args: Arguments) -> None:
+def _rank(args: TfliteArguments) -> None:
     args.give_constant(np.array(len(args.tensor(0).shape)))
 
 
-def _range(args: Arguments) -> None:
+def _range(args: TfliteArguments) -> None:
     for position in range(3):
         args.require(moved(args, position).count == 1, "needs scalars")
     args.require(args.output.dtype.numpy.kind in "if", f"cannot count in {args.output.describe()}")
@@ -40,14 +36,14 @@ def _range(args: Arguments) -> None:
         turns = (stop - start) / step
         args.require(bool(0 <= turns < math.inf), complaint)
         count = math.ceil(turns)
-        limits.check_tensor(f"the output of {args.node.source}", (count,), args.output.dtype)
-        args.builder.budget.table(count, args.node.source)
+        limits.check_tensor(f"the output of {args.source}", (count,), args.output.dtype)
+        args.builder.budget.table(count, args.source)
         steps = np.full(count, step)
         steps[:1] = start
         args.give_constant(np.cumsum(steps, dtype=steps.dtype))
 
 
-def _reshape(args: Arguments) -> None:
+def _reshape(args: TfliteArguments) -> None:
     values, given, options = moved(args), args.optional(1), args.options("ReshapeOptions")
     if not args.importer.resized or (given and given.data is None):
         lengths = list(args.output.shape)
@@ -56,65 +52,48 @@ def _reshape(args: Arguments) -> None:
     else:
         lengths = options["new_shape"].tolist()
     rest = values.count // max(math.prod(n for n in lengths if n != -1), 1)
-    give_reshaped(args, values, tuple(rest if n == -1 else n for n in lengths))
+    args.give(op.Reshape(), values, shape=tuple(rest if n == -1 else n for n in lengths))
 
 
-def _squeeze(args: Arguments) -> None:
+def _squeeze(args: TfliteArguments) -> None:
     values, options = moved(args), args.options("SqueezeOptions")
     listed = options["squeeze_dims"].tolist()
     axes = {args.axis(axis, len(values.shape)) for axis in listed} or range(len(values.shape))
     shape = tuple(n for axis, n in enumerate(values.shape) if n != 1 or axis not in axes)
-    give_reshaped(args, values, shape)
+    args.give(op.Reshape(), values, shape=shape)
 
 
-def _expand_dims(args: Arguments) -> None:
+def _expand_dims(args: TfliteArguments) -> None:
     values = moved(args)
     axis = args.axis(args.integers(1, 1)[0], len(values.shape) + 1)
-    give_reshaped(args, values, (*values.shape[:axis], 1, *values.shape[axis:]))
+    args.give(op.Reshape(), values, shape=(*values.shape[:axis], 1, *values.shape[axis:]))
 
 
-def _transpose(args: Arguments) -> None:
+def _transpose(args: TfliteArguments) -> None:
     values = moved(args)
     rank = len(values.shape)
-    permutation = tuple(args.axis(axis, rank) for axis in args.integers(1, rank))
-    args.require(len(set(permutation)) == rank, f"repeats an axis in {list(permutation)}")
-    args.give(op.Transpose(permutation), values, shape=tuple(values.shape[n] for n in permutation))
+    args.give(op.Transpose(tuple(args.axes(args.integers(1, rank), rank))), values)
 
 
-def _common_shape(args: Arguments, first: Shape, second: Shape) -> Shape:
-    rank = max(len(first), len(second))
-    pairs = list(zip(*((1,) * (rank - len(each)) + each for each in (first, second)), strict=True))
-    args.require(
-        all(a == b or 1 in (a, b) for a, b in pairs),
-        f"cannot broadcast {list(first)} with {list(second)}",
-    )
-    return tuple(b if a == 1 else a for a, b in pairs)
+def _broadcast_args(args: TfliteArguments) -> None:
+    args.give_constant(np.array(args.common_shape(sizes(args, 0), sizes(args, 1)), np.int64))
 
 
-def _broadcast_args(args: Arguments) -> None:
-    args.give_constant(np.array(_common_shape(args, sizes(args, 0), sizes(args, 1)), np.int64))
+def _broadcast_to(args: TfliteArguments) -> None:
+    args.give(op.Broadcast(), moved(args), shape=sizes(args, 1))
 
 
-def _broadcast_to(args: Arguments) -> None:
-    values, shape = moved(args), sizes(args, 1)
-    args.require(
-        _common_shape(args, values.shape, shape) == shape,
-        f"cannot make {list(shape)} of {values.describe()}",
-    )
-    args.give(op.Broadcast(), values, shape=shape)
-
-
-def _fill(args: Arguments) -> None:
+def _fill(args: TfliteArguments) -> None:
     value = moved(args, 1)
     args.require(value.count == 1, f"needs one value, not {value.describe()}")
-    args.give(op.Broadcast(), reshaped(args, value, ()), shape=sizes(args, 0))
+    args.give(op.Broadcast(), args.reshape(value, ()), shape=sizes(args, 0))
 
 
-def _zeros_like(args: Arguments) -> None:
+def _zeros_like(args: TfliteArguments) -> None:
     args.give(op.Broadcast(), real_zeros(args, ()), shape=typed_like_output(args).shape)
 
 
-def _tile(args: Arguments) -> None:
+def _tile(args: TfliteArguments) -> None:
     """Broadcasts along a new axis before each one that repeats."""
     values = moved(args)
     axes = list(zip(sizes(args, 1, len(values.shape)), values.shape, strict=True))
@@ -126,8 +105,8 @@ def _tile(args: Arguments) -> None:
         repeated += [times, length] if split else [times * length]
     if len(once) > limits.MAX_RANK:
         raise NotUnderstoodError(f"more than {limits.MAX_RANK} axes, counting repeated ones twice")
-    tiles = args.step(op.Broadcast(), reshaped(args, values, tuple(once)), shape=tuple(repeated))
-    give_reshaped(args, tiles, tuple(times * length for times, length in axes))
+    tiles = args.emit(op.Broadcast(), args.reshape(values, tuple(once)), shape=tuple(repeated))
+    args.give(op.Reshape(), tiles, shape=tuple(times * length for times, length in axes))
 
 
 RULES: Rules = {

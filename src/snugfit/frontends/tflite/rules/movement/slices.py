@@ -7,8 +7,9 @@ from itertools import accumulate, pairwise
 import numpy as np
 
 from snugfit.frontends.builder import NotUnderstoodError
-from snugfit.frontends.tflite.arguments import Arguments, clamp
-from snugfit.frontends.tflite.rules.movement.elements import Rules, indices, moved
+from snugfit.frontends.node_builder import squeezed
+from snugfit.frontends.tflite.arguments import Rules, TfliteArguments, clamp
+from snugfit.frontends.tflite.rules.movement.elements import moved
 from snugfit.frontends.tflite.rules.movement.lists import give_list_update
 from snugfit.frontends.tflite.rules.rescaling import quantized_like
 from snugfit.ir import operations as op
@@ -18,28 +19,27 @@ _MASK_BITS = 32
 
 
 def _give_slice(
-    args: Arguments, values: Tensor, ranges: Sequence[range], shape: Shape | None = None
+    args: TfliteArguments, values: Tensor, ranges: Sequence[range], shape: Shape | None = None
 ) -> None:
     """`shape` may drop or add axes of one."""
-    counts = tuple(map(len, ranges))
-    shape = counts if shape is None else shape
-    args.require(math.prod(shape) == math.prod(counts), "takes an element that is out of range")
-    if not all(counts):
+    cut = op.Slice.of(ranges)
+    shape = cut.counts if shape is None else shape
+    args.require(math.prod(shape) == math.prod(cut.counts), "takes an element that is out of range")
+    if all(cut.counts):
+        args.give(cut, values, shape=shape)
+    else:
         args.give_constant(np.zeros(shape, values.dtype.numpy))
-        return
-    steps = tuple(axis.step if len(axis) > 1 else 1 for axis in ranges)
-    args.give(op.Slice(tuple(axis.start for axis in ranges), steps, counts), values, shape=shape)
 
 
 def _along(values: Tensor, axis: int, part: range) -> list[range]:
     return [part if n == axis else range(length) for n, length in enumerate(values.shape)]
 
 
-def _slice(args: Arguments) -> None:
+def _slice(args: TfliteArguments) -> None:
     values = moved(args)
     counts = args.integers(2, len(values.shape))
     if args.tensor(1).data is None and -1 not in counts:
-        _slice_at_run_time(args, values, counts)
+        args.give(op.TakeSlice(), values, args.tensor(1), shape=tuple(counts))
         return
     ranges = []
     starts = args.integers(1, len(values.shape))
@@ -50,17 +50,7 @@ def _slice(args: Arguments) -> None:
     _give_slice(args, values, ranges)
 
 
-def _slice_at_run_time(args: Arguments, values: Tensor, counts: list[int]) -> None:
-    starts = indices(args, 1, rank=1)
-    args.require(
-        starts.count == len(counts)
-        and all(0 <= count <= length for count, length in zip(counts, values.shape, strict=True)),
-        f"cannot take {counts} of {values.describe()} from {starts.describe()}",
-    )
-    args.give(op.TakeSlice(), values, starts, shape=tuple(counts))
-
-
-def _strided_slice(args: Arguments) -> None:
+def _strided_slice(args: TfliteArguments) -> None:
     values, options = moved(args), args.options("StridedSliceOptions")
     starts = args.integers(1)
     stops, steps = args.integers(2, len(starts)), args.integers(3, len(starts))
@@ -102,14 +92,14 @@ def _bits(mask: int, count: int) -> list[int]:
     return [position for position in range(count) if mask >> position & 1]
 
 
-def _reverse(args: Arguments) -> None:
+def _reverse(args: TfliteArguments) -> None:
     values = moved(args)
     axes = {args.axis(axis, len(values.shape)) for axis in args.integers(1)}
     ranges = [range(n)[:: -1 if axis in axes else 1] for axis, n in enumerate(values.shape)]
     _give_slice(args, values, ranges)
 
 
-def _give_parts(args: Arguments, position: int, axis: int, lengths: Sequence[int]) -> None:
+def _give_parts(args: TfliteArguments, position: int, axis: int, lengths: Sequence[int]) -> None:
     values = args.tensor(position)
     args.require(
         min(lengths, default=-1) >= 0 and sum(lengths) == values.shape[axis],
@@ -119,13 +109,13 @@ def _give_parts(args: Arguments, position: int, axis: int, lengths: Sequence[int
         _give_slice(args, moved(args, position), _along(values, axis, range(start, stop)))
 
 
-def _split(args: Arguments) -> None:
+def _split(args: TfliteArguments) -> None:
     shape, count = args.tensor(1).shape, len(args.node.outputs)
     axis = args.axis(args.integers(0, 1)[0], len(shape))
     _give_parts(args, 1, axis, [shape[axis] // count for _ in range(count)])
 
 
-def _split_v(args: Arguments) -> None:
+def _split_v(args: TfliteArguments) -> None:
     shape, lengths = args.tensor(0).shape, args.integers(1, len(args.node.outputs))
     axis = args.axis(args.integers(2, 1)[0], len(shape))
     if -1 in lengths:
@@ -133,23 +123,19 @@ def _split_v(args: Arguments) -> None:
     _give_parts(args, 0, axis, lengths)
 
 
-def _unpack(args: Arguments) -> None:
+def _unpack(args: TfliteArguments) -> None:
     values = args.tensor(0)
     axis = args.axis(args.options("UnpackOptions")["axis"], len(values.shape))
-    shape = (*values.shape[:axis], *values.shape[axis + 1 :])
+    shape = squeezed(values.shape, [axis])
     for index in range(values.shape[axis]):
         _give_slice(args, moved(args), _along(values, axis, range(index, index + 1)), shape)
 
 
-def _give_joined(args: Arguments, parts: Sequence[Tensor], axis: int) -> None:
-    length = sum(part.shape[axis] for part in parts)
-    shapes = {(*part.shape[:axis], length, *part.shape[axis + 1 :]) for part in parts}
-    args.require(len(shapes) == 1, f"joins tensors that differ in more than axis {axis}")
-    filled = [part for part in parts if part.count] or parts
-    args.give(op.Concatenate(axis), *filled, shape=shapes.pop())
+def _give_joined(args: TfliteArguments, parts: Sequence[Tensor], axis: int) -> None:
+    args.give(op.Concatenate(axis), *([part for part in parts if part.count] or parts))
 
 
-def _concatenation(args: Arguments) -> None:
+def _concatenation(args: TfliteArguments) -> None:
     options, rank = args.options("ConcatenationOptions"), len(args.tensor(0).shape)
     if clamp(options) != op.Clamp():
         raise NotUnderstoodError("a fused activation")
@@ -159,15 +145,17 @@ def _concatenation(args: Arguments) -> None:
         _give_joined(args, [quantized_like(args, part, args.output) for part in parts], axis)
 
 
-def _pack(args: Arguments) -> None:
+def _pack(args: TfliteArguments) -> None:
     first = args.tensor(0)
     axis = args.axis(args.options("PackOptions")["axis"], len(first.shape) + 1)
     shape = (*first.shape[:axis], 1, *first.shape[axis:])
-    parts = []
+    parts, scales = [], args.output.quantization
     for position in range(len(args.node.inputs)):
         part = moved(args, position)
         args.require(part.shape == first.shape, f"packs {part.describe()} with {first.describe()}")
-        parts.append(args.step(op.Reshape(), part, shape=shape, like=args.output))
+        parts.append(
+            args.emit(op.Reshape(), part, shape=shape, dtype=part.dtype, quantization=scales)
+        )
     _give_joined(args, parts, axis)
 
 

@@ -14,13 +14,13 @@ from snugfit.frontends.imported import ImportedModel
 from snugfit.frontends.tflite.reader import Origin
 from snugfit.frontends.tflite.rules import movement
 from snugfit.frontends.tflite.rules.arithmetic.sums import FRACTION_BITS
-from snugfit.frontends.tflite.tflm_overflow import overflows
 from snugfit.ir import approximations
 from snugfit.ir import operations as op
 from snugfit.ir.functions import PREDICATES
 from snugfit.ir.graph import Operator, Source
 from snugfit.ir.rescaling import most_steps, needs_rescaling, scale_of
 from snugfit.ir.tensor import DType, Tensor
+from snugfit.tflm.overflow import overflows
 
 _CONVOLUTIONS = ("CONV_2D", "DEPTHWISE_CONV_2D", "TRANSPOSE_CONV")
 _COMPARISONS = {comparison.name: comparison for comparison in PREDICATES}
