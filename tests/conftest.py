@@ -9,6 +9,7 @@
 - `@pytest.mark.needs_clang`, `needs_lld` and `needs_chromium`: the same for those programs.
 - `@pytest.mark.needs_tflm`: skipped where the tflite-micro wheel is not installed.
 - `@pytest.mark.slow`: skipped unless `-m` names it, as in `pytest -m slow`.
+- Whenever this process prepares a model, its graph is verified as read and after each pass.
 - Hypothesis draws the same examples on every run, and has no deadline.
 
 `tests/support` builds models (`tflite_builder`, `random_networks`), cuts them and runs them in
@@ -26,6 +27,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from snugfit.cli import main
+from snugfit.ir.verifier import verify_graph
+from snugfit.passes.manager import PassManager
 from tests.support.corpus import require_corpus
 
 TOOLS = {
@@ -61,6 +64,19 @@ def pytest_runtest_setup(item):
             pytest.fail(f"CI must have {missing} installed", pytrace=False)
         if missing:
             pytest.skip(f"needs {missing}")
+
+
+class VerifyingPassManager(PassManager):
+    def _ran(self, name):
+        verify_graph(self.graph, after=name)
+        super()._ran(name)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def verified_passes():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("snugfit.preparation.PassManager", VerifyingPassManager)
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -7,6 +7,7 @@ from snugfit.frontends.tflite import read_tflite
 from snugfit.ir.operations import Clamp
 from snugfit.passes.activations import fuse_activations
 from tests.backends.any_schedule import assert_graph_computes, tasks_of
+from tests.passes.literal import RELU, Literal, changes
 from tests.support.reference import random_inputs, run_tflm
 from tests.support.tflite_builder import Network
 
@@ -63,3 +64,10 @@ def test_fused_results_are_those_of_tflite_micro(tmp_path):
     assert not {"RELU", "RELU6"} & set(types(fused))
     inputs = random_inputs(model)
     assert_graph_computes(fused, tasks_of(fused), tmp_path, inputs, run_tflm(model, inputs))
+
+
+@pytest.mark.parametrize(("device", "fuses"), [("cpu", True), ("npu", False)])
+def test_only_operators_of_one_device_fuse(device, fuses):
+    g = Literal()
+    y = g.add(RELU, g.convolve(g.input((1, 2, 2, 1)), device=device), device="cpu")
+    assert changes(fuse_activations, g.graph(y)) == fuses

@@ -5,9 +5,19 @@ import numpy as np
 import snugfit
 from snugfit.frontends import Request
 from snugfit.frontends.tflite import read_tflite
+from snugfit.ir.tensor import DType
 from snugfit.passes.padding import fold_padding
 from snugfit.passes.state import feed_back
 from tests.onnx_frontend.running import parse, saved
+from tests.passes.literal import (
+    ADD,
+    RELU,
+    TANH,
+    Literal,
+    kinds,
+    rewritten,
+    scaled,
+)
 from tests.support.reading import read_graph
 from tests.support.tflite_builder import Network
 
@@ -51,3 +61,23 @@ def test_integers_with_a_scale_on_one_side_are_fed_back_as_stored(tmp_path):
     )
     assert step.inputs[0] is graph.outputs[1]
     assert snugfit.verify(path, state={"new": "old"}).problems == ()
+
+
+def test_state_is_assigned_once_its_old_value_has_been_read():
+    g = Literal()
+    x, old = g.input((4,)), g.input((4,), name="old")
+    new = g.add(TANH, x)
+    y = g.add(RELU, g.add(ADD, x, old))
+    graph = rewritten(feed_back, g.graph(new, y), {old: new})
+    assert (graph.inputs, graph.outputs) == ((x,), (y,))
+    assert kinds(graph) == ["Unary", "Elementwise", "Assign", "Unary"]
+
+
+def test_state_of_another_scale_is_converted():
+    g = Literal()
+    old = g.input((4,), DType.INT8, scaled(1))
+    y = g.dequantize(old)
+    new = g.quantize(y, scaled(2))
+    *_, convert, assign = rewritten(feed_back, g.graph(new, y), {old: new}).operators
+    assert (convert.inputs, convert.output.quantization) == ((new,), scaled(1))
+    assert assign.inputs[0] is convert.output

@@ -28,7 +28,8 @@ class _GraphPrinter:
     def _stored(self, tensors: Iterable[Tensor]) -> Iterator[str]:
         """Declares constants and variables before their first use."""
         for tensor in (each for each in tensors if each not in self._numbers):
-            yield f"{'variable' if tensor.variable else 'constant'} {self._declare(tensor)}"
+            kind = "undefined" if tensor.data is None else "constant"
+            yield f"{'variable' if tensor.variable else kind} {self._declare(tensor)}"
 
     def _operator(self, operator: Operator) -> Iterator[str]:
         source = operator.source

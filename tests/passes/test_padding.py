@@ -1,0 +1,38 @@
+"""Folding a pad into the window that slides over it."""
+
+import pytest
+
+from snugfit.ir import operations as op
+from snugfit.passes.padding import fold_padding
+from tests.passes.literal import Literal, changes, rewritten
+
+
+def padded(g, before=(0, 1, 2, 0), after=(0, 3, 4, 0), **options):
+    return g.add(op.Pad(before=before, after=after, **options), g.input((1, 4, 4, 1)))
+
+
+def test_a_convolution_takes_over_the_margins():
+    g = Literal()
+    (layer,) = rewritten(fold_padding, g.graph(g.convolve(padded(g), 3, 3))).operators
+    assert layer.operation.vertical == op.Window(3, pad=1, pad_after=3)
+    assert layer.operation.horizontal == op.Window(3, pad=2, pad_after=4)
+
+
+def test_a_pool_goes_on_counting_the_zeros():
+    g = Literal()
+    y = g.add(op.Pooling(op.Statistic.MEAN, op.Window(2), op.Window(2)), padded(g))
+    (pool,) = rewritten(fold_padding, g.graph(y)).operators
+    assert pool.operation.zeros == op.Margin(top=1, bottom=3, left=2, right=4)
+
+
+@pytest.mark.parametrize("pad", [{"value": 1.0}, {"after": (0, 1, 1, 1)}, {"after": (1, 0, 0, 0)}])
+def test_a_pad_that_is_more_than_a_margin_of_zeros_stays(pad):
+    g = Literal()
+    assert not changes(fold_padding, g.graph(g.convolve(padded(g, **pad))))
+
+
+def test_a_pad_that_is_kept_or_on_another_device_stays():
+    g = Literal()
+    kept = padded(g)
+    graph = g.graph(g.convolve(kept), g.convolve(padded(g), device="npu"))
+    assert not changes(fold_padding, graph, {kept})
