@@ -26,18 +26,38 @@ def squeezed(shape: Shape, axes: Container[int]) -> Shape:
 
 
 class NodeBuilder:
-    """Adds the operators that one node of a file becomes. Operations infer the results' shapes.
+    """Reads the inputs of one node of a file, and adds the operators that the node becomes.
 
-    Apart from `emit`, a method adds nothing where its result would equal its input.
+    Operations infer the results' shapes. Apart from `emit`, no method adds an idle move or cast.
     """
 
-    def __init__(self, builder: GraphBuilder, source: Source) -> None:
+    def __init__(
+        self, builder: GraphBuilder, source: Source, inputs: Sequence[Tensor | None] = ()
+    ) -> None:
         self.builder = builder
         self.source = source
+        self.inputs = list(inputs)  # None where an optional one is left out
 
     def require(self, condition: bool, complaint: str) -> None:
         if not condition:
             raise InputError(f"{self.source} {complaint}")
+
+    def optional(self, position: int) -> Tensor | None:
+        return self.inputs[position] if position < len(self.inputs) else None
+
+    def has(self, position: int) -> bool:
+        return self.optional(position) is not None
+
+    def tensor(self, position: int, rank: int | None = None) -> Tensor:
+        tensor = self.optional(position)
+        if tensor is None:
+            raise InputError(f"{self.source} lacks input {position}")
+        complaint = f"needs rank {rank} of input {tensor.describe()}"
+        self.require(rank in (None, len(tensor.shape)), complaint)
+        return tensor
+
+    def tensors(self, first: int = 0) -> list[Tensor]:
+        return [self.tensor(position) for position in range(first, len(self.inputs))]
 
     def axis(self, axis: int, rank: int) -> int:
         self.require(-rank <= axis < rank, f"has axis {axis}, out of range for rank {rank}")

@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from copy import copy
 from typing import TYPE_CHECKING
 
-from snugfit.errors import InputError
 from snugfit.frontends.builder import NotUnderstoodError
 from snugfit.frontends.node_builder import NodeBuilder
 from snugfit.frontends.onnx.attributes import Attributes
@@ -25,11 +24,10 @@ class OnnxArguments(NodeBuilder):
     """
 
     def __init__(self, node: OnnxNode, scope: Scope, importer: "Importer") -> None:
-        super().__init__(scope.builder, node.source)
+        super().__init__(scope.builder, node.source, node.inputs)
         self.node = node
         self.scope = scope
         self.importer = importer
-        self.inputs = list(node.inputs)
         self.attributes = Attributes(node.attributes, node.source)
         self.opset = scope.opsets.get("", 0)
         self._read: set[int] = set()
@@ -51,9 +49,6 @@ class OnnxArguments(NodeBuilder):
             if self.has(position) and position not in self._read:
                 raise NotUnderstoodError(f"input {position}, {self.given(position).describe()}")
 
-    def has(self, position: int) -> bool:
-        return position < len(self.inputs) and self.inputs[position] is not None
-
     def wants(self, position: int) -> bool:
         """Whether the node names that output."""
         outputs = self.node.proto.output
@@ -61,11 +56,8 @@ class OnnxArguments(NodeBuilder):
 
     def given(self, position: int) -> Tensor:
         """An input of any type."""
-        tensor = self.inputs[position] if position < len(self.inputs) else None
-        if tensor is None:
-            raise InputError(f"{self.source} lacks input {position}")
         self._read.add(position)
-        return tensor
+        return super().tensor(position)
 
     def stored(self, position: int, rank: int | None = None) -> Tensor:
         tensor = self.given(position)
@@ -73,16 +65,10 @@ class OnnxArguments(NodeBuilder):
             raise NotUnderstoodError(f"{tensor.type_name} tensors")
         if tensor.dtype.numpy.kind == "c":
             raise NotUnderstoodError("complex tensors")
-        self.require(
-            rank in (None, len(tensor.shape)), f"needs rank {rank} of input {tensor.describe()}"
-        )
-        return tensor
+        return super().tensor(position, rank)
 
     def tensor(self, position: int, rank: int | None = None) -> Tensor:
         return self.relabel(self.stored(position, rank), None)
-
-    def tensors(self, first: int = 0) -> list[Tensor]:
-        return [self.tensor(position) for position in range(first, len(self.inputs))]
 
     def weights(self, position: int, axis: int | None = None) -> Tensor:
         """The int8 behind a dequantized constant, unless its scales vary along another axis.

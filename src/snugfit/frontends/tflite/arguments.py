@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from snugfit.errors import InputError
 from snugfit.frontends.builder import GraphBuilder, NotUnderstoodError, blaming
 from snugfit.frontends.node_builder import NodeBuilder
 from snugfit.frontends.tflite.options import BuiltinOptions
@@ -30,26 +29,11 @@ class TfliteArguments(NodeBuilder):
     """A rule gives each of the node's outputs in turn, by `give` or one of its variants."""
 
     def __init__(self, node: Node, builder: GraphBuilder, importer: "TfliteImporter") -> None:
-        super().__init__(builder, node.source)
+        super().__init__(builder, node.source, node.inputs)
         self.node = node
         self.importer = importer
         self._options = BuiltinOptions(node)
         self._results: list[Tensor] = []
-
-    def optional(self, position: int) -> Tensor | None:
-        return self.node.inputs[position] if position < len(self.node.inputs) else None
-
-    def tensor(self, position: int, rank: int | None = None) -> Tensor:
-        tensor = self.optional(position)
-        if tensor is None:
-            raise InputError(f"{self.source} lacks input {position}")
-        self.require(
-            rank in (None, len(tensor.shape)), f"needs rank {rank} of input {tensor.describe()}"
-        )
-        return tensor
-
-    def tensors(self, first: int = 0) -> list[Tensor]:
-        return [self.tensor(position) for position in range(first, len(self.node.inputs))]
 
     def constant(self, position: int) -> Array:
         data = self.tensor(position).data

@@ -147,7 +147,8 @@ class MatrixProduct(Operation):
         require(min(len(left.shape), len(right.shape)) >= 2, complaint)
         rows, depth = left.shape[:-3:-1] if self.transpose_left else left.shape[-2:]
         right_depth, columns = right.shape[:-3:-1] if self.transpose_right else right.shape[-2:]
-        require(depth == right_depth, complaint)
+        stacks = zip(left.shape[-3::-1], right.shape[-3::-1], strict=False)
+        require(depth == right_depth and all(a == b or 1 in (a, b) for a, b in stacks), complaint)
         return (*broadcast_shapes(left.shape[:-2], right.shape[:-2]), rows, columns)
 
 

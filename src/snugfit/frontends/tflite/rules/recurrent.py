@@ -30,9 +30,9 @@ def _sequence_lstm(args: TfliteArguments) -> None:
     options = args.options("UnidirectionalSequenceLSTMOptions")
     sequence = args.tensor(0, rank=3)
     for variant, positions in _VARIANTS.items():
-        if any(map(args.optional, positions)):
+        if any(map(args.has, positions)):
             raise NotUnderstoodError(variant)
-    if args.optional(_WEIGHTS[0]) is None:
+    if not args.has(_WEIGHTS[0]):
         raise NotUnderstoodError("coupled input and forget gates")
     if options["diagonal_recurrent_tensors"]:
         raise NotUnderstoodError("diagonal recurrent weights")

@@ -7,11 +7,7 @@ import numpy as np
 from snugfit.frontends import limits
 from snugfit.frontends.builder import NotUnderstoodError
 from snugfit.frontends.tflite.arguments import Rules, TfliteArguments
-from snugfit.frontends.tflite.rules.movement.elements import (
-    moved,
-    sizes,
-    typed_like_output,
-)
+from snugfit.frontends.tflite.rules.movement.elements import moved, sizes, typed_like_output
 from snugfit.frontends.tflite.rules.rescaling import give_averaged
 from snugfit.ir import operations as op
 from snugfit.ir.approximations import may_round_stride
@@ -21,7 +17,7 @@ from snugfit.ir.tensor import Shape, Tensor
 def _pad(args: TfliteArguments) -> None:
     values, value = moved(args), None
     amounts = sizes(args, 1, 2 * len(values.shape))
-    if args.optional(2) is not None:
+    if args.has(2):
         args.require(args.constant(2).size == 1, f"pads with all of {args.tensor(2).describe()}")
         value = np.asarray(moved(args, 2).data).item()
     args.give(op.Pad(amounts[0::2], value, after=amounts[1::2]), values)

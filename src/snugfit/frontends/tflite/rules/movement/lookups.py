@@ -5,11 +5,7 @@ import numpy as np
 from snugfit.frontends import limits
 from snugfit.frontends.builder import NotUnderstoodError
 from snugfit.frontends.tflite.arguments import Rules, TfliteArguments
-from snugfit.frontends.tflite.rules.movement.elements import (
-    moved,
-    real_zeros,
-    sizes,
-)
+from snugfit.frontends.tflite.rules.movement.elements import moved, real_zeros, sizes
 from snugfit.ir import operations as op
 from snugfit.ir.tensor import DType, constant
 

@@ -139,7 +139,7 @@ def _concatenation(args: TfliteArguments) -> None:
     options, rank = args.options("ConcatenationOptions"), len(args.tensor(0).shape)
     if clamp(options) != op.Clamp():
         raise NotUnderstoodError("a fused activation")
-    parts = [moved(args, position, rank) for position in range(len(args.node.inputs))]
+    parts = [moved(args, position, rank) for position in range(len(args.inputs))]
     axis = args.axis(options["axis"], rank)
     if not (axis == 0 and len(parts) == 3 and give_list_update(args, *parts)):
         _give_joined(args, [quantized_like(args, part, args.output) for part in parts], axis)
@@ -150,7 +150,7 @@ def _pack(args: TfliteArguments) -> None:
     axis = args.axis(args.options("PackOptions")["axis"], len(first.shape) + 1)
     shape = (*first.shape[:axis], 1, *first.shape[axis:])
     parts, scales = [], args.output.quantization
-    for position in range(len(args.node.inputs)):
+    for position in range(len(args.inputs)):
         part = moved(args, position)
         args.require(part.shape == first.shape, f"packs {part.describe()} with {first.describe()}")
         parts.append(
