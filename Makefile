@@ -10,7 +10,7 @@ INSTALL := PIP_CONSTRAINT=constraints.txt PIP_BUILD_CONSTRAINT=constraints.txt \
 C_FAMILY := $(shell find $(wildcard src tests examples benchmarks) -name '*.[ch]' -o -name '*.cc')
 BUILD_INPUTS := pyproject.toml constraints.txt CMakeLists.txt $(filter src/snugfit/solver/core/%,$(C_FAMILY))
 
-.PHONY: demo test test-intel-opencl lint bench corpus snapshot compare docs
+.PHONY: demo test test-intel-opencl lint bench corpus snapshot compare code-sizes docs
 
 demo: .venv/core.stamp
 	@$(MAKE) --no-print-directory -C examples/demo PYTHON=../../$(BIN)/python SNUGFIT=../../$(BIN)/snugfit
@@ -55,6 +55,9 @@ BASE ?= HEAD
 
 compare: .venv/dev.stamp
 	$(BIN)/python -m benchmarks.compare $(BASE) $(NEW) $(COMPARE_FLAGS)
+
+code-sizes: .venv/dev.stamp
+	$(BIN)/python -m benchmarks.code_sizes
 
 docs: .venv/dev.stamp
 	$(BIN)/snugfit ops --markdown > docs/operator-table.md

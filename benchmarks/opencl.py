@@ -29,7 +29,7 @@ def device_memory(_models: Sequence[Baseline], _cpus: Sequence[str]) -> str:
 
 def measure(model: str, form: str) -> list[Cell]:
     plan = snugfit.plan(corpus_folder() / "models" / f"{model}.tflite", board=_board(form))
-    layout, copies = plan.layout, plan.models[0].scope_copies
+    layout, copies = plan._planned.layout, plan._planned.models[0].scope_copies
     used, separate, bound = layout.device_memory, _one_for_each(layout), _most_live(layout)
     sizes = [used, separate, used / separate, bound, used / bound]
     return [model, form, *sizes, copies.before_folding, copies.after_folding]

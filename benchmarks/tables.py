@@ -29,8 +29,8 @@ def ram(models: Sequence[Baseline], cpus: Sequence[str]) -> str:
     rows = []
     for model in models:
         for cpu in cpus:
-            speed, least = (_plan(model.path, cpu, mode).layout.ram for mode in MODES)
-            streamed = api.plan(model.path, cpu=cpu, optimize="ram", stream_input=True).layout.ram
+            speed, least = (_plan(model.path, cpu, mode).ram for mode in MODES)
+            streamed = api.plan(model.path, cpu=cpu, optimize="ram", stream_input=True).ram
             sizes = [model.tflm_head, model.whole_tensor_bound, speed, least]
             rows.append([model.name, cpu, *sizes, least / model.tflm_head, streamed])
     return f"## RAM in bytes\n\n{table(header, rows)}"
@@ -82,13 +82,13 @@ def _plan(path: Path, cpu: str, mode: str) -> Plan:
 
 @cache
 def _expectations(path: Path) -> tuple[Expectation, ...]:
-    return expect(_plan(path, "portable", "none"), runs=2, reference=TFLM.installed)
+    return expect(_plan(path, "portable", "none")._planned, runs=2, reference=TFLM.installed)
 
 
 @cache
 def _verified(path: Path, core: str, mode: str) -> Verification:
     """A figure counts only for a library that computes the right results."""
-    verification = judge(_plan(path, core, mode), _expectations(path))
+    verification = judge(_plan(path, core, mode)._planned, _expectations(path))
     if not verification.ok:
         raise SnugfitError(f"{path.stem} with --optimize {mode}: {verification.summary()}")
     return verification

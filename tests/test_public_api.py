@@ -83,7 +83,7 @@ PUBLIC = {
     },
 }
 # These classes have no other members without an underscore.
-EXACT = {"Controls", "Library", "Options", "TflmModel", "TradeOff"}
+EXACT = {"Controls", "Library", "Options", "Plan", "TflmModel", "TradeOff"}
 
 EXIT_STATUSES = {
     "SnugfitError": 1,

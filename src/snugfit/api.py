@@ -15,9 +15,11 @@ from snugfit.devices.patterns import require_matches
 from snugfit.errors import DoesNotFitError, InputError, unknown_name
 from snugfit.frontends import model_file
 from snugfit.integrations import tflm
+from snugfit.ir.graph import Graph
 from snugfit.ir.layout import Layout
 from snugfit.ir.operations import Custom, Opaque
 from snugfit.options import Goal, Io, Options, Settings, StrPath, settle
+from snugfit.planned import PlannedModels
 from snugfit.planner import Planner, ShortageError
 from snugfit.planner.tflm_arena import greedy_algorithm, greedy_arena
 from snugfit.preparation import prepare
@@ -31,29 +33,29 @@ _log = logging.getLogger(__name__)
 
 def plan(*models: StrPath, **options: Unpack[Options]) -> Plan:
     """Plan one model, or several that run in turn in one workspace."""
-    return _plan(models, settle(options))
+    return Plan(_plan(models, settle(options)))
 
 
-def _plan(models: Sequence[StrPath], settings: Settings) -> Plan:
+def _plan(models: Sequence[StrPath], settings: Settings) -> PlannedModels:
     _log.info("Reading")
-    subjects = _subjects(models, settings)
-    planner = _planner(settings, subjects)
+    scheduled = _read(models, settings)
+    planner = _planner(settings, scheduled)
     _log.info("Scheduling and placing")
     try:
-        choice = selection.choose({s.name: s.scheduler for s in subjects}, planner, settings.goal)
+        choice = selection.choose({s.name: s.scheduler for s in scheduled}, planner, settings.goal)
     except ShortageError as error:
         raise DoesNotFitError(f"{error}{_advice(error, settings)}") from None
     _log.info("Checking")
     layout = choice.layout
     _check(layout, settings)
-    planned = zip(subjects, layout.program.entries, strict=True)
-    return Plan(
-        prefix(settings.name or "_".join(subject.name for subject in subjects)),
+    planned = zip(scheduled, layout.program.entries, strict=True)
+    return PlannedModels(
+        prefix(settings.name or "_".join(each.name for each in scheduled)),
         settings.cpu.kind,
         settings.goal.value,
         tuple(each.planned(choice.schedules[each.name], entry) for each, entry in planned),
         layout,
-        {name: backend.describe(layout) for name, backend in settings.backends.items()},
+        settings.backends,
     )
 
 
@@ -62,7 +64,7 @@ def compile(*models: StrPath, **options: Unpack[Options]) -> Library:
     planned = plan(*models, **options)
     _log.info("Generating C")
     reports = {"plan.json": planned.to_json(), "report.html": planned.to_html()}
-    return Library(planned, {**codegen.emit(planned), **reports})
+    return Library(planned, {**codegen.emit(planned._planned), **reports})
 
 
 def verify(
@@ -97,7 +99,7 @@ def verify(
     files = [sources] if isinstance(sources, str | PathLike) else sources
     return verification.verify(
         planned,
-        baseline,
+        baseline._planned,
         target=target,
         runs=runs,
         seed=seed,
@@ -110,11 +112,11 @@ def verify(
 def trade_off(model: StrPath, **options: Unpack[Options]) -> list[TradeOff]:
     """RAM against estimated instructions, from the fastest schedule to the smallest."""
     settings = settle(options)
-    (subject,) = _subjects([model], settings)
-    choices = selection.trade_off(subject.name, subject.scheduler, _planner(settings, [subject]))
+    (each,) = _read([model], settings)
+    choices = selection.trade_off(each.name, each.scheduler, _planner(settings, [each]))
     for choice in choices:
         _check(choice.layout, settings)
-    return [TradeOff(c.layout.ram, round(c.schedules[subject.name].instructions)) for c in choices]
+    return [TradeOff(c.layout.ram, round(c.schedules[each.name].instructions)) for c in choices]
 
 
 def plan_for_tflm(model: StrPath, **options: Unpack[Options]) -> TflmModel:
@@ -139,7 +141,7 @@ def plan_for_tflm(model: StrPath, **options: Unpack[Options]) -> TflmModel:
         # Reports must show what the interpreter will do, not the plan that was turned down.
         greedy = greedy_algorithm(planned.layout.program)
         planned = _plan([model], replace(settings, techniques=frozenset(), algorithm=greedy))
-    return TflmModel(planned, written, head, unplanned, holds_plan)
+    return TflmModel(Plan(planned), written, head, unplanned, holds_plan)
 
 
 def check_tflm_plan(model: StrPath) -> int:
@@ -154,8 +156,8 @@ def _check(layout: Layout, settings: Settings) -> None:
         backend.check(layout)
 
 
-def _planner(settings: Settings, subjects: Sequence[ScheduledModel]) -> Planner:
-    sizes = [subject.state_pool_size for subject in subjects if subject.model.needs_state_pool]
+def _planner(settings: Settings, scheduled: Sequence[ScheduledModel]) -> Planner:
+    sizes = [each.state_pool_size for each in scheduled if each.model.needs_state_pool]
     return Planner(
         settings.board_with_state_pool(sum(sizes)) if sizes else settings.board,
         settings.algorithm,
@@ -183,7 +185,7 @@ def _advice(error: ShortageError, settings: Settings) -> str:
     return f"\nThese may also need less: {', '.join(advice)}."
 
 
-def _subjects(models: Sequence[StrPath], settings: Settings) -> list[ScheduledModel]:
+def _read(models: Sequence[StrPath], settings: Settings) -> list[ScheduledModel]:
     paths = [Path(model) for model in models]
     if not paths:
         raise InputError("name at least one model file")
@@ -194,9 +196,13 @@ def _subjects(models: Sequence[StrPath], settings: Settings) -> list[ScheduledMo
     name, count = Counter(map(str.lower, names)).most_common(1)[0]
     if count > 1:
         raise InputError(f"{count} models would be called {name!r} in C; rename the files")
-    subjects = [prepare(name, path, settings) for name, path in zip(names, paths, strict=True)]
+    prepared = [prepare(name, path, settings) for name, path in zip(names, paths, strict=True)]
+    _check_names([each.imported.graph for each in prepared], settings)
+    return [ScheduledModel(each, settings) for each in prepared]
 
-    graphs = [subject.imported.graph for subject in subjects]
+
+def _check_names(graphs: Sequence[Graph], settings: Settings) -> None:
+    """Whatever the options name must be in one of the models."""
     operators = [operator for graph in graphs for operator in graph.walk()]
     customs = sorted({op.operation.name for op in operators if isinstance(op.operation, Custom)})
     if len(set(map(identifier, customs))) < len(customs):
@@ -220,4 +226,3 @@ def _subjects(models: Sequence[StrPath], settings: Settings) -> list[ScheduledMo
     ):
         if missing := [name for name in wanted if name not in known]:
             raise InputError(unknown_name(what, missing[0], known))
-    return [ScheduledModel(subject, settings) for subject in subjects]

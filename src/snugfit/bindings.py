@@ -69,7 +69,7 @@ def bind_boundary(graph: Graph, unassigned: Graph, settings: Settings) -> Bounda
         alignment=max((p.alignment for p in board.workspace_pools if not p.reserved), default=1),
         host=host,
         apart=kept_apart(graph, settings.devices, settings.pins),
-        zeroed_pool=STATE_POOL.name if _needs_state_pool(unassigned, settings) else None,
+        zeroed_pool=STATE_POOL.name if _needs_state_pool(graph, settings) else None,
         io_pools=board.io_pools,
     )
 

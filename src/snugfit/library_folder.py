@@ -13,8 +13,8 @@ from pathlib import Path
 from snugfit.codegen import cmake
 from snugfit.codegen.templating import MARK, Templates
 from snugfit.errors import InputError
-from snugfit.ir.plan import PlannedModels
 from snugfit.output import FileKind, Transaction
+from snugfit.planned import PlannedModels
 
 # They describe the latest compile. Libraries that share a folder each have a named copy too.
 _REPORTS = ("plan.json", "report.html")

@@ -11,9 +11,9 @@ from typing import TypedDict, TypeVar
 
 from snugfit import solver
 from snugfit.backends import Backend, backend_for
-from snugfit.backends.cpu.families import CPUS, cpu_named, usual_spelling
 from snugfit.board import Board, Device, Pool, find_board
 from snugfit.board.model import canonical
+from snugfit.cores import core_named, find_core
 from snugfit.devices.board_devices import BoardDevices
 from snugfit.devices.patterns import DevicePattern
 from snugfit.errors import InputError, unknown_name
@@ -90,8 +90,8 @@ class Settings:
     def backends(self) -> dict[str, Backend]:
         """By device name."""
         devices = (self.cpu if d.name == self.cpu.name else d for d in self.board.devices)
-        frugal = self.goal is not Goal.SPEED
-        return {d.name: backend_for(d, self.board, self.cpu.name, frugal) for d in devices}
+        saves_ram = self.goal is not Goal.SPEED
+        return {d.name: backend_for(d, self.board, self.cpu.name, saves_ram) for d in devices}
 
     @cached_property
     def devices(self) -> BoardDevices:
@@ -213,5 +213,5 @@ def _limited(board: Board, ram: int | None) -> Board:
 
 def _cpu(board: Board, override: str | None) -> Device:
     """The board's first CPU. Other devices only count for which pools they reach."""
-    device = next((d for d in board.devices if usual_spelling(d.kind) in CPUS), board.devices[0])
-    return replace(device, kind=cpu_named(override or device.kind))
+    device = next((d for d in board.devices if find_core(d.kind)), board.devices[0])
+    return replace(device, kind=core_named(override or device.kind).name)

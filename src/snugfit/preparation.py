@@ -8,9 +8,10 @@ from snugfit.backends import recognize_compiled
 from snugfit.bindings import bind_boundary, bind_frame, bind_state
 from snugfit.devices.assignment import assign_devices
 from snugfit.devices.board_devices import prepare_for_devices
-from snugfit.devices.constraints import SolvedConstraints
+from snugfit.devices.constraints import Assignment, SolvedConstraints
 from snugfit.devices.copies import insert_device_copies
 from snugfit.devices.scopes import (
+    ScopeCopies,
     choose_scopes,
     count_scope_copies,
     fold_scope_copies,
@@ -20,7 +21,6 @@ from snugfit.frontends import naming_file, read_model
 from snugfit.frontends.imported import ImportedModel
 from snugfit.ir.graph import Graph
 from snugfit.ir.operations import ReadRows
-from snugfit.ir.plan import Assignment, ScopeCopies, StreamedInput
 from snugfit.ir.tensor import Tensor
 from snugfit.options import Settings
 from snugfit.passes.activations import fuse_activations
@@ -36,6 +36,7 @@ from snugfit.passes.signedness import make_signed
 from snugfit.passes.state import feed_back
 from snugfit.passes.swap_axes import swap_height_and_width
 from snugfit.passes.transposes import defer_transposes
+from snugfit.planned import StreamedInput
 from snugfit.schedule import Boundary, Technique
 
 

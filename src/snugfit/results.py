@@ -5,51 +5,54 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from snugfit import report
-from snugfit.ir.plan import PlannedModels
 from snugfit.library_folder import write_library
 from snugfit.options import StrPath
 from snugfit.output import FileKind, Transaction
+from snugfit.planned import PlannedModels
 
 
-class Plan(PlannedModels):
-    """A checked plan. Only the members defined here are public."""
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """A checked plan."""
+
+    _planned: PlannedModels
 
     @property
     def ram(self) -> int:
         """Every writable byte that the library needs."""
-        return self.layout.ram
+        return self._planned.layout.ram
 
     @property
     def constants(self) -> int:
-        return self.layout.constants
+        return self._planned.layout.constants
 
     @property
     def lower_bound(self) -> int:
         """No placement of this schedule's buffers needs less RAM."""
-        return self.layout.lower_bound
+        return self._planned.layout.lower_bound
 
     @property
     def pools(self) -> dict[str, int]:
         """The bytes used of each pool."""
-        return {use.pool.name: use.size for use in self.layout.pools}
+        return {use.pool.name: use.size for use in self._planned.layout.pools}
 
     def __repr__(self) -> str:
-        return f"<Plan {self.name!r}: {self.ram:,} bytes of RAM>"
+        return f"<Plan {self._planned.name!r}: {self.ram:,} bytes of RAM>"
 
     def summary(self) -> str:
-        return report.summary(self)
+        return report.summary(self._planned)
 
     def to_json(self) -> str:
         """The content of plan.json."""
-        return report.to_json(report.plan_document(self))
+        return report.to_json(report.plan_document(self._planned))
 
     def to_html(self) -> str:
         """The content of report.html."""
-        return report.to_html(report.plan_document(self), self.name)
+        return report.to_html(report.plan_document(self._planned), self._planned.name)
 
     def to_svg(self) -> str:
         """The workspace pools' maps as a still picture."""
-        return report.to_svg(report.plan_document(self), self.name)
+        return report.to_svg(report.plan_document(self._planned), self._planned.name)
 
     def _repr_svg_(self) -> str:
         """What a notebook shows."""
@@ -63,7 +66,7 @@ class Library:
 
     def write(self, directory: StrPath) -> list[Path]:
         """Replaces an earlier compile, and no other file. Returns those of it that were removed."""
-        return write_library(Path(directory), self.plan, self.files)
+        return write_library(Path(directory), self.plan._planned, self.files)
 
 
 @dataclass(frozen=True)
@@ -83,14 +86,14 @@ class TflmModel:
             else ". No plan is sure to do better, so the file leaves them to the interpreter"
         )
         return (
-            f"{self.plan.name}: the tensors take {self.head:,} bytes of TFLite Micro's arena"
-            f"{outcome}.\n"
+            f"{self.plan._planned.name}: the tensors take {self.head:,} bytes of TFLite Micro's "
+            f"arena{outcome}.\n"
             "Kernel scratch, subgraphs, state and the interpreter's own records come on top."
         )
 
     def write(self, path: StrPath) -> None:
         """Replaces no file but an earlier result of this kind."""
-        with Transaction(model.path for model in self.plan.models) as transaction:
+        with Transaction(model.path for model in self.plan._planned.models) as transaction:
             transaction.claim(Path(path), FileKind.TFLM_MODEL)
             transaction.commit({Path(path): self.content})
 

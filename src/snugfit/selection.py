@@ -5,23 +5,22 @@ from dataclasses import dataclass, replace
 from itertools import chain, islice
 
 from snugfit.board import PoolKind
-from snugfit.ir.layout import Layout
 from snugfit.ir.program import Program
 from snugfit.options import Goal
-from snugfit.planner import Planner, ShortageError
-from snugfit.schedule import Partition, Scheduler, assemble
+from snugfit.planner import Planner, ShortageError, SolvedLayout
+from snugfit.schedule import Schedule, Scheduler, assemble, orientations
 
 # Limits to try, as multiples of the least estimate: a tight schedule may pack badly.
 _SLACKS = (1, 1.02, 1.06, 1.15)
-_JOBS_PLACED = 10_000  # over all such tries, so that very large models get fewer
+_OPERATORS_PLACED = 10_000  # over all such tries, so that very large models get fewer
 
-_Schedules = Mapping[str, Partition]  # by the model's name
+_Schedules = Mapping[str, Schedule]  # by the model's name
 
 
 @dataclass(frozen=True)
 class PlacedSchedules:
     schedules: _Schedules
-    layout: Layout
+    layout: SolvedLayout
 
 
 @dataclass(frozen=True)
@@ -83,7 +82,7 @@ class _Trials:
         self._name = name
         self._planner = planner
         self._company = company
-        self._tried: set[Partition] = set()
+        self._tried: set[Schedule] = set()
         self._misses: list[_Miss] = []
 
     def best(self, scheduler: Scheduler, goal: Goal) -> PlacedSchedules | _Miss:
@@ -92,19 +91,21 @@ class _Trials:
         fastest_first = chain([scheduler.fastest], _smaller(scheduler, self._planner))
         return self._first_to_fit(fastest_first) or self.nearest_miss()
 
-    def fitting(self, schedules: Iterable[Partition]) -> Iterator[PlacedSchedules]:
+    def fitting(self, schedules: Iterable[Schedule]) -> Iterator[PlacedSchedules]:
         for schedule in schedules:
-            yield from filter(None, map(self._try, schedule.orientations()))
+            yield from filter(None, map(self._try, orientations(schedule)))
 
     def nearest_miss(self) -> _Miss:
         return min(self._misses, key=lambda miss: miss.error.missing)
 
     def _smallest(self, scheduler: Scheduler) -> PlacedSchedules | None:
         choices = list(self.fitting([scheduler.fastest]))
-        estimate = scheduler.frugal().peak
+        estimate = scheduler.economical().peak
         limits = (int(estimate * slack) for slack in _SLACKS)
-        ways = (way for limit in limits for way in scheduler.within(limit).orientations())
-        for schedule in islice(ways, max(_JOBS_PLACED // len(scheduler.fastest.costs.jobs), 2)):
+        ways = (way for limit in limits for way in orientations(scheduler.within(limit)))
+        for schedule in islice(
+            ways, max(_OPERATORS_PLACED // len(scheduler.fastest.order.operators), 2)
+        ):
             if all(schedule.peak < _ram(choice) for choice in choices):
                 choices += filter(None, [self._try(schedule)])
         # To fit at all is worth more instructions than to be small is.
@@ -112,10 +113,10 @@ class _Trials:
             scheduler.frontier(estimate)
         )
 
-    def _first_to_fit(self, schedules: Iterable[Partition]) -> PlacedSchedules | None:
+    def _first_to_fit(self, schedules: Iterable[Schedule]) -> PlacedSchedules | None:
         return next(self.fitting(schedules), None)
 
-    def _try(self, schedule: Partition) -> PlacedSchedules | None:
+    def _try(self, schedule: Schedule) -> PlacedSchedules | None:
         if schedule in self._tried:
             return None
         self._tried.add(schedule)
@@ -136,7 +137,7 @@ def _place(schedules: _Schedules, planner: Planner) -> PlacedSchedules | _Miss:
         return _Miss(schedules, error)
 
 
-def _smaller(scheduler: Scheduler, planner: Planner) -> Iterator[Partition]:
+def _smaller(scheduler: Scheduler, planner: Planner) -> Iterator[Schedule]:
     """The schedules that the pools might hold, fastest first."""
     capacities = [pool.capacity for pool in planner.board.workspace_pools]
     room = scheduler.fastest.peak if None in capacities else sum(filter(None, capacities))

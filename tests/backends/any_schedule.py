@@ -1,28 +1,33 @@
 """Runs a model's kernels on the host in every way that the kernel contract allows.
 
-A scheduler picks one way. Here each operator runs in each of its forms, in random bands, in both
-directions and in place, and every call gets fresh rings with noise outside its footprint.
+A scheduler picks one way. Here each operator runs as each of its candidates, in random bands, in
+both directions and in place, and every call gets fresh rings with noise outside its footprint.
 """
 
 import ctypes
 import math
 import subprocess
 from collections.abc import Mapping, Sequence
-from importlib.resources import files
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from snugfit.backends.cpu.backend import lower
-from snugfit.board import Device
+from snugfit.backends.cpu.kernels import FILES
+from snugfit.backends.cpu.kernels import FOLDER as KERNELS
+from snugfit.backends.cpu.lowering import Lowering
+from snugfit.backends.emitter import emitter_of
+from snugfit.cores import core_named
 from snugfit.frontends.request import Request
 from snugfit.frontends.tflite import read_tflite
 from snugfit.ir.buffer import Access, Buffer
+from snugfit.ir.graph import Operator
+from snugfit.ir.launch import Candidate
 from snugfit.passes.padding import fold_padding
 from tests.support.reference import random_inputs, run_tflm
 
-KERNELS = Path(str(files("snugfit.backends.cpu")))
-KERNEL_FILES = {path.name: path for path in sorted(KERNELS.rglob("*.c"))}
+KERNEL_FILES = {Path(file).name: KERNELS / file for file in sorted(FILES.values())}
 FLAGS = ["-std=c99", "-Wall", "-Wextra", "-Werror", "-Wvla", "-pedantic", "-shared", "-fPIC"]
 MARGIN = 32
 LONGEST_BAND = 4
@@ -35,25 +40,44 @@ def unread_results(net):
 
 
 def lowered(net, cpu="portable"):
-    """The graph, with pads folded, and a task for each of its operators."""
+    """The graph, with pads folded, and the candidates of each of its operators."""
     graph = fold_padding(read_tflite(net.to_bytes(unread_results(net)), Request()).graph)
-    return graph, tasks_of(graph, cpu)
+    return graph, lower_all(graph, cpu)
 
 
-def tasks_of(graph, cpu="portable"):
-    buffers = {tensor: Buffer(tensor.name, tensor.size, tensor=tensor) for tensor in graph.tensors}
-    return [lower(each, Device("cpu", cpu), buffers) for each in graph.operators]
+@dataclass(frozen=True)
+class Lowered:
+    operator: Operator
+    candidates: list[Candidate]
+
+    @property
+    def launches(self):
+        return self.candidates[0].launches
+
+    @property
+    def has_kernels(self):
+        return all(emitter_of(x) for each in self.candidates for x in each.all_launches)
 
 
-def last_task(net, cpu="portable"):
+def lower_one(operator, cpu="portable"):
+    tensors = (*operator.inputs, *operator.outputs)
+    buffers = {tensor: Buffer(tensor.name, tensor.size, tensor=tensor) for tensor in tensors}
+    return Lowered(operator, lower(Lowering(operator, core_named(cpu), "cpu", buffers)))
+
+
+def lower_all(graph, cpu="portable"):
+    return [lower_one(operator, cpu) for operator in graph.operators]
+
+
+def lower_last(net, cpu="portable"):
     return lowered(net, cpu)[1][-1]
 
 
 def refusal(net):
     """Why the last operator has no kernel."""
-    kernel = last_task(net).launches[0].kernel
-    assert kernel.file is None
-    return kernel.name
+    last = lower_last(net)
+    assert not last.has_kernels
+    return last.launches[0].kernel.name
 
 
 def assert_matches_tflm(net, folder, inputs=None, cpu="portable"):
@@ -67,18 +91,18 @@ def assert_computes(net, folder, inputs, outputs):
     assert_graph_computes(*lowered(net), folder, inputs, outputs)
 
 
-def assert_graph_computes(graph, tasks, folder, inputs, outputs, steps=0):
+def assert_graph_computes(graph, lowerings, folder, inputs, outputs, steps=0):
     """Integer results may be off by `steps`."""
     values = {tensor: tensor.data for tensor in graph.tensors if tensor.data is not None}
     values |= zip(graph.inputs, inputs, strict=True)
     expected = dict(zip(graph.outputs, outputs, strict=True))
-    machine = _Machine([form for task in tasks for form in _forms(task)], folder)
-    for task in tasks:
-        output, what = task.operator.output, _describe(task.operator)
-        values[output] = machine.run(task, values)
-        for form in _forms(task):
+    machine = _Machine(lowerings, folder)
+    for lowering in lowerings:
+        output, what = lowering.operator.output, _describe(lowering.operator)
+        values[output] = machine.run(lowering, values)
+        for number in range(len(lowering.candidates)):
             for upward in (False, True):
-                again = machine.run(form, values, banded=True, upward=upward)
+                again = machine.run(lowering, values, number, banded=True, upward=upward)
                 assert again.tobytes() == values[output].tobytes(), what
         if output in expected:
             wanted = np.reshape(expected[output], output.shape)
@@ -95,10 +119,6 @@ def assert_graph_computes(graph, tasks, folder, inputs, outputs, steps=0):
 def _describe(operator):
     tensors = ", ".join(tensor.describe() for tensor in (*operator.inputs, operator.output))
     return f"{operator.operation} on {tensors}"
-
-
-def _forms(task):
-    return [task, task.accumulating] if task.accumulating else [task]
 
 
 def _slots(launch, operand):
@@ -118,12 +138,14 @@ def _initializer(value):
 
 
 class _Machine:
-    def __init__(self, tasks, folder):
+    def __init__(self, lowerings, folder):
         self.random = np.random.default_rng(0)
-        launches = [each for task in tasks for each in (*task.setup, *task.launches, *task.finish)]
-        assert not [launch.kernel.name for launch in launches if launch.kernel.file is None]
-        sources = sorted({launch.kernel.file for launch in launches})
-        lines = ["#include <math.h>", *(f'#include "{KERNEL_FILES[name]}"' for name in sources)]
+        launches = [
+            x for lowering in lowerings for each in lowering.candidates for x in each.all_launches
+        ]
+        assert not [launch.kernel.name for launch in launches if not emitter_of(launch)]
+        sources = sorted({FILES[launch.kernel.name] for launch in launches})
+        lines = ["#include <math.h>", *(f'#include "{name}"' for name in sources)]
         self.tables = {}
         for launch in launches:
             for banded in (False, True):
@@ -139,31 +161,31 @@ class _Machine:
         subprocess.run(["cc", *FLAGS, f"-I{KERNELS}", source, "-o", library, "-lm"], check=True)
         self.library = ctypes.CDLL(str(library))
 
-    def run(self, task, values, banded=False, upward=False):
-        memory = {}
-        for launch in (*task.setup, *task.launches, *task.finish):
+    def run(self, lowered, values, number=0, banded=False, upward=False):
+        operator, candidate, memory = lowered.operator, lowered.candidates[number], {}
+        for launch in candidate.all_launches:
             for buffer in (operand.buffer for operand in launch.operands):
-                known = values[buffer.tensor] if buffer.tensor in task.operator.inputs else None
+                known = values[buffer.tensor] if buffer.tensor in operator.inputs else None
                 content = buffer.data if known is None else known.tobytes()
                 memory[buffer] = np.frombuffer(
                     bytearray(content or self.random.bytes(buffer.size)), np.uint8
                 )
         bands, first = [], 0
-        while first < task.height:
-            count = int(self.random.integers(LONGEST_BAND)) + 1 if banded else task.height
-            bands.append(range(first, min(first + count, task.height)))
+        while first < candidate.height:
+            count = int(self.random.integers(LONGEST_BAND)) + 1 if banded else candidate.height
+            bands.append(range(first, min(first + count, candidate.height)))
             first += count
-        if upward and not any(launch.kernel.ascending for launch in task.launches):
+        if upward and not any(launch.kernel.ascending for launch in candidate.launches):
             bands.reverse()
 
-        for launch in task.setup:
+        for launch in candidate.setup:
             self._call(launch, range(launch.height), memory)
         for band in bands:
-            for launch in task.launches:
+            for launch in candidate.launches:
                 self._call(launch, band, memory, banded, in_place=upward)
-        for launch in task.finish:
+        for launch in candidate.finish:
             self._call(launch, range(launch.height), memory)
-        output = task.operator.output
+        output = operator.output
         (result,) = (content for buffer, content in memory.items() if buffer.tensor is output)
         return result.view(output.dtype.numpy).reshape(output.shape)
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from snugfit.ir import graph as ir
 from snugfit.ir.tensor import DType, Tensor
-from tests.backends.any_schedule import assert_graph_computes, lowered, tasks_of, unread_results
+from tests.backends.any_schedule import assert_graph_computes, lower_all, lowered, unread_results
 from tests.support.reference import run_litert, run_tflm
 from tests.support.tflite_builder import Network
 
@@ -116,4 +116,4 @@ class Operations:
         graph = ir.Graph(
             inputs, tuple(each.output for each in self.operators), tuple(self.operators)
         )
-        assert_graph_computes(graph, tasks_of(graph), folder, self.values, self.expected, steps)
+        assert_graph_computes(graph, lower_all(graph), folder, self.values, self.expected, steps)

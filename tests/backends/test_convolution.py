@@ -4,15 +4,18 @@ import numpy as np
 import pytest
 
 import snugfit
+from snugfit.cores import core_named
 from snugfit.ir.buffer import BufferKind
+from snugfit.schedule.lowerer import price
 from tests.backends import weighted_layers
 from tests.backends.any_schedule import (
     assert_matches_tflm,
-    last_task,
+    lower_last,
     lowered,
     refusal,
     unread_results,
 )
+from tests.support.internals import plan_models
 from tests.support.reference import random_inputs, run_tflm
 from tests.support.tflite_builder import ACTIVATIONS, Network
 
@@ -110,7 +113,7 @@ def random_layers(seed, count, dtype="int8"):
 
 
 def assert_uses_every_kernel(net, cpu):
-    used = {task.launches[0].kernel.name for task in lowered(net, cpu)[1]}
+    used = {lowering.launches[0].kernel.name for lowering in lowered(net, cpu)[1]}
     assert used >= {f"snugfit_{name}" for name in KERNELS[cpu]}
 
 
@@ -161,7 +164,7 @@ def test_the_estimate_for_short_runs_of_int16_values(core, dilation, tmp_path):
     net.operator("CONV_2D", [x, weights, bias], [y], "Conv2DOptions", **steps)
     path = net.save(tmp_path / "model.tflite")
     counted = snugfit.verify(path, cpu=core, runs=1, reference=False).instructions
-    assert snugfit.plan(path, cpu=core).models[0].instructions == pytest.approx(counted, rel=0.2)
+    assert plan_models(path, cpu=core).models[0].instructions == pytest.approx(counted, rel=0.2)
 
 
 @pytest.mark.parametrize("layer", ["conv", "fully_connected"])
@@ -176,7 +179,7 @@ def test_the_estimate_for_short_runs_of_int16_values(core, dilation, tmp_path):
         (-1, -128, 4, 0),  # 256 * second + first is below int16
     ],
 )
-def test_twins_are_fused_up_to_their_limits(layer, first, second, depth, fused, tmp_path):
+def test_channel_pairs_are_fused_up_to_their_limits(layer, first, second, depth, fused, tmp_path):
     net = Network(8)
     x = net.input((1, 1, 3, depth))
     y = net.conv(x, 4, (1, 1)) if layer == "conv" else net.fully_connected(x, 4)
@@ -184,7 +187,7 @@ def test_twins_are_fused_up_to_their_limits(layer, first, second, depth, fused, 
     weights.data[0::2], weights.data[1::2], bias.data[:] = first, second, 0
     x.zero_point, y.zero_point = 0, 0
     y.scale = float(np.float32(x.scale * weights.scale.max() * depth * 130))
-    assert last_task(net, "cortex-m4").launches[0].kernel.parameters["fused"] == fused
+    assert lower_last(net, "cortex-m4").launches[0].kernel.parameters["fused"] == fused
     pixels = np.repeat(np.int8([-128, 127, -128]), depth).reshape(x.shape)
     assert_matches_tflm(net, tmp_path, [pixels], cpu="cortex-m4")
 
@@ -236,7 +239,10 @@ def test_a_depthwise_layer_of_three_channels_costs_no_more_than_a_full_one(cpu, 
     net.depthwise(x, multiplier=2)
     net.depthwise(x)
     net.conv(x, 3)
-    *_, depthwise, full = (task.launches[0].kernel.cost(11) for task in lowered(net, cpu)[1])
+    *_, depthwise, full = (
+        min(price(candidate, core_named(cpu)).whole for candidate in each.candidates)
+        for each in lowered(net, cpu)[1]
+    )
     assert depthwise <= full
     assert_matches_tflm(net, tmp_path, cpu=cpu)
 
@@ -269,7 +275,7 @@ def test_fully_connected_takes_off_a_weight_zero_point(cpu, tmp_path):
 
 
 def scratch_size(net, cpu):
-    operands = last_task(net, cpu).launches[0].operands
+    operands = lower_last(net, cpu).launches[0].operands
     return sum(operand.extent for operand in operands if operand.buffer.kind is BufferKind.SCRATCH)
 
 
@@ -291,7 +297,7 @@ def test_only_vector_convolutions_need_scratch(cpu):
 def test_few_outputs_do_not_multiply_the_weights(cpu):
     net = Network()
     net.fully_connected(net.input((1, 4000)), 1)
-    constants = [operand.buffer.data for operand in last_task(net, cpu).launches[0].operands]
+    constants = [operand.buffer.data for operand in lower_last(net, cpu).launches[0].operands]
     assert sum(map(len, filter(None, constants))) < 4100
 
 

@@ -11,7 +11,7 @@ from snugfit.ir.buffer import Access, Reach
 from tests.backends.any_schedule import (
     assert_computes,
     assert_matches_tflm,
-    last_task,
+    lower_last,
     refusal,
 )
 from tests.support.tflite_builder import Network
@@ -137,13 +137,13 @@ def test_any_element_size_and_rank(tmp_path):
 def test_an_output_row_needs_one_input_row(layer, reach):
     net = Network()
     layer(net, net.input((1, 8, 5, 3)))
-    assert last_task(net).launches[-1].operands[0].rows.reach == reach
+    assert lower_last(net).launches[-1].operands[0].rows.reach == reach
 
 
 def test_transpose_to_channels_first_can_take_a_row_at_a_time():
     net = Network()
     net.transpose(net.input((1, 8, 5, 3)), (0, 3, 1, 2))
-    (launch,) = last_task(net).accumulating.launches
+    (launch,) = lower_last(net).candidates[1].launches
     source, output = launch.operands
     assert (launch.height, source.rows.reach) == (8, Reach())
     assert (output.access, output.rows) == (Access.UPDATE, None)
@@ -153,7 +153,7 @@ def test_slice_to_another_shape_is_refused():
     net = Network()
     net.slice(net.input((4, 6)), (0, 0), (2, 3)).shape = (3, 2)
     with pytest.raises(InputError, match=r"gives shape \[2, 3\]"):
-        last_task(net)
+        lower_last(net)
 
 
 def test_resize_past_the_limit_is_refused():

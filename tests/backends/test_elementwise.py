@@ -6,7 +6,7 @@ import pytest
 from tests.backends.any_schedule import (
     assert_computes,
     assert_matches_tflm,
-    last_task,
+    lower_last,
     refusal,
 )
 from tests.support.tflite_builder import ACTIVATIONS, Network
@@ -92,7 +92,7 @@ def test_every_pair_of_int8_values(code, spread, tmp_path):
 )
 def test_add_is_one_weighted_sum_only_where_that_is_exact(scales, kernel, tmp_path):
     net = add_binary(Network(), "ADD", scales, zero_point=0)
-    assert last_task(net).launches[0].kernel.name == f"snugfit_{kernel}"
+    assert lower_last(net).launches[0].kernel.name == f"snugfit_{kernel}"
     assert_matches_tflm(net, tmp_path, every_pair(net))
 
 
@@ -118,7 +118,7 @@ def test_quantize_to_uint8_saturates(tmp_path):
 def test_only_an_operand_of_the_outputs_shape_streams_and_may_be_overwritten():
     net = Network()
     net.mul(net.input((1, 6, 5, 4), "float32"), net.input((1, 1, 5, 4), "float32"))
-    (launch,) = last_task(net).launches
+    (launch,) = lower_last(net).launches
     assert [operand.rows is not None for operand in launch.operands] == [True, False, True]
     assert launch.kernel.in_place == ("left",)
 

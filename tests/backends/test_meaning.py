@@ -11,7 +11,7 @@ import snugfit
 from snugfit.frontends.request import Request
 from snugfit.frontends.tflite import read_tflite
 from snugfit.tflm.faults import tflm_faults
-from tests.backends.any_schedule import tasks_of
+from tests.backends.any_schedule import lower_all
 from tests.backends.meanings import DRAWS, Case
 from tests.backends.side_by_side import QUANTIZED
 from tests.support.builds import SANITIZED, run_built
@@ -35,9 +35,7 @@ def imported(case):
 
 
 def compiles(case):
-    return all(
-        each.kernel.exists for task in tasks_of(imported(case).graph) for each in task.launches
-    )
+    return all(each.has_kernels for each in lower_all(imported(case).graph))
 
 
 def computed(cases, folder):

@@ -9,7 +9,13 @@ import snugfit
 from snugfit.errors import InputError
 from snugfit.ir.buffer import Reach
 from tests.backends import movements as add
-from tests.backends.any_schedule import assert_computes, last_task, lowered, refusal, unread_results
+from tests.backends.any_schedule import (
+    assert_computes,
+    lower_last,
+    lowered,
+    refusal,
+    unread_results,
+)
 from tests.backends.movements import Model
 from tests.support.firmware import run_library
 from tests.support.reference import run_litert, run_tflm
@@ -138,7 +144,7 @@ def test_a_taller_image_needs_no_more_rings_or_constants(tmp_path):
 def test_a_reshape_cuts_or_joins_rows(shape, reach):
     net = Model()
     net.reshape(net.input((1, 8, 10, 3)), shape)
-    assert last_task(net).launches[0].operands[0].rows.reach == reach
+    assert lower_last(net).launches[0].operands[0].rows.reach == reach
 
 
 def test_a_transposed_input_is_never_whole(tmp_path):
@@ -179,8 +185,8 @@ def test_arithmetic_on_shapes_is_done_at_compile_time():
     tenths = [net.holding(np.array(n, np.float32), constant=True) for n in (0.5, 0.95, 0.1)]
     ramp = net.apply("RANGE", tenths, (5,))
     net.apply("TILE", [common, [2]], (6,))
-    graph, tasks = lowered(net)
-    assert not tasks
+    graph, lowerings = lowered(net)
+    assert not lowerings
     assert unread_results(net)[:3] == [filled, zeros, ramp]
     wanted = [[3, 3, 3], np.zeros(x.shape), [0.5, 0.6, 0.7, 0.8, 0.9], [2, 3, 4] * 2]
     for tensor, values in zip(graph.outputs, wanted, strict=True):

@@ -8,7 +8,7 @@ import pytest
 from snugfit.ir.buffer import Access, Reach
 from tests.backends.any_schedule import (
     assert_matches_tflm,
-    last_task,
+    lower_last,
     refusal,
 )
 from tests.support.tflite_builder import ACTIVATIONS, Network
@@ -82,9 +82,9 @@ def test_extreme_values(tmp_path):
 def test_pool_reaches_only_its_window():
     net = Network()
     net.max_pool(net.input((1, 9, 9, 2)), (3, 3), 2, "SAME")
-    task = last_task(net)
-    assert task.launches[0].operands[0].rows.reach == Reach(stride=2, offset=-1, extent=3)
-    assert task.accumulating is None
+    lowering = lower_last(net)
+    assert lowering.launches[0].operands[0].rows.reach == Reach(stride=2, offset=-1, extent=3)
+    assert len(lowering.candidates) == 1
 
 
 @pytest.mark.parametrize("dtype", TYPES)
@@ -92,7 +92,7 @@ def test_pool_reaches_only_its_window():
 def test_global_statistic_can_take_a_row_at_a_time(layer, dtype):
     net = Network()
     layer(net, net.input((1, 7, 5, 6), dtype))
-    (launch,) = last_task(net).accumulating.launches
+    (launch,) = lower_last(net).candidates[1].launches
     source, totals = launch.operands
     assert (launch.height, source.rows.reach) == (7, Reach())
     assert (totals.access, totals.extent) == (Access.UPDATE, 6 * 4)

@@ -15,7 +15,7 @@ from tests.backends.any_schedule import (
     _Machine,
     assert_computes,
     assert_matches_tflm,
-    last_task,
+    lower_last,
     refusal,
     unread_results,
 )
@@ -90,7 +90,7 @@ def test_hybrid_layers(tmp_path):
     assert_computes(net, tmp_path, inputs, outputs)
     for ours, theirs, bound in zip(outputs, run_litert(content(net), inputs), bounds, strict=True):
         assert np.all(np.abs(ours - theirs) <= bound + 1e-5)
-    weights = last_task(net).launches[0].operands[1]
+    weights = lower_last(net).launches[0].operands[1]
     assert weights.buffer.size == net.operators[-1].inputs[1].data.size
 
 
@@ -119,7 +119,7 @@ def test_transposed_convolutions(tmp_path):
 
 def test_transposed_convolutions_with_groups_and_dilation(tmp_path):
     """TFLite has neither, so the reference is the definition: each input adds to its outputs."""
-    net, tasks, values = Network(10), [], {}
+    net, lowerings, values = Network(10), [], {}
     for _ in range(40):
         windows = [Window(*layers.sizes(net, 3, 4), pad=layers.pick(net, 0, 1, 3)) for _ in "yx"]
         groups, depth, filters = (layers.pick(net, 1, 2, 5) for _ in range(3))
@@ -137,12 +137,14 @@ def test_transposed_convolutions_with_groups_and_dilation(tmp_path):
         y = full[:, windows[0].pad : 20, windows[1].pad : 20]
         tensors = {Tensor("", a.shape, DType.FLOAT32): a.astype(np.float32) for a in (x, w, y)}
         values |= tensors
-        tasks.append(
-            layers.task_of(TransposedConvolution(*windows, groups), [*tensors][:2], [*tensors][2:])
+        lowerings.append(
+            layers.lower_operation(
+                TransposedConvolution(*windows, groups), [*tensors][:2], [*tensors][2:]
+            )
         )
-    machine = _Machine(tasks, tmp_path)
-    for task in tasks:
-        actual, operator = machine.run(task, values, banded=True), task.operator
+    machine = _Machine(lowerings, tmp_path)
+    for lowering in lowerings:
+        actual, operator = machine.run(lowering, values, banded=True), lowering.operator
         np.testing.assert_allclose(
             actual, values[operator.output], atol=1e-5, err_msg=str(operator.operation)
         )
@@ -174,7 +176,7 @@ def test_a_transposed_convolution_needs_two_rows_and_no_scratch():
     )
     inputs = [net.integers(y.shape), layers.weights(net, (3, 4, 4, 2), "int8", 8), x]
     net.operator("TRANSPOSE_CONV", inputs, [y], "TransposeConvOptions", StrideH=2, StrideW=2)
-    (launch,) = last_task(net).launches
+    (launch,) = lower_last(net).launches
     assert launch.operands[0].rows.touched(range(7, 8)) == range(3, 5)
     assert all(operand.buffer.kind is not BufferKind.SCRATCH for operand in launch.operands)
 
@@ -193,7 +195,7 @@ def test_classifiers_take_their_image_by_rows(tmp_path):
     for units in (1, 4, 6, 16):
         x = net.input((1, 7, *layers.sizes(net, 2, 6)))
         net.fully_connected(x, units, depth=math.prod(x.shape), per_channel=units > 4)
-        assert last_task(net).accumulating
+        assert lower_last(net).candidates[1].finish
     assert_matches_tflm(net, tmp_path)
 
 
@@ -218,14 +220,14 @@ def test_a_constant_matrix_gets_the_tuned_kernels():
         layers.weights(net, (1, 8, 4), "int8", 8, axis=2),
     )
     matrix_product(net, x, w, (2, 5, 4))
-    assert last_task(net).launches[0].kernel.name == "snugfit_convolution_int8"
+    assert lower_last(net).launches[0].kernel.name == "snugfit_convolution_int8"
 
 
 def test_a_batch_of_matrices_is_read_one_at_a_time():
     net = Network()
     left, right = (layers.new_input(net, shape, "float32") for shape in ((6, 2, 3), (6, 3, 4)))
     matrix_product(net, left, right, (6, 2, 4))
-    reads = [each for each in last_task(net).launches[0].operands if each.access is Access.READ]
+    reads = [each for each in lower_last(net).launches[0].operands if each.access is Access.READ]
     assert [each.rows.size for each in reads if each.rows] == [24, 48]
 
 
@@ -268,4 +270,4 @@ def test_matrices_that_do_not_fit_are_bad_input(right):
     left, right = (layers.new_input(net, shape, "float32") for shape in ((2, 2, 3), right))
     matrix_product(net, left, right, (2, 2, 5))
     with pytest.raises(InputError, match="cannot multiply"):
-        last_task(net)
+        lower_last(net)

@@ -9,12 +9,13 @@ import pytest
 import tflite
 
 import snugfit
+from snugfit.backends.emitter import emitter_of
 from snugfit.errors import InputError
 from snugfit.ir.buffer import BufferKind
 from snugfit.ir.operations import Cell, Recurrent
 from snugfit.ir.tensor import DType, Tensor
 from tests.backends import weighted_layers as layers
-from tests.backends.any_schedule import _Machine, last_task, lowered, refusal, unread_results
+from tests.backends.any_schedule import _Machine, lower_last, lowered, refusal, unread_results
 from tests.backends.weighted_layers import ABSENT, FLOAT, INT8, INT16, pick, sizes
 from tests.support.reference import random_inputs, run_tflm
 from tests.support.tflite_builder import Network
@@ -105,20 +106,20 @@ def test_hybrid_layers_equal_float_ones_with_the_same_real_weights(tmp_path):
         matrix.dtype, matrix.scale = "int8", scale
         matrix.data = np.round(matrix.data / scale).astype(np.int8)
 
-    graph, tasks = lowered(net)
+    graph, lowerings = lowered(net)
     values = {t: np.zeros(t.shape, np.float32) if t.variable else t.data for t in graph.tensors}
     values |= zip(graph.inputs, inputs, strict=True)
-    machine = _Machine(tasks, tmp_path)
-    for task, expected in zip(tasks, run_tflm(model, inputs), strict=True):
-        np.testing.assert_allclose(machine.run(task, values), expected, atol=1e-5)
+    machine = _Machine(lowerings, tmp_path)
+    for lowering, expected in zip(lowerings, run_tflm(model, inputs), strict=True):
+        np.testing.assert_allclose(machine.run(lowering, values), expected, atol=1e-5)
 
 
 def test_no_scratch():
     net = Network()
     for add, *types in ((add_lstm, FLOAT), (add_lstm, INT8), (add_svdf, "int8", "int16")):
         add(net, *types)
-        (launch,) = last_task(net).launches
-        assert launch.kernel.file
+        (launch,) = lower_last(net).launches
+        assert emitter_of(launch)
         assert all(operand.buffer.kind is not BufferKind.SCRATCH for operand in launch.operands)
 
 
@@ -146,7 +147,7 @@ def test_a_misshapen_lstm_is_bad_input(position, complaint):
     net = Network()
     add_lstm(net, FLOAT).inputs[position] = layers.weights(net, (2, 17), "float32", 1)
     with pytest.raises(InputError, match=complaint):
-        last_task(net)
+        lower_last(net)
 
 
 @pytest.mark.parametrize("rank", [0, -1, 99])
@@ -154,7 +155,7 @@ def test_a_rank_that_does_not_divide_the_filters_is_bad_input(rank):
     net = Network()
     add_svdf(net, "int8", "int8").options["Rank"] = rank
     with pytest.raises(InputError, match="cannot divide"):
-        last_task(net)
+        lower_last(net)
 
 
 def onnxruntime_results(operation, inputs):
@@ -186,7 +187,7 @@ def onnxruntime_results(operation, inputs):
 
 def test_float_cells_with_explicit_states(tmp_path):
     random, flags = np.random.default_rng(0), (False, True)
-    tasks, values = [], {}
+    lowerings, values = [], {}
     for (cell, gates), linear, reverse, batch_first, batch in itertools.product(
         {Cell.PLAIN: 1, Cell.GRU: 3, Cell.LSTM: 4}.items(), flags, flags, flags, (1, 3)
     ):
@@ -201,13 +202,13 @@ def test_float_cells_with_explicit_states(tmp_path):
             for each in (arrays, onnxruntime_results(operation, arrays))
         )
         values |= inputs | outputs
-        tasks.append(layers.task_of(operation, inputs, outputs))
+        lowerings.append(layers.lower_operation(operation, inputs, outputs))
 
-    machine = _Machine(tasks, tmp_path)
-    for task in tasks:
-        for output in task.operator.outputs:
-            asked = replace(task, operator=replace(task.operator, outputs=(output,)))
+    machine = _Machine(lowerings, tmp_path)
+    for lowering in lowerings:
+        for output in lowering.operator.outputs:
+            asked = replace(lowering, operator=replace(lowering.operator, outputs=(output,)))
             actual = machine.run(asked, values, banded=True)
             np.testing.assert_allclose(
-                actual, values[output], atol=1e-5, err_msg=str(task.operator.operation)
+                actual, values[output], atol=1e-5, err_msg=str(lowering.operator.operation)
             )

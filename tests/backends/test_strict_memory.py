@@ -80,7 +80,7 @@ def run_fenced(net, core, folder, flags=(), trespass=0):
     path = net.save(folder / "model.tflite", unread_results(net))
     library = snugfit.compile(path, cpu=core, optimize="speed", io="caller")
     library.write(folder / "library")
-    graph = library.plan.models[0].graph
+    graph = library.plan._planned.models[0].graph
     sizes = ", ".join(str(tensor.size) for tensor in (*graph.inputs, *graph.outputs))
     main = folder / "main.c"
     main.write_text(FENCED.substitute(sizes=sizes, trespass=trespass))

@@ -8,8 +8,7 @@ from pathlib import Path
 
 import pytest
 
-import snugfit
-from snugfit.backends.cpu.families import CPUS, cpu_named
+from snugfit.cores import CORES, core_named
 from snugfit.errors import InputError
 from snugfit.verification.expectation import expect
 from snugfit.verification.judgement import judge
@@ -17,6 +16,7 @@ from snugfit.verification.references import TFLM
 from snugfit.verification.targets import RUNTIME, STRICT, CortexM, Host, target_named
 from tests.backends.any_schedule import KERNEL_FILES, KERNELS
 from tests.support.builds import builds
+from tests.support.internals import plan_models
 from tests.support.tflite_builder import Network
 
 
@@ -62,7 +62,7 @@ def network(tmp_path_factory):
     x = net.conv(net.depthwise(x, (2, 5), stride=2), 7, activation="RELU_N1_TO_1")
     net.softmax(net.fully_connected(net.mean(net.conv(x, 37, (1, 1))), 11))
     path = net.save(tmp_path_factory.mktemp("network") / "model.tflite")
-    return path, expect(snugfit.plan(path, optimize="none"), runs=2, reference=TFLM.installed)
+    return path, expect(plan_models(path, optimize="none"), runs=2, reference=TFLM.installed)
 
 
 @pytest.mark.parametrize(
@@ -76,8 +76,8 @@ def network(tmp_path_factory):
         slow=[
             "gcc cortex-m85 -Os -fno-omit-frame-pointer",
             "gcc cortex-m4 -ffreestanding",
-            *(f"gcc {core}" for core in CPUS if core != "portable"),
-            *(f"clang {core}" for core in CPUS if core not in ("portable", "cortex-m55")),
+            *(f"gcc {core.name}" for core in CORES if core.emulator),
+            *(f"clang {core.name}" for core in CORES if core.emulator),
             *(
                 f"{compiler} {core} {flags}"
                 for compiler in ("gcc", "clang")
@@ -94,7 +94,7 @@ def network(tmp_path_factory):
 )
 def test_a_streamed_network_is_right_on_a_core(network, build):
     path, expected = network
-    plan = snugfit.plan(path, cpu=build.split()[1], optimize="ram")
+    plan = plan_models(path, cpu=build.split()[1], optimize="ram")
     verification = judge(plan, expected, target=target_of(build))
     assert verification.ok, verification.summary()
     assert verification.ram < 2 * 18 * 9 * 19
@@ -107,7 +107,7 @@ def test_a_streamed_network_is_right_on_a_core(network, build):
 )
 def test_a_streamed_network_is_right_with_clang_on_the_host(network, cpu):
     path, expected = network
-    plan = snugfit.plan(path, cpu=cpu, optimize="ram")
+    plan = plan_models(path, cpu=cpu, optimize="ram")
     verification = judge(plan, expected, target=target_of("clang host"))
     assert (verification.failure, verification.mismatch) == (None, None)
 
@@ -174,9 +174,9 @@ def test_no_word_is_loaded_by_a_call(build, tmp_path):
     [(" Cortex-M0+", "cortex-m0plus"), ("CORTEX_M4F", "cortex-m4"), ("cortex-m85", "cortex-m85")],
 )
 def test_spellings_of_a_core(network, spelling, cpu):
-    assert snugfit.plan(network[0], cpu=spelling, optimize="none").cpu == cpu
+    assert plan_models(network[0], cpu=spelling, optimize="none").cpu == cpu
 
 
 def test_an_unknown_core():
     with pytest.raises(InputError, match=r"'cortex-m3f'; choose one of portable, cortex-m0, "):
-        cpu_named("cortex-m3f")
+        core_named("cortex-m3f")

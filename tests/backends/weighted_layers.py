@@ -6,10 +6,8 @@ from typing import NamedTuple
 import numpy as np
 import tflite
 
-from snugfit.backends.cpu.backend import lower
-from snugfit.board import Device
-from snugfit.ir.buffer import Buffer
 from snugfit.ir.graph import Operator, Source
+from tests.backends.any_schedule import lower_one
 from tests.support.tflite_builder import ABSENT
 
 
@@ -27,11 +25,10 @@ INT16 = Types("int16", "int8", "int64")
 INT16_NARROW = Types("int16", "int8", "int32")
 
 
-def task_of(operation, inputs, outputs):
+def lower_operation(operation, inputs, outputs):
     """For operations that no TFLite file can hold."""
     operator = Operator(operation, tuple(inputs), tuple(outputs), Source("LAYER", "", 0))
-    buffers = {tensor: Buffer("", tensor.size, tensor=tensor) for tensor in (*inputs, *outputs)}
-    return lower(operator, Device("cpu", "portable"), buffers)
+    return lower_one(operator)
 
 
 def pick(net, *choices):

@@ -158,7 +158,7 @@ def link(chip, folder, libraries, main, *, include="middle", aliases="", flags=(
     for library in libraries:
         for name, text in library.files.items():
             (folder / name).write_text(text)
-    headers = "".join(f'#include "{each.plan.name}.h"\n' for each in libraries)
+    headers = "".join(f'#include "{each.plan._planned.name}.h"\n' for each in libraries)
     (folder / "main.c").write_text(f"{headers}void report(int32_t value);\n{main}")
     (folder / "script").write_text(chip.linker_script(libraries, include, aliases))
     fill = ", ".join(f"fill_with_junk({ram.start}u, {ram.stop}u)" for ram in chip.rams.values())

@@ -6,12 +6,12 @@ from pathlib import Path
 import pytest
 
 import snugfit
-from snugfit.backends.cpu.families import CPUS
 from snugfit.board import find_board, read_board
+from snugfit.cores import find_core
 from tests.support.tflite_builder import Network
 
 NAMES = sorted(Path(file.name).stem for file in (files("snugfit.board") / "builtin").iterdir())
-CPU_ONLY = [name for name in NAMES if all(d.kind in CPUS for d in find_board(name).devices)]
+CPU_ONLY = [name for name in NAMES if all(find_core(d.kind) for d in find_board(name).devices)]
 
 
 def small_model(folder):

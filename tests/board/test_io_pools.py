@@ -27,7 +27,7 @@ def pools_of(plan):
 
 
 def port_pools(plan):
-    entry, addresses = plan.models[0].entry, plan.layout.program.addresses
+    entry, addresses = plan._planned.models[0].entry, plan._planned.layout.program.addresses
     return {addresses[buffer].base for buffer in entry.inputs + entry.outputs}
 
 

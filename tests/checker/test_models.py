@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import pytest
 
-import snugfit
 from snugfit.board import Board, Device, Pool
 from snugfit.checker import check
 from snugfit.errors import UnsafePlanError
@@ -14,6 +13,7 @@ from snugfit.ir.launch import Kernel, Launch, Stream
 from snugfit.ir.program import Address, Allocate, Entry, Function, Program
 from snugfit.planner import Planner
 from tests.checker.damage import body_of, moved, moved_onto, named, ring_shortened, with_body
+from tests.support.internals import plan_models
 from tests.support.random_networks import random_network
 from tests.support.tflite_builder import Network
 
@@ -31,7 +31,7 @@ def residual(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def whole(residual):
-    return snugfit.plan(residual, optimize="speed").layout
+    return plan_models(residual, optimize="speed").layout
 
 
 def refused(layout, message):
@@ -95,7 +95,7 @@ def test_in_place_but_shifted(whole):
 
 
 def test_a_kept_input_that_is_overwritten(residual):
-    layout = snugfit.plan(residual, optimize="speed", keep_inputs=["image"]).layout
+    layout = plan_models(residual, optimize="speed", keep_inputs=["image"]).layout
     refused(moved_onto(layout, "result", "image"), "the caller of 'm' reads byte 0 of 'image'")
 
 
@@ -103,7 +103,7 @@ def test_a_kept_input_that_another_model_overwrites(residual, tmp_path):
     net = Network(1)
     net.fully_connected(net.input((1, 32), name="features"), 4)
     other = net.save(tmp_path / "other.tflite")
-    layout = snugfit.plan(residual, other, optimize="speed", keep_inputs=["image"]).layout
+    layout = plan_models(residual, other, optimize="speed", keep_inputs=["image"]).layout
     refused(moved_onto(layout, "features", "image"), "the caller of 'other' reads .* of 'image'")
 
 
@@ -111,19 +111,19 @@ def test_an_output_that_could_be_fed_back_on_top_of_an_input(tmp_path):
     net = Network(1)
     x, old = net.input((1, 64), name="x"), net.input((1, 16), name="old")
     net.fully_connected(net.add(net.fully_connected(x, 16), old), 16, name="new")
-    layout = snugfit.plan(net.save(tmp_path / "m.tflite"), optimize="none").layout
+    layout = plan_models(net.save(tmp_path / "m.tflite"), optimize="none").layout
     refused(moved_onto(layout, "new", "x"), "between runs, the caller of 'm' reads .* of 'new'")
 
 
 def test_a_write_to_the_callers_input(residual):
-    layout = snugfit.plan(residual, optimize="speed", io="caller").layout
+    layout = plan_models(residual, optimize="speed", io="caller").layout
     (image,) = layout.program.entries[0].inputs
     refused(moved(layout, named(layout, "a"), Address(image, 0)), "alignment|read-only")
 
 
 def test_a_pinned_tensor_elsewhere(residual):
     board = Board((Device("cpu", "portable"),), (Pool("sram"), Pool("dma", reserved=True)))
-    layout = snugfit.plan(residual, board=board, pins={"image": "dma"}).layout
+    layout = plan_models(residual, board=board, pins={"image": "dma"}).layout
     refused(moved(layout, named(layout, "image"), Address("sram", 8192)), "not pinned")
     refused(moved(layout, named(layout, "result"), Address("dma", 8192)), "not pinned")
 
@@ -131,14 +131,14 @@ def test_a_pinned_tensor_elsewhere(residual):
 def test_a_view_away_from_its_source(tmp_path):
     net = Network(0)
     net.fully_connected(net.reshape(net.input((1, 4, 4, 2)), (1, 32), name="flat"), 3)
-    layout = snugfit.plan(net.save(tmp_path / "m.tflite"), without=["folding"]).layout
+    layout = plan_models(net.save(tmp_path / "m.tflite"), without=["folding"]).layout
     refused(moved(layout, named(layout, "flat"), Address("workspace", 64)), "copies nothing")
 
 
 def test_an_overlap_one_row_too_tight(tmp_path):
     net = Network(0)
     net.conv(net.input((1, 24, 8, 4), name="image"), 4, name="result")
-    layout = snugfit.plan(net.save(tmp_path / "m.tflite")).layout
+    layout = plan_models(net.save(tmp_path / "m.tflite")).layout
     assert layout.ram == (24 + 2) * ROW
     image, result = (layout.program.addresses[named(layout, n)] for n in ("image", "result"))
     closer = ROW if result.offset < image.offset else -ROW
@@ -148,7 +148,7 @@ def test_an_overlap_one_row_too_tight(tmp_path):
 def test_a_stream_swept_the_wrong_way(tmp_path):
     net = Network(0)
     net.conv(net.input((1, 24, 8, 4)), 4)
-    layout = snugfit.plan(net.save(tmp_path / "m.tflite")).layout
+    layout = plan_models(net.save(tmp_path / "m.tflite")).layout
     *declarations, stream = body_of(layout)
     refused(with_body(layout, [*declarations, replace(stream, upward=not stream.upward)]), "rows")
 
@@ -158,7 +158,7 @@ def test_every_ring_one_row_too_short(tmp_path):
     x = net.conv(net.input((1, 40, 8, 1)), 16)
     x = net.add(x, net.conv(net.conv(x, 16, dilation=2), 16))
     net.mean(net.conv(x, 16, kernel=(5, 3), stride=2))
-    layout = snugfit.plan(net.save(tmp_path / "m.tflite")).layout
+    layout = plan_models(net.save(tmp_path / "m.tflite")).layout
     (stream,) = (statement for statement in body_of(layout) if isinstance(statement, Stream))
     rings = {
         operand.buffer: operand.rows.ring
@@ -208,7 +208,7 @@ def test_the_verdict_is_that_of_a_run_byte_by_byte(tmp_path):
     verdicts = []
     for seed in range(25):
         path = random_network(seed, most_rows=12).save(tmp_path / "m.tflite")
-        layout = snugfit.plan(path, without=["views", "in-place"]).layout
+        layout = plan_models(path, without=["views", "in-place"]).layout
         choose = random.Random(seed)
         buffers = [b for b in layout.program.addresses if b.kind is not BufferKind.CONSTANT]
         for buffer in choose.choices(buffers, k=4):
@@ -245,6 +245,6 @@ def test_a_band_that_laps_its_ring_where_the_lost_rows_are_never_read():
 def test_a_streamed_input_asked_for_from_the_bottom(tmp_path):
     net = Network(0)
     net.mean(net.conv(net.input((1, 24, 8, 4)), 4, kernel=1))
-    layout = snugfit.plan(net.save(tmp_path / "m.tflite"), stream_input=True).layout
+    layout = plan_models(net.save(tmp_path / "m.tflite"), stream_input=True).layout
     body = (replace(s, upward=True) if isinstance(s, Stream) else s for s in body_of(layout))
     refused(with_body(layout, body), "needs its rows from the top")

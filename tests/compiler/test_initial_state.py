@@ -21,7 +21,7 @@ def accumulator(path, shape, initial=None):
 
 def test_a_huge_variable_takes_no_memory_to_compile(tmp_path, peak_memory):
     library = snugfit.compile(accumulator(tmp_path / "m.tflite", (4000, 4000)))
-    assert peak_memory() < library.plan.layout.state / 4
+    assert peak_memory() < library.plan._planned.layout.state / 4
 
 
 @pytest.mark.parametrize("values", [[0] * 64, [1.5] * 64, [1.5] * 63 + [2], range(300_000)])

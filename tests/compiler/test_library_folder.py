@@ -195,6 +195,6 @@ def test_compiles_at_the_same_time_all_enter_the_list(library, tmp_path):
 def test_names_that_collide_are_refused(library, tmp_path, names, order):
     first, second = (library("a", name=name) for name in names[::order])
     first.write(tmp_path)
-    with pytest.raises(InputError, match=f"holds the library '{first.plan.name}'"):
+    with pytest.raises(InputError, match=f"holds the library '{first.plan._planned.name}'"):
         second.write(tmp_path)
     assert held(tmp_path) == first.files

@@ -9,6 +9,7 @@ from snugfit.errors import UnsafePlanError
 from snugfit.solver import Slot
 from snugfit.verification import expectation, judgement
 from snugfit.verification.targets import build_and_run
+from tests.support.internals import plan_models
 
 
 def buffers(plan):
@@ -18,7 +19,7 @@ def buffers(plan):
 @pytest.mark.needs_tflm
 def test_resnet_is_the_same_in_any_split(corpus):
     model = corpus / "models/resnet.tflite"
-    expected = expectation.expect(snugfit.plan(model, optimize="none"), runs=1)
+    expected = expectation.expect(plan_models(model, optimize="none"), runs=1)
     constants = (Pool("itcm", PoolKind.CONSTANT, 5 * 1024), Pool("flash", PoolKind.CONSTANT))
     for capacity, goal in (
         (0, "ram"),
@@ -34,7 +35,7 @@ def test_resnet_is_the_same_in_any_split(corpus):
         plan = snugfit.plan(model, board=board, optimize=goal)
         assert capacity / 2 <= plan.pools["fast"] <= capacity
         assert 5 * 512 <= plan.pools["itcm"] <= 5 * 1024
-        result = judgement.judge(plan, expected)
+        result = judgement.judge(plan._planned, expected)
         assert result.ok, result.summary()
 
 
@@ -91,10 +92,12 @@ def test_search_is_no_worse_than_another_algorithm(large, algorithm):
 def test_models_in_turn_share_a_workspace_and_their_kernels(small, large):
     both, alone = snugfit.compile(small, large), snugfit.compile(large)
     assert both.plan.ram == alone.plan.ram
-    kernels = [library.files[f"{library.plan.name}_kernels.h"] for library in (both, alone)]
+    kernels = [
+        library.files[f"{library.plan._planned.name}_kernels.h"] for library in (both, alone)
+    ]
     assert kernels[0].count("SNUGFIT_KERNEL void") == kernels[1].count("SNUGFIT_KERNEL void")
-    expected = expectation.expect(snugfit.plan(small, large, optimize="none"))
-    result = judgement.judge(both.plan, expected)
+    expected = expectation.expect(plan_models(small, large, optimize="none"))
+    result = judgement.judge(both.plan._planned, expected)
     assert result.ok, result.summary()
 
 

@@ -13,6 +13,7 @@ from snugfit.errors import InputError, UnsafePlanError
 from snugfit.ir import operations as ops
 from snugfit.ir.launch import Launch
 from tests.devices.toys import Sketch, board, branching, function, looping
+from tests.support.internals import plan_models
 from tests.support.random_networks import random_network
 
 SPLIT = board("cpu dsp", near="cpu", far="dsp")
@@ -140,12 +141,12 @@ def unreaching(layout, name, devices):
 
 
 def test_the_checker_confirms_each_side_of_a_copy_and_the_host(model):
-    layout = snugfit.plan(model(function(chain)), board=SPLIT, place={"*": "dsp"}).layout
+    layout = plan_models(model(function(chain)), board=SPLIT, place={"*": "dsp"}).layout
     for pool, devices in (("near", ("dsp",)), ("far", ("cpu",))):
         with pytest.raises(UnsafePlanError, match=f"DEVICE_COPY.*cannot reach.*pool '{pool}'"):
             checker.check(unreaching(layout, pool, devices))
 
-    layout = snugfit.plan(model(function(chain)), board=board("cpu dsp"), place={"*": "dsp"}).layout
+    layout = plan_models(model(function(chain)), board=board("cpu dsp"), place={"*": "dsp"}).layout
     with pytest.raises(UnsafePlanError, match=r"the caller.*'cpu', which cannot reach"):
         checker.check(unreaching(layout, "workspace", ("dsp",)))
 
@@ -165,7 +166,7 @@ def test_any_placement_of_a_random_network_passes_the_checker(tmp_path, name):
         options = {"io": generator.choice(["pool", "caller"]), "stream_input": seed % 3 == 0}
         path = network.save(tmp_path / "m.tflite")
         plan = snugfit.plan(path, board=BOARDS[name], place=place, **options)
-        for step in plan.layout.steps:
+        for step in plan._planned.layout.steps:
             if isinstance(step.statement, Launch) and step.statement.source.index is not None:
                 assert step.statement.device == place[step.statement.source.name]
 

@@ -5,8 +5,8 @@ import pytest
 
 import snugfit
 from snugfit.devices import VirtualDevice
+from snugfit.devices.scopes import ScopeCopies
 from snugfit.ir import operations as ops
-from snugfit.ir.plan import ScopeCopies
 from snugfit.ir.virtual_device import Signature
 from tests.devices.toys import GPU, Sketch, board, copies, function, outline, prepared, toy_devices
 
@@ -170,6 +170,6 @@ def test_scopes_reach_the_plan_and_the_library_runs(model):
     scopes = {buffer["id"]: buffer["scope"] for buffer in document["buffers"]}
     assert (scopes["x"], scopes["value"], scopes["view"]) == ("global", "a", "b")
     assert all(step["kind"] == "kernel" for step in document["steps"])
-    assert plan.models[0].scope_copies == ScopeCopies(1, 0)
+    assert plan._planned.models[0].scope_copies == ScopeCopies(1, 0)
     result = snugfit.verify(path, board=given, runs=1, reference=False)
     assert result.ok, result.summary()

@@ -9,8 +9,10 @@ import numpy as np
 
 from snugfit.backends import Backend, backend_for
 from snugfit.backends.cpu.backend import lower
+from snugfit.backends.cpu.lowering import Lowering
 from snugfit.backends.dma import firmware_copy
 from snugfit.board import Board, Device, Pool
+from snugfit.cores import PORTABLE
 from snugfit.devices import VirtualDevice
 from snugfit.devices.board_devices import BoardDevices
 from snugfit.frontends.budget import Budget
@@ -38,7 +40,7 @@ class ToyNpu(Backend):
         return {op: "it only adds" for op in graph.operators if op.operation != ADD}
 
     def lower(self, operator, buffers):
-        return lower(operator, Device(self.device.name, "portable"), buffers)
+        return lower(Lowering(operator, PORTABLE, self.device.name, buffers))
 
 
 class ToyGpu(ToyNpu):
@@ -61,7 +63,7 @@ class ToyGpu(ToyNpu):
 
     def lower(self, operator, buffers):
         if isinstance(operator.operation, ops.DeviceCopy) and operator.operation.sides:
-            return firmware_copy(operator, self.device.name, buffers)
+            return [firmware_copy(operator, self.device.name, buffers)]
         return super().lower(operator, buffers)
 
 

@@ -43,12 +43,12 @@ def run_with_double(library, original, inputs, folder, *, target="host", fast_me
     for number, part in enumerate(parts):
         path = folder / f"part{number}.tflite"
         path.write_bytes(_between(graph, part["inputs"], part["outputs"]))
-        snugfit.compile(path, cpu=library.plan.cpu, optimize="none").write(folder)
+        snugfit.compile(path, cpu=library.plan._planned.cpu, optimize="none").write(folder)
 
     text = Path(__file__).with_name("firmware.c.jinja").read_text()
     (folder / "firmware.c").write_text(
         jinja2.Template(text, trim_blocks=True, undefined=jinja2.StrictUndefined).render(
-            interface=interface_of(library.plan, library.plan.models[0]),
+            interface=interface_of(library.plan._planned, library.plan._planned.models[0]),
             parts=parts,
             inputs=[array.tobytes() for array in inputs],
             fast_memory=fast_memory,

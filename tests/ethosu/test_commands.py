@@ -13,6 +13,7 @@ from snugfit.board import Device
 from snugfit.errors import InputError, UnsafePlanError
 from snugfit.ir.buffer import Access
 from tests.ethosu.double import U65
+from tests.support.internals import plan_models
 from tests.support.tflite_builder import Network
 
 TWO_CORES = replace(U65, devices=(U65.devices[0], Device("npu", "ethos-u65-512")))
@@ -32,7 +33,7 @@ def invocation(request, tmp_path_factory):
     x = net.max_pool(net.transpose(x, (0, 2, 1, 3)), (3, 2))
     net.softmax(net.fully_connected(net.mean(x), 32))
     path = net.save(tmp_path_factory.mktemp("model") / "m.tflite")
-    (only,) = invocations(snugfit.plan(path, **request.param).layout, "npu")
+    (only,) = invocations(plan_models(path, **request.param).layout, "npu")
     return only
 
 

@@ -282,7 +282,7 @@ def test_a_compiled_models_offsets_are_honoured(tmp_path):
     net.conv(net.depthwise(net.conv(net.input((1, 16, 16, 3)), 8), stride=4), 4)
     path = net.save(tmp_path / "chain.tflite")
     library = snugfit.compile(by_vela(path), cpu="portable", **CORSTONE)
-    fixed = {t.name: t.arena_offset for t in library.plan.models[0].graph.tensors}
+    fixed = {t.name: t.arena_offset for t in library.plan._planned.models[0].graph.tensors}
     parts = parts_of(library.plan)
     placed = [t for part in parts for role in ("input", "output") for t in tensors_of(part, role)]
     assert any(tensor["offset"] for tensor in placed)

@@ -17,6 +17,7 @@ from tests.backends.any_schedule import assert_computes, assert_matches_tflm
 from tests.frontends.editing import change, packed, schema, table, unpacked
 from tests.models.graphs import apply, branch, constant, plain_input, verified
 from tests.support.firmware import run_library
+from tests.support.internals import plan_models
 from tests.support.tflite_builder import Network
 
 LAYERS = {
@@ -267,5 +268,5 @@ def test_an_open_first_axis_keeps_its_recorded_length(open_batch, tmp_path):
 
 
 def test_the_user_may_give_an_open_first_axis_another_length(open_batch):
-    (model,) = snugfit.plan(open_batch, shapes={"x": "5x1"}).models
+    (model,) = plan_models(open_batch, shapes={"x": "5x1"}).models
     assert (model.outputs[0].shape, model.imported.bound_axes) == ((5, 1), ())

@@ -90,4 +90,4 @@ def test_an_open_result_without_a_rule_takes_its_shape_from_the_user(code, tmp_p
         with pytest.raises(InputError, match="--shape 'tensor2=1xNxNx3'"):
             snugfit.plan(path, shapes={"image": (1, side, side, 3)})
     plan = snugfit.plan(path, shapes={"image": (1, 8, 8, 3), "tensor2": (1, 4, 8, 3)})
-    assert plan.models[0].outputs[0].shape == (1, 4, 8, 3)
+    assert plan._planned.models[0].outputs[0].shape == (1, 4, 8, 3)

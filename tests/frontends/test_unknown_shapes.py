@@ -6,6 +6,7 @@ from flatbuffers import flexbuffers
 import snugfit
 from snugfit.errors import InputError
 from tests.models.graphs import apply, constant, less, loop
+from tests.support.internals import plan_models
 from tests.support.reference import random_inputs, run_litert
 from tests.support.tflite_builder import Network
 
@@ -28,7 +29,7 @@ def finder(folder, code="Find", **fields):
 
 
 def output_shapes(path, **options):
-    return [tensor.shape for tensor in snugfit.plan(path, **options).models[0].outputs]
+    return [tensor.shape for tensor in plan_models(path, **options).models[0].outputs]
 
 
 @pytest.mark.parametrize("code", ["Find", "WHERE"])

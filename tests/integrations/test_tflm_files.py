@@ -45,7 +45,7 @@ def test_the_summary_gives_the_interpreters_own_head(build, tmp_path, capfd):
     _, head = run(path.read_bytes(), [random_inputs(path)], capfd)
     plan = snugfit.plan(path)
     figure = re.search(r"TFLM's planner +([\d,]+)", plan.summary())[1]
-    assert figure == f"{head + plan.layout.state:,}"
+    assert figure == f"{head + plan._planned.layout.state:,}"
 
 
 def without_plan(content):

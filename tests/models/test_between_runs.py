@@ -14,11 +14,11 @@ from tests.support.tflite_builder import Network
 
 def overlapping(plan):
     """The names of the outputs and inputs that share bytes, in pairs."""
-    (model,) = plan.models
+    (model,) = plan._planned.models
 
     def spans(tensors, buffers):
         for tensor, buffer in zip(tensors, buffers, strict=True):
-            start = plan.layout.program.addresses[buffer].offset
+            start = plan._planned.layout.program.addresses[buffer].offset
             yield tensor.name, set(range(start, start + tensor.size))
 
     pairs = itertools.product(

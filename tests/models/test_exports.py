@@ -6,6 +6,7 @@ import snugfit
 from examples.demo.tflite_writer import write_subgraphs
 from snugfit.errors import InputError
 from tests.models.graphs import verified
+from tests.support.internals import plan_models
 from tests.support.tflite_builder import Network
 
 
@@ -18,7 +19,7 @@ def test_open_axes_are_bound(tmp_path):
     with pytest.raises(InputError, match=r"axis 1 .* axis 2 .*--shape"):
         snugfit.plan(path)
     shapes = {"image": "2x10x6x3"}
-    assert snugfit.plan(path, shapes=shapes).models[0].outputs[0].shape == (2, 5, 3, 4)
+    assert plan_models(path, shapes=shapes).models[0].outputs[0].shape == (2, 5, 3, 4)
     result = verified(path, shapes=shapes)
     assert (result.references[0], result.layers) == ("LiteRT", 2)
 

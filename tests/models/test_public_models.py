@@ -127,7 +127,7 @@ def test_the_nested_loops_that_only_one_input_enters(corpus):
 @pytest.mark.parametrize("form", ["qdq", "qoperator"])
 def test_quantized_onnx_comes_close_to_its_tflite_twin(corpus, form):
     plan = snugfit.plan(corpus / "models" / f"micro_kws_m_{form}.onnx")
-    (model,) = plan.models
+    (model,) = plan._planned.models
     floats = sum(t.size for t in (*model.inputs, *model.outputs) if t.dtype is DType.FLOAT32)
     assert (
         plan.ram - floats <= 1.1 * snugfit.plan(corpus / "models" / "micro_kws_m_int8.tflite").ram

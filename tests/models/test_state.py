@@ -95,9 +95,9 @@ def test_verify_notices_a_library_that(
         return {name: re.sub(pattern, replacement, c) for name, c in original(plan, probe).items()}
 
     plan = snugfit.plan(accumulators[0], optimize="none")
-    expected, original = expect(plan, runs=2, reference=False), codegen.emit
+    expected, original = expect(plan._planned, runs=2, reference=False), codegen.emit
     monkeypatch.setattr(codegen, "emit", emit)
-    mismatch = judge(plan, expected).mismatch
+    mismatch = judge(plan._planned, expected).mismatch
     assert (mismatch.run, mismatch.after_reset) == (0, after_reset)
 
 

@@ -74,7 +74,7 @@ def run_compiled(cases, folder, **options):
     """For each model's path and its inputs, the outputs; None where the run reports an error."""
     library = snugfit.compile(*cases, **options)
     library.write(folder / "library")
-    models, lines = library.plan.models, []
+    models, lines = library.plan._planned.models, []
     for model in models:
         name = model.name
         lines.append(f"{{ {name}_reset();")

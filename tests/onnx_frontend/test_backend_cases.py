@@ -11,21 +11,14 @@ from onnx import numpy_helper
 from onnx.backend.test.case.node import collect_testcases
 
 import snugfit
-from snugfit.backends.cpu import backend as cpu
-from snugfit.board import Device
 from snugfit.errors import InputError
 from snugfit.frontends.onnx import RULES
-from snugfit.ir.buffer import Buffer
+from tests.backends.any_schedule import lower_one
 from tests.onnx_frontend.running import agree, run_compiled, saved
 from tests.support.reading import read_graph
 
 MANUAL = Path(__file__).parents[2] / "docs" / "onnx.md"
 FIGURES = MANUAL.with_name("benchmarks.md")
-
-
-class Buffers(dict):
-    def __missing__(self, tensor):
-        return self.setdefault(tensor, Buffer(tensor.name, tensor.size))
 
 
 def compiles(path):
@@ -35,8 +28,7 @@ def compiles(path):
     except InputError:
         return False
     operators = (operator for operator in graph.walk() if not operator.subgraphs)
-    tasks = (cpu.lower(operator, Device("cpu", "portable"), Buffers()) for operator in operators)
-    return all(launch.kernel.file for task in tasks for launch in task.launches)
+    return all(lower_one(operator).has_kernels for operator in operators)
 
 
 def as_array(value):

@@ -136,7 +136,7 @@ def test_unsupported_nodes_are_planned_and_listed(tmp_path):
     path = saved(model, tmp_path)
     shapes = [operator.outputs[0].shape for operator in read_graph(path).operators]
     assert shapes == [(1, 100), (1, 50), (1, 50), (1, 7)]
-    assert snugfit.plan(path).layout.ram >= 400 + 200 + 400
+    assert snugfit.plan(path).ram >= 400 + 200 + 400
     with pytest.raises(InputError) as refusal:
         snugfit.compile(path)
     for name in ("Acos 'a'", "TopK", "Relu with the attribute 'novel'", "local.Magic"):

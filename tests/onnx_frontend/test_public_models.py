@@ -32,5 +32,5 @@ def test_quantized_twins_need_the_ram_of_the_tflite_model(form, corpus):
         snugfit.plan(corpus / "models" / f"micro_kws_m_{ending}", io="caller")
         for ending in (f"{form}.onnx", "int8.tflite")
     )
-    assert twin.layout.ram <= 1.1 * original.layout.ram
+    assert twin.ram <= 1.1 * original.ram
     assert snugfit.verify(corpus / "models" / f"micro_kws_m_{form}.onnx").ok

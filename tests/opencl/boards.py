@@ -26,5 +26,5 @@ def present(**properties):
 
 def clones(plan):
     """Of each dispatch, in order."""
-    kernels = (bound.kernel for bound in bound_launches(plan.layout))
+    kernels = (bound.kernel for bound in bound_launches(plan._planned.layout))
     return [dispatch.clone for kernel in kernels for dispatch in kernel.dispatches]

@@ -14,6 +14,7 @@ from snugfit.ir.launch import Launch
 from snugfit.ir.program import Address
 from tests.checker.damage import moved, named, rewritten
 from tests.opencl.boards import adreno
+from tests.support.internals import plan_models
 from tests.support.tflite_builder import Network
 
 ADRENO = (files("snugfit.board") / "builtin" / "adreno.toml").read_text()
@@ -50,7 +51,7 @@ def test_a_kernel_bound_to_the_wrong_scope(model, scope, side):
         scopes = tuple(scope if at == side else s for at, s in enumerate(dispatch.clone.scopes))
         return replace(dispatch, clone=replace(dispatch.clone, scopes=scopes))
 
-    layout = snugfit.plan(model, board="adreno").layout
+    layout = plan_models(model, board="adreno").layout
     check(layout)
     with pytest.raises(UnsafePlanError, match=f"take '{'ab'[side]}' in scope '{scope}'"):
         check(with_dispatch(layout, change))
@@ -73,30 +74,30 @@ def test_a_wrong_image(model, fields, complaint):
         return replace(dispatch, bindings=(first, *others))
 
     with pytest.raises(UnsafePlanError, match=complaint):
-        check(with_dispatch(snugfit.plan(model, board="adreno").layout, change))
+        check(with_dispatch(plan_models(model, board="adreno").layout, change))
 
 
 def test_a_texture_past_the_limits(model):
-    layout = snugfit.plan(model, board="adreno").layout
+    layout = plan_models(model, board="adreno").layout
     with pytest.raises(UnsafePlanError, match="past the device's limits"):
         check(replace(layout, board=adreno(texture_spatial_limit=100)))
 
 
 def test_a_misaligned_base(model):
-    layout = snugfit.plan(model, board="adreno").layout
+    layout = plan_models(model, board="adreno").layout
     with pytest.raises(UnsafePlanError, match="alignment, 1024"):
         check(moved(layout, named(layout, "a"), Address("gpu_memory", 65536 + 64)))
 
 
 def test_live_textures_in_one_image_object(model):
-    layout = snugfit.plan(model, board=adreno(images_over_buffers=False)).layout
+    layout = plan_models(model, board=adreno(images_over_buffers=False)).layout
     taken = layout.program.addresses[named(layout, "a")]
     with pytest.raises(UnsafePlanError, match="in the same bytes"):
         check(moved(layout, named(layout, "b"), taken))
 
 
 def test_image_objects_that_stand_for_the_same_bytes(model):
-    layout = snugfit.plan(model, board=adreno(images_over_buffers=False)).layout
+    layout = plan_models(model, board=adreno(images_over_buffers=False)).layout
     for name, offset in (("tensor1@global.texture-weight", 65536), ("b", 65536 + 1024)):
         layout = moved(layout, named(layout, name), Address("gpu_memory", offset))
     with pytest.raises(UnsafePlanError, match="only 1,024 are its own"):
@@ -126,14 +127,14 @@ def test_image_objects_that_stand_for_the_same_bytes(model):
 def test_a_bad_board(model, tmp_path, old, new, complaint):
     (tmp_path / "board.toml").write_text(ADRENO.replace(old, new))
     with pytest.raises(SnugfitError, match=complaint):
-        snugfit.plan(model, board=tmp_path / "board.toml")
+        plan_models(model, board=tmp_path / "board.toml")
 
 
 def test_properties_read_in_any_letter_case(model, tmp_path):
     (tmp_path / "board.toml").write_text(
         ADRENO.replace('storage = "float32"', 'Storage = "Float16"')
     )
-    plan = snugfit.plan(model, board=tmp_path / "board.toml")
+    plan = plan_models(model, board=tmp_path / "board.toml")
     assert plan.devices["gpu"]["properties"]["storage"] == "float16"
 
 

@@ -96,7 +96,10 @@ def test_a_device_that_contradicts_the_board_is_refused(lives, limits, message):
 def test_two_models_share_the_objects_and_their_headers_suit_cpp(tmp_path, device):
     models = [network().save(tmp_path / f"{name}.tflite") for name in "ab"]
     both, one = snugfit.compile(*models, board="adreno"), snugfit.plan(models[0], board="adreno")
-    assert both.plan.devices["gpu"]["allocations"] == one.devices["gpu"]["allocations"]
+    assert (
+        both.plan._planned.devices["gpu"]["allocations"]
+        == one._planned.devices["gpu"]["allocations"]
+    )
     both.write(tmp_path)
     (tmp_path / "main.cc").write_text(
         '#include "a.h"\n#include "b.h"\n'

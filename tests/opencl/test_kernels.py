@@ -9,6 +9,7 @@ from tests.models.graphs import branch, constant, loop, plain_input
 from tests.onnx_frontend.running import parse, saved
 from tests.opencl.application import assert_matches_litert
 from tests.opencl.boards import clones, present
+from tests.support.internals import plan_models
 from tests.support.random_networks import random_network
 from tests.support.tflite_builder import Network
 
@@ -32,7 +33,7 @@ def applied(net, code, inputs, shape=None, table=None, dtype="float32", **option
 def run(net, outputs, folder, board, tolerance=1e-4):
     model = net.save(folder / "model.tflite", outputs)
     plan = assert_matches_litert(model, folder, tolerance, board=board)
-    assert {each.device for each in plan.models[0].assignments} == {"gpu"}
+    assert {each.device for each in plan._planned.models[0].assignments} == {"gpu"}
     return plan
 
 
@@ -71,7 +72,7 @@ def test_onnx_extremes_and_activations_keep_nan(device, tmp_path):
     nodes = " ".join(f"z{n} = {call}" for n, call in enumerate(calls))
     model = parse(f"g (float[1, 2, 2, 2] x) => ({outputs}) {{ {nodes} }}", one=1.0, image=[1, 2])
     path, x = saved(model, tmp_path), np.float32([np.nan, *range(7)]).reshape(1, 2, 2, 2)
-    assignments = snugfit.plan(path, board=present()).models[0].assignments
+    assignments = plan_models(path, board=present()).models[0].assignments
     assert {each.device for each in assignments} == {"gpu"}
     result = snugfit.verify(path, board=present(), inputs={"x": x}, runs=1)
     assert result.problems == ()
@@ -83,7 +84,7 @@ def test_float16_storage_halves_textures_and_weights(device, tmp_path):
     plan = run(net, [net.conv(x, 8)], tmp_path, present(storage="float16"), tolerance=2e-2)
     full = snugfit.plan(tmp_path / "model.tflite", board=present())
     assert plan.constants < 0.55 * full.constants
-    sizes = {b.size for b in plan.layout.program.addresses if b.scope != "global"}
+    sizes = {b.size for b in plan._planned.layout.program.addresses if b.scope != "global"}
     assert sizes == {8 * 8 * 64 * 2}
 
 

@@ -12,7 +12,7 @@ QUICK_FIRST = [MODELS[0], *(pytest.param(name, marks=pytest.mark.slow) for name 
 
 def convolution_inputs(plan):
     """Their scopes. A fully connected layer, which reads no texture, is not among them."""
-    steps = (step.statement for step in plan.layout.steps)
+    steps = (step.statement for step in plan._planned.layout.steps)
     convolutions = (each for each in steps if "CONV" in each.source.type)
     return {launch.operands[0].buffer.scope for launch in convolutions}
 
@@ -21,7 +21,9 @@ def convolution_inputs(plan):
 def test_convolutions_read_textures(name, corpus, device, tmp_path):
     plan = assert_matches_litert(corpus / "models" / f"{name}.tflite", tmp_path, board=present())
     assert "global" not in convolution_inputs(plan)
-    assert plan.devices["gpu"]["properties"]["images_over_buffers"] == bool(device.pitch_alignment)
+    assert plan._planned.devices["gpu"]["properties"]["images_over_buffers"] == bool(
+        device.pitch_alignment
+    )
 
 
 @pytest.mark.parametrize("name", QUICK_FIRST)

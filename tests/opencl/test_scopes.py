@@ -29,11 +29,11 @@ def plan(tmp_path):
 
 
 def scopes(plan):
-    return {buffer.name: buffer.scope for buffer in plan.layout.program.addresses}
+    return {buffer.name: buffer.scope for buffer in plan._planned.layout.program.addresses}
 
 
 def kernels(plan):
-    steps = (step.statement for step in plan.layout.steps)
+    steps = (step.statement for step in plan._planned.layout.steps)
     return [each.kernel.name for each in steps if isinstance(each, Launch) and each.device == "gpu"]
 
 
@@ -125,7 +125,7 @@ def test_weights_out_of_the_range_of_float16_stay_on_the_cpu(plan, weights, bias
     net, _ = started()
     for tensor, scale in zip(net.operators[0].inputs[1:], (weights, bias), strict=True):
         tensor.data *= scale
-    (assignment,) = plan(net, board=adreno(storage="float16")).models[0].assignments
+    (assignment,) = plan(net, board=adreno(storage="float16"))._planned.models[0].assignments
     assert assignment.device == device
 
 
@@ -152,7 +152,7 @@ def test_readers_on_the_cpu_vote_for_global(plan):
 def test_an_upload_writes_the_texture_itself_if_it_can(plan, storage, left):
     net, _ = started()
     planned = plan(net, board=adreno(storage=storage))
-    copies = planned.models[0].scope_copies
+    copies = planned._planned.models[0].scope_copies
     assert (copies.before_folding, copies.after_folding) == (1, left)
     assert kernels(planned).count("move") == left
 
@@ -161,7 +161,7 @@ def test_a_copy_stays_while_something_needs_the_original(plan):
     net = Network()
     x = net.input(SHAPE, "float32")
     planned = plan(net, net.conv(x, 4), net.fully_connected(x, 4))
-    assert planned.models[0].scope_copies.after_folding == 1
+    assert planned._planned.models[0].scope_copies.after_folding == 1
     assert kernels(planned).count("upload") == 1
 
 
@@ -206,14 +206,14 @@ def test_buffers_and_textures_share_one_allocation(plan):
 @pytest.mark.parametrize(("optimize", "count"), [("ram", 3), ("none", 16)])
 def test_textures_with_disjoint_lifetimes_share_image_objects(plan, optimize, count):
     planned = plan(chain(), board=adreno(images_over_buffers=False), optimize=optimize)
-    layout = planned.layout
-    assert sum("width" in each for each in planned.devices["gpu"]["allocations"]) == count
+    layout = planned._planned.layout
+    assert sum("width" in each for each in planned._planned.devices["gpu"]["allocations"]) == count
     for a, b in combinations((b for b in layout.program.addresses if b.scope != "global"), 2):
         if layout.program.addresses[a] == layout.program.addresses[b]:
             assert not set(*layout.lifetimes[a]) & set(*layout.lifetimes[b])
 
 
 def test_ram_limits_the_host_alone(plan):
-    assert plan(chain(), ram=2048).layout.device_memory > 2048
+    assert plan(chain(), ram=2048)._planned.layout.device_memory > 2048
     with pytest.raises(DoesNotFitError, match="'workspace' is too small"):
         plan(chain(), ram=1024)

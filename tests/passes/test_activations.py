@@ -6,7 +6,7 @@ from snugfit.frontends.request import Request
 from snugfit.frontends.tflite import read_tflite
 from snugfit.ir.operations import Clamp
 from snugfit.passes.activations import fuse_activations
-from tests.backends.any_schedule import assert_graph_computes, tasks_of
+from tests.backends.any_schedule import assert_graph_computes, lower_all
 from tests.passes.literal import RELU, Literal, changes
 from tests.support.reference import random_inputs, run_tflm
 from tests.support.tflite_builder import Network
@@ -63,7 +63,7 @@ def test_fused_results_are_those_of_tflite_micro(tmp_path):
     model, fused = net.to_bytes(results), fuse_activations(graph_of(net, results))
     assert not {"RELU", "RELU6"} & set(types(fused))
     inputs = random_inputs(model)
-    assert_graph_computes(fused, tasks_of(fused), tmp_path, inputs, run_tflm(model, inputs))
+    assert_graph_computes(fused, lower_all(fused), tmp_path, inputs, run_tflm(model, inputs))
 
 
 @pytest.mark.parametrize(("device", "fuses"), [("cpu", True), ("npu", False)])

@@ -189,6 +189,6 @@ def test_each_point_of_the_trade_off_can_be_asked_for(save):
     for point in points:
         plan = snugfit.plan(path, cpu="cortex-m4", optimize="speed", ram=point.ram)
         assert plan.ram <= point.ram
-        assert plan.models[0].instructions <= point.instructions
+        assert plan._planned.models[0].instructions <= point.instructions
     with pytest.raises(DoesNotFitError):
         snugfit.plan(path, cpu="cortex-m4", optimize="speed", ram=points[-1].ram - 16)

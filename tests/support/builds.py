@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from snugfit.codegen.interface import interface_of
+from snugfit.codegen.interface import interface_of, required_functions
 from snugfit.verification.inputs import make_inputs
 from snugfit.verification.targets import target_named
 
@@ -81,13 +81,13 @@ def cpu_of(build):
 
 
 def seeded_inputs(library, runs=2):
-    return make_inputs(library.plan.models[0], runs, {}, np.random.default_rng(0))
+    return make_inputs(library.plan._planned.models[0], runs, {}, np.random.default_rng(0))
 
 
 def run_built(library, inputs, build, folder):
     """The bytes of all outputs of all runs. `inputs` has the arrays for each run."""
     library.write(folder)
-    (folder / "main.c").write_text(_main(library.plan, len(inputs)))
+    (folder / "main.c").write_text(_main(library.plan._planned, len(inputs)))
     (folder / "given").write_bytes(b"".join(array.tobytes() for run in inputs for array in run))
     compiler, machine, *flags = build.split()
     sources, program = sorted(folder.glob("*.c")), folder / "program.elf"
@@ -111,6 +111,6 @@ def _main(plan, runs):
         reads=" ".join(f"READ({port.field}, {port.macro})" for port in interface.inputs),
         writes=" ".join(f"WRITE({port.field}, {port.macro})" for port in interface.outputs),
         custom_operators="".join(
-            CUSTOM_OPERATOR.format(function=function) for function in plan.required_functions
+            CUSTOM_OPERATOR.format(function=function) for function in required_functions(plan)
         ),
     )

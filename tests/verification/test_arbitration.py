@@ -15,6 +15,7 @@ from snugfit.verification.judgement import judge
 from snugfit.verification.layers import layers_of
 from tests.models.graphs import apply, branch, like, plain_input
 from tests.onnx_frontend.running import parse, saved
+from tests.support.internals import plan_models
 from tests.support.tflite_builder import Network
 
 REAL, TFLM = "LiteRT on real values", "TFLite Micro"
@@ -25,7 +26,7 @@ class Hearing:
     """The unoptimized build's layers, put to the references as they are or with damage."""
 
     def __init__(self, path, **options):
-        plan = snugfit.plan(path, optimize="none")
+        plan = plan_models(path, optimize="none")
         (self.model,), (expected,) = plan.models, expect(plan, reference=False, **options)
         self.inputs, self.runs = expected.inputs, expected.references[0].runs
         self.layers = layers_of(self.model.graph)
@@ -391,7 +392,7 @@ def test_an_error_on_one_side_only_fails(tmp_path, monkeypatch):
 
         monkeypatch.setattr(codegen, "emit", emit)
 
-    plan, original = snugfit.plan(quotients(tmp_path, "tflite"), optimize="none"), codegen.emit
+    plan, original = plan_models(quotients(tmp_path, "tflite"), optimize="none"), codegen.emit
     expected = expect(plan, inputs={"b": [[1, 2], [3, 0]]})
     rewrite(r"return status;", "return 0;")
     assert "return an error, the program returned 0" in judge(plan, expected).failure

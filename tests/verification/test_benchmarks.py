@@ -25,6 +25,6 @@ def test_measured_figures_stand_beside_the_baselines(corpus, monkeypatch, capsys
     rows = [line for line in capsys.readouterr().out.splitlines() if line.startswith("| ad01")]
     ram, instructions, _ = ([cell.strip() for cell in row.split("|")] for row in rows)
     planned = snugfit.plan(corpus / "models" / "ad01.tflite", cpu="cortex-m4")
-    assert ram[6] == f"{planned.layout.ram:,}"
+    assert ram[6] == f"{planned.ram:,}"
     peer, ours = (int(cell.replace(",", "")) for cell in instructions[3:5])
     assert instructions[6] == f"{ours / peer:.2f}"

@@ -14,6 +14,7 @@ from snugfit.verification.comparison import Reference
 from snugfit.verification.expectation import Expectation, expect
 from snugfit.verification.judgement import judge
 from tests.support.corpus import corpus_file
+from tests.support.internals import plan_models
 from tests.support.reference import cut, operator_count
 
 COUNTED = ("kws", "resnet", "vww", "ad01", "str_ww")  # These have CMSIS-NN's instruction counts.
@@ -37,7 +38,7 @@ def is_slow(name, cpu, mode):
 
 @cache
 def expectations(path):
-    return expect(snugfit.plan(path, optimize="none"), runs=2)
+    return expect(plan_models(path, optimize="none"), runs=2)
 
 
 @pytest.fixture(scope="module")
@@ -56,7 +57,7 @@ def baselines(corpus):
 )
 def test_every_layer_is_right_and_within_budget(corpus, baselines, name, cpu, mode):
     path = corpus / "models" / f"{name}.tflite"
-    plan = snugfit.plan(path, cpu=cpu, optimize=mode)
+    plan = plan_models(path, cpu=cpu, optimize=mode)
     result = judge(plan, expectations(path))
     assert result.ok, result.summary()
     assert result.layers > operator_count(path) / 2
@@ -70,7 +71,7 @@ def test_every_layer_is_right_and_within_budget(corpus, baselines, name, cpu, mo
 @pytest.mark.parametrize("mode", MODES)
 @pytest.mark.parametrize(("name", "core"), [case(name, CORES[0], slow=True) for name in COUNTED])
 def test_the_estimate_for_portable_kernels(baselines, name, core, mode):
-    plan = snugfit.plan(baselines[name].path, optimize=mode)
+    plan = plan_models(baselines[name].path, optimize=mode)
     result = judge(plan, expectations(baselines[name].path), target=core)
     assert plan.models[0].instructions == pytest.approx(result.instructions, rel=0.2)
 
@@ -95,7 +96,7 @@ def test_cut_off_at_an_inner_layer(corpus, tmp_path, name, cpu):
     ("name", "cpu"), [case(name, "portable", slow=name == "mobilenet_v2") for name in INTEGER]
 )
 def test_recorded_outputs(corpus, name, cpu):
-    plan = snugfit.plan(corpus / "models" / f"{name}.tflite", cpu=cpu)
+    plan = plan_models(corpus / "models" / f"{name}.tflite", cpu=cpu)
     graph = plan.models[0].graph
     with np.load(corpus_file(f"golden/{name}.npz")) as golden:
         inputs = zip(*(golden[f"in{at}"] for at in range(len(graph.inputs))), strict=True)
@@ -109,5 +110,5 @@ def test_recorded_outputs(corpus, name, cpu):
 @pytest.mark.parametrize("name", INTEGER)
 def test_whole_tensors_come_close_to_their_bound(baselines, name):
     model = baselines[name]
-    ram = snugfit.plan(model.path, optimize="speed").layout.ram
+    ram = plan_models(model.path, optimize="speed").layout.ram
     assert ram <= 1.1 * model.whole_tensor_bound + 256

@@ -8,6 +8,7 @@ from snugfit.errors import InputError
 from snugfit.verification import inputs
 from snugfit.verification.inputs import given_frames, make_inputs
 from tests.models.graphs import apply, constant, plain_input
+from tests.support.internals import plan_models
 from tests.support.tflite_builder import Network
 
 
@@ -27,7 +28,7 @@ def path(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def model(path):
-    return snugfit.plan(path).models[0]
+    return plan_models(path).models[0]
 
 
 def test_indices_are_in_range_and_magnitudes_positive(model):

@@ -13,6 +13,7 @@ from snugfit.verification import references
 from snugfit.verification.comparison import Reference, first_mismatch
 from snugfit.verification.expectation import expect
 from snugfit.verification.layers import key_of
+from tests.support.internals import plan_models
 from tests.support.tflite_builder import Network
 
 
@@ -55,7 +56,7 @@ def judged(model, runtime, inputs, runs):
     [("dense", references.LITERT, 3), ("convolutions", references.ONNXRUNTIME, 1e-3)],
 )
 def test_an_inner_layer_is_held_to_its_own_rounding(request, name, runtime, error):
-    plan = snugfit.plan(request.getfixturevalue(name), optimize="none")
+    plan = plan_models(request.getfixturevalue(name), optimize="none")
     (model,), (expected,) = plan.models, expect(plan, reference=False)
     runs = expected.references[0].runs
     assert judged(model, runtime, expected.inputs, runs) is None
@@ -69,7 +70,7 @@ def test_an_inner_layer_is_held_to_its_own_rounding(request, name, runtime, erro
 
 
 def test_a_layer_in_a_wrong_order_does_not_pass_for_another_layout(convolutions):
-    plan = snugfit.plan(convolutions, optimize="none")
+    plan = plan_models(convolutions, optimize="none")
     (model,), (expected,) = plan.models, expect(plan, reference=False)
     key = key_of(model.outputs[0])
     runs = [run | {key: run[key].swapaxes(2, 3)} for run in expected.references[0].runs]
@@ -86,7 +87,7 @@ def test_a_layer_in_a_wrong_order_does_not_pass_for_another_layout(convolutions)
     ],
 )
 def test_the_tolerance_for_integers(dense, quantized, rounds_differently, error, passes):
-    graph = snugfit.plan(dense, optimize="none").models[0].graph
+    graph = plan_models(dense, optimize="none").models[0].graph
     tensor = graph.outputs[0] if quantized else replace(graph.outputs[0], quantization=None)
     graph = replace(graph, outputs=(tensor,))
     expected = {key_of(tensor): np.int8([127, -128])}
@@ -96,7 +97,7 @@ def test_the_tolerance_for_integers(dense, quantized, rounds_differently, error,
 
 
 def test_the_tolerance_stays_finite_near_the_largest_float(convolutions):
-    graph = snugfit.plan(convolutions, optimize="none").models[0].graph
+    graph = plan_models(convolutions, optimize="none").models[0].graph
     tensor = graph.outputs[0]
     expected = np.full(tensor.shape, -3e38, np.float32)
     reference = Reference("it", ({key_of(tensor): expected},), rounds_differently=True)
@@ -117,7 +118,7 @@ def test_hybrid_layers_are_held_to_their_real_weights(tmp_path):
 
 
 def test_missing_references(dense, convolutions, monkeypatch):
-    plans = [snugfit.plan(path, optimize="none") for path in (dense, convolutions)]
+    plans = [plan_models(path, optimize="none") for path in (dense, convolutions)]
     monkeypatch.setattr(references, "find_spec", lambda name: name == "ai_edge_litert")
     (expected,) = expect(plans[0], runs=1)
     assert expected.notes == (
@@ -130,7 +131,7 @@ def test_missing_references(dense, convolutions, monkeypatch):
 def test_a_model_that_every_reference_refuses(dense, tmp_path):
     path = tmp_path / "m.tflite"
     path.write_bytes(dense.read_bytes())
-    plan = snugfit.plan(path, optimize="none")
+    plan = plan_models(path, optimize="none")
     path.write_bytes(dense.read_bytes()[:8])
     with pytest.raises(
         InputError, match=r"(?s)no reference can run.*--no-reference.*LiteRT cannot"

@@ -104,7 +104,7 @@ def test_a_program_too_large_for_the_emulated_board(run):
 
 def test_target_names():
     assert target_named(" Host ").name == "host"
-    with pytest.raises(InputError, match="choose one of host, cortex-m4, cortex-m55"):
+    with pytest.raises(InputError, match="choose one of host, cortex-m0, cortex-m0plus"):
         target_named("cortex-m99")
 
 

@@ -16,6 +16,7 @@ from snugfit.verification import library, verify
 from snugfit.verification.comparison import Reference, first_mismatch
 from snugfit.verification.expectation import expect
 from snugfit.verification.judgement import judge
+from tests.support.internals import plan_models
 from tests.support.tflite_builder import Network
 
 M4 = pytest.param("cortex-m4", marks=pytest.mark.needs_arm)
@@ -33,12 +34,12 @@ def model(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def expected(model):
-    return expect(snugfit.plan(model, optimize="none"), runs=2)
+    return expect(plan_models(model, optimize="none"), runs=2)
 
 
 @pytest.fixture
 def plan(model):
-    return snugfit.plan(model, optimize="none")
+    return plan_models(model, optimize="none")
 
 
 @pytest.fixture
@@ -82,7 +83,7 @@ def after_second_layer(rewrite, plan):
 
 @pytest.mark.parametrize("target", ["host", M4, M55])
 def test_a_right_library(model, expected, target):
-    plan = snugfit.plan(model)
+    plan = plan_models(model)
     assert any(step.stream for step in plan.layout.steps)
     result = judge(plan, expected, target=target)
     assert result.ok, result.summary()
@@ -131,7 +132,7 @@ BOARD = Board(
     ids=["caller", "pools", "streamed"],
 )
 def test_each_form_of_the_interface(model, expected, options, target):
-    result = judge(snugfit.plan(model, **options), expected, target=target)
+    result = judge(plan_models(model, **options), expected, target=target)
     assert result.ok, result.summary()
 
 
@@ -142,9 +143,9 @@ def test_state_in_a_section_starts_as_junk(tmp_path, rewrite, target):
     outputs = [net.add(x, total, name="next"), net.mul(x, total)]
     path = net.save(tmp_path / "m.tflite", outputs)
     options = {"state": {"next": "total"}}
-    expected = expect(snugfit.plan(path, optimize="none", **options), runs=2, reference=False)
+    expected = expect(plan_models(path, optimize="none", **options), runs=2, reference=False)
     board = Board(workspace_pools=(Pool("fast", section=".fast"),))
-    plan = snugfit.plan(path, board=board, **options)
+    plan = plan_models(path, board=board, **options)
     assert judge(plan, expected, target=target).problems == ()
     rewrite(r"if \(.*\) m_reset\(\);", "")
     assert judge(plan, expected, target=target).mismatch.run == 0
@@ -154,8 +155,8 @@ def test_models_that_share_a_workspace(model, tmp_path):
     net = Network(seed=4)
     net.fully_connected(net.input((1, 7), "float32"), 3)
     both = (model, net.save(tmp_path / "other.tflite"))
-    baseline = snugfit.plan(*both, optimize="none")
-    result = verify(snugfit.plan(*both), baseline)
+    baseline = plan_models(*both, optimize="none")
+    result = verify(plan_models(*both), baseline)
     assert (result.problems, result.layers) == ((), 4)
 
 
@@ -258,7 +259,7 @@ def test_ram_that_the_header_leaves_out(plan, expected, rewrite):
 def test_a_changed_input_of_the_callers(model, expected, rewrite):
     # Only in the library as shipped: the probed one ends with a probe.
     rewrite(r"(?<!probe\(\);)\n  return 0;\n}\n$", r" ++*(uint8_t *)inputs->image;\g<0>")
-    plan = snugfit.plan(model, optimize="none", io="caller")
+    plan = plan_models(model, optimize="none", io="caller")
     assert "changed an input that it must keep" in judge(plan, expected).failure
 
 

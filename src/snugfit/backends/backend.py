@@ -1,15 +1,16 @@
 """What the rest of the compiler asks of a kind of device."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
+from snugfit.backends.emitter import DeviceHarness
 from snugfit.board import Board, Device
 from snugfit.errors import InputError
 from snugfit.ir.buffer import Allotment, Buffer
 from snugfit.ir.graph import Graph, Operator
-from snugfit.ir.launch import Task
+from snugfit.ir.launch import Candidate, Kernel
 from snugfit.ir.layout import Layout
 from snugfit.ir.tensor import GLOBAL_SCOPE, Tensor
 
@@ -26,7 +27,7 @@ class Backend(ABC):
     device: Device
     board: Board
     host: str = "cpu"  # the device that runs the generated C
-    frugal: bool = True  # where it must choose, it saves RAM rather than time
+    saves_ram: bool = True  # where it must choose, it saves RAM rather than time
 
     def __post_init__(self) -> None:
         """Raises `InputError` if the board says of the device what does not apply to it."""
@@ -62,8 +63,8 @@ class Backend(ABC):
         return tensor.size
 
     @abstractmethod
-    def lower(self, operator: Operator, buffers: Mapping[Tensor, Buffer]) -> Task:
-        """Chooses kernels for one of the device's operators."""
+    def lower(self, operator: Operator, buffers: Mapping[Tensor, Buffer]) -> Sequence[Candidate]:
+        """The ways to run one of the device's operators. The scheduler chooses among them."""
 
     def allot(self, lifetimes: Mapping[Buffer, Sequence[range]]) -> Sequence[Allotment]:
         """For those of its buffers that can share only whole objects, not any bytes of a pool."""
@@ -71,6 +72,14 @@ class Backend(ABC):
 
     def check(self, layout: Layout) -> None:  # noqa: B027
         """Proves what only this device requires of a layout. Raises `UnsafePlanError`."""
+
+    def definitions(self, kernels: Iterable[Kernel]) -> str:
+        """The C that its own among a library's kernels need, ahead of all calls."""
+        return ""
+
+    def harness(self) -> DeviceHarness | None:
+        """How `verify` runs its kernels, if they need a real device."""
+        return None
 
     def require_emulator(self, layout: Layout) -> None:  # noqa: B027
         """Raises `InputError` if `verify` has no way to run the device's share of a layout."""

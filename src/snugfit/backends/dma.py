@@ -3,15 +3,15 @@
 from collections.abc import Mapping
 
 from snugfit.backends.backend import Backend
+from snugfit.backends.emitter import EmittedKernel, Emitter
 from snugfit.ir.buffer import Access, Buffer, Operand
 from snugfit.ir.graph import Graph, Operator
-from snugfit.ir.launch import Kernel, Launch, Task
+from snugfit.ir.launch import Candidate, Launch
 from snugfit.ir.operations import DeviceCopy
 from snugfit.ir.tensor import Tensor
 
-FIRMWARE_COPY = Kernel(
-    "device_copy", template="dma.jinja", fallible=True, extern="{model}_device_copy"
-)
+_EMITTER = Emitter(template="dma.jinja", extern="{model}_device_copy")
+FIRMWARE_COPY = EmittedKernel("device_copy", fallible=True, emitter=_EMITTER)
 
 
 class DmaBackend(Backend):
@@ -22,11 +22,11 @@ class DmaBackend(Backend):
     def refusals(self, graph: Graph) -> Mapping[Operator, str]:
         return dict.fromkeys(graph.operators, "a DMA engine only copies between pools")
 
-    def lower(self, operator: Operator, buffers: Mapping[Tensor, Buffer]) -> Task:
-        return firmware_copy(operator, self.device.name, buffers)
+    def lower(self, operator: Operator, buffers: Mapping[Tensor, Buffer]) -> list[Candidate]:
+        return [firmware_copy(operator, self.device.name, buffers)]
 
 
-def firmware_copy(operator: Operator, device: str, buffers: Mapping[Tensor, Buffer]) -> Task:
+def firmware_copy(operator: Operator, device: str, buffers: Mapping[Tensor, Buffer]) -> Candidate:
     copy = operator.operation
     assert isinstance(copy, DeviceCopy)
     reader, writer = copy.sides or (None, None)
@@ -34,4 +34,4 @@ def firmware_copy(operator: Operator, device: str, buffers: Mapping[Tensor, Buff
         Operand("source", buffers[operator.inputs[0]], Access.READ, device=reader),
         Operand("destination", buffers[operator.output], Access.WRITE, device=writer),
     )
-    return Task(operator, (Launch(FIRMWARE_COPY, operands, device, source=operator.source),))
+    return Candidate((Launch(FIRMWARE_COPY, operands, device, source=operator.source),))

@@ -5,6 +5,7 @@ from collections import Counter
 from dataclasses import dataclass
 from enum import Enum
 
+from snugfit.cores import PORTABLE
 from snugfit.errors import InputError
 
 MAX_ALIGNMENT = 1 << 20
@@ -117,7 +118,7 @@ class Pool:
 class Board:
     """Pools of each kind stand in order of preference."""
 
-    devices: tuple[Device, ...] = (Device("cpu", "portable"),)
+    devices: tuple[Device, ...] = (Device("cpu", PORTABLE.name),)
     workspace_pools: tuple[Pool, ...] = (Pool("workspace"),)
     constant_pools: tuple[Pool, ...] = (Pool("constants", PoolKind.CONSTANT),)
 

@@ -8,7 +8,7 @@ from snugfit.codegen.kernels import kernel_source
 from snugfit.codegen.linker import linker_files
 from snugfit.codegen.templating import Templates
 from snugfit.errors import InputError
-from snugfit.ir.plan import PlannedModels
+from snugfit.planned import PlannedModels
 
 
 def emit(plan: PlannedModels, probe: bool = False) -> dict[str, str]:
@@ -16,7 +16,7 @@ def emit(plan: PlannedModels, probe: bool = False) -> dict[str, str]:
     layout = plan.layout
     templates = Templates(plan)
     render = templates.render
-    files = {f"{plan.name}_kernels.h": render("kernels.h", kernels=kernel_source(layout))}
+    files = {f"{plan.name}_kernels.h": render("kernels.h", kernels=kernel_source(plan))}
     parts = []
     for model in plan.models:
         if model.name.lower() == f"{plan.name}_kernels".lower():

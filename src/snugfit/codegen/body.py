@@ -8,6 +8,7 @@ from typing import Any
 
 import jinja2
 
+from snugfit.backends.emitter import emitter_of
 from snugfit.codegen.interface import Interface
 from snugfit.codegen.names import comment
 from snugfit.ir.buffer import Buffer
@@ -156,11 +157,17 @@ class Body:
     def _by_template(self) -> Iterable[list[Launch]]:
         by_template = defaultdict(list)
         for launch in self._tables:
-            by_template[launch.kernel.template].append(launch)
+            by_template[_template(launch)].append(launch)
         return by_template.values()
 
     def _macros(self, launch: Launch) -> Any:
-        return self._environment.get_template(launch.kernel.template or "kernel.jinja").module
+        return self._environment.get_template(_template(launch)).module
+
+
+def _template(launch: Launch) -> str:
+    emitter = emitter_of(launch)
+    assert emitter, "stand-ins are refused before any C is written"
+    return emitter.template
 
 
 def _indented(lines: Iterable[str]) -> Iterator[str]:

@@ -7,7 +7,7 @@ from hashlib import sha256
 
 from snugfit.codegen.names import cmake_target
 from snugfit.codegen.templating import Templates
-from snugfit.ir.plan import PlannedModels
+from snugfit.planned import PlannedModels
 
 FILE_NAME = "CMakeLists.txt"
 
@@ -47,7 +47,7 @@ class CMakeTarget:
 
 
 def target_of(plan: PlannedModels) -> CMakeTarget:
-    return CMakeTarget(plan.name, tuple(name for rig in plan.layout.rigs for name in rig.libraries))
+    return CMakeTarget(plan.name, plan.libraries)
 
 
 def render(targets: Iterable[CMakeTarget], templates: Templates) -> str:

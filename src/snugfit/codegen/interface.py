@@ -3,14 +3,15 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
+from snugfit.backends.emitter import emitter_of
 from snugfit.board import PoolKind
 from snugfit.codegen.names import Namespace, identifier
 from snugfit.ir.buffer import Buffer
 from snugfit.ir.launch import Launch
 from snugfit.ir.layout import PoolUse
-from snugfit.ir.plan import Model, PlannedModels
 from snugfit.ir.program import Address
 from snugfit.ir.tensor import Tensor
+from snugfit.planned import PlannedModel, PlannedModels
 
 _TENSOR_MACROS = (
     *("SIZE", "RANK", "SHAPE", "TYPE", "SCALE", "ZERO_POINT", "ALIGNMENT"),
@@ -86,7 +87,7 @@ def pool_symbol(plan: PlannedModels, use: PoolUse) -> str:
     return f"{plan.name}_{identifier(use.pool.name)}_pool"
 
 
-def interface_of(plan: PlannedModels, model: Model) -> Interface:
+def interface_of(plan: PlannedModels, model: PlannedModel) -> Interface:
     upper, entry = model.name.upper(), model.entry
     fields = iter(_fields(plan)[model.name])
     alignments = {use.pool.name: use.alignment for use in plan.layout.pools}
@@ -107,14 +108,27 @@ def interface_of(plan: PlannedModels, model: Model) -> Interface:
     devices = {
         step.statement.device: identifier(step.statement.device)
         for step in plan.layout.steps
-        if isinstance(step.statement, Launch) and step.statement.kernel.needs_handle
+        if isinstance(step.statement, Launch)
+        and (emitter := emitter_of(step.statement))
+        and emitter.needs_handle
         if step.entry.function.name == model.name
     }
     pools = tuple(_pools(plan, model))
     return Interface(model.name, tuple(inputs), outputs, streamed, borrows, pools, devices)
 
 
-def _pools(plan: PlannedModels, model: Model) -> Iterator[PoolNames]:
+def required_functions(plan: PlannedModels) -> list[str]:
+    """Those that the library calls and the firmware must supply."""
+    names = (
+        emitter.extern.format(model=step.entry.function.name, name=identifier(launch.kernel.name))
+        for step in plan.layout.steps
+        if isinstance(launch := step.statement, Launch)
+        if (emitter := emitter_of(launch)) and emitter.extern
+    )
+    return list(dict.fromkeys(names))
+
+
+def _pools(plan: PlannedModels, model: PlannedModel) -> Iterator[PoolNames]:
     for use in plan.layout.pools:
         if use.size or use.pool.external:
             field = identifier(use.pool.name)
@@ -122,7 +136,7 @@ def _pools(plan: PlannedModels, model: Model) -> Iterator[PoolNames]:
             yield PoolNames(use, field, pool_symbol(plan, use), macro)
 
 
-def _inputs(model: Model) -> list[Tensor]:
+def _inputs(model: PlannedModel) -> list[Tensor]:
     tensors = list(model.inputs)
     if model.streamed:
         tensors[model.streamed.position] = model.streamed.frame

@@ -7,7 +7,7 @@ from snugfit.board.model import STANDARD_SECTIONS, Board
 from snugfit.codegen.names import identifier
 from snugfit.codegen.templating import Templates
 from snugfit.ir.layout import PoolUse
-from snugfit.ir.plan import PlannedModels
+from snugfit.planned import PlannedModels
 from snugfit.sizes import align_up
 
 

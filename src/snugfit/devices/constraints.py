@@ -16,11 +16,19 @@ from snugfit.devices.domains import DeviceDomain, DeviceDomains
 from snugfit.devices.patterns import DevicePattern, last_match
 from snugfit.devices.refusals import refusals
 from snugfit.errors import InputError
-from snugfit.ir.graph import Graph, Operator
+from snugfit.ir.graph import Graph, Operator, Source
 from snugfit.ir.operations import DeviceCopy, If, OnDevice, UpdateSlice, While
-from snugfit.ir.plan import Assignment
 from snugfit.ir.tensor import Tensor
 from snugfit.ir.virtual_device import VirtualDevice
+
+
+@dataclass(frozen=True)
+class Assignment:
+    """Where one of the file's operators runs."""
+
+    source: Source
+    device: str
+    reason: str  # empty if that is simply the default
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,7 @@ Every operator is then lowered by itself, so one kernel with two sets of scopes 
 
 from collections import Counter
 from collections.abc import Iterator, Set
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from snugfit.devices.board_devices import BoardDevices
@@ -33,6 +33,14 @@ from snugfit.errors import InputError
 from snugfit.ir.graph import Graph, Operator, Source
 from snugfit.ir.operations import DeviceCopy
 from snugfit.ir.tensor import GLOBAL_SCOPE, Tensor
+
+
+@dataclass(frozen=True)
+class ScopeCopies:
+    """How many copies between memory scopes a model has."""
+
+    before_folding: int
+    after_folding: int
 
 
 class _Form(NamedTuple):

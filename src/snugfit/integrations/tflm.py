@@ -12,9 +12,9 @@ from snugfit.errors import InputError, UnsafePlanError, quoted
 from snugfit.frontends import limits
 from snugfit.frontends.tflite import decoding, writer
 from snugfit.frontends.tflite.reader import OFFLINE_PLAN, Node, Reader
-from snugfit.ir.plan import PlannedModels
 from snugfit.ir.program import Condition
 from snugfit.ir.tensor import Tensor
+from snugfit.planned import PlannedModels
 from snugfit.planner.tflm_arena import greedy_head
 from snugfit.sizes import align_up
 

@@ -1,60 +1,41 @@
 """Kernel calls, and the row loop that interleaves them."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from snugfit.cores.counts import NOTHING, Counts
 from snugfit.ir.buffer import Access, Buffer, Operand
-from snugfit.ir.graph import Operator, Source
-from snugfit.ir.tensor import Tensor
+from snugfit.ir.graph import Source
 
 Parameter = int | float | Sequence["Parameter"] | Mapping[str, "Parameter"]
 
 
 @dataclass(frozen=True)
-class Rig:
-    """What it takes to run a kernel on a real device of the machine that verifies it."""
+class Work:
+    """The operations that the host's CPU does in a call of a kernel."""
 
-    # C that defines `snugfit_verify_device`, from the names of the library, model and handle.
-    source: Callable[[str, str, str], str]
-    device: Callable[[], str]  # the name of the one that it finds
-    # A tensor's bytes in the global scope, from those in one of the device's own.
-    dense: Callable[[Tensor, bytes], bytes]
-    libraries: tuple[str, ...]  # to link with, there and in firmware
-    tolerance: float  # of floats, which the device computes in its own way
+    call: Counts = NOTHING  # once
+    row: Counts = NOTHING  # for each row
+    odd: Counts = NOTHING  # once more if the rows are odd in number, for a kernel that pairs them
+
+    def __add__(self, other: "Work") -> "Work":
+        return Work(self.call + other.call, self.row + other.row, self.odd + other.odd)
 
 
 @dataclass(frozen=True, eq=False)
 class Kernel:
-    """A C function `name(&table, first_row, end_row, operands...)` and its constant table.
-
-    The table's type is `name` + "_params". Beside `parameters` it has a `snugfit_rows` field
-    for each operand that has rows, under the operand's name.
-    """
+    """What planning must know of a function. A backend's subclass adds how to write it in C."""
 
     name: str
-    file: str | None = None  # that defines it
     parameters: Mapping[str, Parameter] = field(default_factory=dict)
-    # Estimated instructions of one call for so many rows.
-    cost: Callable[[int], float] = lambda rows: 0
+    work: Work = Work()
+    code_size: int = 0  # estimated bytes, which all launches of the function share
     # Operands, by name, that may be the very same bytes as the operand it writes.
     in_place: tuple[str, ...] = ()
     # Its results depend on rows coming in ascending order, as a floating-point sum does.
     ascending: bool = False
     # It returns a status, and any but zero ends the run.
     fallible: bool = False
-    # One that is called in another way names the Jinja template, in `backends/`, that writes it.
-    template: str | None = None
-    # The function that the template calls and the firmware must supply. In it, `{model}` stands
-    # for the model's prefix and `{name}` for the kernel's name, as C spells them.
-    extern: str | None = None
-    # It needs its device's handle from the firmware.
-    needs_handle: bool = False
-    rig: Rig | None = None
-
-    @property
-    def exists(self) -> bool:
-        """A stand-in can be planned, but not compiled."""
-        return bool(self.file or self.template)
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,23 +64,18 @@ class Transfer:
 
 
 @dataclass(frozen=True, eq=False)
-class Task:
-    """An operator as a backend runs it.
+class Candidate:
+    """One way in which a backend can run an operator.
 
-    The `launches` share one height, and run in order on each band of rows. `setup` runs before
-    the first band and `finish` after the last.
+    Its operands state what it needs: scratch, constants in its own layout, and how often it moves
+    each byte. The `launches` share one height, and run in order on each band of rows.
     """
 
-    operator: Operator
     launches: tuple[Launch, ...]
-    setup: tuple[Launch, ...] = ()
-    finish: tuple[Launch, ...] = ()
-    # A form that takes its input row by row, where the plain one needs all of it at once.
-    accumulating: "Task | None" = None
+    setup: tuple[Launch, ...] = ()  # before the first band
+    finish: tuple[Launch, ...] = ()  # after the last
     loads: tuple[Transfer, ...] = ()  # before all launches
     stores: tuple[Transfer, ...] = ()  # after them
-    # Other ways to do the same. The one that needs the least memory runs.
-    alternatives: tuple["Task", ...] = ()
 
     @property
     def height(self) -> int:
@@ -109,9 +85,16 @@ class Task:
     def all_launches(self) -> tuple[Launch, ...]:
         return self.setup + self.launches + self.finish
 
+    @property
+    def operands(self) -> Iterator[Operand]:
+        return (operand for launch in self.all_launches for operand in launch.operands)
+
+    @property
+    def code_size(self) -> int:
+        return sum({x.kernel.name: x.kernel.code_size for x in self.all_launches}.values())
+
     def changes(self, buffer: Buffer) -> bool:
-        operands = (operand for launch in self.all_launches for operand in launch.operands)
-        return any(o.buffer is buffer and o.access is not Access.READ for o in operands)
+        return any(o.buffer is buffer and o.access is not Access.READ for o in self.operands)
 
 
 @dataclass(frozen=True)

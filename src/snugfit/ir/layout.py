@@ -1,11 +1,11 @@
 """A program with every buffer placed: what the checker judges and the outputs are made from."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from snugfit.board import Board, Pool, PoolKind
 from snugfit.ir.buffer import Buffer, BufferKind
-from snugfit.ir.launch import Launch, Rig, Stream
+from snugfit.ir.launch import Launch, Stream
 from snugfit.ir.program import Condition, Entry, Program, View, describe
 
 # What any allocator that firmware uses for a pool is likely to give, and TVM's default.
@@ -42,8 +42,6 @@ class Layout:
     steps: tuple[Step, ...]
     lifetimes: Mapping[Buffer, tuple[range, ...]]
     lower_bound: int  # for `ram`
-    # Which live buffers may share bytes: the solver's ties and overlaps, as plan.json has them.
-    sharing: Mapping[str, Sequence[Mapping[str, str | int]]]
 
     def image(self, pool: str) -> bytes:
         """A constant pool's contents."""
@@ -72,13 +70,8 @@ class Layout:
         return sum(use.size for use in workspaces if use.pool.device_memory)
 
     @property
-    def rigs(self) -> dict[Rig, Step]:
-        """Those of its kernels, each with a step that needs it."""
-        return {
-            step.statement.kernel.rig: step
-            for step in self.steps
-            if isinstance(step.statement, Launch) and step.statement.kernel.rig
-        }
+    def launches(self) -> list[Launch]:
+        return [step.statement for step in self.steps if isinstance(step.statement, Launch)]
 
     @property
     def constants(self) -> int:

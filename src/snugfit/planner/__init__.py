@@ -1,6 +1,6 @@
 """Gives every buffer of a program its pool and offset. It only places: it never reschedules."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
 from snugfit import solver
 from snugfit.board import Board, Pool
@@ -12,7 +12,15 @@ from snugfit.planner.problems import Allotter, Problems
 from snugfit.planner.shortage import ShortageError, explain
 from snugfit.planner.timeline import Timeline, trace
 
-__all__ = ["Planner", "ShortageError"]
+__all__ = ["Planner", "ShortageError", "SolvedLayout"]
+
+
+@dataclass(frozen=True, eq=False)
+class SolvedLayout(Layout):
+    """With the solver's reasons why live buffers may share bytes, which plan.json records."""
+
+    ties: tuple[solver.Tie, ...]
+    overlaps: tuple[solver.Overlap, ...]
 
 
 @dataclass(frozen=True)
@@ -24,7 +32,7 @@ class Planner:
     overlap: bool = True  # of a stream's outputs with its dying inputs
     allotters: tuple[Allotter, ...] = ()
 
-    def place(self, program: Program) -> Layout:
+    def place(self, program: Program) -> SolvedLayout:
         """Raises `DoesNotFitError`. The layout is not to be trusted until it is checked."""
         timeline = trace(program)
         problems = Problems(program, timeline, self.board)
@@ -47,7 +55,7 @@ class Planner:
             )
 
         addresses = {buffer: Address(slot.pool, slot.offset) for buffer, slot in placed.items()}
-        return Layout(
+        return SolvedLayout(
             bind(program, {**problems.borrowed, **addresses}),
             self.board,
             tuple(use(pool, solutions[0]) for pool in self.board.workspace_pools)
@@ -55,10 +63,8 @@ class Planner:
             timeline.steps,
             {buffer: tuple(usage.lifetime) for buffer, usage in timeline.usage.items()},
             self._bound_on_ram(solutions[0]),
-            {
-                "ties": [asdict(tie) for tie in (*workspace.ties, *problems.duplicates())],
-                "overlaps": [asdict(overlap) for overlap in workspace.overlaps],
-            },
+            ties=(*workspace.ties, *problems.duplicates()),
+            overlaps=workspace.overlaps,
         )
 
     def _bound_on_ram(self, solution: solver.Solution) -> int:

@@ -8,9 +8,8 @@ from snugfit.board import Board
 from snugfit.errors import InputError
 from snugfit.ir import program as ir
 from snugfit.ir.buffer import Buffer
-from snugfit.ir.layout import Layout
 from snugfit.ir.printing import format_program
-from snugfit.planner import Planner
+from snugfit.planner import Planner, SolvedLayout
 from snugfit.programs.builder import FunctionBuilder, Region
 
 __all__ = ["Buffer", "FunctionBuilder", "PlannedProgram", "Program", "Region", "RegionMap"]
@@ -20,7 +19,7 @@ __all__ = ["Buffer", "FunctionBuilder", "PlannedProgram", "Program", "Region", "
 class PlannedProgram:
     """Checked. It prints with its pool parameters, and each allocation as pool plus offset."""
 
-    _layout: Layout
+    _layout: SolvedLayout
 
     @property
     def pools(self) -> dict[str, int]:

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator
 from snugfit.ir.graph import Source
 from snugfit.ir.launch import Launch
 from snugfit.ir.layout import Layout
-from snugfit.ir.plan import Model
+from snugfit.planned import PlannedModel
 
 
-def devices_summary(model: Model, layout: Layout, named: bool) -> Iterator[str]:
+def devices_summary(model: PlannedModel, layout: Layout, named: bool) -> Iterator[str]:
     yield f"Devices{f' of {model.name}' if named else ''}"
     for device in layout.board.devices:
         here = [each for each in model.assignments if each.device == device.name]

@@ -8,9 +8,10 @@ from typing import Any
 from snugfit.ir.buffer import Buffer, BufferKind
 from snugfit.ir.launch import Launch, Stream
 from snugfit.ir.layout import Layout, PoolUse
-from snugfit.ir.plan import Model, PlannedModels
 from snugfit.ir.program import Address, Condition
 from snugfit.ir.tensor import Tensor
+from snugfit.planned import PlannedModel, PlannedModels
+from snugfit.planner import SolvedLayout
 from snugfit.planner.tflm_arena import tflm_arena
 
 FORMAT = 1
@@ -36,7 +37,7 @@ def plan_document(plan: PlannedModels) -> Document:
     return document
 
 
-def layout_document(layout: Layout) -> Document:
+def layout_document(layout: SolvedLayout) -> Document:
     return {
         "format": FORMAT,
         "ram": layout.ram,
@@ -49,7 +50,8 @@ def layout_document(layout: Layout) -> Document:
             for buffer, address in layout.program.addresses.items()
             if address and isinstance(address.base, str)
         ],
-        **layout.sharing,
+        "ties": list(map(asdict, layout.ties)),
+        "overlaps": list(map(asdict, layout.overlaps)),
         "unplaced": [
             {"id": layout.program.ids[buffer], "size": buffer.size, "scope": buffer.scope}
             for buffer, address in layout.program.addresses.items()
@@ -59,7 +61,7 @@ def layout_document(layout: Layout) -> Document:
     }
 
 
-def _model(model: Model, layout: Layout) -> Document:
+def _model(model: PlannedModel, layout: Layout) -> Document:
     def port(tensor: Tensor, buffer: Buffer) -> Document:
         pooled = isinstance(layout.program.addresses.get(buffer), Address)
         described = {"name": tensor.name, "size": tensor.size, **_tensor(tensor)}

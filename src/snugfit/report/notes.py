@@ -3,9 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+from snugfit.backends.emitter import emitter_of
+from snugfit.codegen.interface import required_functions
 from snugfit.errors import first_few, quoted
-from snugfit.ir.launch import Launch
-from snugfit.ir.plan import Model, PlannedModels
+from snugfit.planned import PlannedModel, PlannedModels
 from snugfit.tflm.faults import tflm_faults
 
 _WORTH_TELLING = 0.8  # a schedule that needs less than this share of the chosen one's RAM
@@ -15,11 +16,10 @@ _MOST_LISTED = 5
 def notes(plan: PlannedModels) -> Iterator[str]:
     for device in plan.devices.values():
         yield from (f"Warning: {warning}" for warning in device.get("warnings", ()))
-    launches = (s.statement for s in plan.layout.steps if isinstance(s.statement, Launch))
-    if opaque := sorted({launch.kernel.name for launch in launches if not launch.kernel.exists}):
+    if opaque := sorted({x.kernel.name for x in plan.layout.launches if not emitter_of(x)}):
         yield f"Planned without kernels, so without their scratch: {', '.join(opaque)}"
-    if plan.required_functions:
-        yield f"The firmware must supply these functions: {', '.join(plan.required_functions)}"
+    if required := required_functions(plan):
+        yield f"The firmware must supply these functions: {', '.join(required)}"
     for model in plan.models:
         prefix = f"{model.name}: " if len(plan.models) > 1 else ""
         for note in (*_choices(model), *_differences(model), *_feedback(model)):
@@ -27,7 +27,7 @@ def notes(plan: PlannedModels) -> Iterator[str]:
         yield from _ram_advice(model, plan)
 
 
-def _choices(model: Model) -> Iterator[str]:
+def _choices(model: PlannedModel) -> Iterator[str]:
     file = model.imported
     if file.signature is not None or file.other_signatures:
         taken = "the first subgraph" if file.signature is None else quoted(file.signature)
@@ -38,7 +38,7 @@ def _choices(model: Model) -> Iterator[str]:
         yield f"Bound the open {', '.join(axes)}; --shape gives other lengths."
 
 
-def _differences(model: Model) -> Iterator[str]:
+def _differences(model: PlannedModel) -> Iterator[str]:
     operators = defaultdict(list)
     for source, fault in tflm_faults(model.imported).items():
         operators[fault].append(str(source))
@@ -49,7 +49,7 @@ def _differences(model: Model) -> Iterator[str]:
         )
 
 
-def _feedback(model: Model) -> Iterator[str]:
+def _feedback(model: PlannedModel) -> Iterator[str]:
     ports = zip(model.outputs, model.entry.outputs, strict=True)
     names = [quoted(tensor.name) for tensor, buffer in ports if buffer in model.entry.feedback]
     if names and len(model.outputs) > 1:
@@ -59,7 +59,7 @@ def _feedback(model: Model) -> Iterator[str]:
         )
 
 
-def _ram_advice(model: Model, plan: PlannedModels) -> Iterator[str]:
+def _ram_advice(model: PlannedModel, plan: PlannedModels) -> Iterator[str]:
     least = model.least_peak + plan.layout.state
     if plan.optimize == "ram" and least < _WORTH_TELLING * (model.peak + plan.layout.state):
         yield f"About {least:,} bytes would do for a slower {model.name}: see --tradeoff."

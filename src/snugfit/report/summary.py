@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from snugfit.board import PoolKind
 from snugfit.ir.layout import Layout
-from snugfit.ir.plan import Model, PlannedModels
+from snugfit.planned import PlannedModel, PlannedModels
 from snugfit.planner.tflm_arena import tflm_arena
 from snugfit.report.devices import devices_summary
 from snugfit.report.notes import notes
@@ -49,7 +49,7 @@ def _pools(layout: Layout) -> Iterator[str]:
         yield _row(pool.name, use.size, note + ("; external" if pool.external else ""))
 
 
-def _savings(model: Model, named: bool) -> Iterator[str]:
+def _savings(model: PlannedModel, named: bool) -> Iterator[str]:
     if model.savings:
         yield f"Live at the peak{f' of {model.name}' if named else ''}"
         yield _row("whole tensors", model.plain_peak, "in the file's order, with scratch")

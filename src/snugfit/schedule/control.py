@@ -21,7 +21,7 @@ class Routine:
 
 
 @dataclass(frozen=True)
-class Nested:
+class ControlFlow:
     """An operator with subgraphs. A loop's instructions are estimated for one iteration."""
 
     peak: int
@@ -30,7 +30,7 @@ class Nested:
     statements: Callable[[Sequence[Buffer], Sequence[Buffer], str], Block]
 
 
-def nest(operator: Operator, routine: Callable[[str, Graph], Routine]) -> Nested:
+def control_flow(operator: Operator, routine: Callable[[str, Graph], Routine]) -> ControlFlow:
     def named(role: str, graph: Graph) -> Routine:
         return routine(f"{operator.source.type.lower()}{operator.source.index}_{role}", graph)
 
@@ -43,17 +43,17 @@ def nest(operator: Operator, routine: Callable[[str, Graph], Routine]) -> Nested
     raise TypeError(f"{operator.source} has subgraphs, but is neither a branch nor a loop")
 
 
-def _branch(then: Routine, otherwise: Routine) -> Nested:
+def _branch(then: Routine, otherwise: Routine) -> ControlFlow:
     def statements(inputs: Sequence[Buffer], outputs: Sequence[Buffer], device: str) -> Block:
         arguments = (*inputs[1:], *outputs)
         sides = [(Call(side.function, arguments),) for side in (then, otherwise)]
         return (Branch(Condition(inputs[0], device), *sides),)
 
     peak = max(then.peak, otherwise.peak)
-    return Nested(peak, max(then.instructions, otherwise.instructions), statements)
+    return ControlFlow(peak, max(then.instructions, otherwise.instructions), statements)
 
 
-def _loop(operator: Operator, condition: Routine, body: Routine, copy: Routine) -> Nested:
+def _loop(operator: Operator, condition: Routine, body: Routine, copy: Routine) -> ControlFlow:
     """The operator's outputs hold the carried values from the start."""
 
     def statements(inputs: Sequence[Buffer], carried: Sequence[Buffer], device: str) -> Block:
@@ -71,7 +71,7 @@ def _loop(operator: Operator, condition: Routine, body: Routine, copy: Routine) 
         return (Allocate(again), start, test, Loop(iteration, condition=Condition(again, device)))
 
     peak = max(condition.peak, body.peak + sum(tensor.size for tensor in operator.outputs))
-    return Nested(
+    return ControlFlow(
         peak, body.instructions + 2 * (condition.instructions + copy.instructions), statements
     )
 

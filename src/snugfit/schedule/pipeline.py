@@ -1,6 +1,6 @@
-"""Times a group of sweeps that run together, and sizes the rings between them.
+"""Times the operators of a stream, and sizes the rings between them.
 
-Every sweep computes one band of rows each `period` ticks. Strides fix the ratios of the periods,
+Every operator computes one band of rows each `period` ticks. Strides fix the ratios of the periods,
 so the pattern repeats, and what holds for the first few bands holds for all. That is why neither
 this analysis nor the generated loop grows with the image's height.
 """
@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from snugfit.ir.buffer import Buffer, Rows
-from snugfit.schedule.sweep import Sweep
+from snugfit.schedule.footprint import Footprint
 
 _MAX_TICKS_PER_ROW = 8  # odd resizing ratios make loops that mostly idle
 
@@ -35,20 +35,20 @@ class Ring(NamedTuple):
 
 
 class _Reader(NamedTuple):
-    sweep: Sweep
+    footprint: Footprint
     rows: Rows
 
 
-def periods_of(sweeps: Sequence[Sweep]) -> dict[Buffer, int] | None:
-    """None if the sweeps are not connected, or their strides disagree."""
+def periods_of(footprints: Sequence[Footprint]) -> dict[Buffer, int] | None:
+    """None if the operators are not connected, or their strides disagree."""
     ratios = defaultdict(list)
-    for sweep in sweeps:
-        for buffer, rows in sweep.reads:
+    for footprint in footprints:
+        for buffer, rows in footprint.reads:
             ratio = Fraction(rows.reach.stride, rows.reach.divisor)
-            ratios[buffer].append((sweep.output, ratio))
-            ratios[sweep.output].append((buffer, 1 / ratio))
-    periods = {sweeps[0].output: Fraction(1)}
-    pending = [sweeps[0].output]
+            ratios[buffer].append((footprint.output, ratio))
+            ratios[footprint.output].append((buffer, 1 / ratio))
+    periods = {footprints[0].output: Fraction(1)}
+    pending = [footprints[0].output]
     while pending:
         known = pending.pop()
         for buffer, ratio in ratios[known]:
@@ -58,13 +58,15 @@ def periods_of(sweeps: Sequence[Sweep]) -> dict[Buffer, int] | None:
                 pending.append(buffer)
             elif periods[buffer] != period:
                 return None
-    if any(sweep.output not in periods for sweep in sweeps):
+    if any(footprint.output not in periods for footprint in footprints):
         return None
     scale = math.lcm(*(period.denominator for period in periods.values()))
     whole = {buffer: int(period * scale) for buffer, period in periods.items()}
-    ticks = max(sweep.height * whole[sweep.output] for sweep in sweeps)
-    tallest = max(sweep.height for sweep in sweeps)
-    tallest = max([tallest, *(read.rows.height for sweep in sweeps for read in sweep.reads)])
+    ticks = max(footprint.height * whole[footprint.output] for footprint in footprints)
+    tallest = max(footprint.height for footprint in footprints)
+    tallest = max(
+        [tallest, *(read.rows.height for footprint in footprints for read in footprint.reads)]
+    )
     return whole if ticks <= _MAX_TICKS_PER_ROW * tallest else None
 
 
@@ -72,55 +74,68 @@ class Pipeline:
     """Outputs in `inner` are read by nothing outside the group, and are kept in rings."""
 
     def __init__(
-        self, sweeps: Sequence[Sweep], periods: dict[Buffer, int], inner: Set[Buffer], band: int
+        self,
+        footprints: Sequence[Footprint],
+        periods: dict[Buffer, int],
+        inner: Set[Buffer],
+        band: int,
     ) -> None:
-        self.sweeps = sweeps
+        self.footprints = footprints
         self.band = band
         self.clocks = {buffer: Clock(period) for buffer, period in periods.items()}
         self._inner = inner
         self._readers: defaultdict[Buffer, list[_Reader]] = defaultdict(list)
 
-        # Each sweep starts as soon as it can. Whole inputs are timed as if they too came by
+        # Each operator starts as soon as it can. Whole inputs are timed as if they too came by
         # rows, which keeps their readers abreast, so that the rows die early.
-        for sweep in sweeps:
-            for buffer, rows in sweep.reads:
-                self._readers[buffer].append(_Reader(sweep, rows))
-            starts = (self._earliest(buffer, _Reader(sweep, rows)) for buffer, rows in sweep.reads)
-            self.clocks[sweep.output].start = max(starts, default=0)
-        for sweep in reversed(sweeps):
-            if sweep.output in inner:
-                self._delay_if_smaller(sweep)
-        self.rings = {s.output: self._ring(s.output) for s in sweeps if s.output in inner}
+        for footprint in footprints:
+            for buffer, rows in footprint.reads:
+                self._readers[buffer].append(_Reader(footprint, rows))
+            starts = (
+                self._earliest(buffer, _Reader(footprint, rows)) for buffer, rows in footprint.reads
+            )
+            self.clocks[footprint.output].start = max(starts, default=0)
+        for footprint in reversed(footprints):
+            if footprint.output in inner:
+                self._delay_if_smaller(footprint)
+        self.rings = {s.output: self._ring(s.output) for s in footprints if s.output in inner}
 
-    def last_reader(self, buffer: Buffer) -> Sweep:
-        return self._readers[buffer][-1].sweep
+    @property
+    def ticks(self) -> int:
+        """From the first band to the last, roughly."""
+        clocks = [(self.clocks[each.output], each.height // self.band) for each in self.footprints]
+        end = max(clock.start + bands * clock.period + 1 for clock, bands in clocks)
+        return end - min(clock.start for clock, _ in clocks)
 
-    def lead(self, dying: Buffer, producer: Sweep) -> int | None:
+    def last_reader(self, buffer: Buffer) -> Footprint:
+        return self._readers[buffer][-1].footprint
+
+    def lead(self, dying: Buffer, producer: Footprint) -> int | None:
         """How many bytes ahead of an input the producer's output must start, to overlap it."""
         rows = producer.output_rows
-        if rows is None or any(dying in sweep.whole_reads for sweep in self.sweeps):
+        if rows is None or any(dying in footprint.whole_reads for footprint in self.footprints):
             return None
         clock = self.clocks[producer.output]
         bands = np.arange(self._bands(producer))
         ticks = clock.start + bands * clock.period
         written = np.minimum((bands + 1) * self.band, rows.height) * rows.size
         lead = 0
-        for sweep, read in self._readers[dying]:
-            own, reach = self.clocks[sweep.output], read.reach
-            already_ran = self.sweeps.index(sweep) < self.sweeps.index(producer)
+        for footprint, read in self._readers[dying]:
+            own, reach = self.clocks[footprint.output], read.reach
+            already_ran = self.footprints.index(footprint) < self.footprints.index(producer)
             upcoming = np.maximum(-((own.start - ticks - already_ran) // own.period), 0)
             first = (upcoming * self.band * reach.stride + reach.offset) // reach.divisor
             ahead = written - np.maximum(first, 0) * read.size
-            lead = int(np.max(ahead, where=upcoming < self._bands(sweep), initial=lead))
+            lead = int(np.max(ahead, where=upcoming < self._bands(footprint), initial=lead))
         return lead
 
-    def _bands(self, sweep: Sweep) -> int:
-        return -(-sweep.height // self.band)
+    def _bands(self, footprint: Footprint) -> int:
+        return -(-footprint.height // self.band)
 
     def _cycle(self, reader: _Reader) -> Iterator[tuple[int, int, int]]:
         """Ticks since its start, and first and last row read, until the pattern repeats."""
-        reach, period = reader.rows.reach, self.clocks[reader.sweep.output].period
-        for number in range(min(reach.divisor, self._bands(reader.sweep))):
+        reach, period = reader.rows.reach, self.clocks[reader.footprint.output].period
+        for number in range(min(reach.divisor, self._bands(reader.footprint))):
             row = number * self.band
             last = reach.first(row + self.band - 1) + reach.extent - 1
             yield number * period, reach.first(row), min(last, reader.rows.height - 1)
@@ -134,7 +149,7 @@ class Pipeline:
     def _ring(self, buffer: Buffer) -> Ring:
         clock, slots, transient = self.clocks[buffer], self.band, True
         for reader in self._readers[buffer]:
-            lag = self.clocks[reader.sweep.output].start - clock.start
+            lag = self.clocks[reader.footprint.output].start - clock.start
             for tick, first, _ in self._cycle(reader):
                 newest, age = divmod(lag + tick, clock.period)
                 slots = max(slots, (newest + 1) * self.band - first)
@@ -143,15 +158,15 @@ class Pipeline:
         slots = min(slots, rows.height)
         return Ring(slots, slots * rows.size, transient)
 
-    def _delay_if_smaller(self, sweep: Sweep) -> None:
+    def _delay_if_smaller(self, footprint: Footprint) -> None:
         """A short branch has time to spare: it can wait before or after its work."""
         slack = min(
-            self.clocks[reader.sweep.output].start - self._earliest(sweep.output, reader)
-            for reader in self._readers[sweep.output]
+            self.clocks[reader.footprint.output].start - self._earliest(footprint.output, reader)
+            for reader in self._readers[footprint.output]
         )
         if slack:
-            affected = {sweep.output} | {b for b, _ in sweep.reads if b in self._inner}
+            affected = {footprint.output} | {b for b, _ in footprint.reads if b in self._inner}
             before = sum(self._ring(buffer).size for buffer in affected)
-            self.clocks[sweep.output].start += slack
+            self.clocks[footprint.output].start += slack
             if sum(self._ring(buffer).size for buffer in affected) > before:
-                self.clocks[sweep.output].start -= slack
+                self.clocks[footprint.output].start -= slack

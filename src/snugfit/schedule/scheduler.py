@@ -1,39 +1,73 @@
-"""Offers a workload's schedules: the fastest, the smallest, and those between."""
+"""Offers a graph's schedules: the fastest, the smallest, and those between."""
 
 import math
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence, Set
+from dataclasses import replace
 from functools import cached_property
 
-from snugfit.schedule import partition
-from snugfit.schedule.groups import Groups
+from snugfit.ir.graph import Graph
+from snugfit.ir.program import Function
+from snugfit.schedule.assembly import assemble_function
+from snugfit.schedule.boundary import Boundary
+from snugfit.schedule.control import Routine, control_flow
+from snugfit.schedule.groups import Schedule
+from snugfit.schedule.liveness import Order
+from snugfit.schedule.lowered import LoweredGraph
+from snugfit.schedule.lowerer import Lowerer
 from snugfit.schedule.order import delay_views, lowest_peak_order
-from snugfit.schedule.partition import Partition
+from snugfit.schedule.partition import fastest_partition, smallest_partition
+from snugfit.schedule.search_space import SearchSpace
 from snugfit.schedule.techniques import Technique
-from snugfit.schedule.workload import Job, Workload
 
-# Saving RAM may add 15% to the instructions; the rest of that is left for the estimate's error.
-_MAX_SLOWDOWN = 1.12
+MAX_SLOWDOWN = 1.12  # in estimated instructions, that saving RAM may cost by default
 _FRONTIER_STEP = 0.98  # each point of the trade-off has at most this share of the last one's RAM
 
 
 class Scheduler:
-    def __init__(self, forms: Iterable[Workload]) -> None:
-        """`forms` are ways to compute the same thing. Each schedule is of one of them."""
-        self._orders = [Groups(form, order) for form in forms for order in _orders(form)]
+    def __init__(
+        self,
+        forms: Sequence[Graph],
+        lowerer: Lowerer,
+        boundary: Boundary,
+        techniques: Set[Technique],
+        *,
+        saves_ram: bool,
+    ) -> None:
+        """`forms` are graphs with the same inputs, outputs and results. A schedule is of one.
+
+        Each subgraph gets one schedule: the `economical` one if `saves_ram`, and else the fastest.
+        """
+
+        def routine(name: str, subgraph: Graph) -> Routine:
+            ports = subgraph.inputs + subgraph.outputs
+            if not subgraph.operators:
+                return Routine(Function(name, tuple(lowerer[port] for port in ports), ()), 0, 0)
+            inner = replace(boundary, borrowed=set(ports), preserved=set(), pins={}, nested=True)
+            # The planner overlaps only at the top level, where a stream runs exactly once.
+            allowed = techniques - {Technique.OVERLAP}
+            scheduler = Scheduler([subgraph], lowerer, inner, allowed, saves_ram=saves_ram)
+            chosen = scheduler.economical() if saves_ram else scheduler.fastest
+            return Routine(assemble_function(name, chosen), chosen.peak, chosen.instructions)
+
+        self._spaces: list[SearchSpace] = []
+        for form in forms:
+            control = {op: control_flow(op, routine) for op in form.operators if op.subgraphs}
+            graph = LoweredGraph(form, lowerer, boundary, techniques, control)
+            self._spaces += map(SearchSpace, _orders(graph))
 
     @cached_property
     def least_peak(self) -> int:
         return min(smallest.peak for smallest in self._smallest)
 
     @cached_property
-    def fastest(self) -> Partition:
-        found = (partition.fastest(order, math.inf) for order in self._orders)
+    def fastest(self) -> Schedule:
+        found = (fastest_partition(space, math.inf) for space in self._spaces)
         return min(filter(None, found), key=_speed_then_size)
 
-    def frugal(self) -> Partition:
+    def economical(self) -> Schedule:
         """The least RAM that costs few more instructions than the fastest schedule."""
-        allowance = _MAX_SLOWDOWN * self.fastest.instructions
+        allowance = MAX_SLOWDOWN * self.fastest.instructions
 
         def affordable(limit: int) -> bool:
             return self.within(limit).instructions <= allowance
@@ -43,30 +77,32 @@ class Scheduler:
             return self.within(self.least_peak)
         return self.within(limits[bisect_left(limits, True, key=affordable)])
 
-    def within(self, limit: int) -> Partition:
+    def within(self, limit: int) -> Schedule:
         """The fastest schedule whose estimated peak is at most `limit`, or else the smallest."""
         limit = max(limit, self.least_peak)
         # Bounds tighten as groups are costed, and may come to hide the smallest schedule.
-        found = (partition.fastest(s.costs, limit) or s for s in self._smallest if s.peak <= limit)
+        pairs = zip(self._spaces, self._smallest, strict=True)
+        found = (fastest_partition(space, limit) or s for space, s in pairs if s.peak <= limit)
         return min(found, key=_speed_then_size)
 
-    def frontier(self, limit: int) -> Iterator[Partition]:
+    def frontier(self, limit: int) -> Iterator[Schedule]:
         """Ever smaller and slower schedules, from the fastest within `limit` to the smallest."""
         yield (found := self.within(limit))
         while found.peak > self.least_peak:
             yield (found := self.within(int(found.peak * _FRONTIER_STEP)))
 
     @cached_property
-    def _smallest(self) -> list[Partition]:
-        return list(map(partition.smallest, self._orders))
+    def _smallest(self) -> list[Schedule]:
+        return list(map(smallest_partition, self._spaces))
 
 
-def _orders(workload: Workload) -> Iterable[tuple[Job, ...]]:
-    if Technique.ORDER not in workload.techniques:
-        return [workload.jobs]
+def _orders(graph: LoweredGraph) -> Iterable[Order]:
+    if Technique.ORDER not in graph.techniques:
+        return [Order(graph, graph.operators)]
     # The file's order stays in the running: it may be worse whole, but better streamed.
-    return dict.fromkeys(map(delay_views, (lowest_peak_order(workload), workload.jobs)))
+    distinct = dict.fromkeys(map(delay_views, (lowest_peak_order(graph), graph.operators)))
+    return [Order(graph, operators) for operators in distinct]
 
 
-def _speed_then_size(schedule: Partition) -> tuple[int, int]:
+def _speed_then_size(schedule: Schedule) -> tuple[int, int]:
     return round(schedule.instructions), schedule.peak

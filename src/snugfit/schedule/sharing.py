@@ -1,6 +1,6 @@
 """Decides which views and in-place results really share their source's bytes.
 
-Buffers that share bytes form a cluster, in which each has a fixed offset. Jobs are offered in
+Buffers that share bytes form a cluster, in which each has a fixed offset. Operators are offered in
 the order in which they run, so that it is known which members are still alive.
 """
 
@@ -8,8 +8,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from snugfit.ir.buffer import Buffer, BufferKind
-from snugfit.ir.launch import Task, Transfer
-from snugfit.schedule.workload import WORD, Job, Workload
+from snugfit.ir.launch import Candidate, Transfer
+from snugfit.schedule.lowered import LoweredGraph, LoweredOperator, PricedCandidate
+from snugfit.schedule.lowerer import WORD
 
 
 @dataclass(eq=False)
@@ -26,52 +27,55 @@ class _Cluster:
 
 
 class Sharing:
-    def __init__(self, workload: Workload, last_use: Mapping[Buffer, int]) -> None:
-        self._workload = workload
+    def __init__(self, graph: LoweredGraph, last_use: Mapping[Buffer, int]) -> None:
+        self._graph = graph
         self._last_use = last_use
         self._clusters: dict[Buffer, _Cluster] = {}
-        self._loaded = {load.tensor for job in workload.jobs for load in job.task.loads}
-        for buffer in workload.inputs:
+        offered = (option for operator in graph.operators for option in operator.candidates)
+        self._loaded = {load.tensor for option in offered for load in option.candidate.loads}
+        for buffer in graph.inputs:
             self._cluster(buffer).inputs.append(buffer)
 
-    def try_view(self, job: Job) -> bool:
-        (view,) = job.outputs
-        if len(job.parts) == 1:
-            return self._try_within(view, job.parts[0].source, job.parts[0].source_offset)
+    def try_view(self, operator: LoweredOperator) -> bool:
+        (view,) = operator.outputs
+        if len(operator.parts) == 1:
+            return self._try_within(view, operator.parts[0].source, operator.parts[0].source_offset)
         # To sit side by side, the parts must each be all of a cluster that can move.
-        clusters = [self._cluster(part.source) for part in job.parts]
+        clusters = [self._cluster(part.source) for part in operator.parts]
         if len(set(clusters)) < len(clusters) or not all(
             cluster.owner is None
             and cluster.extent == cluster.bytes_of(part.source)
-            and part.view_offset % max(self._workload.alignment, cluster.alignment) == 0
+            and part.view_offset % max(self._graph.alignment, cluster.alignment) == 0
             and self._keeps_apart(view, part.source, -part.view_offset)
-            for cluster, part in zip(clusters, job.parts, strict=True)
+            for cluster, part in zip(clusters, operator.parts, strict=True)
         ):
             return False
-        for part in job.parts:
+        for part in operator.parts:
             self._join(part.source, view, part.view_offset)
         return True
 
-    def try_in_place(self, job: Job, position: int) -> Buffer | None:
-        """The input that the job's output overwrites, if any."""
-        for buffer in job.overwritable:
+    def try_in_place(
+        self, operator: LoweredOperator, chosen: PricedCandidate, position: int
+    ) -> Buffer | None:
+        """The input that the operator's output overwrites, if any."""
+        for buffer in chosen.overwritable:
             cluster = self._cluster(buffer)
             cluster.alive = [b for b in cluster.alive if self._last_use[b] >= position]
             own = cluster.bytes_of(buffer)
             # It is worth more that the output be free to move into the next kernel's area.
-            if job.outputs[0] in self._loaded and own != cluster.extent:
+            if operator.outputs[0] in self._loaded and own != cluster.extent:
                 continue
             others = (cluster.bytes_of(other) for other in cluster.alive if other is not buffer)
             if (
                 self._last_use[buffer] == position
-                and cluster.owner not in self._workload.inputs
+                and cluster.owner not in self._graph.inputs
                 and not any(_meet(own, other) for other in others)
-                and self._try_within(job.outputs[0], buffer, 0)
+                and self._try_within(operator.outputs[0], buffer, 0)
             ):
                 return buffer
         return None
 
-    def try_load(self, task: Task, load: Transfer, position: int) -> bool:
+    def try_load(self, candidate: Candidate, load: Transfer, position: int) -> bool:
         cluster, area = self._cluster(load.tensor), self._cluster(load.area)
         own = cluster.bytes_of(load.tensor)
         start = own.start - load.offset
@@ -79,25 +83,25 @@ class Sharing:
         joined = max(end, cluster.extent.stop) - min(start, cluster.extent.start)
         # The caller's buffer cannot grow, and no cluster should by more than a copy would cost.
         limit = max(len(cluster.extent), 0 if cluster.owner else len(area.extent) + len(own))
-        alone = sum(other.area is load.area for other in task.loads) == 1
+        alone = sum(other.area is load.area for other in candidate.loads) == 1
         outlived = any(self._last_use[member] > position for member in cluster.alive)
         if (
-            not self._workload.may_share(load)
+            not self._graph.may_share(load)
             or cluster is area
             or joined > limit
-            or load.offset % self._workload.alignment
+            or load.offset % self._graph.alignment
             # Whichever starts later must be aligned from the other's start.
             or shift % (area.alignment if shift > 0 else cluster.alignment)
             # The rest of the cluster would lie over the area's other tensors.
             or (own != cluster.extent and not alone)
-            or (task.changes(load.area) and (outlived or cluster.owner))
+            or (candidate.changes(load.area) and (outlived or cluster.owner))
         ):
             return False
         self._join(load.tensor, load.area, load.offset)
         return True
 
     def try_store(self, store: Transfer) -> bool:
-        free = self._workload.may_share(store)
+        free = self._graph.may_share(store)
         return free and self._try_within(store.tensor, store.area, store.offset)
 
     def owed_alignment(self, buffer: Buffer) -> int:
@@ -113,22 +117,22 @@ class Sharing:
 
     def _try_within(self, new: Buffer, old: Buffer, offset: int) -> bool:
         cluster = self._cluster(old)
-        if offset % self._workload.alignment or not self._keeps_apart(new, old, offset):
+        if offset % self._graph.alignment or not self._keeps_apart(new, old, offset):
             return False
         # The caller's buffer has room for nothing beyond itself, and cannot be another's too.
-        if new in self._workload.borrowed and (cluster.owner or len(cluster.extent) != new.size):
+        if new in self._graph.borrowed and (cluster.owner or len(cluster.extent) != new.size):
             return False
         self._join(new, old, offset)
         return True
 
     def _keeps_apart(self, new: Buffer, old: Buffer, offset: int) -> bool:
         """Whether `new`, so far into `old`, would miss the inputs that it must. Outputs join a
-        cluster only as the new member, since a job's inputs have all been made."""
+        cluster only as the new member, since an operator's inputs have all been made."""
         cluster = self._cluster(old)
         start = cluster.offsets[old] + offset
         own = range(start, start + (new.size or 0))
         met = (member for member in cluster.inputs if _meet(own, cluster.bytes_of(member)))
-        return all(self._workload.may_overlap(new, member) for member in met)
+        return all(self._graph.may_overlap(new, member) for member in met)
 
     def _join(self, buffer: Buffer, base: Buffer, offset: int) -> None:
         moved, kept = self._cluster(buffer), self._cluster(base)
@@ -148,9 +152,9 @@ class Sharing:
 
     def _cluster(self, buffer: Buffer) -> _Cluster:
         if buffer not in self._clusters:
-            owner = buffer if buffer in self._workload.borrowed else None
+            owner = buffer if buffer in self._graph.borrowed else None
             cluster = self._clusters[buffer] = _Cluster({buffer: 0}, range(buffer.size or 0), owner)
-            if buffer.kind is BufferKind.SCRATCH:  # an area, which lives only within its job
+            if buffer.kind is BufferKind.SCRATCH:  # an area, which lives only within its operator
                 cluster.alignment = buffer.alignment
             else:
                 cluster.alive.append(buffer)

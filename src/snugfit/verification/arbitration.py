@@ -19,8 +19,8 @@ import numpy as np
 from snugfit.errors import InputError, first_few
 from snugfit.ir.graph import Graph, Operator
 from snugfit.ir.operations import Custom, Recurrent, Svdf
-from snugfit.ir.plan import Model
 from snugfit.ir.tensor import Array, Tensor
+from snugfit.planned import PlannedModel
 from snugfit.tflm.faults import tflm_faults
 from snugfit.verification.comparison import Reference, agreement, discrepancy
 from snugfit.verification.layers import Key, key_of, layers_of
@@ -90,7 +90,7 @@ class _Layer:
         return str(self.producer.source) if self.producer else self.tensor.describe()
 
 
-def consult(model: Model, inputs: Sequence[Sequence[Array]], ours: Runs) -> Verdict:
+def consult(model: PlannedModel, inputs: Sequence[Sequence[Array]], ours: Runs) -> Verdict:
     """For each run, `inputs` has an array for each of the file's inputs, and `ours` layers."""
     runtimes = runtimes_for(model)
     layers = list(_layers(model.graph, runtimes[0]))
@@ -111,7 +111,7 @@ def consult(model: Model, inputs: Sequence[Sequence[Array]], ours: Runs) -> Verd
     return Verdict(references, (*dict.fromkeys(remarks), *_explanations(layers)))
 
 
-def fails_too(model: Model, inputs: Sequence[Sequence[Array]]) -> Runtime | None:
+def fails_too(model: PlannedModel, inputs: Sequence[Sequence[Array]]) -> Runtime | None:
     """The first runtime that takes the model, if it fails on these consecutive runs' inputs."""
     # TFLite Micro goes last: it checks few values, and finds that it lacks a type only in a run.
     for runtime in sorted(runtimes_for(model), key=lambda each: each is TFLM):
@@ -143,7 +143,7 @@ def _layers(graph: Graph, runtime: Runtime) -> Iterator[_Layer]:
 class _Panel:
     """Asks runtimes about layers of one model."""
 
-    def __init__(self, model: Model, inputs: Sequence[Sequence[Array]], ours: Runs) -> None:
+    def __init__(self, model: PlannedModel, inputs: Sequence[Sequence[Array]], ours: Runs) -> None:
         self.references: list[Reference] = []
         self.refusals: list[str] = []
         self._model, self._inputs, self._ours = model, inputs, ours

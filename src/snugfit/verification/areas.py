@@ -5,8 +5,8 @@ from itertools import count
 
 from snugfit.board import PoolKind
 from snugfit.ir.buffer import Buffer
-from snugfit.ir.plan import PlannedModels
 from snugfit.ir.tensor import Tensor
+from snugfit.planned import PlannedModels
 from snugfit.verification.script import Area, Extent
 
 GUARD_SIZE = 256
@@ -28,7 +28,7 @@ class Areas:
     def __init__(self, plan: PlannedModels) -> None:
         layout = plan.layout
         self._addresses = layout.program.addresses
-        self._rigs = list(layout.rigs)
+        self._harnesses = list(plan.harnesses)
         numbers = count()
         self.guards = tuple(
             Area(next(numbers), f"the memory {side} the library's", GUARD_SIZE)
@@ -72,8 +72,8 @@ class Areas:
 
     def dense(self, tensor: Tensor, stored: bytes) -> bytes:
         """A tensor's bytes as they would be in the global scope."""
-        for rig in self._rigs:
-            stored = rig.dense(tensor, stored)
+        for harness in self._harnesses:
+            stored = harness.dense(tensor, stored)
         return stored
 
     def locate(self, buffer: Buffer, parameters: Mapping[Buffer, Extent] | None = None) -> Extent:

@@ -8,9 +8,9 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from snugfit.errors import InputError
-from snugfit.ir.plan import Model, PlannedModels
 from snugfit.ir.tensor import Array, Tensor
 from snugfit.passes.state import is_fed_back_as_stored
+from snugfit.planned import PlannedModel, PlannedModels
 from snugfit.verification.arbitration import Runs, consult, fails_too
 from snugfit.verification.comparison import Reference
 from snugfit.verification.inputs import Given, Inputs, given_frames, make_inputs
@@ -61,7 +61,7 @@ def expect(
         runtimes_for(model)
     random = np.random.default_rng(seed)
 
-    def draws(model: Model) -> Iterator[Inputs]:
+    def draws(model: PlannedModel) -> Iterator[Inputs]:
         for _ in range(1 if given else MOST_DRAWS):
             yield make_inputs(model, runs, given, random)
 
@@ -79,7 +79,7 @@ def expect(
         )
 
 
-def _runs(models: Sequence[Model], asked: int | None, frames_given: int) -> int:
+def _runs(models: Sequence[PlannedModel], asked: int | None, frames_given: int) -> int:
     size = sum(t.size for model in models for t in model.graph.tensors if t.data is None)
     if size > MOST_BYTES_COMPARED:
         raise InputError(
@@ -157,7 +157,7 @@ def _expect(
     )
 
 
-def _with_feedback(model: Model, inputs: Inputs, ours: Runs) -> list[list[Array]]:
+def _with_feedback(model: PlannedModel, inputs: Inputs, ours: Runs) -> list[list[Array]]:
     """All of the file's inputs. What is fed back is a layer that the run before has vouched for."""
     state = {fed: np.full(fed.shape, fed.zero, fed.dtype.numpy) for fed in model.feedback}
     runs = []

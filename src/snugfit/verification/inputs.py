@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from snugfit.errors import InputError, unknown_name
-from snugfit.ir.plan import Model
 from snugfit.ir.tensor import Array, DType, Tensor
+from snugfit.planned import PlannedModel
 from snugfit.verification.domains import ValueRange, input_domains
 
 MOST_BYTES_GIVEN = 1 << 30
@@ -32,7 +32,7 @@ def given_frames(given: Given, tensors: Sequence[Tensor]) -> dict[Tensor, Array]
 
 
 def make_inputs(
-    model: Model, runs: int, given: Mapping[Tensor, Array], random: np.random.Generator
+    model: PlannedModel, runs: int, given: Mapping[Tensor, Array], random: np.random.Generator
 ) -> Inputs:
     """Given frames repeat if there are too few."""
     domains = dict(zip(model.graph.inputs, input_domains(model.graph), strict=True))

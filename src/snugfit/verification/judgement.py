@@ -7,8 +7,10 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from snugfit.codegen.interface import required_functions
+from snugfit.cores import core_named
 from snugfit.ir.graph import Source
-from snugfit.ir.plan import PlannedModels
+from snugfit.planned import PlannedModels
 from snugfit.verification.comparison import AS_SHIPPED, Mismatch, first_mismatch
 from snugfit.verification.expectation import Expectation, expect
 from snugfit.verification.inputs import Given
@@ -68,7 +70,7 @@ def judge(
 
 
 def _target(plan: PlannedModels, name: str | None) -> Target:
-    default = "host" if plan.cpu == "portable" else plan.cpu
+    default = plan.cpu if core_named(plan.cpu).emulator else "host"
     return target_named(default if name is None else name)
 
 
@@ -132,13 +134,13 @@ def _blank(
         tuple(dict.fromkeys(names)),
         len(expectations[0].inputs),
         plan.layout.ram,
-        required_functions=tuple(plan.required_functions),
+        required_functions=tuple(required_functions(plan)),
         stateful=any(map(is_stateful, plan.models)),
         notes=tuple(note for each in expectations for note in each.notes)
         + tuple(
-            f"{step.statement.device!r} was {rig.device()}, whose floats may be off by "
-            f"{rig.tolerance:g} of their scale."
-            for rig, step in plan.layout.rigs.items()
+            f"{step.statement.device!r} was {harness.device_name()}, whose floats may be off by "
+            f"{harness.tolerance:g} of their scale."
+            for harness, step in plan.harnesses.items()
         ),
         multiply_accumulates={
             source: count
@@ -183,8 +185,8 @@ def _try(library: BuiltLibrary, number: int, expected: Expectation) -> _Finding:
     layers, outputs = probed.values(answers), plain.values(plain_answers)
     on_host = not library.target.measures
     references = expected.references
-    for rig in library.plan.layout.rigs:
-        references = tuple(reference.for_device(rig.tolerance) for reference in references)
+    for harness in library.plan.harnesses:
+        references = tuple(reference.for_device(harness.tolerance) for reference in references)
     compare = partial(first_mismatch, model.name, model.graph, references=references)
     mismatch = compare(layers, on_host=on_host)
     if mismatch is None and (shipped := compare(outputs, on_host=on_host)):

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from snugfit.ir.graph import Graph
 from snugfit.ir.operations import Custom
-from snugfit.ir.plan import Model
 from snugfit.ir.tensor import DType, Shape, Tensor
+from snugfit.planned import PlannedModel
 
 
 class Description(NamedTuple):
@@ -32,10 +32,10 @@ def layers_of(graph: Graph) -> dict[Key, Tensor]:
     return {key_of(tensor): tensor for tensor in (*inner, *graph.outputs)}
 
 
-def is_stateful(model: Model) -> bool:
+def is_stateful(model: PlannedModel) -> bool:
     return bool(model.feedback) or any(tensor.variable for tensor in model.graph.tensors)
 
 
-def custom_operators(model: Model) -> list[str]:
+def custom_operators(model: PlannedModel) -> list[str]:
     operations = (operator.operation for operator in model.graph.walk())
     return sorted({each.name for each in operations if isinstance(each, Custom)})

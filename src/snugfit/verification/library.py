@@ -16,7 +16,7 @@ from snugfit.board import PoolKind
 from snugfit.codegen.interface import interface_of
 from snugfit.codegen.names import identifier
 from snugfit.errors import InputError
-from snugfit.ir.plan import PlannedModels
+from snugfit.planned import PlannedModels
 from snugfit.verification.areas import Areas
 from snugfit.verification.layers import custom_operators
 from snugfit.verification.targets import RUNTIME, UNOPTIMIZED, Host, Target
@@ -56,7 +56,7 @@ class BuiltLibrary:
         sources: Sequence[Path],
         builds: Sequence[Build],
     ) -> None:
-        if plan.layout.rigs and isinstance(target, Host):
+        if plan.harnesses and isinstance(target, Host):
             target = replace(target, checks=())  # drivers do not load beside the sanitizers
         self.plan = plan
         self.target = target
@@ -70,7 +70,7 @@ class BuiltLibrary:
         for name, text in self._files.items():
             (self._sources / name).write_text(text, encoding="utf-8")
         self._code = self._sources / f"{plan.name}.c"
-        self._firmware = list(dict.fromkeys(map(Path.resolve, [*sources, *self._rig_sources()])))
+        self._firmware = list(dict.fromkeys(map(Path.resolve, [*sources, *self._device_sources()])))
         if absent := [source for source in self._firmware if not source.is_file()]:
             raise InputError(f"the source {str(absent[0])!r} is not a file")
         interfaces = [interface_of(plan, model) for model in plan.models]
@@ -94,7 +94,7 @@ class BuiltLibrary:
         (folder / "answers").write_bytes(b"")
         work = trial.runs * trial.model.instructions
         timeout = LEAST_SECONDS + work / LEAST_INSTRUCTIONS_A_SECOND
-        timeout += DEVICE_SECONDS * len(self.plan.layout.rigs)
+        timeout += DEVICE_SECONDS * len(self.plan.harnesses)
         outcome = self.target.run(folder / "program.elf", timeout)
         answers = (folder / "answers").read_bytes()
         return Execution(answers, None if outcome.status == 0 else outcome.explain())
@@ -135,13 +135,13 @@ class BuiltLibrary:
         uses = self.plan.layout.pools
         return sum(use.size for use in uses if use.pool.external and use.pool.kind is kind)
 
-    def _rig_sources(self) -> Iterator[Path]:
-        for number, (rig, step) in enumerate(self.plan.layout.rigs.items()):
+    def _device_sources(self) -> Iterator[Path]:
+        for number, (harness, step) in enumerate(self.plan.harnesses.items()):
             device = step.statement.device
             if self.target.measures:
                 raise InputError(f"an emulated core cannot drive {device!r}; use --target host")
-            text = rig.source(self.plan.name, step.entry.function.name, identifier(device))
-            (path := self._folder / f"rig{number}.c").write_text(text, encoding="utf-8")
+            text = harness.source(self.plan.name, step.entry.function.name, identifier(device))
+            (path := self._folder / f"device{number}.c").write_text(text, encoding="utf-8")
             yield path
 
     def _target_of(self, build: Build) -> Target:
@@ -179,7 +179,7 @@ class BuiltLibrary:
 
     def _link(self, build: Build, objects: Sequence[Path]) -> None:
         program = self._folder / build.value / "program.elf"
-        libraries = [f"-l{name}" for rig in self.plan.layout.rigs for name in rig.libraries]
+        libraries = [f"-l{name}" for name in self.plan.libraries]
         try:
             self._target_of(build).link([*objects, *libraries], program)
         except BuildError as error:

@@ -15,8 +15,8 @@ from collections.abc import Sequence
 
 from snugfit.ir.buffer import Access, Buffer
 from snugfit.ir.graph import Source
-from snugfit.ir.plan import Model
 from snugfit.ir.tensor import Array
+from snugfit.planned import PlannedModel
 from snugfit.verification.areas import Areas, tensor_of
 from snugfit.verification.layers import is_stateful
 from snugfit.verification.script import Answer, Extent, Opcode
@@ -30,7 +30,7 @@ class ProbedTrial(Trial):
     def __init__(
         self,
         areas: Areas,
-        model: Model,
+        model: PlannedModel,
         model_number: int,
         inputs: Sequence[Sequence[Array]],
         decisions: bytes,

@@ -18,8 +18,8 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from snugfit.errors import MissingToolError
-from snugfit.ir.plan import Model
 from snugfit.ir.tensor import Array, Tensor
+from snugfit.planned import PlannedModel
 from snugfit.verification.comparison import Reference
 from snugfit.verification.layers import Key, key_of, layers_of
 from snugfit.verification.targets import RUNTIME
@@ -53,7 +53,7 @@ class Runtime:
 
     def run(
         self,
-        model: Model,
+        model: PlannedModel,
         inputs: Sequence[Sequence[Array]],
         ours: Sequence[Mapping[Key, Array]],
         wanted: Collection[Key] | None = None,
@@ -123,7 +123,7 @@ ONNX_EVALUATOR = replace(
 )
 
 
-def runtimes_for(model: Model) -> tuple[Runtime, ...]:
+def runtimes_for(model: PlannedModel) -> tuple[Runtime, ...]:
     """For its format, best first. Raises `MissingToolError` unless enough are installed."""
     with model.path.open("rb") as file:
         is_tflite = file.read(8)[4:] == b"TFL3"

@@ -4,13 +4,13 @@ import os
 import shlex
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import ClassVar
 
-from snugfit.backends.cpu.families import usual_spelling
+from snugfit.cores import CORES, Emulator, find_core
 from snugfit.errors import InputError, MissingToolError
 from snugfit.verification.tools import BuildError, Outcome, build_step, execute, require
 
@@ -19,7 +19,6 @@ STRICT = ("-std=c99", "-Wall", "-Wextra", "-Werror", "-Wvla")
 # Trusted to give what the C says, whatever the compiler's optimizer makes of it.
 UNOPTIMIZED = "-O0"
 ICOUNT_SHIFT = 7  # QEMU's clock advances 2 ** shift nanoseconds an instruction
-MEGABYTE = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -132,20 +131,10 @@ class Host(Target):
 
 
 @dataclass(frozen=True)
-class Memory:
-    origin: int
-    size: int
-
-
-@dataclass(frozen=True)
 class CortexM(Target):
     name: str
     flags: tuple[str, ...]
-    machine: str
-    systick_mhz: int
-    code: Memory
-    ram: Memory
-    bulk: Memory
+    emulator: Emulator
     measures = True
     size_tool = "arm-none-eabi-size"
 
@@ -166,9 +155,13 @@ class CortexM(Target):
             raise MissingToolError(f"{self.compiler[0]!r} has no C library; {toolchain}")
 
     def link(self, objects: Sequence[Path | str], program: Path, sections: str = "") -> Path:
-        memories = {"CODE": self.code, "RAM": self.ram, "BULK": self.bulk}
+        memories = {
+            "CODE": self.emulator.code,
+            "RAM": self.emulator.ram,
+            "BULK": self.emulator.bulk,
+        }
         declared = "".join(
-            f"  {name} : ORIGIN = {memory.origin:#x}, LENGTH = {memory.size:#x}\n"
+            f"  {name} : ORIGIN = {memory.start:#x}, LENGTH = {len(memory):#x}\n"
             for name, memory in memories.items()
         )
         script = program.with_suffix(".ld")
@@ -177,7 +170,7 @@ class CortexM(Target):
         startup = self.runtime(
             "cortex_m",
             program.parent,
-            f"-DSYSTICK_MHZ={self.systick_mhz}",
+            f"-DSYSTICK_MHZ={self.emulator.systick_mhz}",
             f"-DNANOSECONDS_PER_INSTRUCTION={1 << ICOUNT_SHIFT}",
         )
         command = [*self.compiler, "-nostartfiles", "--specs=rdimon.specs", f"-T{script}"]
@@ -185,63 +178,22 @@ class CortexM(Target):
             build_step([*command, startup, *objects, "-lm", "-o", program], program.parent)
         except BuildError as error:
             if "overflowed" in str(error):
+                ram, bulk = len(self.emulator.ram), len(self.emulator.bulk)
                 raise InputError(
-                    f"the program does not fit QEMU's {self.machine}, with its {self.ram.size} "
-                    f"bytes of RAM and {self.bulk.size} for constants; verify on the host: {error}"
+                    f"the program does not fit QEMU's {self.emulator.machine}, with its {ram} "
+                    f"bytes of RAM and {bulk} for constants; verify on the host: {error}"
                 ) from None
             raise
         return program
 
     def run(self, program: Path, timeout: float) -> Outcome:
         command = [
-            *("qemu-system-arm", "-machine", self.machine, "-kernel", program.name),
+            *("qemu-system-arm", "-machine", self.emulator.machine, "-kernel", program.name),
             *("-nographic", "-monitor", "none", "-serial", "none"),
             *("-semihosting-config", "enable=on,target=native"),
             *("-icount", f"shift={ICOUNT_SHIFT},align=off,sleep=off"),
         ]
         return execute(command, program.parent, timeout=timeout)
-
-
-_HARD_FLOAT, _SOFT_FLOAT = "-mfloat-abi=hard", "-mfloat-abi=soft"
-_M4 = CortexM(
-    name="cortex-m4",
-    flags=("-mcpu=cortex-m4", "-mfpu=fpv4-sp-d16", _HARD_FLOAT),
-    machine="mps2-an386",
-    systick_mhz=25,
-    code=Memory(0, 4 * MEGABYTE),
-    ram=Memory(0x2000_0000, 4 * MEGABYTE),
-    bulk=Memory(0x2100_0000, 16 * MEGABYTE),
-)
-_M55 = CortexM(
-    name="cortex-m55",
-    flags=("-mcpu=cortex-m55", _HARD_FLOAT),
-    machine="mps3-an547",
-    systick_mhz=32,
-    code=Memory(0, MEGABYTE // 2),
-    ram=Memory(0x2100_0000, 4 * MEGABYTE),
-    bulk=Memory(0x6000_0000, 16 * MEGABYTE),
-)
-_M3 = replace(_M4, name="cortex-m3", flags=("-mcpu=cortex-m3", _SOFT_FLOAT), machine="mps2-an385")
-_M7 = replace(
-    _M4,
-    name="cortex-m7",
-    flags=("-mcpu=cortex-m7", _HARD_FLOAT),
-    machine="mps2-an500",
-    bulk=_M55.bulk,
-)
-# A core that has no roomy board in QEMU runs its own code on one that has all its instructions.
-CORES = (
-    _M4,
-    _M55,
-    replace(_M3, name="cortex-m0", flags=("-mcpu=cortex-m0", _SOFT_FLOAT)),
-    replace(_M3, name="cortex-m0plus", flags=("-mcpu=cortex-m0plus", _SOFT_FLOAT)),
-    replace(_M55, name="cortex-m23", flags=("-mcpu=cortex-m23", _SOFT_FLOAT)),
-    _M3,
-    _M7,
-    replace(_M55, name="cortex-m33", flags=("-mcpu=cortex-m33", _HARD_FLOAT)),
-    # Not every GCC that has Helium knows this core by name.
-    replace(_M55, name="cortex-m85", flags=("-march=armv8.1-m.main+mve.fp+fp.dp", _HARD_FLOAT)),
-)
 
 
 def host() -> Host:
@@ -253,10 +205,14 @@ def host() -> Host:
 
 def target_named(name: str) -> Target:
     """The target, once its tools are known to be installed."""
-    targets = {target.name: target for target in (host(), *CORES)}
-    target = targets.get(usual_spelling(name))
-    if target is None:
-        raise InputError(f"unknown target {name!r}; choose one of {', '.join(targets)}")
+    core, own = find_core(name), host()
+    if core and core.emulator:
+        target: Target = CortexM(core.name, core.flags, core.emulator)
+    elif name.strip().lower() == own.name:
+        target = own
+    else:
+        names = ", ".join([own.name, *(core.name for core in CORES if core.emulator)])
+        raise InputError(f"unknown target {name!r}; choose one of {names}")
     target.require_tools()
     return target
 

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from snugfit.ir.buffer import Buffer, BufferKind
-from snugfit.ir.plan import Model
 from snugfit.ir.program import Allocate
 from snugfit.ir.tensor import Array, Tensor
+from snugfit.planned import PlannedModel
 from snugfit.verification.areas import Areas, tensor_of
 from snugfit.verification.layers import is_stateful, key_of, layers_of
 from snugfit.verification.script import NOT_FOUND, Answer, Area, Extent, Opcode, Script
@@ -45,7 +45,7 @@ class _Piece:
 class Trial(ABC):
     """Consecutive runs of one model. Subclasses say what happens around and inside a run."""
 
-    def __init__(self, areas: Areas, model: Model, model_number: int) -> None:
+    def __init__(self, areas: Areas, model: PlannedModel, model_number: int) -> None:
         self.model = model
         self.script = Script()
         self._areas = areas
@@ -154,7 +154,11 @@ class PlainTrial(Trial):
     may_fail = False  # a run that returns an error does not end the program
 
     def __init__(
-        self, areas: Areas, model: Model, model_number: int, inputs: Sequence[Sequence[Array]]
+        self,
+        areas: Areas,
+        model: PlannedModel,
+        model_number: int,
+        inputs: Sequence[Sequence[Array]],
     ) -> None:
         super().__init__(areas, model, model_number)
         self._statuses: list[Answer] = []

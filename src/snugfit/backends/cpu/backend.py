@@ -1,13 +1,13 @@
 """Runs operators on a CPU."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from snugfit.backends.backend import Backend
 from snugfit.backends.cpu.elementwise import arithmetic, conversions, unary
-from snugfit.backends.cpu.families import CPUS, cpu_named
 from snugfit.backends.cpu.firmware import calls
 from snugfit.backends.cpu.indexing import gathers
+from snugfit.backends.cpu.kernels import source_of
 from snugfit.backends.cpu.lowering import Lowering, UnsupportedError
 from snugfit.backends.cpu.movement import copies, phases
 from snugfit.backends.cpu.normalization import softmax
@@ -15,18 +15,18 @@ from snugfit.backends.cpu.recurrent import cells, svdf
 from snugfit.backends.cpu.reduction import pools, reduce, scans
 from snugfit.backends.cpu.resampling import resizes
 from snugfit.backends.cpu.weighted import providers
-from snugfit.board import Device
+from snugfit.cores import core_named
 from snugfit.ir import operations
 from snugfit.ir.buffer import Buffer
 from snugfit.ir.graph import Operator
-from snugfit.ir.launch import Kernel, Task
+from snugfit.ir.launch import Candidate, Kernel
 from snugfit.ir.tensor import Tensor
 
-_RULES: dict[type, Callable[[Lowering, Any], Task]] = {
-    operations.Convolution: providers.lower_convolution,
-    operations.FullyConnected: providers.lower_fully_connected,
-    operations.TransposedConvolution: providers.lower_transposed_convolution,
-    operations.MatrixProduct: providers.lower_matrix_product,
+_RULES: dict[type, Callable[[Lowering, Any], list[Candidate]]] = {
+    operations.Convolution: providers.lower_weighted,
+    operations.FullyConnected: providers.lower_weighted,
+    operations.TransposedConvolution: providers.lower_weighted,
+    operations.MatrixProduct: providers.lower_weighted,
     operations.Recurrent: cells.lower_recurrent,
     operations.Svdf: svdf.lower_svdf,
     operations.Pooling: pools.lower_pool,
@@ -69,25 +69,21 @@ class CpuBackend(Backend):
 
     type = "cpu"
 
-    def lower(self, operator: Operator, buffers: Mapping[Tensor, Buffer]) -> Task:
-        return lower(operator, self.device, buffers)
+    def lower(self, operator: Operator, buffers: Mapping[Tensor, Buffer]) -> list[Candidate]:
+        return lower(Lowering(operator, core_named(self.device.kind), self.device.name, buffers))
+
+    def definitions(self, kernels: Iterable[Kernel]) -> str:
+        return source_of(kernels)
 
 
-def lower(operator: Operator, device: Device, buffers: Mapping[Tensor, Buffer]) -> Task:
-    """Choose kernels for an operator. One that has none gets a stand-in that can be planned."""
-    lowering = Lowering(operator, CPUS[cpu_named(device.kind)], device.name, buffers)
-    operation = operator.operation
-    if isinstance(operation, operations.Opaque):
-        return _stand_in(lowering, operation.reason)
-    if type(operation) not in _RULES:
-        return _stand_in(lowering, "")
-    try:
-        return _RULES[type(operation)](lowering, operation)
-    except UnsupportedError as error:
-        return _stand_in(lowering, str(error))
-
-
-def _stand_in(lowering: Lowering, reason: str) -> Task:
-    operator = lowering.operator
-    name = f"{operator.source.type} with {reason}" if reason else operator.source.type
-    return Task(operator, (lowering.launch(Kernel(name), *lowering.whole_operands()),))
+def lower(lowering: Lowering) -> list[Candidate]:
+    """An operator that has no kernel gets a stand-in, whose name says why."""
+    operation, name = lowering.operator.operation, lowering.operator.source.type
+    reason = operation.reason if isinstance(operation, operations.Opaque) else ""
+    if rule := _RULES.get(type(operation)):
+        try:
+            return rule(lowering, operation)
+        except UnsupportedError as error:
+            reason = str(error)
+    stand_in = Kernel(f"{name} with {reason}" if reason else name)
+    return [Candidate((lowering.launch(stand_in, *lowering.whole_operands()),))]

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from snugfit.backends.cpu.families import Family
+from snugfit.cores import Core
 from snugfit.ir.buffer import Access, Buffer, BufferKind, Operand, Rows
 from snugfit.ir.graph import Operator
 from snugfit.ir.launch import Kernel, Launch
@@ -24,7 +24,7 @@ class Lowering:
     """Makes the operands and launches of one operator."""
 
     operator: Operator
-    family: Family
+    core: Core
     device: str
     buffers: Mapping[Tensor, Buffer]
 

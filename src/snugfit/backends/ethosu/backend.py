@@ -18,7 +18,7 @@ from snugfit.backends.ethosu.vela import Vela, VelaError
 from snugfit.errors import InputError
 from snugfit.ir.buffer import Buffer
 from snugfit.ir.graph import Graph, Operator, Source
-from snugfit.ir.launch import Task
+from snugfit.ir.launch import Candidate
 from snugfit.ir.layout import Layout
 from snugfit.ir.tensor import Tensor
 
@@ -29,7 +29,7 @@ class EthosUBackend(Backend):
     @cached_property
     def _vela(self) -> Vela:
         memories = Memories.of(self.board, self.device.name, self.device.kind)
-        return Vela(self.device.kind, memories, self.frugal)
+        return Vela(self.device.kind, memories, self.saves_ram)
 
     def refusals(self, graph: Graph) -> Mapping[Operator, str]:
         return support.refusals(graph, self._vela)
@@ -42,7 +42,7 @@ class EthosUBackend(Backend):
             return adopt(graph, self.device, self._vela.memories)
         return replace(graph, operators=tuple(self._merge(graph)))
 
-    def lower(self, operator: Operator, buffers: Mapping[Tensor, Buffer]) -> Task:
+    def lower(self, operator: Operator, buffers: Mapping[Tensor, Buffer]) -> list[Candidate]:
         part = operator.operation
         assert isinstance(part, NpuPart)
         actual = (buffers[tensor] for tensor in operator.inputs + operator.outputs)
@@ -50,8 +50,7 @@ class EthosUBackend(Backend):
         lowering = NpuLowering(
             operator, part, ports, self.device.name, self.host, self._vela.memories
         )
-        first, *others = map(lowering.task, part.executables)
-        return replace(first, alternatives=tuple(others))
+        return list(map(lowering.candidate, part.executables))
 
     def check(self, layout: Layout) -> None:
         for invocation in invocations(layout, self.device.name):

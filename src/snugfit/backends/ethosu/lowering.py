@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from snugfit.backends.emitter import EmittedKernel, Emitter
 from snugfit.backends.ethosu.executable import Executable, NpuPart, TensorLocation
 from snugfit.backends.ethosu.hardware import (
     CACHE_LINE,
@@ -13,14 +14,17 @@ from snugfit.backends.ethosu.hardware import (
     WEIGHTS,
     Memories,
 )
+from snugfit.cores.counts import SCALAR
 from snugfit.ir.buffer import Access, Buffer, BufferKind, Operand
 from snugfit.ir.graph import Operator, Source
-from snugfit.ir.launch import Kernel, Launch, Task, Transfer
+from snugfit.ir.launch import Candidate, Launch, Transfer, Work
 from snugfit.ir.tensor import Tensor
 
 INVOKE = "ethosu_invoke_v3"
 _NAMES = {SCRATCH: "scratch", FAST_SCRATCH: "fast_scratch", INPUTS: "inputs", OUTPUTS: "outputs"}
-_DRIVER_COST = 1000  # a guess at the CPU's instructions; the NPU's own time is not estimated
+_DRIVER = Work(1000 * SCALAR)  # a guess at the CPU's share; the NPU's own time is not estimated
+_INVOKE_EMITTER = Emitter(template="ethosu/invoke.jinja", extern=INVOKE, needs_handle=True)
+_COPY_EMITTER = Emitter(template="ethosu/copy.jinja")
 
 
 def area(owner: str, region: int, size: int, memories: Memories) -> Buffer:
@@ -46,20 +50,18 @@ class NpuLowering:
     host: str
     memories: Memories
 
-    def task(self, executable: Executable) -> Task:
+    def candidate(self, executable: Executable) -> Candidate:
         regions = {n: self._region(n, size) for n, size in executable.sizes.items()}
         if executable.weights:
             regions[WEIGHTS] = self._constant("weights", executable.weights)
         numbers = sorted(regions)
-        kernel = Kernel(
+        kernel = EmittedKernel(
             INVOKE,
             # A driver with fast memory replaces that region's address, so there must be one.
             parameters={"regions": numbers, "count": max([*numbers, FAST_SCRATCH]) + 1},
-            cost=lambda _: _DRIVER_COST,
+            work=_DRIVER,
             fallible=True,
-            template="ethosu/invoke.jinja",
-            extern=INVOKE,
-            needs_handle=True,
+            emitter=_INVOKE_EMITTER,
         )
         areas = {number: region.buffer for number, region in regions.items()}
         operands = (
@@ -73,8 +75,8 @@ class NpuLowering:
         stores = tuple(self._transfer(slot, areas, inward=False) for slot in executable.outputs)
         if any(transfer.area in self.part.shared.values() for transfer in loads + stores):
             setup, finish = (tuple(each.copy for each in side) for side in (loads, stores))
-            return Task(self.operator, launches, setup, finish)
-        return Task(self.operator, launches, loads=loads, stores=stores)
+            return Candidate(launches, setup, finish)
+        return Candidate(launches, loads=loads, stores=stores)
 
     def _region(self, number: int, size: int) -> Operand:
         if number in self.part.shared:
@@ -98,7 +100,7 @@ class NpuLowering:
             ends = _place("to", slot, areas, Access.WRITE), Operand("from", tensor, Access.READ)
         else:
             ends = Operand("to", tensor, Access.WRITE), _place("from", slot, areas, Access.READ)
-        kernel = Kernel("memcpy", cost=lambda _: words, template="ethosu/copy.jinja")
+        kernel = EmittedKernel("memcpy", work=Work(words * SCALAR), emitter=_COPY_EMITTER)
         source = Source("NPU_INPUT" if inward else "NPU_OUTPUT", slot.tensor.name, None)
         copy = Launch(kernel, ends, self.host, source=source)
         return Transfer(tensor, areas[slot.region], slot.offset, copy)

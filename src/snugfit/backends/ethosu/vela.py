@@ -39,7 +39,7 @@ class VelaResult:
 class Vela:
     kind: str
     memories: Memories
-    frugal: bool
+    saves_ram: bool
 
     def compile(
         self,
@@ -75,7 +75,7 @@ class Vela:
             "--config=Arm/vela.ini",
             f"--system-config={system}",
             f"--memory-mode={'Dedicated_Sram' if memories.dedicated else 'Shared_Sram'}",
-            f"--optimise={'Size' if self.frugal else 'Performance'}",
+            f"--optimise={'Size' if self.saves_ram else 'Performance'}",
             f"--arena-cache-size={limit}",
             f"--cpu-tensor-alignment={memories.alignment}",
         )

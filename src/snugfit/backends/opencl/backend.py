@@ -6,6 +6,7 @@ from functools import cached_property, partial
 from typing import Any
 
 from snugfit.backends.backend import Backend
+from snugfit.backends.emitter import DeviceHarness
 from snugfit.backends.opencl import KIND, checks, presence, sharing, support, textures
 from snugfit.backends.opencl.inventory import Inventory, MemoryObject
 from snugfit.backends.opencl.launches import DeviceKernel
@@ -16,7 +17,7 @@ from snugfit.board.model import canonical
 from snugfit.errors import InputError
 from snugfit.ir.buffer import Allotment, Buffer
 from snugfit.ir.graph import Graph, Operator
-from snugfit.ir.launch import Launch, Rig, Task
+from snugfit.ir.launch import Candidate, Launch
 from snugfit.ir.layout import Layout
 from snugfit.ir.operations import DeviceCopy
 from snugfit.ir.tensor import DType, Tensor
@@ -79,7 +80,7 @@ class OpenClBackend(Backend):
     def stored_size(self, tensor: Tensor) -> int:
         return textures.image_of(tensor.shape, tensor.scope, self.properties).size
 
-    def lower(self, operator: Operator, buffers: Mapping[Tensor, Buffer]) -> Task:
+    def lower(self, operator: Operator, buffers: Mapping[Tensor, Buffer]) -> list[Candidate]:
         lowering, operation = (
             DispatchBuilder(operator, buffers, self.properties),
             operator.operation,
@@ -87,13 +88,13 @@ class OpenClBackend(Backend):
         if isinstance(operation, DeviceCopy) and operation.sides:
             transfer = lowering.transfer(operation.sides, self.device.name)
             name = "upload" if transfer.uploads else "download"
-            kernel = DeviceKernel(name, backend=self, rig=self._rig, transfer=transfer)
+            kernel = DeviceKernel(name, backend=self, transfer=transfer)
         else:
             dispatches = lowering.dispatches()
             name = dispatches[0].clone.kernel
-            kernel = DeviceKernel(name, backend=self, rig=self._rig, dispatches=dispatches)
+            kernel = DeviceKernel(name, backend=self, dispatches=dispatches)
         launch = Launch(kernel, tuple(lowering.operands), self.device.name, source=operator.source)
-        return Task(operator, (launch,))
+        return [Candidate((launch,))]
 
     def allot(self, lifetimes: Mapping[Buffer, Sequence[range]]) -> Sequence[Allotment]:
         if self.properties.images_over_buffers:
@@ -102,6 +103,14 @@ class OpenClBackend(Backend):
 
     def check(self, layout: Layout) -> None:
         checks.check(layout, self.properties)
+
+    def harness(self) -> DeviceHarness:
+        return DeviceHarness(
+            source=presence.harness_source,
+            device_name=presence.present_name,
+            dense=partial(textures.dense_bytes, properties=self.properties),
+            tolerance=TOLERANCES[self.properties.element],
+        )
 
     def describe(self, layout: Layout) -> Mapping[str, Any]:
         inventory = self.inventory(layout)
@@ -120,12 +129,6 @@ class OpenClBackend(Backend):
     @cached_property
     def _inventories(self) -> dict[Layout, Inventory]:
         return {}
-
-    @cached_property
-    def _rig(self) -> Rig:
-        tolerance = TOLERANCES[self.properties.element]
-        dense = partial(textures.dense_bytes, properties=self.properties)
-        return Rig(presence.rig_source, presence.present_name, dense, ("OpenCL",), tolerance)
 
     @property
     def _pools(self) -> list[Pool]:

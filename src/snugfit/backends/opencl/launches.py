@@ -4,26 +4,28 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from snugfit.backends.emitter import EmittedKernel, Emitter
 from snugfit.backends.opencl.dispatches import Binding, Dispatch, HostTransfer
 from snugfit.ir.buffer import Buffer
-from snugfit.ir.launch import Kernel, Launch
+from snugfit.ir.launch import Launch
 from snugfit.ir.layout import Layout
 from snugfit.ir.program import Address, Block, Call, statements
 
 if TYPE_CHECKING:
     from snugfit.backends.opencl.backend import OpenClBackend
 
+_EMITTER = Emitter(template="opencl/launch.jinja", needs_handle=True, libraries=("OpenCL",))
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class DeviceKernel(Kernel):
+class DeviceKernel(EmittedKernel):
     """Either dispatches, which together write its result, or a transfer."""
 
     backend: "OpenClBackend"  # through which the template finds the inventory
     dispatches: tuple[Dispatch, ...] = ()
     transfer: HostTransfer | None = None
-    template: str | None = "opencl/launch.jinja"
     fallible: bool = True
-    needs_handle: bool = True
+    emitter: Emitter = _EMITTER
 
     @property
     def bindings(self) -> tuple[Binding, ...]:

@@ -62,10 +62,10 @@ def present_name() -> str:
     return present_device().name
 
 
-def rig_source(library: str, model: str, field: str) -> str:
+def harness_source(library: str, model: str, field: str) -> str:
     """C that gives a library the device present. `field` is its name in the devices struct."""
     device = present_device()
-    text = (files("snugfit.backends.opencl") / "host" / "rig.c").read_text(encoding="utf-8")
+    text = (files("snugfit.backends.opencl") / "host" / "harness.c").read_text(encoding="utf-8")
     macros = {
         "HEADER": f'"{model}.h"',
         "SESSION": f"struct {library}_opencl",
@@ -75,4 +75,4 @@ def rig_source(library: str, model: str, field: str) -> str:
         "PLATFORM": device.platform,
         "DEVICE": device.number,
     }
-    return "".join(f"#define RIG_{name} {value}\n" for name, value in macros.items()) + text
+    return "".join(f"#define HARNESS_{name} {value}\n" for name, value in macros.items()) + text

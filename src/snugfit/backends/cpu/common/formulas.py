@@ -3,30 +3,36 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from snugfit.backends.cpu.kernels import kernel
 from snugfit.backends.cpu.lowering import Lowering, UnsupportedError, rows_of
+from snugfit.cores.counts import (
+    NOTHING,
+    SCALAR,
+    Counts,
+)
 from snugfit.ir.buffer import Access, Operand
-from snugfit.ir.launch import Kernel, Launch, Parameter, Task
+from snugfit.ir.launch import Candidate, Launch, Parameter, Work
 from snugfit.ir.tensor import Tensor
 
 Parameters = dict[str, Parameter]
 
 
 class Formula(NamedTuple):
-    """A kernel, the constants of its arithmetic, and its estimated instructions an element."""
+    """A kernel, the constants of its arithmetic, and its operations for one element."""
 
     kernel: str  # its file, less the suffix
     parameters: Parameters
-    cost: float
+    counts: Counts
     tables: tuple[Operand, ...] = ()
     fallible: bool = False  # some input has no result, and makes the kernel return an error
 
 
-def lower_row_to_row(lowering: Lowering, formula: Formula) -> Task:
+def lower_row_to_row(lowering: Lowering, formula: Formula) -> list[Candidate]:
     """For a kernel of one input, of the output's shape, that may overwrite what it has read."""
     source, output = lowering.operator.inputs[0], lowering.operator.output
     operand = lowering.operand("input", source, Access.READ, rows_of(source))
     in_place = ["input"] if source.size == output.size else []
-    return Task(lowering.operator, (launch_formula(lowering, formula, [operand], in_place),))
+    return [Candidate((launch_formula(lowering, formula, [operand], in_place),))]
 
 
 def launch_formula(
@@ -34,21 +40,16 @@ def launch_formula(
     formula: Formula,
     inputs: Sequence[Operand],
     in_place: Sequence[str],
-    overhead: int = 0,
+    overhead: Counts = NOTHING,
     access: Access = Access.WRITE,
 ) -> Launch:
     output = lowering.operator.output
-    row_cost = 25 + overhead + formula.cost * output.count / output.height
-    kernel = Kernel(
-        f"snugfit_{formula.kernel}",
-        f"{formula.kernel}.c",
-        formula.parameters,
-        cost=lambda rows: 30 + rows * row_cost,
-        in_place=tuple(in_place),
-        fallible=formula.fallible,
+    work = Work(30 * SCALAR, 25 * SCALAR + overhead + row_length(output) * formula.counts)
+    function = kernel(
+        formula.kernel, formula.parameters, work, in_place=in_place, fallible=formula.fallible
     )
     result = lowering.operand("output", output, access, rows_of(output))
-    return lowering.launch(kernel, *inputs, *formula.tables, result, height=output.height)
+    return lowering.launch(function, *inputs, *formula.tables, result, height=output.height)
 
 
 def row_length(tensor: Tensor) -> int:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from snugfit.backends.cpu.lowering import UnsupportedError
+from snugfit.cores.counts import SCALAR, Counts
 from snugfit.ir.launch import Parameter
 from snugfit.ir.tensor import Shape, Tensor
 
@@ -39,9 +40,9 @@ class Nest:
         return self.lines * self.line.count
 
     @property
-    def overhead(self) -> int:
-        """Estimated instructions to find and start all the lines."""
-        return self.lines * (20 + 12 * len(self.outer))
+    def overhead(self) -> Counts:
+        """To find and start all the lines."""
+        return self.lines * (20 + 12 * len(self.outer)) * SCALAR
 
     def table(self) -> Parameter:
         axes = (self.line, *reversed(self.outer))

@@ -13,8 +13,9 @@ from snugfit.backends.cpu.common.formulas import Formula, unsupported_types
 from snugfit.backends.cpu.elementwise.pairs import COMPARISONS, Pair, may_be_zero, naming
 from snugfit.backends.cpu.elementwise.quantized import quantized_formula
 from snugfit.backends.cpu.lowering import Lowering, UnsupportedError
+from snugfit.cores.counts import REAL, SCALAR
 from snugfit.ir.buffer import Access
-from snugfit.ir.launch import Task
+from snugfit.ir.launch import Candidate
 from snugfit.ir.operations import Arithmetic, Elementwise, Select
 from snugfit.ir.tensor import DType
 
@@ -23,7 +24,7 @@ _EXTREMES = (Arithmetic.MAXIMUM, Arithmetic.MINIMUM)
 _IN_ONE_UNIT = (Arithmetic.ADD, Arithmetic.SUBTRACT, *_EXTREMES, *COMPARISONS)
 
 
-def lower_elementwise(lowering: Lowering, operation: Elementwise) -> Task:
+def lower_elementwise(lowering: Lowering, operation: Elementwise) -> list[Candidate]:
     operator = lowering.operator
     if is_plain(operator.inputs[0]):
         check_wide_scales(
@@ -32,7 +33,7 @@ def lower_elementwise(lowering: Lowering, operation: Elementwise) -> Task:
     return lower_pair(Pair(lowering, *operator.inputs), operation)
 
 
-def lower_pair(pair: Pair, operation: Elementwise) -> Task:
+def lower_pair(pair: Pair, operation: Elementwise) -> list[Candidate]:
     left, right, arithmetic = pair.left, pair.right, operation.arithmetic
     # int16 models keep their slopes as int8.
     narrow_slopes = arithmetic is Arithmetic.PRELU and is_quantized(right) and right.dtype.size == 1
@@ -49,10 +50,10 @@ def lower_pair(pair: Pair, operation: Elementwise) -> Task:
         formula = _plain_formula(pair, operation)
     else:
         raise unsupported_types(pair.lowering)
-    return Task(pair.lowering.operator, (pair.launch(formula),))
+    return [Candidate((pair.launch(formula),))]
 
 
-def lower_select(lowering: Lowering, _: Select) -> Task:
+def lower_select(lowering: Lowering, _: Select) -> list[Candidate]:
     """Writes the one value everywhere, then the other where the condition holds."""
     operator = lowering.operator
     (condition, chosen, otherwise), output = operator.inputs, operator.output
@@ -63,27 +64,34 @@ def lower_select(lowering: Lowering, _: Select) -> Task:
     launches = (
         Pair(lowering, condition, value).launch(
             Formula(
-                "select", {"size": output.dtype.size, "always": int(access is Access.WRITE)}, 12
+                "select",
+                {"size": output.dtype.size, "always": int(access is Access.WRITE)},
+                12 * SCALAR,
             ),
             access,
             overwrites=False,
         )
         for value, access in ((otherwise, Access.WRITE), (chosen, Access.UPDATE))
     )
-    return Task(operator, tuple(launches))
+    return [Candidate(tuple(launches))]
 
 
 def _real_formula(pair: Pair, operation: Elementwise) -> Formula:
     arithmetic, limits = operation.arithmetic, real_limits(operation.clamp)
     if arithmetic in COMPARISONS:
-        return Formula("compare_float32", {"outcomes": COMPARISONS[arithmetic]}, 18)
+        return Formula("compare_float32", {"outcomes": COMPARISONS[arithmetic]}, REAL + 17 * SCALAR)
     if arithmetic is Arithmetic.POWER:
-        return Formula("power_float32", limits, 250)
+        return Formula("power_float32", limits, 60 * REAL + 190 * SCALAR)
     if arithmetic in _FLOOR_DIVISIONS:
         fallible = arithmetic is Arithmetic.FLOOR_DIVIDE and may_be_zero(pair.right)
-        return Formula("floor_divide_float32", naming(arithmetic) | limits, 90, fallible=fallible)
+        return Formula(
+            "floor_divide_float32",
+            naming(arithmetic) | limits,
+            8 * REAL + 82 * SCALAR,
+            fallible=fallible,
+        )
     nan = {"propagates_nan": int(operation.propagates_nan)} if arithmetic in _EXTREMES else {}
-    return Formula("arithmetic_float32", naming(arithmetic) | limits | nan, 18)
+    return Formula("arithmetic_float32", naming(arithmetic) | limits | nan, 3 * REAL + 15 * SCALAR)
 
 
 def _plain_formula(pair: Pair, operation: Elementwise) -> Formula:
@@ -93,6 +101,8 @@ def _plain_formula(pair: Pair, operation: Elementwise) -> Formula:
     parameters = naming(arithmetic) | {"limits": plain_limits(operation.clamp, target)}
     if arithmetic in (Arithmetic.DIVIDE, Arithmetic.POWER, *_FLOOR_DIVISIONS):
         fallible = may_be_zero(pair.left if arithmetic is Arithmetic.POWER else pair.right)
-        return Formula("divide_plain", parameters | {"type": plain(source)}, 150, fallible=fallible)
+        return Formula(
+            "divide_plain", parameters | {"type": plain(source)}, 150 * SCALAR, fallible=fallible
+        )
     types = {"from": plain(source), "to": plain(target)}
-    return Formula("arithmetic_plain", parameters | types, 60)
+    return Formula("arithmetic_plain", parameters | types, 60 * SCALAR)

@@ -11,9 +11,11 @@ from snugfit.backends.cpu.common.formulas import (
 )
 from snugfit.backends.cpu.common.quantization import per_tensor
 from snugfit.backends.cpu.elementwise.slopes import sloped
+from snugfit.backends.cpu.elementwise.tables import LOOK_UP
 from snugfit.backends.cpu.elementwise.unary import lower_with_scalar, real_formula
 from snugfit.backends.cpu.lowering import Lowering
-from snugfit.ir.launch import Task
+from snugfit.cores.counts import REAL, SCALAR
+from snugfit.ir.launch import Candidate
 from snugfit.ir.operations import (
     Arithmetic,
     Cast,
@@ -28,21 +30,23 @@ from snugfit.ir.tensor import DType, Tensor
 
 _BETWEEN_REALS = {
     (DType.FLOAT32, DType.FLOAT32): real_formula(Unary(UnaryFunction.IDENTITY)),
-    (DType.FLOAT16, DType.FLOAT32): Formula("widen_float16", {}, 16),
-    (DType.FLOAT32, DType.FLOAT16): Formula("narrow_float32", {}, 25),
+    (DType.FLOAT16, DType.FLOAT32): Formula("widen_float16", {}, 16 * SCALAR),
+    (DType.FLOAT32, DType.FLOAT16): Formula("narrow_float32", {}, 25 * SCALAR),
 }
 
 
-def lower_convert(lowering: Lowering, convert: Convert) -> Task:
+def lower_convert(lowering: Lowering, convert: Convert) -> list[Candidate]:
     source, output = lowering.operator.inputs[0], lowering.operator.output
     if (source.dtype, output.dtype) in _BETWEEN_REALS:
         formula = _BETWEEN_REALS[source.dtype, output.dtype]
     elif source.dtype is DType.FLOAT32 and output.dtype in SCALED_TYPES and output.dtype.size < 4:
         formula = Formula(
-            "quantize", _real_scale(output) | {"even": int(convert.halves_to_even)}, 30
+            "quantize",
+            _real_scale(output) | {"even": int(convert.halves_to_even)},
+            6 * REAL + 24 * SCALAR,
         )
     elif source.dtype in SCALED_TYPES and output.dtype is DType.FLOAT32:
-        formula = Formula("dequantize", _real_scale(source), 8)
+        formula = Formula("dequantize", _real_scale(source), 2 * REAL + 6 * SCALAR)
     elif source.dtype in SCALED_TYPES and output.dtype in SCALED_TYPES:
         slope = per_tensor(source)[0] / per_tensor(output)[0]
         formula = sloped(lowering, slope, slope, Clamp())
@@ -51,12 +55,12 @@ def lower_convert(lowering: Lowering, convert: Convert) -> Task:
     return lower_row_to_row(lowering, formula)
 
 
-def lower_look_up(lowering: Lowering, look_up: LookUp) -> Task:
+def lower_look_up(lowering: Lowering, look_up: LookUp) -> list[Candidate]:
     table = lowering.constant("table", np.frombuffer(look_up.table, np.uint8), 1)
-    return lower_row_to_row(lowering, Formula("look_up", {}, 4, (table,)))
+    return lower_row_to_row(lowering, Formula("look_up", {}, LOOK_UP, (table,)))
 
 
-def lower_cast(lowering: Lowering, _: Cast) -> Task:
+def lower_cast(lowering: Lowering, _: Cast) -> list[Candidate]:
     source, target = lowering.operator.inputs[0].dtype, lowering.operator.output.dtype
     from_integers, to_integers = source.numpy.kind in "biu", target.numpy.kind in "biu"
     if target is DType.BOOL:
@@ -64,11 +68,11 @@ def lower_cast(lowering: Lowering, _: Cast) -> Task:
     if (source, target) in _BETWEEN_REALS:
         formula = _BETWEEN_REALS[source, target]
     elif from_integers and to_integers:
-        formula = Formula("cast_plain", {"from": plain(source), "to": plain(target)}, 20)
+        formula = Formula("cast_plain", {"from": plain(source), "to": plain(target)}, 20 * SCALAR)
     elif from_integers and target is DType.FLOAT32:
-        formula = Formula("cast_to_float32", {"type": plain(source)}, 20)
+        formula = Formula("cast_to_float32", {"type": plain(source)}, REAL + 19 * SCALAR)
     elif source is DType.FLOAT32 and to_integers:
-        formula = Formula("cast_from_float32", {"type": plain(target)}, 35)
+        formula = Formula("cast_from_float32", {"type": plain(target)}, 3 * REAL + 32 * SCALAR)
     else:
         raise unsupported_types(lowering)
     return lower_row_to_row(lowering, formula)

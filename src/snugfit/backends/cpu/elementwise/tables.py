@@ -11,12 +11,14 @@ from snugfit.backends.cpu.common.fixed_point import ONE, exponential, input_radi
 from snugfit.backends.cpu.common.formulas import Formula
 from snugfit.backends.cpu.common.quantization import clamp_bounds, per_tensor, quantize_multiplier
 from snugfit.backends.cpu.lowering import Lowering
+from snugfit.cores.counts import BRANCH, LOAD, STORE
 from snugfit.ir.approximations import suits_fixed_sigmoid
 from snugfit.ir.fixed_point import requantize, round_away, shift_round
 from snugfit.ir.functions import evaluate
 from snugfit.ir.operations import Clamp, Unary, UnaryFunction
 from snugfit.ir.tensor import Array, DType, Tensor
 
+LOOK_UP = 2 * LOAD + STORE + BRANCH
 _SIGMOID_BITS = 27  # after the point of the argument
 _FAR = 2**20  # steps, beyond any output
 
@@ -30,7 +32,7 @@ def every_step(source: Tensor) -> Array:
 def look_up(lowering: Lowering, steps: Array, clamp: Clamp) -> Formula:
     output = lowering.operator.output
     table = (steps + output.zero).clip(*clamp_bounds(clamp, output)).astype(output.dtype.numpy)
-    return Formula("look_up", {}, 4, (lowering.constant("table", table, 1),))
+    return Formula("look_up", {}, LOOK_UP, (lowering.constant("table", table, 1),))
 
 
 def tabulate(unary: Unary, source: Tensor, output: Tensor) -> Array:

@@ -28,9 +28,10 @@ from snugfit.backends.cpu.elementwise.pairs import Pair
 from snugfit.backends.cpu.elementwise.slopes import sloped
 from snugfit.backends.cpu.elementwise.tables import look_up, tabulate
 from snugfit.backends.cpu.lowering import Lowering, UnsupportedError
+from snugfit.cores.counts import REAL, SCALAR
 from snugfit.ir.approximations import is_near_power_of_two
 from snugfit.ir.functions import evaluate
-from snugfit.ir.launch import Task
+from snugfit.ir.launch import Candidate
 from snugfit.ir.operations import Arithmetic, Clamp, Elementwise, Unary, UnaryFunction
 from snugfit.ir.tensor import DType, Tensor
 
@@ -50,7 +51,7 @@ _INTERPOLATED = (UnaryFunction.EXP, UnaryFunction.LOG, UnaryFunction.GELU, Unary
 _ROOT_BITS = 20  # after the point of a reciprocal root
 
 
-def lower_unary(lowering: Lowering, unary: Unary) -> Task:
+def lower_unary(lowering: Lowering, unary: Unary) -> list[Candidate]:
     source, output = lowering.operator.inputs[0], lowering.operator.output
     if source.dtype is not output.dtype:
         raise unsupported_types(lowering)
@@ -66,18 +67,18 @@ def lower_unary(lowering: Lowering, unary: Unary) -> Task:
 
 def real_formula(unary: Unary) -> Formula:
     parameters = {"alpha": float(unary.alpha), **real_limits(unary.clamp)}
-    cost = 14 if unary.function in _CHEAP else 90
-    return Formula(f"{unary.function.value}_float32", parameters, cost)
+    counts = 3 * REAL + 11 * SCALAR if unary.function in _CHEAP else 25 * REAL + 65 * SCALAR
+    return Formula(f"{unary.function.value}_float32", parameters, counts)
 
 
-def lower_with_scalar(lowering: Lowering, operation: Elementwise, value: int) -> Task:
+def lower_with_scalar(lowering: Lowering, operation: Elementwise, value: int) -> list[Candidate]:
     """The operator as arithmetic between its input and a constant."""
     source = lowering.operator.inputs[0]
     scalar = Tensor("", (), source.dtype, data=np.array(value).astype(source.dtype.numpy))
     return lower_pair(Pair(lowering, source, scalar), operation)
 
 
-def _lower_plain(lowering: Lowering, unary: Unary) -> Task:
+def _lower_plain(lowering: Lowering, unary: Unary) -> list[Candidate]:
     source, clamp = lowering.operator.inputs[0], unary.clamp
     match unary.function:
         case (
@@ -124,11 +125,13 @@ def _quantized_formula(lowering: Lowering, unary: Unary) -> Formula:
         first, bend = sharp_bend(knots, curve, scale, output_scale)
         table = lowering.constant("table", np.concatenate([knots, bend]), 2)
         parameters = limits | {"bend_first": first, "bend_count": len(bend)}
-        return Formula("interpolate_int16", parameters, 24, (table,))
+        return Formula("interpolate_int16", parameters, 24 * SCALAR, (table,))
     if not _is_near(output_scale, 2**-15):
         raise UnsupportedError(f"an output scale of {output_scale:g}, not 1/32768")
     table = lowering.constant("table", sigmoid_table(), 2)
-    return Formula("sigmoid_int16", limits | _sigmoid_scaling(function, scale), 30, (table,))
+    return Formula(
+        "sigmoid_int16", limits | _sigmoid_scaling(function, scale), 30 * SCALAR, (table,)
+    )
 
 
 def _slopes(unary: Unary, scale: float, output_scale: float) -> tuple[float, float] | None:
@@ -152,7 +155,7 @@ def _reciprocal_root(source: Tensor, output: Tensor, clamp: Clamp) -> Formula:
         "fraction_bits": _ROOT_BITS,
         "factor": factor(quantize_multiplier(ratio / 2**_ROOT_BITS)),
     }
-    return Formula("rsqrt_quantized", parameters, 220, fallible=may_be_negative)
+    return Formula("rsqrt_quantized", parameters, 220 * SCALAR, fallible=may_be_negative)
 
 
 def _sigmoid_scaling(function: UnaryFunction, scale: float) -> Parameters:

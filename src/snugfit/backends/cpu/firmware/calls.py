@@ -1,19 +1,23 @@
 """Operators that call the firmware: for an input by rows, a custom operator or a distant copy."""
 
+from snugfit.backends.cpu.kernels import kernel
 from snugfit.backends.cpu.lowering import Lowering, rows_of
 from snugfit.backends.cpu.movement.copies import lower_reshape
 from snugfit.backends.dma import firmware_copy
+from snugfit.backends.emitter import EmittedKernel, Emitter
+from snugfit.cores.counts import (
+    SCALAR,
+)
 from snugfit.ir.buffer import Access
-from snugfit.ir.launch import Kernel, Task
+from snugfit.ir.launch import Candidate, Work
 from snugfit.ir.operations import Custom, DeviceCopy, ReadRows, Reshape
 
 _SCRATCH_ALIGNMENT = 16
-_READ_ROWS = Kernel(
-    "snugfit_read_rows", "read_rows.c", cost=lambda rows: 20 * rows, ascending=True, fallible=True
-)
+_READ_ROWS = kernel("read_rows", {}, Work(row=20 * SCALAR), ascending=True, fallible=True)
+_CUSTOM = Emitter(template="cpu/firmware/custom.jinja", extern="{model}_custom_{name}")
 
 
-def lower_read_rows(lowering: Lowering, _: ReadRows) -> Task:
+def lower_read_rows(lowering: Lowering, _: ReadRows) -> list[Candidate]:
     (reader,), frame = lowering.operator.inputs, lowering.operator.output
     launch = lowering.launch(
         _READ_ROWS,
@@ -21,24 +25,19 @@ def lower_read_rows(lowering: Lowering, _: ReadRows) -> Task:
         lowering.operand("output", frame, Access.WRITE, rows_of(frame)),
         height=frame.height,
     )
-    return Task(lowering.operator, (launch,))
+    return [Candidate((launch,))]
 
 
-def lower_device_copy(lowering: Lowering, copy: DeviceCopy) -> Task:
+def lower_device_copy(lowering: Lowering, copy: DeviceCopy) -> list[Candidate]:
     if copy.sides:
-        return firmware_copy(lowering.operator, lowering.device, lowering.buffers)
+        return [firmware_copy(lowering.operator, lowering.device, lowering.buffers)]
     return lower_reshape(lowering, Reshape())
 
 
-def lower_custom(lowering: Lowering, custom: Custom) -> Task:
-    kernel = Kernel(
-        custom.name,
-        parameters={"options": list(custom.options)},
-        template="cpu/firmware/custom.jinja",
-        fallible=True,
-        extern="{model}_custom_{name}",
-    )
+def lower_custom(lowering: Lowering, custom: Custom) -> list[Candidate]:
+    options = {"options": list(custom.options)}
+    function = EmittedKernel(custom.name, options, fallible=True, emitter=_CUSTOM)
     operands = lowering.whole_operands()
     if custom.scratch:
         operands.append(lowering.scratch("scratch", custom.scratch, _SCRATCH_ALIGNMENT))
-    return Task(lowering.operator, (lowering.launch(kernel, *operands),))
+    return [Candidate((lowering.launch(function, *operands),))]

@@ -1,4 +1,4 @@
-"""Operators that are told at run time which elements to move."""
+"""Gathers, scatters, and slices whose corner is a tensor."""
 
 import math
 from dataclasses import replace
@@ -6,42 +6,45 @@ from dataclasses import replace
 import numpy as np
 
 from snugfit.backends.cpu.common.nests import axes_of, pitched
+from snugfit.backends.cpu.kernels import kernel
 from snugfit.backends.cpu.lowering import Lowering, UnsupportedError, rows_of
-from snugfit.backends.cpu.movement.copies import blocks_of, byte_strides, move_cost
+from snugfit.backends.cpu.movement.copies import blocks_of, byte_strides, count_move
+from snugfit.cores.counts import (
+    SCALAR,
+)
 from snugfit.ir.buffer import Access, Operand
-from snugfit.ir.launch import Kernel, Parameter, Task
+from snugfit.ir.launch import Candidate, Kernel, Parameter, Work
 from snugfit.ir.operations import Gather, GatherNd, ScatterNd, TakeSlice, UpdateSlice
 from snugfit.ir.tensor import DType, Shape, Tensor
 
 _INDEX_TYPES = (DType.INT16, DType.INT32, DType.INT64)
-_COORDINATE_COST = 20  # estimated instructions to load and check one
+_COORDINATE = 20 * SCALAR  # to load and check one
 
 
-def lower_gather(lowering: Lowering, gather: Gather) -> Task:
+def lower_gather(lowering: Lowering, gather: Gather) -> list[Candidate]:
     return _gather(lowering, range(gather.axis, gather.axis + 1), gather.batch_axes)
 
 
-def lower_gather_nd(lowering: Lowering, _: GatherNd) -> Task:
+def lower_gather_nd(lowering: Lowering, _: GatherNd) -> list[Candidate]:
     return _gather(lowering, range(lowering.operator.inputs[1].shape[-1]), batch_axes=0)
 
 
-def lower_scatter_nd(lowering: Lowering, _: ScatterNd) -> Task:
+def lower_scatter_nd(lowering: Lowering, _: ScatterNd) -> list[Candidate]:
     values, indices, updates = lowering.operator.inputs
     depth = indices.shape[-1]
     lengths, points = values.shape[:depth], indices.count // depth
     block = updates.size // points
     parameters = {"block": block, "points": points, "grid": _coordinates(indices, lengths)}
-    cost = points * (10 + depth * _COORDINATE_COST + move_cost(lowering.family, block))
-    fallible = _may_stray(indices, lengths)
+    work = Work(points * (10 * SCALAR + depth * _COORDINATE + count_move(lowering.core, block)))
     return _overwrite(
         lowering,
-        Kernel("snugfit_scatter", "scatter.c", parameters, lambda _: cost, fallible=fallible),
+        kernel("scatter", parameters, work, fallible=_may_stray(indices, lengths)),
         lowering.operand("indices", indices, Access.READ),
         lowering.operand("updates", updates, Access.READ),
     )
 
 
-def lower_take_slice(lowering: Lowering, _: TakeSlice) -> Task:
+def lower_take_slice(lowering: Lowering, _: TakeSlice) -> list[Candidate]:
     operator = lowering.operator
     values, corner = operator.inputs
     launch = lowering.launch(
@@ -50,10 +53,10 @@ def lower_take_slice(lowering: Lowering, _: TakeSlice) -> Task:
         lowering.operand("corner", corner, Access.READ),
         lowering.operand("output", operator.output, Access.WRITE),
     )
-    return Task(operator, (launch,))
+    return [Candidate((launch,))]
 
 
-def lower_update_slice(lowering: Lowering, _: UpdateSlice) -> Task:
+def lower_update_slice(lowering: Lowering, _: UpdateSlice) -> list[Candidate]:
     values, update, corner = lowering.operator.inputs
     return _overwrite(
         lowering,
@@ -75,12 +78,12 @@ def _box_kernel(lowering: Lowering, name: str, source: Tensor, target: Tensor) -
         "pitches": byte_strides(whole) or (0,),
         "nest": nest.table(),
     }
-    cost = len(places) * _COORDINATE_COST + nest.overhead
-    moves = nest.count * move_cost(lowering.family, block)
-    return Kernel(f"snugfit_{name}", f"{name}.c", {"box": box}, lambda _: cost + moves)
+    start = len(places) * _COORDINATE + nest.overhead
+    moves = nest.count * count_move(lowering.core, block)
+    return kernel(name, {"box": box}, Work(start + moves))
 
 
-def _gather(lowering: Lowering, indexed: range, batch_axes: int) -> Task:
+def _gather(lowering: Lowering, indexed: range, batch_axes: int) -> list[Candidate]:
     """The `indexed` axes span a grid of blocks, and there is a grid for each index before them."""
     operator = lowering.operator
     (values, indices), output = operator.inputs, operator.output
@@ -101,43 +104,37 @@ def _gather(lowering: Lowering, indexed: range, batch_axes: int) -> Task:
         parameters["input"] = pitched(1, 0)
     if height != output.height:
         parameters["output"] = pitched(1, output.size)
-    block_cost = 20 + len(lengths) * _COORDINATE_COST + move_cost(lowering.family, block)
-    row_cost = 20 + output.size // (height * block) * block_cost
-    kernel = Kernel(
-        "snugfit_gather",
-        "gather.c",
-        parameters,
-        cost=lambda rows: 20 + rows * row_cost,
-        fallible=_may_stray(indices, lengths),
-    )
+    each = 20 * SCALAR + len(lengths) * _COORDINATE + count_move(lowering.core, block)
+    work = Work(20 * SCALAR, 20 * SCALAR + output.size // (height * block) * each)
+    function = kernel("gather", parameters, work, fallible=_may_stray(indices, lengths))
     output_rows = rows_of(output) if height == output.height else None
     launch = lowering.launch(
-        kernel,
+        function,
         lowering.operand("input", values, Access.READ, rows_of(values) if abreast else None),
         lowering.operand("indices", indices, Access.READ),
         lowering.operand("output", output, Access.WRITE, output_rows),
         height=height,
     )
-    return Task(operator, (launch,))
+    return [Candidate((launch,))]
 
 
-def _overwrite(lowering: Lowering, kernel: Kernel, *arguments: Operand) -> Task:
+def _overwrite(lowering: Lowering, update: Kernel, *arguments: Operand) -> list[Candidate]:
     """Runs a kernel that copies the first input, unless it is in place, and changes a part."""
     operator = lowering.operator
     values = operator.inputs[0]
-    copy_cost = move_cost(lowering.family, values.size)
+    copy = Work(count_move(lowering.core, values.size))
     launch = lowering.launch(
         replace(
-            kernel,
-            parameters={"size": values.size, **kernel.parameters},
-            cost=lambda rows: copy_cost + kernel.cost(rows),
+            update,
+            parameters={"size": values.size, **update.parameters},
+            work=copy + update.work,
             in_place=("input",),
         ),
         lowering.operand("input", values, Access.READ),
         *arguments,
         lowering.operand("output", operator.output, Access.WRITE),
     )
-    return Task(operator, (launch,))
+    return [Candidate((launch,))]
 
 
 def _coordinates(indices: Tensor, lengths: Shape) -> Parameter:

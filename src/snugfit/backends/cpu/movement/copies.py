@@ -1,4 +1,4 @@
-"""Operators that only move bytes, between places that are known at compile time."""
+"""Reshapes, transposes, slices, pads and concatenations, as strided copies and fills."""
 
 import math
 from collections.abc import Sequence
@@ -16,44 +16,52 @@ from snugfit.backends.cpu.common.nests import (
     strides,
 )
 from snugfit.backends.cpu.common.quantization import per_tensor
-from snugfit.backends.cpu.families import Family
+from snugfit.backends.cpu.kernels import kernel
 from snugfit.backends.cpu.lowering import Lowering, UnsupportedError, rows_of
+from snugfit.cores import Core
+from snugfit.cores.counts import (
+    BRANCH,
+    LOAD,
+    SCALAR,
+    STORE,
+    Counts,
+)
 from snugfit.ir.buffer import Access, Operand, Reach, Rows
-from snugfit.ir.launch import Kernel, Launch, Parameter, Task
+from snugfit.ir.launch import Candidate, Kernel, Launch, Parameter, Work
 from snugfit.ir.operations import Assign, Broadcast, Concatenate, Pad, Reshape, Slice, Transpose
 from snugfit.ir.tensor import Array, Shape, Tensor
 
 _PATTERN_SIZE = 8  # of snugfit_fill_params.pattern
 
 
-def lower_reshape(lowering: Lowering, _: Reshape) -> Task:
+def lower_reshape(lowering: Lowering, _: Reshape) -> list[Candidate]:
     operator = lowering.operator
     source, output = operator.inputs[0], operator.output
     fewer, more = sorted((source.height, output.height))
     if 1 < fewer < more and more % fewer == 0:
-        return Task(operator, (_regroup_rows(lowering, source, output),))
+        return [Candidate((_regroup_rows(lowering, source, output),))]
     axes = axes_of(output.shape, byte_strides(output), byte_strides(output))
-    return Task(operator, (_copy(lowering, source, axes),))
+    return [Candidate((_copy(lowering, source, axes),))]
 
 
-def lower_broadcast(lowering: Lowering, _: Broadcast) -> Task:
+def lower_broadcast(lowering: Lowering, _: Broadcast) -> list[Candidate]:
     operator = lowering.operator
     source, output = operator.inputs[0], operator.output
     shape = (1,) * (len(output.shape) - len(source.shape)) + source.shape
     pitches = strides(shape, source.dtype.size)
     steps = [0 if length == 1 else pitch for length, pitch in zip(shape, pitches, strict=True)]
     axes = axes_of(output.shape, steps, byte_strides(output))
-    return Task(operator, (_copy(lowering, source, axes),))
+    return [Candidate((_copy(lowering, source, axes),))]
 
 
-def lower_transpose(lowering: Lowering, transpose: Transpose) -> Task:
+def lower_transpose(lowering: Lowering, transpose: Transpose) -> list[Candidate]:
     operator = lowering.operator
     source, output = operator.inputs[0], operator.output
     steps = [byte_strides(source)[axis] for axis in transpose.permutation]
     axes = axes_of(output.shape, steps, byte_strides(output))
     plain = _copy(lowering, source, axes)
     if plain.operands[0].rows is not None or source.height == 1:
-        return Task(operator, (plain,))
+        return [Candidate((plain,))]
 
     # The input's rows spread over all of the output, so only one of the two can be swept.
     row, inner = split_rows([axes[axis] for axis in np.argsort(transpose.permutation)], source)
@@ -70,10 +78,10 @@ def lower_transpose(lowering: Lowering, transpose: Transpose) -> Task:
         height=source.height,
     )
     clear = fill(lowering, whole, np.zeros((), np.uint8))
-    return Task(operator, (plain,), accumulating=Task(operator, (scatter,), setup=(clear,)))
+    return [Candidate((plain,)), Candidate((scatter,), setup=(clear,))]
 
 
-def lower_slice(lowering: Lowering, cut: Slice) -> Task:
+def lower_slice(lowering: Lowering, cut: Slice) -> list[Candidate]:
     operator = lowering.operator
     source, output = operator.inputs[0], operator.output
     if [n for n in cut.counts if n != 1] != [n for n in output.shape if n != 1]:
@@ -86,19 +94,19 @@ def lower_slice(lowering: Lowering, cut: Slice) -> Task:
     )
     steps = [0 if count == 1 else next(moving) for count in output.shape]
     axes = axes_of(output.shape, steps, byte_strides(output))
-    return Task(operator, (_copy(lowering, source, axes, start=_offset(cut.starts, pitches)),))
+    return [Candidate((_copy(lowering, source, axes, start=_offset(cut.starts, pitches)),))]
 
 
-def lower_pad(lowering: Lowering, pad: Pad) -> Task:
+def lower_pad(lowering: Lowering, pad: Pad) -> list[Candidate]:
     operator = lowering.operator
     output = operator.output
     target = lowering.operand("output", output, Access.WRITE, rows_of(output))
     background = fill(lowering, target, padding_of(output, pad.value))
     inside = _place(lowering, operator.inputs[0], pad.before, Access.UPDATE)
-    return Task(operator, (background, inside))
+    return [Candidate((background, inside))]
 
 
-def lower_concatenate(lowering: Lowering, concatenate: Concatenate) -> Task:
+def lower_concatenate(lowering: Lowering, concatenate: Concatenate) -> list[Candidate]:
     operator = lowering.operator
     output = operator.output
     corner = [0] * len(output.shape)
@@ -109,7 +117,7 @@ def lower_concatenate(lowering: Lowering, concatenate: Concatenate) -> Task:
         access = Access.UPDATE if launches else Access.WRITE
         launches.append(_place(lowering, part, tuple(corner), access))
         corner[concatenate.axis] += part.shape[concatenate.axis]
-    return Task(operator, tuple(launches))
+    return [Candidate(tuple(launches))]
 
 
 def padding_of(tensor: Tensor, value: float | None) -> Array:
@@ -129,14 +137,14 @@ def fill(lowering: Lowering, target: Operand, value: Array) -> Launch:
     rows = target.rows or Rows(1, target.extent)
     if target.rows is None:
         parameters["output"] = pitched(1, target.extent)
-    row_cost = 50 + rows.size * (0.4 if uniform else 7)
-    kernel = Kernel("snugfit_fill", "fill.c", parameters, cost=lambda count: 15 + count * row_cost)
+    byte = 0.4 * SCALAR if uniform else LOAD + STORE + BRANCH + 4 * SCALAR
+    function = kernel("fill", parameters, Work(15 * SCALAR, 50 * SCALAR + rows.size * byte))
     written = replace(target, name="output", access=Access.WRITE)
-    return lowering.launch(kernel, written, height=rows.height)
+    return lowering.launch(function, written, height=rows.height)
 
 
-def lower_assign(lowering: Lowering, _: Assign) -> Task:
-    return Task(lowering.operator, (copy_whole(lowering, *lowering.operator.inputs),))
+def lower_assign(lowering: Lowering, _: Assign) -> list[Candidate]:
+    return [Candidate((copy_whole(lowering, *lowering.operator.inputs),))]
 
 
 def copy_whole(lowering: Lowering, source: Tensor, target: Tensor) -> Launch:
@@ -148,9 +156,9 @@ def copy_whole(lowering: Lowering, source: Tensor, target: Tensor) -> Launch:
         "block": source.size,
         "nest": Nest.over([]).table(),
     }
-    cost = 65 + move_cost(lowering.family, source.size)
+    work = Work(65 * SCALAR + count_move(lowering.core, source.size))
     return lowering.launch(
-        Kernel("snugfit_copy", "copy.c", parameters, cost=lambda _: cost),
+        kernel("copy", parameters, work),
         lowering.operand("input", source, Access.READ),
         lowering.operand("output", target, Access.WRITE),
     )
@@ -159,10 +167,10 @@ def copy_whole(lowering: Lowering, source: Tensor, target: Tensor) -> Launch:
 def _regroup_rows(lowering: Lowering, source: Tensor, output: Tensor) -> Launch:
     """Cuts each row into several, or joins several into one."""
     joined, cut = max(source.height // output.height, 1), max(output.height // source.height, 1)
-    row_cost = joined * (20 + move_cost(lowering.family, rows_of(output).size // joined))
+    row = joined * (20 * SCALAR + count_move(lowering.core, rows_of(output).size // joined))
     source_rows = replace(rows_of(source), reach=Reach(stride=joined, extent=joined, divisor=cut))
     return lowering.launch(
-        Kernel("snugfit_reshape", "reshape.c", cost=lambda rows: 20 + rows * row_cost),
+        kernel("reshape", {}, Work(20 * SCALAR, row)),
         lowering.operand("input", source, Access.READ, source_rows),
         lowering.operand("output", output, Access.WRITE, rows_of(output)),
         height=output.height,
@@ -234,9 +242,9 @@ def _copy_kernel(
 ) -> Kernel:
     """`inner` walks one row's elements, and `share` of the rows have any to copy."""
     block, nest = blocks_of(inner, lowering.operator.output.dtype.size)
-    row_cost = share * (20 + nest.overhead + nest.count * move_cost(lowering.family, block))
+    row = share * (20 * SCALAR + nest.overhead + nest.count * count_move(lowering.core, block))
     parameters = placement | {"block": block, "nest": nest.table()}
-    return Kernel("snugfit_copy", "copy.c", parameters, cost=lambda rows: 25 + rows * row_cost)
+    return kernel("copy", parameters, Work(25 * SCALAR, row))
 
 
 def blocks_of(axes: Sequence[Axis], element_size: int) -> tuple[int, Nest]:
@@ -248,11 +256,14 @@ def blocks_of(axes: Sequence[Axis], element_size: int) -> tuple[int, Nest]:
     return block, Nest.over(sorted(loops, key=lambda axis: axis.count))
 
 
-def move_cost(family: Family, size: int) -> float:
-    """Estimated instructions to move a block and step to the next."""
+def count_move(core: Core, size: int) -> Counts:
+    """To move a block and step to the next."""
+    turn = LOAD + STORE + BRANCH + 3 * SCALAR
     if size in (1, 4):
-        return 6
-    return 12 + 6 * math.ceil(size / 16) if family is Family.HELIUM else 25 + 0.6 * size
+        return turn
+    if core.vector_bytes:
+        return 12 * SCALAR + math.ceil(size / core.vector_bytes) * turn
+    return (25 + 0.6 * size) * SCALAR  # in the C library's memcpy
 
 
 def byte_strides(tensor: Tensor) -> tuple[int, ...]:

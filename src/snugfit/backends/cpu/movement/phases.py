@@ -2,28 +2,32 @@
 
 import numpy as np
 
+from snugfit.backends.cpu.kernels import kernel
 from snugfit.backends.cpu.lowering import Lowering, UnsupportedError
-from snugfit.backends.cpu.movement.copies import move_cost, padding_of
+from snugfit.backends.cpu.movement.copies import count_move, padding_of
+from snugfit.cores.counts import (
+    SCALAR,
+)
 from snugfit.ir.buffer import Access, Rows
-from snugfit.ir.launch import Kernel, Parameter, Task
+from snugfit.ir.launch import Candidate, Parameter, Work
 from snugfit.ir.operations import BatchToSpace, SpaceToBatch
 from snugfit.ir.tensor import Tensor
 
 _SINGLE_COLUMN = {"block": 1, "image_length": 1, "phase_length": 1}
 
 
-def lower_space_to_batch(lowering: Lowering, move: SpaceToBatch) -> Task:
+def lower_space_to_batch(lowering: Lowering, move: SpaceToBatch) -> list[Candidate]:
     images, phases = lowering.operator.inputs[0], lowering.operator.output
     padding = np.unique(np.atleast_1d(padding_of(phases, None)).view(np.uint8))
     if len(padding) > 1:
         raise UnsupportedError(f"a zero point of {phases.zero} on {phases.describe()}")
     parameters = {"phases": _phases(move, images, phases), "padding": int(padding[0])}
-    return _task(lowering, "space_to_batch", parameters)
+    return _lower(lowering, "space_to_batch", parameters)
 
 
-def lower_batch_to_space(lowering: Lowering, move: BatchToSpace) -> Task:
+def lower_batch_to_space(lowering: Lowering, move: BatchToSpace) -> list[Candidate]:
     phases, images = lowering.operator.inputs[0], lowering.operator.output
-    return _task(lowering, "batch_to_space", {"phases": _phases(move, images, phases)})
+    return _lower(lowering, "batch_to_space", {"phases": _phases(move, images, phases)})
 
 
 def _phases(move: SpaceToBatch | BatchToSpace, images: Tensor, phases: Tensor) -> Parameter:
@@ -40,16 +44,16 @@ def _phases(move: SpaceToBatch | BatchToSpace, images: Tensor, phases: Tensor) -
     }
 
 
-def _task(lowering: Lowering, name: str, parameters: dict[str, Parameter]) -> Task:
+def _lower(lowering: Lowering, name: str, parameters: dict[str, Parameter]) -> list[Candidate]:
     operator = lowering.operator
     output = operator.output
     height, pixel = output.shape[0] * output.shape[1], output.shape[-1] * output.dtype.size
     rows = Rows(height, output.size // height)
-    row_cost = 35 + rows.size // pixel * (18 + move_cost(lowering.family, pixel))
+    row = 35 * SCALAR + rows.size // pixel * (18 * SCALAR + count_move(lowering.core, pixel))
     launch = lowering.launch(
-        Kernel(f"snugfit_{name}", f"{name}.c", parameters, lambda count: 30 + count * row_cost),
+        kernel(name, parameters, Work(30 * SCALAR, row)),
         lowering.operand("input", operator.inputs[0], Access.READ),
         lowering.operand("output", output, Access.WRITE, rows),
         height=height,
     )
-    return Task(operator, (launch,))
+    return [Candidate((launch,))]

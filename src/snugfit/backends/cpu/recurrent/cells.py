@@ -2,17 +2,23 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 from snugfit.backends.cpu.common.quantization import per_tensor, quantize_multiplier
 from snugfit.backends.cpu.common.sigmoid import sigmoid_table
+from snugfit.backends.cpu.kernels import kernel
 from snugfit.backends.cpu.lowering import Lowering, UnsupportedError
 from snugfit.backends.cpu.movement.copies import copy_whole
-from snugfit.backends.cpu.weighted.general import Terms, kernel, sums_cost, weigh
+from snugfit.backends.cpu.weighted.general import CALL, count_sums, count_value, weighting_of
+from snugfit.backends.cpu.weighted.layer import WeightedLayer
+from snugfit.cores.counts import (
+    REAL,
+    SCALAR,
+    Counts,
+)
 from snugfit.ir.approximations import is_near_power_of_two
 from snugfit.ir.buffer import Access, Operand, Rows
-from snugfit.ir.launch import Parameter, Task
+from snugfit.ir.launch import Candidate, Parameter, Work
 from snugfit.ir.operations import Cell, Recurrent
 from snugfit.ir.rescaling import needs_rescaling
 from snugfit.ir.tensor import DType, Quantization, Tensor
@@ -20,7 +26,6 @@ from snugfit.ir.tensor import DType, Quantization, Tensor
 _GATES = {Cell.PLAIN: 1, Cell.GRU: 3, Cell.LSTM: 4}
 _SUM_BITS = 12  # fractional bits of an integer gate's sum
 _GATE_BITS = 15  # and of its activation
-_UNIT_COST = 250  # instructions for one unit's activations
 
 
 class _Cell(NamedTuple):
@@ -30,9 +35,10 @@ class _Cell(NamedTuple):
     parameters: dict[str, Parameter]
     sums: Tensor  # has the type of a gate's weighted sum
     operands: tuple[Operand, ...]
+    activations: Counts  # of one unit
 
 
-def lower_recurrent(lowering: Lowering, operation: Recurrent) -> Task:
+def lower_recurrent(lowering: Lowering, operation: Recurrent) -> list[Candidate]:
     operator = lowering.operator
     sequence, weights, recurrent_weights, bias, recurrent_bias, *first_states = operator.inputs
     result, *last_states = operator.outputs
@@ -45,10 +51,10 @@ def lower_recurrent(lowering: Lowering, operation: Recurrent) -> Task:
         cell = _real_cell(lowering, operation, states)
     else:
         cell = _integer_cell(lowering, operation, states)
-    direct = weigh(lowering, Terms(sequence, weights, bias, cell.sums), "direct_")
-    recurrent = weigh(
-        lowering, Terms(states[0], recurrent_weights, recurrent_bias, cell.sums), "recurrent_"
-    )
+    gates = WeightedLayer(sequence, weights, bias, cell.sums)
+    direct = weighting_of(lowering, gates, "direct_")
+    recurrent_gates = WeightedLayer(states[0], recurrent_weights, recurrent_bias, cell.sums)
+    recurrent = weighting_of(lowering, recurrent_gates, "recurrent_")
 
     steps, batch, depth = sequence.shape
     if operation.batch_first:
@@ -71,10 +77,13 @@ def lower_recurrent(lowering: Lowering, operation: Recurrent) -> Task:
         "direct": direct.table,
         "recurrent": recurrent.table,
     }
-    gates, turns = _GATES[operation.cell], steps * batch
-    unit_cost = sums_cost(gates, depth) + sums_cost(gates, units) + _UNIT_COST
+    count, turns, value = _GATES[operation.cell], steps * batch, count_value(lowering.core, gates)
+    unit = count_sums(gates, count, depth, value=value) + count_sums(
+        gates, count, units, value=value
+    )
+    work = Work(CALL, turns / height * units * (unit + cell.activations))
     launch = lowering.launch(
-        replace(kernel(cell.stem, parameters, turns / height * units * unit_cost), ascending=True),
+        kernel(cell.stem, parameters, work, ascending=True),
         lowering.operand("input", sequence, Access.READ, Rows(height, sequence.size // height)),
         *direct.operands(passes=turns),
         *recurrent.operands(passes=turns),
@@ -84,7 +93,7 @@ def lower_recurrent(lowering: Lowering, operation: Recurrent) -> Task:
         height=height,
     )
     starts = zip(first_states, last_states, strict=False)
-    return Task(operator, (launch,), tuple(copy_whole(lowering, *pair) for pair in starts))
+    return [Candidate((launch,), tuple(copy_whole(lowering, *pair) for pair in starts))]
 
 
 def _real_cell(lowering: Lowering, operation: Recurrent, states: Sequence[Tensor]) -> _Cell:
@@ -101,7 +110,7 @@ def _real_cell(lowering: Lowering, operation: Recurrent, states: Sequence[Tensor
         "reset_first": int(reset_first),
         "cell_limit": float(operation.cell_limit),
     }
-    return _Cell("recurrent_float32", parameters, states[0], (memory,))
+    return _Cell("recurrent_float32", parameters, states[0], (memory,), 80 * REAL + 170 * SCALAR)
 
 
 def _tanh_scaling(scale: float, shift: int) -> dict[str, Parameter]:
@@ -140,4 +149,4 @@ def _integer_cell(lowering: Lowering, operation: Recurrent, states: Sequence[Ten
         lowering.operand("memory", memory, Access.UPDATE),
         lowering.constant("sigmoid", sigmoid_table()),
     )
-    return _Cell(f"lstm_{hidden.dtype.value}", parameters, sums, operands)
+    return _Cell(f"lstm_{hidden.dtype.value}", parameters, sums, operands, 250 * SCALAR)

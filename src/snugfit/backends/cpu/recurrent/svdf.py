@@ -1,23 +1,33 @@
 """SVDF layers, which need no scratch: features go straight into the history."""
 
 from snugfit.backends.cpu.common.nests import pitched
+from snugfit.backends.cpu.kernels import kernel
 from snugfit.backends.cpu.lowering import Lowering, UnsupportedError
-from snugfit.backends.cpu.weighted.general import Terms, kernel, sums_cost, weigh
+from snugfit.backends.cpu.weighted.general import CALL, count_sums, count_value, weighting_of
+from snugfit.backends.cpu.weighted.layer import WeightedLayer
+from snugfit.cores.counts import (
+    BRANCH,
+    LOAD,
+    SCALAR,
+    STORE,
+)
 from snugfit.ir.buffer import Access, Rows
-from snugfit.ir.launch import Parameter, Task
+from snugfit.ir.launch import Candidate, Parameter, Work
 from snugfit.ir.operations import Svdf
 from snugfit.ir.tensor import DType
 
 
-def lower_svdf(lowering: Lowering, operation: Svdf) -> Task:
+def lower_svdf(lowering: Lowering, operation: Svdf) -> list[Candidate]:
     values, feature_weights, time_weights, bias, history = lowering.operator.inputs
     result = lowering.operator.output
     if values.dtype is not result.dtype or values.dtype not in (DType.FLOAT32, DType.INT8):
         raise UnsupportedError(f"{values.dtype.value} input and {result.dtype.value} output")
     if time_weights.quantization and time_weights.quantization.per_channel:
         raise UnsupportedError(f"a scale per channel on {time_weights.describe()}")
-    feature = weigh(lowering, Terms(values, feature_weights, None, history), "feature_")
-    time = weigh(lowering, Terms(history, time_weights, bias, result, operation.clamp), "time_")
+    features = WeightedLayer(values, feature_weights, None, history)
+    filtering = WeightedLayer(history, time_weights, bias, result, operation.clamp)
+    feature = weighting_of(lowering, features, "feature_")
+    time = weighting_of(lowering, filtering, "time_")
 
     (batch, depth), (filters, memory) = values.shape, time_weights.shape
     units = filters // operation.rank
@@ -30,13 +40,13 @@ def lower_svdf(lowering: Lowering, operation: Svdf) -> Task:
         "feature": feature.table,
         "time": time.table,
     }
-    row_cost = (
-        4 * history.size / batch
-        + sums_cost(filters, depth)
-        + sums_cost(units, operation.rank * memory, shared=False)
+    row = (
+        history.size / batch * (LOAD + STORE + BRANCH + SCALAR)
+        + count_sums(features, filters, depth, value=count_value(lowering.core, features))
+        + count_sums(filtering, units, operation.rank * memory)
     )
     launch = lowering.launch(
-        kernel(f"svdf_{time.arithmetic}", parameters, row_cost),
+        kernel(f"svdf_{filtering.types.name}", parameters, Work(CALL, row)),
         lowering.operand("input", values, Access.READ, Rows(batch, values.size // batch)),
         *feature.operands(passes=batch),
         *time.operands(passes=batch),
@@ -44,4 +54,4 @@ def lower_svdf(lowering: Lowering, operation: Svdf) -> Task:
         lowering.operand("output", result, Access.WRITE, Rows(batch, result.size // batch)),
         height=batch,
     )
-    return Task(lowering.operator, (launch,))
+    return [Candidate((launch,))]

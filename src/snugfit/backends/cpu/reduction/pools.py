@@ -5,12 +5,13 @@ from dataclasses import dataclass
 
 from snugfit.backends.cpu.common.formulas import Parameters
 from snugfit.backends.cpu.common.nests import Axis
-from snugfit.backends.cpu.families import Family
 from snugfit.backends.cpu.lowering import Lowering, UnsupportedError
 from snugfit.backends.cpu.reduction.reduce import accumulating
 from snugfit.backends.cpu.reduction.reducer import Elements, Reducer, Reduction, window_reducer
+from snugfit.cores import Feature
+from snugfit.cores.counts import BRANCH, LOAD, REAL, SCALAR, Counts
 from snugfit.ir.buffer import Access, Reach, Rows
-from snugfit.ir.launch import Parameter, Task
+from snugfit.ir.launch import Candidate, Parameter
 from snugfit.ir.operations import Pooling, Window
 
 
@@ -58,7 +59,7 @@ class _Slide:
         return range(first, min(start + window.extent, high), window.dilation)
 
 
-def lower_pool(lowering: Lowering, pool: Pooling) -> Task:
+def lower_pool(lowering: Lowering, pool: Pooling) -> list[Candidate]:
     operator = lowering.operator
     source, output = operator.inputs[0], operator.output
     batch, height, width, channels = source.shape
@@ -72,42 +73,42 @@ def lower_pool(lowering: Lowering, pool: Pooling) -> Task:
     reducer = window_reducer(lowering, pool.statistic, terms, pool.clamp, dilated=dilated)
 
     window_rows, window_columns = min(pool.vertical.size, height), min(pool.horizontal.size, width)
-    pixel_cost = _pixel_cost(reducer, channels, window_rows, window_columns)
+    pixel = _count_pixel(reducer, channels, window_rows, window_columns)
     parameters: Parameters = {
         "vertical": vertical.table(),
         "horizontal": horizontal.table(),
         "width": output_width,
         "channels": channels,
     }
-    kernel = reducer.kernel("pool", parameters, output_width * pixel_cost)
+    function = reducer.kernel("pool", parameters, output_width * pixel)
     reach = Reach(pool.vertical.stride, -pool.vertical.pad, pool.vertical.extent)
     source_image, output_image = source.size // batch, output.size // batch
     source_rows = Rows(height, source_image // height, reach)
     output_rows = Rows(output_height, output_image // output_height)
     launches = tuple(
         lowering.launch(
-            kernel,
+            function,
             lowering.operand("input", source, Access.READ, source_rows, offset=n * source_image),
             lowering.operand("output", output, Access.WRITE, output_rows, offset=n * output_image),
             height=output_height,
         )
         for n in range(batch)
     )
-    by_rows = None if dilated else _global_pool(lowering, reducer, vertical, horizontal)
-    return Task(operator, launches, accumulating=by_rows)
+    by_rows = [] if dilated else _global_pool(lowering, reducer, vertical, horizontal)
+    return [Candidate(launches), *by_rows]
 
 
 def _global_pool(
     lowering: Lowering, reducer: Reducer, vertical: _Slide, horizontal: _Slide
-) -> Task | None:
-    """The accumulating form, if the output is one row whose windows are all alike."""
+) -> list[Candidate]:
+    """A candidate that takes rows as they come, if the output is one row of like windows."""
     batch, height, width, channels = lowering.operator.output.shape
     rows, columns = vertical.cells(0), horizontal.cells(0)
     stride = horizontal.window.stride
     last = horizontal.cells(width - 1)
     alike = width == 1 or len(columns) == len(last) == horizontal.window.size
     if batch > 1 or height > 1 or len(rows) < 2 or rows.start or columns.start or not alike:
-        return None
+        return []
     inner = [
         Axis(width, (stride * channels, channels)),
         Axis(len(columns), (channels, 0)),
@@ -119,14 +120,17 @@ def _global_pool(
     )
 
 
-def _pixel_cost(reducer: Reducer, channels: int, rows: int, columns: int) -> float:
-    """Estimated instructions to pool a window of so many rows and columns."""
+def _count_pixel(reducer: Reducer, channels: int, rows: int, columns: int) -> Counts:
+    """To pool a window of so many rows and columns."""
     if reducer.elements is Elements.FLOAT32:
-        return 80 + channels * (25 + rows * (12 + 7 * columns))
-    packed, packs = 0, reducer.elements is Elements.INT8 and reducer.kind is Reduction.MAXIMUM
-    if packs and reducer.family is Family.HELIUM:
-        packed, channels = math.ceil(channels / 16), 0
-    elif packs and reducer.family is Family.DSP:
-        packed, channels = divmod(channels, 4)
-    cost = 100 + packed * (15 + rows * (12 + 6 * columns)) + channels * reducer.result_cost
-    return cost + rows * reducer.fold_cost(channels, columns)
+        tap = LOAD + REAL + BRANCH + 4 * SCALAR
+        return 80 * SCALAR + channels * (25 * SCALAR + rows * (12 * SCALAR + columns * tap))
+    core, packed = reducer.core, 0
+    if reducer.elements is Elements.INT8 and reducer.kind is Reduction.MAXIMUM:
+        if core.vector_bytes:
+            packed, channels = math.ceil(channels / core.vector_bytes), 0
+        elif core.has(Feature.SIMD32):
+            packed, channels = divmod(channels, 4)
+    block = 15 * SCALAR + rows * (12 * SCALAR + columns * (LOAD + BRANCH + 4 * SCALAR))
+    loose = channels * reducer.result_counts + rows * reducer.count_fold(channels, columns)
+    return 100 * SCALAR + packed * block + loose

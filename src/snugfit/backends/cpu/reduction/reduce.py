@@ -16,12 +16,13 @@ from snugfit.backends.cpu.common.nests import (
 from snugfit.backends.cpu.lowering import Lowering, rows_of
 from snugfit.backends.cpu.movement.copies import fill
 from snugfit.backends.cpu.reduction.reducer import Elements, Reducer, axis_reducer
+from snugfit.cores.counts import Counts
 from snugfit.ir.buffer import Access, Rows
-from snugfit.ir.launch import Task
+from snugfit.ir.launch import Candidate
 from snugfit.ir.operations import Reduce
 
 
-def lower_reduce(lowering: Lowering, reduce: Reduce) -> Task:
+def lower_reduce(lowering: Lowering, reduce: Reduce) -> list[Candidate]:
     operator = lowering.operator
     source, output = operator.inputs[0], operator.output
     terms = source.count // output.count
@@ -33,22 +34,19 @@ def lower_reduce(lowering: Lowering, reduce: Reduce) -> Task:
     row, inner = split_rows(axes, source)
     across_rows = row.count > 1 and source.row_axis in reduce.axes
     height = 1 if across_rows else source.height
-    parameters, row_cost = _nests(reducer, axes if across_rows else inner)
+    parameters, row_counts = _nests(reducer, axes if across_rows else inner)
     parameters["terms"] = terms
     if across_rows:
         parameters["input"] = pitched(1, source.size)
-    row_cost += output.count / height * reducer.result_cost
+    row_counts += output.count / height * reducer.result_counts
     launch = lowering.launch(
-        reducer.kernel("reduce", parameters, row_cost),
+        reducer.kernel("reduce", parameters, row_counts),
         lowering.operand("input", source, Access.READ, None if across_rows else rows_of(source)),
         lowering.operand("output", output, Access.WRITE, Rows(height, output.size // height)),
         height=height,
     )
-    if not across_rows:
-        return Task(operator, (launch,))
-    return Task(
-        operator, (launch,), accumulating=accumulating(lowering, reducer, inner, row.count, terms)
-    )
+    by_rows = accumulating(lowering, reducer, inner, row.count, terms) if across_rows else []
+    return [Candidate((launch,)), *by_rows]
 
 
 def accumulating(
@@ -58,36 +56,36 @@ def accumulating(
     height: int,
     terms: int,
     zeros: int = 0,
-) -> Task:
+) -> list[Candidate]:
     """Folds the input's first `height` rows into totals. Of the `terms` of each, `zeros` are 0."""
     operator = lowering.operator
     source, output = operator.inputs[0], operator.output
     start = reducer.start(zeros)
     totals = lowering.scratch("totals", output.count * start.itemsize, start.itemsize)
 
-    kernel = reducer.kernel("accumulate", *_nests(reducer, inner))
+    function = reducer.kernel("accumulate", *_nests(reducer, inner))
     add = lowering.launch(
-        replace(kernel, ascending=reducer.elements is Elements.FLOAT32),
+        replace(function, ascending=reducer.elements is Elements.FLOAT32),
         lowering.operand("input", source, Access.READ, rows_of(source)),
         replace(totals, access=Access.UPDATE),
         height=height,
     )
     parameters: Parameters = {"terms": terms, "count": output.count}
     finish = lowering.launch(
-        reducer.kernel("finish", parameters, output.count * reducer.result_cost),
+        reducer.kernel("finish", parameters, output.count * reducer.result_counts),
         replace(totals, access=Access.READ),
         lowering.operand("output", output, Access.WRITE),
     )
-    return Task(operator, (add,), setup=(fill(lowering, totals, start),), finish=(finish,))
+    return [Candidate((add,), setup=(fill(lowering, totals, start),), finish=(finish,))]
 
 
-def _nests(reducer: Reducer, axes: Sequence[Axis]) -> tuple[Parameters, float]:
-    """The nests and the cost for loops that step through the input and the totals."""
+def _nests(reducer: Reducer, axes: Sequence[Axis]) -> tuple[Parameters, Counts]:
+    """The nests and the counts for loops that step through the input and the totals."""
     kept = coalesce(axis for axis in axes if axis.steps[1])
     # Kernels take the line of `kept` as lanes, which must be neighbours in the input.
     lanes = kept.pop() if kept and kept[-1].steps == (1, 1) else Axis()
     results = Nest(lanes, tuple(kept))
     folded = Nest.over(coalesce(axis for axis in axes if not axis.steps[1]))
-    fold_cost = reducer.fold_cost(lanes.count, folded.line.count)
-    cost = results.overhead + results.lines * (folded.overhead + folded.lines * fold_cost)
-    return {"kept": results.table(), "folded": folded.table()}, cost
+    fold = reducer.count_fold(lanes.count, folded.line.count)
+    counts = results.overhead + results.lines * (folded.overhead + folded.lines * fold)
+    return {"kept": results.table(), "folded": folded.table()}, counts

@@ -17,10 +17,19 @@ from snugfit.backends.cpu.common.formats import (
 )
 from snugfit.backends.cpu.common.formulas import Parameters, unsupported_types
 from snugfit.backends.cpu.common.quantization import clamp_bounds, per_tensor, quantize_multiplier
-from snugfit.backends.cpu.families import Family
+from snugfit.backends.cpu.kernels import kernel
 from snugfit.backends.cpu.lowering import Lowering, UnsupportedError
+from snugfit.cores import Core
+from snugfit.cores.counts import (
+    BRANCH,
+    LOAD,
+    REAL,
+    SCALAR,
+    VECTOR,
+    Counts,
+)
 from snugfit.ir.fixed_point import MAX_RIGHT_SHIFT
-from snugfit.ir.launch import Kernel, Parameter
+from snugfit.ir.launch import Kernel, Parameter, Work
 from snugfit.ir.operations import Clamp, Reduce, Statistic
 from snugfit.ir.rescaling import needs_rescaling
 from snugfit.ir.tensor import Array, DType, Tensor
@@ -69,19 +78,14 @@ class Reducer:
     kind: Reduction
     constants: Parameters
     zero: int  # of the input
-    family: Family
+    core: Core
 
     def table(self) -> Parameter:
         return {"kind": int(self.kind), **self.constants}
 
-    def kernel(self, job: str, parameters: Parameters, row_cost: float) -> Kernel:
-        name = f"{job}_{self.elements.value}"
-        return Kernel(
-            f"snugfit_{name}",
-            f"{name}.c",
-            parameters | {"statistic": self.table()},
-            cost=lambda rows: 30 + rows * row_cost,
-        )
+    def kernel(self, stem: str, parameters: Parameters, row: Counts) -> Kernel:
+        parameters = parameters | {"statistic": self.table()}
+        return kernel(f"{stem}_{self.elements.value}", parameters, Work(30 * SCALAR, row))
 
     def start(self, zeros: int) -> Array:
         """The total of so many real zeros."""
@@ -97,20 +101,25 @@ class Reducer:
         extreme = lowest if self.kind in (Reduction.MAXIMUM, Reduction.MAXIMUM_OR_NAN) else highest
         return np.array(self.zero if zeros else extreme, dtype)
 
-    def fold_cost(self, lanes: int, count: int) -> float:
-        """Estimated instructions to fold `count` elements into each of `lanes` totals."""
+    def count_fold(self, lanes: int, count: int) -> Counts:
+        """To fold `count` elements into each of `lanes` totals."""
         if self.elements is Elements.INTEGERS:
-            return lanes * (20 + 22 * count)
+            return lanes * (20 + 22 * count) * SCALAR
         extra = 2 * (self.kind is Reduction.MAXIMUM)
         groups, singles = divmod(lanes, 4) if self.elements is Elements.INT8 else (0, lanes)
-        group = 10 + 3.5 * count if self.family is Family.HELIUM else 20 + (12 + 4 * extra) * count
-        return 20 * math.ceil(lanes / 16) + groups * group + singles * (10 + (5.5 + extra) * count)
+        if self.core.vector_bytes:
+            group = 10 * SCALAR + count * (LOAD + VECTOR + BRANCH + 0.5 * SCALAR)
+        else:
+            group = 20 * SCALAR + count * (4 * LOAD + BRANCH + (7 + 4 * extra) * SCALAR)
+        fold = REAL if self.elements is Elements.FLOAT32 else SCALAR
+        single = 10 * SCALAR + count * (LOAD + fold + BRANCH + (2.5 + extra) * SCALAR)
+        return 20 * math.ceil(lanes / 16) * SCALAR + groups * group + singles * single
 
     @property
-    def result_cost(self) -> int:
+    def result_counts(self) -> Counts:
         if self.elements is Elements.INTEGERS:
-            return 100
-        return {Reduction.AVERAGE: 26, Reduction.SCALED_SUM: 45}.get(self.kind, 18)
+            return 100 * SCALAR
+        return {Reduction.AVERAGE: 26, Reduction.SCALED_SUM: 45}.get(self.kind, 18) * SCALAR
 
 
 def window_reducer(
@@ -147,17 +156,17 @@ def _reducer(
 ) -> Reducer:
     source, output = lowering.operator.inputs[0], lowering.operator.output
     if source.dtype is DType.FLOAT32:
-        return Reducer(Elements.FLOAT32, kind, real_limits(clamp), 0, lowering.family)
+        return Reducer(Elements.FLOAT32, kind, real_limits(clamp), 0, lowering.core)
     if not (is_quantized(source) or is_quantized(output)):
         constants = {"type": plain(source.dtype), "limits": plain_limits(clamp, output.dtype)}
-        return Reducer(Elements.INTEGERS, kind, constants, 0, lowering.family)
+        return Reducer(Elements.INTEGERS, kind, constants, 0, lowering.core)
     zero, (low, high) = per_tensor(source)[1], clamp_bounds(clamp, output)
     constants = scaling | {"input_zero": zero}
     limits: Parameters = {"low": low, "high": high}
     if source.dtype is DType.INT8 and kind <= Reduction.SCALED_SUM and not dilated:
-        return Reducer(Elements.INT8, kind, constants | limits, zero, lowering.family)
+        return Reducer(Elements.INT8, kind, constants | limits, zero, lowering.core)
     constants |= {"type": plain(source.dtype), "limits": limits | {"has_low": 1, "has_high": 1}}
-    return Reducer(Elements.INTEGERS, kind, constants, zero, lowering.family)
+    return Reducer(Elements.INTEGERS, kind, constants, zero, lowering.core)
 
 
 def _scaling(lowering: Lowering, divisor: int) -> Parameters:

@@ -5,14 +5,19 @@ import math
 from snugfit.backends.cpu.common.formats import check_wide_scales, is_plain, plain
 from snugfit.backends.cpu.common.formulas import Formula, Parameters, row_length, unsupported_types
 from snugfit.backends.cpu.common.nests import pitched
+from snugfit.backends.cpu.kernels import kernel
 from snugfit.backends.cpu.lowering import Lowering, UnsupportedError, rows_of
+from snugfit.cores.counts import (
+    REAL,
+    SCALAR,
+)
 from snugfit.ir.buffer import Access, Rows
-from snugfit.ir.launch import Kernel, Task
+from snugfit.ir.launch import Candidate, Work
 from snugfit.ir.operations import ArgExtreme, Clamp, CumulativeSum, Statistic
 from snugfit.ir.tensor import DType
 
 
-def lower_arg_extreme(lowering: Lowering, extreme: ArgExtreme) -> Task:
+def lower_arg_extreme(lowering: Lowering, extreme: ArgExtreme) -> list[Candidate]:
     source, output = lowering.operator.inputs[0], lowering.operator.output
     is_real = source.dtype is DType.FLOAT32
     if not (is_real or source.dtype.numpy.kind in "biu") or output.dtype not in (
@@ -28,24 +33,24 @@ def lower_arg_extreme(lowering: Lowering, extreme: ArgExtreme) -> Task:
         "is_real": int(is_real),
         "minimum": int(extreme.statistic is Statistic.MIN),
     }
-    cost = (8 if source.dtype.size == 1 else 30) + 40 / source.shape[extreme.axis]
-    return _scan(lowering, Formula("arg_extreme", parameters, cost), extreme.axis, in_place=False)
+    counts = ((8 if source.dtype.size == 1 else 30) + 40 / source.shape[extreme.axis]) * SCALAR
+    return _scan(lowering, Formula("arg_extreme", parameters, counts), extreme.axis, in_place=False)
 
 
-def lower_cumulative_sum(lowering: Lowering, sums: CumulativeSum) -> Task:
+def lower_cumulative_sum(lowering: Lowering, sums: CumulativeSum) -> list[Candidate]:
     source, output = lowering.operator.inputs[0], lowering.operator.output
     parameters: Parameters = {"exclusive": int(sums.exclusive), "reverse": int(sums.reverse)}
     if source.dtype is output.dtype is DType.FLOAT32:
-        formula = Formula("cumulate_float32", parameters, 14)
+        formula = Formula("cumulate_float32", parameters, REAL + 13 * SCALAR)
     elif source.dtype is output.dtype is not DType.BOOL and is_plain(source) and is_plain(output):
         check_wide_scales(lowering.operator, Clamp(), keeps_unit=True)
-        formula = Formula("cumulate_plain", parameters | {"type": plain(source.dtype)}, 35)
+        formula = Formula("cumulate_plain", parameters | {"type": plain(source.dtype)}, 35 * SCALAR)
     else:
         raise unsupported_types(lowering)
     return _scan(lowering, formula, sums.axis, in_place=True)
 
 
-def _scan(lowering: Lowering, formula: Formula, axis: int, *, in_place: bool) -> Task:
+def _scan(lowering: Lowering, formula: Formula, axis: int, *, in_place: bool) -> list[Candidate]:
     """Along the rows' own axis, the whole input is one row."""
     source, output = lowering.operator.inputs[0], lowering.operator.output
     by_rows = axis > source.row_axis or source.height == 1
@@ -56,17 +61,12 @@ def _scan(lowering: Lowering, formula: Formula, axis: int, *, in_place: bool) ->
     }
     if not by_rows:
         parameters["input"] = pitched(1, source.size)
-    kernel = Kernel(
-        f"snugfit_{formula.kernel}",
-        f"{formula.kernel}.c",
-        parameters,
-        cost=lambda rows: 30 + rows * (25 + count * formula.cost),
-        in_place=("input",) if in_place and by_rows else (),
-    )
+    work = Work(30 * SCALAR, 25 * SCALAR + count * formula.counts)
+    function = kernel(formula.kernel, parameters, work, in_place=["input"] * (in_place and by_rows))
     launch = lowering.launch(
-        kernel,
+        function,
         lowering.operand("input", source, Access.READ, rows_of(source) if by_rows else None),
         lowering.operand("output", output, Access.WRITE, Rows(height, output.size // height)),
         height=height,
     )
-    return Task(lowering.operator, (launch,))
+    return [Candidate((launch,))]

@@ -6,17 +6,27 @@ from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 
+from snugfit.backends.cpu.kernels import kernel
 from snugfit.backends.cpu.lowering import Lowering, UnsupportedError, rows_of
-from snugfit.backends.cpu.movement.copies import move_cost
+from snugfit.backends.cpu.movement.copies import count_move
+from snugfit.cores.counts import (
+    REAL,
+    SCALAR,
+)
 from snugfit.ir.approximations import PIXEL_STEPS, resize_ratio, rounded_stride
 from snugfit.ir.buffer import Access, Operand, Reach, Rows
-from snugfit.ir.launch import Kernel, Parameter, Task
+from snugfit.ir.launch import Candidate, Kernel, Parameter, Work
 from snugfit.ir.operations import MirrorPad, ResizeLinear, ResizeNearest
 from snugfit.ir.tensor import Array, DType, Shape
 
 MAX_INDICES = 2**20  # rows and columns of one resize
-# Estimated instructions for an element.
-_INTERPOLATION_COSTS = {DType.INT8: 24, DType.INT16: 45, DType.UINT8: 42, DType.FLOAT32: 22}
+# For an element.
+_INTERPOLATIONS = {
+    DType.INT8: 24 * SCALAR,
+    DType.INT16: 45 * SCALAR,
+    DType.UINT8: 12 * REAL + 30 * SCALAR,
+    DType.FLOAT32: 7 * REAL + 15 * SCALAR,
+}
 
 
 @dataclass(frozen=True)
@@ -53,14 +63,14 @@ class _Sampling:
         return np.asarray(np.where(indices < 0, -indices - repeats_edge, inside), np.int64)
 
 
-def lower_mirror_pad(lowering: Lowering, pad: MirrorPad) -> Task:
+def lower_mirror_pad(lowering: Lowering, pad: MirrorPad) -> list[Candidate]:
     operator = lowering.operator
     sizes = zip(operator.output.shape, operator.inputs[0].shape, pad.before, strict=True)
     axes = [_Sampling(new, old - 1, offset=-before) for new, old, before in sizes]
     return _sample(lowering, axes, pad.repeats_edge)
 
 
-def lower_resize_nearest(lowering: Lowering, resize: ResizeNearest) -> Task:
+def lower_resize_nearest(lowering: Lowering, resize: ResizeNearest) -> list[Candidate]:
     (batch, height, width, channels), (_, rows, columns, _) = _image_shapes(lowering)
     down, across = _nearest(resize, height, rows), _nearest(resize, width, columns)
     vertical, horizontal = _formula_for(resize, height, down), _formula_for(resize, width, across)
@@ -70,11 +80,11 @@ def lower_resize_nearest(lowering: Lowering, resize: ResizeNearest) -> Task:
     return _sample(lowering, axes, repeats_edge=True)
 
 
-def lower_resize_linear(lowering: Lowering, resize: ResizeLinear) -> Task:
+def lower_resize_linear(lowering: Lowering, resize: ResizeLinear) -> list[Candidate]:
     operator = lowering.operator
     (_, height, width, channels), (_, rows, columns, _) = _image_shapes(lowering)
     dtype = operator.output.dtype
-    if dtype not in _INTERPOLATION_COSTS:
+    if dtype not in _INTERPOLATIONS:
         raise UnsupportedError(f"{dtype.value} tensors")
     # Weights of 10 bits are exact enough for int8, and for int16 only where positions are no finer.
     fixed = dtype is DType.INT8 or (dtype is DType.INT16 and resize.rounds_stride)
@@ -90,11 +100,11 @@ def lower_resize_linear(lowering: Lowering, resize: ResizeLinear) -> Task:
             f"positions past 32 bits, from {height}x{width} pixels to {rows}x{columns}"
         )
     parameters |= {"vertical": asdict(vertical), "horizontal": asdict(horizontal)}
-    row_cost = 60 + columns * (35 + channels * _INTERPOLATION_COSTS[dtype])
-    kernel = Kernel(f"snugfit_{name}", f"{name}.c", parameters, lambda n: 30 + n * row_cost)
+    row = 60 * SCALAR + columns * (35 * SCALAR + channels * _INTERPOLATIONS[dtype])
+    function = kernel(name, parameters, Work(30 * SCALAR, row))
     positions = vertical.positions().clip(0, vertical.last * vertical.divisor)
     lower, upper = positions // vertical.divisor, -(-positions // vertical.divisor)
-    return _as_one_tall_image(lowering, kernel, lower, upper)
+    return _as_one_tall_image(lowering, function, lower, upper)
 
 
 def _image_shapes(lowering: Lowering) -> tuple[Shape, Shape]:
@@ -140,7 +150,7 @@ def _rounded(resize: ResizeLinear, old: int, new: int) -> _Sampling:
     return _Sampling(new, old - 1, stride, offset, PIXEL_STEPS)
 
 
-def _sample(lowering: Lowering, axes: Sequence[_Sampling], repeats_edge: bool) -> Task:
+def _sample(lowering: Lowering, axes: Sequence[_Sampling], repeats_edge: bool) -> list[Candidate]:
     operator = lowering.operator
     source, output = operator.inputs[0], operator.output
     vertical = axes[output.row_axis] if len(axes) > 1 else _Sampling()
@@ -157,41 +167,36 @@ def _sample(lowering: Lowering, axes: Sequence[_Sampling], repeats_edge: bool) -
         "vertical": asdict(vertical),
         "axes": [asdict(axis) for axis in (along, *outer)],
     }
-    line_cost = 10 + 25 * len(outer) + along.count * (12 + move_cost(lowering.family, block))
-    kernel = Kernel(
-        "snugfit_sample", "sample.c", parameters, lambda rows: 25 + rows * (30 + lines * line_cost)
-    )
+    each = 12 * SCALAR + count_move(lowering.core, block)
+    line = (10 + 25 * len(outer)) * SCALAR + along.count * each
+    function = kernel("sample", parameters, Work(25 * SCALAR, 30 * SCALAR + lines * line))
     rows, height = vertical.mirrored(repeats_edge), vertical.last + 1
     # A pad keeps pace with its input, as it must to share a stream with a branch around it.
     overall = [] if vertical.stride == vertical.divisor else [(height, len(rows))]
     reach = _covering(rows, rows, [(vertical.stride, vertical.divisor), *overall])
     launch = lowering.launch(
-        kernel,
+        function,
         lowering.operand("input", source, Access.READ, Rows(height, source.size // height, reach)),
         lowering.operand("output", output, Access.WRITE, rows_of(output)),
         height=output.height,
     )
-    return Task(operator, (launch,))
+    return [Candidate((launch,))]
 
 
-def _sample_by_tables(lowering: Lowering, rows: Array, columns: Array) -> Task:
+def _sample_by_tables(lowering: Lowering, rows: Array, columns: Array) -> list[Candidate]:
     source = lowering.operator.inputs[0]
     pixel = source.shape[3] * source.dtype.size
-    row_cost = 25 + len(columns) * (6 + move_cost(lowering.family, pixel))
-    kernel = Kernel(
-        "snugfit_sample_by_tables",
-        "sample_by_tables.c",
-        {"count": len(columns), "block": pixel},
-        cost=lambda count: 20 + count * row_cost,
-    )
+    row = 25 * SCALAR + len(columns) * (6 * SCALAR + count_move(lowering.core, pixel))
+    parameters = {"count": len(columns), "block": pixel}
+    function = kernel("sample_by_tables", parameters, Work(20 * SCALAR, row))
     row_table = lowering.constant("rows", _in_each_image(lowering, rows).astype(np.int32))
     column_table = lowering.constant("columns", columns.astype(np.int32))
-    return _as_one_tall_image(lowering, kernel, rows, rows, row_table, column_table)
+    return _as_one_tall_image(lowering, function, rows, rows, row_table, column_table)
 
 
 def _as_one_tall_image(
-    lowering: Lowering, kernel: Kernel, first: Array, last: Array, *tables: Operand
-) -> Task:
+    lowering: Lowering, function: Kernel, first: Array, last: Array, *tables: Operand
+) -> list[Candidate]:
     """Runs a kernel that reads rows `first[y]` to `last[y]` of each image for its row y."""
     operator = lowering.operator
     source, output = operator.inputs[0], operator.output
@@ -199,13 +204,13 @@ def _as_one_tall_image(
     first, last = _in_each_image(lowering, first), _in_each_image(lowering, last)
     reach = _covering(first, last, [(old, new), (old - 1, new - 1)])
     launch = lowering.launch(
-        kernel,
+        function,
         lowering.operand("input", source, Access.READ, Rows(old, source.size // old, reach)),
         *tables,
         lowering.operand("output", output, Access.WRITE, Rows(new, output.size // new)),
         height=new,
     )
-    return Task(operator, (launch,))
+    return [Candidate((launch,))]
 
 
 def _in_each_image(lowering: Lowering, rows: Array) -> Array:

@@ -1,6 +1,5 @@
-"""Matrix products of any type, and fully connected layers as such products."""
+"""Provides the general kernel for matrix products and fully connected layers of any type."""
 
-import math
 from dataclasses import replace
 
 import numpy as np
@@ -14,68 +13,27 @@ from snugfit.backends.cpu.common.nests import (
     split_rows,
     strides,
 )
-from snugfit.backends.cpu.lowering import Lowering, UnsupportedError, rows_of
-from snugfit.backends.cpu.weighted.general import (
-    LANES,
-    Terms,
-    kernel,
-    sums_cost,
-    value_cost,
-    weigh,
-)
+from snugfit.backends.cpu.kernels import kernel
+from snugfit.backends.cpu.lowering import Lowering, rows_of
+from snugfit.backends.cpu.weighted.general import CALL, LANES, count_sums, count_value, weighting_of
+from snugfit.backends.cpu.weighted.geometry import Matrices
+from snugfit.backends.cpu.weighted.layer import WeightedLayer
 from snugfit.ir.buffer import Access, Operand, Rows
-from snugfit.ir.graph import Operator
-from snugfit.ir.launch import Parameter, Task
-from snugfit.ir.operations import FullyConnected, MatrixProduct
-from snugfit.ir.tensor import DType, Shape, Tensor
+from snugfit.ir.launch import Candidate, Parameter, Work
+from snugfit.ir.tensor import Shape, Tensor
 
 
-def as_fully_connected(operator: Operator, operation: MatrixProduct) -> Operator:
-    """The same product, if its right side is one constant matrix."""
-    left, right = operator.inputs
-    if right.data is None or math.prod(right.shape[:-2]) != 1 or operation.transpose_left:
-        raise UnsupportedError("no constant matrix on the right")
-    matrix = right.data.reshape(right.shape[-2:])
-    matrix = matrix if operation.transpose_right else matrix.T
-    quantization = right.quantization
-    if quantization is not None:
-        along_columns = quantization.axis == _column_axis(right, operation)
-        quantization = replace(quantization, axis=0 if along_columns else 1)
-    weights = replace(right, shape=matrix.shape, data=matrix, quantization=quantization)
-    return replace(operator, operation=FullyConnected(), inputs=(left, weights))
-
-
-def lower_matrix_product(lowering: Lowering, operation: MatrixProduct) -> Task:
-    (left, right), result = lowering.operator.inputs, lowering.operator.output
-    terms = Terms(left, right, None, result, channel_axis=_column_axis(right, operation))
-    return _lower(lowering, terms, left.shape, operation)
-
-
-def lower_fully_connected(lowering: Lowering, operation: FullyConnected) -> Task:
-    terms = Terms.of_layer(lowering.operator, operation.clamp)
-    values, weights, result = terms.values, terms.weights, terms.result
-    terms = terms._replace(rounds_once=values.dtype is DType.UINT8)  # as LiteRT does
-    depth = weights.shape[1]
-    leading = result.shape[:-1]
-    if not leading or math.prod(leading) * depth != values.count:
-        leading = (values.count // depth,)
-    return _lower(lowering, terms, (*leading, depth), MatrixProduct(transpose_right=True))
-
-
-def _column_axis(right: Tensor, operation: MatrixProduct) -> int:
-    return len(right.shape) - (2 if operation.transpose_right else 1)
-
-
-def _lower(lowering: Lowering, terms: Terms, left: Shape, operation: MatrixProduct) -> Task:
-    """`left` is the shape under which the values are read."""
-    weighting, right = weigh(lowering, terms), terms.weights.shape
+def provide(lowering: Lowering, layer: WeightedLayer) -> list[Candidate]:
+    if not isinstance(matrices := layer.geometry, Matrices):
+        return []
+    weighting, left, right = weighting_of(lowering, layer), matrices.shape, layer.weights.shape
     batch = np.broadcast_shapes(left[:-2], right[:-2])
-    *left_batch, left_row, left_depth = _steps(left, len(batch), operation.transpose_left)
-    *right_batch, right_depth, column = _steps(right, len(batch), operation.transpose_right)
-    height, depth = left[:-3:-1] if operation.transpose_left else left[-2:]
-    columns = right[terms.channel_axis]
+    *left_batch, left_row, left_depth = _steps(left, len(batch), matrices.transpose_left)
+    *right_batch, right_depth, column = _steps(right, len(batch), matrices.transpose_right)
+    height, depth = left[:-3:-1] if matrices.transpose_left else left[-2:]
+    columns = layer.channels
 
-    result = replace(terms.result, shape=(*batch, height, columns))
+    result = replace(layer.result, shape=(*batch, height, columns))
     axes = axes_of(result.shape, (*left_batch, left_row, 0), (*right_batch, 0, column))
     row, (*lines, _) = split_rows(axes, result)
     nest = Nest(Axis(columns), tuple(coalesce(lines)))
@@ -99,19 +57,19 @@ def _lower(lowering: Lowering, terms: Terms, left: Shape, operation: MatrixProdu
         return operand
 
     products = result.count * depth
-    values = lowering.operand("input", terms.values, Access.READ)
-    values = replace(values, passes=products / (terms.values.count * min(columns, LANES)))
-    weights, *tables = weighting.operands(passes=products / terms.weights.count)
+    values = lowering.operand("input", layer.values, Access.READ)
+    values = replace(values, passes=products / (layer.values.count * min(columns, LANES)))
+    weights, *tables = weighting.operands(passes=products / layer.weights.count)
     operands = (
-        swept(values, terms.values, row.steps[0]),
-        swept(weights, terms.weights, row.steps[1]),
+        swept(values, layer.values, row.steps[0]),
+        swept(weights, layer.weights, row.steps[1]),
         *tables,
-        lowering.operand("output", terms.result, Access.WRITE, rows_of(result)),
+        lowering.operand("output", layer.result, Access.WRITE, rows_of(result)),
     )
-    per_value = value_cost(lowering.family, terms, depth, left_depth == right_depth == 1)
-    row_cost = nest.overhead + nest.lines * sums_cost(columns, depth, per_value=per_value)
-    multiply = kernel(f"matrix_product_{weighting.arithmetic}", parameters, row_cost)
-    return Task(lowering.operator, (lowering.launch(multiply, *operands, height=row.count),))
+    value = count_value(lowering.core, layer, depth if left_depth == right_depth == 1 else 0)
+    work = Work(CALL, nest.overhead + nest.lines * count_sums(layer, columns, depth, value=value))
+    multiply = kernel(f"matrix_product_{layer.types.name}", parameters, work)
+    return [Candidate((lowering.launch(multiply, *operands, height=row.count),))]
 
 
 def _steps(shape: Shape, batch_rank: int, transposed: bool) -> list[int]:

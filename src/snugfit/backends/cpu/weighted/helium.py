@@ -1,14 +1,20 @@
-"""Chooses among the kernels for Helium, and lays their constants out."""
+"""Provides the int8 kernels for Helium."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from snugfit.backends.cpu.weighted import dsp, packing
-from snugfit.backends.cpu.weighted.layer import Layer, Rescale
-from snugfit.backends.cpu.weighted.method import Method, kernel, padded, round_up, split_blocks
-from snugfit.ir.launch import Parameter
+from snugfit.backends.cpu.kernels import kernel
+from snugfit.backends.cpu.lowering import Lowering
+from snugfit.backends.cpu.weighted import packing
+from snugfit.backends.cpu.weighted.layer import Requantization, WeightedLayer
+from snugfit.backends.cpu.weighted.packable import PackableLayer, packable
+from snugfit.backends.cpu.weighted.packing import padded, split_blocks
+from snugfit.cores import Feature
+from snugfit.cores.counts import BRANCH, LOAD, SCALAR, STORE, VECTOR, Counts
+from snugfit.ir.launch import Candidate, Parameter, Work
 from snugfit.ir.tensor import Array
+from snugfit.sizes import align_up
 
 _VECTOR = 16
 
@@ -17,53 +23,52 @@ _VECTOR = 16
 class _Products:
     filters: Array
     table: Parameter  # C's `snugfit_helium_products`
-    pair_cost: float
-    single_cost: float
-
-    def cost(self, pixels: int) -> float:
-        return pixels // 2 * self.pair_cost + pixels % 2 * self.single_cost
+    work: Work
 
 
-def choose(layer: Layer, rescale: Rescale) -> Method | None:
-    if packing.is_depthwise(layer, _VECTOR // 2) and layer.filters == 1 and layer.taps > 1:
-        return _depthwise(layer, rescale)
+def provide(lowering: Lowering, weighted: WeightedLayer) -> list[Candidate]:
+    scaling = weighted.requantization
+    if not (lowering.core.has(Feature.MVE) and scaling and (layer := packable(weighted))):
+        return []
+    if layer.is_depthwise(_VECTOR // 2) and layer.filters == 1 and layer.taps > 1:
+        return [_depthwise(lowering, layer, scaling)]
     if layer.groups > 1:
-        return dsp.choose(layer, rescale)  # every core with Helium has that extension too
-    return (_pointwise if packing.is_pointwise(layer) else _convolution)(layer, rescale)
+        return []
+    return [(_pointwise if layer.is_pointwise else _convolution)(lowering, layer, scaling)]
 
 
-def _has_shortcut(rescale: Rescale) -> bool:
-    rectified = (rescale.zero_point, rescale.low, rescale.high) == (-128, -128, 127)
-    return rectified and bool(rescale.shifts.max() <= 0)
+def _has_shortcut(scaling: Requantization) -> bool:
+    rectified = (scaling.zero_point, scaling.low, scaling.high) == (-128, -128, 127)
+    return rectified and bool(scaling.shifts.max() <= 0)
 
 
-def _finish(rescale: Rescale) -> Parameter:
-    return {"shortcut": int(_has_shortcut(rescale)), "range": rescale.range}
+def _finish(scaling: Requantization) -> Parameter:
+    return {"shortcut": int(_has_shortcut(scaling)), "range": scaling.range}
 
 
-def _finish_cost(rescale: Rescale) -> int:
+def _count_finish(scaling: Requantization) -> Counts:
     """Of four results."""
-    return 7 if _has_shortcut(rescale) else 14
+    return 3 * LOAD + STORE + (3 if _has_shortcut(scaling) else 10) * VECTOR
 
 
-def _scales(layer: Layer, rescale: Rescale, channels: Array) -> Array:
+def _scales(layer: PackableLayer, scaling: Requantization, channels: Array) -> Array:
     """A `snugfit_scales` for each row of up to four channels."""
     fields = (
-        packing.folded_biases(layer, rescale),
-        rescale.multipliers.astype("<i4"),
-        rescale.shifts.astype(np.int8),
+        packing.folded_biases(layer, scaling),
+        scaling.multipliers.astype("<i4"),
+        scaling.shifts.astype(np.int8),
     )
     return packing.records(*(padded(field[channels], 1, 4) for field in fields))
 
 
-def _products(layer: Layer, rescale: Rescale) -> _Products:
+def _products(layer: PackableLayer, scaling: Requantization) -> _Products:
     vectors, head = divmod(layer.taps * layer.depth - 1, _VECTOR)
     head += 1
     first, rest = np.split(layer.weights.reshape(layer.channels, -1), [head], 1)
     weights = np.hstack([padded(first, 1, _VECTOR), rest]).reshape(layer.channels, -1, _VECTOR)
     parts = [
         packing.records(
-            weights[blocks].swapaxes(1, 2), _scales(layer, rescale, blocks).reshape(len(blocks), -1)
+            weights[blocks].swapaxes(1, 2), _scales(layer, scaling, blocks).reshape(len(blocks), -1)
         )
         for blocks in split_blocks(layer.channels, 4)
     ]
@@ -73,59 +78,51 @@ def _products(layer: Layer, rescale: Rescale) -> _Products:
         "head": head,
         "vectors": vectors,
         "channels": layer.channels,
-        "finish": _finish(rescale),
+        "finish": _finish(scaling),
     }
     blocks, tail = divmod(layer.channels, 4)
-    finish = _finish_cost(rescale)
-    tail_cost = 55 + 11 * vectors if tail else 0
-    pair = 55 + blocks * (29 + 16 * vectors + 2 * finish) + 2 * (tail_cost + 35 * bool(tail))
-    return _Products(filters, table, pair, 35 + blocks * (19 + 10 * vectors + finish) + tail_cost)
+    finish = _count_finish(scaling)
+    # The products of one vector of inputs with four channels, for two pixels and for one.
+    two, one = 6 * LOAD + 8 * VECTOR + BRANCH + SCALAR, 5 * LOAD + 4 * VECTOR + BRANCH
+    short = bool(tail) * (55 * SCALAR + vectors * (one + SCALAR))
+    pair = (55 + 70 * bool(tail)) * SCALAR + blocks * (29 * SCALAR + vectors * two + 2 * finish)
+    single = 35 * SCALAR + blocks * (19 * SCALAR + vectors * one + finish)
+    return _Products(
+        filters, table, packing.in_pixel_pairs(layer, pair + 2 * short, single + short)
+    )
 
 
-def _pointwise(layer: Layer, rescale: Rescale) -> Method:
-    products = _products(layer, rescale)
+def _pointwise(lowering: Lowering, layer: PackableLayer, scaling: Requantization) -> Candidate:
+    products = _products(layer, scaling)
     parameters: dict[str, Parameter] = {
         "row_stride": layer.vertical.stride,
         "pixel_stride": layer.horizontal.stride * layer.depth,
         "products": products.table,
     }
-    width = layer.horizontal.outputs
-
-    def cost(rows: int) -> float:
-        return 20 + rows * (25 + 12 * width) + products.cost(rows * width)
-
-    return Method(
-        kernel("pointwise_int8_helium", parameters, cost),
-        {"filters": products.filters},
-    )
+    work = Work(20 * SCALAR, (25 + 12 * layer.horizontal.outputs) * SCALAR) + products.work
+    function = kernel("pointwise_int8_helium", parameters, work)
+    return layer.candidate(lowering, function, {"filters": products.filters})
 
 
-def _convolution(layer: Layer, rescale: Rescale) -> Method:
-    products, runs = _products(layer, rescale), packing.runs(layer, joined=True)
+def _convolution(lowering: Lowering, layer: PackableLayer, scaling: Requantization) -> Candidate:
+    products, runs = _products(layer, scaling), packing.runs(layer, joined=True)
     patch_size = layer.taps * layer.depth
     parameters: dict[str, Parameter] = {
         "vertical": layer.vertical.table,
         "runs": runs,
         "patch_size": patch_size,
-        "input_zero_point": rescale.input_zero_point,
+        "input_zero_point": scaling.input_zero_point,
         "products": products.table,
     }
-    copy = 12 + 3 * round_up(runs["bytes"], _VECTOR) // _VECTOR
+    copy = 12 + 3 * align_up(runs["bytes"], _VECTOR) // _VECTOR
     gather = 32 + layer.vertical.mean_taps * runs["count"] * copy
     gather += (1 - packing.inner_share(layer)) * (30 + 30 * runs["count"] + patch_size / 8)
-    width = layer.horizontal.outputs
-
-    def cost(rows: int) -> float:
-        return 30 + rows * (75 + width * gather) + products.cost(rows * width)
-
-    return Method(
-        kernel("convolution_int8_helium", parameters, cost),
-        {"filters": products.filters},
-        scratch=2 * patch_size,
-    )
+    work = Work(30 * SCALAR, (75 + layer.horizontal.outputs * gather) * SCALAR) + products.work
+    function = kernel("convolution_int8_helium", parameters, work)
+    return layer.candidate(lowering, function, {"filters": products.filters}, 2 * patch_size)
 
 
-def _depthwise(layer: Layer, rescale: Rescale) -> Method:
+def _depthwise(lowering: Lowering, layer: PackableLayer, scaling: Requantization) -> Candidate:
     weights = layer.weights.reshape(layer.channels, -1)
     whole = layer.channels - layer.channels % _VECTOR
     wide = packing.overlapping_blocks(0, whole, _VECTOR)
@@ -133,17 +130,14 @@ def _depthwise(layer: Layer, rescale: Rescale) -> Method:
 
     def filters(blocks: Array) -> Array:
         even_then_odd = blocks.reshape(-1, 4, 2).swapaxes(1, 2).reshape(-1, 4)
-        scales = _scales(layer, rescale, even_then_odd).reshape(len(blocks), -1)
+        scales = _scales(layer, scaling, even_then_odd).reshape(len(blocks), -1)
         return packing.records(weights[blocks].swapaxes(1, 2), scales)
 
-    parameters = packing.depthwise_parameters(layer) | {"finish": _finish(rescale)}
-    per_pixel = 15 + len(wide) * (8 + 15 * layer.taps + 4 * _finish_cost(rescale))
-    per_pixel += len(narrow) * (12 + 9 * layer.taps + 2 * _finish_cost(rescale))
-    per_row = packing.tap_table_cost(layer) + layer.horizontal.outputs * per_pixel
-    return Method(
-        kernel("depthwise_int8_helium", parameters, lambda rows: 20 + rows * per_row),
-        {
-            "filters": np.concatenate([filters(part) for part in (wide, narrow) if part.size]),
-            "padding": packing.padding_pixel(layer, rescale),
-        },
-    )
+    # Of eight channels.
+    tap, finish = 2 * LOAD + 4 * VECTOR, 2 * _count_finish(scaling)
+    turn = LOAD + BRANCH + SCALAR
+    pixel = 15 * SCALAR + len(wide) * (8 * SCALAR + layer.taps * (2 * tap + turn) + 2 * finish)
+    pixel += len(narrow) * (12 * SCALAR + layer.taps * (tap + turn) + finish)
+    packed = np.concatenate([filters(part) for part in (wide, narrow) if part.size])
+    parameters = {"finish": _finish(scaling)}
+    return packing.depthwise(lowering, layer, "depthwise_int8_helium", parameters, packed, pixel)

@@ -1,57 +1,58 @@
-"""An operator with weights, checked and reduced to the numbers that every kernel family needs."""
+"""The one description of a layer with weights, for all number types. All validation is here."""
 
-from dataclasses import dataclass, replace
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from snugfit.backends.cpu.common.quantization import clamp_bounds, per_tensor, quantize_multiplier
 from snugfit.backends.cpu.lowering import UnsupportedError
+from snugfit.backends.cpu.weighted.geometry import Matrices, Windows, windows_of
 from snugfit.ir.graph import Operator
-from snugfit.ir.operations import Clamp, Convolution, FullyConnected, Window
+from snugfit.ir.operations import Clamp, FullyConnected, MatrixProduct, Weighted
+from snugfit.ir.operations.base import UNCLAMPED
 from snugfit.ir.rescaling import most_sums
-from snugfit.ir.tensor import Array, DType, Tensor
+from snugfit.ir.tensor import Array, DType, Quantization, Tensor
 
-_BIAS_TYPES = {DType.INT8: DType.INT32, DType.FLOAT32: DType.FLOAT32}
-
-
-@dataclass(frozen=True, kw_only=True)
-class FilterAxis(Window):
-    """A window with the lengths that it slides between."""
-
-    inputs: int
-    outputs: int
-
-    @property
-    def table(self) -> dict[str, int]:
-        """C's `snugfit_filter_axis`."""
-        return self.tap_layout | {"inputs": self.inputs, "outputs": self.outputs}
-
-    @property
-    def inner(self) -> range:
-        """The outputs whose windows meet no padding."""
-        end = (self.inputs + self.pad - self.extent) // self.stride + 1
-        return range(-(-self.pad // self.stride), min(end, self.outputs))
-
-    @property
-    def mean_taps(self) -> float:
-        """How many of a window's taps fall inside the image, on average."""
-        starts = np.arange(self.size) * self.dilation - self.pad
-        inside_from, outside_from = (
-            np.clip(-((starts - edge) // self.stride), 0, self.outputs) for edge in (0, self.inputs)
-        )
-        return float((outside_from - inside_from).sum() / self.outputs)
+_MAX_WIDE_SHIFT = 14  # a 64-bit sum is scaled by a right shift of 15 less this
 
 
-@dataclass(frozen=True, eq=False)
-class Rescale:
-    """How an int8 layer's sums become its results."""
+class NumberTypes(NamedTuple):
+    """What can go with values of one type."""
+
+    name: str  # of their header, products_<name>.h
+    weights: tuple[DType, ...]
+    biases: tuple[DType, ...]  # the first stands in for a missing one
+    results: tuple[DType, ...]
+
+
+_QUANTIZED = (DType.INT8, DType.UINT8, DType.INT16)
+_TYPES = {
+    DType.FLOAT32: NumberTypes(
+        "float32", (DType.FLOAT32, DType.INT8), (DType.FLOAT32,), (DType.FLOAT32,)
+    ),
+    DType.INT8: NumberTypes("int8", (DType.INT8,), (DType.INT32,), _QUANTIZED),
+    DType.UINT8: NumberTypes("int8", (DType.INT8, DType.UINT8), (DType.INT32,), _QUANTIZED),
+    DType.INT16: NumberTypes(
+        "int16", (DType.INT8, DType.INT16), (DType.INT64, DType.INT32), _QUANTIZED
+    ),
+}
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Requantization:
+    """How integer sums become results. Each array has an entry for each output channel."""
 
     input_zero_point: int
-    multipliers: Array  # one per output channel, like the shifts
+    weight_zero_points: Array
+    multipliers: Array
     shifts: Array
     zero_point: int
     low: int
     high: int
+    wide_sums: bool  # the products of bytes alone can add up to more than int32 holds
 
     @property
     def uniform(self) -> bool:
@@ -65,136 +66,118 @@ class Rescale:
 
 
 @dataclass(frozen=True, eq=False)
-class Layer:
-    images: int
-    vertical: FilterAxis
-    horizontal: FilterAxis
-    groups: int
-    weights: Array  # [output channel, row, column, depth]
-    biases: Array
-    finish: Rescale | Clamp  # of an int8 layer, or of a float one
-    fully_connected: bool = False
+class WeightedLayer:
+    """result = clamp(values * weights + bias). Making one raises `UnsupportedError` unless the
+    general kernels take it."""
+
+    values: Tensor
+    weights: Tensor
+    bias: Tensor | None
+    result: Tensor
+    clamp: Clamp = UNCLAMPED
+    geometry: Windows | Matrices | None = None  # None where a recurrent kernel does the pairing
+    channel_axis: int = 0  # of the weights
+    rounds_once: bool = False  # where a 32-bit sum is scaled; TFLite Micro rounds twice
+
+    def __post_init__(self) -> None:
+        values, weights, result = (t.dtype for t in (self.values, self.weights, self.result))
+        types = _TYPES.get(values)
+        if types is None or weights not in types.weights or result not in types.results:
+            raise UnsupportedError(
+                f"{values.value} input, {weights.value} weights and {result.value} output"
+            )
+        if self.bias_type not in types.biases:
+            raise UnsupportedError(f"{values.value} input and {self.bias_type.value} bias")
+        if not (self.values.count and self.weights.count and self.result.count):
+            raise UnsupportedError("an empty tensor")
+        if self.requantization is None and weights is not DType.FLOAT32:
+            _require_symmetric(self.weights)
+            self.weight_quantization()
 
     @property
-    def axes(self) -> tuple[FilterAxis, FilterAxis]:
-        return self.vertical, self.horizontal
+    def types(self) -> NumberTypes:
+        return _TYPES[self.values.dtype]
+
+    @property
+    def bias_type(self) -> DType:
+        return self.bias.dtype if self.bias else self.types.biases[0]
 
     @property
     def channels(self) -> int:
-        return len(self.weights)
+        return self.weights.shape[self.channel_axis]
 
-    @property
-    def filters(self) -> int:
-        """Output channels of one group."""
-        return self.channels // self.groups
+    def weight_quantization(self) -> Quantization:
+        weights, axis, quantization = self.weights, self.channel_axis, self.weights.quantization
+        if quantization is None or not quantization.scales:
+            raise UnsupportedError(f"no scale on {weights.describe()}")
+        along = quantization.axis, len(quantization.scales)
+        if quantization.per_channel and along != (axis, self.channels):
+            raise UnsupportedError(
+                f"scales that are not per output channel on {weights.describe()}"
+            )
+        return quantization
 
-    @property
-    def depth(self) -> int:
-        """Input channels of one group."""
-        return int(self.weights.shape[3])
+    @cached_property
+    def most_products(self) -> Array:
+        """For each channel of an integer layer, how far from zero its products can add up to."""
+        return most_sums(self.values, self.weights, None, self.channel_axis)
 
-    @property
-    def taps(self) -> int:
-        return self.vertical.size * self.horizontal.size
-
-    def as_one_group(self) -> "Layer":
-        """The same layer, with weights of zero for the inputs of a channel's other groups."""
-        owners = np.arange(self.channels) // self.filters
-        own = owners[:, None] == np.arange(self.groups * self.depth) // self.depth
-        weights = np.tile(self.weights, self.groups) * own[:, None, None]
-        return replace(self, groups=1, weights=weights)
-
-
-def convolution_layer(operator: Operator, operation: Convolution) -> Layer:
-    source, result = operator.inputs[0], operator.output
-    weights, biases = _constants(operator)
-    finish: Rescale | Clamp = operation.clamp
-    if source.dtype is DType.INT8:
-        scales, zero_points = _weight_quantization(operator.inputs[1])
-        if zero_points.any():
-            raise UnsupportedError("weights whose zero point is not 0")
-        finish = _rescale(operator, scales, operation.clamp)
-    vertical = _axis(operation.vertical, source.shape[1], result.shape[1], 1)
-    horizontal = _axis(operation.horizontal, source.shape[2], result.shape[2], source.shape[3])
-    return Layer(source.shape[0], vertical, horizontal, operation.groups, weights, biases, finish)
-
-
-def fully_connected_layer(operator: Operator, operation: FullyConnected) -> Layer:
-    source, result = operator.inputs[0], operator.output
-    weights, biases = _constants(operator)
-    finish: Rescale | Clamp = operation.clamp
-    if source.dtype is DType.INT8:
-        scales, zero_points = _weight_quantization(operator.inputs[1])
-        finish = _rescale(operator, scales, operation.clamp)
-        weights = _centred(weights, zero_points)
-    channels, depth = weights.shape
-    vectors = source.count // depth
-    height = result.height if vectors % result.height == 0 else 1
-    vertical, horizontal = (FilterAxis(1, inputs=n, outputs=n) for n in (height, vectors // height))
-    weights = weights.reshape(channels, 1, 1, depth)
-    return Layer(1, vertical, horizontal, 1, weights, biases, finish, fully_connected=True)
-
-
-def _axis(window: Window, inputs: int, outputs: int, unit: int) -> FilterAxis:
-    """Kernels count positions along the axis in int32, `unit` to an input."""
-    stride = window.stride if outputs > 1 else 1
-    dilation = window.dilation if window.size > 1 else 1
-    if (window.pad + window.size * dilation + outputs * stride) * unit > 2**30:
-        raise UnsupportedError("a stride, dilation or padding that reaches past 1 GB")
-    return FilterAxis(window.size, stride, dilation, window.pad, inputs=inputs, outputs=outputs)
-
-
-def _constants(operator: Operator) -> tuple[Array, Array]:
-    """The weights and the biases, once the types are known to have a kernel."""
-    source, weights, *optional = operator.inputs
-    dtype = source.dtype
-    if dtype not in _BIAS_TYPES or {weights.dtype, operator.output.dtype} != {dtype}:
-        raise UnsupportedError(
-            f"{dtype.value} input, {weights.dtype.value} weights "
-            f"and {operator.output.dtype.value} output"
+    @cached_property
+    def requantization(self) -> Requantization | None:
+        """None for a layer of floats."""
+        values, weights, result = self.values, self.weights, self.result
+        if values.dtype is DType.FLOAT32:
+            return None
+        value_scale, result_scale = per_tensor(values)[0], per_tensor(result)[0]
+        if values.dtype is DType.INT16:
+            _require_symmetric(values, weights)
+        if result.dtype is DType.INT16:
+            _require_symmetric(result)
+        quantization, limits = self.weight_quantization(), np.iinfo(weights.dtype.numpy)
+        ratios = [value_scale * scale / result_scale for scale in quantization.scales]
+        multipliers, shifts = np.array([quantize_multiplier(ratio) for ratio in ratios], np.int64).T
+        if self.bias_type is DType.INT64 and shifts.max() > _MAX_WIDE_SHIFT:
+            raise UnsupportedError(f"scales whose ratio, {max(ratios):g}, is not below 2^14")
+        zeros = quantization.zero_points
+        if not limits.min <= min(zeros) <= max(zeros) <= limits.max:
+            raise UnsupportedError(f"a zero point outside the range of {weights.describe()}")
+        low, high = clamp_bounds(self.clamp, result)
+        wide = values.dtype.size == 1 and self.most_products.max() >= 2**31
+        if wide and (weights.dtype is DType.UINT8 or any(zeros)):
+            raise UnsupportedError(
+                f"a zero point on {weights.describe()} and sums that may pass 32 bits"
+            )
+        return Requantization(
+            input_zero_point=values.zero,
+            weight_zero_points=np.broadcast_to(np.array(zeros, np.int64), self.channels),
+            multipliers=np.broadcast_to(multipliers, self.channels),
+            shifts=np.broadcast_to(shifts, self.channels),
+            zero_point=result.zero,
+            low=low,
+            high=high,
+            wide_sums=bool(wide),
         )
-    if weights.data is None:
-        raise UnsupportedError("weights that are not constant")
-    if not (source.count and weights.count and operator.output.count):
-        raise UnsupportedError("an empty tensor")
-    biases = optional[0].data if optional else np.zeros(weights.shape[0], _BIAS_TYPES[dtype].numpy)
-    if biases is None:
-        raise UnsupportedError("a bias that is not constant")
-    if biases.dtype != _BIAS_TYPES[dtype].numpy:
-        raise UnsupportedError(f"{dtype.value} input and {biases.dtype} bias")
-    return weights.data.reshape(weights.shape), biases.reshape(-1)
 
 
-def _weight_quantization(weights: Tensor) -> tuple[Array, Array]:
-    """Scales and zero points: one in all, or one per output channel."""
-    quantization = weights.quantization
-    if quantization is None or not quantization.scales:
-        raise UnsupportedError(f"no scale on {weights.describe()}")
-    count = len(quantization.scales)
-    if quantization.per_channel and (quantization.axis != 0 or count != weights.shape[0]):
-        raise UnsupportedError(f"scales that are not per output channel on {weights.describe()}")
-    return np.array(quantization.scales, np.float64), np.array(quantization.zero_points, np.int64)
+def layer_of(operator: Operator, operation: Weighted | MatrixProduct) -> WeightedLayer:
+    (values, weights, *optional), result = operator.inputs, operator.output
+    bias = optional[0] if optional else None
+    if isinstance(operation, MatrixProduct):
+        matrices = Matrices(values.shape, operation.transpose_left, operation.transpose_right)
+        axis = len(weights.shape) - (2 if operation.transpose_right else 1)
+        return WeightedLayer(values, weights, None, result, geometry=matrices, channel_axis=axis)
+    if not isinstance(operation, FullyConnected):
+        windows = windows_of(operator, operation)
+        return WeightedLayer(values, weights, bias, result, operation.clamp, windows)
+    depth, leading = weights.shape[1], result.shape[:-1]
+    if not leading or math.prod(leading) * depth != values.count:
+        leading = (values.count // max(depth, 1),)
+    matrices = Matrices((*leading, depth), transpose_right=True)
+    once = values.dtype is DType.UINT8  # as LiteRT does
+    return WeightedLayer(values, weights, bias, result, operation.clamp, matrices, rounds_once=once)
 
 
-def _centred(weights: Array, zero_points: Array) -> Array:
-    if not zero_points.any():
-        return weights
-    centred = weights - zero_points[:, None]
-    if centred.min() < -128 or centred.max() > 127:
-        raise UnsupportedError("weights that leave int8 once their zero point is taken off")
-    return centred.astype(np.int8)
-
-
-def _rescale(operator: Operator, weight_scales: Array, clamp: Clamp) -> Rescale:
-    input_scale, input_zero_point = per_tensor(operator.inputs[0])
-    scale, zero_point = per_tensor(operator.output)
-    pairs = [quantize_multiplier(real) for real in (input_scale * weight_scales / scale).tolist()]
-    channels = operator.inputs[1].shape[0]
-    multipliers, shifts = np.broadcast_to(np.array(pairs, np.int64), (channels, 2)).T
-    values, weights, *bias = operator.inputs
-    if (
-        most_sums(values, weights, bias[0] if bias else None) * 2.0 ** shifts.clip(0)
-    ).max() >= 2**31:
-        raise UnsupportedError("sums that may pass 32 bits")
-    low, high = clamp_bounds(clamp, operator.output)
-    return Rescale(input_zero_point, multipliers, shifts, zero_point, low, high)
+def _require_symmetric(*tensors: Tensor) -> None:
+    for tensor in tensors:
+        if tensor.quantization and any(tensor.quantization.zero_points):
+            raise UnsupportedError(f"a zero point other than 0 on {tensor.describe()}")

@@ -1,32 +1,24 @@
-"""What the tuned int8 kernels share: which layers they take, and how they see them."""
+"""What the tuned kernels share in laying out a layer's constants and parameters."""
 
 import numpy as np
 
-from snugfit.backends.cpu.weighted.layer import Layer, Rescale
-from snugfit.ir.launch import Parameter
+from snugfit.backends.cpu.kernels import kernel
+from snugfit.backends.cpu.lowering import Lowering
+from snugfit.backends.cpu.weighted.layer import Requantization
+from snugfit.backends.cpu.weighted.packable import PackableLayer
+from snugfit.cores.counts import SCALAR, Counts
+from snugfit.ir.launch import Candidate, Parameter, Work
 from snugfit.ir.tensor import Array
 
-MAX_TAPS = 49  # SNUGFIT_MAX_TAPS
 
-
-def is_depthwise(layer: Layer, block: int) -> bool:
-    """Whether a table of taps serves the layer, in blocks of so many channels."""
-    return layer.depth == 1 and layer.groups >= block and layer.taps <= MAX_TAPS
-
-
-def is_pointwise(layer: Layer) -> bool:
-    """Whether each output pixel depends on just one input pixel, and none on padding."""
-    return all(axis.size == 1 and axis.inner == range(axis.outputs) for axis in layer.axes)
-
-
-def folded_biases(layer: Layer, rescale: Rescale) -> Array:
+def folded_biases(layer: PackableLayer, scaling: Requantization) -> Array:
     """Biases that take the input's zero point off every product. They wrap, as the sums do."""
     totals = layer.weights.reshape(layer.channels, -1).sum(1, dtype=np.int64)
-    folded: Array = layer.biases - rescale.input_zero_point * totals
+    folded: Array = layer.biases - scaling.input_zero_point * totals
     return folded.astype("<i4")
 
 
-def runs(layer: Layer, *, joined: bool) -> dict[str, int]:
+def runs(layer: PackableLayer, *, joined: bool) -> dict[str, int]:
     """C's `snugfit_runs`: one for each tap, or if `joined` one for all taps that are adjacent."""
     axis, pixel = layer.horizontal, layer.groups * layer.depth
     count = 1 if joined and axis.dilation == 1 else axis.size
@@ -39,7 +31,7 @@ def runs(layer: Layer, *, joined: bool) -> dict[str, int]:
     }
 
 
-def depthwise_parameters(layer: Layer) -> dict[str, Parameter]:
+def _depthwise_shape(layer: PackableLayer) -> dict[str, Parameter]:
     shape: dict[str, Parameter] = {
         "vertical": layer.vertical.table,
         "runs": runs(layer, joined=False),
@@ -48,28 +40,45 @@ def depthwise_parameters(layer: Layer) -> dict[str, Parameter]:
     return {"shape": shape, "taps": layer.taps, "channels": layer.groups}
 
 
-def depthwise_blocks(layer: Layer, size: int) -> Array:
+def depthwise_blocks(layer: PackableLayer, size: int) -> Array:
     """Output channels as [block, lane]: a pass over the input's for each of their filters."""
     inputs = overlapping_blocks(0, layer.groups, size)
     return np.concatenate([inputs * layer.filters + each for each in range(layer.filters)])
 
 
-def passes(layer: Layer, filters: Array) -> dict[str, Parameter]:
+def passes(layer: PackableLayer, filters: Array) -> dict[str, Parameter]:
     return {"passes": layer.filters, "pass_bytes": filters.size // layer.filters}
 
 
-def padding_pixel(layer: Layer, rescale: Rescale) -> Array:
-    return np.full(layer.groups, rescale.input_zero_point, np.int8)
+def depthwise(
+    lowering: Lowering,
+    layer: PackableLayer,
+    name: str,
+    parameters: dict[str, Parameter],
+    filters: Array,
+    pixel: Counts,
+) -> Candidate:
+    """For a kernel that reads through a table of taps, in which padding points to a constant."""
+    work = Work(20 * SCALAR, _count_tap_tables(layer) + layer.horizontal.outputs * pixel)
+    padding = np.full(layer.groups, layer.original.values.zero, np.int8)
+    function = kernel(name, _depthwise_shape(layer) | parameters, work)
+    return layer.candidate(lowering, function, {"filters": filters, "padding": padding})
 
 
-def tap_table_cost(layer: Layer) -> float:
+def _count_tap_tables(layer: PackableLayer) -> Counts:
     """What a depthwise kernel spends in an average row on filling its table of taps."""
     shared = max(len(layer.horizontal.inner) - 1, 0)
     tables = layer.horizontal.outputs - shared * len(layer.vertical.inner) / layer.vertical.outputs
-    return 60 + tables * (90 + 16 * layer.vertical.mean_taps + 7 * layer.taps)
+    return (60 + tables * (90 + 16 * layer.vertical.mean_taps + 7 * layer.taps)) * SCALAR
 
 
-def inner_share(layer: Layer) -> float:
+def in_pixel_pairs(layer: PackableLayer, pair: Counts, single: Counts) -> Work:
+    """Of a kernel that takes a call's pixels two at a time, and then any that is left."""
+    width = layer.horizontal.outputs
+    return Work(row=width / 2 * pair, odd=width % 2 * (single + -0.5 * pair))
+
+
+def inner_share(layer: PackableLayer) -> float:
     """The fraction of windows that are one run wide and meet no padding."""
     if runs(layer, joined=True)["count"] > 1:
         return 0
@@ -86,3 +95,17 @@ def records(*fields: Array) -> Array:
     """The bytes of one record after another, each field being indexed by record first."""
     columns = [np.ascontiguousarray(field).reshape(len(field), -1) for field in fields]
     return np.concatenate([column.view(np.uint8) for column in columns], 1).reshape(-1)
+
+
+def padded(array: Array, axis: int, multiple: int) -> Array:
+    """The array with zeros at the end of `axis`, up to a multiple."""
+    widths = [(0, 0)] * array.ndim
+    widths[axis] = (0, -array.shape[axis] % multiple)
+    return np.pad(array, widths)
+
+
+def split_blocks(channels: int, size: int) -> list[Array]:
+    """Channels as [block, lane]: the full blocks, then any short one."""
+    whole = channels - channels % size
+    parts = np.arange(whole).reshape(-1, size), np.arange(whole, channels)[None]
+    return [part for part in parts if part.size]

@@ -1,35 +1,43 @@
-"""The kernels that take every layer on every core, and need no scratch."""
+"""Provides the packed int8 and float32 kernels that suit every core, and need no scratch."""
 
 import numpy as np
 
-from snugfit.backends.cpu.families import Family
+from snugfit.backends.cpu.kernels import kernel
+from snugfit.backends.cpu.lowering import Lowering
 from snugfit.backends.cpu.weighted import packing
-from snugfit.backends.cpu.weighted.layer import Layer, Rescale
-from snugfit.backends.cpu.weighted.method import Method, kernel, round_up, split_blocks
-from snugfit.ir.launch import Parameter
+from snugfit.backends.cpu.weighted.layer import Requantization, WeightedLayer
+from snugfit.backends.cpu.weighted.packable import PackableLayer, packable
+from snugfit.backends.cpu.weighted.packing import split_blocks
+from snugfit.cores.counts import BRANCH, LOAD, MULTIPLY, REAL, SCALAR, STORE, VECTOR, Counts
+from snugfit.ir.launch import Candidate, Parameter, Work
 from snugfit.ir.operations import Clamp
 from snugfit.ir.tensor import Array
+from snugfit.sizes import align_up
 
 BLOCK = 4  # output channels that share each input
-_RESCALE_COST = 22
+_REQUANTIZE = 2 * LOAD + MULTIPLY + STORE + 18 * SCALAR
 _FLOAT_MAX = float(np.finfo(np.float32).max)
 
 
-def choose(layer: Layer, family: Family) -> Method:
-    if not isinstance(layer.finish, Rescale):
-        return _float(layer, layer.finish, vectors=family is Family.HELIUM)
-    if packing.is_depthwise(layer, BLOCK):
-        return _depthwise_by_taps(layer, layer.finish)
-    return _int8(layer, layer.finish)
+def provide(lowering: Lowering, weighted: WeightedLayer) -> list[Candidate]:
+    if not (layer := packable(weighted)):
+        return []
+    if not (scaling := weighted.requantization):
+        return [_float(lowering, layer, weighted.clamp)]
+    return [(_depthwise_by_taps if layer.is_depthwise(BLOCK) else _int8)(lowering, layer, scaling)]
 
 
-def _has_own_inputs(layer: Layer) -> bool:
+def _has_own_inputs(layer: PackableLayer) -> bool:
     return layer.depth == layer.filters == 1 and layer.channels >= BLOCK
 
 
-def _method(
-    layer: Layer, more: dict[str, Parameter], tables: dict[str, Array], per_pixel: float
-) -> Method:
+def _candidate(
+    lowering: Lowering,
+    layer: PackableLayer,
+    more: dict[str, Parameter],
+    tables: dict[str, Array],
+    pixel: Counts,
+) -> Candidate:
     """For a kernel that finds each window's borders for itself."""
     parameters: dict[str, Parameter] = {
         "vertical": layer.vertical.table,
@@ -41,78 +49,87 @@ def _method(
     else:
         what, weights = "convolution", _in_blocks(layer)
         parameters |= {"groups": layer.groups, "depth": layer.depth, "filters": layer.filters}
-    stem = f"{what}_{layer.weights.dtype}"
-    per_row = 30 + layer.horizontal.outputs * (30 + per_pixel)
-    return Method(
-        kernel(stem, parameters | more, lambda rows: 30 + rows * per_row),
-        {"weights": weights, **tables},
-    )
+    work = Work(30 * SCALAR, 30 * SCALAR + layer.horizontal.outputs * (30 * SCALAR + pixel))
+    function = kernel(f"{what}_{layer.weights.dtype}", parameters | more, work)
+    return layer.candidate(lowering, function, {"weights": weights, **tables})
 
 
-def _blocks(layer: Layer) -> int:
+def _blocks(layer: PackableLayer) -> int:
     if _has_own_inputs(layer):
-        return round_up(layer.channels, BLOCK) // BLOCK
-    return layer.groups * round_up(layer.filters, BLOCK) // BLOCK
+        return align_up(layer.channels, BLOCK) // BLOCK
+    return layer.groups * align_up(layer.filters, BLOCK) // BLOCK
 
 
-def _float(layer: Layer, clamp: Clamp, *, vectors: bool) -> Method:
+def _float(lowering: Lowering, layer: PackableLayer, clamp: Clamp) -> Candidate:
     rows, columns = (axis.mean_taps for axis in layer.axes)
+    vectors = lowering.core.vector_bytes > 0
+    # To load a block of weights, multiply and add.
+    products = BRANCH + (LOAD + 2 * VECTOR if vectors else BLOCK * (LOAD + 2 * REAL))
     if _has_own_inputs(layer):
-        per_block = 45 + rows * (42 + (10 if vectors else 21) * columns)
+        tap = products + (LOAD + 5 * SCALAR if vectors else BLOCK * LOAD + 4 * SCALAR)
+        block = 45 * SCALAR + rows * (42 * SCALAR + columns * tap)
     else:
-        per_block = 55 + rows * (35 + columns * (18 + (5.5 if vectors else 15) * layer.depth))
+        tap = 18 * SCALAR + layer.depth * (products + LOAD + (0.5 if vectors else 1) * SCALAR)
+        block = 55 * SCALAR + rows * (35 * SCALAR + columns * tap)
     bounds: dict[str, Parameter] = {
         "low": max(clamp.low, -_FLOAT_MAX),
         "high": min(clamp.high, _FLOAT_MAX),
     }
-    per_pixel = _blocks(layer) * per_block + 14 * layer.channels
-    return _method(layer, bounds, {"biases": layer.biases}, per_pixel)
+    pixel = _blocks(layer) * block + layer.channels * (2 * REAL + STORE + 11 * SCALAR)
+    return _candidate(lowering, layer, bounds, {"biases": layer.biases}, pixel)
 
 
-def _scales(rescale: Rescale) -> Array:
-    return np.stack([rescale.multipliers, rescale.shifts], 1).astype("<i4")
+def _scales(scaling: Requantization) -> Array:
+    return np.stack([scaling.multipliers, scaling.shifts], 1).astype("<i4")
 
 
-def _int8(layer: Layer, rescale: Rescale) -> Method:
-    biases, zero_point = layer.biases, rescale.input_zero_point
+def _int8(lowering: Lowering, layer: PackableLayer, scaling: Requantization) -> Candidate:
+    biases, zero_point = layer.biases, scaling.input_zero_point
     if all(axis.inner == range(axis.outputs) for axis in layer.axes):
-        biases, zero_point = packing.folded_biases(layer, rescale), 0
-    scales = _scales(rescale)[: 1 if rescale.uniform else None]
+        biases, zero_point = packing.folded_biases(layer, scaling), 0
+    scales = _scales(scaling)[: 1 if scaling.uniform else None]
     parameters: dict[str, Parameter] = {
         "input_zero_point": zero_point,
-        "scale_step": int(not rescale.uniform),
-        "range": rescale.range,
+        "scale_step": int(not scaling.uniform),
+        "range": scaling.range,
     }
 
     rows, columns = (axis.mean_taps for axis in layer.axes)
     if _has_own_inputs(layer):
-        per_block = 45 + rows * (42 + 21 * columns)
+        tap = BLOCK * (2 * LOAD + MULTIPLY + 2 * SCALAR) + BRANCH
+        block = 45 * SCALAR + rows * (42 * SCALAR + columns * tap)
     else:
         runs = 1 if layer.groups == layer.horizontal.dilation == 1 else columns
-        per_input = 13 if layer.filters < BLOCK else 11.8 if zero_point else 10.9
-        per_block = 80 + rows * (20 + 20 * runs + per_input * columns * layer.depth)
-    per_pixel = 60 * layer.groups + _blocks(layer) * per_block + _RESCALE_COST * layer.channels
-    return _method(layer, parameters, {"biases": biases, "scales": scales}, per_pixel)
+        # Only the loop for full blocks is unrolled.
+        turn = (
+            BRANCH + 3 * SCALAR
+            if layer.filters < BLOCK
+            else 0.25 * BRANCH + (2.55 if zero_point else 1.65) * SCALAR
+        )
+        each = LOAD + BLOCK * (LOAD + MULTIPLY) + turn
+        block = 80 * SCALAR + rows * ((20 + 20 * runs) * SCALAR + columns * layer.depth * each)
+    pixel = 60 * layer.groups * SCALAR + _blocks(layer) * block + layer.channels * _REQUANTIZE
+    return _candidate(lowering, layer, parameters, {"biases": biases, "scales": scales}, pixel)
 
 
-def _depthwise_by_taps(layer: Layer, rescale: Rescale) -> Method:
+def _depthwise_by_taps(
+    lowering: Lowering, layer: PackableLayer, scaling: Requantization
+) -> Candidate:
     blocks = packing.depthwise_blocks(layer, BLOCK)
     filters = packing.records(
-        packing.folded_biases(layer, rescale)[blocks],
+        packing.folded_biases(layer, scaling)[blocks],
         layer.weights.reshape(layer.channels, -1)[blocks].swapaxes(1, 2),
-        _scales(rescale)[blocks],
+        _scales(scaling)[blocks],
     )
-    parameters = packing.depthwise_parameters(layer) | packing.passes(layer, filters)
-    parameters["range"] = rescale.range
-    per_pixel = 40 * layer.filters + len(blocks) * (45 + 17 * layer.taps + BLOCK * _RESCALE_COST)
-    per_row = packing.tap_table_cost(layer) + layer.horizontal.outputs * per_pixel
-    return Method(
-        kernel("depthwise_int8_taps", parameters, lambda rows: 20 + rows * per_row),
-        {"filters": filters, "padding": packing.padding_pixel(layer, rescale)},
-    )
+    parameters = packing.passes(layer, filters)
+    parameters["range"] = scaling.range
+    tap = LOAD + BLOCK * (2 * LOAD + MULTIPLY) + BRANCH + 3 * SCALAR
+    block = 45 * SCALAR + layer.taps * tap + BLOCK * _REQUANTIZE
+    pixel = 40 * layer.filters * SCALAR + len(blocks) * block
+    return packing.depthwise(lowering, layer, "depthwise_int8_taps", parameters, filters, pixel)
 
 
-def _in_blocks(layer: Layer) -> Array:
+def _in_blocks(layer: PackableLayer) -> Array:
     grouped = layer.weights.reshape(layer.groups, layer.filters, -1)
     parts = [
         grouped[:, blocks].swapaxes(2, 3).reshape(layer.groups, -1)

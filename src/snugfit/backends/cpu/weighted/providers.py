@@ -1,55 +1,49 @@
-"""Operators that multiply values by weights, in any of the types that models use.
+"""The kernel providers of weighted layers. Each returns candidates for a layer, or nothing."""
 
-The kernels here are general and portable, and read weights where and as they lie. A layer that the
-tuned kernels of `convolution` take goes to those.
-"""
+from collections.abc import Callable
 
-from dataclasses import replace
+from snugfit.backends.cpu.lowering import Lowering
+from snugfit.backends.cpu.weighted import (
+    accumulating,
+    dsp,
+    general_convolution,
+    general_matrix,
+    helium,
+    portable,
+)
+from snugfit.backends.cpu.weighted.layer import WeightedLayer, layer_of
+from snugfit.backends.cpu.weighted.packable import packable
+from snugfit.ir.launch import Candidate
+from snugfit.ir.operations import MatrixProduct, Weighted
 
-from snugfit.backends.cpu.lowering import Lowering, UnsupportedError
-from snugfit.backends.cpu.recurrent.cells import lower_recurrent
-from snugfit.backends.cpu.recurrent.svdf import lower_svdf
-from snugfit.backends.cpu.weighted import general_convolution as windows
-from snugfit.backends.cpu.weighted import general_matrix as matrices
-from snugfit.backends.cpu.weighted import tuned as convolution
-from snugfit.backends.cpu.weighted.accumulating import accumulating_form
-from snugfit.backends.cpu.weighted.general import Terms
-from snugfit.backends.cpu.weighted.general_convolution import lower_transposed_convolution
-from snugfit.ir.launch import Task
-from snugfit.ir.operations import Convolution, FullyConnected, MatrixProduct
+Provider = Callable[[Lowering, WeightedLayer], list[Candidate]]
 
-__all__ = [
-    "lower_convolution",
-    "lower_fully_connected",
-    "lower_matrix_product",
-    "lower_recurrent",
-    "lower_svdf",
-    "lower_transposed_convolution",
-]
-
-
-def lower_convolution(lowering: Lowering, operation: Convolution) -> Task:
-    try:
-        return convolution.lower_convolution(lowering, operation)
-    except UnsupportedError:
-        return windows.lower_convolution(lowering, operation)
+# The most specialised first. The general kernels, between them, take every valid layer.
+PROVIDERS: tuple[Provider, ...] = (
+    helium.provide,
+    dsp.provide,
+    portable.provide,
+    general_convolution.provide,
+    general_matrix.provide,
+)
 
 
-def lower_fully_connected(lowering: Lowering, operation: FullyConnected) -> Task:
-    try:
-        task = convolution.lower_fully_connected(lowering, operation)
-    except UnsupportedError:
-        return matrices.lower_fully_connected(lowering, operation)
-    terms = Terms.of_layer(lowering.operator, operation.clamp)
-    return replace(task, accumulating=accumulating_form(lowering, terms))
+def lower_weighted(lowering: Lowering, operation: Weighted | MatrixProduct) -> list[Candidate]:
+    layer = layer_of(lowering.operator, operation)
+    candidates = [each for form in _forms(layer) for each in _first_answer(lowering, form)]
+    return candidates + accumulating.provide(lowering, layer)
 
 
-def lower_matrix_product(lowering: Lowering, operation: MatrixProduct) -> Task:
-    try:
-        layer = matrices.as_fully_connected(lowering.operator, operation)
-        task = convolution.lower_fully_connected(
-            replace(lowering, operator=layer), FullyConnected()
-        )
-        return replace(task, operator=lowering.operator)
-    except UnsupportedError:
-        return matrices.lower_matrix_product(lowering, operation)
+def _first_answer(lowering: Lowering, layer: WeightedLayer) -> list[Candidate]:
+    return next(filter(None, (provide(lowering, layer) for provide in PROVIDERS)))
+
+
+def _forms(layer: WeightedLayer) -> list[WeightedLayer]:
+    """A depthwise layer too narrow for a block of channels may do better as a full convolution.
+
+    The limit on taps bounds the scratch. In floats, a weight of zero would make infinity NaN.
+    """
+    packed = packable(layer) if layer.requantization else None
+    if packed and packed.is_depthwise(2) and not packed.is_depthwise(portable.BLOCK):
+        return [layer, packed.as_one_group()]
+    return [layer]

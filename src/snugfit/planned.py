@@ -2,16 +2,21 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from snugfit.ir.graph import Graph, Source
-from snugfit.ir.layout import Layout
+from snugfit.backends import Backend
+from snugfit.backends.emitter import DeviceHarness, emitter_of
+from snugfit.devices.constraints import Assignment
+from snugfit.devices.scopes import ScopeCopies
+from snugfit.frontends.imported import ImportedModel
+from snugfit.ir.graph import Graph
+from snugfit.ir.launch import Launch
+from snugfit.ir.layout import Step
 from snugfit.ir.program import Entry
 from snugfit.ir.tensor import Tensor
-
-if TYPE_CHECKING:
-    from snugfit.frontends.imported import ImportedModel
+from snugfit.planner import SolvedLayout
 
 
 @dataclass(frozen=True)
@@ -25,28 +30,11 @@ class StreamedInput:
     interleaved: bool
 
 
-@dataclass(frozen=True)
-class Assignment:
-    """Where one of the file's operators runs."""
-
-    source: Source
-    device: str
-    reason: str  # empty if that is simply the default
-
-
-@dataclass(frozen=True)
-class ScopeCopies:
-    """How many copies between memory scopes a model has."""
-
-    before_folding: int
-    after_folding: int
-
-
 @dataclass(frozen=True, eq=False)
-class Model:
+class PlannedModel:
     name: str  # the prefix of its C symbols
     path: Path
-    imported: "ImportedModel"  # with its graph made canonical
+    imported: ImportedModel  # with its graph made canonical
     inputs: tuple[Tensor, ...]  # the graph's, less those that became state
     outputs: tuple[Tensor, ...]
     feedback: Mapping[Tensor, Tensor]  # for each input that became state, the output that feeds it
@@ -59,7 +47,6 @@ class Model:
     signature: str | None  # of the file, if the user chose one
     assignments: tuple[Assignment, ...]
     scope_copies: ScopeCopies
-    required_functions: tuple[str, ...]  # that its code calls and the firmware must supply
 
     @property
     def graph(self) -> Graph:
@@ -76,10 +63,26 @@ class PlannedModels:
     name: str  # the prefix of the files that the models share
     cpu: str
     optimize: str
-    models: tuple[Model, ...]
-    layout: Layout
-    devices: Mapping[str, Mapping[str, Any]]  # what their backends add to plan.json, by name
+    models: tuple[PlannedModel, ...]
+    layout: SolvedLayout
+    backends: Mapping[str, Backend]  # by device name
+
+    @cached_property
+    def devices(self) -> dict[str, Mapping[str, Any]]:
+        """What their backends add to plan.json, by name."""
+        return {name: backend.describe(self.layout) for name, backend in self.backends.items()}
+
+    @cached_property
+    def harnesses(self) -> dict[DeviceHarness, Step]:
+        """Those of the devices in use, each with a step that needs it."""
+        steps = {
+            s.statement.device: s for s in self.layout.steps if isinstance(s.statement, Launch)
+        }
+        offered = ((self.backends[device].harness(), step) for device, step in steps.items())
+        return {harness: step for harness, step in offered if harness}
 
     @property
-    def required_functions(self) -> list[str]:
-        return list(dict.fromkeys(name for m in self.models for name in m.required_functions))
+    def libraries(self) -> tuple[str, ...]:
+        """That its kernels must be linked with."""
+        emitters = filter(None, map(emitter_of, self.layout.launches))
+        return tuple(dict.fromkeys(name for emitter in emitters for name in emitter.libraries))

@@ -1,0 +1,60 @@
+"""The CPU's kernels as C functions, and their source.
+
+The file `NAME.c`, in any folder here, defines `snugfit_NAME(&table, first_row, end_row,
+operands...)` and the table's type, `snugfit_NAME_params`. Beside the kernel's parameters, the table
+has a `snugfit_rows` field for each operand that has rows, under the operand's name.
+"""
+
+import re
+import tomllib
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from snugfit.backends.emitter import EmittedKernel, Emitter
+from snugfit.ir.launch import Kernel, Parameter, Work
+
+FOLDER = Path(__file__).parent
+# By the function's name, as an #include spells them.
+FILES = {f"snugfit_{p.stem}": p.relative_to(FOLDER).as_posix() for p in FOLDER.rglob("*.c")}
+CODE_SIZES = tomllib.loads((FOLDER / "code_sizes.toml").read_text(encoding="utf-8"))
+
+_EMITTER = Emitter(template="cpu/kernel.jinja")
+_LOCAL_INCLUDE = re.compile(r'^#include "([^"]+)"\n', re.MULTILINE)
+
+
+def kernel(
+    name: str,
+    parameters: Mapping[str, Parameter],
+    work: Work,
+    *,
+    in_place: Iterable[str] = (),
+    ascending: bool = False,
+    fallible: bool = False,
+) -> Kernel:
+    """The function in `name`.c."""
+    return EmittedKernel(
+        f"snugfit_{name}",
+        parameters,
+        work,
+        code_size=CODE_SIZES.get(name, 0),
+        in_place=tuple(in_place),
+        ascending=ascending,
+        fallible=fallible,
+        emitter=_EMITTER,
+    )
+
+
+def source_of(kernels: Iterable[Kernel]) -> str:
+    """One piece of C for those that are the CPU's. Each header stands where it is first needed."""
+    pasted = set()
+
+    def paste(name: str) -> str:
+        if name in pasted:
+            return ""
+        pasted.add(name)
+        text = (FOLDER / name).read_text(encoding="utf-8")
+        return _LOCAL_INCLUDE.sub(lambda include: paste(include[1]), text) + "\n"
+
+    own = {k.name for k in kernels if isinstance(k, EmittedKernel) and k.emitter is _EMITTER}
+    files = ["common/kernel.h", *(FILES[name] for name in sorted(own))]
+    return re.sub(r"\n{3,}", "\n\n", "".join(map(paste, files))).strip()

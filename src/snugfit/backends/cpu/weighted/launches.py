@@ -1,0 +1,38 @@
+"""The launches of any kernel that slides a filter over the operator's images."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from snugfit.backends.cpu.lowering import Lowering
+from snugfit.backends.cpu.weighted.geometry import Windows
+from snugfit.ir.buffer import Access, Operand, Rows
+from snugfit.ir.launch import Candidate, Kernel
+
+
+def convolve(
+    lowering: Lowering,
+    windows: Windows,
+    kernel: Kernel,
+    operands: Sequence[Operand],
+    *,
+    input_passes: float,
+) -> Candidate:
+    """One launch for each image. The `operands` stand between the input and the output."""
+    source, result = lowering.operator.inputs[0], lowering.operator.output
+    vertical = windows.vertical
+    source_size, result_size = source.size // windows.images, result.size // windows.images
+    source_rows = Rows(vertical.inputs, source_size // vertical.inputs, vertical.reach)
+    result_rows = Rows(vertical.outputs, result_size // vertical.outputs)
+    reads = lowering.operand("input", source, Access.READ, source_rows)
+    writes = lowering.operand("output", result, Access.WRITE, result_rows)
+    launches = (
+        lowering.launch(
+            kernel,
+            replace(reads, offset=image * source_size, passes=input_passes),
+            *operands,
+            replace(writes, offset=image * result_size),
+            height=vertical.outputs,
+        )
+        for image in range(windows.images)
+    )
+    return Candidate(tuple(launches))

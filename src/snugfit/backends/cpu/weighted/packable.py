@@ -1,0 +1,113 @@
+"""The layers whose weights a tuned kernel can lay out in its own order, seen as convolutions."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from snugfit.backends.cpu.lowering import Lowering
+from snugfit.backends.cpu.weighted.geometry import FilterAxis, Matrices, Windows
+from snugfit.backends.cpu.weighted.launches import convolve
+from snugfit.backends.cpu.weighted.layer import WeightedLayer
+from snugfit.ir.launch import Candidate, Kernel
+from snugfit.ir.tensor import Array, DType
+
+MAX_TAPS = 49  # SNUGFIT_MAX_TAPS
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class PackableLayer(Windows):
+    """All of int8 or all of float32. A product with a matrix is a filter of one tap."""
+
+    original: WeightedLayer
+    weights: Array  # [output channel, row, column, depth], with no zero point
+    biases: Array
+
+    @property
+    def axes(self) -> tuple[FilterAxis, FilterAxis]:
+        return self.vertical, self.horizontal
+
+    @property
+    def channels(self) -> int:
+        return len(self.weights)
+
+    @property
+    def filters(self) -> int:
+        """Output channels of one group."""
+        return self.channels // self.groups
+
+    @property
+    def depth(self) -> int:
+        """Input channels of one group."""
+        return int(self.weights.shape[3])
+
+    @property
+    def taps(self) -> int:
+        return self.vertical.size * self.horizontal.size
+
+    @property
+    def is_pointwise(self) -> bool:
+        """Whether each output pixel depends on just one input pixel, and none on padding."""
+        return all(axis.size == 1 and axis.inner == range(axis.outputs) for axis in self.axes)
+
+    def is_depthwise(self, block: int) -> bool:
+        """Whether a table of taps serves the layer, in blocks of so many channels."""
+        return self.depth == 1 and self.groups >= block and self.taps <= MAX_TAPS
+
+    def as_one_group(self) -> WeightedLayer:
+        """The same layer, with weights of zero for the inputs of a channel's other groups."""
+        owners = np.arange(self.channels) // self.filters
+        own = owners[:, None] == np.arange(self.groups * self.depth) // self.depth
+        data = np.tile(self.weights, self.groups) * own[:, None, None]
+        weights = replace(self.original.weights, shape=data.shape, data=data)
+        windows = Windows(self.images, self.vertical, self.horizontal)
+        return replace(self.original, weights=weights, geometry=windows)
+
+    def candidate(
+        self, lowering: Lowering, kernel: Kernel, tables: dict[str, Array], scratch: int = 0
+    ) -> Candidate:
+        """For a kernel whose operands are the input, the tables, any scratch, and the output."""
+        # Roughly, kernels read their tables once a pixel, and its window once for four channels.
+        pixels, rereads = self.vertical.outputs * self.horizontal.outputs, -(-self.filters // 4)
+        passes = pixels * self.taps / (self.vertical.inputs * self.horizontal.inputs)
+        operands = [replace(lowering.constant(*table), passes=pixels) for table in tables.items()]
+        if scratch:
+            patches = lowering.scratch("patches", scratch)
+            operands.append(replace(patches, passes=pixels * (1 + rereads) / 2))
+        else:
+            passes *= rereads
+        return convolve(lowering, self, kernel, operands, input_passes=passes)
+
+
+def packable(layer: WeightedLayer) -> PackableLayer | None:
+    dtypes = {layer.values.dtype, layer.weights.dtype, layer.result.dtype}
+    biases = layer.bias.data if layer.bias else np.zeros(layer.channels, layer.bias_type.numpy)
+    if dtypes not in ({DType.INT8}, {DType.FLOAT32}) or layer.weights.data is None:
+        return None
+    windows, weights = _windows(layer), layer.weights.data.reshape(layer.weights.shape)
+    if windows is None or biases is None:
+        return None
+    if isinstance(layer.geometry, Matrices):
+        weights = np.moveaxis(weights, layer.channel_axis, 0).reshape(layer.channels, 1, 1, -1)
+    if scaling := layer.requantization:
+        sums = layer.most_products + np.abs(biases.ravel().astype(float))
+        if (sums * 2.0 ** scaling.shifts.clip(0)).max() >= 2**31:
+            return None
+        if scaling.weight_zero_points.any():
+            centred = weights - scaling.weight_zero_points[:, None, None, None]
+            weights = centred.astype(np.int8)
+            if isinstance(layer.geometry, Windows) or not np.array_equal(weights, centred):
+                return None
+    return PackableLayer(**vars(windows), original=layer, weights=weights, biases=biases.ravel())
+
+
+def _windows(layer: WeightedLayer) -> Windows | None:
+    match layer.geometry:
+        case Windows() as windows if not windows.vertical.is_transposed:
+            return windows
+        case Matrices(transpose_left=False) if math.prod(layer.weights.shape[:-2]) == 1:
+            vectors = layer.result.count // layer.channels
+            height = layer.result.height if vectors % layer.result.height == 0 else 1
+            down, across = (FilterAxis(1, inputs=n, outputs=n) for n in (height, vectors // height))
+            return Windows(1, down, across)
+    return None

@@ -1,0 +1,54 @@
+"""The description of a CPU."""
+
+from dataclasses import dataclass
+from enum import Flag, auto
+
+from snugfit.cores.counts import Counts
+
+
+class Feature(Flag):
+    """Instructions that some kernels are written for."""
+
+    NONE = 0
+    SIMD32 = auto()  # on the bytes and halves of a general register: Arm's DSP extension
+    MVE = auto()  # Arm's M-profile vector extension, also called Helium
+
+
+@dataclass(frozen=True)
+class InstructionSet:
+    """Each has a header in backends/cpu/primitives."""
+
+    registers: int  # general ones that arithmetic can use
+    features: Feature = Feature.NONE
+    vector_bytes: int = 0  # of a vector register, if there are any
+
+
+@dataclass(frozen=True)
+class Emulator:
+    """A machine of QEMU's, and the addresses at which `verify` puts a program in it."""
+
+    machine: str
+    systick_mhz: int
+    code: range
+    ram: range
+    bulk: range  # for constants
+
+
+@dataclass(frozen=True, kw_only=True)
+class Core:
+    name: str
+    aliases: tuple[str, ...] = ()
+    instruction_set: InstructionSet
+    prices: Counts  # in instructions
+    flags: tuple[str, ...] = ()  # for GCC
+    emulator: Emulator | None = None  # without one, `verify` runs its code on the host
+
+    def has(self, feature: Feature) -> bool:
+        return feature in self.instruction_set.features
+
+    @property
+    def vector_bytes(self) -> int:
+        return self.instruction_set.vector_bytes
+
+    def price(self, counts: Counts) -> float:
+        return counts.at(self.prices)

@@ -1,0 +1,220 @@
+"""A graph as the scheduler sees it: operators that read and write buffers, with candidates."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Set
+from dataclasses import dataclass
+from itertools import starmap
+
+from snugfit.devices.stores import io_tensors
+from snugfit.ir.buffer import Access, Buffer, BufferKind
+from snugfit.ir.graph import Graph, Operator
+from snugfit.ir.launch import Candidate, Launch, Transfer
+from snugfit.ir.program import Part
+from snugfit.ir.tensor import Tensor
+from snugfit.schedule.boundary import Boundary
+from snugfit.schedule.control import ControlFlow
+from snugfit.schedule.footprint import Footprint, footprint_of
+from snugfit.schedule.lowerer import WORD, Lowerer, Price
+from snugfit.schedule.techniques import Technique
+from snugfit.schedule.views import view_parts
+from snugfit.sizes import align_up
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class PricedCandidate:
+    """A candidate, with what it costs in one graph."""
+
+    candidate: Candidate
+    price: Price
+    instructions: float  # on whole tensors
+    scratch: int
+    overwritable: tuple[Buffer, ...]  # inputs whose bytes the output may take, if they die here
+    footprint: Footprint | None  # None if it is not to run by rows
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class LoweredOperator:
+    operator: Operator
+    inputs: tuple[Buffer, ...]  # distinct, and without constants and state
+    outputs: tuple[Buffer, ...]
+    candidates: tuple[PricedCandidate, ...]  # the best on whole tensors first
+    parts: tuple[Part, ...]  # if it may be a view
+    control: ControlFlow | None  # which then runs in place of any candidate
+
+    @property
+    def instructions(self) -> float:
+        """Of its first candidate."""
+        return 0 if self.parts else self.candidates[0].instructions
+
+
+class LoweredGraph:
+    def __init__(
+        self,
+        graph: Graph,
+        lowerer: Lowerer,
+        boundary: Boundary,
+        techniques: Set[Technique],
+        control: Mapping[Operator, ControlFlow],
+    ) -> None:
+        for operator in graph.operators:  # first, as only its backend knows a scoped tensor's size
+            lowerer.candidates(operator)
+        self.techniques = techniques
+        self.alignment = boundary.alignment
+        self.host = boundary.host
+        self.zeroed_pool = boundary.zeroed_pool
+        self._unshared = boundary.apart
+        self.inputs = tuple(lowerer[tensor] for tensor in graph.inputs)
+        self.outputs = tuple(lowerer[tensor] for tensor in graph.outputs)
+        self.borrowed = {lowerer[tensor] for tensor in boundary.borrowed}
+        self.preserved = tuple(lowerer[t] for t in graph.inputs if t in boundary.preserved)
+        self.lasting = {*self.outputs, *self.preserved}
+        self.feedback = {lowerer[tensor] for tensor in _feedback(graph, boundary.borrowed)}
+        self._inputs, self._outputs = set(self.inputs), set(self.outputs)
+        self.pins = _pinned_buffers(graph, lowerer, boundary.pins)
+        # The pools that a buffer is held to. Whatever shares its bytes follows it there.
+        io = () if boundary.nested else io_tensors(graph)
+        self.pools = {lowerer[tensor]: boundary.io_pools for tensor in io}
+        self.pools |= {buffer: (pool,) for buffer, pool in self.pins.items()}
+        self._graph, self._nested, self._lowerer = graph, boundary.nested, lowerer
+        used = ({*op.inputs, *op.outputs} for op in graph.operators)
+        self._state_users = Counter(lowerer[t] for tensors in used for t in tensors if t.variable)
+
+        # For estimates, a view keeps all of its source alive and takes no room of its own.
+        self._sources: dict[Buffer, Buffer] = {}
+        self.operators = tuple(self._lower(op, control.get(op)) for op in graph.operators)
+
+    def storage(self, buffer: Buffer) -> Buffer:
+        return self._sources.get(buffer, buffer)
+
+    def may_overlap(self, result: Buffer, source: Buffer) -> bool:
+        """Not an output and an input, if the firmware might feed either back."""
+        source = self.storage(source)
+        ports = result in self._outputs and source in self._inputs
+        return not ports or self.feedback.isdisjoint((result, source))
+
+    def room(self, buffer: Buffer) -> int:
+        """The bytes of workspace that a buffer takes."""
+        return 0 if buffer in self.borrowed else self.padded(buffer.size or 0)
+
+    def padded(self, size: int) -> int:
+        return align_up(size, max(WORD, self.alignment))
+
+    def scratch(self, launches: Iterable[Launch]) -> int:
+        """The most working memory that one of the launches takes."""
+        used = ({operand.buffer for operand in launch.operands} for launch in launches)
+        return max(sum(self.room(b) for b in each if b.kind is BufferKind.SCRATCH) for each in used)
+
+    def may_share(self, transfer: Transfer) -> bool:
+        """Whether the tensor is free to live in the area, as far as that is known in any order."""
+        tensor = transfer.tensor
+        return (
+            Technique.VIEWS in self.techniques
+            and not self._nested
+            and tensor.kind is BufferKind.TENSOR
+            and tensor not in self.pins
+            and (self.storage(tensor) not in self.borrowed or tensor.size == transfer.area.size)
+        )
+
+    def _working_memory(self, candidate: Candidate) -> int:
+        """Its scratch, less the tensors that are likely to live in it, which may leave under 0."""
+
+        def dies(buffer: Buffer) -> bool:
+            readers = self._graph.consumers[buffer.tensor] if buffer.tensor else ()
+            kept = any(
+                b in self.lasting or b in self.borrowed for b in (buffer, self.storage(buffer))
+            )
+            return len(readers) == 1 and not kept
+
+        loads = (
+            load
+            for load in candidate.loads
+            if dies(load.tensor) or not candidate.changes(load.area)
+        )
+        shared = (each.tensor for each in (*loads, *candidate.stores) if self.may_share(each))
+        return self.scratch(candidate.all_launches) - sum(b.size or 0 for b in shared)
+
+    def _lower(self, operator: Operator, control: ControlFlow | None) -> LoweredOperator:
+        lowerer, techniques = self._lowerer, self.techniques
+        read = [lowerer[t] for t in operator.inputs if t.data is None and not t.variable]
+        inputs, outputs = tuple(dict.fromkeys(read)), tuple(lowerer[t] for t in operator.outputs)
+        shareable = {b for b in inputs if not any(x in self.pins for x in (b, *outputs))}
+        if not self._unshared.isdisjoint(operator.outputs):
+            shareable = set()
+        shareable = {b for b in shareable if all(self.may_overlap(x, b) for x in outputs)}
+        parts = view_parts(operator, lowerer) if Technique.VIEWS in techniques else ()
+        if not all(part.source in shareable for part in parts):
+            parts = ()
+        by_rows = not techniques.isdisjoint({Technique.STREAMING, Technique.OVERLAP})
+
+        def priced(candidate: Candidate, price: Price) -> PricedCandidate:
+            in_place = _overwritable(candidate) if Technique.IN_PLACE in techniques else ()
+            streams = by_rows and not self._exposes_state(candidate, outputs)
+            return PricedCandidate(
+                candidate=candidate,
+                price=price,
+                instructions=control.instructions if control else price.whole,
+                scratch=control.peak if control else self._working_memory(candidate),
+                overwritable=tuple(buffer for buffer in in_place if buffer in shareable),
+                footprint=footprint_of(candidate, inputs, outputs) if streams else None,
+            )
+
+        candidates = sorted(starmap(priced, lowerer.candidates(operator).items()), key=_rank)
+        if len(parts) == 1:
+            self._sources[outputs[0]] = self.storage(parts[0].source)
+        return LoweredOperator(
+            operator=operator,
+            inputs=inputs,
+            outputs=outputs,
+            candidates=tuple(candidates),
+            parts=parts,
+            control=control,
+        )
+
+    def _exposes_state(self, candidate: Candidate, outputs: tuple[Buffer, ...]) -> bool:
+        """Whether, in a stream, another user of some state could see it half changed."""
+        state = (o.buffer for o in candidate.operands if o.buffer.kind is BufferKind.STATE)
+        return any(
+            candidate.changes(buffer) and (buffer in outputs or self._state_users[buffer] > 1)
+            for buffer in state
+        )
+
+
+def _rank(option: PricedCandidate) -> tuple[bool, float, int, int]:
+    """One that needs a setup accumulates, so as to take rows as they come. It is not for speed."""
+    candidate = option.candidate
+    return bool(candidate.setup), option.instructions, option.scratch, candidate.code_size
+
+
+def _feedback(graph: Graph, borrowed: Set[Tensor]) -> list[Tensor]:
+    """The pooled outputs and inputs that have a partner with as many elements.
+
+    With one input and one output, a copy between them has nothing else to overwrite.
+    """
+    if len(graph.inputs) + len(graph.outputs) <= 2:
+        return []
+    inputs, outputs = ([t for t in ts if t not in borrowed] for ts in (graph.inputs, graph.outputs))
+    counts = {tensor.count for tensor in inputs} & {tensor.count for tensor in outputs}
+    return [tensor for tensor in (*inputs, *outputs) if tensor.count in counts]
+
+
+def _overwritable(candidate: Candidate) -> tuple[Buffer, ...]:
+    if len(candidate.launches) > 1 or candidate.setup or candidate.finish:
+        return ()
+    (launch,) = candidate.launches
+    reads = [operand for operand in launch.operands if operand.access is Access.READ]
+    needed = {operand.buffer for operand in reads if operand.name not in launch.kernel.in_place}
+    return tuple(dict.fromkeys(o.buffer for o in reads if o.buffer not in needed))
+
+
+def _pinned_buffers(
+    graph: Graph, lowerer: Lowerer, pins: Mapping[Tensor, str]
+) -> dict[Buffer, str]:
+    """Kernels lay weights out anew, so pinning weights pins all of their operator's constants."""
+    pinned = {lowerer[tensor]: pool for tensor, pool in pins.items()}
+    for operator in graph.operators:
+        for tensor in operator.inputs:
+            if tensor in pins and tensor.data is not None:
+                for candidate in lowerer.candidates(operator):
+                    constants = (o.buffer for o in candidate.operands if o.buffer.data is not None)
+                    pinned |= dict.fromkeys(constants, pins[tensor])
+    return pinned

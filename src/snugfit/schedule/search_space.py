@@ -1,0 +1,117 @@
+"""The groups that one order of operators allows, each costed only when it is asked for."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from snugfit.ir.buffer import Buffer
+from snugfit.schedule.footprint import Footprint
+from snugfit.schedule.groups import (
+    BANDS,
+    MAX_BANDS,
+    Group,
+    least_overhead,
+    stream_group,
+    whole_groups,
+)
+from snugfit.schedule.liveness import Order
+from snugfit.schedule.lowered import LoweredOperator, PricedCandidate
+from snugfit.schedule.techniques import Technique
+
+_MAX_OPERATORS = 40  # in a group; longer ones hold more in rings than they save
+# Stages that the search may cost. Past that, it considers only short new groups.
+_BUDGET, _BUDGET_PER_OPERATOR, _SHORT = 15_000, 5, 2
+
+
+class Bound(NamedTuple):
+    """Costs that the stream ending at `stop` cannot beat. Longer streams cannot either."""
+
+    stop: int
+    peak: int
+    left: int  # bytes live after it, which binds only this stream's peak
+    overhead: float
+
+
+class SearchSpace:
+    def __init__(self, order: Order) -> None:
+        self.order = order
+        self.wholes = [whole_groups(order, position) for position in range(len(order.operators))]
+        self._least_ring = {
+            buffer: min(rows.reach.extent, rows.height) * rows.size
+            for operator in order.operators
+            if (footprint := operator.candidates[0].footprint)
+            for buffer, rows in footprint.reads
+            if rows.reach.extent > 1
+        }
+        self._chains: dict[int, dict[PricedCandidate, Footprint]] = {}  # by start
+        self._streams: dict[tuple[int, int, int], Group | None] = {}
+        self._held: dict[int, dict[int, int]] = defaultdict(dict)  # in rings, by start and stop
+        self._budget = _BUDGET + _BUDGET_PER_OPERATOR * len(order.operators)
+
+    def bounds(self, start: int) -> Iterator[Bound]:
+        """One for each stream that could begin at `start`, shortest first."""
+        order, rings, overhead = self.order, 0, 0.0
+        for stop, footprint in enumerate(self._chain(start).values(), start + 1):
+            for buffer in order.operators[stop - 1].inputs:
+                if order.producer(buffer) >= start and order.is_inner(buffer, stop):
+                    rings += self._least_ring.get(buffer, 0)
+            rings = max(rings, self._held[start].get(stop - 1, 0))
+            overhead += least_overhead(footprint)
+            yield Bound(stop, order.live[start] + rings, order.live[stop], overhead)
+
+    def streams(self, start: int, stop: int) -> Iterator[Group]:
+        """The ways to run the operators by rows, in ever larger bands."""
+        for band in BANDS:
+            key = start, stop, band
+            if key not in self._streams:
+                if self._budget < 0 and stop - start > _SHORT:
+                    return
+                self._budget -= stop - start
+                self._streams[key] = self._stream(start, stop, band)
+            if (group := self._streams[key]) is None:
+                return
+            yield group
+
+    def first_cut_without(self, buffer: Buffer) -> int:
+        """Where the shortest opening group that keeps `buffer` in a ring ends; 1 if none does."""
+        stops = (bound.stop for bound in self.bounds(0) if self.order.is_inner(buffer, bound.stop))
+        return next((stop for stop in stops if any(self.streams(0, stop))), 1)
+
+    def _chain(self, start: int) -> dict[PricedCandidate, Footprint]:
+        """The candidates of the longest stream from `start`. Shorter ones take the first few."""
+        if start not in self._chains:
+            longest = _MAX_OPERATORS if Technique.STREAMING in self.order.graph.techniques else 1
+            chain = self._chains[start] = {}
+            made: dict[Buffer, Footprint] = {}
+            for operator in self.order.operators[start : start + longest]:
+                option = self._follower(operator, [made[b] for b in operator.inputs if b in made])
+                if not (option and option.footprint):
+                    break
+                chain[option] = made[option.footprint.output] = option.footprint
+        return self._chains[start]
+
+    def _follower(
+        self, operator: LoweredOperator, producers: list[Footprint]
+    ) -> PricedCandidate | None:
+        """Of the candidates that can take the producers' rows as they come, the fastest of those
+        that need the least of computed tensors whole. The graph's inputs are whole anyway."""
+
+        def demands(footprint: Footprint) -> tuple[int, bool]:
+            computed = sum(self.order.producer(buffer) >= 0 for buffer in footprint.whole_reads)
+            return computed, footprint.output_rows is None
+
+        able = {
+            option: demands(footprint)
+            for option in operator.candidates
+            if (footprint := option.footprint) and all(map(footprint.follows, producers))
+        }
+        return min(able, key=able.__getitem__, default=None)
+
+    def _stream(self, start: int, stop: int, band: int) -> Group | None:
+        chosen = list(self._chain(start))[: stop - start]
+        scale = -(-max(option.candidate.height for option in chosen) // MAX_BANDS)
+        group = stream_group(self.order, start, chosen, band * scale)
+        if group and group.pipeline:
+            carried = (ring.size for ring in group.pipeline.rings.values() if not ring.transient)
+            self._held[start].setdefault(stop, sum(carried))
+        return group
