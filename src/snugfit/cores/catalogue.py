@@ -97,6 +97,14 @@ CORES = (
         emulator=_AN547,
     ),
     Core(
+        name="cortex-m52",
+        instruction_set=_HELIUM,
+        prices=_WITH_FPU,
+        # GCC knows this core by name only from version 14.
+        flags=("-march=armv8.1-m.main+mve.fp+fp.dp", _HARD_FLOAT),
+        emulator=_AN547,
+    ),
+    Core(
         name="cortex-m55",
         instruction_set=_HELIUM,
         prices=_WITH_FPU,
