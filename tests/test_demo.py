@@ -4,7 +4,11 @@ import sys
 import sysconfig
 from pathlib import Path
 
+import pytest
+
 from examples.demo.shapes import CLASSES
+
+pytestmark = pytest.mark.slow
 
 DEMO = Path(__file__).parent.parent / "examples/demo"
 

@@ -10,7 +10,7 @@ import snugfit
 EXAMPLES = Path(__file__).parent.parent / "examples"
 ON_HOST = ("simplest", "pooled_io", "streamed_input", "two_models", "microtvm", "custom_algorithm")
 
-pytestmark = pytest.mark.xdist_group("examples")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("examples")]
 
 
 @pytest.fixture(scope="module")

@@ -14,7 +14,8 @@ TREES = {
     ".".join(("snugfit", *path.relative_to(ROOT).with_suffix("").parts)).removesuffix(
         ".__init__"
     ): ast.parse(path.read_text())
-    for path in ROOT.rglob("*.py*") if path.suffix in (".py", ".pyi")
+    for path in ROOT.rglob("*.py*")
+    if path.suffix in (".py", ".pyi")
 }
 
 

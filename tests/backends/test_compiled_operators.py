@@ -14,7 +14,7 @@ from tests.backends.test_pooling import add_means, add_pools
 from tests.backends.test_softmax import add_softmaxes
 from tests.support.tflite_builder import Network
 
-pytestmark = pytest.mark.needs_tflm
+pytestmark = [pytest.mark.slow, pytest.mark.needs_tflm]
 CORES = [pytest.param(core, marks=pytest.mark.needs_arm) for core in ("cortex-m4", "cortex-m55")]
 
 

@@ -75,7 +75,9 @@ def miss(case, result):
 @pytest.mark.parametrize(
     ("dtype", "spread", "seed"),
     [
-        pytest.param(dtype, spread, seed, marks=[pytest.mark.slow] * (seed > 0 or spread != 4))
+        pytest.param(
+            dtype, spread, seed, marks=[pytest.mark.exhaustive] * (seed > 0 or spread != 4)
+        )
         for dtype in QUANTIZED
         for spread in (1, 4, 12)
         for seed in range(8)

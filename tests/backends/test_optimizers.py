@@ -121,7 +121,7 @@ def test_a_large_external_pool_is_initialised_from_its_macros(language, tmp_path
     assert image == library.plan._planned.layout.image("flash") + b"\0"
 
 
-@pytest.mark.slow
+@pytest.mark.exhaustive
 @pytest.mark.parametrize(
     "machine",
     [

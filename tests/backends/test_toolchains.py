@@ -73,7 +73,7 @@ def network(tmp_path_factory):
             "gcc cortex-m7 -Os -mno-unaligned-access -fno-omit-frame-pointer",
             "clang cortex-m55",
         ],
-        slow=[
+        exhaustive=[
             "gcc cortex-m85 -Os -fno-omit-frame-pointer",
             "gcc cortex-m4 -ffreestanding",
             *(f"gcc {core.name}" for core in CORES if core.emulator),
@@ -103,7 +103,7 @@ def test_a_streamed_network_is_right_on_a_core(network, build):
 @pytest.mark.needs_clang
 @pytest.mark.parametrize(
     "cpu",
-    ["portable", *(pytest.param(f"cortex-m{n}", marks=pytest.mark.slow) for n in (4, 55))],
+    ["portable", *(pytest.param(f"cortex-m{n}", marks=pytest.mark.exhaustive) for n in (4, 55))],
 )
 def test_a_streamed_network_is_right_with_clang_on_the_host(network, cpu):
     path, expected = network
@@ -127,7 +127,7 @@ def test_each_kernel_compiles_alone():
     "build",
     builds(
         quick=["clang cortex-m55 -Os"],
-        slow=[
+        exhaustive=[
             *(f"{compiler} host" for compiler in ("gcc", "clang")),
             *(f"{compiler} cortex-m55 -mfloat-abi=soft" for compiler in ("gcc", "clang")),
             "gcc cortex-m55 -mcpu=cortex-m55+nofp -mfloat-abi=softfp",
@@ -158,7 +158,7 @@ def test_clang_builds_an_add_for_a_core_that_cannot_saturate(tmp_path):
     "build",
     builds(
         quick=["gcc cortex-m4 -ffreestanding", "gcc cortex-m7 -mno-unaligned-access"],
-        slow=["clang cortex-m4 -fno-builtin"],
+        exhaustive=["clang cortex-m4 -fno-builtin"],
     ),
 )
 def test_no_word_is_loaded_by_a_call(build, tmp_path):

@@ -11,7 +11,7 @@ from tests.board.chips import CHIPS, CUBE_IDE, LLD, K, LinkError, link
 from tests.models import graphs
 from tests.support.tflite_builder import Network
 
-pytestmark = pytest.mark.needs_arm
+pytestmark = [pytest.mark.slow, pytest.mark.needs_arm]
 
 H743 = CHIPS["stm32h743"]
 HOMES = {

@@ -16,6 +16,8 @@ from tests.support.random_networks import random_network
 from tests.support.reference import random_inputs, run_tflm
 from tests.support.tflite_builder import Network
 
+pytestmark = pytest.mark.slow
+
 CORSTONE = {"board": "corstone-300", "name": "model"}
 U55 = (Device("cpu", "cortex-m55"), Device("npu", "ethos-u55-128"))
 

@@ -10,6 +10,8 @@ from snugfit.errors import InputError
 from snugfit.frontends import read_model
 from tests.support.random_networks import random_network
 
+pytestmark = pytest.mark.slow
+
 EDGE_WORDS = (0, 1, 2, 3, 255, 1 << 15, 1 << 24, 2**31 - 1, 2**31, 2**32 - 1, 0x7F7FFFFF)
 
 

@@ -24,7 +24,10 @@ QUICK += [
 ]
 QUICK += ["ad01", "str_ww", "person_detect", "micro_kws_m_int8", "seanet_conv_int16"]
 QUICK += ["resnet_float", "vww_float", "resnet_large", "litert_while", "litert_nested_while"]
-SLOW = [pytest.param(name, marks=pytest.mark.slow) for name in ("mobilenet_v2", "litert_conformer")]
+EXHAUSTIVE = [
+    pytest.param(name, marks=pytest.mark.exhaustive)
+    for name in ("mobilenet_v2", "litert_conformer")
+]
 
 
 def run(content, frames, capfd):
@@ -54,7 +57,7 @@ def assert_same_in_no_more(path, capfd, frames):
 
 
 @pytest.mark.needs_tflm
-@pytest.mark.parametrize("name", QUICK + SLOW)
+@pytest.mark.parametrize("name", QUICK + EXHAUSTIVE)
 def test_a_public_model_runs_the_same_in_no_more(name, corpus, capfd):
     path = corpus / f"models/{name}.tflite"
     if "while" in name:  # whose inputs say how long they loop

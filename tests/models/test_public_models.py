@@ -1,6 +1,6 @@
 """Every public model verifies, in no more RAM than TFLite Micro's tensors take.
 
-The cases marked `slow` run only when asked for: `pytest -m slow tests/models`.
+The cases marked `exhaustive` run only when asked for: `pytest -m exhaustive tests/models`.
 """
 
 import re
@@ -15,6 +15,8 @@ from snugfit.planner.tflm_arena import tflm_arena
 from snugfit.verification.references import TFLM
 from tests.models.graphs import verified
 from tests.support.reading import read_canonical
+
+pytestmark = pytest.mark.slow
 
 GRACE = 256
 EXAMPLE = Path(__file__).parents[2] / "examples" / "custom_operator" / "transpose_bias.c"
@@ -45,7 +47,7 @@ LARGE = {
     *("coral_deeplabv3_dm05", "litert_conformer", "mp_selfie_segmentation", "fastestdet"),
     *("light_densenet121", "light_inception_v1"),
 }
-SLOW = {
+EXHAUSTIVE = {
     *BENCHMARKS,
     *LARGE,
     *("arm_kws_lstm_s", "dtln_1", "dtln_1_float", "mcunet_vww", "micro_kws_m_int8"),
@@ -67,7 +69,9 @@ OPTIONS = {
 def cases(names, reference):
     marks = [pytest.mark.needs_tflm] * (reference == TFLM.name)
     return [
-        pytest.param(name, reference, marks=marks + [pytest.mark.slow] * (name in SLOW), id=name)
+        pytest.param(
+            name, reference, marks=marks + [pytest.mark.exhaustive] * (name in EXHAUSTIVE), id=name
+        )
         for name in names
     ]
 
@@ -111,7 +115,7 @@ def test_it_verifies_within_tflms_memory(corpus, capfd, name, reference):
     ("name", "signature", "reference"),
     [
         ("mp_two_signatures", "model_two", TFLM.name if TFLM.installed else "LiteRT"),
-        pytest.param("toy_llm_kv_cache", "signature_2", "LiteRT", marks=pytest.mark.slow),
+        pytest.param("toy_llm_kv_cache", "signature_2", "LiteRT", marks=pytest.mark.exhaustive),
     ],
 )
 def test_a_second_signature(corpus, name, signature, reference):
@@ -119,7 +123,7 @@ def test_a_second_signature(corpus, name, signature, reference):
     assert result.references[0] == reference
 
 
-@pytest.mark.slow
+@pytest.mark.exhaustive
 def test_the_nested_loops_that_only_one_input_enters(corpus):
     verified(corpus / "models" / "litert_nested_while.tflite", inputs={"arg0": [1, 3]})
 

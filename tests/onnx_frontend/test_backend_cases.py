@@ -17,6 +17,8 @@ from tests.backends.any_schedule import lower_one
 from tests.onnx_frontend.running import agree, run_compiled, saved
 from tests.support.reading import read_graph
 
+pytestmark = pytest.mark.slow
+
 MANUAL = Path(__file__).parents[2] / "docs" / "onnx.md"
 FIGURES = MANUAL.with_name("benchmarks.md")
 

@@ -8,6 +8,8 @@ from snugfit.ir.operations import Transpose
 from tests.onnx_frontend.running import agree, random_inputs, run_compiled, run_reference
 from tests.support.reading import read_graph
 
+pytestmark = pytest.mark.slow
+
 SHAPES = {"silero_vad_16k": {"input": (1, 576)}, "yunet_s_dynamic": {"input": (1, 3, 64, 96)}}
 
 

@@ -13,13 +13,13 @@ from tests.support.internals import plan_models
 from tests.support.random_networks import random_network
 from tests.support.tflite_builder import Network
 
-slow = pytest.mark.slow
+exhaustive = pytest.mark.exhaustive
 # A tensor of 2 x 7 x 6 x 5 takes each scope in turn under these limits.
 BOARDS = [
     pytest.param({}, textures.WEIGHT, id="weight"),
-    pytest.param({"texture_spatial_limit": 64}, textures.NHWC, id="nhwc", marks=slow),
-    pytest.param({"texture_spatial_limit": 40}, textures.TEXTURE, id="texture", marks=slow),
-    pytest.param({"texture_spatial_limit": 1}, "global", id="global", marks=slow),
+    pytest.param({"texture_spatial_limit": 64}, textures.NHWC, id="nhwc", marks=exhaustive),
+    pytest.param({"texture_spatial_limit": 40}, textures.TEXTURE, id="texture", marks=exhaustive),
+    pytest.param({"texture_spatial_limit": 1}, "global", id="global", marks=exhaustive),
 ]
 SHAPE = (2, 7, 6, 5)
 
@@ -158,7 +158,7 @@ def test_lanes_past_the_last_channel_stay_zero(device, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "options", [{"io": "caller"}, pytest.param({"optimize": "none"}, marks=slow)], ids=str
+    "options", [{"io": "caller"}, pytest.param({"optimize": "none"}, marks=exhaustive)], ids=str
 )
 def test_the_cpu_takes_turns_with_the_device(options, device, tmp_path):
     net = Network()

@@ -7,7 +7,10 @@ from benchmarks.opencl import measure
 from tests.opencl.application import assert_matches_litert
 from tests.opencl.boards import MODELS, SMALL_LIMIT, clones, present
 
-QUICK_FIRST = [MODELS[0], *(pytest.param(name, marks=pytest.mark.slow) for name in MODELS[1:])]
+QUICK_FIRST = [
+    MODELS[0],
+    *(pytest.param(name, marks=pytest.mark.exhaustive) for name in MODELS[1:]),
+]
 
 
 def convolution_inputs(plan):
@@ -41,7 +44,7 @@ def test_verify_plans_for_the_device_present(name, corpus, device, command):
     assert device.name in printed.out
 
 
-@pytest.mark.slow
+@pytest.mark.exhaustive
 @pytest.mark.parametrize("name", MODELS)
 @pytest.mark.parametrize("change", [{"texture_spatial_limit": SMALL_LIMIT}, {"storage": "float16"}])
 def test_verify_keeps_what_the_board_asks_for(name, change, corpus, device):
@@ -49,7 +52,7 @@ def test_verify_keeps_what_the_board_asks_for(name, change, corpus, device):
     assert result.ok, result.summary()
 
 
-@pytest.mark.slow
+@pytest.mark.exhaustive
 @pytest.mark.parametrize("file", ["dtln_1_float.tflite", "fastestdet.onnx"])
 def test_models_that_go_back_and_forth_between_the_devices(file, corpus, device):
     result = snugfit.verify(corpus / "models" / file, board="adreno", runs=2)

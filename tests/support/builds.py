@@ -62,16 +62,16 @@ int32_t {function}(const struct snugfit_custom_call *call) {{
 """
 
 
-def builds(quick=(), slow=()):
+def builds(quick=(), exhaustive=()):
     """As parameters of a test, marked with what they need."""
     return [
         pytest.param(
             build,
-            marks=[pytest.mark.slow] * (build not in quick)
+            marks=[pytest.mark.exhaustive] * (build not in quick)
             + [pytest.mark.needs_clang] * build.startswith("clang")
             + [pytest.mark.needs_arm] * ("cortex" in build),
         )
-        for build in dict.fromkeys((*quick, *slow))
+        for build in dict.fromkeys((*quick, *exhaustive))
     ]
 
 

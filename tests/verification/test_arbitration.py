@@ -18,6 +18,8 @@ from tests.onnx_frontend.running import parse, saved
 from tests.support.internals import plan_models
 from tests.support.tflite_builder import Network
 
+pytestmark = pytest.mark.slow
+
 REAL, TFLM = "LiteRT on real values", "TFLite Micro"
 EVALUATOR = "ONNX's reference evaluator"
 

@@ -1,6 +1,6 @@
 """The public models: right on every target, and within their budgets.
 
-The cases marked `slow` run only when asked for: `pytest -m slow tests/verification`.
+The cases marked `exhaustive` run only when asked for: `pytest -m exhaustive tests/verification`.
 """
 
 from functools import cache
@@ -17,6 +17,8 @@ from tests.support.corpus import corpus_file
 from tests.support.internals import plan_models
 from tests.support.reference import cut, operator_count
 
+pytestmark = pytest.mark.slow
+
 COUNTED = ("kws", "resnet", "vww", "ad01", "str_ww")  # These have CMSIS-NN's instruction counts.
 INTEGER = (*COUNTED, "person_detect", "micro_speech", "resnet_large", "mobilenet_v2")
 FLOAT = ("resnet_float", "vww_float")
@@ -25,12 +27,12 @@ MODES = ("ram", "speed")
 SHARE_OF_CMSIS_NN = {"ram": 1.0, "speed": 0.85}
 
 
-def case(name, cpu, *more, slow=False):
-    marks = [pytest.mark.needs_arm] * (cpu in CORES) + [pytest.mark.slow] * slow
+def case(name, cpu, *more, exhaustive=False):
+    marks = [pytest.mark.needs_arm] * (cpu in CORES) + [pytest.mark.exhaustive] * exhaustive
     return pytest.param(name, cpu, *more, marks=marks)
 
 
-def is_slow(name, cpu, mode):
+def is_exhaustive(name, cpu, mode):
     if name in COUNTED and cpu in CORES:
         return False
     return mode == "speed" or (name in LARGE and cpu in CORES)
@@ -49,7 +51,7 @@ def baselines(corpus):
 @pytest.mark.parametrize(
     ("name", "cpu", "mode"),
     [
-        case(name, cpu, mode, slow=is_slow(name, cpu, mode))
+        case(name, cpu, mode, exhaustive=is_exhaustive(name, cpu, mode))
         for name in INTEGER + FLOAT
         for cpu in CPUS
         for mode in MODES
@@ -69,7 +71,9 @@ def test_every_layer_is_right_and_within_budget(corpus, baselines, name, cpu, mo
 
 
 @pytest.mark.parametrize("mode", MODES)
-@pytest.mark.parametrize(("name", "core"), [case(name, CORES[0], slow=True) for name in COUNTED])
+@pytest.mark.parametrize(
+    ("name", "core"), [case(name, CORES[0], exhaustive=True) for name in COUNTED]
+)
 def test_the_estimate_for_portable_kernels(baselines, name, core, mode):
     plan = plan_models(baselines[name].path, optimize=mode)
     result = judge(plan, expectations(baselines[name].path), target=core)
@@ -80,7 +84,7 @@ def test_the_estimate_for_portable_kernels(baselines, name, core, mode):
 @pytest.mark.parametrize(
     ("name", "cpu"),
     [
-        case(name, cpu, slow=(name, cpu) != ("resnet", "portable"))
+        case(name, cpu, exhaustive=(name, cpu) != ("resnet", "portable"))
         for name in INTEGER
         for cpu in CPUS
     ],
@@ -93,7 +97,7 @@ def test_cut_off_at_an_inner_layer(corpus, tmp_path, name, cpu):
 
 
 @pytest.mark.parametrize(
-    ("name", "cpu"), [case(name, "portable", slow=name == "mobilenet_v2") for name in INTEGER]
+    ("name", "cpu"), [case(name, "portable", exhaustive=name == "mobilenet_v2") for name in INTEGER]
 )
 def test_recorded_outputs(corpus, name, cpu):
     plan = plan_models(corpus / "models" / f"{name}.tflite", cpu=cpu)
