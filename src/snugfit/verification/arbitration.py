@@ -12,7 +12,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from itertools import product, takewhile
-from typing import NamedTuple
 
 import numpy as np
 
@@ -23,8 +22,8 @@ from snugfit.ir.tensor import Array, Tensor
 from snugfit.planned import PlannedModel
 from snugfit.tflm.faults import tflm_faults
 from snugfit.verification.comparison import Reference, agreement, discrepancy
+from snugfit.verification.exemptions import UNDEFINED, undefined_results, within_rounding
 from snugfit.verification.layers import Key, key_of, layers_of
-from snugfit.verification.leeway import UNDEFINED, undefined_results, within_rounding
 from snugfit.verification.references import (
     ALTERNATIVE,
     LITERT,
@@ -40,17 +39,12 @@ MOST_LISTED = 3
 Runs = Sequence[Mapping[Key, Array]]
 
 
-class Verdict(NamedTuple):
-    references: tuple[Reference, ...]  # each with the layers that are held to it
-    notes: tuple[str, ...]  # why, wherever that is not the best runtime
-
-
 @dataclass(eq=False)
 class _Layer:
     tensor: Tensor
     operators: list[Operator]  # from the layers before it, without those in subgraphs
     reasons: dict[str, str] = field(default_factory=dict)  # by the runtime that was passed over
-    dissent: list[Reference] = field(default_factory=list)
+    differing: list[Reference] = field(default_factory=list)  # from the unoptimized build
     settled: bool = False
     reference: Reference | None = None
 
@@ -90,25 +84,30 @@ class _Layer:
         return str(self.producer.source) if self.producer else self.tensor.describe()
 
 
-def consult(model: PlannedModel, inputs: Sequence[Sequence[Array]], ours: Runs) -> Verdict:
-    """For each run, `inputs` has an array for each of the file's inputs, and `ours` layers."""
+def consult(
+    model: PlannedModel, inputs: Sequence[Sequence[Array]], ours: Runs
+) -> tuple[tuple[Reference, ...], tuple[str, ...]]:
+    """The references, each with the layers held to it, and why wherever that is not the best one.
+
+    For each run, `inputs` has an array for each of the file's inputs, and `ours` layers.
+    """
     runtimes = runtimes_for(model)
     layers = list(_layers(model.graph, runtimes[0]))
     ordinary = [layer for layer in layers if not layer.customs]
-    panel = _Panel(model, inputs, ours)
-    panel.settle(ordinary, runtimes)
-    if ordinary == layers and not panel.references:
-        reasons = "\n".join(dict.fromkeys(panel.refusals))
+    arbiter = _Arbiter(model, inputs, ours)
+    arbiter.settle(ordinary, runtimes)
+    if ordinary == layers and not arbiter.references:
+        reasons = "\n".join(dict.fromkeys(arbiter.refusals))
         raise InputError(f"no reference can run {str(model.path)!r}; {ALTERNATIVE}.\n{reasons}")
-    panel.settle([layer for layer in layers if layer.customs], (TFLM, XNNPACK))
+    arbiter.settle([layer for layer in layers if layer.customs], (TFLM, XNNPACK))
 
     references = tuple(
         reference.only(keys)
-        for reference in panel.references
+        for reference in arbiter.references
         if (keys := {layer.key for layer in layers if layer.reference is reference})
     )
     remarks = (remark for reference in references for remark in reference.remarks)
-    return Verdict(references, (*dict.fromkeys(remarks), *_explanations(layers)))
+    return references, (*dict.fromkeys(remarks), *_explanations(layers))
 
 
 def fails_too(model: PlannedModel, inputs: Sequence[Sequence[Array]]) -> Runtime | None:
@@ -140,7 +139,7 @@ def _layers(graph: Graph, runtime: Runtime) -> Iterator[_Layer]:
         yield _Layer(tensor, list(operators))
 
 
-class _Panel:
+class _Arbiter:
     """Asks runtimes about layers of one model."""
 
     def __init__(self, model: PlannedModel, inputs: Sequence[Sequence[Array]], ours: Runs) -> None:
@@ -163,12 +162,12 @@ class _Panel:
         for layer in layers:
             if not layer.settled:
                 # Where no runtime agrees, the comparison that follows will fail.
-                layer.reference = next(filter(layer.must_agree_with, layer.dissent), None)
+                layer.reference = next(filter(layer.must_agree_with, layer.differing), None)
                 if layer.reference:
                     layer.reasons.clear()
 
     def _may_ask(self, runtime: Runtime, layer: _Layer) -> bool:
-        if layer.settled or any(each.name == runtime.name for each in layer.dissent):
+        if layer.settled or any(each.name == runtime.name for each in layer.differing):
             return False
         if runtime is TFLM:
             faults = [self._faults.get(operator.source) for operator in layer.all_operators]
@@ -179,7 +178,7 @@ class _Panel:
         if runtime is LITERT:
             # With mostly the same integer kernels, it would vouch for the same faults.
             faulty = layer.producer and layer.producer.source in self._faults
-            return not (faulty or any(each.name == TFLM.name for each in layer.dissent))
+            return not (faulty or any(each.name == TFLM.name for each in layer.differing))
         return True
 
     def _ask(self, runtime: Runtime, layers: Sequence[_Layer]) -> None:
@@ -193,16 +192,16 @@ class _Panel:
             else:
                 self.references.append(reference)
                 for layer in layers:
-                    self._weigh(layer, reference)
+                    self._compare(layer, reference)
                 return
         self.refusals.append(refusal)
         for layer in layers:
             layer.reasons[runtime.name] = refusal
 
-    def _weigh(self, layer: _Layer, reference: Reference) -> None:
+    def _compare(self, layer: _Layer, reference: Reference) -> None:
         if layer.key not in reference.runs[0]:
             # It is not in the file, and is checked through the layer after it.
-            layer.settled = not layer.dissent
+            layer.settled = not layer.differing
             return
         stored = layer.key in self._ours[0]
         difference = discrepancy(layer.tensor, self._ours, reference) if stored else None
@@ -212,10 +211,10 @@ class _Panel:
                 self.references.append(remainder)
                 reference, difference = remainder, None
         if difference:
-            layer.dissent.append(reference)
+            layer.differing.append(reference)
             cause = "" if layer.must_agree_with(reference) else ", as it may within one operator"
             layer.reasons[reference.name] = f"{reference.name} {difference}{cause}"
-        elif not any(_stands(each, layer, reference) for each in layer.dissent):
+        elif not any(_stands(each, layer, reference) for each in layer.differing):
             layer.settled, layer.reference = True, reference
             # Only the better runtimes' reasons still matter.
             better = takewhile(lambda each: each[0] != reference.name, layer.reasons.items())
@@ -242,7 +241,7 @@ class _Panel:
                 )
             if layer.producer and reference.real_values:
                 exempt |= within_rounding(layer.producer, value_of, own, other)
-            for earlier in layer.dissent:
+            for earlier in layer.differing:
                 exempt |= agreement(layer.tensor, own, earlier, run)
             runs.append({layer.key: np.where(exempt, own, other)})
         return replace(reference, runs=tuple(runs), remarks=(*reference.remarks, *remarks))
@@ -252,10 +251,10 @@ class _Panel:
         return given.get(tensor, self._ours[run].get(key_of(tensor), tensor.data))
 
 
-def _stands(dissent: Reference, layer: _Layer, other: Reference) -> bool:
+def _stands(earlier: Reference, layer: _Layer, other: Reference) -> bool:
     """Whether we owe a runtime its very bits, since it is right to within rounding."""
-    exact = not dissent.rounds_differently and layer.tensor.dtype.numpy.kind in "iu"
-    return exact and not discrepancy(layer.tensor, dissent.runs, other)
+    exact = not earlier.rounds_differently and layer.tensor.dtype.numpy.kind in "iu"
+    return exact and not discrepancy(layer.tensor, earlier.runs, other)
 
 
 def _explanations(layers: Sequence[_Layer]) -> Iterator[str]:

@@ -1,6 +1,5 @@
 """A plan's memory as the harness sees it."""
 
-from collections.abc import Mapping
 from itertools import count
 
 from snugfit.board import PoolKind
@@ -27,6 +26,7 @@ class Areas:
 
     def __init__(self, plan: PlannedModels) -> None:
         layout = plan.layout
+        self.models = plan.models  # in the order of the harness's table
         self._addresses = layout.program.addresses
         self._harnesses = list(plan.harnesses)
         numbers = count()
@@ -76,13 +76,11 @@ class Areas:
             stored = harness.dense(tensor, stored)
         return stored
 
-    def locate(self, buffer: Buffer, parameters: Mapping[Buffer, Extent] | None = None) -> Extent:
-        """Where the plan puts a buffer, given the arguments of the function that names it."""
-        if parameters and buffer in parameters:
-            return parameters[buffer]
+    def locate(self, buffer: Buffer) -> Extent:
+        """Where the plan puts a port or an allocated buffer."""
         address = self._addresses.get(buffer)
         if address is None:
             return self.ports[buffer].whole
         base = address.base
-        home = self.pools[base].whole if isinstance(base, str) else self.locate(base, parameters)
+        home = self.pools[base].whole if isinstance(base, str) else self.locate(base)
         return home.part(address.offset, buffer.size or 0)

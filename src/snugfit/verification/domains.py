@@ -8,6 +8,7 @@ import numpy as np
 
 from snugfit.ir import operations as op
 from snugfit.ir.graph import Graph, Operator
+from snugfit.ir.rescaling import scale_of
 from snugfit.ir.tensor import Tensor
 
 
@@ -59,12 +60,10 @@ def _needs(
 ) -> Iterator[tuple[Tensor, ValueRange]]:
     inputs = operator.inputs
     results = [domains.get(tensor, ANY) for tensor in operator.outputs]
-    if (
-        isinstance(operator.operation, op.Elementwise)
-        and operator.operation.arithmetic in _DIVISIONS
-    ):
+    operation = operator.operation
+    if isinstance(operation, op.Elementwise) and operation.arithmetic in _DIVISIONS:
         yield inputs[1], ValueRange(gap=_step(inputs[1]))
-    match operator.operation:
+    match operation:
         case op.Gather(axis):
             yield inputs[0], results[0]
             yield inputs[1], _indices(inputs[0].shape[axis])
@@ -85,7 +84,7 @@ def _needs(
             tested = input_domains(condition, [COUNT])
             for needs in (tested, input_domains(body, tested)):
                 yield from zip(inputs, needs, strict=False)
-        case operation if isinstance(operation, _MOVES) or _is_adjustment(operator):
+        case _ if isinstance(operation, _MOVES) or _is_adjustment(operator):
             yield from ((tensor, results[0]) for tensor in inputs)
         case op.Elementwise() | op.Select() | op.Reduce() | op.CumulativeSum() if results[0].whole:
             # Indices and counts are computed from small numbers.
@@ -101,7 +100,7 @@ def _step(tensor: Tensor) -> float:
     """The least magnitude that is not stored as zero."""
     if tensor.dtype.numpy.kind not in "iu":
         return float(np.finfo(np.float32).tiny)
-    return (tensor.quantization.scales[0] if tensor.quantization else 0) or 1
+    return scale_of(tensor) or 1
 
 
 def _is_adjustment(operator: Operator) -> bool:

@@ -74,8 +74,8 @@ def expect(
             failure = f"{BASELINE}: {error}"
             return tuple(Expectation(next(draws(model)), failure=failure) for model in models)
         return tuple(
-            _expect(library, number, draws(model), reference=reference, random=not given)
-            for number, model in enumerate(models)
+            _expect(library, model, draws(model), reference=reference, random=not given)
+            for model in models
         )
 
 
@@ -98,13 +98,17 @@ def _runs(models: Sequence[PlannedModel], asked: int | None, frames_given: int) 
 
 
 def _expect(
-    library: BuiltLibrary, number: int, draws: Iterator[Inputs], *, reference: bool, random: bool
+    library: BuiltLibrary,
+    model: PlannedModel,
+    draws: Iterator[Inputs],
+    *,
+    reference: bool,
+    random: bool,
 ) -> Expectation:
     """For the first of `draws` that leaves a run to compare."""
-    model = library.plan.models[number]
     stateful = is_stateful(model)
     for inputs in draws:
-        trial = BaselineTrial(library.areas, model, number, inputs)
+        trial = BaselineTrial(library.areas, model, inputs)
         answers, failure = library.run(trial, Build.LITERAL)
         if failure is not None:
             return Expectation(inputs, failure=f"{BASELINE} {failure}")

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from snugfit.errors import InputError, unknown_name
+from snugfit.ir.rescaling import scale_of
 from snugfit.ir.tensor import Array, DType, Tensor
 from snugfit.planned import PlannedModel
 from snugfit.verification.domains import ValueRange, input_domains
@@ -50,9 +51,9 @@ def _random(tensor: Tensor, domain: ValueRange, random: np.random.Generator) -> 
     if tensor.dtype is DType.BOOL:
         return np.asarray(random.integers(0, 2, tensor.shape), dtype)
     if np.issubdtype(dtype, np.integer):
-        limits = np.iinfo(dtype)
+        limits, scale = np.iinfo(dtype), scale_of(tensor) or 1
         low, high = (
-            math.ceil(min(max(bound / _scale(tensor) + tensor.zero, limits.min), limits.max))
+            math.ceil(min(max(bound / scale + tensor.zero, limits.min), limits.max))
             for bound in (domain.low, domain.high)
         )
         return np.asarray(random.integers(low, high, tensor.shape, dtype, endpoint=True))
@@ -66,18 +67,13 @@ def _away_from_zero(values: Array, tensor: Tensor, domain: ValueRange) -> Array:
     """Values in the domain's gap move to its edge: the upper one, if the type holds that."""
     if tensor.dtype is DType.BOOL:
         return np.asarray(values | (domain.gap > 0))
-    gap = domain.gap / _scale(tensor)
-    edge = gap
+    edge = gap = domain.gap / (scale_of(tensor) or 1)
     if np.issubdtype(values.dtype, np.integer):
         limits, gap = np.iinfo(values.dtype), math.ceil(gap)
         edge = tensor.zero + gap
         edge = edge if edge <= limits.max else max(tensor.zero - gap, limits.min)
     inside = np.abs(values.astype(complex) - tensor.zero) < gap
     return np.where(inside, values.dtype.type(edge), values)
-
-
-def _scale(tensor: Tensor) -> float:
-    return (tensor.quantization.scales[0] if tensor.quantization else 0) or 1
 
 
 def _read(path: str | os.PathLike[str]) -> dict[str, Array]:

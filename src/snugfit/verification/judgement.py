@@ -2,18 +2,18 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from snugfit.codegen.interface import required_functions
 from snugfit.cores import core_named
-from snugfit.ir.graph import Source
-from snugfit.planned import PlannedModels
-from snugfit.verification.comparison import AS_SHIPPED, Mismatch, first_mismatch
+from snugfit.ir.program import Condition
+from snugfit.planned import PlannedModel, PlannedModels
+from snugfit.verification.comparison import AS_SHIPPED, first_mismatch
 from snugfit.verification.expectation import Expectation, expect
-from snugfit.verification.inputs import Given
 from snugfit.verification.layers import is_stateful, key_of, layers_of
 from snugfit.verification.library import Build, BuiltLibrary
 from snugfit.verification.probing import UNATTRIBUTED, ProbedTrial
@@ -21,7 +21,6 @@ from snugfit.verification.products import multiply_accumulates
 from snugfit.verification.result import Verification
 from snugfit.verification.targets import Target, target_named
 from snugfit.verification.tools import BuildError
-from snugfit.verification.trace import has_decisions
 from snugfit.verification.trial import FallibleTrial, PlainTrial, TracingTrial
 
 BUILDS = (Build.SHIPPED, Build.PROBED)
@@ -32,28 +31,17 @@ def verify(
     baseline: PlannedModels,
     *,
     target: str | None = None,
-    runs: int | None = None,
-    seed: int = 0,
-    reference: bool = True,
-    inputs: Given | None = None,
     sources: Sequence[Path] = (),
+    **options: Any,
 ) -> Verification:
     """Build `plan`, run it, and compare every layer with the references.
 
-    They are an outside runtime, unless `reference` is false, and `baseline`: a portable plan of the
-    same models that reuses no memory. `target` defaults to the plan's CPU, or else the host.
+    `baseline` is a portable plan of the same models that reuses no memory, and `options` are those
+    of `expect`. `target` defaults to the plan's CPU, or else the host.
     """
     machine = _target(plan, target)
     with ThreadPoolExecutor() as threads:
-        expected = threads.submit(
-            expect,
-            baseline,
-            runs=runs,
-            seed=seed,
-            reference=reference,
-            inputs=inputs,
-            sources=sources,
-        )
+        expected = threads.submit(expect, baseline, sources=sources, **options)
         return _judge(plan, expected.result, machine, sources)
 
 
@@ -74,18 +62,6 @@ def _target(plan: PlannedModels, name: str | None) -> Target:
     return target_named(default if name is None else name)
 
 
-@dataclass(frozen=True)
-class _Finding:
-    """About one model."""
-
-    failure: str | None = None
-    mismatch: Mismatch | None = None
-    layers: int = 0
-    stack: int | None = None
-    instructions: int | None = None
-    instructions_by_layer: dict[Source, int] = field(default_factory=dict)
-
-
 def _judge(
     plan: PlannedModels,
     await_expectations: Callable[[], Sequence[Expectation]],
@@ -100,29 +76,13 @@ def _judge(
         ram = library.ram()
         flash = library.flash() if target.measures else None
         expectations = await_expectations()
-        findings = [_try(library, number, each) for number, each in enumerate(expectations)]
-
-    verification = replace(
-        _blank(plan, expectations, target),
-        declared_ram=library.declared_ram(),
-        ram=ram,
-        flash=flash,
-        layers=sum(finding.layers for finding in findings),
-        mismatch=next((finding.mismatch for finding in findings if finding.mismatch), None),
-        failure=next((finding.failure for finding in findings if finding.failure), None),
-    )
-    if verification.failure is not None or not target.measures:
-        return verification
-    return replace(
-        verification,
-        stack=max(finding.stack or 0 for finding in findings),
-        instructions=sum(finding.instructions or 0 for finding in findings),
-        instructions_by_layer={
-            source: count
-            for finding in findings
-            for source, count in finding.instructions_by_layer.items()
-        },
-    )
+        found = _blank(plan, expectations, target)
+        found = replace(found, declared_ram=library.declared_ram(), ram=ram, flash=flash)
+        for model, expected in zip(plan.models, expectations, strict=True):
+            found = _with_model(found, library, model, expected)
+    if found.failure is not None or not target.measures:
+        return replace(found, stack=None, instructions=None, instructions_by_layer={})
+    return found
 
 
 def _blank(
@@ -130,10 +90,10 @@ def _blank(
 ) -> Verification:
     names = (reference.name for each in expectations for reference in each.references)
     return Verification(
-        target.name,
-        tuple(dict.fromkeys(names)),
-        len(expectations[0].inputs),
-        plan.layout.ram,
+        target=target.name,
+        references=tuple(dict.fromkeys(names)),
+        runs=len(expectations[0].inputs),
+        declared_ram=plan.layout.ram,
         required_functions=tuple(required_functions(plan)),
         stateful=any(map(is_stateful, plan.models)),
         notes=tuple(note for each in expectations for note in each.notes)
@@ -150,17 +110,19 @@ def _blank(
     )
 
 
-def _try(library: BuiltLibrary, number: int, expected: Expectation) -> _Finding:
-    model = library.plan.models[number]
+def _with_model(
+    found: Verification, library: BuiltLibrary, model: PlannedModel, expected: Expectation
+) -> Verification:
+    """Runs one more of the library's models. The first failure and the first mismatch stand."""
     for inputs in expected.erring:
-        trial = FallibleTrial(library.areas, model, number, inputs)
+        trial = FallibleTrial(library.areas, model, inputs)
         answers, failure = library.run(trial, Build.SHIPPED)
         if failure or not trial.statuses(answers)[-1]:
-            failure = failure or "returned 0"
-            return _Finding(f"where the references return an error, the program {failure}")
+            failure = f"where the references return an error, the program {failure or 'returned 0'}"
+            return replace(found, failure=found.failure or failure)
 
-    subject = (library.areas, model, number, expected.inputs)
-    decides = has_decisions(model.entry.function)
+    subject = (library.areas, model, expected.inputs)
+    decides = any(isinstance(step.statement, Condition) for step in library.plan.layout.steps)
     decisions = library.trace(TracingTrial(*subject)) if decides else b""
     plain, probed = PlainTrial(*subject), ProbedTrial(*subject, decisions)
     with ThreadPoolExecutor() as threads:
@@ -194,11 +156,12 @@ def _try(library: BuiltLibrary, number: int, expected: Expectation) -> _Finding:
     # The baseline comes last, and counts only if it is alone.
     counted = expected.references[:-1] or expected.references
     known = layers_of(model.graph).keys() & {key for each in counted for key in each.runs[0]}
-    return _Finding(
-        failure=next((str(each) for each in failures if each), None),
-        mismatch=mismatch,
-        layers=len(known & set(map(key_of, (*layers[0], *outputs[0])))),
-        stack=plain.stack(plain_answers),
-        instructions=plain.instructions(plain_answers),
-        instructions_by_layer=probed.instructions(answers),
+    return replace(
+        found,
+        failure=found.failure or next((str(each) for each in failures if each), None),
+        mismatch=found.mismatch or mismatch,
+        layers=found.layers + len(known & set(map(key_of, (*layers[0], *outputs[0])))),
+        stack=max(found.stack or 0, plain.stack(plain_answers) or 0),
+        instructions=(found.instructions or 0) + (plain.instructions(plain_answers) or 0),
+        instructions_by_layer={**found.instructions_by_layer, **probed.instructions(answers)},
     )

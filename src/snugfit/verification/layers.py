@@ -1,28 +1,18 @@
 """What there is to compare in a model, and how its tensors are recognised in another plan."""
 
 from collections import Counter
-from typing import NamedTuple
 
 from snugfit.ir.graph import Graph
 from snugfit.ir.operations import Custom
 from snugfit.ir.tensor import DType, Shape, Tensor
 from snugfit.planned import PlannedModel
 
-
-class Description(NamedTuple):
-    name: str
-    shape: Shape
-    dtype: DType
-
-
 # A tensor's index in its file, where it has one.
-Key = int | Description
+Key = int | tuple[str, Shape, DType]
 
 
 def key_of(tensor: Tensor) -> Key:
-    if tensor.index is None:
-        return Description(tensor.name, tensor.shape, tensor.dtype)
-    return tensor.index
+    return (tensor.name, tensor.shape, tensor.dtype) if tensor.index is None else tensor.index
 
 
 def layers_of(graph: Graph) -> dict[Key, Tensor]:

@@ -7,7 +7,6 @@ from dataclasses import replace
 from enum import Enum
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
 
 import jinja2
 
@@ -19,6 +18,7 @@ from snugfit.errors import InputError
 from snugfit.planned import PlannedModels
 from snugfit.verification.areas import Areas
 from snugfit.verification.layers import custom_operators
+from snugfit.verification.script import Opcode
 from snugfit.verification.targets import RUNTIME, UNOPTIMIZED, Host, Target
 from snugfit.verification.tools import BuildError
 from snugfit.verification.trial import MOST_DECISIONS, TracingTrial, Trial
@@ -38,11 +38,6 @@ class Build(Enum):
     PROBED = "probed"
     # With nothing left to an optimizer.
     LITERAL = "literal"
-
-
-class Execution(NamedTuple):
-    answers: bytes
-    failure: str | None  # completes "the program ..."
 
 
 class BuiltLibrary:
@@ -88,7 +83,8 @@ class BuiltLibrary:
             for build, own in zip(builds, objects, strict=True):
                 self._link(build, [*self._data, *own])
 
-    def run(self, trial: Trial, build: Build) -> Execution:
+    def run(self, trial: Trial, build: Build) -> tuple[bytes, str | None]:
+        """The answers, and any failure, completing "the program ..."."""
         folder = self._folder / build.value
         (folder / "script").write_bytes(trial.script.content)
         (folder / "answers").write_bytes(b"")
@@ -97,7 +93,7 @@ class BuiltLibrary:
         timeout += DEVICE_SECONDS * len(self.plan.harnesses)
         outcome = self.target.run(folder / "program.elf", timeout)
         answers = (folder / "answers").read_bytes()
-        return Execution(answers, None if outcome.status == 0 else outcome.explain())
+        return answers, None if outcome.status == 0 else outcome.explain()
 
     def trace(self, trial: TracingTrial) -> bytes:
         """A byte for each condition that was tested. If the program fails, those until then."""
@@ -170,8 +166,10 @@ class BuiltLibrary:
             text = codegen.emit(self.plan, probe=True)[self._code.name]
             source.write_text(text, encoding="utf-8")
         compile_library = target.compile_plainly if build is Build.SHIPPED else target.compile
+        opcodes = f"-DSNUGFIT_OPCODES={','.join(opcode.name for opcode in Opcode)}"
+        sanitized = ["-DSNUGFIT_SANITIZED"] if target.checks else []
         return [
-            target.runtime("harness", folder, *(["-DSNUGFIT_SANITIZED"] if target.checks else [])),
+            target.runtime("harness", folder, opcodes, *sanitized),
             target.compile(self._glue, folder / "glue.runtime.o", *flags),
             *firmware,
             compile_library(source, self._object(build), *flags),

@@ -11,19 +11,33 @@ that an earlier, free run made on the same inputs, and each must come out the sa
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping
+from dataclasses import dataclass
 
 from snugfit.ir.buffer import Access, Buffer
 from snugfit.ir.graph import Source
-from snugfit.ir.tensor import Array
+from snugfit.ir.launch import Launch, Stream
+from snugfit.ir.program import Block, Branch, Call, Condition, Loop, View
 from snugfit.planned import PlannedModel
 from snugfit.verification.areas import Areas, tensor_of
+from snugfit.verification.inputs import Inputs
 from snugfit.verification.layers import is_stateful
 from snugfit.verification.script import Answer, Extent, Opcode
-from snugfit.verification.trace import Decision, KernelCall, Trace, ViewMade
 from snugfit.verification.trial import Trial
 
 UNATTRIBUTED = "a kernel wrote outside its footprint"
+
+_Arguments = Mapping[Buffer, Buffer]  # what a function's parameters stand for during one call
+
+
+@dataclass(frozen=True)
+class KernelCall:
+    launch: Launch
+    rows: range
+
+    def __str__(self) -> str:
+        call = f"kernel {self.launch.kernel.name}, rows {self.rows[0]} to {self.rows[-1]}"
+        return f"{self.launch.source}, {call}" if self.launch.source else call
 
 
 class ProbedTrial(Trial):
@@ -31,17 +45,18 @@ class ProbedTrial(Trial):
         self,
         areas: Areas,
         model: PlannedModel,
-        model_number: int,
-        inputs: Sequence[Sequence[Array]],
+        inputs: Inputs,
         decisions: bytes,
         watched: Extent | None = None,
     ) -> None:
-        """The `watched` byte is looked at after every call, to learn which one strays there."""
-        super().__init__(areas, model, model_number)
-        self._trace = Trace(areas, decisions)
+        """The runs' conditions are `decisions` in turn, and false once those run out.
+
+        The `watched` byte is looked at after every call, to learn which one strays there.
+        """
+        self._decisions = iter(decisions)
         self._watched = watched
         self._counts: list[list[tuple[KernelCall, Answer]]] = []
-        self._write(inputs, twice=is_stateful(model))
+        super().__init__(areas, model, inputs)
 
     def unfinished_call(self, answers: bytes) -> KernelCall | None:
         for run, measurement in zip(self._counts, self._measurements, strict=True):
@@ -56,6 +71,9 @@ class ProbedTrial(Trial):
                 totals[call.launch.source] += count.number(answers) or 0
         return dict(totals)
 
+    def _start(self, inputs: Inputs) -> None:
+        self._write(inputs, twice=is_stateful(self.model))
+
     def _run(self, number: int, inputs: dict[Buffer, bytes]) -> None:
         script, areas = self.script, self._areas
         self._counts.append([])
@@ -68,45 +86,65 @@ class ProbedTrial(Trial):
         constants = [area.whole for area in areas.pools.values() if not area.writable]
         script.apply(Opcode.FORBID, *guarded, *constants)
 
-        go = Opcode.RUN_COUNTING
-        for event in self._trace.run(self._entry.function):
-            match event:
-                case ViewMade(buffer, extent):
-                    if buffer in self._recorded and extent.area.writable:
-                        self._record_whole(buffer, extent)
-                    continue
-                case Decision():
-                    self._decide(event, go)
-                case KernelCall():
-                    self._call(event, go)
-            go = Opcode.YIELD
-        script.command(go)
+        self._onward = Opcode.RUN_COUNTING
+        self._walk(self._entry.function.body, {})
+        self._proceed()
         self._returned()
 
         script.apply(Opcode.ALLOW, *guarded, *constants)
         self._search(Opcode.FIND_UNPOISONED, UNATTRIBUTED, *guarded)
 
-    def _record_whole(self, buffer: Buffer, extent: Extent) -> None:
-        if tensor_of(buffer).size == extent.size:
-            self._record(buffer, extent)
+    def _proceed(self) -> None:
+        """Lets the library go as far as its next probe. The first time, that starts the run."""
+        self.script.command(self._onward)
+        self._onward = Opcode.YIELD
 
-    def _decide(self, decision: Decision, go: Opcode) -> None:
-        script, byte = self.script, decision.byte
+    def _walk(self, block: Block, arguments: _Arguments) -> None:
+        for statement in block:
+            match statement:
+                case Launch():
+                    self._call(KernelCall(statement, range(statement.height)), arguments)
+                case Stream():
+                    for launch, rows in statement.calls():
+                        self._call(KernelCall(launch, rows), arguments)
+                case View(buffer):
+                    self._view(arguments.get(buffer, buffer))
+                case Call(function, passed):
+                    actual = (arguments.get(buffer, buffer) for buffer in passed)
+                    self._walk(function.body, dict(zip(function.parameters, actual, strict=True)))
+                case Branch(condition, then, otherwise):
+                    self._walk(then if self._test(condition, arguments) else otherwise, arguments)
+                case Loop(body, condition=Condition() as condition):
+                    while self._test(condition, arguments):
+                        self._walk(body, arguments)
+
+    def _view(self, buffer: Buffer) -> None:
+        if buffer in self._recorded:
+            extent = self._areas.locate(buffer)
+            if extent.area.writable and extent.size == tensor_of(buffer).size:
+                self._record(buffer, extent)
+
+    def _test(self, condition: Condition, arguments: _Arguments) -> bool:
+        """The run function itself reads a condition."""
+        script, holds = self.script, bool(next(self._decisions, 0))
+        byte = self._areas.locate(arguments.get(condition.buffer, condition.buffer)).part(0, 1)
         in_ram = [byte] if byte.area.writable else []
         script.apply(Opcode.ALLOW, byte)
         self._search(Opcode.FIND_UNPOISONED, UNATTRIBUTED, *in_ram)
         script.apply(Opcode.RESTORE, *in_ram)
-        script.command(go)
-        script.command(Opcode.TESTED, decision.holds)
+        self._proceed()
+        script.command(Opcode.TESTED, holds)
         script.apply(Opcode.POISON, *in_ram)
         script.apply(Opcode.FORBID, byte)
+        return holds
 
-    def _call(self, call: KernelCall, go: Opcode) -> None:
-        script, frame = self.script, call.frame
+    def _call(self, call: KernelCall, arguments: _Arguments) -> None:
+        script, areas = self.script, self._areas
+        actual = {o.buffer: arguments.get(o.buffer, o.buffer) for o in call.launch.operands}
         spans = [
-            (operand, span, frame.locate(operand.buffer).part(span.offset, span.size))
+            (operand, span, areas.locate(actual[operand.buffer]).part(span.offset, span.size))
             for operand in call.launch.operands
-            if operand.buffer not in self._areas.readers
+            if operand.buffer not in areas.readers
             for span in operand.spans(call.rows)
         ]
         footprint = [extent for _, _, extent in spans]
@@ -119,7 +157,7 @@ class ProbedTrial(Trial):
         script.apply(Opcode.ALLOW, *footprint)
         self._search(Opcode.FIND_UNPOISONED, UNATTRIBUTED, *in_ram)
         script.apply(Opcode.RESTORE, *accessed(Access.READ, Access.UPDATE))
-        script.command(go)
+        self._proceed()
 
         script.command(Opcode.PROBED)
         self._counts[-1].append((call, script.answer()))
@@ -129,7 +167,7 @@ class ProbedTrial(Trial):
         script.apply(Opcode.SAVE, *written)
         for operand, span, extent in spans:
             if operand.access in (Access.WRITE, Access.UPDATE):
-                self._record(frame.actual(operand.buffer), extent, span.position)
+                self._record(actual[operand.buffer], extent, span.position)
         script.apply(Opcode.POISON, *in_ram)
         if self._watched is not None:
             complaint = f"{call}, wrote outside its footprint"

@@ -16,8 +16,6 @@ _NUMBER = struct.Struct("<q")
 
 
 class Opcode(IntEnum):
-    """In the order of the harness's own list."""
-
     ALLOCATE = 0  # give an area a new address
     SHADOW = auto()  # give it a poisoned shadow
     LOAD = auto()  # script to shadow

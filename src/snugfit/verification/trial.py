@@ -12,10 +12,13 @@ from snugfit.ir.program import Allocate
 from snugfit.ir.tensor import Array, Tensor
 from snugfit.planned import PlannedModel
 from snugfit.verification.areas import Areas, tensor_of
+from snugfit.verification.inputs import Inputs
 from snugfit.verification.layers import is_stateful, key_of, layers_of
 from snugfit.verification.script import NOT_FOUND, Answer, Area, Extent, Opcode, Script
 
 MOST_DECISIONS = 50_000
+
+_Pieces = dict[Answer, int]  # the parts of a tensor, each with its position in bytes
 
 
 @dataclass(frozen=True)
@@ -29,28 +32,14 @@ class Fault:
         return f"{self.complaint}: byte {self.byte.offset} of {self.byte.area.description}"
 
 
-@dataclass(frozen=True)
-class _ByteCheck:
-    answer: Answer
-    extent: Extent
-    complaint: str
-
-
-@dataclass(frozen=True)
-class _Piece:
-    answer: Answer
-    position: int  # in its tensor, in bytes
-
-
 class Trial(ABC):
     """Consecutive runs of one model. Subclasses say what happens around and inside a run."""
 
-    def __init__(self, areas: Areas, model: PlannedModel, model_number: int) -> None:
+    def __init__(self, areas: Areas, model: PlannedModel, inputs: Inputs) -> None:
         self.model = model
         self.script = Script()
         self._areas = areas
         self._entry = model.entry
-        self._model_number = model_number
         body = self._entry.function.body
         self._buffers = [each.buffer for each in body if isinstance(each, Allocate)]
         self._state = [
@@ -63,19 +52,21 @@ class Trial(ABC):
             for buffer in (*self._buffers, *self._entry.outputs)
             if buffer.tensor and key_of(buffer.tensor) in layers
         }
-        self._searches: list[_ByteCheck] = []
-        self._pieces: list[defaultdict[Tensor, list[_Piece]]] = []
+        self._searches: dict[Answer, Fault] = {}  # a search answers how far on the fault lies
+        self._pieces: list[defaultdict[Tensor, _Pieces]] = []  # for each run
         self._measurements: list[Answer] = []
+        self._statuses: list[Answer] = []
+        self._start(inputs)
 
     @property
     def runs(self) -> int:
         return len(self._measurements)
 
     def fault(self, answers: bytes) -> Fault | None:
-        for search in self._searches:
-            found = search.answer.number(answers)
+        for answer, suspected in self._searches.items():
+            found = answer.number(answers)
             if found is not None and found != NOT_FOUND:
-                return Fault(search.complaint, search.extent.part(found, 1))
+                return Fault(suspected.complaint, suspected.byte.part(found, 1))
         return None
 
     def values(self, answers: bytes) -> list[dict[Tensor, Array]]:
@@ -85,7 +76,11 @@ class Trial(ABC):
             for run in self._pieces
         ]
 
-    def _write(self, inputs: Sequence[Sequence[Array]], *, twice: bool, reset: bool = True) -> None:
+    @abstractmethod
+    def _start(self, inputs: Inputs) -> None:
+        """Writes the script."""
+
+    def _write(self, inputs: Inputs, *, twice: bool, reset: bool = True) -> None:
         """`twice` repeats the runs after a reset. Without `reset` the first follows start-up."""
         script, areas = self.script, self._areas
         ports = [areas.ports[port] for port in (*self._entry.inputs, *self._entry.outputs)]
@@ -94,10 +89,10 @@ class Trial(ABC):
             if area.allocated:
                 script.allocate(area)
         for number, arrays in enumerate([*inputs] * (1 + twice)):
-            self._pieces.append(defaultdict(list))
+            self._pieces.append(defaultdict(dict))
             for area in self._callers_ports:
                 script.allocate(area)
-            script.command(Opcode.BIND, self._model_number)
+            script.command(Opcode.BIND, areas.models.index(self.model))
             if number == 0 and not reset:
                 # Start-up code zeroes `.bss`, and leaves junk in every other section.
                 for extent in self._state:
@@ -136,12 +131,12 @@ class Trial(ABC):
     def _search(self, opcode: Opcode, complaint: str, *extents: Extent) -> None:
         for extent in extents:
             self.script.apply(opcode, extent)
-            self._searches.append(_ByteCheck(self.script.answer(), extent, complaint))
+            self._searches[self.script.answer()] = Fault(complaint, extent.part(0, 1))
 
     def _record(self, buffer: Buffer, extent: Extent, position: int = 0) -> None:
         """Fetch part of a buffer's value from the shadow, if it is one of the model's layers."""
         if buffer in self._recorded:
-            self._pieces[-1][tensor_of(buffer)].append(_Piece(self.script.dump(extent), position))
+            self._pieces[-1][tensor_of(buffer)][self.script.dump(extent)] = position
 
     def _returned(self) -> None:
         self.script.command(Opcode.RETURNED)
@@ -153,18 +148,7 @@ class PlainTrial(Trial):
 
     may_fail = False  # a run that returns an error does not end the program
 
-    def __init__(
-        self,
-        areas: Areas,
-        model: PlannedModel,
-        model_number: int,
-        inputs: Sequence[Sequence[Array]],
-    ) -> None:
-        super().__init__(areas, model, model_number)
-        self._statuses: list[Answer] = []
-        self._start(inputs)
-
-    def _start(self, inputs: Sequence[Sequence[Array]]) -> None:
+    def _start(self, inputs: Inputs) -> None:
         # It takes two runs to measure both the stack and the instructions.
         self._write(inputs, twice=is_stateful(self.model) or len(inputs) == 1, reset=False)
 
@@ -214,14 +198,14 @@ class FallibleTrial(PlainTrial):
 
     may_fail = True
 
-    def _start(self, inputs: Sequence[Sequence[Array]]) -> None:
+    def _start(self, inputs: Inputs) -> None:
         self._write(inputs, twice=False)
 
 
 class BaselineTrial(FallibleTrial):
     """For a plan that reuses no memory, where every layer is still there when a run ends."""
 
-    def _start(self, inputs: Sequence[Sequence[Array]]) -> None:
+    def _start(self, inputs: Inputs) -> None:
         self._recorded |= {b for b in self._buffers if b.tensor and b.kind is BufferKind.STATE}
         super()._start(inputs)
 
@@ -233,17 +217,17 @@ class BaselineTrial(FallibleTrial):
 class TracingTrial(PlainTrial):
     """Lets the probed build run freely, to learn which way each of its conditions goes."""
 
-    def _start(self, inputs: Sequence[Sequence[Array]]) -> None:
+    def _start(self, inputs: Inputs) -> None:
         self.script.command(Opcode.TRACE, size=MOST_DECISIONS)
         self._write(inputs, twice=is_stateful(self.model))
 
 
-def _assemble(tensor: Tensor, pieces: list[_Piece], answers: bytes, areas: Areas) -> Array:
+def _assemble(tensor: Tensor, pieces: _Pieces, answers: bytes, areas: Areas) -> Array:
     content, unseen = np.zeros(tensor.size, np.uint8), np.ones(tensor.size, bool)
-    for piece in pieces:
-        if (part := piece.answer.content(answers)) is not None:
+    for answer, position in pieces.items():
+        if (part := answer.content(answers)) is not None:
             part = areas.dense(tensor, part)
-            place = slice(piece.position, piece.position + len(part))
+            place = slice(position, position + len(part))
             content[place], unseen[place] = np.frombuffer(part, np.uint8), False
     mask = unseen.reshape(-1, tensor.dtype.size).any(axis=1)
     return np.ma.masked_array(content.view(tensor.dtype.numpy), mask)

@@ -18,29 +18,8 @@
 #define __asan_unpoison_memory_region(address, size) ((void)(address), (void)(size))
 #endif
 
-enum opcode {
-  ALLOCATE,
-  SHADOW,
-  LOAD,
-  DUMP,
-  POISON,
-  SAVE,
-  RESTORE,
-  FIND_UNPOISONED,
-  FIND_CHANGED,
-  ALLOW,
-  FORBID,
-  BIND,
-  RESET,
-  RUN_COUNTING,
-  RUN_ON_PAINTED_STACK,
-  TRACE,
-  TESTED,
-  PROBED,
-  RETURNED,
-  STATUS,
-  YIELD,
-};
+/* The build defines this as the names of script.py's opcodes, in their order. */
+enum opcode { SNUGFIT_OPCODES };
 
 enum { POISON_BYTE = 0x7B, MARGIN = 32, NOT_FOUND = -1, SANITIZER_GRANULE = 8 };
 
