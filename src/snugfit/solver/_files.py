@@ -1,6 +1,5 @@
 """The JSON forms of a problem and of its placement."""
 
-import dataclasses
 import json
 import os
 import re
@@ -8,6 +7,7 @@ import reprlib
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import fields, replace
 from itertools import chain
 from pathlib import Path
 from typing import Any, Literal
@@ -17,7 +17,7 @@ import msgspec
 from snugfit.errors import InputError, UnsafePlanError
 from snugfit.solver._check import check_slots
 from snugfit.solver._failure import pool_sizes
-from snugfit.solver._problem import Buffer, Interval, Overlap, Pool, Problem, Slot, Solution, Tie
+from snugfit.solver._problem import Buffer, Overlap, Pool, Problem, Slot, Solution, Tie
 from snugfit.solver._validate import suggestion, validate
 
 _MOST_FILE_BYTES = 256 * 2**20
@@ -129,13 +129,10 @@ def check_document(path: str | os.PathLike[str], *, capacity: int | None = None)
         outline = msgspec.json.decode(text, type=_Outline)
     document = _decode(path, text, _Plan if outline.steps else _Document)
     problem = _problem(path, document, capacity)
+    only_pool = problem.pools[0].name if len(problem.pools) == 1 else None
     slots = {}
     for buffer in document.buffers:
-        pool = (
-            problem.pools[0].name
-            if buffer.pool is None and len(problem.pools) == 1
-            else buffer.pool
-        )
+        pool = only_pool if buffer.pool is None else buffer.pool
         if pool is None or buffer.offset is None:
             raise InputError(
                 f"{path}: Buffer {buffer.id!r} lacks a pool or an offset, so there is nothing to "
@@ -177,15 +174,9 @@ def _problem(path: str | os.PathLike[str], document: _Document, capacity: int | 
             f"{path} has {len(document.pools)} pools, so one capacity cannot apply. Give each its "
             "own in the file."
         )
-    problem = Problem(
-        pools=tuple(
-            Pool(p.name, p.capacity if capacity is None else capacity, p.alignment, p.cost)
-            for p in document.pools
-        ),
-        buffers=tuple(map(_buffer, document.buffers)),
-        ties=tuple(Tie(tie.buffer, tie.base, tie.offset) for tie in document.ties),
-        overlaps=tuple(Overlap(o.lower, o.upper, o.distance) for o in document.overlaps),
-    )
+    problem = msgspec.convert(document, Problem, from_attributes=True)
+    if capacity is not None:
+        problem = replace(problem, pools=(replace(problem.pools[0], capacity=capacity),))
     try:
         validate(problem)
     except InputError as error:
@@ -290,25 +281,11 @@ def _key_hint(error: msgspec.ValidationError) -> str:
     return suggestion(unknown[1], keys) or f" The known keys are {', '.join(keys)}."
 
 
-def _buffer(entry: _Buffer) -> Buffer:
-    lifetime = tuple(Interval(interval.start, interval.end) for interval in entry.lifetime)
-    return Buffer(
-        entry.id,
-        entry.size,
-        entry.alignment,
-        lifetime,
-        entry.conflicts,
-        entry.pools,
-        entry.traffic,
-        entry.fixed_offset,
-    )
-
-
 def _given_fields(entry: Pool | Buffer | Tie | Overlap) -> dict[str, Any]:
     """The fields that differ from their defaults, as JSON would give them back."""
     values: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(entry))
     return {
         field.name: values[field.name]
-        for field in dataclasses.fields(entry)
+        for field in fields(entry)
         if getattr(entry, field.name) != field.default
     }

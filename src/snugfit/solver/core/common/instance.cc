@@ -42,28 +42,22 @@ void ReadGroups(const Tables &tables, Instance &instance) {
 }
 
 void ReadLifetimes(const Table<3> &lifetimes, Instance &instance) {
-  std::vector<std::tuple<Time, Time, PieceId>> intervals;
+  std::vector<const std::int64_t *> rows;
   std::vector<Time> &times = instance.times;
   for (std::size_t row = 0; row < lifetimes.rows; ++row) {
     const auto *cells = lifetimes[row];
     if (cells[1] == cells[2] || instance.pieces[cells[0]].size == 0) continue;
-    intervals.emplace_back(cells[1], cells[2], static_cast<PieceId>(cells[0]));
+    rows.push_back(cells);
     times.insert(times.end(), {cells[1], cells[2]});
   }
   SortAndDeduplicate(times);
-  std::sort(intervals.begin(), intervals.end());
   const auto section = [&](Time time) {
     return static_cast<int>(std::lower_bound(times.begin(), times.end(), time) - times.begin());
   };
-  for (const auto &[start, end, piece] : intervals) {
-    const Span span{section(start), section(end)};
-    std::vector<Span> &spans = instance.pieces[piece].spans;
-    if (!spans.empty() && span.first <= spans.back().last) {
-      spans.back().last = std::max(spans.back().last, span.last);
-    } else {
-      spans.push_back(span);
-    }
+  for (const auto *cells : rows) {
+    instance.pieces[cells[0]].spans.push_back({section(cells[1]), section(cells[2])});
   }
+  for (Piece &piece : instance.pieces) Unite(piece.spans);
 }
 
 bool CanClash(const Piece &one, const Piece &other) {
@@ -115,6 +109,20 @@ std::vector<Part> IndependentParts(const Instance &instance) {
 }
 
 }  // namespace
+
+void Unite(std::vector<Span> &spans) {
+  std::sort(spans.begin(), spans.end(),
+            [](Span one, Span other) { return one.first < other.first; });
+  std::size_t kept = 0;
+  for (Span span : spans) {
+    if (kept > 0 && span.first <= spans[kept - 1].last) {
+      spans[kept - 1].last = std::max(spans[kept - 1].last, span.last);
+    } else {
+      spans[kept++] = span;
+    }
+  }
+  spans.resize(kept);
+}
 
 const Choice *Group::ChoiceOf(PoolId pool) const {
   for (const Choice &choice : choices) {

@@ -35,6 +35,9 @@ struct Span {
   int last;
 };
 
+// Sorts the spans, and merges those that touch.
+void Unite(std::vector<Span> &spans);
+
 // The offsets that equal `residue` modulo `modulus`.
 struct Alignment {
   Bytes modulus;

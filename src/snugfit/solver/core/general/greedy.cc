@@ -40,7 +40,7 @@ std::vector<int> OverlapStacks(const Instance &instance) {
 
 }  // namespace
 
-Orders::Orders(const Instance &instance) : facts_(instance.groups.size()) {
+Orders::Orders(const Instance &instance) : values_(instance.groups.size()) {
   // Conflicts by lifetime are counted from how many spans began or ended before each section.
   std::vector<std::int64_t> begun(instance.times.size() + 1), ended(begun);
   for (const Piece &piece : instance.pieces) {
@@ -52,55 +52,36 @@ Orders::Orders(const Instance &instance) : facts_(instance.groups.size()) {
   const std::vector<int> stacks = OverlapStacks(instance);
   for (GroupId id : instance.AllGroups()) {
     const Group &group = instance.groups[id];
-    Facts &facts = facts_[id];
-    facts.size = group.extent;
-    facts.overlaps_above = stacks[id];
-    facts.alignment = group.choices.front().modulus;
-    facts.saving = group.choices.back().price - group.choices.front().price;
-    facts.start = instance.times.size();
+    std::int64_t conflicts = 0, start = instance.times.size(), end = 0;
     for (PieceId piece : group.pieces) {
-      facts.conflicts += instance.pieces[piece].conflicts.size();
+      conflicts += instance.pieces[piece].conflicts.size();
       for (Span span : instance.pieces[piece].spans) {
-        facts.conflicts += begun[span.last] - ended[span.first] - 1;
-        facts.start = std::min<std::int64_t>(facts.start, span.first);
-        facts.end = std::max<std::int64_t>(facts.end, span.last);
+        conflicts += begun[span.last] - ended[span.first] - 1;
+        start = std::min<std::int64_t>(start, span.first);
+        end = std::max<std::int64_t>(end, span.last);
       }
     }
-    facts.duration = std::max<std::int64_t>(facts.end - facts.start, 1);
+    const double size = group.extent, duration = std::max<std::int64_t>(end - start, 1);
+    const double saving = group.choices.back().price - group.choices.front().price;
+    // A single IEEE operation at most, so every machine computes the same value.
+    const auto set = [&](Key key, double value) { values_[id][static_cast<int>(key)] = value; };
+    set(Key::kSize, size);
+    set(Key::kConflicts, conflicts);
+    set(Key::kDuration, duration);
+    set(Key::kArea, size * duration);
+    set(Key::kStart, -start);
+    set(Key::kEnd, end);
+    set(Key::kAlignment, group.choices.front().modulus);
+    set(Key::kSavingPerByte, saving / std::max(size, 1.0));
+    set(Key::kOverlapsAbove, stacks[id]);
   }
-}
-
-// A single IEEE operation at most, so every machine computes the same value.
-double Orders::Value(Key key, GroupId group) const {
-  const Facts &facts = facts_[group];
-  const auto size = static_cast<double>(facts.size);
-  switch (key) {
-    case Key::kSize:
-      return size;
-    case Key::kConflicts:
-      return static_cast<double>(facts.conflicts);
-    case Key::kDuration:
-      return static_cast<double>(facts.duration);
-    case Key::kArea:
-      return size * static_cast<double>(facts.duration);
-    case Key::kStart:
-      return static_cast<double>(-facts.start);
-    case Key::kEnd:
-      return static_cast<double>(facts.end);
-    case Key::kAlignment:
-      return static_cast<double>(facts.alignment);
-    case Key::kOverlapsAbove:
-      return static_cast<double>(facts.overlaps_above);
-    case Key::kSavingPerByte:
-      return static_cast<double>(facts.saving) / std::max(size, 1.0);
-  }
-  return 0;
 }
 
 Groups Orders::By(const std::vector<Key> &keys, Groups groups) const {
   std::sort(groups.begin(), groups.end(), [&](GroupId one, GroupId other) {
     for (Key key : keys) {
-      const double mine = Value(key, one), theirs = Value(key, other);
+      const int column = static_cast<int>(key);
+      const double mine = values_[one][column], theirs = values_[other][column];
       if (mine != theirs) return mine > theirs;
     }
     return one > other;

@@ -1,6 +1,7 @@
 // The two greedy families, and the orders that drive them.
 #pragma once
 
+#include <array>
 #include <optional>
 
 #include "common/budget.h"
@@ -19,6 +20,7 @@ enum class Key {
   kAlignment,
   kSavingPerByte,
   kOverlapsAbove,  // So that what an overlap wants lower is placed first.
+  kCount,
 };
 
 class Orders {
@@ -28,20 +30,8 @@ class Orders {
   Groups By(const std::vector<Key> &keys, Groups groups) const;
 
  private:
-  struct Facts {
-    Bytes size = 0;
-    Bytes alignment = 0;
-    std::int64_t conflicts = 0;
-    std::int64_t duration = 0;
-    std::int64_t start = 0;
-    std::int64_t end = 0;
-    std::int64_t overlaps_above = 0;
-    Price saving = 0;
-  };
-
-  double Value(Key key, GroupId group) const;
-
-  std::vector<Facts> facts_;
+  // For each group, its value under each key. The highest comes first.
+  std::vector<std::array<double, static_cast<int>(Key::kCount)>> values_;
 };
 
 // Gives each group in turn the lowest free base in its first pool with room.

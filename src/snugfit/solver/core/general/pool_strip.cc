@@ -80,20 +80,6 @@ class ConflictGraph {
   std::vector<Bits> listed_;
 };
 
-void Unite(std::vector<Span> &spans) {
-  std::sort(spans.begin(), spans.end(),
-            [](Span one, Span other) { return one.first < other.first; });
-  std::size_t kept = 0;
-  for (Span span : spans) {
-    if (kept > 0 && span.first <= spans[kept - 1].last) {
-      spans[kept - 1].last = std::max(spans[kept - 1].last, span.last);
-    } else {
-      spans[kept++] = span;
-    }
-  }
-  spans.resize(kept);
-}
-
 }  // namespace
 
 std::optional<PoolStrip> AsStrip(const Instance &instance, const Groups &groups, PoolId pool) {
