@@ -50,12 +50,12 @@ def _plan(models: Sequence[StrPath], settings: Settings) -> PlannedModels:
     _check(layout, settings)
     planned = zip(scheduled, layout.program.entries, strict=True)
     return PlannedModels(
-        prefix(settings.name or "_".join(each.name for each in scheduled)),
-        settings.cpu.kind,
-        settings.goal.value,
-        tuple(each.planned(choice.schedules[each.name], entry) for each, entry in planned),
-        layout,
-        settings.backends,
+        name=prefix(settings.name or "_".join(each.name for each in scheduled)),
+        cpu=settings.cpu.kind,
+        optimize=settings.goal.value,
+        models=tuple(each.planned(choice.schedules[each.name], entry) for each, entry in planned),
+        layout=layout,
+        backends=settings.backends,
     )
 
 
@@ -213,13 +213,10 @@ def _check_names(graphs: Sequence[Graph], settings: Settings) -> None:
     inputs = [tensor.name for graph in graphs for tensor in graph.inputs]
     unknown = [op for op in operators if isinstance(op.operation, Custom | Opaque)]
     shaped = inputs + [tensor.name for op in unknown for tensor in op.outputs]
+    shapeable = "input or custom operator's output" if unknown else "input"
     for what, wanted, known in (
         ("input", settings.keep_inputs, inputs),
-        (
-            "input or custom operator's output" if unknown else "input",
-            settings.request.shapes,
-            shaped,
-        ),
+        (shapeable, settings.request.shapes, shaped),
         ("output", settings.state, [t.name for graph in graphs for t in graph.outputs]),
         ("custom operator", settings.custom_scratch, customs),
         ("tensor", settings.pins, [t.name for graph in graphs for t in graph.tensors]),

@@ -6,7 +6,6 @@ earlier compile, and its files go. Any other is a neighbour, and stays in CMakeL
 
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,6 +13,7 @@ from snugfit.codegen import cmake
 from snugfit.codegen.templating import MARK, Templates
 from snugfit.errors import InputError
 from snugfit.output import FileKind, Transaction
+from snugfit.output.transaction import explained
 from snugfit.planned import PlannedModels
 
 # They describe the latest compile. Libraries that share a folder each have a named copy too.
@@ -95,7 +95,7 @@ def _libraries_in(folder: Path, listed: Mapping[str, cmake.CMakeTarget]) -> Iter
     names = (path.name.removesuffix("_kernels.h") for path in folder.glob("*_kernels.h"))
     for name in sorted({*names, *listed}):
         if (source := folder / f"{name}.c").is_file():
-            with _reading(source):
+            with explained(source, "read"):
                 text = source.read_text(errors="replace")
             start, found, _ = text.partition(f'#include "{name}_kernels.h"')
             if name in listed or (found and MARK in start):
@@ -126,16 +126,8 @@ def _displaced_reports(neighbour: _Library, folder: Path) -> dict[str, str]:
 
 def _generated(path: Path) -> str:
     """The text of a file that Snugfit wrote. Empty for any other."""
-    with _reading(path):
+    with explained(path, "read"):
         return (_kind(path.name).read(path) or b"").decode(errors="replace")
-
-
-@contextmanager
-def _reading(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from error
 
 
 def _kind(name: str) -> FileKind:

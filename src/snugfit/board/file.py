@@ -16,8 +16,6 @@ from snugfit.board.model import Board, Device, Pool, PoolKind, Speed, canonical
 from snugfit.errors import InputError
 from snugfit.sizes import MAX_SIZE, parse_size
 
-__all__ = ["read_board"]
-
 FORMAT = 1
 MAX_FILE_BYTES = 64 * 1024
 # tomllib's time and memory are quadratic in the parts of a dotted key, which one line bounds.

@@ -82,10 +82,8 @@ class Replay:
         if entry.feedback:
             self._feed_back(scope, f"between runs, {caller}")
         if entry.host:
-            for value in (
-                *self._state.values(),
-                *map(scope.__getitem__, entry.inputs + entry.outputs),
-            ):
+            ports = (scope[buffer] for buffer in entry.inputs + entry.outputs)
+            for value in (*self._state.values(), *ports):
                 self._reach(value, entry.host, caller)
 
     def _feed_back(self, scope: _Scope, who: str) -> None:
@@ -139,11 +137,8 @@ class Replay:
     def _declare(self, buffer: Buffer, address: Address | None) -> Value:
         if buffer.kind is BufferKind.STATE:
             return self._state[buffer]
-        if (
-            address
-            and buffer.kind is not BufferKind.CONSTANT
-            and any(o.footprint for o in self._loops)
-        ):
+        parallel = any(loop.footprint for loop in self._loops)
+        if parallel and address and buffer.kind is not BufferKind.CONSTANT:
             raise UnsafePlanError(f"the threads of a parallel loop would share {buffer.name!r}")
         return _locate(buffer, address)
 

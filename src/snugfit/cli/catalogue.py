@@ -56,23 +56,15 @@ def boards(
 
     Example: snugfit boards stm32h743 > board.toml
     """
-    from importlib.resources import files
+    from snugfit.board.catalogue import builtin_file, builtin_files
 
-    from snugfit.board.model import canonical
-
-    texts = {
-        file.name.removesuffix(".toml"): file.read_text(encoding="utf-8")
-        for file in files("snugfit.board").joinpath("builtin").iterdir()
-        if file.name.endswith(".toml")
-    }
+    files = builtin_files()
     if name is None:
-        width = max(map(len, texts))
-        for board, text in sorted(texts.items()):
-            first_sentence = re.split(r"(?<=\.) |\n", text.removeprefix("# "))[0]
+        width = max(map(len, files))
+        for board, path in files.items():
+            first_sentence = re.split(r"(?<=\.) |\n", path.read_text("utf-8").removeprefix("# "))[0]
             typer.echo(f"{board:{width}}  {first_sentence}")
-        return
-    for board, text in texts.items():
-        if canonical(board) == canonical(name):
-            typer.echo(text, nl=False)
-            return
-    raise InputError(unknown_name("built-in board", name, sorted(texts)))
+    elif found := builtin_file(name):
+        typer.echo(found.read_text("utf-8"), nl=False)
+    else:
+        raise InputError(unknown_name("built-in board", name, files))

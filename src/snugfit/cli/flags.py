@@ -11,7 +11,7 @@ import typer
 from snugfit.errors import InputError
 
 if TYPE_CHECKING:
-    from snugfit import Options
+    from snugfit.options import Options
 
 
 def _option(metavar: str, text: str, *names: str) -> Any:

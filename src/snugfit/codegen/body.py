@@ -72,11 +72,8 @@ class Body:
             if define := getattr(self._macros(launches[0]), "define", None):
                 yield from define(self._interface.name, launches).splitlines()
         for launch, table in self._tables.items():
-            yield from (
-                self._macros(launch)
-                .table(CallSite(launch, self._interface.name, table))
-                .splitlines()
-            )
+            site = CallSite(launch, self._interface.name, table)
+            yield from self._macros(launch).table(site).splitlines()
 
     def lines(self, block: Block, arguments: _Arguments | None = None) -> Iterator[str]:
         arguments = arguments or {}
@@ -130,14 +127,14 @@ class Body:
         addresses = tuple(self._address(o.buffer, o.offset, arguments) for o in launch.operands)
         field = self._interface.devices.get(launch.device)
         site = CallSite(
-            launch,
-            self._interface.name,
-            self._tables[launch],
-            rows,
-            addresses,
-            tuple(map(self.pointer, addresses)),
-            f"devices->{field}" if field else "",
-            self._probe,
+            launch=launch,
+            prefix=self._interface.name,
+            table=self._tables[launch],
+            rows=rows,
+            addresses=addresses,
+            pointers=tuple(map(self.pointer, addresses)),
+            handle=f"devices->{field}" if field else "",
+            probed=self._probe,
         )
         yield from self._macros(launch).call(site).splitlines()
         if launch.kernel.fallible:

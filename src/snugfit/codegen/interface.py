@@ -6,10 +6,9 @@ from dataclasses import dataclass
 from snugfit.backends.emitter import emitter_of
 from snugfit.board import PoolKind
 from snugfit.codegen.names import Namespace, identifier
-from snugfit.ir.buffer import Buffer
-from snugfit.ir.launch import Launch
+from snugfit.ir.buffer import Buffer, BufferKind
 from snugfit.ir.layout import PoolUse
-from snugfit.ir.program import Address
+from snugfit.ir.program import Address, Allocate, Entry
 from snugfit.ir.tensor import Tensor
 from snugfit.planned import PlannedModel, PlannedModels
 
@@ -104,25 +103,34 @@ def interface_of(plan: PlannedModels, model: PlannedModel) -> Interface:
     inputs = list(map(port, _inputs(model), entry.inputs))
     streamed = inputs.pop(model.streamed.position) if model.streamed else None
     outputs = tuple(map(port, model.outputs, entry.outputs))
-    borrows = any(port.buffer in entry.function.parameters for port in (*inputs, *outputs))
-    devices = {
-        step.statement.device: identifier(step.statement.device)
-        for step in plan.layout.steps
-        if isinstance(step.statement, Launch)
-        and (emitter := emitter_of(step.statement))
-        and emitter.needs_handle
-        if step.entry.function.name == model.name
-    }
-    pools = tuple(_pools(plan, model))
-    return Interface(model.name, tuple(inputs), outputs, streamed, borrows, pools, devices)
+    return Interface(
+        name=model.name,
+        inputs=tuple(inputs),
+        outputs=outputs,
+        streamed=streamed,
+        borrows=any(port.buffer in entry.function.parameters for port in (*inputs, *outputs)),
+        pools=tuple(_pools(plan, model)),
+        devices={
+            launch.device: identifier(launch.device)
+            for launch in plan.layout.launches_in(model.name)
+            if (emitter := emitter_of(launch)) and emitter.needs_handle
+        },
+    )
+
+
+def resets(entry: Entry) -> Iterator[Allocate]:
+    """The state that a model's reset function fills, by repeating each buffer's `initial`."""
+    declared = (each for each in entry.function.body if isinstance(each, Allocate))
+    state = (each for each in declared if each.buffer.kind is BufferKind.STATE)
+    return (each for each in state if each.address and each.buffer.size and each.buffer.initial)
 
 
 def required_functions(plan: PlannedModels) -> list[str]:
     """Those that the library calls and the firmware must supply."""
     names = (
-        emitter.extern.format(model=step.entry.function.name, name=identifier(launch.kernel.name))
-        for step in plan.layout.steps
-        if isinstance(launch := step.statement, Launch)
+        emitter.extern.format(model=model.name, name=identifier(launch.kernel.name))
+        for model in plan.models
+        for launch in plan.layout.launches_in(model.name)
         if (emitter := emitter_of(launch)) and emitter.extern
     )
     return list(dict.fromkeys(names))

@@ -4,11 +4,10 @@ from importlib.metadata import version
 
 import jinja2
 
-from snugfit.codegen.interface import pool_symbol
+from snugfit.codegen.interface import pool_symbol, resets
 from snugfit.codegen.literals import byte_lines, literal, needs_string
 from snugfit.codegen.loading import samples
 from snugfit.codegen.names import comment, identifier
-from snugfit.codegen.state import resets
 from snugfit.ir.tensor import DType
 from snugfit.planned import PlannedModels
 
@@ -38,7 +37,7 @@ class Templates(jinja2.Environment):
             "plan": plan,
             "mark": MARK,
             "version": version("snugfit"),
-            "resets": lambda entry: list(resets(plan.layout, entry)),
+            "resets": resets,
             "c_types": _C_TYPES,
             "byte_lines": byte_lines,
             "samples": lambda use: samples(plan.layout, use),

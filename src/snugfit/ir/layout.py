@@ -73,6 +73,11 @@ class Layout:
     def launches(self) -> list[Launch]:
         return [step.statement for step in self.steps if isinstance(step.statement, Launch)]
 
+    def launches_in(self, entry: str) -> list[Launch]:
+        """Those of the entry that has this name, and of its callees."""
+        own = (step.statement for step in self.steps if step.entry.function.name == entry)
+        return [statement for statement in own if isinstance(statement, Launch)]
+
     @property
     def constants(self) -> int:
         return sum(use.size for use in self.pools if use.pool.kind is PoolKind.CONSTANT)

@@ -44,7 +44,7 @@ class Transaction(ExitStack):
 
     def enter(self, folder: Path) -> None:
         """Makes the folder, and has other transactions wait for it until this one ends."""
-        with _explained(folder):
+        with explained(folder):
             for missing in [each for each in (folder, *folder.parents) if not each.exists()][::-1]:
                 missing.mkdir(exist_ok=True)
                 self.callback(_remove_if_empty, missing)
@@ -61,7 +61,7 @@ class Transaction(ExitStack):
         changes: dict[Path, bytes | None] = dict.fromkeys(stale)
         for path, content in contents.items():
             data = content.encode() if isinstance(content, str) else content
-            with _explained(path):
+            with explained(path):
                 # These come first: they cannot be undone, and may block until a signal ends them.
                 if _is_stream(path):
                     _send(path, data)
@@ -74,7 +74,7 @@ class Transaction(ExitStack):
             _replace_together(changes)
 
     def _require_replaceable(self, path: Path, kind: FileKind) -> None:
-        with _explained(path):
+        with explained(path):
             if path.is_dir():
                 raise InputError(f"cannot write {path}: it is a folder")
             if not path.is_file():
@@ -110,7 +110,7 @@ def _replace_together(changes: Mapping[Path, bytes | None]) -> None:
         staging: dict[Path, Path] = {}
         moves = []
         for number, (path, data) in enumerate(changes.items()):
-            with _explained(path):
+            with explained(path):
                 if path.parent not in staging:
                     staging[path.parent] = Path(tempfile.mkdtemp("", _STAGING_PREFIX, path.parent))
                     cleanup.callback(shutil.rmtree, staging[path.parent], ignore_errors=True)
@@ -119,7 +119,7 @@ def _replace_together(changes: Mapping[Path, bytes | None]) -> None:
                     _stage(new, data, path)
                 moves.append((path, new, old))
         for path, new, old in moves:
-            with _explained(path):
+            with explained(path):
                 if changes[path] is None:
                     path.replace(old)
                     undo.callback(old.replace, path)
@@ -182,8 +182,8 @@ def _remove_if_empty(folder: Path) -> None:
 
 
 @contextmanager
-def _explained(path: Path) -> Iterator[None]:
+def explained(path: Path, verb: str = "write") -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror}") from error
+        raise InputError(f"cannot {verb} {path}: {error.strerror}") from error

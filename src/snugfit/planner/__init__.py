@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 from snugfit import solver
 from snugfit.board import Board, Pool
-from snugfit.ir.buffer import Buffer
 from snugfit.ir.layout import MIN_POOL_ALIGNMENT, Layout, PoolUse
 from snugfit.ir.program import Address, Program
 from snugfit.planner.binding import bind
@@ -39,30 +38,31 @@ class Planner:
         workspace = problems.workspace(
             reuse=self.reuse, overlap=self.overlap, allotters=self.allotters
         )
-        timed = zip((workspace, problems.constants()), self._time_limits(), strict=True)
-        solutions = [self._solve(problem, limit, program, timeline) for problem, limit in timed]
-        slots = {name: slot for solution in solutions for name, slot in solution.slots.items()}
+        limits = self._time_limits()
+        writable = self._solve(workspace, limits[0], program, timeline)
+        constant = self._solve(problems.constants(), limits[1], program, timeline)
+        slots = {**writable.slots, **constant.slots}
         placed = {buffer: slots[name] for buffer, name in problems.ids.items()}
 
         def use(pool: Pool, solution: solver.Solution) -> PoolUse:
-            held: list[Buffer] = [b for b, slot in placed.items() if slot.pool == pool.name]
+            held = [b for b, slot in placed.items() if slot.pool == pool.name]
             return PoolUse(
                 pool,
-                solution.sizes[pool.name],
-                max(MIN_POOL_ALIGNMENT, pool.alignment, *(buffer.alignment for buffer in held)),
-                solution.lower_bounds[pool.name],
-                round(sum(timeline.usage[buffer].traffic for buffer in held)),
+                size=solution.sizes[pool.name],
+                alignment=max(MIN_POOL_ALIGNMENT, pool.alignment, *(b.alignment for b in held)),
+                lower_bound=solution.lower_bounds[pool.name],
+                traffic=round(sum(timeline.usage[buffer].traffic for buffer in held)),
             )
 
         addresses = {buffer: Address(slot.pool, slot.offset) for buffer, slot in placed.items()}
         return SolvedLayout(
-            bind(program, {**problems.borrowed, **addresses}),
-            self.board,
-            tuple(use(pool, solutions[0]) for pool in self.board.workspace_pools)
-            + tuple(use(pool, solutions[1]) for pool in self.board.constant_pools),
-            timeline.steps,
-            {buffer: tuple(usage.lifetime) for buffer, usage in timeline.usage.items()},
-            self._bound_on_ram(solutions[0]),
+            program=bind(program, {**problems.borrowed, **addresses}),
+            board=self.board,
+            pools=tuple(use(pool, writable) for pool in self.board.workspace_pools)
+            + tuple(use(pool, constant) for pool in self.board.constant_pools),
+            steps=timeline.steps,
+            lifetimes={buffer: tuple(usage.lifetime) for buffer, usage in timeline.usage.items()},
+            lower_bound=self._bound_on_ram(writable),
             ties=(*workspace.ties, *problems.duplicates()),
             overlaps=workspace.overlaps,
         )

@@ -20,12 +20,11 @@ class Problems:
     """Every buffer is in `borrowed`, has an id in `ids`, or stays dynamic."""
 
     def __init__(self, program: Program, timeline: Timeline, board: Board) -> None:
+        self._program = program
         self._timeline = timeline
         self._board = board
         parameters = [p for entry in program.entries for p in entry.function.parameters]
         self.borrowed = _follow_links(parameters, timeline.links)
-        self._own_ids = program.ids
-        self._entries = program.entries
         self.ids = {
             buffer: name
             for buffer, name in program.ids.items()
@@ -79,12 +78,12 @@ class Problems:
 
     def duplicates(self) -> list[solver.Tie]:
         """The constants that `constants` has merged into others."""
-        merged = ((self._own_ids[buffer], name) for buffer, name in self.ids.items())
+        merged = ((self._program.ids[buffer], name) for buffer, name in self.ids.items())
         return [solver.Tie(own, name, 0) for own, name in merged if own != name]
 
     def _live_between_runs(self) -> Iterator[set[Buffer]]:
         """For each moment while a caller feeds outputs back, the buffers that hold values."""
-        for entry in self._entries:
+        for entry in self._program.entries:
             if entry.feedback:
                 yield {*entry.feedback, *entry.inputs}
                 yield {*entry.feedback, *entry.outputs}

@@ -59,10 +59,7 @@ class FunctionBuilder:
 
     def parameter(self, name: str, size: int | None) -> Buffer:
         """Stands for a buffer that a calling function passes."""
-        self._require_open()
-        self._parameters.append(_buffer(name, size, 1))
-        self._visible.add(self._parameters[-1])
-        return self._parameters[-1]
+        return self._port(self._parameters, name, size, 1)
 
     def input(
         self, name: str, size: int, *, alignment: int = _ALIGNMENT, keep: bool = False
@@ -85,18 +82,14 @@ class FunctionBuilder:
         scope: str = GLOBAL_SCOPE,
     ) -> Buffer:
         """A local. It stays dynamic without a size, in another scope, or in a parallel loop."""
-        return self._declare(
-            replace(_buffer(name, size, alignment), pools=_names(pools), scope=scope)
-        )
+        return self._declare(replace(_buffer(name, size, alignment, pools), scope=scope))
 
     def constant(
         self, name: str, data: bytes, *, alignment: int = _ALIGNMENT, pools: Sequence[str] = ()
     ) -> Buffer:
         data = bytes(memoryview(data))
-        buffer = _buffer(name, len(data), alignment)
-        return self._declare(
-            replace(buffer, kind=BufferKind.CONSTANT, data=data, pools=_names(pools))
-        )
+        buffer = _buffer(name, len(data), alignment, pools)
+        return self._declare(replace(buffer, kind=BufferKind.CONSTANT, data=data))
 
     def kernel(
         self,
@@ -187,7 +180,7 @@ class FunctionBuilder:
         finally:
             self._visible.difference_update(self._blocks.pop().declared)
 
-    def _port(self, ports: list[Buffer], name: str, size: int, alignment: int) -> Buffer:
+    def _port(self, ports: list[Buffer], name: str, size: int | None, alignment: int) -> Buffer:
         self._require_open()
         ports.append(_buffer(name, size, alignment))
         self._visible.add(ports[-1])
@@ -232,14 +225,10 @@ class FunctionBuilder:
             raise InputError(f"{self._name!r} has been called or built, so it cannot be changed")
 
 
-def _buffer(name: str, size: int | None, alignment: int) -> Buffer:
+def _buffer(name: str, size: int | None, alignment: int, pools: Sequence[str] = ()) -> Buffer:
     if (size is not None and size < 0) or alignment < 1 or alignment & (alignment - 1):
         raise InputError(
             f"{name!r} has size {size} and alignment {alignment}; "
             "sizes cannot be negative, and alignments are powers of two"
         )
-    return Buffer(name, size, alignment)
-
-
-def _names(pools: Sequence[str]) -> tuple[str, ...]:
-    return (pools,) if isinstance(pools, str) else tuple(pools)
+    return Buffer(name, size, alignment, pools=(pools,) if isinstance(pools, str) else tuple(pools))

@@ -4,22 +4,17 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 
 from snugfit.ir.graph import Source
-from snugfit.ir.launch import Launch
 from snugfit.ir.layout import Layout
 from snugfit.planned import PlannedModel
 
 
 def devices_summary(model: PlannedModel, layout: Layout, named: bool) -> Iterator[str]:
     yield f"Devices{f' of {model.name}' if named else ''}"
+    launches = layout.launches_in(model.name)
     for device in layout.board.devices:
         here = [each for each in model.assignments if each.device == device.name]
-        copies = {
-            step.statement.source
-            for step in layout.steps
-            if isinstance(step.statement, Launch) and step.entry.function.name == model.name
-            if step.statement.device == device.name and step.statement.source
-            if step.statement.source.type in ("DEVICE_COPY", "SCOPE_COPY")
-        }
+        launched = (launch.source for launch in launches if launch.device == device.name)
+        copies = (each for each in launched if each and each.type in ("DEVICE_COPY", "SCOPE_COPY"))
         work = [_types(each.source for each in here), _types(copies)]
         yield f"  {f'{device.name} ({device.kind})':<21} {', '.join(filter(None, work)) or 'idle'}"
         by_reason = defaultdict(list)
