@@ -37,6 +37,13 @@ def test_a_scaling_passes_a_shift_to_join_the_scaling_before_it():
     assert [(x.operation, x.inputs[1].data) for x in operators] == [(MULTIPLY, 10), (ADD, 15)]
 
 
+def test_a_scaling_passes_a_clamp_without_bounds():
+    g = Literal()
+    y = g.add(op.Unary(op.UnaryFunction.IDENTITY), g.dense(g.input((1, 1)), [[2]], [3]))
+    (layer,) = rewritten(fuse_arithmetic, g.graph(g.add(MULTIPLY, y, floats(10)))).operators
+    assert [t.data.tolist() for t in layer.inputs[1:]] == [[[20]], [30]]
+
+
 def test_nothing_passes_a_clamp():
     g = Literal()
     layer = op.FullyConnected(op.Clamp(low=0))

@@ -14,12 +14,11 @@ _ADD, _MULTIPLY = op.Elementwise(op.Arithmetic.ADD), op.Elementwise(op.Arithmeti
 _ROUNDING_SHIFT = 2**23
 
 
-class _Affine(NamedTuple):
-    """values * scale + shift, where None is nothing to do."""
+class _ByConstant(NamedTuple):
+    """The operands of a scaling or of a shift."""
 
     values: Tensor
-    scale: Array | None
-    shift: Array | None
+    numbers: Array
 
 
 def fuse_arithmetic(graph: Graph) -> Graph:
@@ -64,54 +63,50 @@ def _absorb(
 
 def _merged(earlier: Operator, later: Operator) -> Operator | None:
     """One operator that does the work of both."""
-    affine = _affine(later)
-    if affine is None:
+    if later.operation == op.Unary(op.UnaryFunction.IDENTITY):  # a clamp without bounds
+        return replace(earlier, outputs=later.outputs)
+    if (second := _by_constant(later)) is None:
         return None
+    scales = later.operation == _MULTIPLY
     if isinstance(earlier.operation, op.Weighted) and earlier.operation.clamp == op.Clamp():
-        inputs = _into_weights(earlier, affine)
+        inputs = _into_weights(earlier, second.numbers, scales)
         return replace(earlier, inputs=inputs, outputs=later.outputs) if inputs else None
-    before = _affine(earlier)
-    if before is None or _would_grow(earlier, later):
+    first = _by_constant(earlier) if earlier.operation == later.operation else None
+    if first is None or _would_grow(first, second):
         return None
-    if before.scale is not None and affine.scale is not None:
-        return _applying(earlier, before.values, before.scale * affine.scale, later.output)
-    if before.shift is not None and affine.shift is not None:
-        return _applying(earlier, before.values, before.shift + affine.shift, later.output)
-    return None
+    numbers = (np.multiply if scales else np.add)(first.numbers, second.numbers)
+    return _applying(earlier, first.values, numbers, later.output)
 
 
 def _swapped(earlier: Operator, later: Operator) -> tuple[Operator, Operator] | None:
     """A shift and then a scaling, as a scaling and then a shift."""
-    first, second = _affine(earlier), _affine(later)
-    if not (first and second) or first.shift is None or second.scale is None:
+    if (earlier.operation, later.operation) != (_ADD, _MULTIPLY):
         return None
-    if _would_grow(earlier, later):
+    shift, scale = _by_constant(earlier), _by_constant(later)
+    if not (shift and scale) or _would_grow(shift, scale):
         return None
     between = replace(earlier.output, name=f"{later.output.name}:scaled")
     return (
-        _applying(later, first.values, second.scale, between),
-        _applying(earlier, between, first.shift * second.scale, later.output),
+        _applying(later, shift.values, scale.numbers, between),
+        _applying(earlier, between, shift.numbers * scale.numbers, later.output),
     )
 
 
-def _would_grow(*operators: Operator) -> bool:
-    """Whether their constants broadcast to more than the largest, as a row and a column do."""
-    constants = [x.data for operator in operators for x in operator.inputs if x.data is not None]
-    return np.broadcast(*constants).size > max(constant.size for constant in constants)
+def _would_grow(first: _ByConstant, second: _ByConstant) -> bool:
+    """Whether their constants broadcast to more than the larger, as a row and a column do."""
+    larger = max(first.numbers.size, second.numbers.size)
+    return np.broadcast(first.numbers, second.numbers).size > larger
 
 
-def _affine(operator: Operator) -> _Affine | None:
+def _by_constant(operator: Operator) -> _ByConstant | None:
     if operator.operation not in (_ADD, _MULTIPLY):
         return None
     values, constant = sorted(operator.inputs, key=lambda tensor: tensor.data is not None)
     if constant.data is None or values.shape != operator.output.shape:
         return None
     numbers = constant.real_values()
-    if not np.isfinite(numbers).all():
-        return None
-    if operator.operation == _MULTIPLY:
-        return _Affine(values, numbers, None)
-    return _Affine(values, None, numbers) if (abs(numbers) < _ROUNDING_SHIFT).all() else None
+    bound = np.inf if operator.operation == _MULTIPLY else _ROUNDING_SHIFT
+    return _ByConstant(values, numbers) if (abs(numbers) < bound).all() else None
 
 
 def _applying(operator: Operator, values: Tensor, numbers: Array, output: Tensor) -> Operator:
@@ -119,23 +114,20 @@ def _applying(operator: Operator, values: Tensor, numbers: Array, output: Tensor
     return replace(operator, inputs=(values, constant), outputs=(output,))
 
 
-def _into_weights(layer: Operator, affine: _Affine) -> tuple[Tensor, ...] | None:
+def _into_weights(layer: Operator, numbers: Array, scales: bool) -> tuple[Tensor, ...] | None:
     """The layer's new inputs, if the numbers vary only with the channel."""
     values, weights, bias = layer.inputs
-    numbers = affine.shift if affine.scale is None else affine.scale
-    if numbers is None or numbers.size != (numbers.shape or (1,))[-1]:
-        return None
-    if weights.data is None or bias.data is None:
+    if weights.data is None or bias.data is None or numbers.size != (numbers.shape or (1,))[-1]:
         return None
     numbers = np.broadcast_to(numbers.ravel(), bias.shape)
-    if affine.scale is None:
+    if not scales:
         return values, weights, _constant(bias.name, bias.data + numbers)
     if quantization := weights.quantization:
         if not np.all(numbers > 0):
             return None
-        scales = tuple((numbers * quantization.scales).tolist())
+        scaled = tuple((numbers * quantization.scales).tolist())
         zero_points = tuple(np.broadcast_to(quantization.zero_points, bias.shape).tolist())
-        weights = replace(weights, quantization=Quantization(scales, zero_points))
+        weights = replace(weights, quantization=Quantization(scaled, zero_points))
     else:
         weights = _constant(weights.name, (weights.real_values().T * numbers).T)
     return values, weights, _constant(bias.name, bias.data * numbers)
