@@ -74,6 +74,8 @@ def model_file(path: Path) -> Iterator[bytes]:
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
     with naming_file(path):
+        if not content:
+            raise InputError("the file is empty")
         if len(content) > MAX_FILE_SIZE:
             raise InputError(f"the file is larger than the limit of {MAX_FILE_SIZE:,} bytes")
         yield content

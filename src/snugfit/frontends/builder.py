@@ -20,7 +20,7 @@ class NotUnderstoodError(Exception):
 
 @contextmanager
 def blaming(source: Source) -> Iterator[None]:
-    """Tensors that do not fit an operation are the fault of this operator of the file."""
+    """Around a rule: tensors that do not fit an operation are this operator's fault."""
     try:
         yield
     except op.VaryingShapeError as error:
@@ -56,8 +56,7 @@ class GraphBuilder:
 
     def append(self, operator: Operator) -> None:
         """Adds an operator as it is, with any number of outputs."""
-        with blaming(operator.source):
-            operator.operation.check(operator.inputs, operator.outputs)
+        operator.operation.check(operator.inputs, operator.outputs)
         self.budget.operators.spend(_calls(operator), operator.source)
         constants = (tensor for tensor in operator.inputs if tensor.data is not None)
         self.budget.weights.spend(sum(tensor.size for tensor in constants), operator.source)
@@ -105,8 +104,8 @@ class GraphBuilder:
                 results = way()
             except limits.LimitError:
                 raise
-            except (NotUnderstoodError, InputError) as error:
-                errors.append(error)  # a guess at an opaque result's shape can cause either
+            except (NotUnderstoodError, InputError, op.InferenceError) as error:
+                errors.append(error)  # a guess at an opaque result's shape can cause any
             else:
                 if _understood(Graph((), tuple(results), tuple(self.operators[mark:]))):
                     return results

@@ -8,7 +8,7 @@ import numpy as np
 
 from snugfit.errors import InputError
 from snugfit.frontends import limits
-from snugfit.frontends.builder import GraphBuilder, blaming
+from snugfit.frontends.builder import GraphBuilder
 from snugfit.ir import operations as op
 from snugfit.ir.graph import Source
 from snugfit.ir.tensor import Array, DType, Quantization, Shape, Tensor, constant
@@ -68,14 +68,6 @@ class NodeBuilder:
         self.require(len(set(positive)) == len(positive), f"repeats an axis in {list(axes)}")
         return positive
 
-    def common_shape(self, *shapes: Shape) -> Shape:
-        with blaming(self.source):
-            return op.broadcast_shapes(*shapes)
-
-    def result_shape(self, operation: op.Operation, *inputs: Tensor) -> Shape:
-        with blaming(self.source):
-            return operation.result_shape(inputs)
-
     def emit(
         self,
         operation: op.Operation,
@@ -85,8 +77,7 @@ class NodeBuilder:
         quantization: Quantization | None = None,
     ) -> Tensor:
         """Without a `dtype`, a result of the first input's type has its quantization too."""
-        with blaming(self.source):
-            shape, inferred = operation.infer(inputs, shape, dtype)
+        shape, inferred = operation.infer(inputs, shape, dtype)
         if dtype is None and inferred is inputs[0].dtype:
             quantization = inputs[0].quantization
         name = f"{self.source.name}:{type(operation).__name__.lower()}"
@@ -191,7 +182,7 @@ class NodeBuilder:
         return self.transpose(values, order)
 
     def broadcast(self, values: Tensor, shape: Shape) -> Tensor:
-        shape = self.common_shape(values.shape, shape)
+        shape = op.broadcast_shapes(values.shape, shape)
         if prod(shape) == values.count:
             return self.reshape(values, shape)
         return self.emit(op.Broadcast(), values, shape=shape)

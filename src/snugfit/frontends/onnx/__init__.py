@@ -13,8 +13,6 @@ __all__ = ["RULES", "read_onnx"]
 
 
 def read_onnx(content: bytes, request: Request) -> ImportedModel:
-    if not content:
-        raise InputError("the file is empty")
     try:
         model = onnx.ModelProto.FromString(content)
     except DecodeError as error:

@@ -92,10 +92,7 @@ class OnnxArguments(NodeBuilder):
 
     def number(self, position: int) -> float:
         values = self.constant(position)
-        self.require(
-            values.size == 1,
-            f"needs one number, not {self.given(position).describe()}",
-        )
+        self.require(values.size == 1, f"needs one number, not {self.given(position).describe()}")
         number: float = values.item()
         return number
 

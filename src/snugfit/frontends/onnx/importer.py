@@ -9,7 +9,7 @@ import onnx
 
 from snugfit.errors import InputError
 from snugfit.frontends.budget import Budget
-from snugfit.frontends.builder import GraphBuilder, NotUnderstoodError
+from snugfit.frontends.builder import GraphBuilder, NotUnderstoodError, blaming
 from snugfit.frontends.imported import BoundAxis, ImportedModel
 from snugfit.frontends.onnx.arguments import OnnxArguments, Rule
 from snugfit.frontends.onnx.expansion import Functions, node_count
@@ -68,14 +68,11 @@ class Importer:
             raise InputError("sparse initializers are not supported; export them dense")
         declarations = len(graph.initializer) + len(graph.output)
         scope.builder.budget.nodes.spend(declarations, scope.owner or "the model")
-        given = {value.name for value in graph.input} | {x.name for x in graph.initializer}
-        computed = (name for node in graph.node for name in node.output)
-        if repeated := _repeated([*given, *computed]):
-            raise InputError(f"{repeated!r} is defined twice")
         for stored in graph.initializer:
             scope.values[stored.name] = self.storage.read(scope.label(text(stored.name)), stored)
         declared = {value.name: value.type for value in (*graph.value_info, *graph.output)}
-        self._run(graph.node, replace(scope, declared=declared))
+        given = {value.name for value in graph.input} | {x.name for x in graph.initializer}
+        self._run(graph.node, replace(scope, declared=declared), given)
         return [scope.value(value.name, "a graph's output") for value in graph.output]
 
     def call(self, function: onnx.FunctionProto, args: OnnxArguments) -> list[Tensor | None]:
@@ -85,18 +82,16 @@ class Importer:
         args.attributes.ignore(*function.attribute, *defaults)
         args.ignore(*range(len(args.inputs)))
         given = dict(zip(function.input, args.inputs, strict=False))
+        own_opsets = opsets(function.opset_import, f"the function of {args.source}")
         scope = Scope(
-            args.builder,
-            {
-                **args.scope.opsets,
-                **opsets(function.opset_import, f"the function of {args.source}"),
-            },
-            ChainMap({name: tensor for name, tensor in given.items() if tensor}),
-            {value.name: value.type for value in function.value_info},
-            {**defaults, **args.node.attributes},
-            args.source,
-            args.scope.depth + 1,
-            frozenset(name for name in function.input if not given.get(name)),
+            builder=args.builder,
+            opsets={**args.scope.opsets, **own_opsets},
+            values=ChainMap({name: tensor for name, tensor in given.items() if tensor}),
+            declared={value.name: value.type for value in function.value_info},
+            attributes={**defaults, **args.node.attributes},
+            owner=args.source,
+            depth=args.scope.depth + 1,
+            absent=frozenset(name for name in function.input if not given.get(name)),
         )
         self._run(function.node, scope)
         results = enumerate(function.output)
@@ -122,26 +117,28 @@ class Importer:
     def _size(self, axis: int | str) -> int | str:
         return self._sizes.get(axis, axis) if isinstance(axis, str) else axis
 
-    def _run(self, nodes: Sequence[onnx.NodeProto], scope: Scope) -> None:
+    def _run(
+        self, nodes: Sequence[onnx.NodeProto], scope: Scope, given: Iterable[str] = ()
+    ) -> None:
         """Calls and loops repeat their bodies, and each repetition counts."""
         allowance, owner = scope.builder.budget.nodes, scope.owner or "the model"
         allowance.check(self._functions.expanded_count(nodes, scope.depth), owner)
         allowance.spend(node_count(nodes), owner)
+        if repeated := _repeated([*given, *(name for node in nodes for name in node.output)]):
+            raise InputError(f"{repeated!r} is defined twice")
         for index in running_order(nodes):
-            node = _node(nodes[index], index, scope)
-            scope.values.update(self._outputs(node, scope))
+            scope.values.update(self._outputs(_node(nodes[index], index, scope), scope))
 
     def _outputs(self, node: OnnxNode, scope: Scope) -> dict[str, Tensor]:
         proto, operators = node.proto, scope.builder.operators
-        function = self._functions.called_by(proto)
-        rule = self.rules.get(node.source.type)
         args, mark = OnnxArguments(node, scope, self), len(operators)
         try:
-            if function is not None:
+            if function := self._functions.called_by(proto):
                 given: Tensor | Sequence[Tensor | None] = self.call(function, args)
-            elif rule:
+            elif rule := self.rules.get(node.source.type):
                 check_node(node, scope.opsets)
-                given = rule(args)
+                with blaming(node.source):
+                    given = rule(args)
             else:
                 raise NotUnderstoodError("")
             args.check_all_read()

@@ -62,12 +62,7 @@ def names_read(node: onnx.NodeProto) -> list[str]:
 
 def running_order(nodes: Sequence[onnx.NodeProto]) -> Sequence[int]:
     """The file's own order where it is valid, as ONNX asks but not every exporter ensures."""
-    producers: dict[str, int] = {}
-    for index, node in enumerate(nodes):
-        for name in filter(None, node.output):
-            if name in producers:
-                raise InputError(f"{name!r} is defined twice")
-            producers[name] = index
+    producers = {name: index for index, node in enumerate(nodes) for name in node.output}
     needs = {
         index: [producers[name] for name in names_read(node) if name in producers]
         for index, node in enumerate(nodes)

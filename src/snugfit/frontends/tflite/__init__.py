@@ -20,8 +20,6 @@ def read_tflite(content: bytes, request: Request) -> ImportedModel:
 @contextmanager
 def decoding(content: bytes) -> Iterator[Reader]:
     """Tables are decoded as they are used, so damage can show anywhere within the block."""
-    if not content:
-        raise InputError("the file is empty")
     if content[4:8] != b"TFL3":
         raise InputError("this is not a TFLite model: it lacks the TFL3 mark; export it as .tflite")
     try:

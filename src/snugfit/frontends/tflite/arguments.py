@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from snugfit.frontends.builder import GraphBuilder, NotUnderstoodError, blaming
+from snugfit.frontends.builder import GraphBuilder, NotUnderstoodError
 from snugfit.frontends.node_builder import NodeBuilder
 from snugfit.frontends.tflite.options import BuiltinOptions
 from snugfit.frontends.tflite.reader import Node, listed
@@ -77,16 +77,15 @@ class TfliteArguments(NodeBuilder):
 
     def give(self, operation: Operation, *inputs: Tensor, shape: Shape | None = None) -> None:
         """As `emit`, for the next output."""
-        with blaming(self.source):
-            shape, _ = operation.infer(inputs, shape, self.output.dtype)
-        self.give_tensor(self.builder.add(operation, inputs, self.shaped(shape), self.source))
+        shape, _ = operation.infer(inputs, shape, self.output.dtype)
+        self.give_tensors(self.builder.add(operation, inputs, self.shaped(shape), self.source))
 
     def give_constant(self, values: Array) -> None:
         output = self.shaped(values.shape)
-        self.give_tensor(replace(output, data=np.asarray(values, output.dtype.numpy)))
+        self.give_tensors(replace(output, data=np.asarray(values, output.dtype.numpy)))
 
-    def give_tensor(self, tensor: Tensor) -> None:
-        self._results.append(tensor)
+    def give_tensors(self, *tensors: Tensor) -> None:
+        self._results += tensors
 
     def results(self) -> list[Tensor]:
         """Ends the rule."""

@@ -1,13 +1,12 @@
 """Translates subgraphs node by node, working out each shape from the inputs' own."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from snugfit.errors import InputError, quoted, unknown_name
 from snugfit.frontends import limits
 from snugfit.frontends.budget import Budget
-from snugfit.frontends.builder import GraphBuilder, NotUnderstoodError
+from snugfit.frontends.builder import GraphBuilder, NotUnderstoodError, blaming
 from snugfit.frontends.imported import BoundAxis, ImportedModel
 from snugfit.frontends.request import Request
 from snugfit.frontends.tflite.arguments import Rules, TfliteArguments
@@ -23,14 +22,6 @@ _WITH_EFFECTS = (
     *("CUSTOM", "BUILTIN_"),
 )
 _FLEX = "Flex"  # begins the name of a custom operator that stands for one of TensorFlow's
-
-
-@dataclass
-class Resources:
-    """The model's resource variables, which all subgraphs share. A handle is an index here."""
-
-    names: dict[tuple[bytes, bytes], int] = field(default_factory=dict)
-    variables: dict[int, Tensor] = field(default_factory=dict)
 
 
 def import_model(reader: Reader, request: Request, rules: Rules) -> ImportedModel:
@@ -110,20 +101,17 @@ def _inputs(subgraph: Subgraph, request: Request) -> tuple[list[Tensor], tuple[B
 class TfliteImporter:
     def __init__(self, reader: Reader, rules: Rules, shapes: UnknownShapes) -> None:
         self.reader = reader
-        self.resources = Resources()
+        # The model's resource variables, which all subgraphs share, by their handles.
+        self.variables: dict[int, Tensor] = {}
+        self.handles: dict[tuple[bytes, bytes], int] = {}  # by container and name
         self._rules = rules
-        self._shapes = shapes
+        self.shapes = shapes
         self._within_open_axes = False
 
     @property
     def resized(self) -> bool:
         """Whether the shapes that the file records are only examples."""
-        return self._within_open_axes or bool(self._shapes.settled)
-
-    @property
-    def guessed(self) -> set[Tensor]:
-        """The results whose shape is no more than such an example."""
-        return self._shapes.guessed
+        return self._within_open_axes or bool(self.shapes.settled)
 
     def translate(
         self, subgraph: Subgraph, inputs: Sequence[Tensor], builder: GraphBuilder
@@ -142,9 +130,11 @@ class TfliteImporter:
             )
         builder.budget.nodes.spend(1 + len(subgraph.nodes), "a subgraph")
         values = dict(zip(subgraph.inputs, inputs, strict=True))
-        with self._within(subgraph):
+        outer = self._within_open_axes
+        self._within_open_axes = outer or any(subgraph.open_axes.values())
+        try:
             for filed in running_order(subgraph):
-                declared = self._shapes.outputs(subgraph, filed)
+                declared = self.shapes.outputs(subgraph, filed)
                 node = replace(
                     filed,
                     inputs=tuple(tensor and values.get(tensor, tensor) for tensor in filed.inputs),
@@ -152,16 +142,9 @@ class TfliteImporter:
                 )
                 results = self._add(subgraph, filed, node, builder)
                 values |= zip(filed.outputs, results, strict=True)
-        return values
-
-    @contextmanager
-    def _within(self, subgraph: Subgraph) -> Iterator[None]:
-        outer = self._within_open_axes
-        self._within_open_axes = outer or any(subgraph.open_axes.values())
-        try:
-            yield
         finally:
             self._within_open_axes = outer
+        return values
 
     def _add(
         self, subgraph: Subgraph, filed: Node, node: Node, builder: GraphBuilder
@@ -169,15 +152,15 @@ class TfliteImporter:
         """`node` is `filed` with the graph's tensors. Returns its results."""
         first = len(builder.operators)
         if node.custom_name is not None:
-            self._shapes.take_from_file(subgraph, filed, node)
+            self.shapes.take_from_file(subgraph, filed, node)
             self._check_custom(node, node.custom_name)
         try:
             results: Sequence[Tensor] = self._apply_rule(node, builder)
-            self._shapes.follow(subgraph, filed, results, builder.operators[first:])
+            self.shapes.follow(subgraph, filed, results, builder.operators[first:])
         except NotUnderstoodError as error:
             del builder.operators[first:]
             builder.append(_opaque(node, str(error)))
-            self._shapes.take_from_file(subgraph, filed, node)
+            self.shapes.take_from_file(subgraph, filed, node)
             results = node.outputs
         origin = Origin(self.reader.content, filed, node.inputs, tuple(results))
         builder.operators[first:] = (replace(x, origin=origin) for x in builder.operators[first:])
@@ -189,15 +172,16 @@ class TfliteImporter:
         arguments = TfliteArguments(node, builder, self)
         if node.foreign:
             raise NotUnderstoodError(listed(node.foreign))
-        self._rules[node.source.type](arguments)
+        with blaming(node.source):
+            self._rules[node.source.type](arguments)
         results = arguments.results()
         # Such a constant can only have come from the input's shape.
-        if any(t.data is not None for t in results) and not self.guessed.isdisjoint(node.inputs):
+        if any(t.data is not None for t in results) and self.shapes.guessed & set(node.inputs):
             raise NotUnderstoodError("an input whose shape is known only at run time")
         return results
 
     def _check_custom(self, node: Node, name: str) -> None:
-        options = self._shapes.options_for(node.outputs)
+        options = self.shapes.options_for(node.outputs)
         if name.startswith(_FLEX) and (options or node.foreign):
             names = [quoted(each) for each in self.reader.custom_names() if each.startswith(_FLEX)]
             raise InputError(

@@ -69,10 +69,8 @@ def check_bias(source: Source, values: Tensor, weights: Tensor, bias: Tensor, st
             f"{source} has a bias {bias.describe()} with scales that are not per channel"
         )
     wanted = values.quantization.scales[0] * np.array(weights.quantization.scales)
-    scales, zero_points = (
-        np.array(bias.quantization.scales),
-        np.array(bias.quantization.zero_points),
-    )
+    scales = np.array(bias.quantization.scales)
+    zero_points = np.array(bias.quantization.zero_points)
     widest = 2.0 ** (8 * bias.dtype.size - 1)
     stored = np.full(bias.count, widest) if bias.data is None else bias.data.ravel().astype(float)
     drift = np.where(np.isclose(scales, wanted, _SCALE_NOISE, 0), 0, scales - wanted)

@@ -30,7 +30,6 @@ class Node:
     source: Source
     inputs: tuple[Tensor | None, ...]  # None where an optional one is left out
     outputs: tuple[Tensor, ...]
-    intermediates: tuple[Tensor, ...]  # carry only quantization
     table: FlatTable
     custom_name: str | None
     # What it or its tensors have that Snugfit cannot interpret. Each completes "CONV_2D with ...".
@@ -170,29 +169,25 @@ class Reader:
                 for tensor in self._list(table["inputs"])
             )
             outputs = look_up(table["outputs"], f"{role} output")
-            intermediates = look_up(table["intermediates"], f"{role} intermediate")
+            look_up(table["intermediates"], f"{role} intermediate")  # which no rule reads
             source = Source(kind, outputs[0].name if outputs else "", index)
             unknown = [each for t in (*inputs, *outputs) if t for each in foreign[t]]
             unknown += self._foreign(kind, code, table, inputs)
-            nodes.append(
-                Node(source, inputs, outputs, intermediates, table, custom_name, frozenset(unknown))
-            )
+            nodes.append(Node(source, inputs, outputs, table, custom_name, frozenset(unknown)))
         return Subgraph(
-            look_up(graph["inputs"], "the model's input"),
-            look_up(graph["outputs"], "the model's output"),
-            tuple(nodes),
-            open_axes,
-            frozenset(unranked),
-            foreign,
+            inputs=look_up(graph["inputs"], "the model's input"),
+            outputs=look_up(graph["outputs"], "the model's output"),
+            nodes=tuple(nodes),
+            open_axes=open_axes,
+            unranked=frozenset(unranked),
+            foreign=foreign,
         )
 
     def _code(self, code: FlatTable) -> tuple[str, str | None]:
         """An operator's type, and its name if it is a custom one."""
         # Files leave either field at 0.
-        number, names = (
-            max(code["builtin_code"], code["deprecated_builtin_code"]),
-            ENUMS["BuiltinOperator"],
-        )
+        number = max(code["builtin_code"], code["deprecated_builtin_code"])
+        names = ENUMS["BuiltinOperator"]
         kind = names[number] if 0 <= number < len(names) else f"BUILTIN_{number}"
         return kind, self._text(code["custom_code"]) if kind == "CUSTOM" else None
 

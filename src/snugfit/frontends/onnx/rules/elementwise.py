@@ -6,7 +6,7 @@ from functools import partial, reduce
 from snugfit.frontends.builder import NotUnderstoodError
 from snugfit.frontends.onnx.arguments import OnnxArguments, Rule
 from snugfit.frontends.onnx.tensors import DTYPES, type_name
-from snugfit.ir.operations import Arithmetic, UnaryFunction
+from snugfit.ir.operations import Arithmetic, UnaryFunction, broadcast_shapes
 from snugfit.ir.tensor import DType, Tensor
 
 
@@ -37,7 +37,7 @@ def _pow(args: OnnxArguments) -> Tensor:
     if not _is_real(base) and _is_real(exponent):
         raise NotUnderstoodError("an integer base and a real exponent")
     if exponent.data is not None and exponent.count == 1:
-        shape = args.common_shape(base.shape, exponent.shape)
+        shape = broadcast_shapes(base.shape, exponent.shape)
         return args.reshape(args.power(base, args.number(1)), shape)
     return args.binary(Arithmetic.POWER, base, args.cast(exponent, base.dtype))
 

@@ -9,6 +9,7 @@ from snugfit.ir.operations import Window
 from snugfit.ir.tensor import Shape, Tensor
 
 _Pads = tuple[int, int]  # before and after an axis
+_ONE_COLUMN = Window(1)  # the horizontal window over a signal
 
 
 def spatial_shape(args: OnnxArguments, values: Tensor) -> Shape:
@@ -53,9 +54,8 @@ def _unpadded(args: OnnxArguments, sizes: Shape) -> list[Window]:
 def windows(args: OnnxArguments, sizes: Shape = ()) -> list[Window]:
     """The vertical and the horizontal one over input 0, with the file's padding."""
     axes = zip(spatial_shape(args, args.given(0)), _unpadded(args, sizes), _pads(args), strict=True)
-    return _with_column(
-        [w.padded(*_chosen_pads(args, pads, w.same_padding(n))) for n, w, pads in axes]
-    )
+    padded = (w.padded(*_chosen_pads(args, pads, w.same_padding(n))) for n, w, pads in axes)
+    return [*padded, _ONE_COLUMN][:2]
 
 
 def fitted(args: OnnxArguments, given: list[Window], ceiling: bool = False) -> Iterator[Window]:
@@ -92,7 +92,7 @@ def transposed_windows(args: OnnxArguments, sizes: Shape) -> list[Window]:
             raise _disputed(f"an output of {full - before - after} where its filter covers {full}")
         args.require(full > before + after, f"leaves nothing of {full} elements")
         result.append(window.padded(before, after - extras[axis]))
-    return _with_column(result)
+    return [*result, _ONE_COLUMN][:2]
 
 
 def _auto_pad(args: OnnxArguments) -> str:
@@ -125,7 +125,3 @@ def _disputed(what: str) -> NotUnderstoodError:
     return NotUnderstoodError(
         f"{what}, on which ONNX's text and onnxruntime differ (export it with explicit pads)"
     )
-
-
-def _with_column(given: list[Window]) -> list[Window]:
-    return [*given, Window(1)][:2]

@@ -26,7 +26,7 @@ def _gather(args: OnnxArguments) -> Tensor:
         bool(np.all((-length <= known) & (known < length))),
         f"has an index out of range for {length} elements",
     )
-    shape = args.result_shape(op.Gather(axis), values, indices)
+    shape = op.Gather(axis).result_shape((values, indices))
     return args.reshape(args.take(values, axis, known % max(length, 1)), shape)
 
 

@@ -74,7 +74,7 @@ def _product(args: OnnxArguments, left: Tensor, right: Tensor) -> Tensor:
     depth, columns = right.shape[-2:]
     if right.data is None or not 0 < right.count == depth * columns:
         return args.emit(op.MatrixProduct(), left, right)
-    shape = args.result_shape(op.MatrixProduct(), left, right)
+    shape = op.MatrixProduct().result_shape((left, right))
     weights = args.transpose(args.reshape(right, (depth, columns)), (1, 0))
     result = args.emit(op.FullyConnected(), left, weights, _zeros(args, columns, left))
     return args.reshape(result, shape)
@@ -172,7 +172,7 @@ def _contract(
     right = _arrange(args, right, right_labels, stack + inner + columns)
     # An axis of one is broadcast, which a product does only for its stack.
     left_end, right_start = len(stack + rows), len(stack + inner)
-    depth = args.common_shape(left.shape[left_end:], right.shape[len(stack) : right_start])
+    depth = op.broadcast_shapes(left.shape[left_end:], right.shape[len(stack) : right_start])
     left = args.broadcast(left, depth)
     right = args.broadcast(right, (*depth, *right.shape[right_start:]))
 
@@ -182,11 +182,7 @@ def _contract(
         return args.reshape(values, (*shape[: len(stack)], *sides))
 
     result = _product(args, matrices(left, len(rows)), matrices(right, len(inner)))
-    shape = (
-        *result.shape[:-2],
-        *left.shape[len(stack) : left_end],
-        *right.shape[right_start:],
-    )
+    shape = (*result.shape[:-2], *left.shape[len(stack) : left_end], *right.shape[right_start:])
     return args.reshape(result, shape), stack + rows + columns
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import reduce
-from typing import NamedTuple
 
 import numpy as np
 
@@ -14,12 +13,6 @@ _LEAST_NORM = float(np.finfo(np.float32).tiny)  # so that zeros stay zeros
 _MOST_SLICES = 16  # a longer window is summed by halves, which takes more RAM but few operators
 
 
-class _Standardized(NamedTuple):
-    values: Tensor
-    mean: Tensor
-    inverse_deviation: Tensor
-
-
 def _inverse_root(args: OnnxArguments, mean_square: Tensor) -> Tensor:
     return args.power(args.add(mean_square, args.attributes.real("epsilon", 1e-5)), -0.5)
 
@@ -28,11 +21,12 @@ def _mean_square(args: OnnxArguments, values: Tensor, axes: Sequence[int]) -> Te
     return args.reduce(Statistic.MEAN, args.power(values, 2), axes)
 
 
-def _standardize(args: OnnxArguments, values: Tensor, axes: Sequence[int]) -> _Standardized:
+def _standardize(args: OnnxArguments, values: Tensor, axes: Sequence[int]) -> list[Tensor]:
+    """The standardized values, their mean and their inverse deviation."""
     mean = args.reduce(Statistic.MEAN, values, axes)
     centred = args.subtract(values, mean)
     inverse = _inverse_root(args, _mean_square(args, centred, axes))
-    return _Standardized(args.multiply(centred, inverse), mean, inverse)
+    return [args.multiply(centred, inverse), mean, inverse]
 
 
 def _with_channels(args: OnnxArguments) -> Tensor:
@@ -58,7 +52,7 @@ def _batch(args: OnnxArguments) -> Tensor:
 
 def _instance(args: OnnxArguments) -> Tensor:
     values = _with_channels(args)
-    standard = _standardize(args, values, range(2, len(values.shape))).values
+    standard, *_ = _standardize(args, values, range(2, len(values.shape)))
     return _scale_channels(args, standard, args.tensor(1), args.tensor(2))
 
 
@@ -68,7 +62,7 @@ def _group(args: OnnxArguments) -> Tensor:
     args.require(groups > 0, f"has {groups} groups")
     batch, channels, *rest = values.shape
     grouped = args.reshape(values, (batch, groups, channels // groups, *rest))
-    result = _standardize(args, grouped, range(2, len(grouped.shape))).values
+    result, *_ = _standardize(args, grouped, range(2, len(grouped.shape)))
     if args.tensor(1).count == channels:  # before opset 21, it is one for each group
         result = args.reshape(result, values.shape)
     return args.reshape(_scale_channels(args, result, args.tensor(1), args.tensor(2)), values.shape)
@@ -81,10 +75,9 @@ def _last_axes(args: OnnxArguments) -> range:
 
 
 def _layer(args: OnnxArguments) -> list[Tensor]:
-    standard = _standardize(args, args.tensor(0), _last_axes(args))
-    result = args.multiply(standard.values, args.tensor(1))
-    result = args.add(result, args.tensor(2) if args.has(2) else 0)
-    return [result, standard.mean, standard.inverse_deviation]
+    standard, *statistics = _standardize(args, args.tensor(0), _last_axes(args))
+    scaled = args.multiply(standard, args.tensor(1))
+    return [args.add(scaled, args.tensor(2) if args.has(2) else 0), *statistics]
 
 
 def _root_mean_square(args: OnnxArguments) -> Tensor:

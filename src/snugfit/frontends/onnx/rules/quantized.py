@@ -64,7 +64,7 @@ def _scaling(
     if scale.count == zero.count == 1:
         return _Scaling(args.reshape(scale, ()), args.reshape(zero, ()))
     axis = args.axis(axis, len(values.shape))
-    shape = args.common_shape(scale.shape, zero.shape)
+    shape = op.broadcast_shapes(scale.shape, zero.shape)
 
     def spread(numbers: Tensor) -> Tensor:
         numbers = args.broadcast(numbers, shape)
@@ -76,7 +76,7 @@ def _scaling(
             args.require(shape[axis] == -(-len(blocks) // block), f"has blocks of {block}")
             numbers = args.take(numbers, axis, blocks)
         args.require(
-            args.common_shape(numbers.shape, values.shape) == values.shape,
+            op.broadcast_shapes(numbers.shape, values.shape) == values.shape,
             f"has scales of shape {list(shape)} for {values.describe()}",
         )
         return numbers

@@ -74,7 +74,7 @@ def _recurrent(cell: Cell, args: OnnxArguments) -> list[Tensor]:
             ),
         )
         operation = Recurrent(cell, reverse, batch_first, linear)
-        shapes = [args.result_shape(operation, *inputs), *[(batch, units)] * state_count]
+        shapes = [operation.result_shape(inputs), *[(batch, units)] * state_count]
         limits.check_tensor(f"the output of {args.source}", shapes[0], sequence.dtype)
         outputs = tuple(Tensor(f"{args.source.name}:hidden", x, sequence.dtype) for x in shapes)
         args.builder.append(Operator(operation, inputs, outputs, args.source))

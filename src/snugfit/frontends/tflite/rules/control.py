@@ -39,8 +39,7 @@ def _if(args: TfliteArguments) -> None:
     outputs = [replace(output, shape=result.shape) for output, result in results]
     arguments = [values[position] for position in passed]
     args.builder.add_if(condition, arguments, (then, otherwise), outputs, args.source)
-    for output in outputs:
-        args.give_tensor(output)
+    args.give_tensors(*outputs)
 
 
 def _while(args: TfliteArguments) -> None:
@@ -51,8 +50,7 @@ def _while(args: TfliteArguments) -> None:
         require_same_scales(args.tensors(), places)
         require_same_scales(body.outputs, places)
     ways = (partial(way, args, body) for way in (_looped, _unrolled))
-    for result in args.builder.first_understood(*ways):
-        args.give_tensor(result)
+    args.give_tensors(*args.builder.first_understood(*ways))
 
 
 def _looped(args: TfliteArguments, declared: Subgraph) -> list[Tensor]:
@@ -93,16 +91,16 @@ def _as_output(args: TfliteArguments, value: Tensor, output: Tensor) -> Tensor:
 
 
 def _var_handle(args: TfliteArguments) -> None:
-    options, names = args.options("VarHandleOptions"), args.importer.resources.names
-    number = names.setdefault((options["container"], options["shared_name"]), len(names))
+    options, handles = args.options("VarHandleOptions"), args.importer.handles
+    number = handles.setdefault((options["container"], options["shared_name"]), len(handles))
     name = options["shared_name"].decode(errors="replace") or args.output.name
-    args.give_tensor(replace(args.output, name=name, shape=(), data=np.array(number, np.int32)))
+    args.give_tensors(replace(args.output, name=name, shape=(), data=np.array(number, np.int32)))
 
 
 def _variable(args: TfliteArguments, like: Tensor) -> Tensor:
     """The variable that input 0 names. Its first use settles its type and shape."""
     fresh = Tensor(args.tensor(0).name, like.shape, like.dtype, like.quantization, variable=True)
-    variable = args.importer.resources.variables.setdefault(args.integers(0, 1)[0], fresh)
+    variable = args.importer.variables.setdefault(args.integers(0, 1)[0], fresh)
     if variable.dtype is not like.dtype or variable.count != like.count:
         raise NotUnderstoodError("a variable that changes its shape")
     require_same_scales([like], [variable])
@@ -110,7 +108,7 @@ def _variable(args: TfliteArguments, like: Tensor) -> Tensor:
 
 
 def _read_variable(args: TfliteArguments) -> None:
-    like = args.importer.resources.variables.get(args.integers(0, 1)[0], args.output)
+    like = args.importer.variables.get(args.integers(0, 1)[0], args.output)
     shape = like.shape if args.importer.resized else args.output.shape
     args.give(op.Reshape(), _variable(args, replace(args.output, shape=shape)), shape=shape)
 
@@ -122,7 +120,7 @@ def _assign_variable(args: TfliteArguments) -> None:
 
 def _call_once(args: TfliteArguments) -> None:
     """Assignments of constants to new variables are those variables' initial values."""
-    variables = args.importer.resources.variables
+    variables = args.importer.variables
     earlier = set(variables.values())
     setup = _instantiate(args, args.options("CallOnceOptions")["init_subgraph_index"], [], [])
     initial = {}
@@ -143,8 +141,7 @@ def _custom(args: TfliteArguments) -> None:
     count = max((n + 1 for n, tensor in enumerate(node.inputs) if tensor), default=0)
     inputs = tuple(tensor or _left_out(n) for n, tensor in enumerate(node.inputs[:count]))
     args.builder.append(Operator(custom, inputs, node.outputs, node.source))
-    for output in node.outputs:
-        args.give_tensor(output)
+    args.give_tensors(*node.outputs)
 
 
 def _left_out(position: int) -> Tensor:

@@ -58,7 +58,7 @@ def _svdf(args: TfliteArguments) -> None:
     options = args.options("SVDFOptions")
     values, feature_weights, time_weights = (args.tensor(position, rank=2) for position in range(3))
     svdf = op.Svdf(options["rank"], clamp(options))
-    batch, units = args.result_shape(svdf, values, feature_weights, time_weights)
+    batch, units = svdf.result_shape((values, feature_weights, time_weights))
     history = _state(args, 4, batch * time_weights.count)
     if time_weights.quantization and time_weights.quantization.per_channel:
         raise NotUnderstoodError(f"a scale per channel on {time_weights.describe()}")

@@ -56,13 +56,8 @@ def _is_quantized(tensor: Tensor) -> bool:
     return True
 
 
-def _scalar(value: int) -> Tensor:
-    return Tensor(str(value), (), DType.INT32, data=np.array(value, np.int32))
-
-
 def _steps(args: TfliteArguments, values: Tensor) -> Tensor:
-    stored = args.cast(values, DType.INT32)
-    return args.add(stored, _scalar(-values.zero)) if values.zero else stored
+    return args.add(args.cast(values, DType.INT32), -values.zero)
 
 
 def _give_scaled(args: TfliteArguments, total: Tensor, source: Tensor, terms: int) -> None:
@@ -72,7 +67,7 @@ def _give_scaled(args: TfliteArguments, total: Tensor, source: Tensor, terms: in
     if bits < 0:
         raise NotUnderstoodError(f"{terms:,} terms, whose sum may pass 32 bits")
     fine = Quantization((scale_of(source) / 2**bits,), (start << bits,))
-    args.give(op.Convert(), args.relabel(args.multiply(total, _scalar(2**bits)), fine))
+    args.give(op.Convert(), args.relabel(args.multiply(total, 2**bits), fine))
 
 
 RULES: Rules = {"ADD_N": _add_all, "CUMSUM": _cumulative_sum}

@@ -18,7 +18,7 @@ _Producers = Mapping[Tensor, Operator]
 
 def give_list_update(args: TfliteArguments, head: Tensor, item: Tensor, tail: Tensor) -> bool:
     """Gives the three joined along their first axis, if they are such a write."""
-    if args.importer.guessed.isdisjoint((head, tail)):
+    if args.importer.shapes.guessed.isdisjoint((head, tail)):
         return False
     producers = args.builder.graph((), ()).producers
     before, after = _unknown_slice(producers, head), _unknown_slice(producers, tail)

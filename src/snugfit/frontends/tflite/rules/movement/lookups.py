@@ -40,7 +40,7 @@ def _scatter_nd(args: TfliteArguments) -> None:
     points, updates, shape = args.tensor(0), moved(args, 1), sizes(args, 2)
     limits.check_tensor(f"the output of {args.source}", shape, updates.dtype)
     inputs = (real_zeros(args, shape), points, updates)
-    args.result_shape(op.ScatterNd(), *inputs)  # which checks them
+    op.ScatterNd().result_shape(inputs)  # which checks them
     if not points.count:
         raise NotUnderstoodError("empty tensors")
     listed = args.constant(0).reshape(-1, points.shape[-1])

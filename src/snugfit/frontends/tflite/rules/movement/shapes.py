@@ -76,7 +76,7 @@ def _transpose(args: TfliteArguments) -> None:
 
 
 def _broadcast_args(args: TfliteArguments) -> None:
-    args.give_constant(np.array(args.common_shape(sizes(args, 0), sizes(args, 1)), np.int64))
+    args.give_constant(np.array(op.broadcast_shapes(sizes(args, 0), sizes(args, 1)), np.int64))
 
 
 def _broadcast_to(args: TfliteArguments) -> None:
