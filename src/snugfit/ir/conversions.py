@@ -60,11 +60,8 @@ def _is_scaled(tensor: Tensor) -> bool:
 
 
 def _scaling(tensor: Tensor) -> tuple[Array, Array]:
-    """The scales and the zero points, shaped to broadcast."""
-    quantization = tensor.quantization
-    assert quantization
-    shape = [-1 if axis == quantization.axis else 1 for axis in range(len(tensor.shape))]
-    return np.reshape(quantization.scales, shape), np.reshape(quantization.zero_points, shape)
+    assert tensor.quantization
+    return tensor.quantization.arrays(len(tensor.shape))
 
 
 def _dequantized(stored: Array, scale: Array, zero: Array) -> Array:

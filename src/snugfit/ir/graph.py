@@ -100,12 +100,9 @@ class Graph:
 
     def substituted(self, new: Mapping[Tensor, Tensor]) -> "Graph":
         """With other tensors in the place of some, wherever they stand outside subgraphs."""
-
-        def swap(tensors: tuple[Tensor, ...]) -> tuple[Tensor, ...]:
-            return tuple(new.get(tensor, tensor) for tensor in tensors)
-
-        operators = tuple(operator.substituted(new) for operator in self.operators)
-        return Graph(swap(self.inputs), swap(self.outputs), operators)
+        inputs = tuple(new.get(tensor, tensor) for tensor in self.inputs)
+        outputs = tuple(new.get(tensor, tensor) for tensor in self.outputs)
+        return Graph(inputs, outputs, tuple(each.substituted(new) for each in self.operators))
 
     @cached_property
     def live_operators(self) -> tuple[Operator, ...]:

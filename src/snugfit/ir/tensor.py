@@ -54,6 +54,11 @@ class Quantization:
     def per_channel(self) -> bool:
         return len(self.scales) > 1
 
+    def arrays(self, rank: int) -> tuple[Array, Array]:
+        """The scales and the zero points, shaped to broadcast to a tensor of that rank."""
+        shape = [-1 if axis == self.axis else 1 for axis in range(rank)]
+        return np.reshape(self.scales, shape), np.reshape(self.zero_points, shape)
+
 
 @dataclass(frozen=True, eq=False)
 class Tensor:
@@ -97,9 +102,8 @@ class Tensor:
         assert self.data is not None
         if self.quantization is None:
             return self.data
-        shape = [-1 if axis == self.quantization.axis else 1 for axis in range(self.data.ndim)]
-        steps = self.data - np.reshape(self.quantization.zero_points, shape)
-        return np.asarray(steps * np.reshape(self.quantization.scales, shape), np.float32)
+        scales, zero_points = self.quantization.arrays(self.data.ndim)
+        return np.asarray((self.data - zero_points) * scales, np.float32)
 
     def describe(self) -> str:
         return f"{quoted(self.name)} ({self.dtype.value} {list(self.shape)})"

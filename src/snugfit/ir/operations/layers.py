@@ -37,12 +37,7 @@ class Window:
     @property
     def tap_layout(self) -> dict[str, int]:
         """The fields that say where each tap lies, which are all that a kernel needs."""
-        return {
-            "size": self.size,
-            "stride": self.stride,
-            "dilation": self.dilation,
-            "pad": self.pad,
-        }
+        return {name: getattr(self, name) for name in ("size", "stride", "dilation", "pad")}
 
     def padded(self, before: int, after: int) -> "Window":
         return replace(self, pad=self.pad + before, pad_after=self.pad_after + after)
