@@ -157,7 +157,7 @@ def _check(layout: Layout, settings: Settings) -> None:
 
 
 def _planner(settings: Settings, scheduled: Sequence[ScheduledModel]) -> Planner:
-    sizes = [each.state_pool_size for each in scheduled if each.model.needs_state_pool]
+    sizes = [each.state_pool_size for each in scheduled if each.model.boundary.zeroed_pool]
     return Planner(
         settings.board_with_state_pool(sum(sizes)) if sizes else settings.board,
         settings.algorithm,

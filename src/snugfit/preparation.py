@@ -57,10 +57,6 @@ class PreparedModel:
     folded: Graph
     swapped: Graph
 
-    @property
-    def needs_state_pool(self) -> bool:
-        return self.boundary.zeroed_pool is not None
-
     def graphs(self, techniques: Set[Technique]) -> list[Graph]:
         """The forms to schedule with some of the techniques that it was prepared for."""
         graph = self.folded if Technique.FOLDING in techniques else self.unfolded

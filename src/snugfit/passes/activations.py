@@ -35,8 +35,7 @@ def _mere_clamp(operator: Operator) -> op.Clamp | None:
         return None
     (value,), result = operator.inputs, operator.output
     # A plain integer result may wrap, and only some kernels limit what is left of it.
-    real = value.dtype.numpy.kind == "f" or (
-        value.quantization is not None and value.dtype.size < 4
-    )
+    quantized = value.quantization is not None and value.dtype.size < 4
+    real = quantized or value.dtype.numpy.kind == "f"
     alike = (value.dtype, value.quantization) == (result.dtype, result.quantization)
     return operation.clamp if real and alike and not (value.variable or result.variable) else None

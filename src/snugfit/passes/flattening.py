@@ -21,12 +21,8 @@ def fold_flattening(graph: Graph, keep: Set[Tensor] = frozenset()) -> Graph:
             return operator
         (image,) = reshape.inputs
         # A variable may change between the two operators.
-        if (
-            image.variable
-            or image.quantization != vector.quantization
-            or image.dtype is not vector.dtype
-        ):
+        if image.variable or image.quantization != vector.quantization or vector.height != 1:
             return operator
-        return replace(operator, inputs=(image, *parameters)) if vector.height == 1 else operator
+        return replace(operator, inputs=(image, *parameters))
 
     return remove_dead_code(replace(graph, operators=tuple(map(fold, graph.operators))))

@@ -22,9 +22,8 @@ def label_inputs(graph: Graph) -> Graph:
             quantized = replace(tensor, quantization=results[0].quantization)
             labelled |= dict.fromkeys((tensor, *results), quantized)
             labels.update(readers)
-    operators = (x.substituted(labelled) for x in graph.operators if x not in labels)
-    inputs = tuple(labelled.get(tensor, tensor) for tensor in graph.inputs)
-    return Graph(inputs, graph.outputs, tuple(operators))
+    operators = tuple(x for x in graph.operators if x not in labels)
+    return replace(graph, operators=operators).substituted(labelled)
 
 
 def reshape_before_converting(graph: Graph) -> Graph:

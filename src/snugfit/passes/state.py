@@ -16,10 +16,7 @@ def feed_back(graph: Graph, sources: Mapping[Tensor, Tensor]) -> Graph:
     passed = {old: replace(old, index=None) for old in sources if old in graph.outputs}
     operators = [
         *(_step(Reshape(), variables[old], copy) for old, copy in passed.items()),
-        *(
-            replace(op, inputs=tuple(variables.get(t, t) for t in op.inputs))
-            for op in graph.operators
-        ),
+        *(operator.substituted(variables) for operator in graph.operators),
     ]
     read = {t: n for n, operator in enumerate(operators) for t in operator.inputs}
     made = {t: n for n, operator in enumerate(operators) for t in operator.outputs}

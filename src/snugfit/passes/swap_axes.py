@@ -3,18 +3,8 @@
 from collections.abc import Set
 from dataclasses import replace
 
+from snugfit.ir import operations as op
 from snugfit.ir.graph import Graph, Operator
-from snugfit.ir.operations import (
-    Convert,
-    Convolution,
-    Elementwise,
-    Margin,
-    Operation,
-    Pooling,
-    Reduce,
-    Reshape,
-    Unary,
-)
 from snugfit.ir.tensor import Shape, Tensor
 from snugfit.passes.dead_code import remove_dead_code
 
@@ -25,8 +15,8 @@ def swap_height_and_width(graph: Graph, device: str, keep: Set[Tensor] = frozens
     Only the device's operators change, and none that uses a tensor in `keep`.
     """
     if not any(
-        isinstance(op.operation, Convolution) and op.device == device and _with_axes_swapped(op)
-        for op in graph.operators
+        isinstance(x.operation, op.Convolution) and x.device == device and _with_axes_swapped(x)
+        for x in graph.operators
     ):
         return graph
     operators: list[Operator] = []
@@ -39,14 +29,14 @@ def swap_height_and_width(graph: Graph, device: str, keep: Set[Tensor] = frozens
         if root.shape == shape:
             return root
         view = replace(tensor, shape=shape, index=None)
-        operators.append(Operator(Reshape(), (root,), (view,), reader.source, reader.device))
+        operators.append(_view(root, view, reader))
         return view
 
     for operator in graph.operators:
         tensors = operator.inputs + operator.outputs
         if operator.device != device or any(t in keep or t.variable for t in tensors):
             operators.append(operator)
-        elif isinstance(operator.operation, Reshape) and _same_type(*tensors):
+        elif operator.operation == op.Reshape() and len({t.quantization for t in tensors}) == 1:
             (source,) = operator.inputs
             roots[operator.output] = roots.get(source, source)
             operators.append(replace(operator, inputs=(roots[operator.output],)))
@@ -58,35 +48,34 @@ def swap_height_and_width(graph: Graph, device: str, keep: Set[Tensor] = frozens
                 else tensor
                 for tensor in operator.inputs
             )
-            result = operator.output
-            if not _is_one_row(result):
-                operators.append(replace(operator, operation=operation, inputs=inputs))
-                continue
-            upright = roots[result] = replace(result, shape=_swapped(result.shape))
-            operators.append(
-                replace(operator, operation=operation, inputs=inputs, outputs=(upright,))
-            )
-            operators.append(
-                Operator(Reshape(), (upright,), (result,), operator.source, operator.device)
-            )
+            swapped, result = replace(operator, operation=operation, inputs=inputs), operator.output
+            if _is_one_row(result):
+                column = roots[result] = replace(result, shape=_swapped(result.shape))
+                operators += [replace(swapped, outputs=(column,)), _view(column, result, operator)]
+            else:
+                operators.append(swapped)
         else:
             operators.append(operator)
     return remove_dead_code(replace(graph, operators=tuple(operators)))
 
 
-def _with_axes_swapped(operator: Operator) -> Operation | None:
+def _view(values: Tensor, result: Tensor, beside: Operator) -> Operator:
+    return Operator(op.Reshape(), (values,), (result,), beside.source, beside.device)
+
+
+def _with_axes_swapped(operator: Operator) -> op.Operation | None:
     """The same operation with height and width exchanged, if that moves no byte."""
     if not operator.inputs or not _is_one_row(operator.inputs[0]):
         return None
     match operation := operator.operation:
-        case Convolution(vertical, horizontal) if vertical.size == operator.output.shape[1] == 1:
+        case op.Convolution(vertical, horizontal) if vertical.size == operator.output.shape[1] == 1:
             return replace(operation, vertical=horizontal, horizontal=vertical)
-        case Pooling(_, vertical, horizontal, _, zeros) if operator.output.shape[1] == 1:
-            zeros = Margin(zeros.left, zeros.right, zeros.top, zeros.bottom)
+        case op.Pooling(_, vertical, horizontal, _, zeros) if operator.output.shape[1] == 1:
+            zeros = op.Margin(zeros.left, zeros.right, zeros.top, zeros.bottom)
             return replace(operation, vertical=horizontal, horizontal=vertical, zeros=zeros)
-        case Reduce(axes=(1, 2)) | Unary() | Convert() if _per_tensor(operator):
+        case op.Reduce(axes=(1, 2)) | op.Unary() | op.Convert() if _per_tensor(operator):
             return operation
-        case Elementwise() if _is_one_row(operator.output) and all(
+        case op.Elementwise() if _is_one_row(operator.output) and all(
             len(tensor.shape) in (0, 1, 4) for tensor in operator.inputs
         ):
             return operation
@@ -104,7 +93,3 @@ def _is_one_row(tensor: Tensor) -> bool:
 
 def _swapped(shape: Shape) -> Shape:
     return shape[0], shape[2], shape[1], shape[3]
-
-
-def _same_type(source: Tensor, result: Tensor) -> bool:
-    return (source.dtype, source.quantization) == (result.dtype, result.quantization)

@@ -33,6 +33,7 @@ _FIXED_POINT = ("LOGISTIC", "TANH", "HARD_SWISH", "DIV")
 # The positions of the inputs concerned.
 _WITH_WEIGHTS = {**dict.fromkeys((*_CONVOLUTIONS, "FULLY_CONNECTED"), (1,)), "SVDF": (1, 2)}
 _WITH_ONE_SCALE = {"BATCH_MATMUL": (1,), "DEQUANTIZE": (0,), "SVDF": (1, 2)}
+_WITH_WIDE_BIAS = {"DEPTHWISE_CONV_2D": (0, 2), "TRANSPOSE_CONV": (2, 3)}  # image and bias
 _WITHOUT_ACTIVATION = {"ADD": DType.INT32, "SVDF": DType.INT8}
 
 
@@ -87,32 +88,21 @@ def tflm_faults(model: ImportedModel) -> dict[Source, str]:
     return faults
 
 
-def _bias(use: _Use) -> Iterator[str]:
-    if use.type not in _CONVOLUTIONS:
-        return
-    image = use.input(2 if use.type == "TRANSPOSE_CONV" else 0)
-    bias = next(iter(use.inputs[3 if use.type == "TRANSPOSE_CONV" else 2 :]), None)
-    narrow = bias is not None and bias.dtype is DType.INT32
-    if use.type != "CONV_2D" and image.dtype is DType.INT16 and narrow:
-        yield "reads the int32 bias as int64"
-
-
-def _channels(use: _Use) -> Iterator[str]:
-    for position in _WITH_ONE_SCALE.get(use.type, ()):
-        if (scales := use.input(position).quantization) and scales.per_channel:
-            yield "takes the first channel's scale for all"
-
-
-def _weights_zero_point(use: _Use) -> Iterator[str]:
+def _weights(use: _Use) -> Iterator[str]:
     for position in _WITH_WEIGHTS.get(use.type, ()):
         weights = use.input(position)
         if weights.dtype is DType.INT8 and (scales := weights.quantization):
             heeded = use.type == "FULLY_CONNECTED" and not scales.per_channel
             if any(scales.zero_points) and not heeded:
                 yield "ignores the weights' zero point"
-
-
-def _hybrid(use: _Use) -> Iterator[str]:
+    if use.type in _WITH_WIDE_BIAS:
+        image, bias = _WITH_WIDE_BIAS[use.type]
+        narrow = any(tensor and tensor.dtype is DType.INT32 for tensor in use.inputs[bias:][:1])
+        if use.input(image).dtype is DType.INT16 and narrow:
+            yield "reads the int32 bias as int64"
+    for position in _WITH_ONE_SCALE.get(use.type, ()):
+        if (scales := use.input(position).quantization) and scales.per_channel:
+            yield "takes the first channel's scale for all"
     weighted = any(scale_of(tensor) and tensor.data is not None for tensor in use.present)
     if weighted and any(tensor.dtype is DType.FLOAT32 for tensor in use.present):
         yield "reads the int8 weights as float32"
@@ -127,29 +117,20 @@ def _states(use: _Use) -> Iterator[str]:
             yield "takes the cell state's scale for a power of two"
 
 
-def _stored_values(use: _Use) -> Iterator[str]:
+def _moves(use: _Use) -> Iterator[str]:
     if use.type in _ON_STORED_VALUES and any(
         values.dtype is output.dtype and needs_rescaling(values, output)
         for values in use.present
         for output in use.outputs
     ):
         yield "does not rescale to the output's scale and zero point"
-
-
-def _zeros(use: _Use) -> Iterator[str]:
     if use.type in ("ZEROS_LIKE", "SCATTER_ND") and use.output.zero:
         yield "fills with a stored 0, not with real zero"
     pads = use.type == "SPACE_TO_BATCH_ND" and use.output.count > use.input(0).count
     if pads and use.output.zero:
         yield "pads with a value that it never sets"
-
-
-def _list_write(use: _Use) -> Iterator[str]:
     if use.type == "CONCATENATION" and any(x.operation == op.UpdateSlice() for x in use.made):
         yield "cannot resize the slices around a list's write"
-
-
-def _resize(use: _Use) -> Iterator[str]:
     for each in use.made:
         exact = isinstance(each.operation, op.ResizeLinear) and not each.operation.rounds_stride
         if exact and each.output.dtype in (DType.INT8, DType.INT16):
@@ -222,15 +203,9 @@ def _overflow(use: _Use) -> Iterator[str]:
 
 
 _CHECKS: tuple[Callable[[_Use], Iterator[str]], ...] = (
-    _weights_zero_point,
-    _bias,
-    _channels,
-    _hybrid,
+    _weights,
     _states,
-    _stored_values,
-    _zeros,
-    _list_write,
-    _resize,
+    _moves,
     _comparison,
     _sums,
     _activation,
