@@ -10,13 +10,19 @@ INSTALL := PIP_CONSTRAINT=constraints.txt PIP_BUILD_CONSTRAINT=constraints.txt \
 C_FAMILY := $(shell find $(wildcard src tests examples benchmarks) -name '*.[ch]' -o -name '*.cc')
 BUILD_INPUTS := pyproject.toml constraints.txt CMakeLists.txt $(filter src/snugfit/solver/core/%,$(C_FAMILY))
 
-.PHONY: demo test test-intel-opencl lint bench corpus snapshot compare code-sizes docs
+.PHONY: demo test test-slow test-exhaustive test-intel-opencl lint bench corpus snapshot compare code-sizes docs
 
 demo: .venv/core.stamp
 	@$(MAKE) --no-print-directory -C examples/demo PYTHON=../../$(BIN)/python SNUGFIT=../../$(BIN)/snugfit
 
 test: .venv/dev.stamp
-	$(BIN)/pytest $(PYTEST_FLAGS)
+	$(BIN)/pytest -m 'not slow and not exhaustive' $(PYTEST_FLAGS)
+
+test-slow: .venv/dev.stamp
+	$(BIN)/pytest -m 'slow and not exhaustive' $(PYTEST_FLAGS)
+
+test-exhaustive: .venv/dev.stamp
+	$(BIN)/pytest -m exhaustive $(PYTEST_FLAGS)
 
 # Intel's runtime for x86-64 CPUs makes images over buffers, which PoCL does not. It takes 600 MB.
 INTEL_OPENCL ?= $(CURDIR)/build/intel-opencl
@@ -27,7 +33,7 @@ INTEL_PREFIX := $(abspath $(INTEL_OPENCL))
 test-intel-opencl: .venv/dev.stamp | $(INTEL_PREFIX)/etc/OpenCL/vendors
 	OCL_ICD_VENDORS='$(INTEL_PREFIX)/etc/OpenCL/vendors' \
 		LD_LIBRARY_PATH='$(INTEL_PREFIX)/lib/intel-ocl-cpu' CI=true SNUGFIT_TEST_POOLED=true \
-		$(BIN)/pytest $(PYTEST_FLAGS) -m 'slow or not slow' tests/opencl
+		$(BIN)/pytest $(PYTEST_FLAGS) -m '' tests/opencl
 
 $(INTEL_PREFIX)/etc/OpenCL/vendors:
 	$(CONDA) create --yes --prefix '$(INTEL_PREFIX)' --override-channels --channel conda-forge \

@@ -8,7 +8,8 @@
   under `CI=true`.
 - `@pytest.mark.needs_clang`, `needs_lld` and `needs_chromium`: the same for those programs.
 - `@pytest.mark.needs_tflm`: skipped where the tflite-micro wheel is not installed.
-- `@pytest.mark.slow`: skipped unless `-m` names it, as in `pytest -m slow`.
+- `@pytest.mark.slow`: left out of `make test`, and run by `make test-slow` and so by CI.
+- `@pytest.mark.exhaustive`: runs only under `-m exhaustive`, or under `-m ""` with all the others.
 - Whenever this process prepares a model, its graph is verified as read and after each pass.
 - Hypothesis draws the same examples on every run, and has no deadline.
 
@@ -50,12 +51,11 @@ def pytest_configure(config):
     config.addinivalue_line("markers", "needs_clang: builds with clang")
     config.addinivalue_line("markers", "needs_lld: links with LLVM's linker")
     config.addinivalue_line("markers", "needs_tflm: compares with TFLite Micro")
-    config.addinivalue_line("markers", "slow: runs only when -m names it")
+    config.addinivalue_line("markers", "slow: left to `make test-slow`")
+    config.addinivalue_line("markers", "exhaustive: left to `make test-exhaustive`")
 
 
 def pytest_runtest_setup(item):
-    if item.get_closest_marker("slow") and "slow" not in item.config.getoption("markexpr"):
-        pytest.skip("slow; run with -m slow")
     if item.get_closest_marker("needs_tflm") and not find_spec("tflite_micro"):
         pytest.skip("tflite-micro is not installed; its wheel is for Linux on x86-64 only")
     for marker in filter(item.get_closest_marker, TOOLS):

@@ -21,9 +21,12 @@ ENVIRONMENT = {key: value for key, value in os.environ.items() if key != "PYTHON
 # What is tested is which files arrive, so the extension need not take time over optimising.
 ENVIRONMENT["SKBUILD_CMAKE_DEFINE"] = "CMAKE_CXX_FLAGS_RELEASE=-O0"
 
-pytestmark = [pytest.mark.slow, pytest.mark.skipif(]
-    not (shutil.which("git") and (ROOT / ".git").exists()), reason="needs git and a checkout"
-)
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(
+        not (shutil.which("git") and (ROOT / ".git").exists()), reason="needs git and a checkout"
+    ),
+]
 
 
 def run(*command, cwd):

@@ -197,6 +197,7 @@ def test_channel_pairs_are_fused_up_to_their_limits(layer, first, second, depth,
     [(core, "host") for core in CPUS]
     + [pytest.param(core, core, marks=pytest.mark.needs_arm) for core in CORES],
 )
+@pytest.mark.slow
 def test_compiled_layers(core, target, tmp_path):
     """Against the portable kernels too, and held to the footprint: under the sanitizers on the
     host, and among poison with each core's own instructions."""

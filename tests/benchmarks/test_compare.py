@@ -38,6 +38,7 @@ def test_an_unchanged_tree_gives_the_same_c(repository, capsys):
 
 
 @pytest.mark.needs_arm
+@pytest.mark.slow
 def test_a_change_in_the_working_tree_is_found_and_measured(repository, capsys):
     with (repository / "src/snugfit/__init__.py").open("a") as file:
         file.write(CHANGE)

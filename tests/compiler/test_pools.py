@@ -17,6 +17,7 @@ def buffers(plan):
 
 
 @pytest.mark.needs_tflm
+@pytest.mark.slow
 def test_resnet_is_the_same_in_any_split(corpus):
     model = corpus / "models/resnet.tflite"
     expected = expectation.expect(plan_models(model, optimize="none"), runs=1)

@@ -130,7 +130,7 @@ def test_broadcasts_and_resizes(limits, scope, device, tmp_path):
     assert {c.kernel for c in clones(plan) if c.scopes[0] == scope} >= {"binary", "resize"}
 
 
-@slow
+@exhaustive
 def test_every_formula(device, tmp_path):
     net = Network()
     x, y = net.input(SHAPE, "float32"), net.constant(SHAPE, "float32")
@@ -189,7 +189,7 @@ def test_the_device_works_inside_branches_and_loops(device, tmp_path):
     assert result.ok, result.summary()
 
 
-@slow
+@exhaustive
 @pytest.mark.parametrize("seed", range(12))
 def test_random_networks(seed, device, tmp_path):
     network = random_network(seed, dtype="float32")

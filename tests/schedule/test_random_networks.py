@@ -35,6 +35,7 @@ def verify_several(seeds, folder, target, **options):
 
 @pytest.mark.needs_tflm
 @pytest.mark.parametrize("first", range(0, 18, 3))
+@pytest.mark.slow
 def test_streamed_networks_give_the_same_bits(first, tmp_path):
     verify_several(range(first, first + 3), tmp_path, "host")
 
