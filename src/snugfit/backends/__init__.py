@@ -1,11 +1,10 @@
 """All that is particular to a kind of device."""
 
 from dataclasses import replace
+from pkgutil import resolve_name
 
 from snugfit.backends import ethosu, opencl
 from snugfit.backends.backend import Backend
-from snugfit.backends.cpu.backend import CpuBackend
-from snugfit.backends.dma import DmaBackend
 from snugfit.board import Board, Device
 from snugfit.board.model import canonical
 from snugfit.cores import CORES, find_core
@@ -15,7 +14,13 @@ from snugfit.ir.operations import Custom
 
 __all__ = ["Backend", "backend_for", "recognize_compiled"]
 
-_KINDS = (*(core.name for core in CORES), *ethosu.KINDS, opencl.KIND, "dma")
+# Each backend, with its kinds of device. It is imported only for a board that has one.
+_BACKENDS = {
+    "snugfit.backends.cpu.backend:CpuBackend": [core.name for core in CORES],
+    "snugfit.backends.ethosu.backend:EthosUBackend": ethosu.KINDS,
+    "snugfit.backends.opencl.backend:OpenClBackend": [opencl.KIND],
+    "snugfit.backends.dma:DmaBackend": ["dma"],
+}
 # The custom operators that devices' own compilers write, by name.
 _COMPILED = {ethosu.CUSTOM_NAME: ethosu.as_compiled}
 
@@ -36,20 +41,13 @@ def recognize_compiled(graph: Graph) -> Graph:
 
 def backend_for(device: Device, board: Board, host: str = "cpu", saves_ram: bool = True) -> Backend:
     """Raises `InputError` for an unknown kind."""
-    kind = canonical(device.kind)
-    if find_core(device.kind):
-        return CpuBackend(device, board)
-    if kind == "dma":
-        return DmaBackend(device, board)
-    if kind == opencl.KIND:
-        from snugfit.backends.opencl.backend import OpenClBackend
-
-        return OpenClBackend(device, board, host, saves_ram)
-    for known in (each for each in ethosu.KINDS if canonical(each) == kind):
-        from snugfit.backends.ethosu.backend import EthosUBackend
-
-        return EthosUBackend(replace(device, kind=known), board, host, saves_ram)
+    kind = canonical(device.kind).replace("_", "-")
+    core = find_core(kind)  # which knows its aliases too
+    for name, kinds in _BACKENDS.items():
+        if (core.name if core else kind) in kinds:
+            backend: type[Backend] = resolve_name(name)
+            return backend(replace(device, kind=kind), board, host, saves_ram)
+    known = ", ".join(each for kinds in _BACKENDS.values() for each in kinds)
     raise InputError(
-        f"device {device.name!r} is of an unknown kind, {device.kind!r}; "
-        f"choose one of {', '.join(_KINDS)}"
+        f"device {device.name!r} is of an unknown kind, {device.kind!r}; choose one of {known}"
     )

@@ -86,4 +86,4 @@ def lower(lowering: Lowering) -> list[Candidate]:
         except UnsupportedError as error:
             reason = str(error)
     stand_in = Kernel(f"{name} with {reason}" if reason else name)
-    return [Candidate((lowering.launch(stand_in, *lowering.whole_operands()),))]
+    return lowering.run(stand_in, *lowering.whole_operands())

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from snugfit.cores import Core
-from snugfit.ir.buffer import Access, Buffer, BufferKind, Operand, Rows
+from snugfit.ir.buffer import Access, Buffer, BufferKind, Operand, Reach, Rows
 from snugfit.ir.graph import Operator
-from snugfit.ir.launch import Kernel, Launch
+from snugfit.ir.launch import Candidate, Kernel, Launch, Parameter
 from snugfit.ir.tensor import Array, Tensor
 
 
@@ -14,9 +14,15 @@ class UnsupportedError(Exception):
     """No kernel takes this operator. The message completes "CONV_2D with ..."."""
 
 
-def rows_of(tensor: Tensor) -> Rows:
-    """The division into rows that all kernels prefer, so that their rings agree."""
-    return Rows(tensor.height, tensor.size // tensor.height)
+def rows_of(tensor: Tensor, height: int | None = None, reach: Reach = Rows.reach) -> Rows:
+    """A tensor in so many rows. All kernels prefer its own height, so that their rings agree."""
+    height = height or tensor.height
+    return Rows(height, tensor.size // height, reach)
+
+
+def pitched(count: int, step: int) -> Parameter:
+    """The `snugfit_rows` of an operand without `Rows`: the kernel's row y is at byte y * step."""
+    return {"slots": count, "bytes": step}
 
 
 @dataclass(frozen=True)
@@ -28,18 +34,20 @@ class Lowering:
     device: str
     buffers: Mapping[Tensor, Buffer]
 
+    @property
+    def input(self) -> Tensor:
+        """The operator's first."""
+        return self.operator.inputs[0]
+
+    @property
+    def output(self) -> Tensor:
+        return self.operator.output
+
     def operand(
-        self,
-        name: str,
-        tensor: Tensor,
-        access: Access,
-        rows: Rows | None = None,
-        *,
-        offset: int = 0,
-        size: int | None = None,
+        self, name: str, tensor: Tensor, access: Access, rows: Rows | None = None
     ) -> Operand:
         """A tensor may be a view, so kernels may count only on its elements' alignment."""
-        return Operand(name, self.buffers[tensor], access, rows, offset, size, tensor.dtype.size)
+        return Operand(name, self.buffers[tensor], access, rows, alignment=tensor.dtype.size)
 
     def whole_operands(self) -> list[Operand]:
         """For a function of which nothing is known but its inputs and outputs."""
@@ -61,6 +69,10 @@ class Lowering:
 
     def launch(self, kernel: Kernel, *operands: Operand, height: int = 1) -> Launch:
         return Launch(kernel, operands, self.device, height, self.operator.source)
+
+    def run(self, kernel: Kernel, *operands: Operand, height: int = 1) -> list[Candidate]:
+        """What most rules return: one candidate, of one launch."""
+        return [Candidate((self.launch(kernel, *operands, height=height),))]
 
     def _name(self, part: str) -> str:
         return f"{self.operator.source.name}:{part}"

@@ -123,12 +123,7 @@ class _Registers(defaultdict[int, int]):
 
     def operation(self, code: int, mode: int) -> Iterator[Touch]:
         if code == CommandCode.DMA_START:
-            yield from self._transfer(
-                CommandCode.DMA0_SRC_REGION, CommandCode.DMA0_SRC, writes=False
-            )
-            yield from self._transfer(
-                CommandCode.DMA0_DST_REGION, CommandCode.DMA0_DST, writes=True
-            )
+            yield from self._transfer()
             return
         sizes = (CommandCode.OFM_HEIGHT_M1, CommandCode.OFM_WIDTH_M1, CommandCode.OFM_DEPTH_M1)
         shape = height, width, depth = [self[size] + 1 for size in sizes]
@@ -196,12 +191,16 @@ class _Registers(defaultdict[int, int]):
                     self[region], self[base], self[base] + self[length], False, self.command
                 )
 
-    def _transfer(self, region: CommandCode, address: CommandCode, writes: bool) -> Iterator[Touch]:
-        if self[region] & _STRIDED:
-            raise InputError(f"its command at byte {self.command} is a strided DMA")
-        if not self[region] & _ON_CHIP:
-            end = self[address] + self[CommandCode.DMA0_LEN]
-            yield Touch(self[region], self[address], end, writes, self.command)
+    def _transfer(self) -> Iterator[Touch]:
+        for region, address, writes in (
+            (CommandCode.DMA0_SRC_REGION, CommandCode.DMA0_SRC, False),
+            (CommandCode.DMA0_DST_REGION, CommandCode.DMA0_DST, True),
+        ):
+            if self[region] & _STRIDED:
+                raise InputError(f"its command at byte {self.command} is a strided DMA")
+            if not self[region] & _ON_CHIP:
+                end = self[address] + self[CommandCode.DMA0_LEN]
+                yield Touch(self[region], self[address], end, writes, self.command)
 
 
 def _signed(stride: int) -> int:

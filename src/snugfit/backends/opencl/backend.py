@@ -81,10 +81,8 @@ class OpenClBackend(Backend):
         return textures.image_of(tensor.shape, tensor.scope, self.properties).size
 
     def lower(self, operator: Operator, buffers: Mapping[Tensor, Buffer]) -> list[Candidate]:
-        lowering, operation = (
-            DispatchBuilder(operator, buffers, self.properties),
-            operator.operation,
-        )
+        lowering = DispatchBuilder(operator, buffers, self.properties)
+        operation = operator.operation
         if isinstance(operation, DeviceCopy) and operation.sides:
             transfer = lowering.transfer(operation.sides, self.device.name)
             name = "upload" if transfer.uploads else "download"
@@ -107,7 +105,7 @@ class OpenClBackend(Backend):
     def harness(self) -> DeviceHarness:
         return DeviceHarness(
             source=presence.harness_source,
-            device_name=presence.present_name,
+            device_name=lambda: presence.present_device().name,
             dense=partial(textures.dense_bytes, properties=self.properties),
             tolerance=TOLERANCES[self.properties.element],
         )

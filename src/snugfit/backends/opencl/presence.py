@@ -58,10 +58,6 @@ def present_device() -> PresentDevice:
     return device
 
 
-def present_name() -> str:
-    return present_device().name
-
-
 def harness_source(library: str, model: str, field: str) -> str:
     """C that gives a library the device present. `field` is its name in the devices struct."""
     device = present_device()

@@ -10,11 +10,11 @@ from snugfit.ir.fixed_point import Multiplier
 from snugfit.ir.graph import Operator
 from snugfit.ir.launch import Parameter
 from snugfit.ir.operations import Clamp
+from snugfit.ir.operations.base import UNCLAMPED
 from snugfit.ir.tensor import DType, Quantization, Tensor
 
 # The order of snugfit_integer_type.
 SCALED_TYPES = (DType.INT8, DType.UINT8, DType.INT16, DType.INT32)
-_NO_CLAMP = Clamp()
 _NO_SCALE = (Quantization((0.0,), (0,)), Quantization((1.0,), (0,)))
 
 
@@ -49,7 +49,7 @@ def are_alike(*tensors: Tensor) -> bool:
     return len({(t.dtype, per_tensor(t) if is_quantized(t) else None) for t in tensors}) == 1
 
 
-def integers(tensor: Tensor, clamp: Clamp = _NO_CLAMP) -> Parameter:
+def integers(tensor: Tensor, clamp: Clamp = UNCLAMPED) -> Parameter:
     zero = per_tensor(tensor)[1]
     low, high = clamp_bounds(clamp, tensor)
     return {

@@ -29,7 +29,7 @@ class Formula(NamedTuple):
 
 def lower_row_to_row(lowering: Lowering, formula: Formula) -> list[Candidate]:
     """For a kernel of one input, of the output's shape, that may overwrite what it has read."""
-    source, output = lowering.operator.inputs[0], lowering.operator.output
+    source, output = lowering.input, lowering.output
     operand = lowering.operand("input", source, Access.READ, rows_of(source))
     in_place = ["input"] if source.size == output.size else []
     return [Candidate((launch_formula(lowering, formula, [operand], in_place),))]
@@ -43,7 +43,7 @@ def launch_formula(
     overhead: Counts = NOTHING,
     access: Access = Access.WRITE,
 ) -> Launch:
-    output = lowering.operator.output
+    output = lowering.output
     work = Work(30 * SCALAR, 25 * SCALAR + overhead + row_length(output) * formula.counts)
     function = kernel(
         formula.kernel, formula.parameters, work, in_place=in_place, fallible=formula.fallible

@@ -59,6 +59,12 @@ def strides(shape: Shape, unit: int = 1) -> tuple[int, ...]:
     return tuple(unit * math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
 
 
+def broadcast_strides(shape: Shape, rank: int, unit: int = 1) -> list[int]:
+    """The same along so many axes, with 0 along those over which the tensor is broadcast."""
+    shape = (1,) * (rank - len(shape)) + shape
+    return [step if n > 1 else 0 for n, step in zip(shape, strides(shape, unit), strict=True)]
+
+
 def axes_of(counts: Shape, first: Sequence[int], second: Sequence[int]) -> list[Axis]:
     return [Axis(count, (a, b)) for count, a, b in zip(counts, first, second, strict=True)]
 
@@ -79,8 +85,3 @@ def coalesce(axes: Iterable[Axis]) -> list[Axis]:
         elif axis.count != 1:
             merged.append(axis)
     return merged
-
-
-def pitched(count: int, step: int) -> Parameter:
-    """The `snugfit_rows` of an operand without `Rows`: the kernel's row y is at byte y * step."""
-    return {"slots": count, "bytes": step}

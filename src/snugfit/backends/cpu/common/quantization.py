@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from snugfit.backends.cpu.lowering import UnsupportedError
-from snugfit.ir.fixed_point import Multiplier, nearest_multiplier
+from snugfit.ir.fixed_point import Multiplier, nearest_multiplier, round_away
 from snugfit.ir.operations import Clamp
 from snugfit.ir.tensor import Tensor
 
@@ -37,17 +37,8 @@ def clamp_bounds(clamp: Clamp, tensor: Tensor) -> tuple[int, int]:
     """The lowest and highest value that an activation lets an integer tensor store."""
     scale, zero_point = per_tensor(tensor)
     limits = np.iinfo(tensor.dtype.numpy)
-
-    def stored(real: float) -> int:
-        with np.errstate(over="ignore"):
-            steps = float(np.float32(real) / np.float32(scale))
-        return zero_point + _round_away(
-            min(max(steps, limits.min - zero_point), limits.max - zero_point)
-        )
-
-    return stored(clamp.low), stored(clamp.high)
-
-
-def _round_away(real: float) -> int:
-    """To the nearest integer, halves away from zero."""
-    return int(math.copysign(math.floor(abs(real) + 0.5), real))
+    with np.errstate(over="ignore"):
+        steps = np.array([clamp.low, clamp.high], np.float32) / np.float32(scale)
+    steps = steps.astype(np.float64).clip(limits.min - zero_point, limits.max - zero_point)
+    low, high = round_away(steps).tolist()
+    return zero_point + low, zero_point + high

@@ -55,24 +55,16 @@ def lower_pair(pair: Pair, operation: Elementwise) -> list[Candidate]:
 
 def lower_select(lowering: Lowering, _: Select) -> list[Candidate]:
     """Writes the one value everywhere, then the other where the condition holds."""
-    operator = lowering.operator
-    (condition, chosen, otherwise), output = operator.inputs, operator.output
+    (condition, chosen, otherwise), output = lowering.operator.inputs, lowering.output
     if condition.dtype is not DType.BOOL or not chosen.dtype is otherwise.dtype is output.dtype:
         raise unsupported_types(lowering)
     if not are_alike(chosen, otherwise, output):
         raise UnsupportedError("an output quantized unlike the inputs")
-    launches = (
-        Pair(lowering, condition, value).launch(
-            Formula(
-                "select",
-                {"size": output.dtype.size, "always": int(access is Access.WRITE)},
-                12 * SCALAR,
-            ),
-            access,
-            overwrites=False,
-        )
-        for value, access in ((otherwise, Access.WRITE), (chosen, Access.UPDATE))
-    )
+    launches = []
+    for value, access in ((otherwise, Access.WRITE), (chosen, Access.UPDATE)):
+        always = int(access is Access.WRITE)
+        formula = Formula("select", {"size": output.dtype.size, "always": always}, 12 * SCALAR)
+        launches.append(Pair(lowering, condition, value).launch(formula, access, overwrites=False))
     return [Candidate(tuple(launches))]
 
 

@@ -36,7 +36,7 @@ _BETWEEN_REALS = {
 
 
 def lower_convert(lowering: Lowering, convert: Convert) -> list[Candidate]:
-    source, output = lowering.operator.inputs[0], lowering.operator.output
+    source, output = lowering.input, lowering.output
     if (source.dtype, output.dtype) in _BETWEEN_REALS:
         formula = _BETWEEN_REALS[source.dtype, output.dtype]
     elif source.dtype is DType.FLOAT32 and output.dtype in SCALED_TYPES and output.dtype.size < 4:
@@ -61,7 +61,7 @@ def lower_look_up(lowering: Lowering, look_up: LookUp) -> list[Candidate]:
 
 
 def lower_cast(lowering: Lowering, _: Cast) -> list[Candidate]:
-    source, target = lowering.operator.inputs[0].dtype, lowering.operator.output.dtype
+    source, target = lowering.input.dtype, lowering.output.dtype
     from_integers, to_integers = source.numpy.kind in "biu", target.numpy.kind in "biu"
     if target is DType.BOOL:
         return lower_with_scalar(lowering, Elementwise(Arithmetic.NOT_EQUAL), 0)

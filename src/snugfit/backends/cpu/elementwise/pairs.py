@@ -8,16 +8,15 @@ from snugfit.backends.cpu.common.nests import (
     Axis,
     Nest,
     axes_of,
+    broadcast_strides,
     coalesce,
-    pitched,
     split_rows,
-    strides,
 )
-from snugfit.backends.cpu.lowering import Lowering, rows_of
+from snugfit.backends.cpu.lowering import Lowering, pitched, rows_of
 from snugfit.ir.buffer import Access, Operand
 from snugfit.ir.launch import Launch
 from snugfit.ir.operations import Arithmetic
-from snugfit.ir.tensor import Shape, Tensor
+from snugfit.ir.tensor import Tensor
 
 # The order of snugfit_arithmetic, which ends with the one for all comparisons.
 _ARITHMETIC = (
@@ -65,7 +64,7 @@ class Pair:
 
     @property
     def output(self) -> Tensor:
-        return self.lowering.operator.output
+        return self.lowering.output
 
     @property
     def is_contiguous(self) -> bool:
@@ -96,16 +95,15 @@ class Pair:
             return self.lowering.constant(name, tensor.data, tensor.dtype.size)
         height = self.output.height
         by_rows = tensor.height == height and (row_step > 0 or height == 1)
-        return self.lowering.operand(
-            name, tensor, Access.READ, rows_of(tensor) if by_rows else None
-        )
+        rows = rows_of(tensor) if by_rows else None
+        return self.lowering.operand(name, tensor, Access.READ, rows)
 
     @cached_property
     def _axes(self) -> tuple[Axis, list[Axis]]:
-        shape = self.output.shape
-        return split_rows(
-            axes_of(shape, _steps(self.left, shape), _steps(self.right, shape)), self.output
-        )
+        """With steps in bytes: the loop along the output's rows, and those within a row."""
+        shape, inputs = self.output.shape, (self.left, self.right)
+        left, right = (broadcast_strides(t.shape, len(shape), t.dtype.size) for t in inputs)
+        return split_rows(axes_of(shape, left, right), self.output)
 
     @cached_property
     def _nest(self) -> Nest:
@@ -113,10 +111,3 @@ class Pair:
         left, right = nest.line.steps
         elements = (left // self.left.dtype.size, right // self.right.dtype.size)
         return replace(nest, line=Axis(nest.line.count, elements))
-
-
-def _steps(tensor: Tensor, shape: Shape) -> list[int]:
-    """The tensor's step, in bytes, along each axis of the shape that it is broadcast to."""
-    padded = (1,) * (len(shape) - len(tensor.shape)) + tensor.shape
-    steps = strides(padded, tensor.dtype.size)
-    return [step if count > 1 else 0 for count, step in zip(padded, steps, strict=True)]

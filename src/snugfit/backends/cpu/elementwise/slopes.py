@@ -19,7 +19,7 @@ def sloped(
 
     To negate a rounded result is not to round by a negative slope: halves go the other way.
     """
-    source, output = lowering.operator.inputs[0], lowering.operator.output
+    source, output = lowering.input, lowering.output
     upper, lower = _signed_multiplier(above), _signed_multiplier(below)
     if source.dtype.size == output.dtype.size == 1:
         steps, sign = every_step(source), -1 if negates_below else 1

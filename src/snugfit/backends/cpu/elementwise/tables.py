@@ -30,7 +30,7 @@ def every_step(source: Tensor) -> Array:
 
 
 def look_up(lowering: Lowering, steps: Array, clamp: Clamp) -> Formula:
-    output = lowering.operator.output
+    output = lowering.output
     table = (steps + output.zero).clip(*clamp_bounds(clamp, output)).astype(output.dtype.numpy)
     return Formula("look_up", {}, LOOK_UP, (lowering.constant("table", table, 1),))
 

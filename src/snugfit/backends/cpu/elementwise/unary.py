@@ -46,13 +46,14 @@ _CHEAP = (
     UnaryFunction.HARD_SWISH,
 )
 _HOMOGENEOUS = (UnaryFunction.IDENTITY, UnaryFunction.ABS, UnaryFunction.NEGATE)
+_ROUNDINGS = (UnaryFunction.FLOOR, UnaryFunction.CEIL, UnaryFunction.ROUND)
 _SIGMOIDS = (UnaryFunction.LOGISTIC, UnaryFunction.TANH)
 _INTERPOLATED = (UnaryFunction.EXP, UnaryFunction.LOG, UnaryFunction.GELU, UnaryFunction.GELU_TANH)
 _ROOT_BITS = 20  # after the point of a reciprocal root
 
 
 def lower_unary(lowering: Lowering, unary: Unary) -> list[Candidate]:
-    source, output = lowering.operator.inputs[0], lowering.operator.output
+    source, output = lowering.input, lowering.output
     if source.dtype is not output.dtype:
         raise unsupported_types(lowering)
     if is_quantized(source) or is_quantized(output):
@@ -73,37 +74,30 @@ def real_formula(unary: Unary) -> Formula:
 
 def lower_with_scalar(lowering: Lowering, operation: Elementwise, value: int) -> list[Candidate]:
     """The operator as arithmetic between its input and a constant."""
-    source = lowering.operator.inputs[0]
+    source = lowering.input
     scalar = Tensor("", (), source.dtype, data=np.array(value).astype(source.dtype.numpy))
     return lower_pair(Pair(lowering, source, scalar), operation)
 
 
 def _lower_plain(lowering: Lowering, unary: Unary) -> list[Candidate]:
-    source, clamp = lowering.operator.inputs[0], unary.clamp
-    match unary.function:
-        case (
-            UnaryFunction.IDENTITY | UnaryFunction.FLOOR | UnaryFunction.CEIL | UnaryFunction.ROUND
-        ):
-            return lower_with_scalar(lowering, Elementwise(Arithmetic.ADD, clamp), 0)
-        case UnaryFunction.SIGN:
-            return lower_with_scalar(
-                lowering, Elementwise(Arithmetic.ADD, Clamp(-1, 1).then(clamp)), 0
-            )
-        case UnaryFunction.ABS:
-            return lower_with_scalar(lowering, Elementwise(Arithmetic.PRELU, clamp), -1)
-        case UnaryFunction.NEGATE:
-            return lower_with_scalar(lowering, Elementwise(Arithmetic.MULTIPLY, clamp), -1)
-        case UnaryFunction.NOT:
-            return lower_with_scalar(lowering, Elementwise(Arithmetic.EQUAL), 0)
-        case UnaryFunction.SQUARE:
-            return lower_pair(
-                Pair(lowering, source, source), Elementwise(Arithmetic.MULTIPLY, clamp)
-            )
+    function, source = unary.function, lowering.input
+    if function is UnaryFunction.SQUARE:
+        square = Elementwise(Arithmetic.MULTIPLY, unary.clamp)
+        return lower_pair(Pair(lowering, source, source), square)
+    if function is UnaryFunction.NOT:
+        return lower_with_scalar(lowering, Elementwise(Arithmetic.EQUAL), 0)
+    clamp = Clamp(-1, 1).then(unary.clamp) if function is UnaryFunction.SIGN else unary.clamp
+    if function in (UnaryFunction.IDENTITY, UnaryFunction.SIGN, *_ROUNDINGS):
+        return lower_with_scalar(lowering, Elementwise(Arithmetic.ADD, clamp), 0)
+    if function is UnaryFunction.ABS:
+        return lower_with_scalar(lowering, Elementwise(Arithmetic.PRELU, clamp), -1)
+    if function is UnaryFunction.NEGATE:
+        return lower_with_scalar(lowering, Elementwise(Arithmetic.MULTIPLY, clamp), -1)
     raise unsupported_types(lowering)
 
 
 def _quantized_formula(lowering: Lowering, unary: Unary) -> Formula:
-    source, output = lowering.operator.inputs[0], lowering.operator.output
+    source, output = lowering.input, lowering.output
     function, clamp = unary.function, unary.clamp
     (scale, zero), (output_scale, output_zero) = per_tensor(source), per_tensor(output)
     if slopes := _slopes(unary, scale, output_scale):

@@ -18,14 +18,10 @@ _CUSTOM = Emitter(template="cpu/firmware/custom.jinja", extern="{model}_custom_{
 
 
 def lower_read_rows(lowering: Lowering, _: ReadRows) -> list[Candidate]:
-    (reader,), frame = lowering.operator.inputs, lowering.operator.output
-    launch = lowering.launch(
-        _READ_ROWS,
-        lowering.operand("reader", reader, Access.READ),
-        lowering.operand("output", frame, Access.WRITE, rows_of(frame)),
-        height=frame.height,
-    )
-    return [Candidate((launch,))]
+    frame = lowering.output
+    reader = lowering.operand("reader", lowering.input, Access.READ)
+    rows = lowering.operand("output", frame, Access.WRITE, rows_of(frame))
+    return lowering.run(_READ_ROWS, reader, rows, height=frame.height)
 
 
 def lower_device_copy(lowering: Lowering, copy: DeviceCopy) -> list[Candidate]:
@@ -40,4 +36,4 @@ def lower_custom(lowering: Lowering, custom: Custom) -> list[Candidate]:
     operands = lowering.whole_operands()
     if custom.scratch:
         operands.append(lowering.scratch("scratch", custom.scratch, _SCRATCH_ALIGNMENT))
-    return [Candidate((lowering.launch(function, *operands),))]
+    return lowering.run(function, *operands)

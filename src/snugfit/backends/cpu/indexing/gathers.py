@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from snugfit.backends.cpu.common.nests import axes_of, pitched
+from snugfit.backends.cpu.common.nests import axes_of
 from snugfit.backends.cpu.kernels import kernel
-from snugfit.backends.cpu.lowering import Lowering, UnsupportedError, rows_of
+from snugfit.backends.cpu.lowering import Lowering, UnsupportedError, pitched, rows_of
 from snugfit.backends.cpu.movement.copies import blocks_of, byte_strides, count_move
 from snugfit.cores.counts import (
     SCALAR,
@@ -45,15 +45,13 @@ def lower_scatter_nd(lowering: Lowering, _: ScatterNd) -> list[Candidate]:
 
 
 def lower_take_slice(lowering: Lowering, _: TakeSlice) -> list[Candidate]:
-    operator = lowering.operator
-    values, corner = operator.inputs
-    launch = lowering.launch(
-        replace(_box_kernel(lowering, "take_slice", values, operator.output), fallible=True),
+    values, corner = lowering.operator.inputs
+    return lowering.run(
+        replace(_box_kernel(lowering, "take_slice", values, lowering.output), fallible=True),
         lowering.operand("input", values, Access.READ),
         lowering.operand("corner", corner, Access.READ),
-        lowering.operand("output", operator.output, Access.WRITE),
+        lowering.operand("output", lowering.output, Access.WRITE),
     )
-    return [Candidate((launch,))]
 
 
 def lower_update_slice(lowering: Lowering, _: UpdateSlice) -> list[Candidate]:
@@ -85,8 +83,7 @@ def _box_kernel(lowering: Lowering, name: str, source: Tensor, target: Tensor) -
 
 def _gather(lowering: Lowering, indexed: range, batch_axes: int) -> list[Candidate]:
     """The `indexed` axes span a grid of blocks, and there is a grid for each index before them."""
-    operator = lowering.operator
-    (values, indices), output = operator.inputs, operator.output
+    (values, indices), output = lowering.operator.inputs, lowering.output
     lengths = values.shape[indexed.start : indexed.stop]
     grids, cells = math.prod(values.shape[: indexed.start]), math.prod(lengths)
     block = values.size // (grids * cells)
@@ -108,22 +105,20 @@ def _gather(lowering: Lowering, indexed: range, batch_axes: int) -> list[Candida
     work = Work(20 * SCALAR, 20 * SCALAR + output.size // (height * block) * each)
     function = kernel("gather", parameters, work, fallible=_may_stray(indices, lengths))
     output_rows = rows_of(output) if height == output.height else None
-    launch = lowering.launch(
+    return lowering.run(
         function,
         lowering.operand("input", values, Access.READ, rows_of(values) if abreast else None),
         lowering.operand("indices", indices, Access.READ),
         lowering.operand("output", output, Access.WRITE, output_rows),
         height=height,
     )
-    return [Candidate((launch,))]
 
 
 def _overwrite(lowering: Lowering, update: Kernel, *arguments: Operand) -> list[Candidate]:
     """Runs a kernel that copies the first input, unless it is in place, and changes a part."""
-    operator = lowering.operator
-    values = operator.inputs[0]
+    values = lowering.input
     copy = Work(count_move(lowering.core, values.size))
-    launch = lowering.launch(
+    return lowering.run(
         replace(
             update,
             parameters={"size": values.size, **update.parameters},
@@ -132,9 +127,8 @@ def _overwrite(lowering: Lowering, update: Kernel, *arguments: Operand) -> list[
         ),
         lowering.operand("input", values, Access.READ),
         *arguments,
-        lowering.operand("output", operator.output, Access.WRITE),
+        lowering.operand("output", lowering.output, Access.WRITE),
     )
-    return [Candidate((launch,))]
 
 
 def _coordinates(indices: Tensor, lengths: Shape) -> Parameter:

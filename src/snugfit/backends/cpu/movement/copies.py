@@ -10,14 +10,14 @@ from snugfit.backends.cpu.common.nests import (
     Axis,
     Nest,
     axes_of,
+    broadcast_strides,
     coalesce,
-    pitched,
     split_rows,
     strides,
 )
 from snugfit.backends.cpu.common.quantization import per_tensor
 from snugfit.backends.cpu.kernels import kernel
-from snugfit.backends.cpu.lowering import Lowering, UnsupportedError, rows_of
+from snugfit.backends.cpu.lowering import Lowering, UnsupportedError, pitched, rows_of
 from snugfit.cores import Core
 from snugfit.cores.counts import (
     BRANCH,
@@ -35,28 +35,20 @@ _PATTERN_SIZE = 8  # of snugfit_fill_params.pattern
 
 
 def lower_reshape(lowering: Lowering, _: Reshape) -> list[Candidate]:
-    operator = lowering.operator
-    source, output = operator.inputs[0], operator.output
+    source, output = lowering.input, lowering.output
     fewer, more = sorted((source.height, output.height))
     if 1 < fewer < more and more % fewer == 0:
-        return [Candidate((_regroup_rows(lowering, source, output),))]
-    axes = axes_of(output.shape, byte_strides(output), byte_strides(output))
-    return [Candidate((_copy(lowering, source, axes),))]
+        return _regroup_rows(lowering, source, output)
+    return _rearrange(lowering, byte_strides(output))
 
 
 def lower_broadcast(lowering: Lowering, _: Broadcast) -> list[Candidate]:
-    operator = lowering.operator
-    source, output = operator.inputs[0], operator.output
-    shape = (1,) * (len(output.shape) - len(source.shape)) + source.shape
-    pitches = strides(shape, source.dtype.size)
-    steps = [0 if length == 1 else pitch for length, pitch in zip(shape, pitches, strict=True)]
-    axes = axes_of(output.shape, steps, byte_strides(output))
-    return [Candidate((_copy(lowering, source, axes),))]
+    source, rank = lowering.input, len(lowering.output.shape)
+    return _rearrange(lowering, broadcast_strides(source.shape, rank, source.dtype.size))
 
 
 def lower_transpose(lowering: Lowering, transpose: Transpose) -> list[Candidate]:
-    operator = lowering.operator
-    source, output = operator.inputs[0], operator.output
+    source, output = lowering.input, lowering.output
     steps = [byte_strides(source)[axis] for axis in transpose.permutation]
     axes = axes_of(output.shape, steps, byte_strides(output))
     plain = _copy(lowering, source, axes)
@@ -82,36 +74,27 @@ def lower_transpose(lowering: Lowering, transpose: Transpose) -> list[Candidate]
 
 
 def lower_slice(lowering: Lowering, cut: Slice) -> list[Candidate]:
-    operator = lowering.operator
-    source, output = operator.inputs[0], operator.output
-    if [n for n in cut.counts if n != 1] != [n for n in output.shape if n != 1]:
-        raise UnsupportedError(f"a result of shape {list(cut.counts)} for {output.describe()}")
-    pitches = byte_strides(source)
-    moving = (
-        step * pitch
-        for step, pitch, count in zip(cut.steps, pitches, cut.counts, strict=True)
-        if count != 1
-    )
-    steps = [0 if count == 1 else next(moving) for count in output.shape]
-    axes = axes_of(output.shape, steps, byte_strides(output))
-    return [Candidate((_copy(lowering, source, axes, start=_offset(cut.starts, pitches)),))]
+    pitches = byte_strides(lowering.input)
+    axes = zip(cut.steps, pitches, cut.counts, strict=True)
+    # The output's shape may drop or add axes of one.
+    moving = (step * pitch for step, pitch, count in axes if count != 1)
+    steps = [0 if count == 1 else next(moving) for count in lowering.output.shape]
+    return _rearrange(lowering, steps, start=_offset(cut.starts, pitches))
 
 
 def lower_pad(lowering: Lowering, pad: Pad) -> list[Candidate]:
-    operator = lowering.operator
-    output = operator.output
+    output = lowering.output
     target = lowering.operand("output", output, Access.WRITE, rows_of(output))
     background = fill(lowering, target, padding_of(output, pad.value))
-    inside = _place(lowering, operator.inputs[0], pad.before, Access.UPDATE)
+    inside = _place(lowering, lowering.input, pad.before, Access.UPDATE)
     return [Candidate((background, inside))]
 
 
 def lower_concatenate(lowering: Lowering, concatenate: Concatenate) -> list[Candidate]:
-    operator = lowering.operator
-    output = operator.output
+    output = lowering.output
     corner = [0] * len(output.shape)
     launches: list[Launch] = []
-    for part in operator.inputs:
+    for part in lowering.operator.inputs:
         if output.dtype.numpy.kind in "iu" and part.quantization != output.quantization:
             raise UnsupportedError(f"{part.describe()} quantized unlike the output")
         access = Access.UPDATE if launches else Access.WRITE
@@ -164,12 +147,12 @@ def copy_whole(lowering: Lowering, source: Tensor, target: Tensor) -> Launch:
     )
 
 
-def _regroup_rows(lowering: Lowering, source: Tensor, output: Tensor) -> Launch:
+def _regroup_rows(lowering: Lowering, source: Tensor, output: Tensor) -> list[Candidate]:
     """Cuts each row into several, or joins several into one."""
     joined, cut = max(source.height // output.height, 1), max(output.height // source.height, 1)
     row = joined * (20 * SCALAR + count_move(lowering.core, rows_of(output).size // joined))
-    source_rows = replace(rows_of(source), reach=Reach(stride=joined, extent=joined, divisor=cut))
-    return lowering.launch(
+    source_rows = rows_of(source, reach=Reach(stride=joined, extent=joined, divisor=cut))
+    return lowering.run(
         kernel("reshape", {}, Work(20 * SCALAR, row)),
         lowering.operand("input", source, Access.READ, source_rows),
         lowering.operand("output", output, Access.WRITE, rows_of(output)),
@@ -177,9 +160,15 @@ def _regroup_rows(lowering: Lowering, source: Tensor, output: Tensor) -> Launch:
     )
 
 
+def _rearrange(lowering: Lowering, steps: Sequence[int], start: int = 0) -> list[Candidate]:
+    """Fills the output from the input's byte `start`, by a step in it for each output axis."""
+    axes = axes_of(lowering.output.shape, steps, byte_strides(lowering.output))
+    return [Candidate((_copy(lowering, lowering.input, axes, start=start),))]
+
+
 def _place(lowering: Lowering, source: Tensor, corner: Shape, access: Access) -> Launch:
     """Copies all of `source` to the box of the output that begins at the index `corner`."""
-    axes = axes_of(source.shape, byte_strides(source), byte_strides(lowering.operator.output))
+    axes = axes_of(source.shape, byte_strides(source), byte_strides(lowering.output))
     return _copy(lowering, source, axes, corner=corner, access=access)
 
 
@@ -196,7 +185,7 @@ def _copy(
 
     `axes` has a loop for each of the output's axes, with steps in the source and in the output.
     """
-    output = lowering.operator.output
+    output = lowering.output
     row, inner = split_rows(axes, output)
     target_rows = rows_of(output)
     target_start = _offset(corner, byte_strides(output)) if corner else 0
@@ -241,7 +230,7 @@ def _copy_kernel(
     lowering: Lowering, inner: Sequence[Axis], placement: dict[str, Parameter], share: float = 1
 ) -> Kernel:
     """`inner` walks one row's elements, and `share` of the rows have any to copy."""
-    block, nest = blocks_of(inner, lowering.operator.output.dtype.size)
+    block, nest = blocks_of(inner, lowering.output.dtype.size)
     row = share * (20 * SCALAR + nest.overhead + nest.count * count_move(lowering.core, block))
     parameters = placement | {"block": block, "nest": nest.table()}
     return kernel("copy", parameters, Work(25 * SCALAR, row))

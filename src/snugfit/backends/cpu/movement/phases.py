@@ -3,12 +3,12 @@
 import numpy as np
 
 from snugfit.backends.cpu.kernels import kernel
-from snugfit.backends.cpu.lowering import Lowering, UnsupportedError
+from snugfit.backends.cpu.lowering import Lowering, UnsupportedError, rows_of
 from snugfit.backends.cpu.movement.copies import count_move, padding_of
 from snugfit.cores.counts import (
     SCALAR,
 )
-from snugfit.ir.buffer import Access, Rows
+from snugfit.ir.buffer import Access
 from snugfit.ir.launch import Candidate, Parameter, Work
 from snugfit.ir.operations import BatchToSpace, SpaceToBatch
 from snugfit.ir.tensor import Tensor
@@ -17,7 +17,7 @@ _SINGLE_COLUMN = {"block": 1, "image_length": 1, "phase_length": 1}
 
 
 def lower_space_to_batch(lowering: Lowering, move: SpaceToBatch) -> list[Candidate]:
-    images, phases = lowering.operator.inputs[0], lowering.operator.output
+    images, phases = lowering.input, lowering.output
     padding = np.unique(np.atleast_1d(padding_of(phases, None)).view(np.uint8))
     if len(padding) > 1:
         raise UnsupportedError(f"a zero point of {phases.zero} on {phases.describe()}")
@@ -26,7 +26,7 @@ def lower_space_to_batch(lowering: Lowering, move: SpaceToBatch) -> list[Candida
 
 
 def lower_batch_to_space(lowering: Lowering, move: BatchToSpace) -> list[Candidate]:
-    phases, images = lowering.operator.inputs[0], lowering.operator.output
+    phases, images = lowering.input, lowering.output
     return _lower(lowering, "batch_to_space", {"phases": _phases(move, images, phases)})
 
 
@@ -45,15 +45,13 @@ def _phases(move: SpaceToBatch | BatchToSpace, images: Tensor, phases: Tensor) -
 
 
 def _lower(lowering: Lowering, name: str, parameters: dict[str, Parameter]) -> list[Candidate]:
-    operator = lowering.operator
-    output = operator.output
+    output = lowering.output
     height, pixel = output.shape[0] * output.shape[1], output.shape[-1] * output.dtype.size
-    rows = Rows(height, output.size // height)
+    rows = rows_of(output, height)
     row = 35 * SCALAR + rows.size // pixel * (18 * SCALAR + count_move(lowering.core, pixel))
-    launch = lowering.launch(
+    return lowering.run(
         kernel(name, parameters, Work(30 * SCALAR, row)),
-        lowering.operand("input", operator.inputs[0], Access.READ),
+        lowering.operand("input", lowering.input, Access.READ),
         lowering.operand("output", output, Access.WRITE, rows),
         height=height,
     )
-    return [Candidate((launch,))]

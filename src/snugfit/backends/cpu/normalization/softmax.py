@@ -28,7 +28,7 @@ _INT16_EXPONENTS = 10  # below zero, that the table of an int16 softmax covers
 
 
 def lower_softmax(lowering: Lowering, softmax: Softmax) -> list[Candidate]:
-    source, output = lowering.operator.inputs[0], lowering.operator.output
+    source, output = lowering.input, lowering.output
     widens = (source.dtype, output.dtype) == (DType.INT8, DType.INT16) and not softmax.logarithm
     if source.dtype is output.dtype is DType.FLOAT32:
         kernel = "log_softmax_float32" if softmax.logarithm else "softmax_float32"
@@ -45,7 +45,7 @@ def lower_softmax(lowering: Lowering, softmax: Softmax) -> list[Candidate]:
 
 
 def lower_normalize(lowering: Lowering, _: Normalize) -> list[Candidate]:
-    source, output = lowering.operator.inputs[0], lowering.operator.output
+    source, output = lowering.input, lowering.output
     if source.dtype is output.dtype is DType.FLOAT32:
         formula = Formula("normalize_float32", {"depth": _depth(source)}, 4 * REAL + 8 * SCALAR)
     elif source.dtype is output.dtype and source.dtype in _BYTES:
@@ -61,7 +61,7 @@ def lower_normalize(lowering: Lowering, _: Normalize) -> list[Candidate]:
 
 def _softmax_bytes(lowering: Lowering, softmax: Softmax) -> Formula:
     """An input is at most 255 below the largest, so its exponentials are a table."""
-    source, output = lowering.operator.inputs[0], lowering.operator.output
+    source, output = lowering.input, lowering.output
     span, bits = np.iinfo(output.dtype.numpy), 8 * output.dtype.size
     _require_output(output, *((16, span.max) if softmax.logarithm else (2**bits, span.min)))
     multiplier = _exponent_multiplier(softmax.beta * per_tensor(source)[0])
@@ -96,7 +96,7 @@ def _powers(multiplier: Multiplier) -> Array:
 
 
 def _softmax_int16(lowering: Lowering, softmax: Softmax) -> Formula:
-    source, output = lowering.operator.inputs[0], lowering.operator.output
+    source, output = lowering.input, lowering.output
     _require_output(output, 2**15, 0)
     step = softmax.beta * per_tensor(source)[0]
     if not 0 < step < 2**10:

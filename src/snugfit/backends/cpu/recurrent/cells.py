@@ -7,7 +7,7 @@ from typing import NamedTuple
 from snugfit.backends.cpu.common.quantization import per_tensor, quantize_multiplier
 from snugfit.backends.cpu.common.sigmoid import sigmoid_table
 from snugfit.backends.cpu.kernels import kernel
-from snugfit.backends.cpu.lowering import Lowering, UnsupportedError
+from snugfit.backends.cpu.lowering import Lowering, UnsupportedError, rows_of
 from snugfit.backends.cpu.movement.copies import copy_whole
 from snugfit.backends.cpu.weighted.general import CALL, count_sums, count_value, weighting_of
 from snugfit.backends.cpu.weighted.layer import WeightedLayer
@@ -17,7 +17,7 @@ from snugfit.cores.counts import (
     Counts,
 )
 from snugfit.ir.approximations import is_near_power_of_two
-from snugfit.ir.buffer import Access, Operand, Rows
+from snugfit.ir.buffer import Access, Operand
 from snugfit.ir.launch import Candidate, Parameter, Work
 from snugfit.ir.operations import Cell, Recurrent
 from snugfit.ir.rescaling import needs_rescaling
@@ -39,9 +39,10 @@ class _Cell(NamedTuple):
 
 
 def lower_recurrent(lowering: Lowering, operation: Recurrent) -> list[Candidate]:
-    operator = lowering.operator
-    sequence, weights, recurrent_weights, bias, recurrent_bias, *first_states = operator.inputs
-    result, *last_states = operator.outputs
+    sequence, weights, recurrent_weights, bias, recurrent_bias, *first_states = (
+        lowering.operator.inputs
+    )
+    result, *last_states = lowering.operator.outputs
     states = last_states or first_states
     if result.dtype is not sequence.dtype or states[0].dtype is not sequence.dtype:
         raise UnsupportedError("an input, a hidden state and an output of different types")
@@ -78,18 +79,17 @@ def lower_recurrent(lowering: Lowering, operation: Recurrent) -> list[Candidate]
         "recurrent": recurrent.table,
     }
     count, turns, value = _GATES[operation.cell], steps * batch, count_value(lowering.core, gates)
-    unit = count_sums(gates, count, depth, value=value) + count_sums(
-        gates, count, units, value=value
-    )
+    unit = count_sums(gates, count, depth, value=value)
+    unit += count_sums(gates, count, units, value=value)
     work = Work(CALL, turns / height * units * (unit + cell.activations))
     launch = lowering.launch(
         kernel(cell.stem, parameters, work, ascending=True),
-        lowering.operand("input", sequence, Access.READ, Rows(height, sequence.size // height)),
+        lowering.operand("input", sequence, Access.READ, rows_of(sequence, height)),
         *direct.operands(passes=turns),
         *recurrent.operands(passes=turns),
         lowering.operand("hidden", states[0], Access.UPDATE),
         *cell.operands,
-        lowering.operand("output", result, Access.WRITE, Rows(height, result.size // height)),
+        lowering.operand("output", result, Access.WRITE, rows_of(result, height)),
         height=height,
     )
     starts = zip(first_states, last_states, strict=False)

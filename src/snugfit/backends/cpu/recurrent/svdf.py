@@ -1,8 +1,7 @@
 """SVDF layers, which need no scratch: features go straight into the history."""
 
-from snugfit.backends.cpu.common.nests import pitched
 from snugfit.backends.cpu.kernels import kernel
-from snugfit.backends.cpu.lowering import Lowering, UnsupportedError
+from snugfit.backends.cpu.lowering import Lowering, UnsupportedError, pitched, rows_of
 from snugfit.backends.cpu.weighted.general import CALL, count_sums, count_value, weighting_of
 from snugfit.backends.cpu.weighted.layer import WeightedLayer
 from snugfit.cores.counts import (
@@ -11,7 +10,7 @@ from snugfit.cores.counts import (
     SCALAR,
     STORE,
 )
-from snugfit.ir.buffer import Access, Rows
+from snugfit.ir.buffer import Access
 from snugfit.ir.launch import Candidate, Parameter, Work
 from snugfit.ir.operations import Svdf
 from snugfit.ir.tensor import DType
@@ -19,7 +18,7 @@ from snugfit.ir.tensor import DType
 
 def lower_svdf(lowering: Lowering, operation: Svdf) -> list[Candidate]:
     values, feature_weights, time_weights, bias, history = lowering.operator.inputs
-    result = lowering.operator.output
+    result = lowering.output
     if values.dtype is not result.dtype or values.dtype not in (DType.FLOAT32, DType.INT8):
         raise UnsupportedError(f"{values.dtype.value} input and {result.dtype.value} output")
     if time_weights.quantization and time_weights.quantization.per_channel:
@@ -45,13 +44,12 @@ def lower_svdf(lowering: Lowering, operation: Svdf) -> list[Candidate]:
         + count_sums(features, filters, depth, value=count_value(lowering.core, features))
         + count_sums(filtering, units, operation.rank * memory)
     )
-    launch = lowering.launch(
+    return lowering.run(
         kernel(f"svdf_{filtering.types.name}", parameters, Work(CALL, row)),
-        lowering.operand("input", values, Access.READ, Rows(batch, values.size // batch)),
+        lowering.operand("input", values, Access.READ, rows_of(values, batch)),
         *feature.operands(passes=batch),
         *time.operands(passes=batch),
         lowering.operand("history", history, Access.UPDATE),
-        lowering.operand("output", result, Access.WRITE, Rows(batch, result.size // batch)),
+        lowering.operand("output", result, Access.WRITE, rows_of(result, batch)),
         height=batch,
     )
-    return [Candidate((launch,))]

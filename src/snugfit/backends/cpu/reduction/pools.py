@@ -8,9 +8,10 @@ from snugfit.backends.cpu.common.nests import Axis
 from snugfit.backends.cpu.lowering import Lowering, UnsupportedError
 from snugfit.backends.cpu.reduction.reduce import accumulating
 from snugfit.backends.cpu.reduction.reducer import Elements, Reducer, Reduction, window_reducer
+from snugfit.backends.cpu.weighted.geometry import FilterAxis, Windows
+from snugfit.backends.cpu.weighted.launches import slide_windows
 from snugfit.cores import Feature
 from snugfit.cores.counts import BRANCH, LOAD, REAL, SCALAR, Counts
-from snugfit.ir.buffer import Access, Reach, Rows
 from snugfit.ir.launch import Candidate, Parameter
 from snugfit.ir.operations import Pooling, Window
 
@@ -60,8 +61,7 @@ class _Slide:
 
 
 def lower_pool(lowering: Lowering, pool: Pooling) -> list[Candidate]:
-    operator = lowering.operator
-    source, output = operator.inputs[0], operator.output
+    source, output = lowering.input, lowering.output
     batch, height, width, channels = source.shape
     _, output_height, output_width, _ = output.shape
     vertical = _Slide(pool.vertical, height, pool.zeros.top, pool.zeros.bottom)
@@ -81,28 +81,17 @@ def lower_pool(lowering: Lowering, pool: Pooling) -> list[Candidate]:
         "channels": channels,
     }
     function = reducer.kernel("pool", parameters, output_width * pixel)
-    reach = Reach(pool.vertical.stride, -pool.vertical.pad, pool.vertical.extent)
-    source_image, output_image = source.size // batch, output.size // batch
-    source_rows = Rows(height, source_image // height, reach)
-    output_rows = Rows(output_height, output_image // output_height)
-    launches = tuple(
-        lowering.launch(
-            function,
-            lowering.operand("input", source, Access.READ, source_rows, offset=n * source_image),
-            lowering.operand("output", output, Access.WRITE, output_rows, offset=n * output_image),
-            height=output_height,
-        )
-        for n in range(batch)
-    )
+    down = FilterAxis(**vars(pool.vertical), inputs=height, outputs=output_height)
+    across = FilterAxis(**vars(pool.horizontal), inputs=width, outputs=output_width)
     by_rows = [] if dilated else _global_pool(lowering, reducer, vertical, horizontal)
-    return [Candidate(launches), *by_rows]
+    return [slide_windows(lowering, Windows(batch, down, across), function), *by_rows]
 
 
 def _global_pool(
     lowering: Lowering, reducer: Reducer, vertical: _Slide, horizontal: _Slide
 ) -> list[Candidate]:
     """A candidate that takes rows as they come, if the output is one row of like windows."""
-    batch, height, width, channels = lowering.operator.output.shape
+    batch, height, width, channels = lowering.output.shape
     rows, columns = vertical.cells(0), horizontal.cells(0)
     stride = horizontal.window.stride
     last = horizontal.cells(width - 1)

@@ -9,22 +9,20 @@ from snugfit.backends.cpu.common.nests import (
     Nest,
     axes_of,
     coalesce,
-    pitched,
     split_rows,
     strides,
 )
-from snugfit.backends.cpu.lowering import Lowering, rows_of
+from snugfit.backends.cpu.lowering import Lowering, pitched, rows_of
 from snugfit.backends.cpu.movement.copies import fill
 from snugfit.backends.cpu.reduction.reducer import Elements, Reducer, axis_reducer
 from snugfit.cores.counts import Counts
-from snugfit.ir.buffer import Access, Rows
+from snugfit.ir.buffer import Access
 from snugfit.ir.launch import Candidate
 from snugfit.ir.operations import Reduce
 
 
 def lower_reduce(lowering: Lowering, reduce: Reduce) -> list[Candidate]:
-    operator = lowering.operator
-    source, output = operator.inputs[0], operator.output
+    source, output = lowering.input, lowering.output
     terms = source.count // output.count
     reducer = axis_reducer(lowering, reduce, terms)
 
@@ -39,14 +37,14 @@ def lower_reduce(lowering: Lowering, reduce: Reduce) -> list[Candidate]:
     if across_rows:
         parameters["input"] = pitched(1, source.size)
     row_counts += output.count / height * reducer.result_counts
-    launch = lowering.launch(
+    at_once = lowering.run(
         reducer.kernel("reduce", parameters, row_counts),
         lowering.operand("input", source, Access.READ, None if across_rows else rows_of(source)),
-        lowering.operand("output", output, Access.WRITE, Rows(height, output.size // height)),
+        lowering.operand("output", output, Access.WRITE, rows_of(output, height)),
         height=height,
     )
     by_rows = accumulating(lowering, reducer, inner, row.count, terms) if across_rows else []
-    return [Candidate((launch,)), *by_rows]
+    return at_once + by_rows
 
 
 def accumulating(
@@ -58,8 +56,7 @@ def accumulating(
     zeros: int = 0,
 ) -> list[Candidate]:
     """Folds the input's first `height` rows into totals. Of the `terms` of each, `zeros` are 0."""
-    operator = lowering.operator
-    source, output = operator.inputs[0], operator.output
+    source, output = lowering.input, lowering.output
     start = reducer.start(zeros)
     totals = lowering.scratch("totals", output.count * start.itemsize, start.itemsize)
 

@@ -29,7 +29,7 @@ from snugfit.cores.counts import (
     Counts,
 )
 from snugfit.ir.fixed_point import MAX_RIGHT_SHIFT
-from snugfit.ir.launch import Kernel, Parameter, Work
+from snugfit.ir.launch import Kernel, Work
 from snugfit.ir.operations import Clamp, Reduce, Statistic
 from snugfit.ir.rescaling import needs_rescaling
 from snugfit.ir.tensor import Array, DType, Tensor
@@ -80,11 +80,8 @@ class Reducer:
     zero: int  # of the input
     core: Core
 
-    def table(self) -> Parameter:
-        return {"kind": int(self.kind), **self.constants}
-
     def kernel(self, stem: str, parameters: Parameters, row: Counts) -> Kernel:
-        parameters = parameters | {"statistic": self.table()}
+        parameters = parameters | {"statistic": {"kind": int(self.kind), **self.constants}}
         return kernel(f"{stem}_{self.elements.value}", parameters, Work(30 * SCALAR, row))
 
     def start(self, zeros: int) -> Array:
@@ -125,7 +122,7 @@ class Reducer:
 def window_reducer(
     lowering: Lowering, statistic: Statistic, terms: int, clamp: Clamp, *, dilated: bool
 ) -> Reducer:
-    source, output = lowering.operator.inputs[0], lowering.operator.output
+    source, output = lowering.input, lowering.output
     _check(lowering, statistic, terms, clamp)
     if statistic is Statistic.SUM and is_quantized(output):
         return _reducer(lowering, Reduction.SCALED_SUM, clamp, _scaling(lowering, 1), dilated)
@@ -135,7 +132,7 @@ def window_reducer(
 
 
 def axis_reducer(lowering: Lowering, reduce: Reduce, terms: int) -> Reducer:
-    source, output = lowering.operator.inputs[0], lowering.operator.output
+    source, output = lowering.input, lowering.output
     statistic = reduce.statistic
     _check(lowering, statistic, terms, Clamp())
     if source.dtype is DType.FLOAT32 and reduce.propagates_nan and statistic in _WITH_NAN:
@@ -154,7 +151,7 @@ def axis_reducer(lowering: Lowering, reduce: Reduce, terms: int) -> Reducer:
 def _reducer(
     lowering: Lowering, kind: Reduction, clamp: Clamp, scaling: Parameters, dilated: bool = False
 ) -> Reducer:
-    source, output = lowering.operator.inputs[0], lowering.operator.output
+    source, output = lowering.input, lowering.output
     if source.dtype is DType.FLOAT32:
         return Reducer(Elements.FLOAT32, kind, real_limits(clamp), 0, lowering.core)
     if not (is_quantized(source) or is_quantized(output)):
@@ -171,8 +168,8 @@ def _reducer(
 
 def _scaling(lowering: Lowering, divisor: int) -> Parameters:
     """TFLite Micro's MEAN folds the division into the multiplier, and rounds that down."""
-    source_scale, _ = per_tensor(lowering.operator.inputs[0])
-    output_scale, output_zero = per_tensor(lowering.operator.output)
+    source_scale, _ = per_tensor(lowering.input)
+    output_scale, output_zero = per_tensor(lowering.output)
     multiplier = quantize_multiplier(source_scale / output_scale)
     extra = min(divisor.bit_length() - 1, MAX_RIGHT_SHIFT + multiplier.shift)
     return {
@@ -183,7 +180,7 @@ def _scaling(lowering: Lowering, divisor: int) -> Parameters:
 
 
 def _check(lowering: Lowering, statistic: Statistic, terms: int, clamp: Clamp) -> None:
-    source, output = lowering.operator.inputs[0], lowering.operator.output
+    source, output = lowering.input, lowering.output
     if source.dtype is not output.dtype or not _takes(source, statistic):
         raise unsupported_types(lowering)
     if is_plain(source):

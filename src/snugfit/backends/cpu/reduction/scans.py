@@ -4,26 +4,23 @@ import math
 
 from snugfit.backends.cpu.common.formats import check_wide_scales, is_plain, plain
 from snugfit.backends.cpu.common.formulas import Formula, Parameters, row_length, unsupported_types
-from snugfit.backends.cpu.common.nests import pitched
 from snugfit.backends.cpu.kernels import kernel
-from snugfit.backends.cpu.lowering import Lowering, UnsupportedError, rows_of
+from snugfit.backends.cpu.lowering import Lowering, UnsupportedError, pitched, rows_of
 from snugfit.cores.counts import (
     REAL,
     SCALAR,
 )
-from snugfit.ir.buffer import Access, Rows
+from snugfit.ir.buffer import Access
 from snugfit.ir.launch import Candidate, Work
 from snugfit.ir.operations import ArgExtreme, Clamp, CumulativeSum, Statistic
 from snugfit.ir.tensor import DType
 
 
 def lower_arg_extreme(lowering: Lowering, extreme: ArgExtreme) -> list[Candidate]:
-    source, output = lowering.operator.inputs[0], lowering.operator.output
+    source, output = lowering.input, lowering.output
     is_real = source.dtype is DType.FLOAT32
-    if not (is_real or source.dtype.numpy.kind in "biu") or output.dtype not in (
-        DType.INT32,
-        DType.INT64,
-    ):
+    is_ordered = is_real or source.dtype.numpy.kind in "biu"
+    if not is_ordered or output.dtype not in (DType.INT32, DType.INT64):
         raise unsupported_types(lowering)
     if source.quantization and source.quantization.per_channel:
         raise UnsupportedError(f"a scale per channel on {source.describe()}")
@@ -38,7 +35,7 @@ def lower_arg_extreme(lowering: Lowering, extreme: ArgExtreme) -> list[Candidate
 
 
 def lower_cumulative_sum(lowering: Lowering, sums: CumulativeSum) -> list[Candidate]:
-    source, output = lowering.operator.inputs[0], lowering.operator.output
+    source, output = lowering.input, lowering.output
     parameters: Parameters = {"exclusive": int(sums.exclusive), "reverse": int(sums.reverse)}
     if source.dtype is output.dtype is DType.FLOAT32:
         formula = Formula("cumulate_float32", parameters, REAL + 13 * SCALAR)
@@ -52,7 +49,7 @@ def lower_cumulative_sum(lowering: Lowering, sums: CumulativeSum) -> list[Candid
 
 def _scan(lowering: Lowering, formula: Formula, axis: int, *, in_place: bool) -> list[Candidate]:
     """Along the rows' own axis, the whole input is one row."""
-    source, output = lowering.operator.inputs[0], lowering.operator.output
+    source, output = lowering.input, lowering.output
     by_rows = axis > source.row_axis or source.height == 1
     height, count = (source.height, row_length(source)) if by_rows else (1, source.count)
     length, step = source.shape[axis], math.prod(source.shape[axis + 1 :])
@@ -63,10 +60,9 @@ def _scan(lowering: Lowering, formula: Formula, axis: int, *, in_place: bool) ->
         parameters["input"] = pitched(1, source.size)
     work = Work(30 * SCALAR, 25 * SCALAR + count * formula.counts)
     function = kernel(formula.kernel, parameters, work, in_place=["input"] * (in_place and by_rows))
-    launch = lowering.launch(
+    return lowering.run(
         function,
         lowering.operand("input", source, Access.READ, rows_of(source) if by_rows else None),
-        lowering.operand("output", output, Access.WRITE, Rows(height, output.size // height)),
+        lowering.operand("output", output, Access.WRITE, rows_of(output, height)),
         height=height,
     )
-    return [Candidate((launch,))]

@@ -14,7 +14,7 @@ from snugfit.cores.counts import (
     SCALAR,
 )
 from snugfit.ir.approximations import PIXEL_STEPS, resize_ratio, rounded_stride
-from snugfit.ir.buffer import Access, Operand, Reach, Rows
+from snugfit.ir.buffer import Access, Operand, Reach
 from snugfit.ir.launch import Candidate, Kernel, Parameter, Work
 from snugfit.ir.operations import MirrorPad, ResizeLinear, ResizeNearest
 from snugfit.ir.tensor import Array, DType, Shape
@@ -64,8 +64,7 @@ class _Sampling:
 
 
 def lower_mirror_pad(lowering: Lowering, pad: MirrorPad) -> list[Candidate]:
-    operator = lowering.operator
-    sizes = zip(operator.output.shape, operator.inputs[0].shape, pad.before, strict=True)
+    sizes = zip(lowering.output.shape, lowering.input.shape, pad.before, strict=True)
     axes = [_Sampling(new, old - 1, offset=-before) for new, old, before in sizes]
     return _sample(lowering, axes, pad.repeats_edge)
 
@@ -81,9 +80,8 @@ def lower_resize_nearest(lowering: Lowering, resize: ResizeNearest) -> list[Cand
 
 
 def lower_resize_linear(lowering: Lowering, resize: ResizeLinear) -> list[Candidate]:
-    operator = lowering.operator
     (_, height, width, channels), (_, rows, columns, _) = _image_shapes(lowering)
-    dtype = operator.output.dtype
+    dtype = lowering.output.dtype
     if dtype not in _INTERPOLATIONS:
         raise UnsupportedError(f"{dtype.value} tensors")
     # Weights of 10 bits are exact enough for int8, and for int16 only where positions are no finer.
@@ -108,7 +106,7 @@ def lower_resize_linear(lowering: Lowering, resize: ResizeLinear) -> list[Candid
 
 
 def _image_shapes(lowering: Lowering) -> tuple[Shape, Shape]:
-    old, new = lowering.operator.inputs[0].shape, lowering.operator.output.shape
+    old, new = lowering.input.shape, lowering.output.shape
     if (indices := new[0] * new[1] + new[2]) > MAX_INDICES:
         raise UnsupportedError(f"{indices:,} rows and columns; the limit is {MAX_INDICES:,}")
     return old, new
@@ -151,8 +149,7 @@ def _rounded(resize: ResizeLinear, old: int, new: int) -> _Sampling:
 
 
 def _sample(lowering: Lowering, axes: Sequence[_Sampling], repeats_edge: bool) -> list[Candidate]:
-    operator = lowering.operator
-    source, output = operator.inputs[0], operator.output
+    source, output = lowering.input, lowering.output
     vertical = axes[output.row_axis] if len(axes) > 1 else _Sampling()
     inner = list(axes[output.row_axis + 1 :] if len(axes) > 1 else axes)
     block = output.dtype.size
@@ -174,17 +171,16 @@ def _sample(lowering: Lowering, axes: Sequence[_Sampling], repeats_edge: bool) -
     # A pad keeps pace with its input, as it must to share a stream with a branch around it.
     overall = [] if vertical.stride == vertical.divisor else [(height, len(rows))]
     reach = _covering(rows, rows, [(vertical.stride, vertical.divisor), *overall])
-    launch = lowering.launch(
+    return lowering.run(
         function,
-        lowering.operand("input", source, Access.READ, Rows(height, source.size // height, reach)),
+        lowering.operand("input", source, Access.READ, rows_of(source, height, reach)),
         lowering.operand("output", output, Access.WRITE, rows_of(output)),
         height=output.height,
     )
-    return [Candidate((launch,))]
 
 
 def _sample_by_tables(lowering: Lowering, rows: Array, columns: Array) -> list[Candidate]:
-    source = lowering.operator.inputs[0]
+    source = lowering.input
     pixel = source.shape[3] * source.dtype.size
     row = 25 * SCALAR + len(columns) * (6 * SCALAR + count_move(lowering.core, pixel))
     parameters = {"count": len(columns), "block": pixel}
@@ -198,23 +194,21 @@ def _as_one_tall_image(
     lowering: Lowering, function: Kernel, first: Array, last: Array, *tables: Operand
 ) -> list[Candidate]:
     """Runs a kernel that reads rows `first[y]` to `last[y]` of each image for its row y."""
-    operator = lowering.operator
-    source, output = operator.inputs[0], operator.output
+    source, output = lowering.input, lowering.output
     old, new = (tensor.shape[0] * tensor.shape[1] for tensor in (source, output))
     first, last = _in_each_image(lowering, first), _in_each_image(lowering, last)
     reach = _covering(first, last, [(old, new), (old - 1, new - 1)])
-    launch = lowering.launch(
+    return lowering.run(
         function,
-        lowering.operand("input", source, Access.READ, Rows(old, source.size // old, reach)),
+        lowering.operand("input", source, Access.READ, rows_of(source, old, reach)),
         *tables,
-        lowering.operand("output", output, Access.WRITE, Rows(new, output.size // new)),
+        lowering.operand("output", output, Access.WRITE, rows_of(output, new)),
         height=new,
     )
-    return [Candidate((launch,))]
 
 
 def _in_each_image(lowering: Lowering, rows: Array) -> Array:
-    batch, height, _, _ = lowering.operator.inputs[0].shape
+    batch, height, _, _ = lowering.input.shape
     return np.ravel(height * np.arange(batch)[:, np.newaxis] + rows)
 
 

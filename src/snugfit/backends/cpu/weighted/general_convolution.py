@@ -6,7 +6,7 @@ from snugfit.backends.cpu.kernels import kernel
 from snugfit.backends.cpu.lowering import Lowering
 from snugfit.backends.cpu.weighted.general import CALL, LANES, count_sums, count_value, weighting_of
 from snugfit.backends.cpu.weighted.geometry import FilterAxis, Windows
-from snugfit.backends.cpu.weighted.launches import convolve
+from snugfit.backends.cpu.weighted.launches import slide_windows
 from snugfit.backends.cpu.weighted.layer import WeightedLayer
 from snugfit.cores.counts import SCALAR
 from snugfit.ir.launch import Candidate, Parameter, Work
@@ -53,7 +53,9 @@ def provide(lowering: Lowering, layer: WeightedLayer) -> list[Candidate]:
 
     pixels = vertical.outputs * horizontal.outputs / (vertical.spread * horizontal.spread)
     passes = layer.result.count * count / (layer.values.count * min(filters, LANES))
-    return [convolve(lowering, windows, function, weighting.operands(pixels), input_passes=passes)]
+    return [
+        slide_windows(lowering, windows, function, weighting.operands(pixels), input_passes=passes)
+    ]
 
 
 def _steps(axis: FilterAxis) -> tuple[int, int]:

@@ -8,13 +8,12 @@ from snugfit.backends.cpu.common.nests import (
     Axis,
     Nest,
     axes_of,
+    broadcast_strides,
     coalesce,
-    pitched,
     split_rows,
-    strides,
 )
 from snugfit.backends.cpu.kernels import kernel
-from snugfit.backends.cpu.lowering import Lowering, rows_of
+from snugfit.backends.cpu.lowering import Lowering, pitched, rows_of
 from snugfit.backends.cpu.weighted.general import CALL, LANES, count_sums, count_value, weighting_of
 from snugfit.backends.cpu.weighted.geometry import Matrices
 from snugfit.backends.cpu.weighted.layer import WeightedLayer
@@ -69,13 +68,10 @@ def provide(lowering: Lowering, layer: WeightedLayer) -> list[Candidate]:
     value = count_value(lowering.core, layer, depth if left_depth == right_depth == 1 else 0)
     work = Work(CALL, nest.overhead + nest.lines * count_sums(layer, columns, depth, value=value))
     multiply = kernel(f"matrix_product_{layer.types.name}", parameters, work)
-    return [Candidate((lowering.launch(multiply, *operands, height=row.count),))]
+    return lowering.run(multiply, *operands, height=row.count)
 
 
 def _steps(shape: Shape, batch_rank: int, transposed: bool) -> list[int]:
     """In elements, along each batch axis, then along the rows and the columns of a matrix."""
-    shape = (1,) * (batch_rank + 2 - len(shape)) + shape
-    *batch, row, column = (
-        step if length > 1 else 0 for length, step in zip(shape, strides(shape), strict=True)
-    )
+    *batch, row, column = broadcast_strides(shape, batch_rank + 2)
     return [*batch, column, row] if transposed else [*batch, row, column]

@@ -1,4 +1,4 @@
-"""The launches of any kernel that slides a filter over the operator's images."""
+"""The launches of any kernel that slides a window over the operator's images."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,16 +9,16 @@ from snugfit.ir.buffer import Access, Operand, Rows
 from snugfit.ir.launch import Candidate, Kernel
 
 
-def convolve(
+def slide_windows(
     lowering: Lowering,
     windows: Windows,
     kernel: Kernel,
-    operands: Sequence[Operand],
+    operands: Sequence[Operand] = (),
     *,
-    input_passes: float,
+    input_passes: float = 1,
 ) -> Candidate:
     """One launch for each image. The `operands` stand between the input and the output."""
-    source, result = lowering.operator.inputs[0], lowering.operator.output
+    source, result = lowering.input, lowering.output
     vertical = windows.vertical
     source_size, result_size = source.size // windows.images, result.size // windows.images
     source_rows = Rows(vertical.inputs, source_size // vertical.inputs, vertical.reach)

@@ -7,7 +7,7 @@ import numpy as np
 
 from snugfit.backends.cpu.lowering import Lowering
 from snugfit.backends.cpu.weighted.geometry import FilterAxis, Matrices, Windows
-from snugfit.backends.cpu.weighted.launches import convolve
+from snugfit.backends.cpu.weighted.launches import slide_windows
 from snugfit.backends.cpu.weighted.layer import WeightedLayer
 from snugfit.ir.launch import Candidate, Kernel
 from snugfit.ir.tensor import Array, DType
@@ -76,7 +76,7 @@ class PackableLayer(Windows):
             operands.append(replace(patches, passes=pixels * (1 + rereads) / 2))
         else:
             passes *= rereads
-        return convolve(lowering, self, kernel, operands, input_passes=passes)
+        return slide_windows(lowering, self, kernel, operands, input_passes=passes)
 
 
 def packable(layer: WeightedLayer) -> PackableLayer | None:
