@@ -31,10 +31,12 @@ static inline int32_t snugfit_row(snugfit_rows rows, int32_t y) {
   return y % rows.slots * rows.bytes;
 }
 
-/* How many of the rows [y, end) follow each other in memory. */
-static inline int32_t snugfit_run(snugfit_rows rows, int32_t y, int32_t end) {
-  const int32_t before_wrap = rows.slots - y % rows.slots;
-  return end - y < before_wrap ? end - y : before_wrap;
+static inline const void *snugfit_read_row(const void *operand, snugfit_rows rows, int32_t y) {
+  return (const uint8_t *)operand + snugfit_row(rows, y);
+}
+
+static inline void *snugfit_write_row(void *operand, snugfit_rows rows, int32_t y) {
+  return (uint8_t *)operand + snugfit_row(rows, y);
 }
 
 typedef struct {

@@ -7,7 +7,6 @@
 #define SNUGFIT_BROADCAST_H
 
 #include "common/nest.h"
-#include "common/rows.h"
 
 /* Runs `statement` for each line, which it finds at `a`, `b` and `to`. */
 #define SNUGFIT_EACH_LINE(statement)                                                   \

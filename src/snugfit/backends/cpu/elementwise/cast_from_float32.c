@@ -2,7 +2,6 @@
  * of the input's size may be the input.
  */
 #include "common/plain.h"
-#include "common/rows.h"
 
 typedef struct {
   snugfit_rows input, output;

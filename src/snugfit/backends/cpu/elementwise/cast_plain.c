@@ -2,7 +2,6 @@
  * input.
  */
 #include "common/plain.h"
-#include "common/rows.h"
 
 typedef struct {
   snugfit_rows input, output;

@@ -1,6 +1,5 @@
 /* Plain integers to the nearest float32. An output of the input's size may be the input. */
 #include "common/plain.h"
-#include "common/rows.h"
 
 typedef struct {
   snugfit_rows input, output;

@@ -2,7 +2,6 @@
  * ReLUs, ABS and NEG. An output of the input's size may be the input.
  */
 #include "common/integers.h"
-#include "common/rows.h"
 
 typedef struct {
   snugfit_rows input, output;

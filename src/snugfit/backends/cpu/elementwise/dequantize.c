@@ -1,6 +1,5 @@
 /* Integers to float32. */
 #include "common/integers.h"
-#include "common/rows.h"
 
 typedef struct {
   snugfit_rows input, output;

@@ -7,8 +7,8 @@
 
 #include <math.h>
 
+#include "common/kernel.h"
 #include "common/real.h"
-#include "common/rows.h"
 
 /* Defines the kernel `name` by a formula in x and p->alpha. */
 #define SNUGFIT_FUNCTION_KERNEL(name, formula)                                                    \

@@ -2,7 +2,6 @@
  * table goes on with a result for each input. The output may be the input.
  */
 #include "common/piecewise.h"
-#include "common/rows.h"
 
 typedef struct {
   snugfit_rows input, output;

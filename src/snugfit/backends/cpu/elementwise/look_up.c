@@ -1,5 +1,5 @@
 /* Any function from a byte to a byte, as a table of 256. The output may be the input. */
-#include "common/rows.h"
+#include "common/kernel.h"
 
 typedef struct {
   snugfit_rows input, output;

@@ -1,5 +1,5 @@
 /* float32 to the nearest float16, halves to even, with no help from the hardware. */
-#include "common/rows.h"
+#include "common/kernel.h"
 
 typedef struct {
   snugfit_rows input, output;

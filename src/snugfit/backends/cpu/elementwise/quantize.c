@@ -1,6 +1,5 @@
 /* float32 to integers, with halves rounded away from zero or to even. NaN becomes the lowest. */
 #include "common/integers.h"
-#include "common/rows.h"
 
 typedef struct {
   snugfit_rows input, output;

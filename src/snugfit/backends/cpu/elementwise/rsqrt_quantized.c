@@ -2,7 +2,6 @@
  * output may be the input.
  */
 #include "common/inverse_root.h"
-#include "common/rows.h"
 
 typedef struct {
   snugfit_rows input, output;

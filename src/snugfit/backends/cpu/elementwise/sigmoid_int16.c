@@ -2,7 +2,6 @@
 #include "common/sigmoid_int16.h"
 
 #include "common/fixed_point.h"
-#include "common/rows.h"
 
 typedef struct {
   snugfit_rows input, output;

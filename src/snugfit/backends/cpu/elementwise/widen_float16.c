@@ -1,5 +1,5 @@
 /* float16 to float32, with no help from the hardware. */
-#include "common/rows.h"
+#include "common/kernel.h"
 
 typedef struct {
   snugfit_rows input, output;

@@ -1,7 +1,6 @@
 /* The logarithm of a softmax of int8 or uint8, in sixteenths below the type's highest value, with
  * TFLite Micro's roundings. The output may be the input.
  */
-#include "common/rows.h"
 #include "normalization/powers.h"
 
 typedef struct {

@@ -1,7 +1,7 @@
 /* The logarithm of a float32 softmax. The output may be the input. */
 #include <math.h>
 
-#include "common/rows.h"
+#include "common/kernel.h"
 
 typedef struct {
   snugfit_rows input, output;

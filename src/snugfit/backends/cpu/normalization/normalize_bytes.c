@@ -1,6 +1,5 @@
 /* Divides int8 or uint8 vectors by their length, in steps of 1/128. The output may be the input. */
 #include "common/inverse_root.h"
-#include "common/rows.h"
 
 typedef struct {
   snugfit_rows input, output;

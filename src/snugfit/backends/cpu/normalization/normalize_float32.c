@@ -2,7 +2,7 @@
  */
 #include <math.h>
 
-#include "common/rows.h"
+#include "common/kernel.h"
 
 typedef struct {
   snugfit_rows input, output;

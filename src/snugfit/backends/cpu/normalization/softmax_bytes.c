@@ -1,7 +1,6 @@
 /* Softmax from int8 or uint8 to that type or int16, with TFLite Micro's roundings. An output of
  * bytes may be the input.
  */
-#include "common/rows.h"
 #include "normalization/powers.h"
 
 typedef struct {

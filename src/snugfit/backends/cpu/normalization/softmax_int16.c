@@ -4,7 +4,6 @@
  */
 #include "common/piecewise.h"
 #include "common/reciprocal.h"
-#include "common/rows.h"
 
 typedef struct {
   snugfit_rows input, output;

@@ -66,8 +66,8 @@ static inline void snugfit_lstm_rows(const snugfit_integer_lstm *p, const snugfi
   }
 }
 
-/* Defines the kernel `name`, given the function that makes a layer of its number type. */
-#define SNUGFIT_LSTM_KERNEL(name, make_layer)                                                      \
+/* Defines the kernel `name`, for `numbers` as SNUGFIT_LAYER takes them. */
+#define SNUGFIT_LSTM_KERNEL(name, numbers)                                                         \
   typedef snugfit_integer_lstm name##_params;                                                      \
   SNUGFIT_KERNEL void name(const name##_params *p, int32_t first, int32_t end, const void *input,  \
                            const void *direct_weights, const void *direct_biases,                  \
@@ -75,9 +75,9 @@ static inline void snugfit_lstm_rows(const snugfit_integer_lstm *p, const snugfi
                            const void *recurrent_biases, const void *recurrent_scales,             \
                            void *hidden, void *memory, const void *sigmoid, void *output) {        \
     const snugfit_layer direct =                                                                   \
-        make_layer(&p->direct, direct_weights, direct_biases, direct_scales);                      \
-    const snugfit_layer recurrent =                                                                \
-        make_layer(&p->recurrent, recurrent_weights, recurrent_biases, recurrent_scales);          \
+        SNUGFIT_LAYER(numbers, &p->direct, direct_weights, direct_biases, direct_scales);          \
+    const snugfit_layer recurrent = SNUGFIT_LAYER(numbers, &p->recurrent, recurrent_weights,       \
+                                                  recurrent_biases, recurrent_scales);             \
     snugfit_lstm_rows(p, &direct, &recurrent, sigmoid, first, end, input, hidden, memory, output); \
   }
 

@@ -1,6 +1,5 @@
 /* A float32 LSTM, GRU or plain recurrent layer. A step's results go to the output first, because
  * each unit needs all of the hidden state before it. */
-#include "common/rows.h"
 #include "recurrent/recurrent.h"
 #include "weighted/products_float32.h"
 
@@ -57,9 +56,9 @@ SNUGFIT_KERNEL void snugfit_recurrent_float32(
     const void *recurrent_weights, const void *recurrent_biases, const void *recurrent_scales,
     void *hidden, void *memory, void *output) {
   const snugfit_layer direct =
-      snugfit_float32_layer(&p->direct, direct_weights, direct_biases, direct_scales);
-  const snugfit_layer recurrent =
-      snugfit_float32_layer(&p->recurrent, recurrent_weights, recurrent_biases, recurrent_scales);
+      SNUGFIT_LAYER(snugfit_float32, &p->direct, direct_weights, direct_biases, direct_scales);
+  const snugfit_layer recurrent = SNUGFIT_LAYER(snugfit_float32, &p->recurrent, recurrent_weights,
+                                                recurrent_biases, recurrent_scales);
   const snugfit_sequence *sequence = &p->sequence;
   const int32_t units = sequence->units;
   for (int32_t y = first; y < end; ++y) {

@@ -27,17 +27,18 @@ static inline void snugfit_svdf_rows(const snugfit_svdf *p, const snugfit_layer 
   }
 }
 
-/* Defines the kernel `name`, given the functions that make its two layers. */
-#define SNUGFIT_SVDF_KERNEL(name, make_feature, make_time)                                        \
+/* Defines the kernel `name`, for its two layers' numbers as SNUGFIT_LAYER takes them. */
+#define SNUGFIT_SVDF_KERNEL(name, feature_numbers, time_numbers)                                  \
   typedef snugfit_svdf name##_params;                                                             \
   SNUGFIT_KERNEL void name(const name##_params *p, int32_t first, int32_t end, const void *input, \
                            const void *feature_weights, const void *feature_biases,               \
                            const void *feature_scales, const void *time_weights,                  \
                            const void *time_biases, const void *time_scales, void *history,       \
                            void *output) {                                                        \
-    const snugfit_layer feature =                                                                 \
-        make_feature(&p->feature, feature_weights, feature_biases, feature_scales);               \
-    const snugfit_layer timing = make_time(&p->time, time_weights, time_biases, time_scales);     \
+    const snugfit_layer feature = SNUGFIT_LAYER(feature_numbers, &p->feature, feature_weights,    \
+                                                feature_biases, feature_scales);                  \
+    const snugfit_layer timing =                                                                  \
+        SNUGFIT_LAYER(time_numbers, &p->time, time_weights, time_biases, time_scales);            \
     snugfit_svdf_rows(p, &feature, &timing, first, end, input, history, output);                  \
   }
 

@@ -3,4 +3,4 @@
 #include "weighted/products_int16.h"
 #include "weighted/products_int8.h"
 
-SNUGFIT_SVDF_KERNEL(snugfit_svdf_int16, snugfit_int8_layer, snugfit_int16_layer)
+SNUGFIT_SVDF_KERNEL(snugfit_svdf_int16, snugfit_int8, snugfit_int16)

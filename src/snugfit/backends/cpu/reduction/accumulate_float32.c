@@ -1,5 +1,4 @@
 /* Folds rows of float32 elements into totals that last from call to call. */
-#include "common/rows.h"
 #include "reduction/statistic_float32.h"
 
 typedef struct {

@@ -1,5 +1,4 @@
 /* Folds rows of int8 elements into totals that last from call to call. */
-#include "common/rows.h"
 #include "reduction/statistic_int8.h"
 
 typedef struct {

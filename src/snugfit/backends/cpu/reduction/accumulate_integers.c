@@ -1,5 +1,4 @@
 /* Folds rows of any integers into totals that last from call to call. */
-#include "common/rows.h"
 #include "reduction/statistic_integers.h"
 
 typedef struct {

@@ -1,5 +1,4 @@
 /* float32 pooling of one image. */
-#include "common/rows.h"
 #include "reduction/statistic_float32.h"
 
 typedef struct {

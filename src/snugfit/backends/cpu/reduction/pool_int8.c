@@ -1,5 +1,4 @@
 /* int8 average and maximum pooling of one image. */
-#include "common/rows.h"
 #include "reduction/statistic_int8.h"
 
 typedef struct {

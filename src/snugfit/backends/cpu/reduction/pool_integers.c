@@ -1,5 +1,4 @@
 /* Pooling of one image of any integer type. */
-#include "common/rows.h"
 #include "reduction/statistic_integers.h"
 
 typedef struct {

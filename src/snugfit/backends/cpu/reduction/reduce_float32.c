@@ -1,5 +1,4 @@
 /* A statistic of float32 elements over any axes within a row, which may be the whole tensor. */
-#include "common/rows.h"
 #include "reduction/statistic_float32.h"
 
 typedef struct {

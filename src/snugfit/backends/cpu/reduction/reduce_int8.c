@@ -1,5 +1,4 @@
 /* A statistic of int8 elements over any axes within a row, which may be the whole tensor. */
-#include "common/rows.h"
 #include "reduction/statistic_int8.h"
 
 typedef struct {

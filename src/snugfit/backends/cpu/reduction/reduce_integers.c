@@ -1,5 +1,4 @@
 /* A statistic of any integers over any axes within a row, which may be the whole tensor. */
-#include "common/rows.h"
 #include "reduction/statistic_integers.h"
 
 typedef struct {

@@ -2,7 +2,7 @@
 #ifndef SNUGFIT_SCAN_H
 #define SNUGFIT_SCAN_H
 
-#include "common/rows.h"
+#include "common/kernel.h"
 
 typedef struct {
   int32_t count, length;

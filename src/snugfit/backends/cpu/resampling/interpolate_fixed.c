@@ -1,5 +1,4 @@
 /* Bilinear resizing of int8 or int16, with positions in 1/1024 of a pixel. */
-#include "common/rows.h"
 #include "resampling/sampling.h"
 
 typedef struct {

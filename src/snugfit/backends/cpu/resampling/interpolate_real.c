@@ -4,7 +4,6 @@
  * and the order of the sum are LiteRT's, on which uint8's ties depend.
  */
 #include "common/real.h"
-#include "common/rows.h"
 #include "resampling/sampling.h"
 
 typedef struct {

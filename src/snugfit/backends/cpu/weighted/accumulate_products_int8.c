@@ -1,6 +1,5 @@
 /* Adds rows of one long input vector to the sums of a fully connected layer, which last from call
  * to call. Their number is rounded up to whole blocks of lanes. */
-#include "common/rows.h"
 #include "weighted/products_int8.h"
 
 typedef struct {

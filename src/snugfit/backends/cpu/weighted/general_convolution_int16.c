@@ -2,4 +2,4 @@
 #include "weighted/general_convolution.h"
 #include "weighted/products_int16.h"
 
-SNUGFIT_GENERAL_CONVOLUTION_KERNEL(snugfit_general_convolution_int16, snugfit_int16_layer)
+SNUGFIT_GENERAL_CONVOLUTION_KERNEL(snugfit_general_convolution_int16, snugfit_int16)

@@ -2,4 +2,4 @@
 #include "weighted/general_convolution.h"
 #include "weighted/products_int8.h"
 
-SNUGFIT_GENERAL_CONVOLUTION_KERNEL(snugfit_general_convolution_int8, snugfit_int8_layer)
+SNUGFIT_GENERAL_CONVOLUTION_KERNEL(snugfit_general_convolution_int8, snugfit_int8)

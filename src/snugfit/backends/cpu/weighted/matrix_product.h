@@ -29,13 +29,13 @@ static inline void snugfit_multiply_matrices(const snugfit_matrix_product *p,
   }
 }
 
-/* Defines the kernel `name`, given the function that makes a layer of its number type. */
-#define SNUGFIT_MATRIX_PRODUCT_KERNEL(name, make_layer)                                           \
+/* Defines the kernel `name`, for `numbers` as SNUGFIT_LAYER takes them. */
+#define SNUGFIT_MATRIX_PRODUCT_KERNEL(name, numbers)                                              \
   typedef snugfit_matrix_product name##_params;                                                   \
   SNUGFIT_KERNEL void name(const name##_params *p, int32_t first, int32_t end, const void *input, \
                            const void *weights, const void *biases, const void *scales,           \
                            void *output) {                                                        \
-    const snugfit_layer layer = make_layer(&p->weighting, weights, biases, scales);               \
+    const snugfit_layer layer = SNUGFIT_LAYER(numbers, &p->weighting, weights, biases, scales);   \
     snugfit_multiply_matrices(p, &layer, first, end, input, output);                              \
   }
 

@@ -55,6 +55,10 @@ typedef struct snugfit_layer {
                  int32_t channel, void *result);
 } snugfit_layer;
 
+/* The layer whose functions are `numbers`_products and `numbers`_result. */
+#define SNUGFIT_LAYER(numbers, weighting, weights, biases, scales) \
+  ((snugfit_layer){weighting, weights, biases, scales, numbers##_products, numbers##_result})
+
 /* Whether one loop for all lanes can load each value once. */
 static inline int snugfit_shares_values(const snugfit_pairing *pairing) {
   return pairing->value_lane == 0 && pairing->lanes > 1;

@@ -58,11 +58,4 @@ static inline void snugfit_float32_result(const snugfit_layer *layer,
   *(float *)result = snugfit_limit_real(sum->real * scale + bias, weighting->low, weighting->high);
 }
 
-static inline snugfit_layer snugfit_float32_layer(const snugfit_weighting *weighting,
-                                                  const void *weights, const void *biases,
-                                                  const void *scales) {
-  return (snugfit_layer){
-      weighting, weights, biases, scales, snugfit_float32_products, snugfit_float32_result};
-}
-
 #endif

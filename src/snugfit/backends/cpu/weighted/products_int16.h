@@ -90,11 +90,4 @@ static inline void snugfit_int16_result(const snugfit_layer *layer, const snugfi
   snugfit_store_result(weighting, steps, result);
 }
 
-static inline snugfit_layer snugfit_int16_layer(const snugfit_weighting *weighting,
-                                                const void *weights, const void *biases,
-                                                const void *scales) {
-  return (snugfit_layer){weighting,           weights, biases, scales, snugfit_int16_products,
-                         snugfit_int16_result};
-}
-
 #endif

@@ -93,11 +93,4 @@ static inline void snugfit_int8_result(const snugfit_layer *layer, const snugfit
   snugfit_store_result(weighting, steps, result);
 }
 
-static inline snugfit_layer snugfit_int8_layer(const snugfit_weighting *weighting,
-                                               const void *weights, const void *biases,
-                                               const void *scales) {
-  return (snugfit_layer){weighting,          weights, biases, scales, snugfit_int8_products,
-                         snugfit_int8_result};
-}
-
 #endif
