@@ -1,12 +1,7 @@
 /* Folds rows of float32 elements into totals that last from call to call. */
 #include "reduction/statistic_float32.h"
 
-typedef struct {
-  snugfit_rows input;
-  snugfit_nest kept;   /* over the totals; steps in the row and the totals, of one in a line */
-  snugfit_nest folded; /* over the elements that a row has for a total */
-  snugfit_statistic_float32 statistic;
-} snugfit_accumulate_float32_params;
+typedef SNUGFIT_ACCUMULATE_TABLE(snugfit_statistic_float32) snugfit_accumulate_float32_params;
 
 SNUGFIT_KERNEL void snugfit_accumulate_float32(const snugfit_accumulate_float32_params *p,
                                                int32_t first, int32_t end, const void *input,

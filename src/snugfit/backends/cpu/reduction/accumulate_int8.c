@@ -1,12 +1,7 @@
 /* Folds rows of int8 elements into totals that last from call to call. */
 #include "reduction/statistic_int8.h"
 
-typedef struct {
-  snugfit_rows input;
-  snugfit_nest kept;   /* over the totals; steps in the row and the totals, of one in a line */
-  snugfit_nest folded; /* over the elements that a row has for a total */
-  snugfit_statistic_int8 statistic;
-} snugfit_accumulate_int8_params;
+typedef SNUGFIT_ACCUMULATE_TABLE(snugfit_statistic_int8) snugfit_accumulate_int8_params;
 
 SNUGFIT_KERNEL void snugfit_accumulate_int8(const snugfit_accumulate_int8_params *p, int32_t first,
                                             int32_t end, const void *input, void *totals) {

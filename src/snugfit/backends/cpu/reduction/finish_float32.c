@@ -1,11 +1,7 @@
 /* Turns accumulated totals into float32 results, all in one row. */
 #include "reduction/statistic_float32.h"
 
-typedef struct {
-  int32_t count; /* of totals */
-  int32_t terms; /* elements in each */
-  snugfit_statistic_float32 statistic;
-} snugfit_finish_float32_params;
+typedef SNUGFIT_FINISH_TABLE(snugfit_statistic_float32) snugfit_finish_float32_params;
 
 SNUGFIT_KERNEL void snugfit_finish_float32(const snugfit_finish_float32_params *p, int32_t first,
                                            int32_t end, const void *totals, void *output) {

@@ -1,11 +1,7 @@
 /* Turns accumulated totals into results of any integer type, all in one row. */
 #include "reduction/statistic_integers.h"
 
-typedef struct {
-  int32_t count; /* of totals */
-  int32_t terms; /* elements in each */
-  snugfit_statistic_integers statistic;
-} snugfit_finish_integers_params;
+typedef SNUGFIT_FINISH_TABLE(snugfit_statistic_integers) snugfit_finish_integers_params;
 
 SNUGFIT_KERNEL void snugfit_finish_integers(const snugfit_finish_integers_params *p, int32_t first,
                                             int32_t end, const void *totals, void *output) {

@@ -1,12 +1,7 @@
 /* float32 pooling of one image. */
 #include "reduction/statistic_float32.h"
 
-typedef struct {
-  snugfit_rows input, output;
-  snugfit_slide vertical, horizontal;
-  int32_t width, channels; /* of the output */
-  snugfit_statistic_float32 statistic;
-} snugfit_pool_float32_params;
+typedef SNUGFIT_POOL_TABLE(snugfit_statistic_float32) snugfit_pool_float32_params;
 
 SNUGFIT_KERNEL void snugfit_pool_float32(const snugfit_pool_float32_params *p, int32_t first,
                                          int32_t end, const void *input, void *output) {

@@ -1,12 +1,7 @@
 /* int8 average and maximum pooling of one image. */
 #include "reduction/statistic_int8.h"
 
-typedef struct {
-  snugfit_rows input, output;
-  snugfit_slide vertical, horizontal;
-  int32_t width, channels; /* of the output */
-  snugfit_statistic_int8 statistic;
-} snugfit_pool_int8_params;
+typedef SNUGFIT_POOL_TABLE(snugfit_statistic_int8) snugfit_pool_int8_params;
 
 /* One output pixel. `corner` is its window's first column in slot 0. */
 typedef struct {

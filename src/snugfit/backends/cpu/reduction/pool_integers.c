@@ -1,12 +1,7 @@
 /* Pooling of one image of any integer type. */
 #include "reduction/statistic_integers.h"
 
-typedef struct {
-  snugfit_rows input, output;
-  snugfit_slide vertical, horizontal;
-  int32_t width, channels; /* of the output */
-  snugfit_statistic_integers statistic;
-} snugfit_pool_integers_params;
+typedef SNUGFIT_POOL_TABLE(snugfit_statistic_integers) snugfit_pool_integers_params;
 
 SNUGFIT_KERNEL void snugfit_pool_integers(const snugfit_pool_integers_params *p, int32_t first,
                                           int32_t end, const void *input, void *output) {

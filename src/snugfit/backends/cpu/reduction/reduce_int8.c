@@ -1,13 +1,7 @@
 /* A statistic of int8 elements over any axes within a row, which may be the whole tensor. */
 #include "reduction/statistic_int8.h"
 
-typedef struct {
-  snugfit_rows input, output;
-  snugfit_nest kept;   /* over the results; steps in the input and the output, of one in a line */
-  snugfit_nest folded; /* over the elements of a result */
-  int32_t terms;       /* how many those are */
-  snugfit_statistic_int8 statistic;
-} snugfit_reduce_int8_params;
+typedef SNUGFIT_REDUCE_TABLE(snugfit_statistic_int8) snugfit_reduce_int8_params;
 
 SNUGFIT_KERNEL void snugfit_reduce_int8(const snugfit_reduce_int8_params *p, int32_t first,
                                         int32_t end, const void *input, void *output) {

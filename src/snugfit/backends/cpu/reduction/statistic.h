@@ -6,7 +6,7 @@
 #ifndef SNUGFIT_STATISTIC_H
 #define SNUGFIT_STATISTIC_H
 
-#include "common/kernel.h"
+#include "common/nest.h"
 
 /* The int8 kernels know the first three. */
 typedef enum {
@@ -65,5 +65,38 @@ static inline snugfit_cover snugfit_dilated_cover_at(const snugfit_slide *slide,
                 snugfit_taps_within(slide, -slide->before - start);
   return cover;
 }
+
+/* Each kernel's table, which differs between the types only in its statistic. */
+#define SNUGFIT_POOL_TABLE(statistic_type)       \
+  struct {                                       \
+    snugfit_rows input, output;                  \
+    snugfit_slide vertical, horizontal;          \
+    int32_t width, channels; /* of the output */ \
+    statistic_type statistic;                    \
+  }
+
+#define SNUGFIT_REDUCE_TABLE(statistic_type)                                                     \
+  struct {                                                                                       \
+    snugfit_rows input, output;                                                                  \
+    snugfit_nest kept;   /* over the results; steps in the input and output, of one in a line */ \
+    snugfit_nest folded; /* over the elements of a result */                                     \
+    int32_t terms;       /* how many those are */                                                \
+    statistic_type statistic;                                                                    \
+  }
+
+#define SNUGFIT_ACCUMULATE_TABLE(statistic_type)                                                  \
+  struct {                                                                                        \
+    snugfit_rows input;                                                                           \
+    snugfit_nest kept;   /* over the totals; steps in the row and the totals, of one in a line */ \
+    snugfit_nest folded; /* over the elements that a row has for a total */                       \
+    statistic_type statistic;                                                                     \
+  }
+
+#define SNUGFIT_FINISH_TABLE(statistic_type) \
+  struct {                                   \
+    int32_t count; /* of totals */           \
+    int32_t terms; /* elements in each */    \
+    statistic_type statistic;                \
+  }
 
 #endif

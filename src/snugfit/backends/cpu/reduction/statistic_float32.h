@@ -4,7 +4,6 @@
 
 #include <math.h>
 
-#include "common/nest.h"
 #include "common/real.h"
 #include "reduction/statistic.h"
 

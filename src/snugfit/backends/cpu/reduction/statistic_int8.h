@@ -3,7 +3,6 @@
 #define SNUGFIT_STATISTIC_INT8_H
 
 #include "common/fixed_point.h"
-#include "common/nest.h"
 #include "primitives/primitives.h"
 #include "reduction/statistic.h"
 

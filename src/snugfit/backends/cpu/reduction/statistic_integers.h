@@ -3,7 +3,6 @@
 #define SNUGFIT_STATISTIC_INTEGERS_H
 
 #include "common/fixed_point.h"
-#include "common/nest.h"
 #include "common/plain.h"
 #include "reduction/statistic.h"
 
