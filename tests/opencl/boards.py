@@ -24,7 +24,7 @@ def present(**properties):
     return backend_for(board.devices[1], board).as_present(board)
 
 
-def clones(plan):
+def variants(plan):
     """Of each dispatch, in order."""
     kernels = (bound.kernel for bound in bound_launches(plan._planned.layout))
-    return [dispatch.clone for kernel in kernels for dispatch in kernel.dispatches]
+    return [dispatch.variant for kernel in kernels for dispatch in kernel.dispatches]

@@ -48,8 +48,8 @@ def with_dispatch(layout, change):
 @pytest.mark.parametrize("side", [0, 1])
 def test_a_kernel_bound_to_the_wrong_scope(model, scope, side):
     def change(dispatch):
-        scopes = tuple(scope if at == side else s for at, s in enumerate(dispatch.clone.scopes))
-        return replace(dispatch, clone=replace(dispatch.clone, scopes=scopes))
+        scopes = tuple(scope if at == side else s for at, s in enumerate(dispatch.variant.scopes))
+        return replace(dispatch, variant=replace(dispatch.variant, scopes=scopes))
 
     layout = plan_models(model, board="adreno").layout
     check(layout)

@@ -8,7 +8,7 @@ from snugfit.backends.opencl import support, textures, weights
 from tests.models.graphs import branch, constant, loop, plain_input
 from tests.onnx_frontend.running import parse, saved
 from tests.opencl.application import assert_matches_litert
-from tests.opencl.boards import clones, present
+from tests.opencl.boards import present, variants
 from tests.support.internals import plan_models
 from tests.support.random_networks import random_network
 from tests.support.tflite_builder import Network
@@ -54,7 +54,10 @@ def layers_with_weights(net):
 def test_layers_with_weights(limits, scope, device, tmp_path):
     net = Network()
     plan = run(net, layers_with_weights(net), tmp_path, present(**limits))
-    assert {c.kernel for c in clones(plan) if c.scopes[0] == scope} >= {"convolution", "depthwise"}
+    assert {c.kernel for c in variants(plan) if c.scopes[0] == scope} >= {
+        "convolution",
+        "depthwise",
+    }
 
 
 def test_padding_with_nan_and_a_name_from_opencls_header(device, tmp_path):
@@ -105,7 +108,7 @@ def test_pools_pads_and_concatenations(limits, scope, device, tmp_path):
         net.concatenate([net.reshape(eight, (2, 42, 8)), net.reshape(eight, (2, 42, 8))], axis=1),
     ]
     plan = run(net, outputs, tmp_path, present(**limits))
-    assert {c.kernel for c in clones(plan) if c.scopes[0] == scope} >= {"pool", "move"}
+    assert {c.kernel for c in variants(plan) if c.scopes[0] == scope} >= {"pool", "move"}
 
 
 @pytest.mark.parametrize(("limits", "scope"), BOARDS)
@@ -127,7 +130,7 @@ def test_broadcasts_and_resizes(limits, scope, device, tmp_path):
             applied(net, "RESIZE_BILINEAR", inputs, shape, "ResizeBilinearOptions", **options)
         )
     plan = run(net, outputs, tmp_path, present(**limits))
-    assert {c.kernel for c in clones(plan) if c.scopes[0] == scope} >= {"binary", "resize"}
+    assert {c.kernel for c in variants(plan) if c.scopes[0] == scope} >= {"binary", "resize"}
 
 
 @exhaustive
@@ -144,7 +147,7 @@ def test_every_formula(device, tmp_path):
         outputs.append(applied(net, code, [x, y], None, table))
     plan = run(net, outputs, tmp_path, present())
     formulas = {each.name for each in support.ARITHMETIC | support.FUNCTIONS}
-    assert {clone.formula for clone in clones(plan)} == formulas
+    assert {variant.formula for variant in variants(plan)} == formulas
 
 
 def test_lanes_past_the_last_channel_stay_zero(device, tmp_path):
@@ -154,7 +157,7 @@ def test_lanes_past_the_last_channel_stay_zero(device, tmp_path):
     quotient = applied(net, "DIV", [x, net.constant(SHAPE, "float32")], None, "DivOptions")
     quotient.samples = x.samples
     plan = run(net, [net.conv(quotient, 3)], tmp_path, present())
-    assert clones(plan)[0].scopes[-1] == textures.WEIGHT
+    assert variants(plan)[0].scopes[-1] == textures.WEIGHT
 
 
 @pytest.mark.parametrize(
@@ -182,7 +185,7 @@ def test_the_device_works_inside_branches_and_loops(device, tmp_path):
     (x,) = branch(net, flag, [x], lambda n, x: [n.conv(x, SHAPE[3])], lambda n, x: [n.add(x, x)])
     _, x = loop(net, [net.integers([0]), x], below_three, step)
     model = net.save(tmp_path / "m.tflite", [x])
-    kernels = [clone.kernel for clone in clones(snugfit.plan(model, board="adreno"))]
+    kernels = [variant.kernel for variant in variants(snugfit.plan(model, board="adreno"))]
     assert (kernels.count("convolution"), kernels.count("binary")) == (4, 1)
     inputs = {flag.name: np.array([[True], [False]])}
     result = snugfit.verify(model, board="adreno", inputs=inputs)
@@ -197,7 +200,7 @@ def test_random_networks(seed, device, tmp_path):
     board = present(texture_spatial_limit=(16384, 200, 48)[seed % 3])
     result = snugfit.verify(model, board=board, runs=2)
     assert result.ok, result.summary()
-    assert clones(snugfit.plan(model, board=board))
+    assert variants(snugfit.plan(model, board=board))
 
 
 def test_verify_finds_a_wrong_layer_in_the_devices_memory(device, tmp_path, monkeypatch):

@@ -5,7 +5,7 @@ import pytest
 import snugfit
 from benchmarks.opencl import measure
 from tests.opencl.application import assert_matches_litert
-from tests.opencl.boards import MODELS, SMALL_LIMIT, clones, present
+from tests.opencl.boards import MODELS, SMALL_LIMIT, present, variants
 
 QUICK_FIRST = [
     MODELS[0],
@@ -70,6 +70,6 @@ def test_device_memory_is_a_third_of_one_allocation_for_each_tensor(name, corpus
 
 def test_a_quantized_model_stays_on_the_cpu(corpus):
     library = snugfit.compile(corpus / "models" / "kws.tflite", board="adreno")
-    assert not clones(library.plan)
+    assert not variants(library.plan)
     assert "it takes float32, not int8" in library.plan.summary()
     assert "OpenCL" not in "".join(library.files[name] for name in ("kws.c", "kws.h"))

@@ -13,7 +13,7 @@ from snugfit.backends.opencl.textures import NHWC, TEXTURE, WEIGHT
 from snugfit.errors import DoesNotFitError, InputError
 from snugfit.ir.launch import Launch
 from snugfit.ir.tensor import DType, Tensor
-from tests.opencl.boards import adreno, clones
+from tests.opencl.boards import adreno, variants
 from tests.support.tflite_builder import Network
 
 SHAPE = (1, 6, 6, 8)
@@ -177,7 +177,7 @@ def test_a_kernel_is_cloned_for_each_combination_of_scopes(plan):
     x = net.conv(net.conv(net.conv(x, 8), 16), 4)
     planned = plan(net, board=adreno(texture_spatial_limit=100))
     expected = [(WEIGHT, WEIGHT), (WEIGHT, WEIGHT), (WEIGHT, NHWC), (NHWC, "global")]
-    assert [clone.scopes for clone in clones(planned)] == expected
+    assert [variant.scopes for variant in variants(planned)] == expected
     assert len(json.loads(planned.to_json())["devices"][1]["kernels"]) == 3
 
 

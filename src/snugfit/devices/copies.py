@@ -108,7 +108,7 @@ class _Router:
             if self._stores[version].admit(reach) or tensor.variable:
                 return version
         if tensor.data is None:
-            versions.append(self._twin(tensor, users))
+            versions.append(self._new_version(tensor, users))
             self._copy(versions[0], versions[-1])
         else:
             versions.append(replace(tensor))
@@ -121,12 +121,12 @@ class _Router:
             self._stores[tensor] = self.new_store(tensor, users)
         if self._stores[tensor].admit(common_reach(users, self._devices)):
             return tensor
-        return self._twin(tensor, users)
+        return self._new_version(tensor, users)
 
-    def _twin(self, tensor: Tensor, users: Users) -> Tensor:
-        twin = replace(tensor, name=f"{tensor.name}@{users[0]}", index=None)
-        self._stores[twin] = self.new_store(twin, users)
-        return twin
+    def _new_version(self, tensor: Tensor, users: Users) -> Tensor:
+        version = replace(tensor, name=f"{tensor.name}@{users[0]}", index=None)
+        self._stores[version] = self.new_store(version, users)
+        return version
 
     def _copy(self, source: Tensor, result: Tensor, origin: Source | None = None) -> None:
         devices, stores = self._devices, (self._stores[source], self._stores[result])

@@ -34,8 +34,8 @@ def kernel(
     """The function in `name`.c."""
     return EmittedKernel(
         f"snugfit_{name}",
-        parameters,
-        work,
+        parameters=parameters,
+        work=work,
         code_size=CODE_SIZES.get(name, 0),
         in_place=tuple(in_place),
         ascending=ascending,

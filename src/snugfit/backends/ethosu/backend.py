@@ -48,7 +48,12 @@ class EthosUBackend(Backend):
         actual = (buffers[tensor] for tensor in operator.inputs + operator.outputs)
         ports = dict(zip(part.ports, actual, strict=True))
         lowering = NpuLowering(
-            operator, part, ports, self.device.name, self.host, self._vela.memories
+            operator,
+            part,
+            ports,
+            device=self.device.name,
+            host=self.host,
+            memories=self._vela.memories,
         )
         return list(map(lowering.candidate, part.executables))
 

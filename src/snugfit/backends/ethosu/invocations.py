@@ -85,11 +85,11 @@ def invocations(layout: Layout, device: str) -> Iterator[Invocation]:
             regions: Any = launch.kernel.parameters["regions"]
             commands, *operands = launch.operands
             yield Invocation(
-                number,
-                launch,
-                Payload.parse(commands.buffer.data or b""),
-                dict(zip(regions, operands, strict=False)),
-                tuple(operands[len(regions) :]),
+                step=number,
+                launch=launch,
+                payload=Payload.parse(commands.buffer.data or b""),
+                regions=dict(zip(regions, operands, strict=False)),
+                tensors=tuple(operands[len(regions) :]),
             )
 
 

@@ -89,7 +89,7 @@ class OpenClBackend(Backend):
             kernel = DeviceKernel(name, backend=self, transfer=transfer)
         else:
             dispatches = lowering.dispatches()
-            name = dispatches[0].clone.kernel
+            name = dispatches[0].variant.kernel
             kernel = DeviceKernel(name, backend=self, dispatches=dispatches)
         launch = Launch(kernel, tuple(lowering.operands), self.device.name, source=operator.source)
         return [Candidate((launch,))]

@@ -16,7 +16,7 @@ from snugfit.ir.tensor import GLOBAL_SCOPE
 def check(layout: Layout, properties: Properties) -> None:
     for bound in bound_launches(layout):
         for dispatch in bound.kernel.dispatches:
-            for scope, binding in zip(dispatch.clone.scopes, dispatch.bindings, strict=False):
+            for scope, binding in zip(dispatch.variant.scopes, dispatch.bindings, strict=False):
                 _check_scope(bound, binding, scope)
         for binding in bound.kernel.bindings:
             _check_scope(bound, binding, binding.scope)

@@ -32,9 +32,9 @@ class KernelVariant:
 
 @dataclass(frozen=True)
 class Dispatch:
-    """One run of a clone. It takes its tensors, then any weights, and then the vectors."""
+    """One run of a variant. It takes its tensors, then any weights, and then the vectors."""
 
-    clone: KernelVariant
+    variant: KernelVariant
     bindings: tuple[Binding, ...]
     vectors: tuple[Vector, ...]
     work_items: int  # one for each pixel that it writes

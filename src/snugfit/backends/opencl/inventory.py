@@ -88,16 +88,16 @@ class Inventory:
     @property
     def sources(self) -> dict[str, list[str]]:
         """The lines of the kernels' files, by name."""
-        names = ["common", *sorted({clone.kernel for clone in self.programs})]
+        names = ["common", *sorted({variant.kernel for variant in self.programs})]
         folder = files("snugfit.backends.opencl") / "kernels"
         return {n: (folder / f"{n}.cl").read_text(encoding="utf-8").splitlines() for n in names}
 
-    def options(self, clone: KernelVariant) -> str:
+    def options(self, variant: KernelVariant) -> str:
         """What specializes a kernel's file when it is built."""
-        roles = (*("FIRST", "SECOND")[: len(clone.scopes) - 1], "RESULT")
-        macros = [f"{r}={_SCOPE_MACROS[s]}" for r, s in zip(roles, clone.scopes, strict=True)]
-        if clone.formula:
-            macros.append(f"FORMULA={clone.formula}")
+        roles = (*("FIRST", "SECOND")[: len(variant.scopes) - 1], "RESULT")
+        macros = [f"{r}={_SCOPE_MACROS[s]}" for r, s in zip(roles, variant.scopes, strict=True)]
+        if variant.formula:
+            macros.append(f"FORMULA={variant.formula}")
         if self.properties.element is DType.FLOAT16:
             macros.append("HALF_WEIGHTS")
         return " ".join(f"-D{macro}" for macro in macros)
@@ -108,7 +108,7 @@ class Inventory:
             number = self._register(self._memory(bound, kernel.transfer.binding))
         self._numbers[bound.launch, bound.addresses] = number
         for dispatch in kernel.dispatches:
-            program = self.programs.setdefault(dispatch.clone, len(self.programs))
+            program = self.programs.setdefault(dispatch.variant, len(self.programs))
             memories = (self._register(self._memory(bound, each)) for each in dispatch.bindings)
             self.commands.append(KernelObject(dispatch, program, tuple(memories)))
 

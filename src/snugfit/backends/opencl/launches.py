@@ -38,7 +38,7 @@ class DeviceKernel(EmittedKernel):
         """What it writes in the device's memory."""
         if self.transfer:
             return self.transfer.binding if self.transfer.uploads else None
-        return self.dispatches[0].bindings[len(self.dispatches[0].clone.scopes) - 1]
+        return self.dispatches[0].bindings[len(self.dispatches[0].variant.scopes) - 1]
 
 
 @dataclass(frozen=True)

@@ -148,9 +148,9 @@ class DispatchBuilder:
         formula: str | None = None,
     ) -> Dispatch:
         bindings = tuple(map(self._bind, (*inputs, self._operator.output)))
-        clone = KernelVariant(kernel, tuple(binding.scope for binding in bindings), formula)
+        variant = KernelVariant(kernel, tuple(binding.scope for binding in bindings), formula)
         pixels = math.prod(written[:3]) * textures.blocks(written[3])
-        return Dispatch(clone, bindings, vectors, pixels)
+        return Dispatch(variant, bindings, vectors, pixels)
 
     def _bind(self, tensor: Tensor) -> Binding:
         if tensor not in self._bindings:

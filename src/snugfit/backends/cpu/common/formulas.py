@@ -5,11 +5,7 @@ from typing import NamedTuple
 
 from snugfit.backends.cpu.kernels import kernel
 from snugfit.backends.cpu.lowering import Lowering, UnsupportedError, rows_of
-from snugfit.cores.counts import (
-    NOTHING,
-    SCALAR,
-    Counts,
-)
+from snugfit.cores.counts import NOTHING, SCALAR, Counts
 from snugfit.ir.buffer import Access, Operand
 from snugfit.ir.launch import Candidate, Launch, Parameter, Work
 from snugfit.ir.tensor import Tensor

@@ -5,9 +5,7 @@ from snugfit.backends.cpu.lowering import Lowering, rows_of
 from snugfit.backends.cpu.movement.copies import lower_reshape
 from snugfit.backends.dma import firmware_copy
 from snugfit.backends.emitter import EmittedKernel, Emitter
-from snugfit.cores.counts import (
-    SCALAR,
-)
+from snugfit.cores.counts import SCALAR
 from snugfit.ir.buffer import Access
 from snugfit.ir.launch import Candidate, Work
 from snugfit.ir.operations import Custom, DeviceCopy, ReadRows, Reshape

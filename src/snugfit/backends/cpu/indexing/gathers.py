@@ -9,9 +9,7 @@ from snugfit.backends.cpu.common.nests import axes_of
 from snugfit.backends.cpu.kernels import kernel
 from snugfit.backends.cpu.lowering import Lowering, UnsupportedError, pitched, rows_of
 from snugfit.backends.cpu.movement.copies import blocks_of, byte_strides, count_move
-from snugfit.cores.counts import (
-    SCALAR,
-)
+from snugfit.cores.counts import SCALAR
 from snugfit.ir.buffer import Access, Operand
 from snugfit.ir.launch import Candidate, Kernel, Parameter, Work
 from snugfit.ir.operations import Gather, GatherNd, ScatterNd, TakeSlice, UpdateSlice

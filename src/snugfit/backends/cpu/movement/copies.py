@@ -19,13 +19,7 @@ from snugfit.backends.cpu.common.quantization import per_tensor
 from snugfit.backends.cpu.kernels import kernel
 from snugfit.backends.cpu.lowering import Lowering, UnsupportedError, pitched, rows_of
 from snugfit.cores import Core
-from snugfit.cores.counts import (
-    BRANCH,
-    LOAD,
-    SCALAR,
-    STORE,
-    Counts,
-)
+from snugfit.cores.counts import BRANCH, LOAD, SCALAR, STORE, Counts
 from snugfit.ir.buffer import Access, Operand, Reach, Rows
 from snugfit.ir.launch import Candidate, Kernel, Launch, Parameter, Work
 from snugfit.ir.operations import Assign, Broadcast, Concatenate, Pad, Reshape, Slice, Transpose

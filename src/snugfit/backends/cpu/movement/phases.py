@@ -5,9 +5,7 @@ import numpy as np
 from snugfit.backends.cpu.kernels import kernel
 from snugfit.backends.cpu.lowering import Lowering, UnsupportedError, rows_of
 from snugfit.backends.cpu.movement.copies import count_move, padding_of
-from snugfit.cores.counts import (
-    SCALAR,
-)
+from snugfit.cores.counts import SCALAR
 from snugfit.ir.buffer import Access
 from snugfit.ir.launch import Candidate, Parameter, Work
 from snugfit.ir.operations import BatchToSpace, SpaceToBatch

@@ -11,11 +11,7 @@ from snugfit.backends.cpu.lowering import Lowering, UnsupportedError, rows_of
 from snugfit.backends.cpu.movement.copies import copy_whole
 from snugfit.backends.cpu.weighted.general import CALL, count_sums, count_value, weighting_of
 from snugfit.backends.cpu.weighted.layer import WeightedLayer
-from snugfit.cores.counts import (
-    REAL,
-    SCALAR,
-    Counts,
-)
+from snugfit.cores.counts import REAL, SCALAR, Counts
 from snugfit.ir.approximations import is_near_power_of_two
 from snugfit.ir.buffer import Access, Operand
 from snugfit.ir.launch import Candidate, Parameter, Work

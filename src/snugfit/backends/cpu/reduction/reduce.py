@@ -4,14 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from snugfit.backends.cpu.common.formulas import Parameters
-from snugfit.backends.cpu.common.nests import (
-    Axis,
-    Nest,
-    axes_of,
-    coalesce,
-    split_rows,
-    strides,
-)
+from snugfit.backends.cpu.common.nests import Axis, Nest, axes_of, coalesce, split_rows, strides
 from snugfit.backends.cpu.lowering import Lowering, pitched, rows_of
 from snugfit.backends.cpu.movement.copies import fill
 from snugfit.backends.cpu.reduction.reducer import Elements, Reducer, axis_reducer

@@ -20,14 +20,7 @@ from snugfit.backends.cpu.common.quantization import clamp_bounds, per_tensor, q
 from snugfit.backends.cpu.kernels import kernel
 from snugfit.backends.cpu.lowering import Lowering, UnsupportedError
 from snugfit.cores import Core
-from snugfit.cores.counts import (
-    BRANCH,
-    LOAD,
-    REAL,
-    SCALAR,
-    VECTOR,
-    Counts,
-)
+from snugfit.cores.counts import BRANCH, LOAD, REAL, SCALAR, VECTOR, Counts
 from snugfit.ir.fixed_point import MAX_RIGHT_SHIFT
 from snugfit.ir.launch import Kernel, Work
 from snugfit.ir.operations import Clamp, Reduce, Statistic

@@ -6,10 +6,7 @@ from snugfit.backends.cpu.common.formats import check_wide_scales, is_plain, pla
 from snugfit.backends.cpu.common.formulas import Formula, Parameters, row_length, unsupported_types
 from snugfit.backends.cpu.kernels import kernel
 from snugfit.backends.cpu.lowering import Lowering, UnsupportedError, pitched, rows_of
-from snugfit.cores.counts import (
-    REAL,
-    SCALAR,
-)
+from snugfit.cores.counts import REAL, SCALAR
 from snugfit.ir.buffer import Access
 from snugfit.ir.launch import Candidate, Work
 from snugfit.ir.operations import ArgExtreme, Clamp, CumulativeSum, Statistic

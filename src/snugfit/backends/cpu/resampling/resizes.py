@@ -9,10 +9,7 @@ import numpy as np
 from snugfit.backends.cpu.kernels import kernel
 from snugfit.backends.cpu.lowering import Lowering, UnsupportedError, rows_of
 from snugfit.backends.cpu.movement.copies import count_move
-from snugfit.cores.counts import (
-    REAL,
-    SCALAR,
-)
+from snugfit.cores.counts import REAL, SCALAR
 from snugfit.ir.approximations import PIXEL_STEPS, resize_ratio, rounded_stride
 from snugfit.ir.buffer import Access, Operand, Reach
 from snugfit.ir.launch import Candidate, Kernel, Parameter, Work

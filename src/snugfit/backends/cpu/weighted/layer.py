@@ -168,7 +168,7 @@ def layer_of(operator: Operator, operation: Weighted | MatrixProduct) -> Weighte
         return WeightedLayer(values, weights, None, result, geometry=matrices, channel_axis=axis)
     if not isinstance(operation, FullyConnected):
         windows = windows_of(operator, operation)
-        return WeightedLayer(values, weights, bias, result, operation.clamp, windows)
+        return WeightedLayer(values, weights, bias, result, clamp=operation.clamp, geometry=windows)
     depth, leading = weights.shape[1], result.shape[:-1]
     if not leading or math.prod(leading) * depth != values.count:
         leading = (values.count // max(depth, 1),)
