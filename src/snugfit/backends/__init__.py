@@ -5,6 +5,7 @@ from pkgutil import resolve_name
 
 from snugfit.backends import ethosu, opencl
 from snugfit.backends.backend import Backend
+from snugfit.backends.cpu.backend import CpuBackend
 from snugfit.board import Board, Device
 from snugfit.board.model import canonical
 from snugfit.cores import CORES, find_core
@@ -14,12 +15,11 @@ from snugfit.ir.operations import Custom
 
 __all__ = ["Backend", "backend_for", "recognize_compiled"]
 
-# Each backend, with its kinds of device. It is imported only for a board that has one.
+# The backend of each kind of device but the cores. It is imported only for a board that has one.
 _BACKENDS = {
-    "snugfit.backends.cpu.backend:CpuBackend": [core.name for core in CORES],
-    "snugfit.backends.ethosu.backend:EthosUBackend": ethosu.KINDS,
-    "snugfit.backends.opencl.backend:OpenClBackend": [opencl.KIND],
-    "snugfit.backends.dma:DmaBackend": ["dma"],
+    **dict.fromkeys(ethosu.KINDS, "snugfit.backends.ethosu.backend:EthosUBackend"),
+    opencl.KIND: "snugfit.backends.opencl.backend:OpenClBackend",
+    "dma": "snugfit.backends.dma:DmaBackend",
 }
 # The custom operators that devices' own compilers write, by name.
 _COMPILED = {ethosu.CUSTOM_NAME: ethosu.as_compiled}
@@ -41,13 +41,13 @@ def recognize_compiled(graph: Graph) -> Graph:
 
 def backend_for(device: Device, board: Board, host: str = "cpu", saves_ram: bool = True) -> Backend:
     """Raises `InputError` for an unknown kind."""
+    if find_core(device.kind):
+        return CpuBackend(device, board)
     kind = canonical(device.kind).replace("_", "-")
-    core = find_core(kind)  # which knows its aliases too
-    for name, kinds in _BACKENDS.items():
-        if (core.name if core else kind) in kinds:
-            backend: type[Backend] = resolve_name(name)
-            return backend(replace(device, kind=kind), board, host, saves_ram)
-    known = ", ".join(each for kinds in _BACKENDS.values() for each in kinds)
-    raise InputError(
-        f"device {device.name!r} is of an unknown kind, {device.kind!r}; choose one of {known}"
-    )
+    if kind not in _BACKENDS:
+        known = ", ".join([*(core.name for core in CORES), *_BACKENDS])
+        raise InputError(
+            f"device {device.name!r} is of an unknown kind, {device.kind!r}; choose one of {known}"
+        )
+    backend: type[Backend] = resolve_name(_BACKENDS[kind])
+    return backend(replace(device, kind=kind), board, host, saves_ram)
