@@ -30,27 +30,33 @@ class StreamedInput:
     interleaved: bool
 
 
-@dataclass(frozen=True, eq=False)
-class PlannedModel:
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Model:
+    """What is known of a model before it is scheduled."""
+
     name: str  # the prefix of its C symbols
     path: Path
-    imported: ImportedModel  # with its graph made canonical
+    signature: str | None  # of the file, if the user chose one
+    imported: ImportedModel  # with its graph made canonical: what options and reports refer to
     inputs: tuple[Tensor, ...]  # the graph's, less those that became state
     outputs: tuple[Tensor, ...]
     feedback: Mapping[Tensor, Tensor]  # for each input that became state, the output that feeds it
-    entry: Entry  # in the layout's program; its inputs and outputs follow those above
     streamed: StreamedInput | None
-    instructions: int  # estimated
-    plain_peak: int  # bytes live at once in the file's order, with no technique used
-    least_peak: int  # the same with all of them, whatever the instructions
-    savings: Mapping[str, int]  # what each technique takes off that, on top of those before it
-    signature: str | None  # of the file, if the user chose one
     assignments: tuple[Assignment, ...]
     scope_copies: ScopeCopies
 
     @property
     def graph(self) -> Graph:
         return self.imported.graph
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class PlannedModel(Model):
+    entry: Entry  # in the layout's program; its inputs and outputs follow the model's
+    instructions: int  # estimated
+    plain_peak: int  # bytes live at once in the file's order, with no technique used
+    least_peak: int  # the same with all of them, whatever the instructions
+    savings: Mapping[str, int]  # what each technique takes off that, on top of those before it
 
     @property
     def peak(self) -> int:
@@ -75,11 +81,9 @@ class PlannedModels:
     @cached_property
     def harnesses(self) -> dict[DeviceHarness, Step]:
         """Those of the devices in use, each with a step that needs it."""
-        steps = {
-            s.statement.device: s for s in self.layout.steps if isinstance(s.statement, Launch)
-        }
-        offered = ((self.backends[device].harness(), step) for device, step in steps.items())
-        return {harness: step for harness, step in offered if harness}
+        offered = {name: backend.harness() for name, backend in self.backends.items()}
+        steps = (step for step in self.layout.steps if isinstance(step.statement, Launch))
+        return {harness: step for step in steps if (harness := offered[step.statement.device])}
 
     @property
     def libraries(self) -> tuple[str, ...]:

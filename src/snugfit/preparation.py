@@ -1,6 +1,6 @@
 """One model's way from its file to the scheduler: every pass, in order."""
 
-from collections.abc import Mapping, Set
+from collections.abc import Set
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -8,7 +8,7 @@ from snugfit.backends import recognize_compiled
 from snugfit.bindings import bind_boundary, bind_frame, bind_state
 from snugfit.devices.assignment import assign_devices
 from snugfit.devices.board_devices import prepare_for_devices
-from snugfit.devices.constraints import Assignment, SolvedConstraints
+from snugfit.devices.constraints import SolvedConstraints
 from snugfit.devices.copies import insert_device_copies
 from snugfit.devices.scopes import (
     ScopeCopies,
@@ -18,7 +18,6 @@ from snugfit.devices.scopes import (
     insert_scope_copies,
 )
 from snugfit.frontends import naming_file, read_model
-from snugfit.frontends.imported import ImportedModel
 from snugfit.ir.graph import Graph
 from snugfit.ir.operations import ReadRows
 from snugfit.ir.tensor import Tensor
@@ -36,21 +35,12 @@ from snugfit.passes.signedness import make_signed
 from snugfit.passes.state import feed_back
 from snugfit.passes.swap_axes import swap_height_and_width
 from snugfit.passes.transposes import defer_transposes
-from snugfit.planned import StreamedInput
+from snugfit.planned import Model, StreamedInput
 from snugfit.schedule import Boundary, Technique
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class PreparedModel:
-    name: str
-    path: Path
-    imported: ImportedModel  # with its graph made canonical: what options and reports refer to
-    inputs: tuple[Tensor, ...]  # that graph's, less those that became state
-    outputs: tuple[Tensor, ...]
-    feedback: Mapping[Tensor, Tensor]  # for each input that became state, the output that feeds it
-    streamed: StreamedInput | None
-    assignments: tuple[Assignment, ...]
-    scope_copies: ScopeCopies
+class PreparedModel(Model):
     boundary: Boundary
     # Three forms with the same ports and results. One that no pass changed is the one before it.
     unfolded: Graph
@@ -125,6 +115,7 @@ def prepare(name: str, path: Path, settings: Settings) -> PreparedModel:
     return PreparedModel(
         name=name,
         path=path,
+        signature=settings.request.signature,
         imported=imported,
         inputs=inputs,
         outputs=outputs,

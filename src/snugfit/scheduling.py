@@ -1,11 +1,12 @@
 """One prepared model's schedules, and what is reported of the chosen one."""
 
 from collections.abc import Set
+from dataclasses import fields
 
 from snugfit.cores import core_named
 from snugfit.ir.program import Entry, Program
 from snugfit.options import STATE_POOL, Goal, Settings
-from snugfit.planned import PlannedModel
+from snugfit.planned import Model, PlannedModel
 from snugfit.preparation import PreparedModel
 from snugfit.schedule import Lowerer, Schedule, Scheduler, Technique, assemble
 from snugfit.sizes import align_up
@@ -27,24 +28,14 @@ class ScheduledModel:
         return sum(align_up(buffer.size or 0, buffer.alignment) for buffer in held)
 
     def planned(self, chosen: Schedule, entry: Entry) -> PlannedModel:
-        model = self.model
         plain_peak = self._scheduler(frozenset()).least_peak
         return PlannedModel(
-            name=model.name,
-            path=model.path,
-            imported=model.imported,
-            inputs=model.inputs,
-            outputs=model.outputs,
-            feedback=model.feedback,
+            **{field.name: getattr(self.model, field.name) for field in fields(Model)},
             entry=entry,
-            streamed=model.streamed,
             instructions=round(chosen.instructions),
             plain_peak=plain_peak,
             least_peak=self.scheduler.least_peak,
             savings=self._savings(plain_peak, chosen.peak),
-            signature=self._settings.request.signature,
-            assignments=model.assignments,
-            scope_copies=model.scope_copies,
         )
 
     def _savings(self, peak: int, final: int) -> dict[str, int]:

@@ -17,8 +17,6 @@ from tests.backends.any_schedule import lower_one
 from tests.onnx_frontend.running import agree, run_compiled, saved
 from tests.support.reading import read_graph
 
-pytestmark = pytest.mark.slow
-
 MANUAL = Path(__file__).parents[2] / "docs" / "onnx.md"
 FIGURES = MANUAL.with_name("benchmarks.md")
 
@@ -66,6 +64,7 @@ def cases():
     ]
 
 
+@pytest.mark.slow
 def test_each_case_passes_or_is_refused_by_name(cases, tmp_path):
     accepted, expected, unnamed = {}, {}, []
     for case in cases:
@@ -94,7 +93,8 @@ def test_each_case_passes_or_is_refused_by_name(cases, tmp_path):
 
     claim = re.search(r"onnx (\S+) has ([\d,]+) [^.]*\. ([\d,]+) pass", FIGURES.read_text())
     if claim[1] == onnx.__version__:
-        assert claim.groups()[1:] == (f"{len(cases):,}", f"{len(accepted):,}")
+        counted = f"{len(cases):,}", f"{len(accepted):,}"
+        assert claim.groups()[1:] == counted, "update ONNX conformance in docs/benchmarks.md"
 
 
 def test_the_manual_lists_the_operators():

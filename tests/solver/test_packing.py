@@ -129,8 +129,10 @@ def test_neither_threads_nor_the_order_of_rows_change_the_answer(count, duration
 
 
 def test_stating_the_problem_counts_against_the_time_limit(monkeypatch):
-    given, controls = [], _core.Controls
-    monkeypatch.setattr(_core, "Controls", lambda *rest: given.append(rest[0]) or controls(*rest))
+    given, controls = [], _core.SearchControls
+    monkeypatch.setattr(
+        _core, "SearchControls", lambda *rest: given.append(rest[0]) or controls(*rest)
+    )
     pack(Table([0, 1], [2, 3], [4, 4], offset=[0, -1]), time_limit=600)
     assert 0 < given[0] < 600
 

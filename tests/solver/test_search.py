@@ -148,8 +148,10 @@ def ring_of_overlaps(pools, count=15, **fields):
     ids=["short", "long", "aligned", "past its capacity", "spilling", "priced"],
 )
 def test_the_search_gives_up_when_it_stops_gaining(monkeypatch, problem, sizes):
-    made, make = [], _core.Controls
-    monkeypatch.setattr(_core, "Controls", lambda *given: made.append(make(*given)) or made[-1])
+    made, make = [], _core.SearchControls
+    monkeypatch.setattr(
+        _core, "SearchControls", lambda *given: made.append(make(*given)) or made[-1]
+    )
     with contextlib.nullcontext() if sizes else pytest.raises(NoPlacementError):
         assert list(solve(problem, effort=THOROUGH).sizes.values()) == sizes
     assert 0 < made[0].effort_spent < THOROUGH / 4

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import groupby
-from typing import Any
 
 import jinja2
 
@@ -64,16 +63,15 @@ class Body:
     def declarations(self) -> Iterator[str]:
         """What the kernels need in the model's header."""
         for launches in self._by_template():
-            if text := self._macros(launches[0]).declare(self._interface.name, launches).strip():
+            if text := self._expand(launches[0], "declare", self._interface.name, launches).strip():
                 yield text
 
     def tables(self) -> Iterator[str]:
+        name = self._interface.name
         for launches in self._by_template():
-            if define := getattr(self._macros(launches[0]), "define", None):
-                yield from define(self._interface.name, launches).splitlines()
+            yield from self._expand(launches[0], "define", name, launches).splitlines()
         for launch, table in self._tables.items():
-            site = CallSite(launch, self._interface.name, table)
-            yield from self._macros(launch).table(site).splitlines()
+            yield from self._expand(launch, "table", CallSite(launch, name, table)).splitlines()
 
     def lines(self, block: Block, arguments: _Arguments | None = None) -> Iterator[str]:
         arguments = arguments or {}
@@ -136,7 +134,7 @@ class Body:
             handle=f"devices->{field}" if field else "",
             probed=self._probe,
         )
-        yield from self._macros(launch).call(site).splitlines()
+        yield from self._expand(launch, "call", site).splitlines()
         if launch.kernel.fallible:
             yield "if (status != 0) return status;"
         if self._probe:
@@ -157,8 +155,10 @@ class Body:
             by_template[_template(launch)].append(launch)
         return by_template.values()
 
-    def _macros(self, launch: Launch) -> Any:
-        return self._environment.get_template(_template(launch)).module
+    def _expand(self, launch: Launch, name: str, *arguments: object) -> str:
+        """One of its template's macros. One that the template lacks gives nothing."""
+        macro = getattr(self._environment.get_template(_template(launch)).module, name, None)
+        return macro(*arguments) if macro else ""
 
 
 def _template(launch: Launch) -> str:

@@ -20,7 +20,6 @@ _HELIUM = InstructionSet(registers=14, features=Feature.SIMD32 | Feature.MVE, ve
 _WITH_FPU = Counts(scalar=1, load=1, store=1, branch=1, multiply=1, real=1, vector=1)
 # Each is a call to libgcc, which has hand-written routines only for Thumb-2. Measured in QEMU.
 _SOFT_THUMB1, _SOFT_THUMB2 = replace(_WITH_FPU, real=90), replace(_WITH_FPU, real=40)
-_HARD_FLOAT, _SOFT_FLOAT = "-mfloat-abi=hard", "-mfloat-abi=soft"
 
 # A core that has no roomy board in QEMU runs its own code on one that has all its instructions.
 _AN385 = Emulator(
@@ -40,85 +39,45 @@ _AN547 = Emulator(
 _AN386 = replace(_AN385, machine="mps2-an386")
 _AN500 = replace(_AN385, machine="mps2-an500", bulk=_AN547.bulk)
 
+# GCC 12 has Helium, but of the cores that have it, it knows only the Cortex-M55 by name.
+_ANY_HELIUM = "-march=armv8.1-m.main+mve.fp+fp.dp"
+
+
+def _cortex(
+    model: str,
+    instruction_set: InstructionSet,
+    prices: Counts,
+    emulator: Emulator,
+    *,
+    flags: str = "",
+    aliases: str = "",
+) -> Core:
+    abi = "hard" if prices is _WITH_FPU else "soft"
+    return Core(
+        name=f"cortex-{model}",
+        aliases=tuple(f"cortex-{alias}" for alias in aliases.split()),
+        instruction_set=instruction_set,
+        prices=prices,
+        flags=(*(flags or f"-mcpu=cortex-{model}").split(), f"-mfloat-abi={abi}"),
+        emulator=emulator,
+    )
+
+
 PORTABLE = Core(name="portable", instruction_set=_THUMB2, prices=_WITH_FPU)
 CORES = (
     PORTABLE,
-    Core(
-        name="cortex-m0",
-        instruction_set=_THUMB1,
-        prices=_SOFT_THUMB1,
-        flags=("-mcpu=cortex-m0", _SOFT_FLOAT),
-        emulator=_AN385,
+    _cortex("m0", _THUMB1, _SOFT_THUMB1, _AN385),
+    _cortex("m0plus", _THUMB1, _SOFT_THUMB1, _AN385, aliases="m0+ m0p"),
+    _cortex("m23", _THUMB1, _SOFT_THUMB1, _AN547),
+    _cortex("m3", _THUMB2, _SOFT_THUMB2, _AN385),
+    _cortex(
+        "m4", _DSP, _WITH_FPU, _AN386, flags="-mcpu=cortex-m4 -mfpu=fpv4-sp-d16", aliases="m4f"
     ),
-    Core(
-        name="cortex-m0plus",
-        aliases=("cortex-m0+", "cortex-m0p"),
-        instruction_set=_THUMB1,
-        prices=_SOFT_THUMB1,
-        flags=("-mcpu=cortex-m0plus", _SOFT_FLOAT),
-        emulator=_AN385,
-    ),
-    Core(
-        name="cortex-m23",
-        instruction_set=_THUMB1,
-        prices=_SOFT_THUMB1,
-        flags=("-mcpu=cortex-m23", _SOFT_FLOAT),
-        emulator=_AN547,
-    ),
-    Core(
-        name="cortex-m3",
-        instruction_set=_THUMB2,
-        prices=_SOFT_THUMB2,
-        flags=("-mcpu=cortex-m3", _SOFT_FLOAT),
-        emulator=_AN385,
-    ),
-    Core(
-        name="cortex-m4",
-        aliases=("cortex-m4f",),
-        instruction_set=_DSP,
-        prices=_WITH_FPU,
-        flags=("-mcpu=cortex-m4", "-mfpu=fpv4-sp-d16", _HARD_FLOAT),
-        emulator=_AN386,
-    ),
-    Core(
-        name="cortex-m7",
-        aliases=("cortex-m7f",),
-        instruction_set=_DSP,
-        prices=_WITH_FPU,
-        flags=("-mcpu=cortex-m7", _HARD_FLOAT),
-        emulator=_AN500,
-    ),
-    Core(
-        name="cortex-m33",
-        aliases=("cortex-m33f",),
-        instruction_set=_DSP,
-        prices=_WITH_FPU,
-        flags=("-mcpu=cortex-m33", _HARD_FLOAT),
-        emulator=_AN547,
-    ),
-    Core(
-        name="cortex-m52",
-        instruction_set=_HELIUM,
-        prices=_WITH_FPU,
-        # GCC knows this core by name only from version 14.
-        flags=("-march=armv8.1-m.main+mve.fp+fp.dp", _HARD_FLOAT),
-        emulator=_AN547,
-    ),
-    Core(
-        name="cortex-m55",
-        instruction_set=_HELIUM,
-        prices=_WITH_FPU,
-        flags=("-mcpu=cortex-m55", _HARD_FLOAT),
-        emulator=_AN547,
-    ),
-    Core(
-        name="cortex-m85",
-        instruction_set=_HELIUM,
-        prices=_WITH_FPU,
-        # Not every GCC that has Helium knows this core by name.
-        flags=("-march=armv8.1-m.main+mve.fp+fp.dp", _HARD_FLOAT),
-        emulator=_AN547,
-    ),
+    _cortex("m7", _DSP, _WITH_FPU, _AN500, aliases="m7f"),
+    _cortex("m33", _DSP, _WITH_FPU, _AN547, aliases="m33f"),
+    _cortex("m52", _HELIUM, _WITH_FPU, _AN547, flags=_ANY_HELIUM),
+    _cortex("m55", _HELIUM, _WITH_FPU, _AN547),
+    _cortex("m85", _HELIUM, _WITH_FPU, _AN547, flags=_ANY_HELIUM),
 )
 
 

@@ -1,7 +1,7 @@
 """A computation as buffers, functions, kernel launches, loops and branches."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -168,6 +168,20 @@ def statements(block: Block) -> Iterator[Statement]:
                 yield from statements(statement.body)
             case Branch():
                 yield from statements(statement.then + statement.otherwise)
+
+
+def inlined_launches(
+    block: Block, arguments: Mapping[Buffer, Buffer]
+) -> Iterator[tuple[Launch, tuple[Buffer, ...]]]:
+    """Each launch, once for each call that reaches it, with the buffers that its operands name."""
+    for statement in statements(block):
+        match statement:
+            case Launch(_, operands):
+                yield statement, tuple(arguments.get(o.buffer, o.buffer) for o in operands)
+            case Call(callee, passed):
+                actual = (arguments.get(buffer, buffer) for buffer in passed)
+                inner = dict(zip(callee.parameters, actual, strict=True))
+                yield from inlined_launches(callee.body, inner)
 
 
 def describe(statement: Launch | View | Condition) -> str:

@@ -24,7 +24,7 @@ _TRY_SEARCH = "try the algorithm 'search'"
 class BuiltIn:
     """An algorithm of the core. Plug-ins can call it like any other `Algorithm`."""
 
-    search: Callable[[_core.Instance, _core.Controls], _core.Placement]
+    search: Callable[[_core.Instance, _core.SearchControls], _core.Placement]
     remedy: str = _TRY_SEARCH
 
     def place(self, encoding: Encoding, run: Search) -> _core.Placement:

@@ -65,13 +65,13 @@ class Search(Plain):
         if self.threads is not None:
             require_range("The search", "threads", self.threads, 1, _MOST_THREADS)
 
-    def watch(self, search: Callable[[_core.Controls], _Result]) -> _Result:
+    def watch(self, search: Callable[[_core.SearchControls], _Result]) -> _Result:
         """Run the core on another thread, so that this one still hears signals."""
         seconds = self.time_limit
         if seconds is not None:
             # Checking the answer will take about as long as stating the problem did.
             seconds = max(0, seconds - 2 * (time.monotonic() - self.started))
-        controls = _core.Controls(
+        controls = _core.SearchControls(
             seconds, self.effort, self.seed, self.threads or _cores(), self.stop_at_fit
         )
         with ThreadPoolExecutor(max_workers=1) as executor:

@@ -32,6 +32,7 @@ def kernel(
     fallible: bool = False,
 ) -> Kernel:
     """The function in `name`.c."""
+    assert f"snugfit_{name}" in FILES, f"there is no {name}.c under {FOLDER}"
     return EmittedKernel(
         f"snugfit_{name}",
         parameters=parameters,

@@ -1,6 +1,6 @@
 """Regions for any planned program, for compilers that write their own command streams."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -15,9 +15,8 @@ from snugfit.backends.ethosu.hardware import (
 from snugfit.board import PoolKind
 from snugfit.errors import InputError, unknown_name
 from snugfit.ir.buffer import GLOBAL_SCOPE, Buffer
-from snugfit.ir.launch import Launch
 from snugfit.ir.layout import Layout
-from snugfit.ir.program import Address, Call, Entry, Function, statements
+from snugfit.ir.program import Address, inlined_launches
 from snugfit.sizes import align_up
 
 _CANDIDATES = (SCRATCH, FAST_SCRATCH, 5)
@@ -49,7 +48,8 @@ def map_regions(layout: Layout, device: str, fast_memory: bool) -> RegionMap:
     if device not in (names := [each.name for each in layout.board.devices]):
         raise InputError(unknown_name("device", device, names))
     program = layout.program
-    touched = {buffer for entry in program.entries for buffer in _touched(entry, device)}
+    calls = (x for entry in program.entries for x in inlined_launches(entry.function.body, {}))
+    touched = {buffer for launch, buffers in calls if launch.device == device for buffer in buffers}
     homes = {b: home for b, home in program.addresses.items() if b in touched}
     # Other scopes are on the chip, where no region leads.
     unplanned = [b for b, home in homes.items() if home is None and b.scope == GLOBAL_SCOPE]
@@ -88,16 +88,3 @@ def map_regions(layout: Layout, device: str, fast_memory: bool) -> RegionMap:
         for ports, region in ((entry.inputs, INPUTS), (entry.outputs, OUTPUTS)):
             lay_end_to_end([b for b in ports if b in touched and b not in homes], region)
     return RegionMap(dict(sorted(regions.items())), addresses)
-
-
-def _touched(entry: Entry, device: str) -> Iterator[Buffer]:
-    def visit(function: Function, arguments: Mapping[Buffer, Buffer]) -> Iterator[Buffer]:
-        for statement in statements(function.body):
-            if isinstance(statement, Launch) and statement.device == device:
-                yield from (arguments.get(o.buffer, o.buffer) for o in statement.operands)
-            elif isinstance(statement, Call):
-                callee, passed = statement.function, statement.arguments
-                actual = (arguments.get(buffer, buffer) for buffer in passed)
-                yield from visit(callee, dict(zip(callee.parameters, actual, strict=True)))
-
-    return visit(entry.function, {})

@@ -1,6 +1,6 @@
 """The launches of a layout that run on an OpenCL device, and where their operands lie."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -9,7 +9,7 @@ from snugfit.backends.opencl.dispatches import Binding, Dispatch, HostTransfer
 from snugfit.ir.buffer import Buffer
 from snugfit.ir.launch import Launch
 from snugfit.ir.layout import Layout
-from snugfit.ir.program import Address, Block, Call, statements
+from snugfit.ir.program import Address, inlined_launches
 
 if TYPE_CHECKING:
     from snugfit.backends.opencl.backend import OpenClBackend
@@ -53,18 +53,8 @@ class BoundLaunch:
 
 def bound_launches(layout: Layout) -> Iterator[BoundLaunch]:
     addresses = layout.program.addresses
-
-    def walk(block: Block, arguments: Mapping[Buffer, Buffer]) -> Iterator[BoundLaunch]:
-        for statement in statements(block):
-            match statement:
-                case Launch(DeviceKernel() as kernel, operands):
-                    buffers = tuple(arguments.get(o.buffer, o.buffer) for o in operands)
-                    places = tuple(addresses.get(each) or Address(each, 0) for each in buffers)
-                    yield BoundLaunch(statement, kernel, buffers, places)
-                case Call(function, passed):
-                    actual = (arguments.get(buffer, buffer) for buffer in passed)
-                    inner = dict(zip(function.parameters, actual, strict=True))
-                    yield from walk(function.body, inner)
-
     for entry in layout.program.entries:
-        yield from walk(entry.function.body, {})
+        for launch, buffers in inlined_launches(entry.function.body, {}):
+            if isinstance(launch.kernel, DeviceKernel):
+                places = tuple(addresses.get(each) or Address(each, 0) for each in buffers)
+                yield BoundLaunch(launch, launch.kernel, buffers, places)

@@ -95,7 +95,7 @@ NB_MODULE(_core, module) {
       .def_ro("impossible", &Placement::impossible)
       .def_ro("least_sizes", &Placement::least_sizes);
 
-  nb::class_<Controls>(module, "Controls")
+  nb::class_<Controls>(module, "SearchControls")
       .def("__init__", &ConstructControls, "seconds"_a.none(), "effort"_a, "seed"_a, "threads"_a,
            "stop_at_fit"_a)
       .def("stop", [](Controls &self) { self.monitor.stopped = true; })

@@ -3,8 +3,8 @@
  *   SNUGFIT_KERNEL void snugfit_x(const snugfit_x_params *p, int32_t first, int32_t end, ...)
  *
  * computes rows [first, end) and touches no byte outside the footprint declared for them, reads
- * included. Any split of the rows into calls, in either direction, gives the same result. Row y of
- * an operand lies at snugfit_row(), so one kernel serves whole tensors and rings alike.
+ * included. Any split of the rows into calls, gives the same result, in either direction unless the
+ * kernel is marked ascending. Rows are found by number, so one kernel serves tensors and rings.
  */
 #ifndef SNUGFIT_KERNEL_H
 #define SNUGFIT_KERNEL_H
