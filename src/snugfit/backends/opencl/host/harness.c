@@ -1,4 +1,4 @@
-/* Gives a library under `snugfit verify` the OpenCL device present. presence.py defines HARNESS_*. */
+/* Gives a verified library the OpenCL device present. presence.py defines HARNESS_*. */
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
 #include <stdio.h>
@@ -27,7 +27,8 @@ void *snugfit_verify_device(const char *name) {
   cl_device_id found[HARNESS_DEVICE + 1];
   cl_int error;
   require(clGetPlatformIDs(HARNESS_PLATFORM + 1, platforms, NULL), "clGetPlatformIDs");
-  require(clGetDeviceIDs(platforms[HARNESS_PLATFORM], CL_DEVICE_TYPE_ALL, HARNESS_DEVICE + 1, found, NULL),
+  require(clGetDeviceIDs(platforms[HARNESS_PLATFORM], CL_DEVICE_TYPE_ALL, HARNESS_DEVICE + 1, found,
+                         NULL),
           "clGetDeviceIDs");
   session.context = clCreateContext(NULL, 1, &found[HARNESS_DEVICE], NULL, NULL, &error);
   require(error, "clCreateContext");
