@@ -64,7 +64,7 @@ def prepare(name: str, path: Path, settings: Settings) -> PreparedModel:
         run.on_each(remove_dead_code)
         run.on_each(defer_transposes)
         run.on_each(fuse_arithmetic)
-        run.on_each(fuse_activations)
+        run.on_each(fuse_activations, {t for t in run.graph.tensors if t.name in pins})
         run.on_each(make_signed)
         run.on_each(make_integer, imported.budget.memory.spend)
         run.on_each(reshape_before_converting)

@@ -81,3 +81,10 @@ def test_a_frontend_only_translates_and_the_passes_reach_subgraphs(tmp_path, cap
     snugfit.plan(path, dump_after="read")
     assert capsys.readouterr().err.count("    Unary(") == 2
     assert [operator.source.type for operator in read_graph(path).walk()] == ["If", "Add", "Mul"]
+
+
+def test_a_pinned_tensor_between_two_clamps_stays(tmp_path):
+    text = """net (float[4] x) => (float[4] y) <float low = {0}, float high = {6}>
+        { r = Relu (x) y = Clip (r, low, high) }"""
+    plan = snugfit.plan(saved(parse(text), tmp_path), pins={"r": "workspace"})
+    assert "r" in [buffer["id"] for buffer in json.loads(plan.to_json())["buffers"]]

@@ -80,7 +80,10 @@ def lower(lowering: Lowering) -> list[Candidate]:
     """An operator that has no kernel gets a stand-in, whose name says why."""
     operation, name = lowering.operator.operation, lowering.operator.source.type
     reason = operation.reason if isinstance(operation, operations.Opaque) else ""
-    if rule := _RULES.get(type(operation)):
+    empty = not all(tensor.count for tensor in lowering.operator.outputs)
+    if empty and not isinstance(operation, operations.External):
+        reason = "empty tensors"
+    elif rule := _RULES.get(type(operation)):
         try:
             return rule(lowering, operation)
         except UnsupportedError as error:

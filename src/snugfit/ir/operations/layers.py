@@ -44,7 +44,9 @@ class Window:
 
     def positions(self, length: int) -> int:
         """How many places it takes along an input of that length."""
-        return (self.pad + length + self.pad_after - self.extent) // self.stride + 1
+        count = (self.pad + length + self.pad_after - self.extent) // self.stride + 1
+        require(count >= 0, f"has a window of {self.extent}, too long for an input of {length}")
+        return count
 
     def covered(self, positions: int) -> int:
         """The length, less the padding, that so many places span."""

@@ -132,6 +132,7 @@ def _unpack(args: TfliteArguments) -> None:
 
 
 def _give_joined(args: TfliteArguments, parts: Sequence[Tensor], axis: int) -> None:
+    op.Concatenate(axis).result_shape(parts)  # which checks the empty ones too
     args.give(op.Concatenate(axis), *([part for part in parts if part.count] or parts))
 
 
