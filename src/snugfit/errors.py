@@ -1,7 +1,8 @@
 """The failures that users are meant to see. Each message names a cause and a remedy."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 _LONGEST_NAME = 160
 
@@ -30,6 +31,15 @@ class DoesNotFitError(SnugfitError):
 
 class UnsafePlanError(SnugfitError):
     """A placement or plan would corrupt data, or breaks an alignment or a capacity."""
+
+
+@contextmanager
+def within(place: object) -> Iterator[None]:
+    """An `InputError` from the block gains the place, such as a file, that it is about."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from error
 
 
 def unknown_name(what: str, name: str, known: Iterable[str]) -> str:

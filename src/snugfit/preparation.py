@@ -17,7 +17,8 @@ from snugfit.devices.scopes import (
     fold_scope_copies,
     insert_scope_copies,
 )
-from snugfit.frontends import naming_file, read_model
+from snugfit.errors import within
+from snugfit.frontends import read_model
 from snugfit.ir.graph import Graph
 from snugfit.ir.operations import ReadRows
 from snugfit.ir.tensor import Tensor
@@ -60,7 +61,7 @@ def prepare(name: str, path: Path, settings: Settings) -> PreparedModel:
     run = PassManager(name, imported.graph, settings.dump_after)
 
     # Channels last, and integer arithmetic where the model is quantized.
-    with run.only_if(not imported.canonical, "an ONNX model"), naming_file(path):
+    with run.only_if(not imported.canonical, "an ONNX model"), within(path):
         run.on_each(remove_dead_code)
         run.on_each(defer_transposes)
         run.on_each(fuse_arithmetic)

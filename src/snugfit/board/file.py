@@ -5,15 +5,14 @@ import re
 import reprlib
 import tomllib
 import unicodedata
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import fields
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
 from snugfit.board.model import Board, Device, Pool, PoolKind, Speed, canonical
-from snugfit.errors import InputError
+from snugfit.errors import InputError, within
 from snugfit.sizes import MAX_SIZE, parse_size
 
 FORMAT = 1
@@ -28,7 +27,7 @@ _KIND = re.compile(r"[a-z0-9][a-z0-9.+-]{0,63}")
 
 def read_board(path: Path) -> Board:
     """Raises `InputError`, naming the line or the key, if the file does not describe a board."""
-    with _within(f"board file {str(path)!r}"):
+    with within(f"board file {str(path)!r}"):
         return _board(_parse(_read_text(path)))
 
 
@@ -78,7 +77,7 @@ def _board(document: dict[str, Any]) -> Board:
     def each(key: str, read: Callable[[dict[str, Any]], _T]) -> tuple[_T, ...]:
         entries = []
         for number, table in enumerate(parts.get(key, ()), 1):
-            with _within(f"[[{key}]] number {number}"):
+            with within(f"[[{key}]] number {number}"):
                 entries.append(read(table))
         return tuple(entries)
 
@@ -159,7 +158,7 @@ def _read_table(
         # Merging two spellings of a list of tables would lose their order, which is preference.
         if key in values:
             raise InputError(f"{key!r} is also spelled {spelling!r}; spell it one way")
-        with _within(f"key {spelling!r}"):
+        with within(f"key {spelling!r}"):
             values[key] = readers[key](value)
     for key in required:
         if key not in values:
@@ -228,11 +227,3 @@ def _cycles(value: object) -> int:
 
 def _expected(what: str, value: object) -> InputError:
     return InputError(f"expected {what}, but found {reprlib.repr(value)}")
-
-
-@contextmanager
-def _within(place: str) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{place}: {error}") from error

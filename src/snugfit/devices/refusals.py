@@ -1,7 +1,6 @@
 """Which devices take which operators."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 
 from snugfit.devices.board_devices import BoardDevices
 from snugfit.ir.graph import Graph, Operator
@@ -14,7 +13,8 @@ Refusals = defaultdict[Operator, dict[str, str]]
 def refusals(graph: Graph, devices: BoardDevices) -> Refusals:
     """Backends are not asked about a graph whose operators all have their devices."""
     found: Refusals = defaultdict(dict)
-    for each in _graphs(graph):
+    subgraphs = (each for operator in graph.walk() for each in operator.subgraphs.values())
+    for each in (graph, *subgraphs):
         if all(operator.device for operator in each.operators):
             continue
         for name, backend in devices.backends.items():
@@ -43,9 +43,3 @@ def _general(operator: Operator, device: str, devices: BoardDevices) -> str | No
     if has_state and board.can_hold_state(devices.host) and not shares_state:
         return "it shares no internal pool with the host, which resets the state"
     return None
-
-
-def _graphs(graph: Graph) -> Iterator[Graph]:
-    yield graph
-    for operator in graph.walk():
-        yield from operator.subgraphs.values()

@@ -9,12 +9,12 @@ from itertools import islice
 from pathlib import Path
 from types import ModuleType
 
-from snugfit.errors import InputError, MissingToolError
+from snugfit.errors import InputError, MissingToolError, within
 from snugfit.frontends.imported import ImportedModel
 from snugfit.frontends.limits import MAX_FILE_SIZE
 from snugfit.frontends.request import Request
 
-__all__ = ["Request", "model_file", "naming_file", "operator_names", "read_model"]
+__all__ = ["Request", "model_file", "operator_names", "read_model"]
 
 _CHUNK_SIZE = 1 << 20
 
@@ -73,20 +73,12 @@ def model_file(path: Path) -> Iterator[bytes]:
             content = b"".join(islice(chunks, MAX_FILE_SIZE // _CHUNK_SIZE + 1))
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
-    with naming_file(path):
+    with within(path):
         if not content:
             raise InputError("the file is empty")
         if len(content) > MAX_FILE_SIZE:
             raise InputError(f"the file is larger than the limit of {MAX_FILE_SIZE:,} bytes")
         yield content
-
-
-@contextmanager
-def naming_file(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from error
 
 
 def operator_names() -> dict[str, list[str]]:

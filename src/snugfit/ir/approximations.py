@@ -11,7 +11,7 @@ import numpy as np
 
 from snugfit.ir.fixed_point import nearest_multiplier, requantize
 from snugfit.ir.functions import PREDICATES
-from snugfit.ir.operations import Arithmetic, ResizeLinear, UnaryFunction
+from snugfit.ir.operations import Arithmetic, ResizeLinear, ResizeNearest, UnaryFunction
 from snugfit.ir.rescaling import needs_rescaling, scale_of
 from snugfit.ir.tensor import Array, Quantization, Shape, Tensor
 
@@ -63,6 +63,12 @@ def resize_ratio(align_corners: bool, old: int, new: int) -> tuple[int, int]:
     """The same distance in the input's pixels and in the output's."""
     corners = int(align_corners and new > 1)
     return old - corners, new - corners
+
+
+def resize_scale(resize: ResizeLinear | ResizeNearest, old: int, new: int) -> float:
+    """From one output to the next, in the input's pixels and in float32."""
+    inputs, outputs = resize_ratio(resize.align_corners, old, new)
+    return float(np.float32(inputs) / np.float32(outputs))
 
 
 def rounded_stride(inputs: int, outputs: int) -> int:

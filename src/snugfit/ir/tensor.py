@@ -114,6 +114,11 @@ def constant(name: str, values: Array) -> Tensor:
     return Tensor(name, values.shape, DType(values.dtype.name), data=values)
 
 
+def strides(shape: Shape, unit: int = 1) -> tuple[int, ...]:
+    """How far apart neighbours lie along each axis of a dense tensor, at `unit` an element."""
+    return tuple(unit * math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
+
+
 def restated(name: str, shape: Shape) -> str:
     """A name stands for a value in the model's own layout, so any other layout gets a new one."""
     return f"{re.sub(r':[0-9]+(x[0-9]+)+$', '', name)}:{'x'.join(map(str, shape))}"

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from math import prod
 from typing import NamedTuple
 
-from snugfit.ir.tensor import Shape
+from snugfit.ir.tensor import Shape, strides
 
 
 class StridedLoop(NamedTuple):
@@ -97,14 +97,10 @@ class AxisOrder:
         return AxisOrder((*(axis for axis in self.axes if axis != last), last))
 
     def arrangement(self, shape: Shape) -> Arrangement:
-        strides = pitches(self.order(shape, 1))
+        stored = strides(self.order(shape, 1))
         return Arrangement.of(
-            StridedLoop(n, strides[self.axes.index(axis)]) for axis, n in enumerate(shape)
+            StridedLoop(n, stored[self.axes.index(axis)]) for axis, n in enumerate(shape)
         )
-
-
-def pitches(shape: Shape) -> list[int]:
-    return [prod(shape[axis + 1 :]) for axis in range(len(shape))]
 
 
 def without_ones(shape: Shape) -> list[int]:

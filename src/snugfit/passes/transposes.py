@@ -10,8 +10,8 @@ import numpy as np
 
 from snugfit.ir import operations as op
 from snugfit.ir.graph import Graph, Operator, Source
-from snugfit.ir.tensor import Tensor
-from snugfit.passes.arrangement import Arrangement, AxisOrder, StridedLoop, pitches
+from snugfit.ir.tensor import Tensor, strides
+from snugfit.passes.arrangement import Arrangement, AxisOrder, StridedLoop
 from snugfit.passes.dead_code import remove_dead_code
 from snugfit.passes.views import Rearranged, Rearrangements
 
@@ -83,12 +83,12 @@ def _slice_in_place(views: Rearrangements, operator: Operator) -> bool:
     split = view.arrangement.split(values.shape)
     if split is None or any(len(runs) > 1 for runs in split):
         return False
-    strides = [runs[0].stride if runs else 0 for runs in split]
-    shape, stored_pitches = view.stored.shape, pitches(view.stored.shape)
-    first = sum(start * stride for start, stride in zip(cut.starts, strides, strict=True))
+    viewed = [runs[0].stride if runs else 0 for runs in split]
+    shape, stored_pitches = view.stored.shape, strides(view.stored.shape)
+    first = sum(start * stride for start, stride in zip(cut.starts, viewed, strict=True))
     starts = tuple(first // pitch % n for pitch, n in zip(stored_pitches, shape, strict=True))
     steps, counts, places = [1] * len(shape), [1] * len(shape), []
-    for count, step, stride in zip(cut.counts, cut.steps, strides, strict=True):
+    for count, step, stride in zip(cut.counts, cut.steps, viewed, strict=True):
         if count == 1:
             continue
         axis = next(n for n, pitch in enumerate(stored_pitches) if pitch <= abs(step * stride))
@@ -98,7 +98,7 @@ def _slice_in_place(views: Rearrangements, operator: Operator) -> bool:
         steps[axis], counts[axis] = step, count
         places.append(axis)
     taken = tuple(counts)
-    arrangement = Arrangement.of(StridedLoop(taken[axis], pitches(taken)[axis]) for axis in places)
+    arrangement = Arrangement.of(StridedLoop(taken[axis], strides(taken)[axis]) for axis in places)
     result = views.define(operator.output, arrangement, taken)
     selection = op.Slice(starts, tuple(steps), taken)
     views.operators.append(Operator(selection, (view.stored,), (result,), operator.source))

@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 from snugfit.ir.graph import Operator, Source
 from snugfit.ir.operations import Reshape, Transpose
-from snugfit.ir.tensor import Shape, Tensor, restated
-from snugfit.passes.arrangement import Arrangement, AxisOrder, StridedLoop, pitches, without_ones
+from snugfit.ir.tensor import Shape, Tensor, restated, strides
+from snugfit.passes.arrangement import Arrangement, AxisOrder, StridedLoop, without_ones
 
 
 @dataclass(frozen=True)
@@ -109,7 +109,7 @@ def _transposition(view: Rearranged, shape: Shape) -> tuple[Shape, tuple[int, ..
     if without_ones(before) != lengths or len(before) < len(shape):
         before = (1,) * max(shape.count(1), 1) + tuple(lengths)
     axes = {
-        StridedLoop(*pair): n for n, pair in enumerate(zip(before, pitches(before), strict=True))
+        StridedLoop(*pair): n for n, pair in enumerate(zip(before, strides(before), strict=True))
     }
     ones = [axis for axis, length in enumerate(before) if length == 1]
     long = [axes[run] for run in runs]

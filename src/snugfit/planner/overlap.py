@@ -1,23 +1,15 @@
 """How far a stream's outputs may reach into the inputs that it uses up."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
+from snugfit import solver
 from snugfit.ir.buffer import Buffer
 from snugfit.ir.tensor import Array
 from snugfit.planner.timeline import Handover
-
-
-@dataclass(frozen=True)
-class Clearance:
-    """`upper` is safe at any address from `distance` bytes above the start of `lower`."""
-
-    lower: Buffer
-    upper: Buffer
-    distance: int
 
 
 @dataclass(frozen=True)
@@ -28,7 +20,7 @@ class _Hull:
     high: Array
 
 
-def clearances(handover: Handover) -> Iterator[Clearance]:
+def overlaps(handover: Handover, ids: Mapping[Buffer, str]) -> Iterator[solver.Overlap]:
     """An input's bytes are live until their last read, an output's from their first write."""
     if not (handover.dying and handover.born):
         return
@@ -50,8 +42,8 @@ def clearances(handover: Handover) -> Iterator[Clearance]:
             live = {dying: _spread(touched[dying], -1), born: _spread(touched[born], 1)}
             for lower, upper in ((born, dying), (dying, born)):
                 distance = int(np.max(live[lower].high - live[upper].low, initial=0))
-                if lower.size is not None and distance < lower.size:
-                    yield Clearance(lower, upper, distance)
+                if lower in ids and upper in ids and distance < (lower.size or 0):
+                    yield solver.Overlap(ids[lower], ids[upper], distance)
 
 
 def _spread(hull: _Hull, direction: int) -> _Hull:

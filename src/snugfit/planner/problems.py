@@ -8,7 +8,7 @@ from snugfit import solver
 from snugfit.board import Board, PoolKind
 from snugfit.ir.buffer import Allotment, Buffer
 from snugfit.ir.program import Address, Program
-from snugfit.planner.overlap import clearances
+from snugfit.planner.overlap import overlaps
 from snugfit.planner.pools import candidates, pool_kind, solver_pools
 from snugfit.planner.timeline import Link, Timeline
 
@@ -43,8 +43,9 @@ class Problems:
             for buffer in allotment.buffers:
                 buffers[buffer] = replace(buffers[buffer], size=allotment.size, lifetime=always)
             links += (Link(buffer, allotment.buffers[0], 0) for buffer in allotment.buffers[1:])
-        apart = list(self._live_between_runs())
-        for time, ports in enumerate(apart, end):
+        apart = []
+        for time, ports in enumerate(self._live_between_runs(), end):
+            apart.append({ids[port] for port in ports if port in ids})
             for port in ports & buffers.keys():
                 lifetime = (*buffers[port].lifetime, solver.Interval(time, time + 1))
                 buffers[port] = replace(buffers[port], lifetime=lifetime)
@@ -57,11 +58,10 @@ class Problems:
                 if link.buffer in ids
             ),
             tuple(
-                solver.Overlap(ids[gap.lower], ids[gap.upper], gap.distance)
+                each
                 for handover in (timeline.handovers if reuse and overlap else ())
-                for gap in clearances(handover)
-                if gap.lower in ids and gap.upper in ids
-                if not any({gap.lower, gap.upper} <= ports for ports in apart)
+                for each in overlaps(handover, ids)
+                if not any({each.lower, each.upper} <= ports for ports in apart)
             ),
         )
 

@@ -25,10 +25,6 @@ def assemble(name: str, schedule: Schedule) -> Entry:
     return replace(entry, function=function, started=started)
 
 
-def assemble_function(name: str, schedule: Schedule) -> Function:
-    return _Assembler(schedule).entry(name).function
-
-
 class _Assembler:
     """First settles how each buffer is stored, and then restates the operators in those terms."""
 

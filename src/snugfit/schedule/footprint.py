@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from snugfit.ir.buffer import Access, Buffer, Operand, Reach, Rows
+from snugfit.ir.buffer import Access, Buffer, Operand, Rows
 from snugfit.ir.launch import Candidate
 
 
@@ -68,12 +68,7 @@ def _by_rows(operand: Operand) -> bool:
 
 
 def _mirror(rows: Rows, height: int) -> Rows:
-    stride, offset, extent, divisor = (
-        rows.reach.stride,
-        rows.reach.offset,
-        rows.reach.extent,
-        rows.reach.divisor,
-    )
+    reach = rows.reach
     # The last row that row height - 1 - y touches, counted from the bottom.
-    offset = divisor * (rows.height - extent + 1) - 1 - (height - 1) * stride - offset
-    return replace(rows, reach=Reach(stride, offset, extent, divisor))
+    offset = reach.divisor * (rows.height - reach.extent + 1) - 1 - (height - 1) * reach.stride
+    return replace(rows, reach=replace(reach, offset=offset - reach.offset))

@@ -63,10 +63,8 @@ def periods_of(footprints: Sequence[Footprint]) -> dict[Buffer, int] | None:
     scale = math.lcm(*(period.denominator for period in periods.values()))
     whole = {buffer: int(period * scale) for buffer, period in periods.items()}
     ticks = max(footprint.height * whole[footprint.output] for footprint in footprints)
-    tallest = max(footprint.height for footprint in footprints)
-    tallest = max(
-        [tallest, *(read.rows.height for footprint in footprints for read in footprint.reads)]
-    )
+    read = [rows for footprint in footprints for _, rows in footprint.reads]
+    tallest = max([each.height for each in footprints] + [rows.height for rows in read])
     return whole if ticks <= _MAX_TICKS_PER_ROW * tallest else None
 
 

@@ -8,7 +8,7 @@ from functools import cached_property
 
 from snugfit.ir.graph import Graph
 from snugfit.ir.program import Function
-from snugfit.schedule.assembly import assemble_function
+from snugfit.schedule.assembly import assemble
 from snugfit.schedule.boundary import Boundary
 from snugfit.schedule.control import Routine, control_flow
 from snugfit.schedule.groups import Schedule
@@ -48,7 +48,7 @@ class Scheduler:
             allowed = techniques - {Technique.OVERLAP}
             scheduler = Scheduler([subgraph], lowerer, inner, allowed, saves_ram=saves_ram)
             chosen = scheduler.economical() if saves_ram else scheduler.fastest
-            return Routine(assemble_function(name, chosen), chosen.peak, chosen.instructions)
+            return Routine(assemble(name, chosen).function, chosen.peak, chosen.instructions)
 
         self._spaces: list[SearchSpace] = []
         for form in forms:

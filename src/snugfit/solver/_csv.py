@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
-from snugfit.errors import InputError
+from snugfit.errors import InputError, within
 from snugfit.solver._files import read_text
 from snugfit.solver._problem import Interval
 from snugfit.solver._split_numbers import SplitNumbers
@@ -67,10 +67,8 @@ class _Header:
 def read_table(path: str | os.PathLike[str]) -> Table:
     """Read a CSV file with the columns `id`, `lower`, `upper` and `size`, and perhaps more."""
     lines = io.TextIOWrapper(io.BytesIO(read_text(Path(path)).encode()), "utf-8", newline="")
-    try:
+    with within(path):
         return _Rows(_find_header(lines)).read(lines)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
 
 
 def table_csv(table: Table, offsets: ArrayLike) -> str:

@@ -14,7 +14,7 @@ from typing import Any, Literal
 
 import msgspec
 
-from snugfit.errors import InputError, UnsafePlanError
+from snugfit.errors import InputError, UnsafePlanError, within
 from snugfit.solver._check import check_slots
 from snugfit.solver._failure import pool_sizes
 from snugfit.solver._problem import Buffer, Overlap, Pool, Problem, Slot, Solution, Tie
@@ -177,10 +177,8 @@ def _problem(path: str | os.PathLike[str], document: _Document, capacity: int | 
     problem = msgspec.convert(document, Problem, from_attributes=True)
     if capacity is not None:
         problem = replace(problem, pools=(replace(problem.pools[0], capacity=capacity),))
-    try:
+    with within(path):
         validate(problem)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
     return problem
 
 

@@ -74,5 +74,13 @@ class Lowering:
         """What most rules return: one candidate, of one launch."""
         return [Candidate((self.launch(kernel, *operands, height=height),))]
 
+    def sweep(
+        self, kernel: Kernel, input_rows: Rows | None, *operands: Operand, height: int
+    ) -> list[Candidate]:
+        """As `run`, for a kernel that takes the input, the operands, and the output by rows."""
+        source = self.operand("input", self.input, Access.READ, input_rows)
+        result = self.operand("output", self.output, Access.WRITE, rows_of(self.output, height))
+        return self.run(kernel, source, *operands, result, height=height)
+
     def _name(self, part: str) -> str:
         return f"{self.operator.source.name}:{part}"

@@ -5,8 +5,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import accumulate
 
-import numpy as np
-
 from snugfit.backends.opencl import textures, weights
 from snugfit.backends.opencl.dispatches import (
     Binding,
@@ -17,6 +15,7 @@ from snugfit.backends.opencl.dispatches import (
 )
 from snugfit.backends.opencl.properties import Properties
 from snugfit.ir import operations as op
+from snugfit.ir.approximations import resize_scale
 from snugfit.ir.buffer import Access, Buffer, BufferKind, Operand
 from snugfit.ir.graph import Operator
 from snugfit.ir.tensor import GLOBAL_SCOPE, Array, Shape, Tensor
@@ -103,12 +102,8 @@ class DispatchBuilder:
     def _resize(
         self, resize: op.ResizeNearest | op.ResizeLinear, first: Shape, result: Shape
     ) -> Dispatch:
-        def scale(old: int, new: int) -> float:
-            corners = resize.align_corners and new > 1
-            return float(np.float32(old - corners) / np.float32(new - corners))
-
         sampling = (
-            *map(scale, first[1:3], result[1:3]),
+            *(resize_scale(resize, first[axis], result[axis]) for axis in (1, 2)),
             0.5 * resize.half_pixel_centers,
             float(resize.align_corners),
         )

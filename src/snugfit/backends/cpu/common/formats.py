@@ -60,7 +60,7 @@ def integers(tensor: Tensor, clamp: Clamp = UNCLAMPED) -> Parameter:
     }
 
 
-def factor(multiplier: Multiplier) -> Parameter:
+def factor(multiplier: Multiplier) -> dict[str, Parameter]:
     return {"multiplier": multiplier.value, "shift": multiplier.shift}
 
 

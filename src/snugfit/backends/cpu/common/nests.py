@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from snugfit.backends.cpu.lowering import UnsupportedError
 from snugfit.cores.counts import SCALAR, Counts
 from snugfit.ir.launch import Parameter
-from snugfit.ir.tensor import Shape, Tensor
+from snugfit.ir.tensor import Shape, Tensor, strides
 
 MAX_AXES = 8  # SNUGFIT_MAX_AXES
 
@@ -54,13 +54,8 @@ class Nest:
         }
 
 
-def strides(shape: Shape, unit: int = 1) -> tuple[int, ...]:
-    """How far apart neighbours lie along each axis of a dense tensor, at `unit` an element."""
-    return tuple(unit * math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
-
-
 def broadcast_strides(shape: Shape, rank: int, unit: int = 1) -> list[int]:
-    """The same along so many axes, with 0 along those over which the tensor is broadcast."""
+    """Its strides along so many axes, with 0 along those over which it is broadcast."""
     shape = (1,) * (rank - len(shape)) + shape
     return [step if n > 1 else 0 for n, step in zip(shape, strides(shape, unit), strict=True)]
 

@@ -117,8 +117,7 @@ def _product_int8(pair: Pair, operation: Elementwise, result: Multiplier) -> For
         "left_zero": pair.left.zero,
         "right_zero": pair.right.zero,
         "output_zero": pair.output.zero,
-        "multiplier": result.value,
-        "shift": result.shift,
+        **factor(result),
         "low": low,
         "high": high,
     }

@@ -13,7 +13,6 @@ from snugfit.backends.cpu.common.nests import (
     broadcast_strides,
     coalesce,
     split_rows,
-    strides,
 )
 from snugfit.backends.cpu.common.quantization import per_tensor
 from snugfit.backends.cpu.kernels import kernel
@@ -23,7 +22,7 @@ from snugfit.cores.counts import BRANCH, LOAD, SCALAR, STORE, Counts
 from snugfit.ir.buffer import Access, Operand, Reach, Rows
 from snugfit.ir.launch import Candidate, Kernel, Launch, Parameter, Work
 from snugfit.ir.operations import Assign, Broadcast, Concatenate, Pad, Reshape, Slice, Transpose
-from snugfit.ir.tensor import Array, Shape, Tensor
+from snugfit.ir.tensor import Array, Shape, Tensor, strides
 
 _PATTERN_SIZE = 8  # of snugfit_fill_params.pattern
 
@@ -146,12 +145,8 @@ def _regroup_rows(lowering: Lowering, source: Tensor, output: Tensor) -> list[Ca
     joined, cut = max(source.height // output.height, 1), max(output.height // source.height, 1)
     row = joined * (20 * SCALAR + count_move(lowering.core, rows_of(output).size // joined))
     source_rows = rows_of(source, reach=Reach(stride=joined, extent=joined, divisor=cut))
-    return lowering.run(
-        kernel("reshape", {}, Work(20 * SCALAR, row)),
-        lowering.operand("input", source, Access.READ, source_rows),
-        lowering.operand("output", output, Access.WRITE, rows_of(output)),
-        height=output.height,
-    )
+    function = kernel("reshape", {}, Work(20 * SCALAR, row))
+    return lowering.sweep(function, source_rows, height=output.height)
 
 
 def _rearrange(lowering: Lowering, steps: Sequence[int], start: int = 0) -> list[Candidate]:

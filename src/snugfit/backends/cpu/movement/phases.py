@@ -6,7 +6,6 @@ from snugfit.backends.cpu.kernels import kernel
 from snugfit.backends.cpu.lowering import Lowering, UnsupportedError, rows_of
 from snugfit.backends.cpu.movement.copies import count_move, padding_of
 from snugfit.cores.counts import SCALAR
-from snugfit.ir.buffer import Access
 from snugfit.ir.launch import Candidate, Parameter, Work
 from snugfit.ir.operations import BatchToSpace, SpaceToBatch
 from snugfit.ir.tensor import Tensor
@@ -47,9 +46,4 @@ def _lower(lowering: Lowering, name: str, parameters: dict[str, Parameter]) -> l
     height, pixel = output.shape[0] * output.shape[1], output.shape[-1] * output.dtype.size
     rows = rows_of(output, height)
     row = 35 * SCALAR + rows.size // pixel * (18 * SCALAR + count_move(lowering.core, pixel))
-    return lowering.run(
-        kernel(name, parameters, Work(30 * SCALAR, row)),
-        lowering.operand("input", lowering.input, Access.READ),
-        lowering.operand("output", output, Access.WRITE, rows),
-        height=height,
-    )
+    return lowering.sweep(kernel(name, parameters, Work(30 * SCALAR, row)), None, height=height)

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from snugfit.backends.cpu.common.fixed_point import exponential, input_radius
-from snugfit.backends.cpu.common.formats import integers
+from snugfit.backends.cpu.common.formats import factor, integers
 from snugfit.backends.cpu.common.formulas import (
     Formula,
     Parameters,
@@ -70,7 +70,7 @@ def _softmax_bytes(lowering: Lowering, softmax: Softmax) -> Formula:
     parameters: Parameters = {"powers": {"depth": depth, "count": len(powers), "flip": flip}}
     tables = (lowering.constant("table", powers.astype(np.int32)),)
     if softmax.logarithm:
-        parameters |= {"multiplier": multiplier.value, "shift": multiplier.shift}
+        parameters |= factor(multiplier)
         return Formula("log_softmax_bytes", parameters, (52 + 300 / depth) * SCALAR, tables)
     return Formula(
         "softmax_bytes", parameters | {"bits": bits}, (55 + 150 / depth) * SCALAR, tables
@@ -105,8 +105,7 @@ def _softmax_int16(lowering: Lowering, softmax: Softmax) -> Formula:
     multiplier, depth = quantize_multiplier(real), _depth(source, limit=2**16)
     parameters: Parameters = {
         "depth": depth,
-        "multiplier": multiplier.value,
-        "shift": multiplier.shift,
+        **factor(multiplier),
         "radius": min(math.ceil(2**17 / real), _INT16_SPAN),
     }
     unit = 2 / _INT16_SPAN

@@ -39,12 +39,11 @@ def lower_svdf(lowering: Lowering, operation: Svdf) -> list[Candidate]:
         + count_sums(features, filters, depth, value=count_value(lowering.core, features))
         + count_sums(filtering, units, operation.rank * memory)
     )
-    return lowering.run(
+    return lowering.sweep(
         kernel(f"svdf_{filtering.types.name}", parameters, Work(CALL, row)),
-        lowering.operand("input", values, Access.READ, rows_of(values, batch)),
+        rows_of(values, batch),
         *feature.operands(passes=batch),
         *time.operands(passes=batch),
         lowering.operand("history", history, Access.UPDATE),
-        lowering.operand("output", result, Access.WRITE, rows_of(result, batch)),
         height=batch,
     )

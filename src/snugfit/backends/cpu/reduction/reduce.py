@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from snugfit.backends.cpu.common.formulas import Parameters
-from snugfit.backends.cpu.common.nests import Axis, Nest, axes_of, coalesce, split_rows, strides
+from snugfit.backends.cpu.common.nests import Axis, Nest, axes_of, coalesce, split_rows
 from snugfit.backends.cpu.lowering import Lowering, pitched, rows_of
 from snugfit.backends.cpu.movement.copies import fill
 from snugfit.backends.cpu.reduction.reducer import Elements, Reducer, axis_reducer
@@ -12,6 +12,7 @@ from snugfit.cores.counts import Counts
 from snugfit.ir.buffer import Access
 from snugfit.ir.launch import Candidate
 from snugfit.ir.operations import Reduce
+from snugfit.ir.tensor import strides
 
 
 def lower_reduce(lowering: Lowering, reduce: Reduce) -> list[Candidate]:
@@ -30,12 +31,8 @@ def lower_reduce(lowering: Lowering, reduce: Reduce) -> list[Candidate]:
     if across_rows:
         parameters["input"] = pitched(1, source.size)
     row_counts += output.count / height * reducer.result_counts
-    at_once = lowering.run(
-        reducer.kernel("reduce", parameters, row_counts),
-        lowering.operand("input", source, Access.READ, None if across_rows else rows_of(source)),
-        lowering.operand("output", output, Access.WRITE, rows_of(output, height)),
-        height=height,
-    )
+    function = reducer.kernel("reduce", parameters, row_counts)
+    at_once = lowering.sweep(function, None if across_rows else rows_of(source), height=height)
     by_rows = accumulating(lowering, reducer, inner, row.count, terms) if across_rows else []
     return at_once + by_rows
 

@@ -7,7 +7,6 @@ from snugfit.backends.cpu.common.formulas import Formula, Parameters, row_length
 from snugfit.backends.cpu.kernels import kernel
 from snugfit.backends.cpu.lowering import Lowering, UnsupportedError, pitched, rows_of
 from snugfit.cores.counts import REAL, SCALAR
-from snugfit.ir.buffer import Access
 from snugfit.ir.launch import Candidate, Work
 from snugfit.ir.operations import ArgExtreme, Clamp, CumulativeSum, Statistic
 from snugfit.ir.tensor import DType
@@ -46,7 +45,7 @@ def lower_cumulative_sum(lowering: Lowering, sums: CumulativeSum) -> list[Candid
 
 def _scan(lowering: Lowering, formula: Formula, axis: int, *, in_place: bool) -> list[Candidate]:
     """Along the rows' own axis, the whole input is one row."""
-    source, output = lowering.input, lowering.output
+    source = lowering.input
     by_rows = axis > source.row_axis or source.height == 1
     height, count = (source.height, row_length(source)) if by_rows else (1, source.count)
     length, step = source.shape[axis], math.prod(source.shape[axis + 1 :])
@@ -57,9 +56,4 @@ def _scan(lowering: Lowering, formula: Formula, axis: int, *, in_place: bool) ->
         parameters["input"] = pitched(1, source.size)
     work = Work(30 * SCALAR, 25 * SCALAR + count * formula.counts)
     function = kernel(formula.kernel, parameters, work, in_place=["input"] * (in_place and by_rows))
-    return lowering.run(
-        function,
-        lowering.operand("input", source, Access.READ, rows_of(source) if by_rows else None),
-        lowering.operand("output", output, Access.WRITE, rows_of(output, height)),
-        height=height,
-    )
+    return lowering.sweep(function, rows_of(source) if by_rows else None, height=height)

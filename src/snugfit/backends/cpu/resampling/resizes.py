@@ -10,8 +10,8 @@ from snugfit.backends.cpu.kernels import kernel
 from snugfit.backends.cpu.lowering import Lowering, UnsupportedError, rows_of
 from snugfit.backends.cpu.movement.copies import count_move
 from snugfit.cores.counts import REAL, SCALAR
-from snugfit.ir.approximations import PIXEL_STEPS, resize_ratio, rounded_stride
-from snugfit.ir.buffer import Access, Operand, Reach
+from snugfit.ir.approximations import PIXEL_STEPS, resize_ratio, resize_scale, rounded_stride
+from snugfit.ir.buffer import Operand, Reach
 from snugfit.ir.launch import Candidate, Kernel, Parameter, Work
 from snugfit.ir.operations import MirrorPad, ResizeLinear, ResizeNearest
 from snugfit.ir.tensor import Array, DType, Shape
@@ -89,7 +89,10 @@ def lower_resize_linear(lowering: Lowering, resize: ResizeLinear) -> list[Candid
     vertical, horizontal = sampling(resize, height, rows), sampling(resize, width, columns)
     if not fixed:
         parameters["centre"] = 0.5 * resize.half_pixel_centers
-        parameters["scales"] = [_scale(resize, height, rows), _scale(resize, width, columns)]
+        parameters["scales"] = [
+            resize_scale(resize, height, rows),
+            resize_scale(resize, width, columns),
+        ]
     if not (vertical.fits and horizontal.fits):
         raise UnsupportedError(
             f"positions past 32 bits, from {height}x{width} pixels to {rows}x{columns}"
@@ -109,15 +112,10 @@ def _image_shapes(lowering: Lowering) -> tuple[Shape, Shape]:
     return old, new
 
 
-def _scale(resize: ResizeNearest | ResizeLinear, old: int, new: int) -> float:
-    inputs, outputs = resize_ratio(resize.align_corners, old, new)
-    return float(np.float32(inputs) / np.float32(outputs))
-
-
 def _nearest(resize: ResizeNearest, old: int, new: int) -> Array:
     """The input index of each output index. TFLite Micro's float32 rounding decides the ties."""
     centres = np.arange(new, dtype=np.float32) + np.float32(0.5 * resize.half_pixel_centers)
-    positions = (centres * np.float32(_scale(resize, old, new))).astype(np.float64)
+    positions = (centres * np.float32(resize_scale(resize, old, new))).astype(np.float64)
     return np.minimum((positions + 0.5 * resize.align_corners).astype(np.int64), old - 1)
 
 
@@ -168,12 +166,7 @@ def _sample(lowering: Lowering, axes: Sequence[_Sampling], repeats_edge: bool) -
     # A pad keeps pace with its input, as it must to share a stream with a branch around it.
     overall = [] if vertical.stride == vertical.divisor else [(height, len(rows))]
     reach = _covering(rows, rows, [(vertical.stride, vertical.divisor), *overall])
-    return lowering.run(
-        function,
-        lowering.operand("input", source, Access.READ, rows_of(source, height, reach)),
-        lowering.operand("output", output, Access.WRITE, rows_of(output)),
-        height=output.height,
-    )
+    return lowering.sweep(function, rows_of(source, height, reach), height=output.height)
 
 
 def _sample_by_tables(lowering: Lowering, rows: Array, columns: Array) -> list[Candidate]:
@@ -195,13 +188,7 @@ def _as_one_tall_image(
     old, new = (tensor.shape[0] * tensor.shape[1] for tensor in (source, output))
     first, last = _in_each_image(lowering, first), _in_each_image(lowering, last)
     reach = _covering(first, last, [(old, new), (old - 1, new - 1)])
-    return lowering.run(
-        function,
-        lowering.operand("input", source, Access.READ, rows_of(source, old, reach)),
-        *tables,
-        lowering.operand("output", output, Access.WRITE, rows_of(output, new)),
-        height=new,
-    )
+    return lowering.sweep(function, rows_of(source, old, reach), *tables, height=new)
 
 
 def _in_each_image(lowering: Lowering, rows: Array) -> Array:
