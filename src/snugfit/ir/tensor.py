@@ -119,6 +119,13 @@ def strides(shape: Shape, unit: int = 1) -> tuple[int, ...]:
     return tuple(unit * math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
 
 
+def padded(array: Array, axis: int, multiple: int) -> Array:
+    """The array with zeros at the end of `axis`, up to a multiple."""
+    widths = [(0, 0)] * array.ndim
+    widths[axis] = (0, -array.shape[axis] % multiple)
+    return np.pad(array, widths)
+
+
 def restated(name: str, shape: Shape) -> str:
     """A name stands for a value in the model's own layout, so any other layout gets a new one."""
     return f"{re.sub(r':[0-9]+(x[0-9]+)+$', '', name)}:{'x'.join(map(str, shape))}"

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from snugfit.backends.opencl.properties import LANES, Properties
-from snugfit.ir.tensor import GLOBAL_SCOPE, Array, DType, Shape, Tensor
+from snugfit.ir.tensor import GLOBAL_SCOPE, Array, DType, Shape, Tensor, padded
 from snugfit.sizes import align_up
 
 WEIGHT, NHWC, TEXTURE = "global.texture-weight", "global.texture-nhwc", "global.texture"
@@ -70,19 +70,12 @@ def image_of(shape: Shape, scope: str, properties: Properties) -> Image:
     return Image(width, math.prod(packed[:cut]), align_up(width, alignment) * properties.pixel_size)
 
 
-def padded(values: Array, axis: int) -> Array:
-    """With zeros that fill the last block of channels along an axis."""
-    widths = [(0, 0)] * values.ndim
-    widths[axis] = (0, -values.shape[axis] % LANES)
-    return np.pad(values, widths)
-
-
 def texture_bytes(values: Array, scope: str, properties: Properties) -> bytes:
     """A constant as its image stores it."""
     image = image_of(values.shape, scope, properties)
-    pixels = padded(values, -1).reshape(*values.shape[:3], -1, LANES).transpose(0, 3, 1, 2, 4)
+    pixels = padded(values, -1, LANES).reshape(*values.shape[:3], -1, LANES)
     rows = np.zeros((image.height, image.pitch // properties.element.size), properties.storage)
-    rows[:, : image.width * LANES] = pixels.reshape(image.height, -1)
+    rows[:, : image.width * LANES] = pixels.transpose(0, 3, 1, 2, 4).reshape(image.height, -1)
     return rows.tobytes()
 
 

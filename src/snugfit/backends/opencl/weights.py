@@ -3,16 +3,15 @@
 import numpy as np
 
 from snugfit.backends.opencl.properties import LANES
-from snugfit.backends.opencl.textures import padded
-from snugfit.ir.tensor import Array
+from snugfit.ir.tensor import Array, padded
 
 
 def convolution(weights: Array, bias: Array) -> Array:
     """From [out, height, width, in]. See `depthwise`, which it follows with whole input blocks."""
-    return depthwise(padded(weights, -1), bias)
+    return depthwise(padded(weights, -1, LANES), bias)
 
 
 def depthwise(weights: Array, bias: Array) -> Array:
     """For each block of outputs: its bias, then a vector of four for each of a filter's weights."""
     filters = np.column_stack([bias, weights.reshape(len(weights), -1)])
-    return padded(filters, 0).reshape(-1, LANES, filters.shape[1]).transpose(0, 2, 1)
+    return padded(filters, 0, LANES).reshape(-1, LANES, filters.shape[1]).transpose(0, 2, 1)

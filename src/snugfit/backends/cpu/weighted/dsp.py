@@ -10,11 +10,11 @@ from snugfit.backends.cpu.weighted import packing
 from snugfit.backends.cpu.weighted.geometry import Matrices
 from snugfit.backends.cpu.weighted.layer import Requantization, WeightedLayer
 from snugfit.backends.cpu.weighted.packable import PackableLayer, packable
-from snugfit.backends.cpu.weighted.packing import padded, split_blocks
+from snugfit.backends.cpu.weighted.packing import split_blocks
 from snugfit.cores import Feature
 from snugfit.cores.counts import BRANCH, LOAD, MULTIPLY, SCALAR, STORE, Counts
 from snugfit.ir.launch import Candidate, Parameter, Work
-from snugfit.ir.tensor import Array
+from snugfit.ir.tensor import Array, padded
 from snugfit.sizes import align_up
 
 _WORD = 4

@@ -9,11 +9,11 @@ from snugfit.backends.cpu.lowering import Lowering
 from snugfit.backends.cpu.weighted import packing
 from snugfit.backends.cpu.weighted.layer import Requantization, WeightedLayer
 from snugfit.backends.cpu.weighted.packable import PackableLayer, packable
-from snugfit.backends.cpu.weighted.packing import padded, split_blocks
+from snugfit.backends.cpu.weighted.packing import split_blocks
 from snugfit.cores import Feature
 from snugfit.cores.counts import BRANCH, LOAD, SCALAR, STORE, VECTOR, Counts
 from snugfit.ir.launch import Candidate, Parameter, Work
-from snugfit.ir.tensor import Array
+from snugfit.ir.tensor import Array, padded
 from snugfit.sizes import align_up
 
 _VECTOR = 16

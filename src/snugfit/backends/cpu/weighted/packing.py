@@ -97,13 +97,6 @@ def records(*fields: Array) -> Array:
     return np.concatenate([column.view(np.uint8) for column in columns], 1).reshape(-1)
 
 
-def padded(array: Array, axis: int, multiple: int) -> Array:
-    """The array with zeros at the end of `axis`, up to a multiple."""
-    widths = [(0, 0)] * array.ndim
-    widths[axis] = (0, -array.shape[axis] % multiple)
-    return np.pad(array, widths)
-
-
 def split_blocks(channels: int, size: int) -> list[Array]:
     """Channels as [block, lane]: the full blocks, then any short one."""
     whole = channels - channels % size
