@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from snugfit.ir.buffer import Buffer
@@ -43,7 +44,7 @@ class SearchSpace:
             for buffer, rows in footprint.reads
             if rows.reach.extent > 1
         }
-        self._chains: dict[int, dict[PricedCandidate, Footprint]] = {}  # by start
+        self._chosen: dict[int, list[PricedCandidate | None]] = defaultdict(list)  # by start
         self._streams: dict[tuple[int, int, int], Group | None] = {}
         self._held: dict[int, dict[int, int]] = defaultdict(dict)  # in rings, by start and stop
         self._budget = _BUDGET + _BUDGET_PER_OPERATOR * len(order.operators)
@@ -51,7 +52,7 @@ class SearchSpace:
     def bounds(self, start: int) -> Iterator[Bound]:
         """One for each stream that could begin at `start`, shortest first."""
         order, rings, overhead = self.order, 0, 0.0
-        for stop, footprint in enumerate(self._chain(start).values(), start + 1):
+        for stop, (_, footprint) in enumerate(self._chain(start), start + 1):
             for buffer in order.operators[stop - 1].inputs:
                 if order.producer(buffer) >= start and order.is_inner(buffer, stop):
                     rings += self._least_ring.get(buffer, 0)
@@ -77,18 +78,20 @@ class SearchSpace:
         stops = (bound.stop for bound in self.bounds(0) if self.order.is_inner(buffer, bound.stop))
         return next((stop for stop in stops if any(self.streams(0, stop))), 1)
 
-    def _chain(self, start: int) -> dict[PricedCandidate, Footprint]:
-        """The candidates of the longest stream from `start`. Shorter ones take the first few."""
-        if start not in self._chains:
-            longest = _MAX_OPERATORS if Technique.STREAMING in self.order.graph.techniques else 1
-            chain = self._chains[start] = {}
-            made: dict[Buffer, Footprint] = {}
-            for operator in self.order.operators[start : start + longest]:
-                option = self._follower(operator, [made[b] for b in operator.inputs if b in made])
-                if not (option and option.footprint):
-                    break
-                chain[option] = made[option.footprint.output] = option.footprint
-        return self._chains[start]
+    def _chain(self, start: int) -> Iterator[tuple[PricedCandidate, Footprint]]:
+        """The candidates of the longest stream from `start`, each chosen when first reached."""
+        longest = _MAX_OPERATORS if Technique.STREAMING in self.order.graph.techniques else 1
+        chosen = self._chosen[start]
+        made: dict[Buffer, Footprint] = {}
+        for index, operator in enumerate(self.order.operators[start : start + longest]):
+            if index == len(chosen):
+                producers = [made[buffer] for buffer in operator.inputs if buffer in made]
+                chosen.append(self._follower(operator, producers))
+            option = chosen[index]
+            if not (option and option.footprint):
+                return
+            made[option.footprint.output] = option.footprint
+            yield option, option.footprint
 
     def _follower(
         self, operator: LoweredOperator, producers: list[Footprint]
@@ -108,7 +111,7 @@ class SearchSpace:
         return min(able, key=able.__getitem__, default=None)
 
     def _stream(self, start: int, stop: int, band: int) -> Group | None:
-        chosen = list(self._chain(start))[: stop - start]
+        chosen = [option for option, _ in islice(self._chain(start), stop - start)]
         scale = -(-max(option.candidate.height for option in chosen) // MAX_BANDS)
         group = stream_group(self.order, start, chosen, band * scale)
         if group and group.pipeline:
