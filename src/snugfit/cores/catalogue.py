@@ -49,10 +49,10 @@ def _cortex(
     prices: Counts,
     emulator: Emulator,
     *,
+    abi: str = "hard",
     flags: str = "",
     aliases: str = "",
 ) -> Core:
-    abi = "hard" if prices is _WITH_FPU else "soft"
     return Core(
         name=f"cortex-{model}",
         aliases=tuple(f"cortex-{alias}" for alias in aliases.split()),
@@ -66,10 +66,10 @@ def _cortex(
 PORTABLE = Core(name="portable", instruction_set=_THUMB2, prices=_WITH_FPU)
 CORES = (
     PORTABLE,
-    _cortex("m0", _THUMB1, _SOFT_THUMB1, _AN385),
-    _cortex("m0plus", _THUMB1, _SOFT_THUMB1, _AN385, aliases="m0+ m0p"),
-    _cortex("m23", _THUMB1, _SOFT_THUMB1, _AN547),
-    _cortex("m3", _THUMB2, _SOFT_THUMB2, _AN385),
+    _cortex("m0", _THUMB1, _SOFT_THUMB1, _AN385, abi="soft"),
+    _cortex("m0plus", _THUMB1, _SOFT_THUMB1, _AN385, abi="soft", aliases="m0+ m0p"),
+    _cortex("m23", _THUMB1, _SOFT_THUMB1, _AN547, abi="soft"),
+    _cortex("m3", _THUMB2, _SOFT_THUMB2, _AN385, abi="soft"),
     _cortex(
         "m4", _DSP, _WITH_FPU, _AN386, flags="-mcpu=cortex-m4 -mfpu=fpv4-sp-d16", aliases="m4f"
     ),
