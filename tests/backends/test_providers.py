@@ -10,6 +10,7 @@ import snugfit
 from benchmarks.code_sizes import code_size
 from snugfit.backends.cpu.kernels import CODE_SIZES, FILES
 from snugfit.cores import CORES, catalogue, core_named
+from snugfit.cores.prices import Prices
 from tests.backends.any_schedule import lower_last
 from tests.support.tflite_builder import Network
 
@@ -55,7 +56,9 @@ def test_floats_are_priced_by_the_core(floats, cpu):
 
 def test_a_record_is_all_that_a_core_needs(floats, monkeypatch):
     known = core_named("cortex-m55")
-    new = replace(known, name="newcomer", prices=2 * known.prices)
+    new = replace(
+        known, name="newcomer", prices=Prices(known.prices.instructions, 2 * known.prices.cycles)
+    )
     monkeypatch.setattr(catalogue, "CORES", (*CORES, new))
     assert estimate(floats, "Newcomer") == pytest.approx(2 * estimate(floats, known.name), rel=0.01)
 

@@ -93,7 +93,12 @@ def _board(document: dict[str, Any]) -> Board:
 
 
 def _device(table: dict[str, Any]) -> Device:
-    readers: dict[str, _Reader] = {"name": _text, "kind": _kind, "properties": _properties}
+    readers: dict[str, _Reader] = {
+        "name": _text,
+        "kind": _kind,
+        "properties": _properties,
+        "clock_hz": _rate,
+    }
     return Device(**_read_table(table, readers, required=("name", "kind")))
 
 
@@ -139,6 +144,8 @@ def _pool(kind: PoolKind, device_names: Mapping[str, str], table: dict[str, Any]
         "read_latency": _cycles,
         "write_latency": _cycles,
         "burst_bytes": bursts,
+        "cache_bytes": _size,
+        "code_cache_bytes": _size,
     }
     values = _read_table(table, readers, required=("name",))
     speed = {field.name: values.pop(field.name) for field in fields(Speed) if field.name in values}

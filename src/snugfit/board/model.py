@@ -37,6 +37,7 @@ class Device:
     name: str
     kind: str  # "portable", "cortex-m4", ...
     properties: tuple[tuple[str, int | str], ...] = ()  # which its backend knows and checks
+    clock_hz: float | None = None
 
     def __post_init__(self) -> None:
         _check_name("device", self.name)
@@ -57,6 +58,8 @@ class Speed:
     read_latency: int = 0
     write_latency: int = 0
     burst_bytes: tuple[tuple[str, int], ...] = ()  # by device name
+    cache_bytes: int = 0  # of the host's cache for data in it
+    code_cache_bytes: int | None = None  # the same for code; None if none runs from this memory
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from snugfit.cores.core import Core, Emulator, Feature, InstructionSet
-from snugfit.cores.counts import Counts
+from snugfit.cores.prices import M0PLUS, M3, M4, M7, M33, M55, Prices
 from snugfit.errors import InputError
 
 
@@ -16,10 +16,6 @@ _THUMB1 = InstructionSet(registers=8)
 _THUMB2 = InstructionSet(registers=14)
 _DSP = InstructionSet(registers=14, features=Feature.SIMD32)
 _HELIUM = InstructionSet(registers=14, features=Feature.SIMD32 | Feature.MVE, vector_bytes=16)
-
-_WITH_FPU = Counts(scalar=1, load=1, store=1, branch=1, multiply=1, real=1, vector=1)
-# Each is a call to libgcc, which has hand-written routines only for Thumb-2. Measured in QEMU.
-_SOFT_THUMB1, _SOFT_THUMB2 = replace(_WITH_FPU, real=90), replace(_WITH_FPU, real=40)
 
 # A core that has no roomy board in QEMU runs its own code on one that has all its instructions.
 _AN385 = Emulator(
@@ -46,7 +42,7 @@ _ANY_HELIUM = "-march=armv8.1-m.main+mve.fp+fp.dp"
 def _cortex(
     model: str,
     instruction_set: InstructionSet,
-    prices: Counts,
+    prices: Prices,
     emulator: Emulator,
     *,
     abi: str = "hard",
@@ -63,21 +59,19 @@ def _cortex(
     )
 
 
-PORTABLE = Core(name="portable", instruction_set=_THUMB2, prices=_WITH_FPU)
+PORTABLE = Core(name="portable", instruction_set=_THUMB2, prices=M4)
 CORES = (
     PORTABLE,
-    _cortex("m0", _THUMB1, _SOFT_THUMB1, _AN385, abi="soft"),
-    _cortex("m0plus", _THUMB1, _SOFT_THUMB1, _AN385, abi="soft", aliases="m0+ m0p"),
-    _cortex("m23", _THUMB1, _SOFT_THUMB1, _AN547, abi="soft"),
-    _cortex("m3", _THUMB2, _SOFT_THUMB2, _AN385, abi="soft"),
-    _cortex(
-        "m4", _DSP, _WITH_FPU, _AN386, flags="-mcpu=cortex-m4 -mfpu=fpv4-sp-d16", aliases="m4f"
-    ),
-    _cortex("m7", _DSP, _WITH_FPU, _AN500, aliases="m7f"),
-    _cortex("m33", _DSP, _WITH_FPU, _AN547, aliases="m33f"),
-    _cortex("m52", _HELIUM, _WITH_FPU, _AN547, flags=_ANY_HELIUM),
-    _cortex("m55", _HELIUM, _WITH_FPU, _AN547),
-    _cortex("m85", _HELIUM, _WITH_FPU, _AN547, flags=_ANY_HELIUM),
+    _cortex("m0", _THUMB1, M0PLUS, _AN385, abi="soft"),
+    _cortex("m0plus", _THUMB1, M0PLUS, _AN385, abi="soft", aliases="m0+ m0p"),
+    _cortex("m23", _THUMB1, M0PLUS, _AN547, abi="soft"),
+    _cortex("m3", _THUMB2, M3, _AN385, abi="soft"),
+    _cortex("m4", _DSP, M4, _AN386, flags="-mcpu=cortex-m4 -mfpu=fpv4-sp-d16", aliases="m4f"),
+    _cortex("m7", _DSP, M7, _AN500, aliases="m7f"),
+    _cortex("m33", _DSP, M33, _AN547, aliases="m33f"),
+    _cortex("m52", _HELIUM, M55, _AN547, flags=_ANY_HELIUM),
+    _cortex("m55", _HELIUM, M55, _AN547),
+    _cortex("m85", _HELIUM, M55, _AN547, flags=_ANY_HELIUM),
 )
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from enum import Flag, auto
 
 from snugfit.cores.counts import Counts
+from snugfit.cores.prices import Prices
 
 
 class Feature(Flag):
@@ -39,7 +40,7 @@ class Core:
     name: str
     aliases: tuple[str, ...] = ()
     instruction_set: InstructionSet
-    prices: Counts  # in instructions
+    prices: Prices
     flags: tuple[str, ...] = ()  # for GCC
     emulator: Emulator | None = None  # without one, `verify` runs its code on the host
 
@@ -50,5 +51,8 @@ class Core:
     def vector_bytes(self) -> int:
         return self.instruction_set.vector_bytes
 
-    def price(self, counts: Counts) -> float:
-        return counts.at(self.prices)
+    def cycles(self, counts: Counts) -> float:
+        return counts.at(self.prices.cycles)
+
+    def instructions(self, counts: Counts) -> float:
+        return counts.at(self.prices.instructions)

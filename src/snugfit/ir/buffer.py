@@ -109,7 +109,10 @@ class Operand:
     offset: int = 0
     size: int | None = None
     alignment: int = 1  # what the kernel needs of the pointer
-    passes: float = 1  # how often a whole launch accesses each byte, for ranking memories
+    # How often the launch accesses each byte: for all of its rows together, however they are split
+    # into calls, and on top of that in each call.
+    passes: float = 1
+    passes_per_call: float = 0
     device: str | None = None  # that touches it, if not the launch's own: one side of a copy
 
     @property

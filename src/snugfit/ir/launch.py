@@ -1,6 +1,6 @@
 """Kernel calls, and the row loop that interleaves them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from snugfit.cores.counts import NOTHING, Counts
@@ -22,6 +22,18 @@ class Work:
         return Work(self.call + other.call, self.row + other.row, self.odd + other.odd)
 
 
+@dataclass(frozen=True)
+class Slicing:
+    """How a kernel can compute some of its output's channels from a part of one constant.
+
+    That operand is `blocks` records of equal size, each for the next few channels.
+    """
+
+    operand: str
+    blocks: int
+    kernel: Callable[[range], "Kernel"]  # for those blocks, given their records alone
+
+
 @dataclass(frozen=True, eq=False)
 class Kernel:
     """What planning must know of a function. A backend's subclass adds how to write it in C."""
@@ -36,6 +48,7 @@ class Kernel:
     ascending: bool = False
     # It returns a status, and any but zero ends the run.
     fallible: bool = False
+    slicing: Slicing | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,6 +89,7 @@ class Candidate:
     finish: tuple[Launch, ...] = ()  # after the last
     loads: tuple[Transfer, ...] = ()  # before all launches
     stores: tuple[Transfer, ...] = ()  # after them
+    spends_ram: bool = False  # takes scratch that another candidate does without, only for speed
 
     @property
     def height(self) -> int:

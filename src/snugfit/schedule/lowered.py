@@ -182,7 +182,12 @@ class LoweredGraph:
 def _rank(option: PricedCandidate) -> tuple[bool, float, int, int]:
     """One that needs a setup accumulates, so as to take rows as they come. It is not for speed."""
     candidate = option.candidate
-    return bool(candidate.setup), option.instructions, option.scratch, candidate.code_size
+    return (
+        bool(candidate.setup) or candidate.spends_ram,
+        option.instructions,
+        option.scratch,
+        candidate.code_size,
+    )
 
 
 def _feedback(graph: Graph, borrowed: Set[Tensor]) -> list[Tensor]:

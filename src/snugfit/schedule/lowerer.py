@@ -41,9 +41,9 @@ def price(candidate: Candidate, core: Core) -> Price:
         works = [launch.kernel.work for launch in launches]
         return Price(
             once=once,
-            call=sum(core.price(work.call) for work in works),
-            row=sum(core.price(work.row) for work in works),
-            odd=sum(core.price(work.odd) for work in works),
+            call=sum(core.cycles(work.call) for work in works),
+            row=sum(core.cycles(work.row) for work in works),
+            odd=sum(core.cycles(work.odd) for work in works),
             height=launches[0].height,
         )
 

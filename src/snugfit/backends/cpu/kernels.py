@@ -11,7 +11,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from snugfit.backends.emitter import EmittedKernel, Emitter
-from snugfit.ir.launch import Kernel, Parameter, Work
+from snugfit.ir.launch import Kernel, Parameter, Slicing, Work
 
 FOLDER = Path(__file__).parent
 # By the function's name, as an #include spells them.
@@ -30,6 +30,7 @@ def kernel(
     in_place: Iterable[str] = (),
     ascending: bool = False,
     fallible: bool = False,
+    slicing: Slicing | None = None,
 ) -> Kernel:
     """The function in `name`.c."""
     assert f"snugfit_{name}" in FILES, f"there is no {name}.c under {FOLDER}"
@@ -41,6 +42,7 @@ def kernel(
         in_place=tuple(in_place),
         ascending=ascending,
         fallible=fallible,
+        slicing=slicing,
         emitter=_EMITTER,
     )
 

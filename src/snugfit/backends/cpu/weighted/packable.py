@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from itertools import starmap
 
 import numpy as np
 
@@ -64,13 +65,25 @@ class PackableLayer(Windows):
         return replace(self.original, weights=weights, geometry=windows)
 
     def candidate(
-        self, lowering: Lowering, kernel: Kernel, tables: dict[str, Array], scratch: int = 0
+        self,
+        lowering: Lowering,
+        kernel: Kernel,
+        tables: dict[str, Array],
+        scratch: int = 0,
+        *,
+        passes_per_pixel: float = 1,
+        passes_per_call: float = 0,
     ) -> Candidate:
-        """For a kernel whose operands are the input, the tables, any scratch, and the output."""
-        # Roughly, kernels read their tables once a pixel, and its window once for four channels.
+        """For a kernel whose operands are the input, the tables, any scratch, and the output.
+
+        The passes are over the tables. A window is read about once for each four channels.
+        """
         pixels, rereads = self.vertical.outputs * self.horizontal.outputs, -(-self.filters // 4)
         passes = pixels * self.taps / (self.vertical.inputs * self.horizontal.inputs)
-        operands = [replace(lowering.constant(*table), passes=pixels) for table in tables.items()]
+        operands = [
+            replace(table, passes=pixels * passes_per_pixel, passes_per_call=passes_per_call)
+            for table in starmap(lowering.constant, tables.items())
+        ]
         if scratch:
             patches = lowering.scratch("patches", scratch)
             operands.append(replace(patches, passes=pixels * (1 + rereads) / 2))

@@ -1,0 +1,51 @@
+"""The cycles for which a CPU waits on its memories."""
+
+from dataclasses import dataclass
+
+from snugfit.board.model import Board, Device, Pool
+
+_WORD = 4  # bytes that a CPU moves in a cycle without waiting
+
+
+@dataclass(frozen=True)
+class Waits:
+    """Of one memory. An access that misses the cache brings in a whole burst."""
+
+    read: float = 0  # the CPU's cycles for a burst, beyond those in a memory without wait states
+    write: float = 0
+    burst: int = _WORD  # bytes
+    cache: int = 0  # bytes
+
+    @property
+    def per_byte_read(self) -> float:
+        return self.read / self.burst
+
+    @property
+    def per_byte_written(self) -> float:
+        return self.write / self.burst
+
+
+def data_waits(pool: Pool, cpu: Device) -> Waits:
+    speed = pool.speed
+    burst = dict(speed.burst_bytes).get(cpu.name) or _WORD
+    ratio = cpu.clock_hz / speed.clock_hz if cpu.clock_hz and speed.clock_hz else 1
+
+    def wait(latency: int, bandwidth: float | None) -> float:
+        transfer = ratio * burst / bandwidth if bandwidth else 0
+        return ratio * latency + max(transfer - burst / _WORD, 0)
+
+    return Waits(
+        read=wait(speed.read_latency, speed.read_bandwidth),
+        write=wait(speed.write_latency, speed.write_bandwidth),
+        burst=burst,
+        cache=speed.cache_bytes,
+    )
+
+
+def code_waits(board: Board, cpu: Device) -> Waits:
+    """Code never waits, unless the board says which pool's memory it runs from."""
+    for pool in board.pools:
+        if (cache := pool.speed.code_cache_bytes) is not None:
+            data = data_waits(pool, cpu)
+            return Waits(read=data.read, burst=data.burst, cache=cache)
+    return Waits()
