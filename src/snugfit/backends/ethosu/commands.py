@@ -79,7 +79,7 @@ _FIRST_REGISTER = 0x100
 _IDLE = (CommandCode.IRQ, CommandCode.DMA_WAIT, CommandCode.KERNEL_WAIT, CommandCode.PMU_MASK)
 _REDUCE_SUM = 2  # a pooling mode
 _UNARY = (5, 6, 7)  # elementwise modes: leaky ReLU, absolute value, leading zeros
-_SCALAR = 1 << 7  # in IFM2_BROADCAST, whose three low bits repeat rows, columns and channels
+_MIXED = 1 << 7  # in IFM2_BROADCAST, whose three low bits repeat rows, columns and channels
 _BRICKS = 1 << 6  # in a precision: channels lie in bricks
 _BRICK = 16
 _ON_CHIP, _STRIDED = 1 << 8, 3 << 9  # in a DMA's region
@@ -130,7 +130,7 @@ class _Registers(defaultdict[int, int]):
         if code == CommandCode.ELEMENTWISE:
             yield from self._image("IFM", *shape)
             repeats = self[CommandCode.IFM2_BROADCAST]
-            if mode not in _UNARY and not repeats & _SCALAR:
+            if mode not in _UNARY and not repeats & _MIXED:
                 second = (1 if repeats >> axis & 1 else size for axis, size in enumerate(shape))
                 yield from self._image("IFM2", *second)
         elif code in (CommandCode.CONV, CommandCode.DEPTHWISE, CommandCode.POOL):

@@ -14,7 +14,7 @@ from snugfit.backends.ethosu.hardware import (
     WEIGHTS,
     Memories,
 )
-from snugfit.cores.counts import SCALAR
+from snugfit.cores.counts import MIXED
 from snugfit.ir.buffer import Access, Buffer, BufferKind, Operand
 from snugfit.ir.graph import Operator, Source
 from snugfit.ir.launch import Candidate, Launch, Transfer, Work
@@ -22,7 +22,7 @@ from snugfit.ir.tensor import Tensor
 
 INVOKE = "ethosu_invoke_v3"
 _NAMES = {SCRATCH: "scratch", FAST_SCRATCH: "fast_scratch", INPUTS: "inputs", OUTPUTS: "outputs"}
-_DRIVER = Work(1000 * SCALAR)  # a guess at the CPU's share; the NPU's own time is not estimated
+_DRIVER = Work(1000 * MIXED)  # a guess at the CPU's share; the NPU's own time is not estimated
 _INVOKE_EMITTER = Emitter(template="ethosu/invoke.jinja", extern=INVOKE, needs_handle=True)
 _COPY_EMITTER = Emitter(template="ethosu/copy.jinja")
 
@@ -100,7 +100,7 @@ class NpuLowering:
             ends = _place("to", slot, areas, Access.WRITE), Operand("from", tensor, Access.READ)
         else:
             ends = Operand("to", tensor, Access.WRITE), _place("from", slot, areas, Access.READ)
-        kernel = EmittedKernel("memcpy", work=Work(words * SCALAR), emitter=_COPY_EMITTER)
+        kernel = EmittedKernel("memcpy", work=Work(words * MIXED), emitter=_COPY_EMITTER)
         source = Source("NPU_INPUT" if inward else "NPU_OUTPUT", slot.tensor.name, None)
         copy = Launch(kernel, ends, self.host, source=source)
         return Transfer(tensor, areas[slot.region], slot.offset, copy)

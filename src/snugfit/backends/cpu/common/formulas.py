@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from snugfit.backends.cpu.kernels import kernel
 from snugfit.backends.cpu.lowering import Lowering, UnsupportedError, rows_of
-from snugfit.cores.counts import NOTHING, SCALAR, Counts
+from snugfit.cores.counts import MIXED, NOTHING, Counts
 from snugfit.ir.buffer import Access, Operand
 from snugfit.ir.launch import Candidate, Launch, Parameter, Work
 from snugfit.ir.tensor import Tensor
@@ -40,7 +40,7 @@ def launch_formula(
     access: Access = Access.WRITE,
 ) -> Launch:
     output = lowering.output
-    work = Work(30 * SCALAR, 25 * SCALAR + overhead + row_length(output) * formula.counts)
+    work = Work(30 * MIXED, 25 * MIXED + overhead + row_length(output) * formula.counts)
     function = kernel(
         formula.kernel, formula.parameters, work, in_place=in_place, fallible=formula.fallible
     )

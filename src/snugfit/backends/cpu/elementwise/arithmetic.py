@@ -13,7 +13,7 @@ from snugfit.backends.cpu.common.formulas import Formula, unsupported_types
 from snugfit.backends.cpu.elementwise.pairs import COMPARISONS, Pair, may_be_zero, naming
 from snugfit.backends.cpu.elementwise.quantized import quantized_formula
 from snugfit.backends.cpu.lowering import Lowering, UnsupportedError
-from snugfit.cores.counts import REAL, SCALAR
+from snugfit.cores.counts import MIXED, REAL
 from snugfit.ir.buffer import Access
 from snugfit.ir.launch import Candidate
 from snugfit.ir.operations import Arithmetic, Elementwise, Select
@@ -63,7 +63,7 @@ def lower_select(lowering: Lowering, _: Select) -> list[Candidate]:
     launches = []
     for value, access in ((otherwise, Access.WRITE), (chosen, Access.UPDATE)):
         always = int(access is Access.WRITE)
-        formula = Formula("select", {"size": output.dtype.size, "always": always}, 12 * SCALAR)
+        formula = Formula("select", {"size": output.dtype.size, "always": always}, 12 * MIXED)
         launches.append(Pair(lowering, condition, value).launch(formula, access, overwrites=False))
     return [Candidate(tuple(launches))]
 
@@ -71,19 +71,19 @@ def lower_select(lowering: Lowering, _: Select) -> list[Candidate]:
 def _real_formula(pair: Pair, operation: Elementwise) -> Formula:
     arithmetic, limits = operation.arithmetic, real_limits(operation.clamp)
     if arithmetic in COMPARISONS:
-        return Formula("compare_float32", {"outcomes": COMPARISONS[arithmetic]}, REAL + 17 * SCALAR)
+        return Formula("compare_float32", {"outcomes": COMPARISONS[arithmetic]}, REAL + 17 * MIXED)
     if arithmetic is Arithmetic.POWER:
-        return Formula("power_float32", limits, 60 * REAL + 190 * SCALAR)
+        return Formula("power_float32", limits, 60 * REAL + 190 * MIXED)
     if arithmetic in _FLOOR_DIVISIONS:
         fallible = arithmetic is Arithmetic.FLOOR_DIVIDE and may_be_zero(pair.right)
         return Formula(
             "floor_divide_float32",
             naming(arithmetic) | limits,
-            8 * REAL + 82 * SCALAR,
+            8 * REAL + 82 * MIXED,
             fallible=fallible,
         )
     nan = {"propagates_nan": int(operation.propagates_nan)} if arithmetic in _EXTREMES else {}
-    return Formula("arithmetic_float32", naming(arithmetic) | limits | nan, 3 * REAL + 15 * SCALAR)
+    return Formula("arithmetic_float32", naming(arithmetic) | limits | nan, 3 * REAL + 15 * MIXED)
 
 
 def _plain_formula(pair: Pair, operation: Elementwise) -> Formula:
@@ -94,7 +94,7 @@ def _plain_formula(pair: Pair, operation: Elementwise) -> Formula:
     if arithmetic in (Arithmetic.DIVIDE, Arithmetic.POWER, *_FLOOR_DIVISIONS):
         fallible = may_be_zero(pair.left if arithmetic is Arithmetic.POWER else pair.right)
         return Formula(
-            "divide_plain", parameters | {"type": plain(source)}, 150 * SCALAR, fallible=fallible
+            "divide_plain", parameters | {"type": plain(source)}, 150 * MIXED, fallible=fallible
         )
     types = {"from": plain(source), "to": plain(target)}
-    return Formula("arithmetic_plain", parameters | types, 60 * SCALAR)
+    return Formula("arithmetic_plain", parameters | types, 60 * MIXED)

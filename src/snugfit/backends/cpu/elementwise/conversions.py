@@ -14,7 +14,7 @@ from snugfit.backends.cpu.elementwise.slopes import sloped
 from snugfit.backends.cpu.elementwise.tables import LOOK_UP
 from snugfit.backends.cpu.elementwise.unary import lower_with_scalar, real_formula
 from snugfit.backends.cpu.lowering import Lowering
-from snugfit.cores.counts import REAL, SCALAR
+from snugfit.cores.counts import MIXED, REAL
 from snugfit.ir.launch import Candidate
 from snugfit.ir.operations import (
     Arithmetic,
@@ -30,8 +30,8 @@ from snugfit.ir.tensor import DType, Tensor
 
 _BETWEEN_REALS = {
     (DType.FLOAT32, DType.FLOAT32): real_formula(Unary(UnaryFunction.IDENTITY)),
-    (DType.FLOAT16, DType.FLOAT32): Formula("widen_float16", {}, 16 * SCALAR),
-    (DType.FLOAT32, DType.FLOAT16): Formula("narrow_float32", {}, 25 * SCALAR),
+    (DType.FLOAT16, DType.FLOAT32): Formula("widen_float16", {}, 16 * MIXED),
+    (DType.FLOAT32, DType.FLOAT16): Formula("narrow_float32", {}, 25 * MIXED),
 }
 
 
@@ -43,10 +43,10 @@ def lower_convert(lowering: Lowering, convert: Convert) -> list[Candidate]:
         formula = Formula(
             "quantize",
             _real_scale(output) | {"even": int(convert.halves_to_even)},
-            6 * REAL + 24 * SCALAR,
+            6 * REAL + 24 * MIXED,
         )
     elif source.dtype in SCALED_TYPES and output.dtype is DType.FLOAT32:
-        formula = Formula("dequantize", _real_scale(source), 2 * REAL + 6 * SCALAR)
+        formula = Formula("dequantize", _real_scale(source), 2 * REAL + 6 * MIXED)
     elif source.dtype in SCALED_TYPES and output.dtype in SCALED_TYPES:
         slope = per_tensor(source)[0] / per_tensor(output)[0]
         formula = sloped(lowering, slope, slope, Clamp())
@@ -68,11 +68,11 @@ def lower_cast(lowering: Lowering, _: Cast) -> list[Candidate]:
     if (source, target) in _BETWEEN_REALS:
         formula = _BETWEEN_REALS[source, target]
     elif from_integers and to_integers:
-        formula = Formula("cast_plain", {"from": plain(source), "to": plain(target)}, 20 * SCALAR)
+        formula = Formula("cast_plain", {"from": plain(source), "to": plain(target)}, 20 * MIXED)
     elif from_integers and target is DType.FLOAT32:
-        formula = Formula("cast_to_float32", {"type": plain(source)}, REAL + 19 * SCALAR)
+        formula = Formula("cast_to_float32", {"type": plain(source)}, REAL + 19 * MIXED)
     elif source is DType.FLOAT32 and to_integers:
-        formula = Formula("cast_from_float32", {"type": plain(target)}, 3 * REAL + 32 * SCALAR)
+        formula = Formula("cast_from_float32", {"type": plain(target)}, 3 * REAL + 32 * MIXED)
     else:
         raise unsupported_types(lowering)
     return lower_row_to_row(lowering, formula)

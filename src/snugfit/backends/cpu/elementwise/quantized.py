@@ -9,7 +9,7 @@ from snugfit.backends.cpu.elementwise.blending import FRACTION_BITS, Term, find_
 from snugfit.backends.cpu.elementwise.pairs import COMPARISONS, Pair, may_be_zero, naming
 from snugfit.backends.cpu.lowering import UnsupportedError
 from snugfit.cores import Feature
-from snugfit.cores.counts import BRANCH, LOAD, MULTIPLY, SCALAR, STORE, VECTOR, Counts
+from snugfit.cores.counts import BRANCH, LOAD, MIXED, MULTIPLY, STORE, VECTOR, Counts
 from snugfit.ir.approximations import compares_in_256ths
 from snugfit.ir.fixed_point import Multiplier
 from snugfit.ir.operations import Arithmetic, Elementwise
@@ -35,22 +35,22 @@ def quantized_formula(pair: Pair, operation: Elementwise) -> Formula:
             result = quantize_multiplier(left * right / output)
             if pair.left.dtype is DType.INT8:
                 return _product_int8(pair, operation, result)
-            return _general(pair, operation, {"result_factor": factor(result)}, 55 * SCALAR)
+            return _general(pair, operation, {"result_factor": factor(result)}, 55 * MIXED)
         case Arithmetic.DIVIDE if not wide:
             return _quotient(pair, operation, left / (right * output))
         case Arithmetic.SQUARED_DIFFERENCE:
             bits = 0 if wide else 7
             result = quantize_multiplier(unit**2 / (4**bits * output))
             factors = _aligning(left / unit, right / unit, bits) | {"result_factor": factor(result)}
-            return _general(pair, operation, factors, 100 * SCALAR)
+            return _general(pair, operation, factors, 100 * MIXED)
         case Arithmetic.PRELU:
             above, below = map(quantize_multiplier, (left / output, left * right / output))
             factors = {"left_factor": factor(above), "result_factor": factor(below)}
-            return _general(pair, operation, factors, 55 * SCALAR)
+            return _general(pair, operation, factors, 55 * MIXED)
         case Arithmetic.MAXIMUM | Arithmetic.MINIMUM:
             if not are_alike(pair.left, pair.right, pair.output):
                 raise UnsupportedError("an output quantized unlike the inputs")
-            return _general(pair, operation, {}, 35 * SCALAR)
+            return _general(pair, operation, {}, 35 * MIXED)
     raise unsupported_types(pair.lowering)
 
 
@@ -80,13 +80,13 @@ def _comparison(pair: Pair, operation: Elementwise, left: float, right: float) -
     """TFLite Micro's rounding where it moves no value by much of a step, and otherwise none."""
     in_bytes = pair.left.dtype.size == 1
     if in_bytes and compares_in_256ths(operation.arithmetic, pair.left, pair.right):
-        return _general(pair, operation, _aligning(left, right, 8), 60 * SCALAR)
+        return _general(pair, operation, _aligning(left, right, 8), 60 * MIXED)
     unit = max(left, right) / 2**30
     weights: Parameters = {
         "left_weight": max(round(left / unit), 1),
         "right_weight": max(round(right / unit), 1),
     }
-    return _general(pair, operation, weights, 60 * SCALAR)
+    return _general(pair, operation, weights, 60 * MIXED)
 
 
 def _sum(pair: Pair, operation: Elementwise, bits: int) -> Formula:
@@ -108,7 +108,7 @@ def _sum(pair: Pair, operation: Elementwise, bits: int) -> Formula:
             parameters: Parameters = {"low": low, "high": high, **asdict(blend)}
             return Formula("blend_int8", parameters, _count_blend(pair, low, high))
     factors = _aligning(left / unit, right / unit, bits) | {"result_factor": factor(result)}
-    return _general(pair, operation, factors, 95 * SCALAR)
+    return _general(pair, operation, factors, 95 * MIXED)
 
 
 def _product_int8(pair: Pair, operation: Elementwise, result: Multiplier) -> Formula:
@@ -122,7 +122,7 @@ def _product_int8(pair: Pair, operation: Elementwise, result: Multiplier) -> For
         "high": high,
     }
     lanes = _lanes(pair)
-    counts = (2 * LOAD + 12 * VECTOR + STORE + BRANCH) * (1 / lanes) if lanes else 35 * SCALAR
+    counts = (2 * LOAD + 12 * VECTOR + STORE + BRANCH) * (1 / lanes) if lanes else 35 * MIXED
     return Formula("multiply_int8", parameters, counts)
 
 
@@ -131,7 +131,7 @@ def _count_blend(pair: Pair, low: int, high: int) -> Counts:
     if lanes := _lanes(pair):
         return (moves + 5.2 * VECTOR) * (1 / lanes)
     saturates = pair.lowering.core.has(Feature.SIMD32) and (low, high) == (-128, 127)
-    return moves + 2 * MULTIPLY + (3 if saturates and pair.is_contiguous else 10) * SCALAR
+    return moves + 2 * MULTIPLY + (3 if saturates and pair.is_contiguous else 10) * MIXED
 
 
 def _lanes(pair: Pair) -> int:
@@ -144,4 +144,4 @@ def _quotient(pair: Pair, operation: Elementwise, ratio: float) -> Formula:
     if not ratio < 2**22:
         raise UnsupportedError(f"scales whose ratio, {ratio:g}, is not below 2^22")
     parameters = _formats(pair, operation) | {"factor": factor(quantize_multiplier(ratio))}
-    return Formula("divide_quantized", parameters, 350 * SCALAR, fallible=may_be_zero(pair.right))
+    return Formula("divide_quantized", parameters, 350 * MIXED, fallible=may_be_zero(pair.right))

@@ -28,7 +28,7 @@ from snugfit.backends.cpu.elementwise.pairs import Pair
 from snugfit.backends.cpu.elementwise.slopes import sloped
 from snugfit.backends.cpu.elementwise.tables import look_up, tabulate
 from snugfit.backends.cpu.lowering import Lowering, UnsupportedError
-from snugfit.cores.counts import REAL, SCALAR
+from snugfit.cores.counts import MIXED, REAL
 from snugfit.ir.approximations import is_near_power_of_two
 from snugfit.ir.functions import evaluate
 from snugfit.ir.launch import Candidate
@@ -68,7 +68,7 @@ def lower_unary(lowering: Lowering, unary: Unary) -> list[Candidate]:
 
 def real_formula(unary: Unary) -> Formula:
     parameters = {"alpha": float(unary.alpha), **real_limits(unary.clamp)}
-    counts = 3 * REAL + 11 * SCALAR if unary.function in _CHEAP else 25 * REAL + 65 * SCALAR
+    counts = 3 * REAL + 11 * MIXED if unary.function in _CHEAP else 25 * REAL + 65 * MIXED
     return Formula(f"{unary.function.value}_float32", parameters, counts)
 
 
@@ -119,12 +119,12 @@ def _quantized_formula(lowering: Lowering, unary: Unary) -> Formula:
         first, bend = sharp_bend(knots, curve, scale, output_scale)
         table = lowering.constant("table", np.concatenate([knots, bend]), 2)
         parameters = limits | {"bend_first": first, "bend_count": len(bend)}
-        return Formula("interpolate_int16", parameters, 24 * SCALAR, (table,))
+        return Formula("interpolate_int16", parameters, 24 * MIXED, (table,))
     if not _is_near(output_scale, 2**-15):
         raise UnsupportedError(f"an output scale of {output_scale:g}, not 1/32768")
     table = lowering.constant("table", sigmoid_table(), 2)
     return Formula(
-        "sigmoid_int16", limits | _sigmoid_scaling(function, scale), 30 * SCALAR, (table,)
+        "sigmoid_int16", limits | _sigmoid_scaling(function, scale), 30 * MIXED, (table,)
     )
 
 
@@ -149,7 +149,7 @@ def _reciprocal_root(source: Tensor, output: Tensor, clamp: Clamp) -> Formula:
         "fraction_bits": _ROOT_BITS,
         "factor": factor(quantize_multiplier(ratio / 2**_ROOT_BITS)),
     }
-    return Formula("rsqrt_quantized", parameters, 220 * SCALAR, fallible=may_be_negative)
+    return Formula("rsqrt_quantized", parameters, 220 * MIXED, fallible=may_be_negative)
 
 
 def _sigmoid_scaling(function: UnaryFunction, scale: float) -> Parameters:

@@ -5,13 +5,13 @@ from snugfit.backends.cpu.lowering import Lowering, rows_of
 from snugfit.backends.cpu.movement.copies import lower_reshape
 from snugfit.backends.dma import firmware_copy
 from snugfit.backends.emitter import EmittedKernel, Emitter
-from snugfit.cores.counts import SCALAR
+from snugfit.cores.counts import MIXED
 from snugfit.ir.buffer import Access
 from snugfit.ir.launch import Candidate, Work
 from snugfit.ir.operations import Custom, DeviceCopy, ReadRows, Reshape
 
 _SCRATCH_ALIGNMENT = 16
-_READ_ROWS = kernel("read_rows", {}, Work(row=20 * SCALAR), ascending=True, fallible=True)
+_READ_ROWS = kernel("read_rows", {}, Work(row=20 * MIXED), ascending=True, fallible=True)
 _CUSTOM = Emitter(template="cpu/firmware/custom.jinja", extern="{model}_custom_{name}")
 
 

@@ -9,14 +9,14 @@ from snugfit.backends.cpu.common.nests import axes_of
 from snugfit.backends.cpu.kernels import kernel
 from snugfit.backends.cpu.lowering import Lowering, UnsupportedError, pitched, rows_of
 from snugfit.backends.cpu.movement.copies import blocks_of, byte_strides, count_move
-from snugfit.cores.counts import SCALAR
+from snugfit.cores.counts import MIXED
 from snugfit.ir.buffer import Access, Operand
 from snugfit.ir.launch import Candidate, Kernel, Parameter, Work
 from snugfit.ir.operations import Gather, GatherNd, ScatterNd, TakeSlice, UpdateSlice
 from snugfit.ir.tensor import DType, Shape, Tensor
 
 _INDEX_TYPES = (DType.INT16, DType.INT32, DType.INT64)
-_COORDINATE = 20 * SCALAR  # to load and check one
+_COORDINATE = 20 * MIXED  # to load and check one
 
 
 def lower_gather(lowering: Lowering, gather: Gather) -> list[Candidate]:
@@ -33,7 +33,7 @@ def lower_scatter_nd(lowering: Lowering, _: ScatterNd) -> list[Candidate]:
     lengths, points = values.shape[:depth], indices.count // depth
     block = updates.size // points
     parameters = {"block": block, "points": points, "grid": _coordinates(indices, lengths)}
-    work = Work(points * (10 * SCALAR + depth * _COORDINATE + count_move(lowering.core, block)))
+    work = Work(points * (10 * MIXED + depth * _COORDINATE + count_move(lowering.core, block)))
     return _overwrite(
         lowering,
         kernel("scatter", parameters, work, fallible=_may_stray(indices, lengths)),
@@ -99,8 +99,8 @@ def _gather(lowering: Lowering, indexed: range, batch_axes: int) -> list[Candida
         parameters["input"] = pitched(1, 0)
     if height != output.height:
         parameters["output"] = pitched(1, output.size)
-    each = 20 * SCALAR + len(lengths) * _COORDINATE + count_move(lowering.core, block)
-    work = Work(20 * SCALAR, 20 * SCALAR + output.size // (height * block) * each)
+    each = 20 * MIXED + len(lengths) * _COORDINATE + count_move(lowering.core, block)
+    work = Work(20 * MIXED, 20 * MIXED + output.size // (height * block) * each)
     function = kernel("gather", parameters, work, fallible=_may_stray(indices, lengths))
     output_rows = rows_of(output) if height == output.height else None
     return lowering.run(

@@ -15,7 +15,7 @@ from snugfit.backends.cpu.common.formulas import (
 from snugfit.backends.cpu.common.piecewise import knot_table
 from snugfit.backends.cpu.common.quantization import per_tensor, quantize_multiplier
 from snugfit.backends.cpu.lowering import Lowering, UnsupportedError
-from snugfit.cores.counts import REAL, SCALAR
+from snugfit.cores.counts import MIXED, REAL
 from snugfit.ir.fixed_point import Multiplier, multiply_high
 from snugfit.ir.launch import Candidate
 from snugfit.ir.operations import Normalize, Softmax
@@ -33,7 +33,7 @@ def lower_softmax(lowering: Lowering, softmax: Softmax) -> list[Candidate]:
     if source.dtype is output.dtype is DType.FLOAT32:
         kernel = "log_softmax_float32" if softmax.logarithm else "softmax_float32"
         formula = Formula(
-            kernel, {"depth": _depth(source), "beta": float(softmax.beta)}, 22 * REAL + 53 * SCALAR
+            kernel, {"depth": _depth(source), "beta": float(softmax.beta)}, 22 * REAL + 53 * MIXED
         )
     elif widens or (source.dtype is output.dtype and source.dtype in _BYTES):
         formula = _softmax_bytes(lowering, softmax)
@@ -47,13 +47,13 @@ def lower_softmax(lowering: Lowering, softmax: Softmax) -> list[Candidate]:
 def lower_normalize(lowering: Lowering, _: Normalize) -> list[Candidate]:
     source, output = lowering.input, lowering.output
     if source.dtype is output.dtype is DType.FLOAT32:
-        formula = Formula("normalize_float32", {"depth": _depth(source)}, 4 * REAL + 8 * SCALAR)
+        formula = Formula("normalize_float32", {"depth": _depth(source)}, 4 * REAL + 8 * MIXED)
     elif source.dtype is output.dtype and source.dtype in _BYTES:
         _require_output(output, 128, int(np.iinfo(output.dtype.numpy).min) + 128)
         depth = _depth(source, limit=2**15)
         parameters: Parameters = {"depth": depth, "from": integers(source), "to": integers(output)}
         parameters["early_bits"] = 7 if source.dtype is DType.UINT8 else 0
-        formula = Formula("normalize_bytes", parameters, (50 + 200 / depth) * SCALAR)
+        formula = Formula("normalize_bytes", parameters, (50 + 200 / depth) * MIXED)
     else:
         raise unsupported_types(lowering)
     return lower_row_to_row(lowering, formula)
@@ -71,10 +71,8 @@ def _softmax_bytes(lowering: Lowering, softmax: Softmax) -> Formula:
     tables = (lowering.constant("table", powers.astype(np.int32)),)
     if softmax.logarithm:
         parameters |= factor(multiplier)
-        return Formula("log_softmax_bytes", parameters, (52 + 300 / depth) * SCALAR, tables)
-    return Formula(
-        "softmax_bytes", parameters | {"bits": bits}, (55 + 150 / depth) * SCALAR, tables
-    )
+        return Formula("log_softmax_bytes", parameters, (52 + 300 / depth) * MIXED, tables)
+    return Formula("softmax_bytes", parameters | {"bits": bits}, (55 + 150 / depth) * MIXED, tables)
 
 
 def _exponent_multiplier(step: float) -> Multiplier:
@@ -114,7 +112,7 @@ def _softmax_int16(lowering: Lowering, softmax: Softmax) -> Formula:
         lambda x: 1 / (1 + x).astype(np.float32), 1 / _INT16_SPAN, -(2**15), unit
     )
     table = lowering.constant("table", np.concatenate([powers, reciprocals]), 2)
-    return Formula("softmax_int16", parameters, (65 + 120 / depth) * SCALAR, (table,))
+    return Formula("softmax_int16", parameters, (65 + 120 / depth) * MIXED, (table,))
 
 
 def _depth(source: Tensor, limit: int | None = None) -> int:

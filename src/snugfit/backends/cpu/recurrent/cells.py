@@ -11,7 +11,7 @@ from snugfit.backends.cpu.lowering import Lowering, UnsupportedError, rows_of
 from snugfit.backends.cpu.movement.copies import copy_whole
 from snugfit.backends.cpu.weighted.general import CALL, count_sums, count_value, weighting_of
 from snugfit.backends.cpu.weighted.layer import WeightedLayer
-from snugfit.cores.counts import REAL, SCALAR, Counts
+from snugfit.cores.counts import MIXED, REAL, Counts
 from snugfit.ir.approximations import is_near_power_of_two
 from snugfit.ir.buffer import Access, Operand
 from snugfit.ir.launch import Candidate, Parameter, Work
@@ -106,7 +106,7 @@ def _real_cell(lowering: Lowering, operation: Recurrent, states: Sequence[Tensor
         "reset_first": int(reset_first),
         "cell_limit": float(operation.cell_limit),
     }
-    return _Cell("recurrent_float32", parameters, states[0], (memory,), 80 * REAL + 170 * SCALAR)
+    return _Cell("recurrent_float32", parameters, states[0], (memory,), 80 * REAL + 170 * MIXED)
 
 
 def _tanh_scaling(scale: float, shift: int) -> dict[str, Parameter]:
@@ -145,4 +145,4 @@ def _integer_cell(lowering: Lowering, operation: Recurrent, states: Sequence[Ten
         lowering.operand("memory", memory, Access.UPDATE),
         lowering.constant("sigmoid", sigmoid_table()),
     )
-    return _Cell(f"lstm_{hidden.dtype.value}", parameters, sums, operands, 250 * SCALAR)
+    return _Cell(f"lstm_{hidden.dtype.value}", parameters, sums, operands, 250 * MIXED)

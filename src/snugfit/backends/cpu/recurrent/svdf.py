@@ -4,7 +4,7 @@ from snugfit.backends.cpu.kernels import kernel
 from snugfit.backends.cpu.lowering import Lowering, UnsupportedError, pitched, rows_of
 from snugfit.backends.cpu.weighted.general import CALL, count_sums, count_value, weighting_of
 from snugfit.backends.cpu.weighted.layer import WeightedLayer
-from snugfit.cores.counts import BRANCH, LOAD, SCALAR, STORE
+from snugfit.cores.counts import BRANCH, LOAD, MIXED, STORE
 from snugfit.ir.buffer import Access
 from snugfit.ir.launch import Candidate, Parameter, Work
 from snugfit.ir.operations import Svdf
@@ -35,7 +35,7 @@ def lower_svdf(lowering: Lowering, operation: Svdf) -> list[Candidate]:
         "time": time.table,
     }
     row = (
-        history.size / batch * (LOAD + STORE + BRANCH + SCALAR)
+        history.size / batch * (LOAD + STORE + BRANCH + MIXED)
         + count_sums(features, filters, depth, value=count_value(lowering.core, features))
         + count_sums(filtering, units, operation.rank * memory)
     )

@@ -11,7 +11,7 @@ from snugfit.backends.cpu.reduction.reducer import Elements, Reducer, Reduction,
 from snugfit.backends.cpu.weighted.geometry import FilterAxis, Windows
 from snugfit.backends.cpu.weighted.launches import slide_windows
 from snugfit.cores import Feature
-from snugfit.cores.counts import BRANCH, LOAD, REAL, SCALAR, Counts
+from snugfit.cores.counts import BRANCH, LOAD, MIXED, REAL, Counts
 from snugfit.ir.launch import Candidate, Parameter
 from snugfit.ir.operations import Pooling, Window
 
@@ -112,14 +112,14 @@ def _global_pool(
 def _count_pixel(reducer: Reducer, channels: int, rows: int, columns: int) -> Counts:
     """To pool a window of so many rows and columns."""
     if reducer.elements is Elements.FLOAT32:
-        tap = LOAD + REAL + BRANCH + 4 * SCALAR
-        return 80 * SCALAR + channels * (25 * SCALAR + rows * (12 * SCALAR + columns * tap))
+        tap = LOAD + REAL + BRANCH + 4 * MIXED
+        return 80 * MIXED + channels * (25 * MIXED + rows * (12 * MIXED + columns * tap))
     core, packed = reducer.core, 0
     if reducer.elements is Elements.INT8 and reducer.kind is Reduction.MAXIMUM:
         if core.vector_bytes:
             packed, channels = math.ceil(channels / core.vector_bytes), 0
         elif core.has(Feature.SIMD32):
             packed, channels = divmod(channels, 4)
-    block = 15 * SCALAR + rows * (12 * SCALAR + columns * (LOAD + BRANCH + 4 * SCALAR))
+    block = 15 * MIXED + rows * (12 * MIXED + columns * (LOAD + BRANCH + 4 * MIXED))
     loose = channels * reducer.result_counts + rows * reducer.count_fold(channels, columns)
-    return 100 * SCALAR + packed * block + loose
+    return 100 * MIXED + packed * block + loose

@@ -20,7 +20,7 @@ from snugfit.backends.cpu.common.quantization import clamp_bounds, per_tensor, q
 from snugfit.backends.cpu.kernels import kernel
 from snugfit.backends.cpu.lowering import Lowering, UnsupportedError
 from snugfit.cores import Core
-from snugfit.cores.counts import BRANCH, LOAD, REAL, SCALAR, VECTOR, Counts
+from snugfit.cores.counts import BRANCH, LOAD, MIXED, REAL, VECTOR, Counts
 from snugfit.ir.fixed_point import MAX_RIGHT_SHIFT
 from snugfit.ir.launch import Kernel, Work
 from snugfit.ir.operations import Clamp, Reduce, Statistic
@@ -75,7 +75,7 @@ class Reducer:
 
     def kernel(self, stem: str, parameters: Parameters, row: Counts) -> Kernel:
         parameters = parameters | {"statistic": {"kind": int(self.kind), **self.constants}}
-        return kernel(f"{stem}_{self.elements.value}", parameters, Work(30 * SCALAR, row))
+        return kernel(f"{stem}_{self.elements.value}", parameters, Work(30 * MIXED, row))
 
     def start(self, zeros: int) -> Array:
         """The total of so many real zeros."""
@@ -94,22 +94,22 @@ class Reducer:
     def count_fold(self, lanes: int, count: int) -> Counts:
         """To fold `count` elements into each of `lanes` totals."""
         if self.elements is Elements.INTEGERS:
-            return lanes * (20 + 22 * count) * SCALAR
+            return lanes * (20 + 22 * count) * MIXED
         extra = 2 * (self.kind is Reduction.MAXIMUM)
         groups, singles = divmod(lanes, 4) if self.elements is Elements.INT8 else (0, lanes)
         if self.core.vector_bytes:
-            group = 10 * SCALAR + count * (LOAD + VECTOR + BRANCH + 0.5 * SCALAR)
+            group = 10 * MIXED + count * (LOAD + VECTOR + BRANCH + 0.5 * MIXED)
         else:
-            group = 20 * SCALAR + count * (4 * LOAD + BRANCH + (7 + 4 * extra) * SCALAR)
-        fold = REAL if self.elements is Elements.FLOAT32 else SCALAR
-        single = 10 * SCALAR + count * (LOAD + fold + BRANCH + (2.5 + extra) * SCALAR)
-        return 20 * math.ceil(lanes / 16) * SCALAR + groups * group + singles * single
+            group = 20 * MIXED + count * (4 * LOAD + BRANCH + (7 + 4 * extra) * MIXED)
+        fold = REAL if self.elements is Elements.FLOAT32 else MIXED
+        single = 10 * MIXED + count * (LOAD + fold + BRANCH + (2.5 + extra) * MIXED)
+        return 20 * math.ceil(lanes / 16) * MIXED + groups * group + singles * single
 
     @property
     def result_counts(self) -> Counts:
         if self.elements is Elements.INTEGERS:
-            return 100 * SCALAR
-        return {Reduction.AVERAGE: 26, Reduction.SCALED_SUM: 45}.get(self.kind, 18) * SCALAR
+            return 100 * MIXED
+        return {Reduction.AVERAGE: 26, Reduction.SCALED_SUM: 45}.get(self.kind, 18) * MIXED
 
 
 def window_reducer(

@@ -6,7 +6,7 @@ from snugfit.backends.cpu.common.formats import check_wide_scales, is_plain, pla
 from snugfit.backends.cpu.common.formulas import Formula, Parameters, row_length, unsupported_types
 from snugfit.backends.cpu.kernels import kernel
 from snugfit.backends.cpu.lowering import Lowering, UnsupportedError, pitched, rows_of
-from snugfit.cores.counts import REAL, SCALAR
+from snugfit.cores.counts import MIXED, REAL
 from snugfit.ir.launch import Candidate, Work
 from snugfit.ir.operations import ArgExtreme, Clamp, CumulativeSum, Statistic
 from snugfit.ir.tensor import DType
@@ -26,7 +26,7 @@ def lower_arg_extreme(lowering: Lowering, extreme: ArgExtreme) -> list[Candidate
         "is_real": int(is_real),
         "minimum": int(extreme.statistic is Statistic.MIN),
     }
-    counts = ((8 if source.dtype.size == 1 else 30) + 40 / source.shape[extreme.axis]) * SCALAR
+    counts = ((8 if source.dtype.size == 1 else 30) + 40 / source.shape[extreme.axis]) * MIXED
     return _scan(lowering, Formula("arg_extreme", parameters, counts), extreme.axis, in_place=False)
 
 
@@ -34,10 +34,10 @@ def lower_cumulative_sum(lowering: Lowering, sums: CumulativeSum) -> list[Candid
     source, output = lowering.input, lowering.output
     parameters: Parameters = {"exclusive": int(sums.exclusive), "reverse": int(sums.reverse)}
     if source.dtype is output.dtype is DType.FLOAT32:
-        formula = Formula("cumulate_float32", parameters, REAL + 13 * SCALAR)
+        formula = Formula("cumulate_float32", parameters, REAL + 13 * MIXED)
     elif source.dtype is output.dtype is not DType.BOOL and is_plain(source) and is_plain(output):
         check_wide_scales(lowering.operator, Clamp(), keeps_unit=True)
-        formula = Formula("cumulate_plain", parameters | {"type": plain(source.dtype)}, 35 * SCALAR)
+        formula = Formula("cumulate_plain", parameters | {"type": plain(source.dtype)}, 35 * MIXED)
     else:
         raise unsupported_types(lowering)
     return _scan(lowering, formula, sums.axis, in_place=True)
@@ -54,6 +54,6 @@ def _scan(lowering: Lowering, formula: Formula, axis: int, *, in_place: bool) ->
     }
     if not by_rows:
         parameters["input"] = pitched(1, source.size)
-    work = Work(30 * SCALAR, 25 * SCALAR + count * formula.counts)
+    work = Work(30 * MIXED, 25 * MIXED + count * formula.counts)
     function = kernel(formula.kernel, parameters, work, in_place=["input"] * (in_place and by_rows))
     return lowering.sweep(function, rows_of(source) if by_rows else None, height=height)

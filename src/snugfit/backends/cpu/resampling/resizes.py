@@ -9,7 +9,7 @@ import numpy as np
 from snugfit.backends.cpu.kernels import kernel
 from snugfit.backends.cpu.lowering import Lowering, UnsupportedError, rows_of
 from snugfit.backends.cpu.movement.copies import count_move
-from snugfit.cores.counts import REAL, SCALAR
+from snugfit.cores.counts import MIXED, REAL
 from snugfit.ir.approximations import PIXEL_STEPS, resize_ratio, resize_scale, rounded_stride
 from snugfit.ir.buffer import Operand, Reach
 from snugfit.ir.launch import Candidate, Kernel, Parameter, Work
@@ -19,10 +19,10 @@ from snugfit.ir.tensor import Array, DType, Shape
 MAX_INDICES = 2**20  # rows and columns of one resize
 # For an element.
 _INTERPOLATIONS = {
-    DType.INT8: 24 * SCALAR,
-    DType.INT16: 45 * SCALAR,
-    DType.UINT8: 12 * REAL + 30 * SCALAR,
-    DType.FLOAT32: 7 * REAL + 15 * SCALAR,
+    DType.INT8: 24 * MIXED,
+    DType.INT16: 45 * MIXED,
+    DType.UINT8: 12 * REAL + 30 * MIXED,
+    DType.FLOAT32: 7 * REAL + 15 * MIXED,
 }
 
 
@@ -98,8 +98,8 @@ def lower_resize_linear(lowering: Lowering, resize: ResizeLinear) -> list[Candid
             f"positions past 32 bits, from {height}x{width} pixels to {rows}x{columns}"
         )
     parameters |= {"vertical": asdict(vertical), "horizontal": asdict(horizontal)}
-    row = 60 * SCALAR + columns * (35 * SCALAR + channels * _INTERPOLATIONS[dtype])
-    function = kernel(name, parameters, Work(30 * SCALAR, row))
+    row = 60 * MIXED + columns * (35 * MIXED + channels * _INTERPOLATIONS[dtype])
+    function = kernel(name, parameters, Work(30 * MIXED, row))
     positions = vertical.positions().clip(0, vertical.last * vertical.divisor)
     lower, upper = positions // vertical.divisor, -(-positions // vertical.divisor)
     return _as_one_tall_image(lowering, function, lower, upper)
@@ -159,9 +159,9 @@ def _sample(lowering: Lowering, axes: Sequence[_Sampling], repeats_edge: bool) -
         "vertical": asdict(vertical),
         "axes": [asdict(axis) for axis in (along, *outer)],
     }
-    each = 12 * SCALAR + count_move(lowering.core, block)
-    line = (10 + 25 * len(outer)) * SCALAR + along.count * each
-    function = kernel("sample", parameters, Work(25 * SCALAR, 30 * SCALAR + lines * line))
+    each = 12 * MIXED + count_move(lowering.core, block)
+    line = (10 + 25 * len(outer)) * MIXED + along.count * each
+    function = kernel("sample", parameters, Work(25 * MIXED, 30 * MIXED + lines * line))
     rows, height = vertical.mirrored(repeats_edge), vertical.last + 1
     # A pad keeps pace with its input, as it must to share a stream with a branch around it.
     overall = [] if vertical.stride == vertical.divisor else [(height, len(rows))]
@@ -172,9 +172,9 @@ def _sample(lowering: Lowering, axes: Sequence[_Sampling], repeats_edge: bool) -
 def _sample_by_tables(lowering: Lowering, rows: Array, columns: Array) -> list[Candidate]:
     source = lowering.input
     pixel = source.shape[3] * source.dtype.size
-    row = 25 * SCALAR + len(columns) * (6 * SCALAR + count_move(lowering.core, pixel))
+    row = 25 * MIXED + len(columns) * (6 * MIXED + count_move(lowering.core, pixel))
     parameters = {"count": len(columns), "block": pixel}
-    function = kernel("sample_by_tables", parameters, Work(20 * SCALAR, row))
+    function = kernel("sample_by_tables", parameters, Work(20 * MIXED, row))
     row_table = lowering.constant("rows", _in_each_image(lowering, rows).astype(np.int32))
     column_table = lowering.constant("columns", columns.astype(np.int32))
     return _as_one_tall_image(lowering, function, rows, rows, row_table, column_table)

@@ -12,13 +12,13 @@ import numpy as np
 from snugfit.backends.cpu.lowering import Lowering
 from snugfit.backends.cpu.weighted.layer import WeightedLayer
 from snugfit.cores import Core, Feature
-from snugfit.cores.counts import BRANCH, LOAD, MULTIPLY, REAL, SCALAR, VECTOR, Counts
+from snugfit.cores.counts import BRANCH, LOAD, MIXED, MULTIPLY, REAL, VECTOR, Counts
 from snugfit.ir.buffer import Access, Operand
 from snugfit.ir.launch import Parameter
 from snugfit.ir.tensor import Array, DType
 
 LANES = 4  # SNUGFIT_LANES
-CALL = 60 * SCALAR
+CALL = 60 * MIXED
 
 
 @dataclass(frozen=True)
@@ -77,15 +77,15 @@ def weighting_of(lowering: Lowering, layer: WeightedLayer, prefix: str = "") -> 
 
 def count_value(core: Core, layer: WeightedLayer, adjacent: float = 0) -> Counts:
     """For one value that the lanes share. `adjacent` values meet as many adjacent weights."""
-    product = MULTIPLY + SCALAR if layer.requantization else 2 * REAL
-    single = LOAD + LANES * (LOAD + product) + BRANCH + 6 * SCALAR
+    product = MULTIPLY + MIXED if layer.requantization else 2 * REAL
+    single = LOAD + LANES * (LOAD + product) + BRANCH + 6 * MIXED
     if not adjacent or (layer.values.dtype, layer.weights.dtype) != (DType.INT16, DType.INT8):
         return single
     if core.vector_bytes:
-        width, start = core.vector_bytes // 2, 110 * SCALAR
-        each = (5 * LOAD + LANES * VECTOR + BRANCH + 6 * SCALAR) * (1 / width)
+        width, start = core.vector_bytes // 2, 110 * MIXED
+        each = (5 * LOAD + LANES * VECTOR + BRANCH + 6 * MIXED) * (1 / width)
     elif core.has(Feature.SIMD32):
-        width, start, each = 4, 90 * SCALAR, 1.5 * LOAD + 2 * MULTIPLY + 4 * SCALAR
+        width, start, each = 4, 90 * MIXED, 1.5 * LOAD + 2 * MULTIPLY + 4 * MIXED
     else:
         return single
     loose = adjacent % width
@@ -100,7 +100,7 @@ def count_sums(
     `value` is as `count_value` gives it, if the channels share their values.
     """
     blocks, real = -(-channels // LANES), layer.requantization is None
-    product = 2 * LOAD + BRANCH + (2 * REAL + 4 * SCALAR if real else MULTIPLY + 5 * SCALAR)
+    product = 2 * LOAD + BRANCH + (2 * REAL + 4 * MIXED if real else MULTIPLY + 5 * MIXED)
     products = count * (blocks * value if value and channels > 1 else channels * product)
-    finish = 4 * REAL + 56 * SCALAR if real else 60 * SCALAR
-    return products + blocks * (40 + 80 * runs) * SCALAR + channels * finish
+    finish = 4 * REAL + 56 * MIXED if real else 60 * MIXED
+    return products + blocks * (40 + 80 * runs) * MIXED + channels * finish

@@ -8,7 +8,7 @@ from snugfit.backends.cpu.weighted.general import CALL, LANES, count_sums, count
 from snugfit.backends.cpu.weighted.geometry import FilterAxis, Windows
 from snugfit.backends.cpu.weighted.launches import slide_windows
 from snugfit.backends.cpu.weighted.layer import WeightedLayer
-from snugfit.cores.counts import SCALAR
+from snugfit.cores.counts import MIXED
 from snugfit.ir.launch import Candidate, Parameter, Work
 
 
@@ -48,7 +48,7 @@ def provide(lowering: Lowering, layer: WeightedLayer) -> list[Candidate]:
         adjacent = run if not joined or value_step == weight_step == 1 else 0
         value = count_value(lowering.core, layer, adjacent)
         pixel = groups * count_sums(layer, filters, count, runs, value)
-    work = Work(CALL, horizontal.outputs * (pixel + 15 * horizontal.size * SCALAR))
+    work = Work(CALL, horizontal.outputs * (pixel + 15 * horizontal.size * MIXED))
     function = kernel(f"general_convolution_{layer.types.name}", parameters, work)
 
     pixels = vertical.outputs * horizontal.outputs / (vertical.spread * horizontal.spread)

@@ -8,14 +8,14 @@ from snugfit.backends.cpu.weighted import packing
 from snugfit.backends.cpu.weighted.layer import Requantization, WeightedLayer
 from snugfit.backends.cpu.weighted.packable import PackableLayer, packable
 from snugfit.backends.cpu.weighted.packing import split_blocks
-from snugfit.cores.counts import BRANCH, LOAD, MULTIPLY, REAL, SCALAR, STORE, VECTOR, Counts
+from snugfit.cores.counts import BRANCH, LOAD, MIXED, MULTIPLY, REAL, STORE, VECTOR, Counts
 from snugfit.ir.launch import Candidate, Parameter, Work
 from snugfit.ir.operations import Clamp
 from snugfit.ir.tensor import Array
 from snugfit.sizes import align_up
 
 BLOCK = 4  # output channels that share each input
-_REQUANTIZE = 2 * LOAD + MULTIPLY + STORE + 18 * SCALAR
+_REQUANTIZE = 2 * LOAD + MULTIPLY + STORE + 18 * MIXED
 _FLOAT_MAX = float(np.finfo(np.float32).max)
 
 
@@ -49,7 +49,7 @@ def _candidate(
     else:
         what, weights = "convolution", _in_blocks(layer)
         parameters |= {"groups": layer.groups, "depth": layer.depth, "filters": layer.filters}
-    work = Work(30 * SCALAR, 30 * SCALAR + layer.horizontal.outputs * (30 * SCALAR + pixel))
+    work = Work(30 * MIXED, 30 * MIXED + layer.horizontal.outputs * (30 * MIXED + pixel))
     function = kernel(f"{what}_{layer.weights.dtype}", parameters | more, work)
     return layer.candidate(lowering, function, {"weights": weights, **tables})
 
@@ -66,16 +66,16 @@ def _float(lowering: Lowering, layer: PackableLayer, clamp: Clamp) -> Candidate:
     # To load a block of weights, multiply and add.
     products = BRANCH + (LOAD + 2 * VECTOR if vectors else BLOCK * (LOAD + 2 * REAL))
     if _has_own_inputs(layer):
-        tap = products + (LOAD + 5 * SCALAR if vectors else BLOCK * LOAD + 4 * SCALAR)
-        block = 45 * SCALAR + rows * (42 * SCALAR + columns * tap)
+        tap = products + (LOAD + 5 * MIXED if vectors else BLOCK * LOAD + 4 * MIXED)
+        block = 45 * MIXED + rows * (42 * MIXED + columns * tap)
     else:
-        tap = 18 * SCALAR + layer.depth * (products + LOAD + (0.5 if vectors else 1) * SCALAR)
-        block = 55 * SCALAR + rows * (35 * SCALAR + columns * tap)
+        tap = 18 * MIXED + layer.depth * (products + LOAD + (0.5 if vectors else 1) * MIXED)
+        block = 55 * MIXED + rows * (35 * MIXED + columns * tap)
     bounds: dict[str, Parameter] = {
         "low": max(clamp.low, -_FLOAT_MAX),
         "high": min(clamp.high, _FLOAT_MAX),
     }
-    pixel = _blocks(layer) * block + layer.channels * (2 * REAL + STORE + 11 * SCALAR)
+    pixel = _blocks(layer) * block + layer.channels * (2 * REAL + STORE + 11 * MIXED)
     return _candidate(lowering, layer, bounds, {"biases": layer.biases}, pixel)
 
 
@@ -96,19 +96,19 @@ def _int8(lowering: Lowering, layer: PackableLayer, scaling: Requantization) -> 
 
     rows, columns = (axis.mean_taps for axis in layer.axes)
     if _has_own_inputs(layer):
-        tap = BLOCK * (2 * LOAD + MULTIPLY + 2 * SCALAR) + BRANCH
-        block = 45 * SCALAR + rows * (42 * SCALAR + columns * tap)
+        tap = BLOCK * (2 * LOAD + MULTIPLY + 2 * MIXED) + BRANCH
+        block = 45 * MIXED + rows * (42 * MIXED + columns * tap)
     else:
         runs = 1 if layer.groups == layer.horizontal.dilation == 1 else columns
         # Only the loop for full blocks is unrolled.
         turn = (
-            BRANCH + 3 * SCALAR
+            BRANCH + 3 * MIXED
             if layer.filters < BLOCK
-            else 0.25 * BRANCH + (2.55 if zero_point else 1.65) * SCALAR
+            else 0.25 * BRANCH + (2.55 if zero_point else 1.65) * MIXED
         )
         each = LOAD + BLOCK * (LOAD + MULTIPLY) + turn
-        block = 80 * SCALAR + rows * ((20 + 20 * runs) * SCALAR + columns * layer.depth * each)
-    pixel = 60 * layer.groups * SCALAR + _blocks(layer) * block + layer.channels * _REQUANTIZE
+        block = 80 * MIXED + rows * ((20 + 20 * runs) * MIXED + columns * layer.depth * each)
+    pixel = 60 * layer.groups * MIXED + _blocks(layer) * block + layer.channels * _REQUANTIZE
     return _candidate(lowering, layer, parameters, {"biases": biases, "scales": scales}, pixel)
 
 
@@ -123,9 +123,9 @@ def _depthwise_by_taps(
     )
     parameters = packing.passes(layer, filters)
     parameters["range"] = scaling.range
-    tap = LOAD + BLOCK * (2 * LOAD + MULTIPLY) + BRANCH + 3 * SCALAR
-    block = 45 * SCALAR + layer.taps * tap + BLOCK * _REQUANTIZE
-    pixel = 40 * layer.filters * SCALAR + len(blocks) * block
+    tap = LOAD + BLOCK * (2 * LOAD + MULTIPLY) + BRANCH + 3 * MIXED
+    block = 45 * MIXED + layer.taps * tap + BLOCK * _REQUANTIZE
+    pixel = 40 * layer.filters * MIXED + len(blocks) * block
     return packing.depthwise(lowering, layer, "depthwise_int8_taps", parameters, filters, pixel)
 
 
