@@ -11,6 +11,7 @@ GOALS = {"ram": {}, "speed": {"optimize": "speed"}, "streamed": {"stream_input":
 SETTINGS: dict[str, dict[str, Any]] = {
     **{f"{cpu}/{goal}": {"cpu": cpu, **GOALS[goal]} for cpu in CPUS for goal in GOALS},
     "cortex-m0plus/ram": {"cpu": "cortex-m0plus"},
+    "stm32l4r5/speed": {"board": "stm32l4r5", "optimize": "speed"},
     "corstone-300/ram": {"board": "corstone-300"},
     "adreno/ram": {"board": "adreno"},
 }
@@ -22,6 +23,7 @@ _SPREAD = (
     *_TWO_CORES,
     "cortex-m4/streamed",
     "cortex-m55/speed",
+    "stm32l4r5/speed",
 )
 _EVERY_GOAL = (*(f"{cpu}/{goal}" for cpu in CPUS for goal in GOALS), "cortex-m0plus/ram")
 

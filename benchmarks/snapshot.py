@@ -1,6 +1,5 @@
-"""Updates snapshot.txt: the RAM, constants and estimated instructions that the tests expect."""
+"""Updates snapshot.txt: the RAM, constants and estimated cycles that the tests expect."""
 
-import json
 import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -14,14 +13,14 @@ from snugfit.errors import SnugfitError
 SNAPSHOT = Path(__file__).with_name("snapshot.txt")
 # The widths are fixed, so that a diff shows only the rows whose figures changed.
 _ROW = "{:<24} {:<20} {:>12} {:>12} {:>16}\n"
-_HEADER = "# Written by `make snapshot`. Sizes are bytes; instructions are Snugfit's estimate.\n"
-_HEADER += _ROW.format("# model", "setting", "ram", "constants", "instructions")
+_HEADER = "# Written by `make snapshot`. Sizes are bytes; modelled cycles are Snugfit's estimate.\n"
+_HEADER += _ROW.format("# model", "setting", "ram", "constants", "cycles")
 
 
 class Figures(NamedTuple):
     ram: int
     constants: int
-    instructions: int
+    cycles: int
 
 
 Snapshot = dict[str, dict[str, Figures]]  # by model, then by setting
@@ -34,8 +33,7 @@ def measure(model: Model, corpus: Path | None) -> dict[str, Figures]:
 
 
 def _figures(plan: "snugfit.Plan") -> Figures:
-    (model,) = json.loads(plan.to_json())["models"]
-    return Figures(plan.ram, plan.constants, model["estimated_instructions"])
+    return Figures(plan.ram, plan.constants, plan.cycles)
 
 
 def read(path: Path = SNAPSHOT) -> Snapshot:

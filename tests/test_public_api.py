@@ -14,9 +14,9 @@ PUBLIC = {
         "Library": "files plan write",
         "Options": """algorithm board cpu custom_scratch io keep_inputs name optimize pins place
             pools ram shapes signature state stream_input time_limit without""",
-        "Plan": "constants lower_bound pools ram summary to_html to_json to_svg",
+        "Plan": "constants cycles lower_bound pools ram summary to_html to_json to_svg",
         "TflmModel": "content head plan summary unplanned_head write",
-        "TradeOff": "instructions ram",
+        "TradeOff": "cycles instructions ram",
         "Verification": """declared_ram failure flash instructions instructions_by_layer layers
             mismatch multiply_accumulates notes ok profile ram references required_functions runs
             stack summary""",

@@ -13,6 +13,7 @@ from snugfit.board import PoolKind
 from snugfit.codegen.names import identifier, prefix
 from snugfit.devices.patterns import require_matches
 from snugfit.errors import DoesNotFitError, InputError, unknown_name
+from snugfit.estimates import Estimates
 from snugfit.frontends import model_file
 from snugfit.integrations import tflm
 from snugfit.ir.graph import Graph
@@ -48,14 +49,17 @@ def _plan(models: Sequence[StrPath], settings: Settings) -> PlannedModels:
     _log.info("Checking")
     layout = choice.layout
     _check(layout, settings)
-    planned = zip(scheduled, layout.program.entries, strict=True)
+    estimates = Estimates(layout, settings.costs)
     return PlannedModels(
         name=prefix(settings.name or "_".join(each.name for each in scheduled)),
         cpu=settings.cpu.kind,
         optimize=settings.goal.value,
-        models=tuple(each.planned(choice.schedules[each.name], entry) for each, entry in planned),
+        models=tuple(
+            s.planned(choice.schedules[s.name], choice.entry(s.name), estimates) for s in scheduled
+        ),
         layout=layout,
         backends=settings.backends,
+        estimates=estimates,
     )
 
 
@@ -110,13 +114,18 @@ def verify(
 
 
 def trade_off(model: StrPath, **options: Unpack[Options]) -> list[TradeOff]:
-    """RAM against estimated instructions, from the fastest schedule to the smallest."""
+    """RAM against estimated cycles, from the fastest schedule to the smallest."""
     settings = settle(options)
     (each,) = _read([model], settings)
     choices = selection.trade_off(each.name, each.scheduler, _planner(settings, [each]))
+    points = []
     for choice in choices:
         _check(choice.layout, settings)
-    return [TradeOff(c.layout.ram, round(c.schedules[each.name].instructions)) for c in choices]
+        estimates, entry = Estimates(choice.layout, settings.costs), choice.entry(each.name)
+        points.append(
+            TradeOff(choice.layout.ram, estimates.instructions(entry), estimates.cycles(entry))
+        )
+    return points
 
 
 def plan_for_tflm(model: StrPath, **options: Unpack[Options]) -> TflmModel:

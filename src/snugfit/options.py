@@ -14,6 +14,7 @@ from snugfit.backends import Backend, backend_for
 from snugfit.board import Board, Device, Pool, find_board
 from snugfit.board.model import canonical
 from snugfit.cores import core_named, find_core
+from snugfit.costs import CostModel
 from snugfit.devices.board_devices import BoardDevices
 from snugfit.devices.patterns import DevicePattern
 from snugfit.errors import InputError, unknown_name
@@ -96,6 +97,10 @@ class Settings:
     @cached_property
     def devices(self) -> BoardDevices:
         return BoardDevices(self.backends, self.cpu.name)
+
+    @cached_property
+    def costs(self) -> CostModel:
+        return CostModel(self.board, self.cpu)
 
     def board_with_state_pool(self, size: int) -> Board:
         """The state pool takes its share of the limit on RAM before the others."""

@@ -10,6 +10,7 @@ from snugfit.backends import Backend
 from snugfit.backends.emitter import DeviceHarness, emitter_of
 from snugfit.devices.constraints import Assignment
 from snugfit.devices.scopes import ScopeCopies
+from snugfit.estimates import Estimates
 from snugfit.frontends.imported import ImportedModel
 from snugfit.ir.graph import Graph
 from snugfit.ir.launch import Launch
@@ -53,15 +54,18 @@ class Model:
 @dataclass(frozen=True, eq=False, kw_only=True)
 class PlannedModel(Model):
     entry: Entry  # in the layout's program; its inputs and outputs follow the model's
-    instructions: int  # estimated
+    cycles: int  # estimated, like the next two
+    waits: int  # those of them that go to slow memories
+    instructions: int
     plain_peak: int  # bytes live at once in the file's order, with no technique used
-    least_peak: int  # the same with all of them, whatever the instructions
+    least_peak: int  # the same with all of them, whatever the cycles
     savings: Mapping[str, int]  # what each technique takes off that, on top of those before it
+    spent: int  # what scratch for speed adds again
 
     @property
     def peak(self) -> int:
         """Of the chosen schedule, as the scheduler estimates it."""
-        return self.plain_peak - sum(self.savings.values())
+        return self.plain_peak - sum(self.savings.values()) + self.spent
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,6 +76,7 @@ class PlannedModels:
     models: tuple[PlannedModel, ...]
     layout: SolvedLayout
     backends: Mapping[str, Backend]  # by device name
+    estimates: Estimates
 
     @cached_property
     def devices(self) -> dict[str, Mapping[str, Any]]:

@@ -32,6 +32,11 @@ class Plan:
         return self._planned.layout.lower_bound
 
     @property
+    def cycles(self) -> int:
+        """Estimated for one run of each model, with the waits on the board's memories."""
+        return sum(model.cycles for model in self._planned.models)
+
+    @property
     def pools(self) -> dict[str, int]:
         """The bytes used of each pool."""
         return {use.pool.name: use.size for use in self._planned.layout.pools}
@@ -104,3 +109,4 @@ class TradeOff:
 
     ram: int
     instructions: int  # estimated
+    cycles: int  # the same, with the waits on the board's memories

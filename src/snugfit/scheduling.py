@@ -3,12 +3,12 @@
 from collections.abc import Set
 from dataclasses import fields
 
-from snugfit.cores import core_named
+from snugfit.estimates import Estimates
 from snugfit.ir.program import Entry, Program
 from snugfit.options import STATE_POOL, Goal, Settings
 from snugfit.planned import Model, PlannedModel
 from snugfit.preparation import PreparedModel
-from snugfit.schedule import Lowerer, Schedule, Scheduler, Technique, assemble
+from snugfit.schedule import LikelyMemories, Lowerer, Schedule, Scheduler, Technique, assemble
 from snugfit.sizes import align_up
 
 
@@ -17,7 +17,9 @@ class ScheduledModel:
         self.model = model
         self.name = model.name
         self._settings = settings
-        self._lowerer = Lowerer(settings.backends, settings.cpu.name, core_named(settings.cpu.kind))
+        operators = model.graphs(settings.techniques)[0].walk()
+        memories = LikelyMemories(settings.costs, operators, settings.pins)
+        self._lowerer = Lowerer(settings.backends, settings.costs, memories)
         self.scheduler = self._scheduler(settings.techniques)
 
     @property
@@ -27,15 +29,18 @@ class ScheduledModel:
         held = (buffer for buffer in buffers if STATE_POOL.name in buffer.pools)
         return sum(align_up(buffer.size or 0, buffer.alignment) for buffer in held)
 
-    def planned(self, chosen: Schedule, entry: Entry) -> PlannedModel:
+    def planned(self, chosen: Schedule, entry: Entry, estimates: Estimates) -> PlannedModel:
         plain_peak = self._scheduler(frozenset()).least_peak
         return PlannedModel(
             **{field.name: getattr(self.model, field.name) for field in fields(Model)},
             entry=entry,
-            instructions=round(chosen.instructions),
+            cycles=estimates.cycles(entry),
+            waits=estimates.waits(entry),
+            instructions=estimates.instructions(entry),
             plain_peak=plain_peak,
             least_peak=self.scheduler.least_peak,
-            savings=self._savings(plain_peak, chosen.peak),
+            savings=self._savings(plain_peak, chosen.peak - chosen.spent),
+            spent=chosen.spent,
         )
 
     def _savings(self, peak: int, final: int) -> dict[str, int]:

@@ -1,11 +1,16 @@
 """Ranks the models' schedules by real placements."""
 
+import heapq
+import math
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from itertools import chain, islice
+from itertools import accumulate, islice
+from operator import attrgetter
 
 from snugfit.board import PoolKind
-from snugfit.ir.program import Program
+from snugfit.costs import CostModel
+from snugfit.estimates import Estimates
+from snugfit.ir.program import Entry, Program
 from snugfit.options import Goal
 from snugfit.planner import Planner, ShortageError, SolvedLayout
 from snugfit.schedule import Schedule, Scheduler, assemble, orientations
@@ -13,6 +18,8 @@ from snugfit.schedule import Schedule, Scheduler, assemble, orientations
 # Limits to try, as multiples of the least estimate: a tight schedule may pack badly.
 _SLACKS = (1, 1.02, 1.06, 1.15)
 _OPERATORS_PLACED = 10_000  # over all such tries, so that very large models get fewer
+_UPGRADE_LIMITS = (1, 0.95, 0.8)  # as shares of a peak: scratch that fills all gaps packs badly
+_SPILLED = 1.01  # a placement with so many times its schedule's cycles has met a slow pool
 
 _Schedules = Mapping[str, Schedule]  # by the model's name
 
@@ -21,6 +28,13 @@ _Schedules = Mapping[str, Schedule]  # by the model's name
 class PlacedSchedules:
     schedules: _Schedules
     layout: SolvedLayout
+
+    def entry(self, name: str) -> Entry:
+        return next(each for each in self.layout.program.entries if each.function.name == name)
+
+    def cycles(self, name: str, costs: CostModel) -> int:
+        """With the buffers where they lie, which a schedule's own estimate can only guess."""
+        return Estimates(self.layout, costs).cycles(self.entry(name))
 
 
 @dataclass(frozen=True)
@@ -50,9 +64,11 @@ def trade_off(name: str, scheduler: Scheduler, planner: Planner) -> list[PlacedS
     """The schedules that fit and that no other beats in both RAM and speed, fastest first."""
     trials = _Trials(name, replace(planner, time_limit=None), {})
     choices: list[PlacedSchedules] = []
-    for schedule in scheduler.frontier(scheduler.fastest.peak):
+    for schedule in scheduler.frontier(math.inf, spend=True):
         choice = min(trials.fitting([schedule]), key=_ram, default=None)
         if choice and (not choices or _ram(choice) < _ram(choices[-1])):
+            cycles = choice.cycles(name, scheduler.costs)
+            choices = [each for each in choices if each.cycles(name, scheduler.costs) < cycles]
             choices.append(choice)
     if not choices:
         raise trials.nearest_miss().error
@@ -87,9 +103,9 @@ class _Trials:
 
     def best(self, scheduler: Scheduler, goal: Goal) -> PlacedSchedules | _Miss:
         if goal is Goal.RAM:
-            return self._smallest(scheduler) or self.nearest_miss()
-        fastest_first = chain([scheduler.fastest], _smaller(scheduler, self._planner))
-        return self._first_to_fit(fastest_first) or self.nearest_miss()
+            smallest = self._smallest(scheduler)
+            return self._upgraded(smallest, scheduler.costs) if smallest else self.nearest_miss()
+        return self._fastest(scheduler, spend=goal is Goal.SPEED) or self.nearest_miss()
 
     def fitting(self, schedules: Iterable[Schedule]) -> Iterator[PlacedSchedules]:
         for schedule in schedules:
@@ -97,6 +113,31 @@ class _Trials:
 
     def nearest_miss(self) -> _Miss:
         return min(self._misses, key=lambda miss: miss.error.missing)
+
+    def _fastest(self, scheduler: Scheduler, *, spend: bool) -> PlacedSchedules | None:
+        def cycles(choice: PlacedSchedules) -> int:
+            return choice.cycles(self._name, scheduler.costs)
+
+        rooms = _rooms(scheduler.costs)
+        first = self._first_to_fit(_fastest_first(scheduler, rooms[-1], spend))
+        if not first or cycles(first) <= _SPILLED * first.schedules[self._name].cycles:
+            return first
+        # It may be faster to do with less, and keep to the faster pools.
+        smaller = (scheduler.within(room, spend=spend) for room in rooms[:-1])
+        return min([first, *self.fitting(smaller)], key=cycles)
+
+    def _upgraded(self, choice: PlacedSchedules, costs: CostModel) -> PlacedSchedules:
+        """Away from the peak there is room to spend on speed, at no cost in RAM."""
+        schedule, cycles = choice.schedules[self._name], choice.cycles(self._name, costs)
+        for share in _UPGRADE_LIMITS:
+            faster = self._try(schedule.upgraded(share * schedule.peak))
+            if (
+                faster
+                and _ram(faster) <= _ram(choice)
+                and faster.cycles(self._name, costs) < cycles
+            ):
+                return faster
+        return choice
 
     def _smallest(self, scheduler: Scheduler) -> PlacedSchedules | None:
         choices = list(self.fitting([scheduler.fastest]))
@@ -108,7 +149,7 @@ class _Trials:
         ):
             if all(schedule.peak < _ram(choice) for choice in choices):
                 choices += filter(None, [self._try(schedule)])
-        # To fit at all is worth more instructions than to be small is.
+        # To fit at all is worth more cycles than to be small is.
         return min(choices, key=_ram, default=None) or self._first_to_fit(
             scheduler.frontier(estimate)
         )
@@ -137,13 +178,17 @@ def _place(schedules: _Schedules, planner: Planner) -> PlacedSchedules | _Miss:
         return _Miss(schedules, error)
 
 
-def _smaller(scheduler: Scheduler, planner: Planner) -> Iterator[Schedule]:
-    """The schedules that the pools might hold, fastest first."""
-    capacities = [pool.capacity for pool in planner.board.workspace_pools]
-    room = scheduler.fastest.peak if None in capacities else sum(filter(None, capacities))
-    frontier = scheduler.frontier(scheduler.fastest.peak)
-    near = [schedule for schedule in frontier if schedule.peak <= room * _SLACKS[-1]]
-    yield from sorted([*near, scheduler.within(room)], key=lambda schedule: schedule.instructions)
+def _rooms(costs: CostModel) -> list[float]:
+    """The bytes in the fastest workspace pool, in the fastest two, and so on up to all."""
+    pools = sorted(costs.board.workspace_pools, key=lambda pool: costs.waits(pool).per_byte_read)
+    return list(accumulate(math.inf if p.capacity is None else p.capacity for p in pools)) or [0]
+
+
+def _fastest_first(scheduler: Scheduler, room: float, spend: bool) -> Iterator[Schedule]:
+    """The fastest of all, and then the schedules that the pools might hold."""
+    yield scheduler.within(math.inf, spend=True) if spend else scheduler.fastest
+    near = scheduler.frontier(room * _SLACKS[-1], spend=spend)
+    yield from heapq.merge(near, [scheduler.within(room, spend=spend)], key=attrgetter("cycles"))
 
 
 def _ram(choice: PlacedSchedules) -> int:

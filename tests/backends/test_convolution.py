@@ -5,8 +5,8 @@ import pytest
 
 import snugfit
 from snugfit.cores import core_named
+from snugfit.costs import price_work
 from snugfit.ir.buffer import BufferKind
-from snugfit.schedule.lowerer import price
 from tests.backends import weighted_layers
 from tests.backends.any_schedule import (
     assert_matches_tflm,
@@ -241,7 +241,7 @@ def test_a_depthwise_layer_of_three_channels_costs_no_more_than_a_full_one(cpu, 
     net.depthwise(x)
     net.conv(x, 3)
     *_, depthwise, full = (
-        min(price(candidate, core_named(cpu)).whole for candidate in each.candidates)
+        min(price_work(c.launches[0], core_named(cpu).cycles).whole for c in each.candidates)
         for each in lowered(net, cpu)[1]
     )
     assert depthwise <= full

@@ -2,7 +2,7 @@
 
 from snugfit.backends import backend_for
 from snugfit.board import Board
-from snugfit.cores import PORTABLE
+from snugfit.costs import CostModel
 from snugfit.schedule import Boundary, Lowerer, Scheduler, Technique
 from snugfit.schedule.liveness import Order
 from snugfit.schedule.lowered import LoweredGraph
@@ -10,9 +10,10 @@ from snugfit.schedule.lowered import LoweredGraph
 ALL = frozenset(Technique)
 
 
-def lowerer_for(core=PORTABLE, backend=None):
+def lowerer_for(backend=None):
     board = Board()
-    return Lowerer({"cpu": backend or backend_for(board.devices[0], board)}, "cpu", core)
+    (cpu,) = board.devices
+    return Lowerer({"cpu": backend or backend_for(cpu, board)}, CostModel(board, cpu))
 
 
 def boundary(**fields):

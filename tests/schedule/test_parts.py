@@ -7,8 +7,8 @@ import pytest
 
 from snugfit.backends.cpu.backend import CpuBackend
 from snugfit.board import Board
-from snugfit.cores import PORTABLE
-from snugfit.cores.counts import REAL, SCALAR
+from snugfit.cores.counts import REAL, SCALAR, Counts
+from snugfit.costs import price_work
 from snugfit.ir import operations as op
 from snugfit.ir.buffer import Access, Buffer, BufferKind, Operand, Reach, Rows
 from snugfit.ir.launch import Candidate, Kernel, Launch, Stream, Work
@@ -16,7 +16,6 @@ from snugfit.ir.program import View
 from snugfit.schedule import Schedule, Technique, assemble, orientations
 from snugfit.schedule.footprint import Footprint, Read
 from snugfit.schedule.groups import stream_group, whole_groups
-from snugfit.schedule.lowerer import price
 from snugfit.schedule.order import delay_views, lowest_peak_order
 from snugfit.schedule.partition import fastest_partition, smallest_partition
 from snugfit.schedule.pipeline import Pipeline, periods_of
@@ -51,10 +50,9 @@ def footprint(name, height, source=None, reach=None):
 def test_a_price_is_the_sum_over_the_calls(band):
     work = Work(call=100 * SCALAR, row=10 * SCALAR + REAL, odd=SCALAR)
     launch = Launch(Kernel("k", work=work), (), "cpu", height=7)
-    core = replace(PORTABLE, prices=replace(PORTABLE.prices, real=30))
     calls = [min(band, 7 - first) for first in range(0, 7, band)]
-    priced = price(Candidate((launch,), setup=(replace(launch, height=1),)), core)
-    assert priced.in_bands(band) == sum(100 + 40 * rows + rows % 2 for rows in [1, *calls])
+    priced = price_work(launch, Counts(scalar=1, real=30).at)
+    assert priced.in_bands(band) == sum(100 + 40 * rows + rows % 2 for rows in calls)
 
 
 def test_what_is_live_before_each_operator():
@@ -71,7 +69,7 @@ def test_a_view_keeps_its_source_alive_and_takes_no_room():
     flat = net.add(op.Reshape(), net.input((1, 10, 4, 2)), shape=(1, 80))
     order = order_of(net.graph(net.add(TANH, flat)))
     assert order.live[:2] == [10 * ROW, 10 * ROW]
-    assert (order.dying(0, 1), order.operators[0].instructions) == ([], 0)
+    assert (order.dying(0, 1), order.operators[0].cycles) == ([], 0)
 
 
 def test_the_order_finishes_one_wide_branch_before_the_next():
@@ -134,7 +132,7 @@ def test_a_streams_peak_counts_rings_and_overlap():
     order = order_of(convolutions(1, 3), ALL - {Technique.OVERLAP})
     group = stream_group(order, 0, firsts(order), band=1)
     assert (group.peak, group.overlaps) == ((20 + 3 + 18) * ROW, False)
-    assert group.instructions > sum(operator.instructions for operator in order.operators)
+    assert group.cycles > sum(operator.cycles for operator in order.operators)
 
     order = order_of(convolutions(1, 3))
     group = stream_group(order, 0, firsts(order), band=1)
@@ -165,7 +163,8 @@ def test_no_stream_beats_its_bound():
     for bound in bounds:
         for group in space.streams(0, bound.stop):
             assert group.peak >= bound.peak
-            assert group.overhead >= bound.overhead
+            least = sum(operator.cycles for operator in space.order.operators[: bound.stop])
+            assert group.cycles >= least + bound.overhead
 
 
 def partitions(space, start=0):
@@ -188,8 +187,8 @@ def test_the_search_finds_the_best_of_all_partitions(techniques):
     assert smallest_partition(SearchSpace(order)).peak == least
     assert fastest_partition(SearchSpace(order), least - 1) is None
     for limit in {schedule.peak for schedule in every}:
-        best = min(schedule.instructions for schedule in every if schedule.peak <= limit)
-        assert fastest_partition(SearchSpace(order), limit).instructions == pytest.approx(best)
+        best = min(schedule.cycles for schedule in every if schedule.peak <= limit)
+        assert fastest_partition(SearchSpace(order), limit).cycles == pytest.approx(best)
 
 
 class TwoSpeeds(CpuBackend):
@@ -198,10 +197,10 @@ class TwoSpeeds(CpuBackend):
     slowdown = 2
 
     def lower(self, operator, buffers):
-        def candidate(name, instructions, *scratch):
+        def candidate(name, cycles, *scratch):
             read = Operand("input", buffers[operator.inputs[0]], Access.READ)
             written = Operand("output", buffers[operator.output], Access.WRITE)
-            kernel = Kernel(name, work=Work(instructions * SCALAR))
+            kernel = Kernel(name, work=Work(cycles * SCALAR))
             return Candidate((Launch(kernel, (read, written, *scratch), "cpu"),))
 
         scratch = Operand("work", Buffer("work", 1000, kind=BufferKind.SCRATCH), Access.SCRATCH)
@@ -224,7 +223,7 @@ def test_scratch_is_traded_for_speed(slowdown, default, monkeypatch):
 def test_the_frontier_gets_smaller_and_slower():
     scheduler = scheduler_of(convolutions(3, 3, 3))
     frontier = list(scheduler.frontier(math.inf))
-    peaks, speeds = zip(*((each.peak, each.instructions) for each in frontier), strict=True)
+    peaks, speeds = zip(*((each.peak, each.cycles) for each in frontier), strict=True)
     assert list(peaks) == sorted(set(peaks), reverse=True)
     assert list(speeds) == sorted(speeds)
     assert (peaks[0], peaks[-1]) == (scheduler.fastest.peak, scheduler.least_peak)

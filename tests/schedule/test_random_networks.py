@@ -60,6 +60,4 @@ def test_any_set_of_techniques_passes_the_checker_and_ram_is_never_above_speed(t
         options = random_options(seed) | {"without": without}
         small, fast = (snugfit.plan(path, optimize=goal, **options) for goal in ("ram", "speed"))
         assert small.ram <= fast.ram, seed
-        assert (
-            small._planned.models[0].instructions <= 1.12 * fast._planned.models[0].instructions
-        ), seed
+        assert small.cycles <= 1.12 * fast.cycles, seed

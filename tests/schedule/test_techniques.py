@@ -183,12 +183,10 @@ def test_each_point_of_the_trade_off_can_be_asked_for(save):
     points = snugfit.trade_off(path, cpu="cortex-m4")
     assert len(points) > 3
     assert [point.ram for point in points] == sorted({point.ram for point in points}, reverse=True)
-    assert [point.instructions for point in points] == sorted(
-        point.instructions for point in points
-    )
+    assert [point.cycles for point in points] == sorted(point.cycles for point in points)
     for point in points:
         plan = snugfit.plan(path, cpu="cortex-m4", optimize="speed", ram=point.ram)
         assert plan.ram <= point.ram
-        assert plan._planned.models[0].instructions <= point.instructions
+        assert plan.cycles <= point.cycles
     with pytest.raises(DoesNotFitError):
         snugfit.plan(path, cpu="cortex-m4", optimize="speed", ram=points[-1].ram - 16)

@@ -66,6 +66,10 @@ class Backend(ABC):
     def lower(self, operator: Operator, buffers: Mapping[Tensor, Buffer]) -> Sequence[Candidate]:
         """The ways to run one of the device's operators. The scheduler chooses among them."""
 
+    def staged(self, candidate: Candidate, pools: tuple[str, ...]) -> Iterable[Candidate]:
+        """Variants of one of its candidates that copy constants to one of some faster pools."""
+        return ()
+
     def allot(self, lifetimes: Mapping[Buffer, Sequence[range]]) -> Sequence[Allotment]:
         """For those of its buffers that can share only whole objects, not any bytes of a pool."""
         return ()

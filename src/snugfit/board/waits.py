@@ -49,3 +49,8 @@ def code_waits(board: Board, cpu: Device) -> Waits:
             data = data_waits(pool, cpu)
             return Waits(read=data.read, burst=data.burst, cache=cache)
     return Waits()
+
+
+def milliseconds(cycles: float, clock_hz: float) -> str:
+    time = 1000 * cycles / clock_hz
+    return f"{time:,.{1 if time >= 1 else 3}f} ms at {clock_hz / 1e6:g} MHz"

@@ -47,7 +47,7 @@ def plan(
         typer.Option(metavar="NAME", help="snugfit, or tflm for a .tflite with an offline plan."),
     ] = "snugfit",
     tradeoff: Annotated[
-        bool, typer.Option("--tradeoff", help="List RAM against estimated instructions instead.")
+        bool, typer.Option("--tradeoff", help="List RAM against estimated cycles instead.")
     ] = False,
     report: Report = None,
     json: Json = False,
@@ -150,10 +150,8 @@ def _show(planned: "snugfit.Plan", json: bool) -> None:
 
 
 def _show_trade_off(points: list["snugfit.TradeOff"]) -> None:
-    fastest = points[0].instructions or 1
-    typer.echo(f"{'RAM':>12}  {'Estimated instructions':>22}")
+    fastest = points[0].cycles or 1
+    typer.echo(f"{'RAM':>12}  {'Modelled cycles, estimated':>26}")
     for point in points:
-        typer.echo(
-            f"{point.ram:>12,}  {point.instructions:>22,}  {point.instructions / fastest - 1:+.1%}"
-        )
+        typer.echo(f"{point.ram:>12,}  {point.cycles:>26,}  {point.cycles / fastest - 1:+.1%}")
     typer.echo("To choose one: --optimize speed --ram SIZE")

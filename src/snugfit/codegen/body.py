@@ -106,9 +106,8 @@ class Body:
         return f"{base} + {address.offset}" if address.offset else base
 
     def _stream(self, stream: Stream, arguments: _Arguments) -> Iterator[str]:
-        ticks = max(stream.ticks_of(stage)[-1] for stage in stream.stages) + 1
         band = -stream.band if stream.upward else stream.band
-        yield f"for (int32_t tick = 0; tick < {ticks}; ++tick) {{"
+        yield f"for (int32_t tick = 0; tick < {stream.ticks}; ++tick) {{"
         yield "  snugfit_band rows;"
         for (start, period, height, name), stages in groupby(
             stream.stages, lambda s: (s.start, s.period, s.launch.height, describe(s.launch))

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from snugfit.cores.counts import NOTHING, Counts
-from snugfit.ir.buffer import Access, Buffer, Operand
+from snugfit.ir.buffer import Access, Buffer, BufferKind, Operand
 from snugfit.ir.graph import Source
 
 Parameter = int | float | Sequence["Parameter"] | Mapping[str, "Parameter"]
@@ -89,7 +89,7 @@ class Candidate:
     finish: tuple[Launch, ...] = ()  # after the last
     loads: tuple[Transfer, ...] = ()  # before all launches
     stores: tuple[Transfer, ...] = ()  # after them
-    spends_ram: bool = False  # takes scratch that another candidate does without, only for speed
+    spends_ram: bool = False  # on scratch that another candidate does without, only for speed
 
     @property
     def height(self) -> int:
@@ -106,6 +106,24 @@ class Candidate:
     @property
     def code_size(self) -> int:
         return sum({x.kernel.name: x.kernel.code_size for x in self.all_launches}.values())
+
+    @property
+    def transient(self) -> set[Buffer]:
+        """The scratch that each band starts afresh, and that nothing reads after the last."""
+        first: dict[Buffer, Operand] = {}
+        for operand in self.operands:
+            first.setdefault(operand.buffer, operand)
+        kept = {o.buffer for launch in self.setup + self.finish for o in launch.operands}
+        return {
+            buffer
+            for buffer, operand in first.items()
+            if operand.access is Access.SCRATCH
+            or (
+                operand.access is Access.WRITE
+                and buffer.kind is BufferKind.SCRATCH
+                and buffer not in kept
+            )
+        }
 
     def changes(self, buffer: Buffer) -> bool:
         return any(o.buffer is buffer and o.access is not Access.READ for o in self.operands)
@@ -132,6 +150,10 @@ class Stream:
     def ticks_of(self, stage: Stage) -> range:
         bands = -(-stage.launch.height // self.band)
         return range(stage.start, stage.start + bands * stage.period, stage.period)
+
+    @property
+    def ticks(self) -> int:
+        return max(self.ticks_of(stage)[-1] for stage in self.stages) + 1
 
     def calls(self) -> Iterator[tuple[Launch, range]]:
         """Every kernel call with its rows, in the order in which they happen."""

@@ -168,9 +168,11 @@ class _Tracer:
         return self._instances[-1]
 
     def _launch(self, launch: Launch, scope: _Scope, stream: Stream | None = None) -> None:
+        calls = -(-launch.height // stream.band) if stream else 1
         for operand in launch.operands:
             device = operand.device or launch.device
-            self._use(scope[operand.buffer], device, operand.extent * operand.passes)
+            passes = operand.passes + calls * operand.passes_per_call
+            self._use(scope[operand.buffer], device, operand.extent * passes)
             if launch.overwrites and operand.access is Access.WRITE:
                 self.links.append(
                     Link(scope[operand.buffer].buffer, scope[launch.overwrites].buffer, 0)

@@ -28,12 +28,15 @@ def plan_document(plan: PlannedModels) -> Document:
         "format": FORMAT,
         "name": plan.name,
         "cpu": plan.cpu,
+        "clock_hz": plan.estimates.clock_hz,
         "optimize": plan.optimize,
         "models": [_model(model, plan.layout) for model in plan.models],
     }
     document = head | layout_document(plan.layout)
     for device in document["devices"]:
         device |= plan.devices[device["name"]]
+    for described, step in zip(document["steps"], plan.layout.steps, strict=True):
+        described["estimated_cycles"] = plan.estimates.step_cycles(step)
     return document
 
 
@@ -75,10 +78,13 @@ def _model(model: PlannedModel, layout: Layout) -> Document:
         "outputs": list(map(port, model.outputs, entry.outputs)),
         "io_size": sum(tensor.size for tensor in model.inputs + model.outputs),
         "streamed_input": model.streamed and model.streamed.position,
+        "estimated_cycles": model.cycles,
+        "estimated_waits": model.waits,
         "estimated_instructions": model.instructions,
         "tflm_arena": tflm_arena(model.imported),
         "plain_peak": model.plain_peak,
         "savings": dict(model.savings),
+        "speed_scratch": model.spent,
     }
 
 

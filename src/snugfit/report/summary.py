@@ -3,7 +3,10 @@
 from collections.abc import Iterator
 
 from snugfit.board import PoolKind
+from snugfit.board.waits import milliseconds
+from snugfit.ir.launch import Work
 from snugfit.ir.layout import Layout
+from snugfit.ir.operations import While
 from snugfit.planned import PlannedModel, PlannedModels
 from snugfit.planner.tflm_arena import tflm_arena
 from snugfit.report.devices import devices_summary
@@ -23,6 +26,7 @@ def summary(plan: PlannedModels) -> str:
         _row("TFLM's planner", arena, ratio),
         *([_row("Device memory", layout.device_memory)] if layout.device_memory else []),
         _row("Constants", layout.constants),
+        *(line for model in plan.models for line in _time(model, plan)),
         *_pools(layout),
     ]
     for model in plan.models:
@@ -33,8 +37,28 @@ def summary(plan: PlannedModels) -> str:
     return "\n".join(lines)
 
 
-def _row(label: str, size: int, note: str = "") -> str:
-    return f"  {label:<22}{size:>12,} bytes  {note}".rstrip()
+def _row(label: str, size: int, note: str = "", unit: str = "bytes") -> str:
+    return f"  {label:<22}{size:>12,} {unit:<6} {note}".rstrip()
+
+
+def _time(model: PlannedModel, plan: PlannedModels) -> Iterator[str]:
+    label = f"Time of {model.name}" if len(plan.models) > 1 else "Time"
+    note = "modelled estimate"
+    if clock := plan.estimates.clock_hz:
+        note += f"; {milliseconds(model.cycles, clock)}"
+    yield _row(label, model.cycles, "; ".join([note, *_time_limits(model, plan)]), "cycles")
+    if model.waits:
+        yield _row("of which memory waits", model.waits, unit="cycles")
+
+
+def _time_limits(model: PlannedModel, plan: PlannedModels) -> Iterator[str]:
+    """What the estimate leaves out."""
+    if not model.waits:
+        yield "no wait states"
+    if any(x.kernel.work == Work() for x in plan.layout.launches_in(model.name)):
+        yield "only the CPU's own kernels"
+    if any(isinstance(operator.operation, While) for operator in model.graph.walk()):
+        yield "one turn of each loop"
 
 
 def _pools(layout: Layout) -> Iterator[str]:
@@ -54,4 +78,6 @@ def _savings(model: PlannedModel, named: bool) -> Iterator[str]:
         yield f"Live at the peak{f' of {model.name}' if named else ''}"
         yield _row("whole tensors", model.plain_peak, "in the file's order, with scratch")
         yield from (_row(technique, -saved) for technique, saved in model.savings.items())
+        if model.spent:
+            yield _row("scratch for speed", model.spent)
         yield _row("left", model.peak, "as estimated")

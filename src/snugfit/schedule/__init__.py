@@ -9,7 +9,17 @@ from snugfit.schedule.boundary import Boundary
 from snugfit.schedule.directions import orientations
 from snugfit.schedule.groups import Schedule
 from snugfit.schedule.lowerer import Lowerer
+from snugfit.schedule.memories import LikelyMemories
 from snugfit.schedule.scheduler import Scheduler
 from snugfit.schedule.techniques import Technique
 
-__all__ = ["Boundary", "Lowerer", "Schedule", "Scheduler", "Technique", "assemble", "orientations"]
+__all__ = [
+    "Boundary",
+    "LikelyMemories",
+    "Lowerer",
+    "Schedule",
+    "Scheduler",
+    "Technique",
+    "assemble",
+    "orientations",
+]

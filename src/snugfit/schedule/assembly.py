@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from snugfit.ir.buffer import Access, Buffer, BufferKind, Operand
+from snugfit.ir.buffer import Buffer, BufferKind, Operand
 from snugfit.ir.launch import Launch, Stage, Stream, Transfer
 from snugfit.ir.program import Allocate, Entry, Function, Part, Statement, View
 from snugfit.schedule.groups import Group, Schedule
@@ -116,12 +116,7 @@ class _Assembler:
         transient = {
             self._buffer(buffer) for buffer, ring in pipeline.rings.items() if ring.transient
         }
-        transient |= {
-            operand.buffer
-            for stage in stages
-            for operand in stage.launch.operands
-            if operand.access is Access.SCRATCH
-        }
+        transient |= {self._buffer(b) for candidate in candidates for b in candidate.transient}
         stream = Stream(stages, pipeline.band, group.upward, frozenset(transient))
         return [
             *setup,

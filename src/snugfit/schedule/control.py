@@ -17,15 +17,15 @@ from snugfit.ir.program import Allocate, Block, Branch, Call, Condition, Functio
 class Routine:
     function: Function
     peak: int  # of its own buffers
-    instructions: float
+    cycles: float
 
 
 @dataclass(frozen=True)
 class ControlFlow:
-    """An operator with subgraphs. A loop's instructions are estimated for one iteration."""
+    """An operator with subgraphs. A loop's cycles are estimated for one iteration."""
 
     peak: int
-    instructions: float
+    cycles: float
     # From the buffers of the operator's inputs and outputs, and the device that decides.
     statements: Callable[[Sequence[Buffer], Sequence[Buffer], str], Block]
 
@@ -50,7 +50,7 @@ def _branch(then: Routine, otherwise: Routine) -> ControlFlow:
         return (Branch(Condition(inputs[0], device), *sides),)
 
     peak = max(then.peak, otherwise.peak)
-    return ControlFlow(peak, max(then.instructions, otherwise.instructions), statements)
+    return ControlFlow(peak, max(then.cycles, otherwise.cycles), statements)
 
 
 def _loop(operator: Operator, condition: Routine, body: Routine, copy: Routine) -> ControlFlow:
@@ -71,9 +71,7 @@ def _loop(operator: Operator, condition: Routine, body: Routine, copy: Routine) 
         return (Allocate(again), start, test, Loop(iteration, condition=Condition(again, device)))
 
     peak = max(condition.peak, body.peak + sum(tensor.size for tensor in operator.outputs))
-    return ControlFlow(
-        peak, body.instructions + 2 * (condition.instructions + copy.instructions), statements
-    )
+    return ControlFlow(peak, body.cycles + 2 * (condition.cycles + copy.cycles), statements)
 
 
 def _copies(operator: Operator) -> Graph:

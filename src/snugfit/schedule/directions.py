@@ -5,6 +5,8 @@ the two ends of the pool, and each stream runs towards the end that its input is
 chain of overlaps in place instead of drifting.
 """
 
+from dataclasses import replace
+
 from snugfit.ir.buffer import Buffer
 from snugfit.schedule.groups import Schedule, stream_group
 
@@ -26,7 +28,8 @@ def _orient(schedule: Schedule, inputs_low: bool) -> Schedule:
         shares = bool(operators[0].parts) or main in group.chosen[0].overwritable
         stays = shares and group.band is None
         if group.band and group.overlaps and is_low:
-            group = stream_group(order, group.start, group.chosen, group.band, upward=True) or group
+            turned = stream_group(order, group.start, group.lean, group.band, upward=True)
+            group = replace(turned, chosen=group.chosen) if turned else group
         groups.append(group)
         low |= {
             buffer: is_low if stays else not is_low for op in operators for buffer in op.outputs

@@ -59,6 +59,11 @@ def footprint_of(
     )
 
 
+def alike(one: Footprint | None, other: Footprint | None) -> bool:
+    """Footprints compare by identity, as the stages of a pipeline; this compares their content."""
+    return vars(one) == vars(other) if one and other else one is other
+
+
 def _by_rows(operand: Operand) -> bool:
     return (
         operand.rows is not None

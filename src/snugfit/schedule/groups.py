@@ -1,7 +1,8 @@
-"""Schedules, and what it costs in bytes and instructions to run some operators as one group."""
+"""Schedules, and what it costs in bytes and cycles to run some operators as one group."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from snugfit.ir.buffer import Access, Buffer, BufferKind
 from snugfit.schedule.footprint import Footprint
@@ -12,7 +13,6 @@ from snugfit.schedule.techniques import Technique
 
 BANDS = (1, 2, 4)  # narrow images need several rows to fill a kernel's block of pixels
 MAX_BANDS = 1024  # in a stream; taller images get taller bands
-_TICK_COST = 5  # instructions to see whether a stage is due
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,10 +20,11 @@ class Group:
     """Operators from `start` on: one alone on whole tensors, or with a `band`, together by rows."""
 
     start: int
-    chosen: tuple[PricedCandidate, ...]  # for each operator
-    peak: int
-    instructions: float
-    overhead: float  # the part of them beyond those of each operator's first candidate
+    # For each operator, a candidate that spends no RAM and the bytes live while it runs.
+    lean: tuple[PricedCandidate, ...]
+    lean_peaks: tuple[int, ...]
+    lean_cycles: float
+    chosen: tuple[PricedCandidate, ...]  # each is the lean one or an upgrade of it
     band: int | None = None
     upward: bool = False
     overlaps: bool = False  # counts on an output taking over an input's rows
@@ -32,6 +33,30 @@ class Group:
     @property
     def stop(self) -> int:
         return self.start + len(self.chosen)
+
+    @cached_property
+    def peak(self) -> int:
+        stages = zip(self.lean_peaks, self.lean, self.chosen, strict=True)
+        return max(peak + max(new.scratch - old.scratch, 0) for peak, old, new in stages)
+
+    @cached_property
+    def cycles(self) -> float:
+        pairs = zip(self.lean, self.chosen, strict=True)
+        saved = (self._cycles(old) - self._cycles(new) for old, new in pairs if new is not old)
+        return self.lean_cycles - sum(saved)
+
+    def upgraded(self, limit: float) -> "Group":
+        """With the fastest upgrade of each candidate that keeps within the limit."""
+
+        def best(lean: PricedCandidate, peak: int) -> PricedCandidate:
+            fitting = (x for x in lean.upgrades if peak + x.scratch - lean.scratch <= limit)
+            return min([lean, *fitting], key=self._cycles) if lean.upgrades else lean
+
+        chosen = tuple(map(best, self.lean, self.lean_peaks))
+        return self if chosen == self.chosen else replace(self, chosen=chosen)
+
+    def _cycles(self, option: PricedCandidate) -> float:
+        return option.price.in_bands(self.band) if self.band else option.cycles
 
 
 @dataclass(frozen=True)
@@ -44,8 +69,16 @@ class Schedule:
         return max(group.peak for group in self.groups)
 
     @property
-    def instructions(self) -> float:
-        return sum(group.instructions for group in self.groups)
+    def spent(self) -> int:
+        """What upgrades add to the peak."""
+        return self.peak - max(max(group.lean_peaks) for group in self.groups)
+
+    @property
+    def cycles(self) -> float:
+        return sum(group.cycles for group in self.groups)
+
+    def upgraded(self, limit: float) -> "Schedule":
+        return Schedule(self.order, tuple(group.upgraded(limit) for group in self.groups))
 
 
 def whole_groups(order: Order, position: int) -> list[Group]:
@@ -57,15 +90,14 @@ def whole_groups(order: Order, position: int) -> list[Group]:
         born = 0 if in_place else sum(map(order.graph.room, operator.outputs))
         peak = live if operator.parts else live + born + option.scratch
         if not groups or peak < groups[-1].peak:
-            instructions = 0 if operator.parts else option.instructions
-            overhead = instructions - operator.instructions
+            cycles = 0 if operator.parts else option.cycles
             groups.append(
                 Group(
                     start=position,
+                    lean=(option,),
+                    lean_peaks=(peak,),
+                    lean_cycles=cycles,
                     chosen=(option,),
-                    peak=peak,
-                    instructions=instructions,
-                    overhead=overhead,
                 )
             )
     return groups
@@ -87,16 +119,17 @@ def stream_group(
     born = [each for each in pipeline.footprints if each.output not in pipeline.rings]
     saved = _overlap(graph, pipeline, order.dying(start, stop), born)
     outputs = sum(graph.room(each.output) for each in born)
-    fastest = sum(operator.instructions for operator in order.operators[start:stop])
-    instructions = sum(option.price.in_bands(band) for option in chosen)
-    instructions += _TICK_COST * len(chosen) * pipeline.ticks
-    overhead = max(instructions - fastest, sum(map(least_overhead, footprints)))
+    fastest = sum(operator.cycles for operator in order.operators[start:stop])
+    cycles = sum(option.price.in_bands(band) for option in chosen)
+    cycles += graph.tick * len(chosen) * pipeline.ticks
+    overhead = sum(least_overhead(graph, footprint) for footprint in footprints)
+    around = order.live[start] + outputs - saved
     return Group(
         start=start,
+        lean=tuple(chosen),
+        lean_peaks=tuple(around + each for each in _working_sets(graph, pipeline, chosen)),
+        lean_cycles=max(cycles, fastest + overhead),
         chosen=tuple(chosen),
-        peak=order.live[start] + outputs - saved + _working_set(graph, pipeline, chosen),
-        instructions=fastest + overhead,
-        overhead=overhead,
         band=band,
         upward=upward,
         overlaps=saved > 0,
@@ -104,9 +137,9 @@ def stream_group(
     )
 
 
-def least_overhead(footprint: Footprint) -> float:
+def least_overhead(graph: LoweredGraph, footprint: Footprint) -> float:
     """Even in the largest bands, a stage is asked on each tick whether it is due."""
-    return _TICK_COST * min(footprint.height, MAX_BANDS // 2) / BANDS[-1]
+    return graph.tick * min(footprint.height, MAX_BANDS // 2) / BANDS[-1]
 
 
 def _overlap(
@@ -123,9 +156,11 @@ def _overlap(
     return 0 if lead is None else max(min(room(producer.output) - lead, room(dying[0])), 0)
 
 
-def _working_set(graph: LoweredGraph, pipeline: Pipeline, chosen: Sequence[PricedCandidate]) -> int:
-    """Rings and accumulators, and the most that one stage needs of what stages can share."""
-    held = most = 0
+def _working_sets(
+    graph: LoweredGraph, pipeline: Pipeline, chosen: Sequence[PricedCandidate]
+) -> list[int]:
+    """For each operator, all rings and accumulators, and what it needs of what stages can share."""
+    held, shared = 0, []
     passing: dict[Buffer, int] = {}
     for footprint, option in zip(pipeline.footprints, chosen, strict=True):
         ring = pipeline.rings.get(footprint.output)
@@ -141,6 +176,6 @@ def _working_set(graph: LoweredGraph, pipeline: Pipeline, chosen: Sequence[Price
         )
         held += accumulators
         scratch = graph.scratch(option.candidate.launches) - accumulators
-        most = max(most, sum(passing.values()) + scratch)
+        shared.append(sum(passing.values()) + scratch)
         passing = {b: n for b, n in passing.items() if pipeline.last_reader(b) is not footprint}
-    return held + most
+    return [held + each for each in shared]

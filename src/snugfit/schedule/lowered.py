@@ -2,9 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import starmap
 
+from snugfit.costs import Price
 from snugfit.devices.stores import io_tensors
 from snugfit.ir.buffer import Access, Buffer, BufferKind
 from snugfit.ir.graph import Graph, Operator
@@ -13,11 +14,13 @@ from snugfit.ir.program import Part
 from snugfit.ir.tensor import Tensor
 from snugfit.schedule.boundary import Boundary
 from snugfit.schedule.control import ControlFlow
-from snugfit.schedule.footprint import Footprint, footprint_of
-from snugfit.schedule.lowerer import WORD, Lowerer, Price
+from snugfit.schedule.footprint import Footprint, alike, footprint_of
+from snugfit.schedule.lowerer import WORD, Lowerer
 from snugfit.schedule.techniques import Technique
 from snugfit.schedule.views import view_parts
 from snugfit.sizes import align_up
+
+_WORTH_SCRATCH = 0.99  # an upgrade takes at most this share of the cycles of any smaller one
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -26,10 +29,12 @@ class PricedCandidate:
 
     candidate: Candidate
     price: Price
-    instructions: float  # on whole tensors
+    cycles: float  # on whole tensors
     scratch: int
     overwritable: tuple[Buffer, ...]  # inputs whose bytes the output may take, if they die here
     footprint: Footprint | None  # None if it is not to run by rows
+    # Candidates that spend RAM and can take its place in any group, ever larger and faster.
+    upgrades: tuple["PricedCandidate", ...] = ()
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -37,14 +42,20 @@ class LoweredOperator:
     operator: Operator
     inputs: tuple[Buffer, ...]  # distinct, and without constants and state
     outputs: tuple[Buffer, ...]
-    candidates: tuple[PricedCandidate, ...]  # the best on whole tensors first
+    candidates: tuple[PricedCandidate, ...]  # that spend no RAM; the best on whole tensors first
     parts: tuple[Part, ...]  # if it may be a view
     control: ControlFlow | None  # which then runs in place of any candidate
 
     @property
-    def instructions(self) -> float:
+    def cycles(self) -> float:
         """Of its first candidate."""
-        return 0 if self.parts else self.candidates[0].instructions
+        return 0 if self.parts else self.candidates[0].cycles
+
+    @property
+    def most_saved(self) -> float:
+        """The cycles that spending RAM can take off that."""
+        upgrades = (upgrade for each in self.candidates for upgrade in each.upgrades)
+        return max([0, *(self.cycles - upgrade.cycles for upgrade in upgrades)])
 
 
 class LoweredGraph:
@@ -61,6 +72,7 @@ class LoweredGraph:
         self.techniques = techniques
         self.alignment = boundary.alignment
         self.host = boundary.host
+        self.tick = lowerer.costs.tick
         self.zeroed_pool = boundary.zeroed_pool
         self._unshared = boundary.apart
         self.inputs = tuple(lowerer[tensor] for tensor in graph.inputs)
@@ -152,13 +164,15 @@ class LoweredGraph:
             return PricedCandidate(
                 candidate=candidate,
                 price=price,
-                instructions=control.instructions if control else price.whole,
+                cycles=control.cycles if control else price.whole,
                 scratch=control.peak if control else self._working_memory(candidate),
                 overwritable=tuple(buffer for buffer in in_place if buffer in shareable),
                 footprint=footprint_of(candidate, inputs, outputs) if streams else None,
             )
 
-        candidates = sorted(starmap(priced, lowerer.candidates(operator).items()), key=_rank)
+        offered = sorted(starmap(priced, lowerer.candidates(operator).items()), key=_rank)
+        spending = [each for each in offered if each.candidate.spends_ram]
+        candidates = (_with_upgrades(x, spending) for x in offered if not x.candidate.spends_ram)
         if len(parts) == 1:
             self._sources[outputs[0]] = self.storage(parts[0].source)
         return LoweredOperator(
@@ -183,11 +197,23 @@ def _rank(option: PricedCandidate) -> tuple[bool, float, int, int]:
     """One that needs a setup accumulates, so as to take rows as they come. It is not for speed."""
     candidate = option.candidate
     return (
-        bool(candidate.setup) or candidate.spends_ram,
-        option.instructions,
+        bool(candidate.setup),
+        option.cycles,
         option.scratch,
         candidate.code_size,
     )
+
+
+def _with_upgrades(option: PricedCandidate, spending: list[PricedCandidate]) -> PricedCandidate:
+    upgrades: list[PricedCandidate] = []
+    for other in sorted(spending, key=lambda other: other.scratch):
+        if (
+            other.cycles < _WORTH_SCRATCH * (upgrades[-1] if upgrades else option).cycles
+            and other.overwritable == option.overwritable
+            and alike(other.footprint, option.footprint)
+        ):
+            upgrades.append(other)
+    return replace(option, upgrades=tuple(upgrades))
 
 
 def _feedback(graph: Graph, borrowed: Set[Tensor]) -> list[Tensor]:

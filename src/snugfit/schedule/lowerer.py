@@ -1,65 +1,36 @@
 """Asks the backends for each operator's candidates, and prices them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from snugfit.backends import Backend
-from snugfit.cores import Core
+from snugfit.costs import CostModel, Price
 from snugfit.ir.buffer import Buffer, BufferKind
 from snugfit.ir.graph import Operator
-from snugfit.ir.launch import Candidate, Launch
+from snugfit.ir.launch import Candidate
 from snugfit.ir.tensor import GLOBAL_SCOPE, Tensor
+from snugfit.schedule.memories import LikelyMemories
 
 WORD = 4  # word loads from an address so aligned take one bus cycle
-
-
-@dataclass(frozen=True)
-class Price:
-    """A candidate's `Work` in instructions."""
-
-    once: float  # its setup and finish
-    call: float
-    row: float
-    odd: float
-    height: int
-
-    def in_bands(self, band: int) -> float:
-        """For all of its rows, in calls of `band` rows and one for any that are left."""
-        full, rest = divmod(self.height, band)
-        calls, odd_calls = full + (rest > 0), full * (band % 2) + rest % 2
-        return self.once + calls * self.call + self.height * self.row + odd_calls * self.odd
-
-    @property
-    def whole(self) -> float:
-        return self.in_bands(self.height)
-
-
-def price(candidate: Candidate, core: Core) -> Price:
-    def of(launches: tuple[Launch, ...], once: float = 0) -> Price:
-        works = [launch.kernel.work for launch in launches]
-        return Price(
-            once=once,
-            call=sum(core.cycles(work.call) for work in works),
-            row=sum(core.cycles(work.row) for work in works),
-            odd=sum(core.cycles(work.odd) for work in works),
-            height=launches[0].height,
-        )
-
-    once = sum(of((launch,)).whole for launch in candidate.setup + candidate.finish)
-    return of(candidate.launches, once)
 
 
 class Lowerer(dict[Tensor, Buffer]):
     """Each tensor's buffer and each operator's candidates, made once for all forms of a graph."""
 
-    def __init__(self, backends: Mapping[str, Backend], host: str, core: Core) -> None:
-        """Backends go by device name. Operators without a device run on the host, a `core`."""
+    def __init__(
+        self,
+        backends: Mapping[str, Backend],
+        costs: CostModel,
+        memories: LikelyMemories | None = None,
+    ) -> None:
+        """Backends go by device name. Operators without a device run on the host."""
         super().__init__()
+        self.costs = costs
         self._backends = backends
-        self._host = host
-        self._core = core
+        self._memories = memories or LikelyMemories(costs, (), {})
         self._candidates: dict[Operator, dict[Candidate, Price]] = {}
 
     def __missing__(self, tensor: Tensor) -> Buffer:
@@ -79,13 +50,20 @@ class Lowerer(dict[Tensor, Buffer]):
 
     def candidates(self, operator: Operator) -> Mapping[Candidate, Price]:
         if operator not in self._candidates:
-            backend = self._backends[operator.device or self._host]
+            backend = self._backends[operator.device or self.costs.host.name]
             for tensor in operator.inputs + operator.outputs:
                 if tensor.scope != GLOBAL_SCOPE and tensor not in self:
                     self[tensor] = replace(self[tensor], size=backend.stored_size(tensor))
-            offered = backend.lower(operator, self)
-            self._candidates[operator] = {each: price(each, self._core) for each in offered}
+            offered = list(backend.lower(operator, self))
+            if pools := self._memories.staging_pools(operator):
+                offered += [staged for each in offered for staged in backend.staged(each, pools)]
+            self._candidates[operator] = {each: self._price(each, operator) for each in offered}
         return self._candidates[operator]
+
+    def _price(self, candidate: Candidate, operator: Operator) -> Price:
+        price = partial(self.costs.price, memory=self._memories.of(operator))
+        once = sum(price(launch).whole for launch in candidate.setup + candidate.finish)
+        return sum(map(price, candidate.launches), Price(candidate.height, once))
 
 
 def _initial_pattern(variable: Tensor) -> bytes:

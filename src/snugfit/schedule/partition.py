@@ -12,18 +12,45 @@ from snugfit.schedule.search_space import Bound, SearchSpace
 
 
 def smallest_partition(space: SearchSpace) -> Schedule:
-    found = _ShortestPath(space, lambda score, peak, _: max(score, peak), all_bands=False).run()
+    found = _ShortestPath(space, _BySize()).run()
     assert found is not None, "without a limit, operators can always run one by one"
     return found
 
 
-def fastest_partition(space: SearchSpace, limit: float) -> Schedule | None:
-    """The fewest instructions with no group above `limit`."""
+def fastest_partition(space: SearchSpace, limit: float, *, spend: bool = False) -> Schedule | None:
+    """The fewest cycles with no group above `limit`. With `spend`, groups upgrade up to it."""
+    return _ShortestPath(space, _BySpeed(space, limit, spend)).run()
 
-    def extend(score: float, peak: int, overhead: float) -> float:
-        return score + overhead if peak <= limit else math.inf
 
-    return _ShortestPath(space, extend, all_bands=True).run()
+class _BySize:
+    """A path's score is its peak."""
+
+    all_bands = False
+
+    def bound(self, score: float, peak: int, overhead: float) -> float:
+        return max(score, peak)
+
+    def extend(self, score: float, group: Group) -> tuple[float, Group]:
+        return max(score, group.peak), group
+
+
+class _BySpeed:
+    """A path's score is the cycles that it takes beyond the least that its operators could."""
+
+    all_bands = True
+
+    def __init__(self, space: SearchSpace, limit: float, spend: bool) -> None:
+        self._limit, self._spend = limit, spend
+        least = (each.cycles - (each.most_saved if spend else 0) for each in space.order.operators)
+        self._least = list(least)
+
+    def bound(self, score: float, peak: int, overhead: float) -> float:
+        return score + overhead if peak <= self._limit else math.inf
+
+    def extend(self, score: float, group: Group) -> tuple[float, Group]:
+        group = group.upgraded(self._limit) if self._spend else group
+        overhead = group.cycles - sum(self._least[group.start : group.stop])
+        return self.bound(score, group.peak, max(overhead, 0)), group
 
 
 class _ShortestPath:
@@ -33,14 +60,10 @@ class _ShortestPath:
     search runs straight through without costing any stream.
     """
 
-    def __init__(
-        self, space: SearchSpace, extend: Callable[[float, int, float], float], all_bands: bool
-    ) -> None:
-        """`extend` gives a path's score after a group with that peak and overhead."""
+    def __init__(self, space: SearchSpace, scoring: _BySize | _BySpeed) -> None:
         self._space = space
         self._end = len(space.order.operators)
-        self._extend = extend
-        self._all_bands = all_bands
+        self._scoring = scoring
         self._reached: dict[int, Group | None] = {0: None}
         self._queue: list[tuple[float, int, int, Callable[[], None]]] = []
         self._ticket = count()
@@ -76,19 +99,19 @@ class _ShortestPath:
         if bound is None:
             return
         if bound.stop not in self._reached:
-            own = self._extend(score, max(bound.peak, bound.left), bound.overhead)
+            own = self._scoring.bound(score, max(bound.peak, bound.left), bound.overhead)
             self._defer(own, start, partial(self._cost, start, bound.stop, score))
-        longer = self._extend(score, bound.peak, bound.overhead)
+        longer = self._scoring.bound(score, bound.peak, bound.overhead)
         self._defer(longer, start, partial(self._lengthen, start, score, bounds))
 
     def _cost(self, start: int, stop: int, score: float) -> None:
         if stop not in self._reached:
             for group in self._space.streams(start, stop):
-                if self._offer(group, score) == math.inf or not self._all_bands:
+                if self._offer(group, score) == math.inf or not self._scoring.all_bands:
                     break  # larger bands only take more room
 
     def _offer(self, group: Group, score: float) -> float:
-        score = self._extend(score, group.peak, group.overhead)
+        score, group = self._scoring.extend(score, group)
         if group.stop >= self._first_cut:
             self._defer(score, group.stop, partial(self._reach, group, score))
         return score

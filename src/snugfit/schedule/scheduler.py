@@ -20,7 +20,7 @@ from snugfit.schedule.partition import fastest_partition, smallest_partition
 from snugfit.schedule.search_space import SearchSpace
 from snugfit.schedule.techniques import Technique
 
-MAX_SLOWDOWN = 1.12  # in estimated instructions, that saving RAM may cost by default
+MAX_SLOWDOWN = 1.12  # in estimated cycles, that saving RAM may cost by default
 _FRONTIER_STEP = 0.98  # each point of the trade-off has at most this share of the last one's RAM
 
 
@@ -48,8 +48,9 @@ class Scheduler:
             allowed = techniques - {Technique.OVERLAP}
             scheduler = Scheduler([subgraph], lowerer, inner, allowed, saves_ram=saves_ram)
             chosen = scheduler.economical() if saves_ram else scheduler.fastest
-            return Routine(assemble(name, chosen).function, chosen.peak, chosen.instructions)
+            return Routine(assemble(name, chosen).function, chosen.peak, chosen.cycles)
 
+        self.costs = lowerer.costs
         self._spaces: list[SearchSpace] = []
         for form in forms:
             control = {op: control_flow(op, routine) for op in form.operators if op.subgraphs}
@@ -62,34 +63,41 @@ class Scheduler:
 
     @cached_property
     def fastest(self) -> Schedule:
+        """Of those that spend no RAM on speed."""
         found = (fastest_partition(space, math.inf) for space in self._spaces)
         return min(filter(None, found), key=_speed_then_size)
 
     def economical(self) -> Schedule:
-        """The least RAM that costs few more instructions than the fastest schedule."""
-        allowance = MAX_SLOWDOWN * self.fastest.instructions
+        """The least RAM that costs few more cycles than the fastest schedule."""
+        allowance = MAX_SLOWDOWN * self.fastest.cycles
 
         def affordable(limit: int) -> bool:
-            return self.within(limit).instructions <= allowance
+            return self.within(limit).cycles <= allowance
 
         limits = range(self.least_peak, self.fastest.peak + 1)
         if affordable(self.least_peak):
             return self.within(self.least_peak)
         return self.within(limits[bisect_left(limits, True, key=affordable)])
 
-    def within(self, limit: int) -> Schedule:
-        """The fastest schedule whose estimated peak is at most `limit`, or else the smallest."""
+    def within(self, limit: float, *, spend: bool = False) -> Schedule:
+        """The fastest schedule whose estimated peak is at most `limit`, or else the smallest.
+
+        With `spend`, it may take candidates that spend RAM on speed.
+        """
         limit = max(limit, self.least_peak)
         # Bounds tighten as groups are costed, and may come to hide the smallest schedule.
-        pairs = zip(self._spaces, self._smallest, strict=True)
-        found = (fastest_partition(space, limit) or s for space, s in pairs if s.peak <= limit)
+        found = (
+            fastest_partition(space, limit, spend=spend) or smallest
+            for space, smallest in zip(self._spaces, self._smallest, strict=True)
+            if smallest.peak <= limit
+        )
         return min(found, key=_speed_then_size)
 
-    def frontier(self, limit: int) -> Iterator[Schedule]:
+    def frontier(self, limit: float, *, spend: bool = False) -> Iterator[Schedule]:
         """Ever smaller and slower schedules, from the fastest within `limit` to the smallest."""
-        yield (found := self.within(limit))
+        yield (found := self.within(limit, spend=spend))
         while found.peak > self.least_peak:
-            yield (found := self.within(int(found.peak * _FRONTIER_STEP)))
+            yield (found := self.within(int(found.peak * _FRONTIER_STEP), spend=spend))
 
     @cached_property
     def _smallest(self) -> list[Schedule]:
@@ -105,4 +113,4 @@ def _orders(graph: LoweredGraph) -> Iterable[Order]:
 
 
 def _speed_then_size(schedule: Schedule) -> tuple[int, int]:
-    return round(schedule.instructions), schedule.peak
+    return round(schedule.cycles), schedule.peak

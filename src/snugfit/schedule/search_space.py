@@ -57,7 +57,7 @@ class SearchSpace:
                 if order.producer(buffer) >= start and order.is_inner(buffer, stop):
                     rings += self._least_ring.get(buffer, 0)
             rings = max(rings, self._held[start].get(stop - 1, 0))
-            overhead += least_overhead(footprint)
+            overhead += least_overhead(order.graph, footprint)
             yield Bound(stop, order.live[start] + rings, order.live[stop], overhead)
 
     def streams(self, start: int, stop: int) -> Iterator[Group]:

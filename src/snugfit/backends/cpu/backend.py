@@ -14,6 +14,7 @@ from snugfit.backends.cpu.normalization import softmax
 from snugfit.backends.cpu.recurrent import cells, svdf
 from snugfit.backends.cpu.reduction import pools, reduce, scans
 from snugfit.backends.cpu.resampling import resizes
+from snugfit.backends.cpu.staging import staged_variants
 from snugfit.backends.cpu.weighted import providers
 from snugfit.cores import core_named
 from snugfit.ir import operations
@@ -71,6 +72,9 @@ class CpuBackend(Backend):
 
     def lower(self, operator: Operator, buffers: Mapping[Tensor, Buffer]) -> list[Candidate]:
         return lower(Lowering(operator, core_named(self.device.kind), self.device.name, buffers))
+
+    def staged(self, candidate: Candidate, pools: tuple[str, ...]) -> Iterable[Candidate]:
+        return staged_variants(candidate, pools)
 
     def definitions(self, kernels: Iterable[Kernel]) -> str:
         return source_of(kernels)

@@ -4,9 +4,13 @@ import json
 
 import msgspec
 
+from snugfit.board.waits import milliseconds
 from snugfit.report.document import Document
 from snugfit.report.memory_map.chart import chart_of
 from snugfit.report.memory_map.rendering import legend, template
+from snugfit.report.memory_map.timeline import layer_times
+
+_SLOWEST = 10  # layers that are listed
 
 
 def to_html(document: Document, title: str) -> str:
@@ -16,6 +20,7 @@ def to_html(document: Document, title: str) -> str:
     models = document.get("models", ())
     workspace = [pool for pool in document["pools"] if pool["kind"] != "constant"]
     state = sum(buffer.size for buffer in chart.buffers if buffer.kind == "state")
+    layers = [layer for layer in layer_times(document.get("steps", ())) if layer.cycles]
     return template("page.html.jinja").render(
         title=title,
         document=document,
@@ -25,5 +30,8 @@ def to_html(document: Document, title: str) -> str:
         ram=sum(pool["size"] for pool in workspace if not pool.get("device_memory")),
         device_memory=sum(pool["size"] for pool in workspace if pool.get("device_memory")),
         tflm_arena=max((model["tflm_arena"] + state for model in models), default=0),
+        slowest=sorted(layers, key=lambda layer: -layer.cycles)[:_SLOWEST],
+        all_cycles=sum(layer.cycles for layer in layers),
+        milliseconds=milliseconds,
         data=data,
     )

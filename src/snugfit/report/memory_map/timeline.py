@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
+from typing import NamedTuple
 
 import msgspec
 
@@ -16,12 +17,14 @@ class Column(msgspec.Struct, frozen=True, omit_defaults=True):
     stream: int | None = None
     upward: bool = False
     is_view: bool = False
+    time: str = ""
 
 
 class LaneSpan(msgspec.Struct, frozen=True):
     start: int
     end: int
     labels: tuple[str, ...]  # longest first; the first that fits is shown
+    level: float = 0  # the share of its height that is filled
 
 
 class Lane(msgspec.Struct, frozen=True):
@@ -29,13 +32,20 @@ class Lane(msgspec.Struct, frozen=True):
     bands: tuple[LaneSpan, ...]
 
 
+class LayerTime(NamedTuple):
+    title: str
+    steps: range
+    cycles: int
+
+
 class TimeAxis:
     """A bare list's times are replaced by their ranks, so that no lifetime is too short to see."""
 
     def __init__(self, document: Document) -> None:
         steps = document.get("steps", ())
-        self.steps = tuple(map(_step, steps))
-        self.lanes = tuple(_lanes(steps))
+        total = sum(step.get("estimated_cycles", 0) for step in steps)
+        self.steps = tuple(_step(step, total) for step in steps)
+        self.lanes = (*_lanes(steps), *([_time_lane(layer_times(steps))] if total else []))
         spans = (span for buffer in document["buffers"] for span in buffer.get("lifetime", ()))
         events = {time for span in spans for time in span.values()}
         self.times = sorted(events.union(range(len(steps) + 1)) if steps else events)
@@ -66,17 +76,47 @@ def merged(spans: Sequence[range]) -> list[range]:
     return result
 
 
-def _step(step: Document) -> Column:
+def layer_times(steps: Sequence[Document]) -> list[LayerTime]:
+    """In running order. A layer's steps are the adjacent ones of one operator."""
+    layers, start = [], 0
+    for _, group in groupby(steps, lambda step: (step["function"], step.get("operator"))):
+        own = list(group)
+        cycles = sum(step.get("estimated_cycles", 0) for step in own)
+        layers.append(LayerTime(_title(own[0]), range(start, start + len(own)), cycles))
+        start += len(own)
+    return layers
+
+
+def _time_lane(layers: Sequence[LayerTime]) -> Lane:
+    total, most = sum(each.cycles for each in layers), max(each.cycles for each in layers)
+    bands = (
+        LaneSpan(
+            x.steps.start, x.steps.stop, (f"{x.cycles / total:.0%}",), round(x.cycles / most, 2)
+        )
+        for x in layers
+        if x.cycles
+    )
+    return Lane("time", tuple(bands))
+
+
+def _title(step: Document) -> str:
+    operator = step.get("operator", {})
+    title: str = operator.get("type") or step.get("kernel") or step["kind"]
+    return title if operator.get("index") is None else f"{title} #{operator['index']}"
+
+
+def _step(step: Document, total: int) -> Column:
     operator, stream = step.get("operator", {}), step.get("stream", {})
-    title = operator.get("type") or step.get("kernel") or step["kind"]
+    cycles = step.get("estimated_cycles")
     return Column(
-        title=title if operator.get("index") is None else f"{title} #{operator['index']}",
+        title=_title(step),
         device=step["device"],
         name=operator.get("name", ""),
         kernel=step.get("kernel") or step["kind"],
         stream=stream.get("number"),
         upward=stream.get("upward", False),
         is_view=step["kind"] == "view",
+        time=f"about {cycles:,} modelled cycles, {cycles / total:.1%}" if cycles else "",
     )
 
 

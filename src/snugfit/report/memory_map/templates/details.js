@@ -66,6 +66,7 @@ function columnDetails(column, panel) {
       "In use": panel.occupied.length && `${commas(panel.occupied[column])} bytes`,
       Device: step.device,
       Kernel: step.kernel,
+      Time: step.time,
       "Part of": stream?.labels[0],
     }),
   ];

@@ -130,6 +130,7 @@ function* paintLanes(at) {
       if (width < 1) continue;
       if (lane.name === "stream") yield box("wash", x, at.top, width, at.bottom - at.top);
       yield box("band", x, y, width, 16, { rx: 3 });
+      if (band.level) yield box("level", x, y + 16 * (1 - band.level), width, 16 * band.level);
       yield text(x + width / 2, y + 12, fitting(band.labels, width), "middle");
     }
   }

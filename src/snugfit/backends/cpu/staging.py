@@ -1,0 +1,90 @@
+"""Variants of any candidate that copy its constants to RAM, and then read them there.
+
+The copy is a launch of its own before each call, so the planner places what it writes and the
+checker proves it. A kernel that has a `Slicing` needs room for only one slice at a time.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import pairwise
+
+from snugfit.backends.cpu.kernels import kernel
+from snugfit.cores.counts import BRANCH, CHAINED_LOAD, LOAD, MIXED, SCALAR, STORE
+from snugfit.ir.buffer import Access, Buffer, BufferKind, Operand
+from snugfit.ir.launch import Candidate, Launch, Slicing, Work
+
+_SLICES = (2, 4, 8, 16)  # each takes two more calls and their tables in flash
+_WORD, _TURN = 4, 32  # bytes
+_TURN_COUNTS = LOAD + 7 * CHAINED_LOAD + 8 * STORE + 3 * SCALAR + BRANCH
+
+
+def staged_variants(candidate: Candidate, pools: tuple[str, ...]) -> Iterator[Candidate]:
+    """The copies go to one of `pools`."""
+    if not any(map(_is_reread, candidate.operands)):
+        return
+    # Launches that share a kernel's constants, as a batch's images do, share their copy too.
+    ways = [[candidate.launches]]
+    kernels = {launch.kernel for launch in candidate.launches}
+    if len(kernels) == 1 and (slicing := kernels.pop().slicing):
+        counts = (count for count in _SLICES if count <= slicing.blocks)
+        ways += (list(_slices(candidate.launches, slicing, count)) for count in counts)
+    for parts in ways:
+        launches = (launch for part in parts for launch in _staged(part, pools))
+        yield replace(candidate, launches=tuple(launches), spends_ram=True)
+
+
+def _is_reread(operand: Operand) -> bool:
+    buffer = operand.buffer
+    aligned = buffer.alignment % _WORD == operand.offset % _WORD == 0
+    constant = buffer.kind is BufferKind.CONSTANT and operand.rows is None
+    return constant and aligned and operand.passes + operand.passes_per_call > 1
+
+
+def _slices(
+    launches: tuple[Launch, ...], slicing: Slicing, count: int
+) -> Iterator[tuple[Launch, ...]]:
+    """A footprint has all of a row's channels, so slices after the first update their output."""
+
+    def narrowed(operand: Operand, blocks: range) -> Operand:
+        if operand.name == slicing.operand:
+            record = operand.extent // slicing.blocks
+            offset = operand.offset + blocks.start * record
+            return replace(operand, offset=offset, size=len(blocks) * record)
+        if operand.access is Access.WRITE:
+            access = Access.UPDATE if blocks.start else Access.WRITE
+            return replace(operand, access=access, passes=len(blocks) / slicing.blocks)
+        return replace(operand, passes=max(operand.passes * len(blocks) / slicing.blocks, 1))
+
+    for start, stop in pairwise(slicing.blocks * each // count for each in range(count + 1)):
+        blocks = range(start, stop)
+        part = slicing.kernel(blocks)
+        yield tuple(
+            replace(each, kernel=part, operands=tuple(narrowed(o, blocks) for o in each.operands))
+            for each in launches
+        )
+
+
+def _staged(launches: tuple[Launch, ...], pools: tuple[str, ...]) -> Iterator[Launch]:
+    copies: dict[tuple[Buffer, int, int], Buffer] = {}
+    for launch in launches:
+        operands = []
+        for operand in launch.operands:
+            if not _is_reread(operand):
+                operands.append(operand)
+                continue
+            source, size = operand.buffer, operand.extent
+            if (key := (source, operand.offset, size)) not in copies:
+                name = f"{source.name}:staged"
+                copies[key] = Buffer(name, size, source.alignment, BufferKind.SCRATCH, pools=pools)
+                yield _copy(launch, operand, copies[key])
+            operands.append(replace(operand, buffer=copies[key], offset=0))
+        yield replace(launch, operands=tuple(operands))
+
+
+def _copy(user: Launch, constants: Operand, staged: Buffer) -> Launch:
+    turns, rest = divmod(constants.extent, _TURN)
+    work = Work(call=turns * _TURN_COUNTS + (25 + 4 * rest) * MIXED)
+    source = replace(constants, name="constants", alignment=_WORD, passes=0, passes_per_call=1)
+    target = replace(source, name="staged", buffer=staged, access=Access.WRITE, offset=0)
+    function = kernel("stage", {"bytes": constants.extent}, work)
+    return replace(user, kernel=function, operands=(source, target))

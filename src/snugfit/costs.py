@@ -1,0 +1,101 @@
+"""What a launch costs on a board: its core's cycles, and those spent waiting on memories."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from snugfit.board import Board, Device, Pool
+from snugfit.board.waits import Waits, code_waits, data_waits
+from snugfit.cores import core_named
+from snugfit.cores.counts import MIXED, Counts
+from snugfit.ir.buffer import Access, Buffer, Operand
+from snugfit.ir.launch import Launch
+
+TICK = 5 * MIXED  # to see whether a stream's stage is due
+_TICK_BYTES = 24  # of code for that
+_INSTRUCTION_BYTES = 3  # on average
+_SHARE_RUN = 0.5  # of a kernel's code, in one call
+_KERNELS_IN_TURN = 4  # a code cache that holds so many keeps a kernel from one call to the next
+
+
+@dataclass(frozen=True)
+class Price:
+    """Cycles, or instructions, for `height` rows. The parts are those of `Work`."""
+
+    height: int
+    once: float = 0  # however the rows are split into calls
+    call: float = 0
+    row: float = 0
+    odd: float = 0
+
+    def __add__(self, other: "Price") -> "Price":
+        """Of launches that run on the same bands."""
+        return Price(
+            self.height,
+            once=self.once + other.once,
+            call=self.call + other.call,
+            row=self.row + other.row,
+            odd=self.odd + other.odd,
+        )
+
+    def in_bands(self, band: int) -> float:
+        """For all of its rows, in calls of `band` rows and one for any that are left."""
+        full, rest = divmod(self.height, band)
+        calls, odd_calls = full + (rest > 0), full * (band % 2) + rest % 2
+        return self.once + calls * self.call + self.height * self.row + odd_calls * self.odd
+
+    @property
+    def whole(self) -> float:
+        return self.in_bands(self.height)
+
+
+def price_work(launch: Launch, price: Callable[[Counts], float]) -> Price:
+    work = launch.kernel.work
+    return Price(launch.height, call=price(work.call), row=price(work.row), odd=price(work.odd))
+
+
+class CostModel:
+    """Of the board's host. What other devices do costs it nothing."""
+
+    def __init__(self, board: Board, host: Device) -> None:
+        self.board = board
+        self.host = host
+        self.core = core_named(host.kind)
+        self._code = code_waits(board, host)
+        self.tick = self.core.cycles(TICK) + _TICK_BYTES * self._code.per_byte_read
+
+    def waits(self, pool: Pool) -> Waits:
+        return data_waits(pool, self.host)
+
+    def fastest_first(self, pools: Iterable[Pool]) -> list[Pool]:
+        """Those in which the planner is free to put the host's buffers."""
+        open_pools = (p for p in pools if p.reached_by(self.host.name) and not p.reserved)
+        return sorted(open_pools, key=lambda pool: self.waits(pool).per_byte_read)
+
+    def price(self, launch: Launch, memory: Callable[[Buffer], Waits]) -> Price:
+        """In cycles, with each buffer in the given memory."""
+        price = price_work(launch, self.core.cycles)
+        if launch.device != self.host.name:
+            return price
+        for operand in launch.operands:
+            price += _waiting(operand, memory(operand.buffer), launch.height)
+        return price + self._fetching(launch)
+
+    def _fetching(self, launch: Launch) -> Price:
+        """Loops fit a cache for code, so only their first turns wait."""
+        code, size = self._code, launch.kernel.code_size
+        if not code.cache:
+            wait = _INSTRUCTION_BYTES * code.per_byte_read
+            return price_work(launch, lambda counts: wait * self.core.instructions(counts))
+        cold = _SHARE_RUN * size * code.per_byte_read
+        stays = _KERNELS_IN_TURN * size <= code.cache
+        return Price(launch.height, once=cold) if stays else Price(launch.height, call=cold)
+
+
+def _waiting(operand: Operand, memory: Waits, height: int) -> Price:
+    """A cache helps only if it holds all that the kernel comes back to."""
+    wait = memory.per_byte_written if operand.access is Access.WRITE else memory.per_byte_read
+    passes, per_call, rows = operand.passes, operand.passes_per_call, operand.rows
+    if (rows.size * rows.reach.extent if rows else operand.extent) <= memory.cache:
+        reread = not rows and passes + per_call > 1
+        passes, per_call = (0, 1) if reread else (min(passes, 1), per_call)
+    return Price(height, once=passes * operand.extent * wait, call=per_call * operand.extent * wait)

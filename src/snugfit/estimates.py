@@ -1,0 +1,66 @@
+"""The time that a layout takes, from its kernels' counts and the pools where its buffers lie."""
+
+from collections.abc import Callable
+from functools import partial
+
+from snugfit.board.waits import Waits
+from snugfit.cores.counts import Counts
+from snugfit.costs import TICK, CostModel, Price, price_work
+from snugfit.ir.buffer import Buffer
+from snugfit.ir.launch import Launch, Stream
+from snugfit.ir.layout import Layout, Step
+from snugfit.ir.program import Block, Branch, Call, Entry, Loop
+
+
+class Estimates:
+    """An entry's figures take the slower side of each branch, and one turn of each loop."""
+
+    def __init__(self, layout: Layout, costs: CostModel) -> None:
+        self._layout = layout
+        self.clock_hz = costs.host.clock_hz
+        self._core = costs.core
+        self._tick = costs.tick
+        self._waits = {pool.name: costs.waits(pool) for pool in layout.board.pools}
+        self._price = partial(costs.price, memory=self._memory)
+
+    def cycles(self, entry: Entry) -> int:
+        return round(_total(entry.function.body, self._price, self._tick))
+
+    def waits(self, entry: Entry) -> int:
+        """The part of its cycles that is spent waiting on memories."""
+        return self.cycles(entry) - self._without_waits(entry, self._core.cycles)
+
+    def instructions(self, entry: Entry) -> int:
+        return self._without_waits(entry, self._core.instructions)
+
+    def step_cycles(self, step: Step) -> int:
+        launch, stream = step.statement, step.stream
+        if not isinstance(launch, Launch):
+            return 0
+        return round(self._price(launch).in_bands(stream.band if stream else launch.height))
+
+    def _without_waits(self, entry: Entry, price: Callable[[Counts], float]) -> int:
+        return round(_total(entry.function.body, partial(price_work, price=price), price(TICK)))
+
+    def _memory(self, buffer: Buffer) -> Waits:
+        """Nothing is known of the caller's memory, so it is taken to be fast."""
+        address = self._layout.program.addresses.get(buffer)
+        return self._waits[address.base] if address and isinstance(address.base, str) else Waits()
+
+
+def _total(block: Block, price: Callable[[Launch], Price], tick: float) -> float:
+    total = 0.0
+    for statement in block:
+        match statement:
+            case Launch():
+                total += price(statement).whole
+            case Stream(stages, band):
+                total += sum(price(stage.launch).in_bands(band) for stage in stages)
+                total += tick * statement.ticks * len({stage.launch.source for stage in stages})
+            case Call(function):
+                total += _total(function.body, price, tick)
+            case Loop(body):
+                total += _total(body, price, tick)
+            case Branch(_, then, otherwise):
+                total += max(_total(side, price, tick) for side in (then, otherwise))
+    return total

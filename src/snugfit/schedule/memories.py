@@ -1,0 +1,44 @@
+"""Where buffers are likely to lie, so that candidates can be priced before any is placed."""
+
+from collections.abc import Callable, Iterable, Mapping
+from itertools import accumulate
+from math import inf
+
+from snugfit.board.waits import Waits
+from snugfit.costs import CostModel
+from snugfit.ir.buffer import Buffer, BufferKind
+from snugfit.ir.graph import Operator
+
+
+class LikelyMemories:
+    """Writable buffers are in the fastest pool, and constants in the slowest that they need."""
+
+    def __init__(
+        self, costs: CostModel, operators: Iterable[Operator], pins: Mapping[str, str]
+    ) -> None:
+        """For a model of those operators. `pins` has pools by tensor name."""
+        self._costs, self._pins = costs, pins
+        self._workspace_pools = costs.fastest_first(costs.board.workspace_pools)
+        self._workspace = next(map(costs.waits, self._workspace_pools), Waits())
+        constants = {t for op in operators for t in op.inputs if t.data is not None}
+        size = sum(tensor.size for tensor in constants if tensor.name not in pins)
+        pools = costs.fastest_first(costs.board.constant_pools)
+        rooms = accumulate(inf if pool.capacity is None else pool.capacity for pool in pools)
+        needed = pools[: 1 + sum(room < size for room in rooms)]
+        self._constants = costs.waits(needed[-1]) if needed else Waits()
+
+    def of(self, operator: Operator) -> Callable[[Buffer], Waits]:
+        """The memory of each buffer that the operator's candidates may use."""
+        constants = self._constants_of(operator)
+        return lambda buffer: constants if buffer.kind is BufferKind.CONSTANT else self._workspace
+
+    def staging_pools(self, operator: Operator) -> tuple[str, ...]:
+        """The workspace pools that are faster than the memory of the operator's constants."""
+        wait, waits = self._constants_of(operator).per_byte_read, self._costs.waits
+        return tuple(p.name for p in self._workspace_pools if waits(p).per_byte_read < wait)
+
+    def _constants_of(self, operator: Operator) -> Waits:
+        for tensor in operator.inputs:
+            if tensor.data is not None and tensor.name in self._pins:
+                return self._costs.waits(self._costs.board.pool(self._pins[tensor.name]))
+        return self._constants

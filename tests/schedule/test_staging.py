@@ -1,0 +1,125 @@
+"""Memories have a price, and constants are copied to a faster one where that pays and fits."""
+
+import json
+from dataclasses import replace
+
+import pytest
+from tests.support.networks import Network
+
+import snugfit
+from snugfit.board import Board, Device, Pool, PoolKind, Speed
+from snugfit.board.waits import Waits, data_waits
+from snugfit.checker import check
+from snugfit.errors import UnsafePlanError
+from tests.support.internals import plan_models
+
+SLOW = Speed(read_latency=8)
+
+
+def board(flash=SLOW, *workspace, cpu="cortex-m4"):
+    constants = Pool("flash", PoolKind.CONSTANT, speed=flash)
+    return Board((Device("cpu", cpu),), workspace or (Pool("ram"),), (constants,))
+
+
+@pytest.fixture(scope="module")
+def model(tmp_path_factory):
+    """Its weights are several times the size of its tensors."""
+    net = Network(3)
+    x = net.conv(net.conv(net.input((1, 12, 6, 16)), 38), 64)
+    path = tmp_path_factory.mktemp("staging") / "wide.tflite"
+    path.write_bytes(net.finish(x))
+    return path
+
+
+def copies(plan):
+    steps = json.loads(plan.to_json())["steps"]
+    return [step for step in steps if step.get("kernel") == "snugfit_stage"]
+
+
+@pytest.mark.parametrize(
+    ("speed", "clock", "expected"),
+    [
+        (Speed(), None, Waits()),
+        (Speed(read_bandwidth=8), None, Waits()),
+        (Speed(read_latency=5, burst_bytes=(("cpu", 8),)), None, Waits(read=5, burst=8)),
+        (Speed(read_bandwidth=0.5, write_latency=3), None, Waits(read=7, write=3)),
+        (Speed(clock_hz=50e6, read_bandwidth=4, read_latency=2), 200e6, Waits(read=11)),
+    ],
+)
+def test_waits_are_the_cpus_cycles_beyond_a_word_a_cycle(speed, clock, expected):
+    cpu = Device("cpu", "cortex-m4", clock_hz=clock)
+    assert data_waits(Pool("memory", speed=speed), cpu) == expected
+
+
+def test_weights_are_staged_only_from_a_memory_that_is_slow(model):
+    assert copies(snugfit.plan(model, board=board(), optimize="speed"))
+    cached = replace(SLOW, cache_bytes=1 << 16)
+    for fast in (board(Speed()), board(cached), board(SLOW, Pool("ram", speed=SLOW))):
+        assert not copies(snugfit.plan(model, board=fast, optimize="speed"))
+    assert not copies(snugfit.plan(model, board=board(), optimize="none"))
+
+
+def test_staging_never_raises_the_defaults_ram(model):
+    slow, fast = (snugfit.plan(model, board=board(flash)) for flash in (SLOW, Speed()))
+    assert slow.ram <= fast.ram
+    assert slow.cycles > fast.cycles
+
+
+def test_weights_are_staged_in_a_pool_that_is_faster(model):
+    pools = Pool("psram", speed=SLOW), Pool("sram", capacity=40_000)
+    plan = snugfit.plan(model, board=board(SLOW, *pools), optimize="speed")
+    staged = [b for b in json.loads(plan.to_json())["buffers"] if ":staged" in b["id"]]
+    assert {buffer["pool"] for buffer in staged} == {"sram"}
+
+
+def test_weights_that_are_pinned_to_a_fast_pool_stay_there(model):
+    slow = board()
+    fast = Pool("itcm", PoolKind.CONSTANT, reserved=True)
+    two = replace(slow, constant_pools=(*slow.constant_pools, fast))
+    graph = plan_models(model).models[0].graph
+    pins = {operator.inputs[1].name: "itcm" for operator in graph.operators}
+    assert not copies(snugfit.plan(model, board=two, optimize="speed", pins=pins))
+
+
+@pytest.mark.parametrize("cpu", ["cortex-m4", "cortex-m55"])
+def test_less_ram_takes_smaller_slices_and_gives_the_same_bits(model, cpu):
+    options = {"board": board(cpu=cpu), "optimize": "speed"}
+    points = snugfit.trade_off(model, **options)
+    assert [point.cycles for point in points] == sorted(point.cycles for point in points)
+    plans = [snugfit.plan(model, ram=point.ram, **options) for point in points[:3]]
+    assert len(copies(plans[0])) < len(copies(plans[-1]))
+    assert snugfit.verify(model, ram=plans[-1].ram, runs=1, **options).ok
+
+
+def test_a_stream_stages_each_band_and_shares_the_room(tmp_path):
+    net = Network(4)
+    x = net.input((1, 24, 24, 4))
+    for channels in (24, 24, 4):
+        x = net.conv(x, channels)
+    (path := tmp_path / "tall.tflite").write_bytes(net.finish(x))
+    options = {"board": board(), "optimize": "speed", "ram": 14_000}
+    assert sum("stream" in step for step in copies(snugfit.plan(path, **options))) > 1
+    assert snugfit.verify(path, runs=1, **options).ok
+
+
+def test_the_checker_refuses_a_call_whose_weights_were_not_staged(model):
+    layout = plan_models(model, board=board(), optimize="speed").layout
+    (entry,) = layout.program.entries
+    copy = next(each for each in layout.launches if each.kernel.name == "snugfit_stage")
+    body = tuple(statement for statement in entry.function.body if statement is not copy)
+    entry = replace(entry, function=replace(entry.function, body=body))
+    with pytest.raises(UnsafePlanError, match=":staged"):
+        check(replace(layout, program=replace(layout.program, entries=(entry,))))
+
+
+def test_the_summary_and_the_plan_give_the_time(model):
+    plan = snugfit.plan(model, board="stm32l4r5", optimize="speed")
+    document = json.loads(plan.to_json())
+    (described,) = document["models"]
+    assert described["estimated_cycles"] == plan.cycles > described["estimated_waits"] > 0
+    by_step = sum(step["estimated_cycles"] for step in document["steps"])
+    assert by_step == pytest.approx(plan.cycles, abs=len(document["steps"]))
+    assert f"modelled estimate; {plan.cycles / 120_000:.1f} ms at 120 MHz" in plan.summary()
+    assert described["speed_scratch"] > 0 <= min(described["savings"].values())
+    assert "Where the time goes" in plan.to_html()
+    assert "no wait states" in snugfit.plan(model, cpu="cortex-m4").summary()
