@@ -4,7 +4,6 @@ import json
 from dataclasses import replace
 
 import pytest
-from tests.support.networks import Network
 
 import snugfit
 from snugfit.board import Board, Device, Pool, PoolKind, Speed
@@ -12,6 +11,7 @@ from snugfit.board.waits import Waits, data_waits
 from snugfit.checker import check
 from snugfit.errors import UnsafePlanError
 from tests.support.internals import plan_models
+from tests.support.tflite_builder import Network
 
 SLOW = Speed(read_latency=8)
 
@@ -25,9 +25,9 @@ def board(flash=SLOW, *workspace, cpu="cortex-m4"):
 def model(tmp_path_factory):
     """Its weights are several times the size of its tensors."""
     net = Network(3)
-    x = net.conv(net.conv(net.input((1, 12, 6, 16)), 38), 64)
+    net.conv(net.conv(net.input((1, 12, 6, 16)), 38), 64)
     path = tmp_path_factory.mktemp("staging") / "wide.tflite"
-    path.write_bytes(net.finish(x))
+    path.write_bytes(net.to_bytes())
     return path
 
 
@@ -96,7 +96,7 @@ def test_a_stream_stages_each_band_and_shares_the_room(tmp_path):
     x = net.input((1, 24, 24, 4))
     for channels in (24, 24, 4):
         x = net.conv(x, channels)
-    (path := tmp_path / "tall.tflite").write_bytes(net.finish(x))
+    (path := tmp_path / "tall.tflite").write_bytes(net.to_bytes())
     options = {"board": board(), "optimize": "speed", "ram": 14_000}
     assert sum("stream" in step for step in copies(snugfit.plan(path, **options))) > 1
     assert snugfit.verify(path, runs=1, **options).ok
