@@ -59,6 +59,14 @@ def test_weights_are_staged_only_from_a_memory_that_is_slow(model):
     assert not copies(snugfit.plan(model, board=board(), optimize="none"))
 
 
+def test_slices_that_fit_the_cache_need_no_copy(model):
+    none, small = (board(replace(SLOW, cache_bytes=size)) for size in (0, 8192))
+    plan = snugfit.plan(model, board=small, optimize="none")
+    assert len(json.loads(plan.to_json())["steps"]) > 2
+    assert plan.cycles < snugfit.plan(model, board=none, optimize="none").cycles / 1.5
+    assert snugfit.verify(model, board=small, target="host", runs=1).ok
+
+
 def test_staging_never_raises_the_defaults_ram(model):
     slow, fast = (snugfit.plan(model, board=board(flash)) for flash in (SLOW, Speed()))
     assert slow.ram <= fast.ram

@@ -66,8 +66,13 @@ class Backend(ABC):
     def lower(self, operator: Operator, buffers: Mapping[Tensor, Buffer]) -> Sequence[Candidate]:
         """The ways to run one of the device's operators. The scheduler chooses among them."""
 
-    def staged(self, candidate: Candidate, pools: tuple[str, ...]) -> Iterable[Candidate]:
-        """Variants of one of its candidates that copy constants to one of some faster pools."""
+    def sparing_variants(
+        self, candidate: Candidate, cache: int, pools: tuple[str, ...]
+    ) -> Iterable[Candidate]:
+        """Forms of one of its candidates that read constants from a slow memory fewer times.
+
+        That memory has a `cache` of so many bytes, and the workspace `pools` are faster than it.
+        """
         return ()
 
     def allot(self, lifetimes: Mapping[Buffer, Sequence[range]]) -> Sequence[Allotment]:

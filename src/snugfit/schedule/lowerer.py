@@ -55,8 +55,11 @@ class Lowerer(dict[Tensor, Buffer]):
                 if tensor.scope != GLOBAL_SCOPE and tensor not in self:
                     self[tensor] = replace(self[tensor], size=backend.stored_size(tensor))
             offered = list(backend.lower(operator, self))
-            if pools := self._memories.staging_pools(operator):
-                offered += [staged for each in offered for staged in backend.staged(each, pools)]
+            if (slow := self._memories.of_constants(operator)).read:
+                pools = self._memories.faster_than(slow)
+                offered += [
+                    x for c in offered for x in backend.sparing_variants(c, slow.cache, pools)
+                ]
             self._candidates[operator] = {each: self._price(each, operator) for each in offered}
         return self._candidates[operator]
 

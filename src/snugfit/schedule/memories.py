@@ -29,15 +29,15 @@ class LikelyMemories:
 
     def of(self, operator: Operator) -> Callable[[Buffer], Waits]:
         """The memory of each buffer that the operator's candidates may use."""
-        constants = self._constants_of(operator)
+        constants = self.of_constants(operator)
         return lambda buffer: constants if buffer.kind is BufferKind.CONSTANT else self._workspace
 
-    def staging_pools(self, operator: Operator) -> tuple[str, ...]:
-        """The workspace pools that are faster than the memory of the operator's constants."""
-        wait, waits = self._constants_of(operator).per_byte_read, self._costs.waits
+    def faster_than(self, slow: Waits) -> tuple[str, ...]:
+        """The workspace pools that are."""
+        waits, wait = self._costs.waits, slow.per_byte_read
         return tuple(p.name for p in self._workspace_pools if waits(p).per_byte_read < wait)
 
-    def _constants_of(self, operator: Operator) -> Waits:
+    def of_constants(self, operator: Operator) -> Waits:
         for tensor in operator.inputs:
             if tensor.data is not None and tensor.name in self._pins:
                 return self._costs.waits(self._costs.board.pool(self._pins[tensor.name]))

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from snugfit.backends.backend import Backend
+from snugfit.backends.cpu import staging
 from snugfit.backends.cpu.elementwise import arithmetic, conversions, unary
 from snugfit.backends.cpu.firmware import calls
 from snugfit.backends.cpu.indexing import gathers
@@ -14,7 +15,6 @@ from snugfit.backends.cpu.normalization import softmax
 from snugfit.backends.cpu.recurrent import cells, svdf
 from snugfit.backends.cpu.reduction import pools, reduce, scans
 from snugfit.backends.cpu.resampling import resizes
-from snugfit.backends.cpu.staging import staged_variants
 from snugfit.backends.cpu.weighted import providers
 from snugfit.cores import core_named
 from snugfit.ir import operations
@@ -73,8 +73,10 @@ class CpuBackend(Backend):
     def lower(self, operator: Operator, buffers: Mapping[Tensor, Buffer]) -> list[Candidate]:
         return lower(Lowering(operator, core_named(self.device.kind), self.device.name, buffers))
 
-    def staged(self, candidate: Candidate, pools: tuple[str, ...]) -> Iterable[Candidate]:
-        return staged_variants(candidate, pools)
+    def sparing_variants(
+        self, candidate: Candidate, cache: int, pools: tuple[str, ...]
+    ) -> Iterable[Candidate]:
+        return staging.sparing_variants(candidate, cache, pools)
 
     def definitions(self, kernels: Iterable[Kernel]) -> str:
         return source_of(kernels)

@@ -1,12 +1,13 @@
-"""Variants of any candidate that copy its constants to RAM, and then read them there.
+"""Variants of any candidate that read its constants from a slow memory fewer times.
 
-The copy is a launch of its own before each call, so the planner places what it writes and the
-checker proves it. A kernel that has a `Slicing` needs room for only one slice at a time.
+To stage them is to copy them to RAM, in a launch of its own before each call. So the planner places
+the copy, and the checker proves it. A kernel that has a `Slicing` can take them a slice at a time,
+which then need only fit the room in RAM, or the slow memory's cache.
 """
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import pairwise
+from itertools import chain, pairwise
 
 from snugfit.backends.cpu.kernels import kernel
 from snugfit.cores.counts import BRANCH, CHAINED_LOAD, LOAD, MIXED, SCALAR, STORE
@@ -17,20 +18,35 @@ _SLICES = (2, 4, 8, 16)  # each takes two more calls and their tables in flash
 _WORD, _TURN = 4, 32  # bytes
 _TURN_COUNTS = LOAD + 7 * CHAINED_LOAD + 8 * STORE + 3 * SCALAR + BRANCH
 
+_Launches = tuple[Launch, ...]
 
-def staged_variants(candidate: Candidate, pools: tuple[str, ...]) -> Iterator[Candidate]:
-    """The copies go to one of `pools`."""
-    if not any(map(_is_reread, candidate.operands)):
+
+def sparing_variants(
+    candidate: Candidate, cache: int, pools: tuple[str, ...]
+) -> Iterator[Candidate]:
+    """The slow memory has a `cache` of so many bytes, and `pools` are faster than it."""
+    if _reread_bytes(candidate.launches) <= cache:
         return
-    # Launches that share a kernel's constants, as a batch's images do, share their copy too.
-    ways = [[candidate.launches]]
-    kernels = {launch.kernel for launch in candidate.launches}
-    if len(kernels) == 1 and (slicing := kernels.pop().slicing):
-        counts = (count for count in _SLICES if count <= slicing.blocks)
-        ways += (list(_slices(candidate.launches, slicing, count)) for count in counts)
-    for parts in ways:
-        launches = (launch for part in parts for launch in _staged(part, pools))
+    ways = list(_divisions(candidate.launches))
+    if cached := next((x for x in ways if max(map(_reread_bytes, x)) <= cache), None):
+        yield replace(candidate, launches=tuple(chain.from_iterable(cached)))
+    for slices in ways if pools else ():
+        launches = (launch for each in slices for launch in _staged(each, pools))
         yield replace(candidate, launches=tuple(launches), spends_ram=True)
+
+
+def _divisions(launches: _Launches) -> Iterator[list[_Launches]]:
+    """Whole, and in ever more slices. A batch's launches stay together, as they share constants."""
+    yield [launches]
+    kernels = {launch.kernel for launch in launches}
+    if len(kernels) == 1 and (slicing := kernels.pop().slicing):
+        for count in _SLICES:
+            if count <= slicing.blocks:
+                yield list(_slices(launches, slicing, count))
+
+
+def _reread_bytes(launches: _Launches) -> int:
+    return max(sum(o.extent for o in each.operands if _is_reread(o)) for each in launches)
 
 
 def _is_reread(operand: Operand) -> bool:
@@ -40,9 +56,7 @@ def _is_reread(operand: Operand) -> bool:
     return constant and aligned and operand.passes + operand.passes_per_call > 1
 
 
-def _slices(
-    launches: tuple[Launch, ...], slicing: Slicing, count: int
-) -> Iterator[tuple[Launch, ...]]:
+def _slices(launches: _Launches, slicing: Slicing, count: int) -> Iterator[_Launches]:
     """A footprint has all of a row's channels, so slices after the first update their output."""
 
     def narrowed(operand: Operand, blocks: range) -> Operand:
@@ -64,7 +78,7 @@ def _slices(
         )
 
 
-def _staged(launches: tuple[Launch, ...], pools: tuple[str, ...]) -> Iterator[Launch]:
+def _staged(launches: _Launches, pools: tuple[str, ...]) -> Iterator[Launch]:
     copies: dict[tuple[Buffer, int, int], Buffer] = {}
     for launch in launches:
         operands = []
