@@ -36,8 +36,8 @@ def test_the_first_provider_that_takes_a_layer_answers(cpu, channels, expected):
     assert offered(net, cpu) == expected
 
 
-def estimate(path, cpu):
-    return json.loads(snugfit.plan(path, cpu=cpu).to_json())["models"][0]["estimated_instructions"]
+def estimate(path, cpu, unit="cycles"):
+    return json.loads(snugfit.plan(path, cpu=cpu).to_json())["models"][0][f"estimated_{unit}"]
 
 
 @pytest.fixture
@@ -51,7 +51,7 @@ def floats(tmp_path):
 @pytest.mark.parametrize("cpu", ["cortex-m0plus", "cortex-m3", "cortex-m4"])
 def test_floats_are_priced_by_the_core(floats, cpu):
     counted = snugfit.verify(floats, cpu=cpu, runs=1, reference=False).instructions
-    assert estimate(floats, cpu) == pytest.approx(counted, rel=0.2)
+    assert estimate(floats, cpu, "instructions") == pytest.approx(counted, rel=0.1)
 
 
 def test_a_record_is_all_that_a_core_needs(floats, monkeypatch):

@@ -1,4 +1,7 @@
-"""What each kind of operation costs, for each pipeline, with memory that has no wait states."""
+"""What each kind of operation costs, for each pipeline, with memory that has no wait states.
+
+The prices of `mixed` code and of library calls are averages over what GCC 12 and newlib make.
+"""
 
 from dataclasses import dataclass, replace
 
@@ -11,26 +14,47 @@ class Prices:
     cycles: Counts
 
 
-_INSTRUCTIONS = Counts(
-    mixed=1, scalar=1, load=1, chained_load=1, store=1, branch=1, multiply=1, real=1, vector=1,
-    overlapped=1,
+def _without_fpu(prices: Counts, real: float) -> Counts:
+    """Each float operation is a call to libgcc."""
+    return replace(prices, real=real, real_divide=3.6 * real, exponential=25 * real)
+
+
+# Instructions. Kernels count those of Thumb-2 with a single-precision FPU.
+_THUMB2 = Counts(
+    mixed=1, scalar=1, load=1, chained_load=1, store=1, branch=1, loop=2, multiply=1,
+    long_multiply=1, divide=1, real=1, real_divide=1, exponential=66, vector=1, overlapped=1,
+)  # fmt: skip
+# With double precision, newlib takes a shorter way to a float's exponential.
+_DOUBLE = replace(_THUMB2, exponential=34)
+_HELIUM = replace(_DOUBLE, loop=1)  # which comes with an instruction for the end of a loop
+# Thumb-1 has few registers and addressing modes, and calls libgcc for what it cannot compute.
+_THUMB1 = Counts(
+    mixed=1.6, scalar=1.5, load=1.6, chained_load=1.6, store=1.5, branch=1, loop=2.5, multiply=2.5,
+    long_multiply=50, divide=25,
 )  # fmt: skip
 
+# Cycles.
+_M0PLUS = Counts(
+    mixed=2.3, scalar=1.7, load=2.7, chained_load=2.7, further_word=1, store=2.5, branch=2, loop=4,
+    multiply=2.5, long_multiply=70, divide=32,
+)  # fmt: skip
+_M4 = Counts(
+    mixed=1.45, scalar=1, load=2, chained_load=1, further_word=1, store=1, branch=3, loop=4,
+    multiply=1, long_multiply=1, divide=7, real=1, real_divide=14, exponential=127, vector=1,
+    overlapped=1,
+)  # fmt: skip
+_M7 = replace(
+    _M4, mixed=0.85, scalar=0.6, load=0.6, chained_load=0.6, further_word=0.5, branch=1, loop=1,
+    load_use=1, exponential=40,
+)  # fmt: skip
+_M33 = replace(_M4, mixed=1.3, load=1, branch=2, loop=3, load_use=1, exponential=110)
+_M55 = replace(
+    _M33, mixed=1.15, further_word=0.5, loop=0, exponential=37, vector=2, overlapped=0
+)  # fmt: skip
 
-def _prices(*, soft_real: float = 1, **cycles: float) -> Prices:
-    """A kind that is not named takes a cycle for each instruction, or for each further word.
-
-    Without an FPU, each float operation is a call to libgcc, of `soft_real` instructions.
-    """
-    instructions = replace(_INSTRUCTIONS, real=soft_real)
-    usual = replace(instructions, further_word=1, real=soft_real * cycles["mixed"])
-    return Prices(instructions, replace(usual, **cycles))
-
-
-# libgcc has hand-written float routines only for Thumb-2. Their lengths were measured in QEMU.
-M0PLUS = _prices(soft_real=90, mixed=1.35, load=2, chained_load=2, store=2, branch=2)
-M3 = _prices(soft_real=40, mixed=1.45, load=2, branch=3)
-M4 = _prices(mixed=1.45, load=2, branch=3)
-M7 = _prices(mixed=0.85, scalar=0.6, load=0.6, chained_load=0.6, further_word=0.5)
-M33 = _prices(mixed=1.3, branch=2)
-M55 = _prices(mixed=1.25, further_word=0.5, branch=2, vector=2, overlapped=0)
+M0PLUS = Prices(_without_fpu(_THUMB1, 95), _without_fpu(_M0PLUS, 120))
+M3 = Prices(_without_fpu(_THUMB2, 44), _without_fpu(_M4, 48))
+M4 = Prices(_THUMB2, _M4)
+M7 = Prices(_DOUBLE, _M7)
+M33 = Prices(_THUMB2, _M33)
+M55 = Prices(_HELIUM, _M55)

@@ -1,11 +1,12 @@
 """Launches a kernel on each row of the output in turn, once its arithmetic is chosen."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from snugfit.backends.cpu.kernels import kernel
 from snugfit.backends.cpu.lowering import Lowering, UnsupportedError, rows_of
-from snugfit.cores.counts import MIXED, NOTHING, Counts
+from snugfit.cores.counts import DIVIDE, MIXED, NOTHING, Counts
 from snugfit.ir.buffer import Access, Operand
 from snugfit.ir.launch import Candidate, Launch, Parameter, Work
 from snugfit.ir.tensor import Tensor
@@ -19,7 +20,7 @@ class Formula(NamedTuple):
     kernel: str  # its file, less the suffix
     parameters: Parameters
     counts: Counts
-    tables: tuple[Operand, ...] = ()
+    tables: tuple[Operand, ...] = ()  # aligned to their entries, of which an element reads one
     fallible: bool = False  # some input has no result, and makes the kernel return an error
 
 
@@ -40,12 +41,14 @@ def launch_formula(
     access: Access = Access.WRITE,
 ) -> Launch:
     output = lowering.output
-    work = Work(30 * MIXED, 25 * MIXED + overhead + row_length(output) * formula.counts)
+    rows = (len(inputs) + 1) * (DIVIDE + 7 * MIXED)  # to find one of each operand
+    work = Work(30 * MIXED, rows + overhead + row_length(output) * formula.counts)
     function = kernel(
         formula.kernel, formula.parameters, work, in_place=in_place, fallible=formula.fallible
     )
     result = lowering.operand("output", output, access, rows_of(output))
-    return lowering.launch(function, *inputs, *formula.tables, result, height=output.height)
+    tables = (replace(t, passes=output.count * t.alignment / t.extent) for t in formula.tables)
+    return lowering.launch(function, *inputs, *tables, result, height=output.height)
 
 
 def row_length(tensor: Tensor) -> int:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from snugfit.backends.cpu.lowering import UnsupportedError
-from snugfit.cores.counts import MIXED, Counts
+from snugfit.cores.counts import DIVIDE, MIXED, Counts
 from snugfit.ir.launch import Parameter
 from snugfit.ir.tensor import Shape, Tensor, strides
 
@@ -42,7 +42,7 @@ class Nest:
     @property
     def overhead(self) -> Counts:
         """To find and start all the lines."""
-        return self.lines * (20 + 12 * len(self.outer)) * MIXED
+        return self.lines * (24 * MIXED + len(self.outer) * (DIVIDE + 16 * MIXED))
 
     def table(self) -> Parameter:
         axes = (self.line, *reversed(self.outer))

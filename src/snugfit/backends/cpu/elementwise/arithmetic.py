@@ -1,5 +1,6 @@
 """Arithmetic, comparisons and selection between broadcast inputs."""
 
+from snugfit.backends.cpu.common import libm
 from snugfit.backends.cpu.common.formats import (
     are_alike,
     check_wide_scales,
@@ -13,7 +14,7 @@ from snugfit.backends.cpu.common.formulas import Formula, unsupported_types
 from snugfit.backends.cpu.elementwise.pairs import COMPARISONS, Pair, may_be_zero, naming
 from snugfit.backends.cpu.elementwise.quantized import quantized_formula
 from snugfit.backends.cpu.lowering import Lowering, UnsupportedError
-from snugfit.cores.counts import MIXED, REAL
+from snugfit.cores.counts import MIXED, REAL, REAL_DIVIDE
 from snugfit.ir.buffer import Access
 from snugfit.ir.launch import Candidate
 from snugfit.ir.operations import Arithmetic, Elementwise, Select
@@ -63,7 +64,7 @@ def lower_select(lowering: Lowering, _: Select) -> list[Candidate]:
     launches = []
     for value, access in ((otherwise, Access.WRITE), (chosen, Access.UPDATE)):
         always = int(access is Access.WRITE)
-        formula = Formula("select", {"size": output.dtype.size, "always": always}, 12 * MIXED)
+        formula = Formula("select", {"size": output.dtype.size, "always": always}, 13 * MIXED)
         launches.append(Pair(lowering, condition, value).launch(formula, access, overwrites=False))
     return [Candidate(tuple(launches))]
 
@@ -73,17 +74,18 @@ def _real_formula(pair: Pair, operation: Elementwise) -> Formula:
     if arithmetic in COMPARISONS:
         return Formula("compare_float32", {"outcomes": COMPARISONS[arithmetic]}, REAL + 17 * MIXED)
     if arithmetic is Arithmetic.POWER:
-        return Formula("power_float32", limits, 60 * REAL + 190 * MIXED)
+        return Formula("power_float32", limits, libm.POWER + 2 * REAL + 12 * MIXED)
     if arithmetic in _FLOOR_DIVISIONS:
         fallible = arithmetic is Arithmetic.FLOOR_DIVIDE and may_be_zero(pair.right)
         return Formula(
             "floor_divide_float32",
             naming(arithmetic) | limits,
-            8 * REAL + 82 * MIXED,
+            REAL_DIVIDE + 7 * REAL + 82 * MIXED,
             fallible=fallible,
         )
     nan = {"propagates_nan": int(operation.propagates_nan)} if arithmetic in _EXTREMES else {}
-    return Formula("arithmetic_float32", naming(arithmetic) | limits | nan, 3 * REAL + 15 * MIXED)
+    counts = (REAL_DIVIDE if arithmetic is Arithmetic.DIVIDE else REAL) + 2 * REAL + 16 * MIXED
+    return Formula("arithmetic_float32", naming(arithmetic) | limits | nan, counts)
 
 
 def _plain_formula(pair: Pair, operation: Elementwise) -> Formula:

@@ -14,7 +14,7 @@ from snugfit.backends.cpu.elementwise.slopes import sloped
 from snugfit.backends.cpu.elementwise.tables import LOOK_UP
 from snugfit.backends.cpu.elementwise.unary import lower_with_scalar, real_formula
 from snugfit.backends.cpu.lowering import Lowering
-from snugfit.cores.counts import MIXED, REAL
+from snugfit.cores.counts import MIXED, REAL, REAL_DIVIDE
 from snugfit.ir.launch import Candidate
 from snugfit.ir.operations import (
     Arithmetic,
@@ -43,10 +43,10 @@ def lower_convert(lowering: Lowering, convert: Convert) -> list[Candidate]:
         formula = Formula(
             "quantize",
             _real_scale(output) | {"even": int(convert.halves_to_even)},
-            6 * REAL + 24 * MIXED,
+            REAL_DIVIDE + 4 * REAL + 28 * MIXED,
         )
     elif source.dtype in SCALED_TYPES and output.dtype is DType.FLOAT32:
-        formula = Formula("dequantize", _real_scale(source), 2 * REAL + 6 * MIXED)
+        formula = Formula("dequantize", _real_scale(source), 2 * REAL + 11 * MIXED)
     elif source.dtype in SCALED_TYPES and output.dtype in SCALED_TYPES:
         slope = per_tensor(source)[0] / per_tensor(output)[0]
         formula = sloped(lowering, slope, slope, Clamp())

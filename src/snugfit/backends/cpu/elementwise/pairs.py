@@ -71,6 +71,10 @@ class Pair:
         """Whether both advance along a line."""
         return self._nest.line.steps == (1, 1)
 
+    @property
+    def line_length(self) -> int:
+        return self._nest.line.count
+
     def launch(
         self, formula: Formula, access: Access = Access.WRITE, *, overwrites: bool = True
     ) -> Launch:
@@ -80,7 +84,7 @@ class Pair:
         for name, tensor, step in zip(
             ("left", "right"), (self.left, self.right), row.steps, strict=True
         ):
-            operand = self._operand(name, tensor, step)
+            operand = replace(self._operand(name, tensor, step), passes=output.count / tensor.count)
             operands.append(operand)
             if operand.rows is None:
                 parameters[name] = pitched(output.height, step)

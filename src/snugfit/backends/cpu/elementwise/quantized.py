@@ -9,7 +9,20 @@ from snugfit.backends.cpu.elementwise.blending import FRACTION_BITS, Term, find_
 from snugfit.backends.cpu.elementwise.pairs import COMPARISONS, Pair, may_be_zero, naming
 from snugfit.backends.cpu.lowering import UnsupportedError
 from snugfit.cores import Feature
-from snugfit.cores.counts import BRANCH, LOAD, MIXED, MULTIPLY, STORE, VECTOR, Counts
+from snugfit.cores.counts import (
+    BRANCH,
+    CHAINED_LOAD,
+    LOAD,
+    LONG_MULTIPLY,
+    LOOP,
+    MIXED,
+    MULTIPLY,
+    OVERLAPPED,
+    SCALAR,
+    STORE,
+    VECTOR,
+    Counts,
+)
 from snugfit.ir.approximations import compares_in_256ths
 from snugfit.ir.fixed_point import Multiplier
 from snugfit.ir.operations import Arithmetic, Elementwise
@@ -35,27 +48,29 @@ def quantized_formula(pair: Pair, operation: Elementwise) -> Formula:
             result = quantize_multiplier(left * right / output)
             if pair.left.dtype is DType.INT8:
                 return _product_int8(pair, operation, result)
-            return _general(pair, operation, {"result_factor": factor(result)}, 55 * MIXED)
+            return _general(pair, operation, {"result_factor": factor(result)}, scalings=1)
         case Arithmetic.DIVIDE if not wide:
             return _quotient(pair, operation, left / (right * output))
         case Arithmetic.SQUARED_DIFFERENCE:
             bits = 0 if wide else 7
             result = quantize_multiplier(unit**2 / (4**bits * output))
             factors = _aligning(left / unit, right / unit, bits) | {"result_factor": factor(result)}
-            return _general(pair, operation, factors, 100 * MIXED)
+            return _general(pair, operation, factors, scalings=3)
         case Arithmetic.PRELU:
             above, below = map(quantize_multiplier, (left / output, left * right / output))
             factors = {"left_factor": factor(above), "result_factor": factor(below)}
-            return _general(pair, operation, factors, 55 * MIXED)
+            return _general(pair, operation, factors, scalings=1)
         case Arithmetic.MAXIMUM | Arithmetic.MINIMUM:
             if not are_alike(pair.left, pair.right, pair.output):
                 raise UnsupportedError("an output quantized unlike the inputs")
-            return _general(pair, operation, {}, 35 * MIXED)
+            return _general(pair, operation, {}, scalings=0)
     raise unsupported_types(pair.lowering)
 
 
-def _general(pair: Pair, operation: Elementwise, factors: Parameters, counts: Counts) -> Formula:
+def _general(pair: Pair, operation: Elementwise, factors: Parameters, *, scalings: int) -> Formula:
     parameters = naming(operation.arithmetic) | _formats(pair, operation) | factors
+    moves = (55 if pair.left.dtype is DType.INT16 else 46) * MIXED
+    counts = moves + scalings * (LONG_MULTIPLY + 22 * MIXED)
     return Formula("arithmetic_quantized", parameters, counts)
 
 
@@ -80,13 +95,13 @@ def _comparison(pair: Pair, operation: Elementwise, left: float, right: float) -
     """TFLite Micro's rounding where it moves no value by much of a step, and otherwise none."""
     in_bytes = pair.left.dtype.size == 1
     if in_bytes and compares_in_256ths(operation.arithmetic, pair.left, pair.right):
-        return _general(pair, operation, _aligning(left, right, 8), 60 * MIXED)
+        return _general(pair, operation, _aligning(left, right, 8), scalings=3)
     unit = max(left, right) / 2**30
     weights: Parameters = {
         "left_weight": max(round(left / unit), 1),
         "right_weight": max(round(right / unit), 1),
     }
-    return _general(pair, operation, weights, 60 * MIXED)
+    return _general(pair, operation, weights, scalings=2)
 
 
 def _sum(pair: Pair, operation: Elementwise, bits: int) -> Formula:
@@ -108,7 +123,7 @@ def _sum(pair: Pair, operation: Elementwise, bits: int) -> Formula:
             parameters: Parameters = {"low": low, "high": high, **asdict(blend)}
             return Formula("blend_int8", parameters, _count_blend(pair, low, high))
     factors = _aligning(left / unit, right / unit, bits) | {"result_factor": factor(result)}
-    return _general(pair, operation, factors, 95 * MIXED)
+    return _general(pair, operation, factors, scalings=3)
 
 
 def _product_int8(pair: Pair, operation: Elementwise, result: Multiplier) -> Formula:
@@ -121,22 +136,23 @@ def _product_int8(pair: Pair, operation: Elementwise, result: Multiplier) -> For
         "low": low,
         "high": high,
     }
-    lanes = _lanes(pair)
-    counts = (2 * LOAD + 12 * VECTOR + STORE + BRANCH) * (1 / lanes) if lanes else 35 * MIXED
-    return Formula("multiply_int8", parameters, counts)
+    single, vector = LONG_MULTIPLY + MULTIPLY + 30 * MIXED, 11 * VECTOR + 2 * OVERLAPPED
+    return Formula("multiply_int8", parameters, _count_element(pair, single, vector))
 
 
 def _count_blend(pair: Pair, low: int, high: int) -> Counts:
-    moves = 2 * LOAD + STORE + BRANCH
-    if lanes := _lanes(pair):
-        return (moves + 5.2 * VECTOR) * (1 / lanes)
+    single = LOAD + CHAINED_LOAD + 2 * MULTIPLY + STORE
     saturates = pair.lowering.core.has(Feature.SIMD32) and (low, high) == (-128, 127)
-    return moves + 2 * MULTIPLY + (3 if saturates and pair.is_contiguous else 10) * MIXED
+    single += 2 * SCALAR + LOOP if saturates and pair.is_contiguous else 11 * SCALAR + BRANCH
+    return _count_element(pair, single, vector=7 * VECTOR + OVERLAPPED)
 
 
-def _lanes(pair: Pair) -> int:
-    """How many 32-bit results the kernel makes at once; 0 if it cannot use vectors."""
-    return pair.lowering.core.vector_bytes // 4 if pair.is_contiguous else 0
+def _count_element(pair: Pair, single: Counts, vector: Counts) -> Counts:
+    """On average, where a line goes by vectors of 32-bit lanes as far as it can."""
+    lanes, length = pair.lowering.core.vector_bytes // 4 * pair.is_contiguous, pair.line_length
+    vectors, singles = divmod(length, lanes) if lanes else (0, length)
+    start = (35 if vectors else 15) * MIXED
+    return 1 / length * (start + vectors * (vector + LOOP) + singles * single)
 
 
 def _quotient(pair: Pair, operation: Elementwise, ratio: float) -> Formula:
@@ -144,4 +160,9 @@ def _quotient(pair: Pair, operation: Elementwise, ratio: float) -> Formula:
     if not ratio < 2**22:
         raise UnsupportedError(f"scales whose ratio, {ratio:g}, is not below 2^22")
     parameters = _formats(pair, operation) | {"factor": factor(quantize_multiplier(ratio))}
-    return Formula("divide_quantized", parameters, 350 * MIXED, fallible=may_be_zero(pair.right))
+    return Formula(
+        "divide_quantized",
+        parameters,
+        10 * LONG_MULTIPLY + 340 * MIXED,
+        fallible=may_be_zero(pair.right),
+    )

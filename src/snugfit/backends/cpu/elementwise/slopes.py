@@ -7,7 +7,7 @@ from snugfit.backends.cpu.common.formulas import Formula, Parameters, row_length
 from snugfit.backends.cpu.common.quantization import quantize_multiplier
 from snugfit.backends.cpu.elementwise.tables import every_step, look_up
 from snugfit.backends.cpu.lowering import Lowering
-from snugfit.cores.counts import MIXED
+from snugfit.cores.counts import LONG_MULTIPLY, MIXED
 from snugfit.ir.fixed_point import Multiplier, requantize
 from snugfit.ir.operations import Clamp
 
@@ -33,7 +33,7 @@ def sloped(
         "below": factor(lower),
         "negates_below": int(negates_below),
     }
-    return Formula("convert_integers", parameters, 35 * MIXED)
+    return Formula("convert_integers", parameters, LONG_MULTIPLY + 52 * MIXED)
 
 
 def _signed_multiplier(real: float) -> Multiplier:

@@ -11,14 +11,14 @@ from snugfit.backends.cpu.common.fixed_point import ONE, exponential, input_radi
 from snugfit.backends.cpu.common.formulas import Formula
 from snugfit.backends.cpu.common.quantization import clamp_bounds, per_tensor, quantize_multiplier
 from snugfit.backends.cpu.lowering import Lowering
-from snugfit.cores.counts import BRANCH, LOAD, STORE
+from snugfit.cores.counts import LOAD, LOAD_USE, LOOP, STORE
 from snugfit.ir.approximations import suits_fixed_sigmoid
 from snugfit.ir.fixed_point import requantize, round_away, shift_round
 from snugfit.ir.functions import evaluate
 from snugfit.ir.operations import Clamp, Unary, UnaryFunction
 from snugfit.ir.tensor import Array, DType, Tensor
 
-LOOK_UP = 2 * LOAD + STORE + BRANCH
+LOOK_UP = 2 * (LOAD + LOAD_USE) + STORE + LOOP
 _SIGMOID_BITS = 27  # after the point of the argument
 _FAR = 2**20  # steps, beyond any output
 

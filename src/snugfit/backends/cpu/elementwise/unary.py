@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from snugfit.backends.cpu.common import libm
 from snugfit.backends.cpu.common.formats import (
     check_wide_scales,
     factor,
@@ -28,23 +29,41 @@ from snugfit.backends.cpu.elementwise.pairs import Pair
 from snugfit.backends.cpu.elementwise.slopes import sloped
 from snugfit.backends.cpu.elementwise.tables import look_up, tabulate
 from snugfit.backends.cpu.lowering import Lowering, UnsupportedError
-from snugfit.cores.counts import MIXED, REAL
+from snugfit.cores.counts import (
+    EXPONENTIAL,
+    LONG_MULTIPLY,
+    MIXED,
+    NOTHING,
+    REAL,
+    REAL_DIVIDE,
+    SCALAR,
+)
 from snugfit.ir.approximations import is_near_power_of_two
 from snugfit.ir.functions import evaluate
 from snugfit.ir.launch import Candidate
 from snugfit.ir.operations import Arithmetic, Clamp, Elementwise, Unary, UnaryFunction
 from snugfit.ir.tensor import DType, Tensor
 
-# These call no more of libm than an FPU does in an instruction or two.
-_CHEAP = (
-    UnaryFunction.IDENTITY,
-    UnaryFunction.ABS,
-    UnaryFunction.NEGATE,
-    UnaryFunction.SIGN,
-    UnaryFunction.SQUARE,
-    UnaryFunction.LEAKY_RELU,
-    UnaryFunction.HARD_SWISH,
-)
+# Beside the loop, which loads, clamps and stores.
+_REAL_COUNTS = {
+    **dict.fromkeys((UnaryFunction.IDENTITY, UnaryFunction.SIGN), NOTHING),
+    **dict.fromkeys((UnaryFunction.ABS, UnaryFunction.NEGATE), SCALAR),
+    **dict.fromkeys((UnaryFunction.FLOOR, UnaryFunction.CEIL, UnaryFunction.ROUND), 15 * MIXED),
+    **dict.fromkeys((UnaryFunction.EXP, UnaryFunction.LOG), EXPONENTIAL),
+    **dict.fromkeys((UnaryFunction.SIN, UnaryFunction.COS), EXPONENTIAL),
+    UnaryFunction.SQUARE: REAL,
+    UnaryFunction.LEAKY_RELU: 2 * REAL + 2 * MIXED,
+    UnaryFunction.HARD_SWISH: REAL_DIVIDE + 4 * REAL + 5 * MIXED,
+    UnaryFunction.SQRT: REAL_DIVIDE + 3 * MIXED,
+    UnaryFunction.RSQRT: 2 * REAL_DIVIDE + 3 * MIXED,
+    UnaryFunction.LOGISTIC: libm.LOGISTIC,
+    UnaryFunction.TANH: libm.TANH,
+    UnaryFunction.ELU: 0.5 * libm.EXPM1,  # for the negative half
+    UnaryFunction.SOFTPLUS: EXPONENTIAL + libm.EXPM1,  # log1pf is as long
+    UnaryFunction.ERF: libm.ERF,
+    UnaryFunction.GELU: libm.ERF + 3 * REAL,
+    UnaryFunction.GELU_TANH: libm.TANH + 9 * REAL,
+}
 _HOMOGENEOUS = (UnaryFunction.IDENTITY, UnaryFunction.ABS, UnaryFunction.NEGATE)
 _ROUNDINGS = (UnaryFunction.FLOOR, UnaryFunction.CEIL, UnaryFunction.ROUND)
 _SIGMOIDS = (UnaryFunction.LOGISTIC, UnaryFunction.TANH)
@@ -68,7 +87,7 @@ def lower_unary(lowering: Lowering, unary: Unary) -> list[Candidate]:
 
 def real_formula(unary: Unary) -> Formula:
     parameters = {"alpha": float(unary.alpha), **real_limits(unary.clamp)}
-    counts = 3 * REAL + 11 * MIXED if unary.function in _CHEAP else 25 * REAL + 65 * MIXED
+    counts = _REAL_COUNTS[unary.function] + 2 * REAL + 9 * MIXED
     return Formula(f"{unary.function.value}_float32", parameters, counts)
 
 
@@ -119,12 +138,12 @@ def _quantized_formula(lowering: Lowering, unary: Unary) -> Formula:
         first, bend = sharp_bend(knots, curve, scale, output_scale)
         table = lowering.constant("table", np.concatenate([knots, bend]), 2)
         parameters = limits | {"bend_first": first, "bend_count": len(bend)}
-        return Formula("interpolate_int16", parameters, 24 * MIXED, (table,))
+        return Formula("interpolate_int16", parameters, 20 * MIXED, (table,))
     if not _is_near(output_scale, 2**-15):
         raise UnsupportedError(f"an output scale of {output_scale:g}, not 1/32768")
     table = lowering.constant("table", sigmoid_table(), 2)
     return Formula(
-        "sigmoid_int16", limits | _sigmoid_scaling(function, scale), 30 * MIXED, (table,)
+        "sigmoid_int16", limits | _sigmoid_scaling(function, scale), 34 * MIXED, (table,)
     )
 
 
@@ -149,7 +168,9 @@ def _reciprocal_root(source: Tensor, output: Tensor, clamp: Clamp) -> Formula:
         "fraction_bits": _ROOT_BITS,
         "factor": factor(quantize_multiplier(ratio / 2**_ROOT_BITS)),
     }
-    return Formula("rsqrt_quantized", parameters, 220 * MIXED, fallible=may_be_negative)
+    return Formula(
+        "rsqrt_quantized", parameters, 15 * LONG_MULTIPLY + 225 * MIXED, fallible=may_be_negative
+    )
 
 
 def _sigmoid_scaling(function: UnaryFunction, scale: float) -> Parameters:

@@ -9,7 +9,7 @@ from snugfit.backends.cpu.common.nests import axes_of
 from snugfit.backends.cpu.kernels import kernel
 from snugfit.backends.cpu.lowering import Lowering, UnsupportedError, pitched, rows_of
 from snugfit.backends.cpu.movement.copies import blocks_of, byte_strides, count_move
-from snugfit.cores.counts import MIXED
+from snugfit.cores.counts import DIVIDE, MIXED
 from snugfit.ir.buffer import Access, Operand
 from snugfit.ir.launch import Candidate, Kernel, Parameter, Work
 from snugfit.ir.operations import Gather, GatherNd, ScatterNd, TakeSlice, UpdateSlice
@@ -99,13 +99,14 @@ def _gather(lowering: Lowering, indexed: range, batch_axes: int) -> list[Candida
         parameters["input"] = pitched(1, 0)
     if height != output.height:
         parameters["output"] = pitched(1, output.size)
-    each = 20 * MIXED + len(lengths) * _COORDINATE + count_move(lowering.core, block)
+    each = 5 * DIVIDE + 65 * MIXED + len(lengths) * _COORDINATE + count_move(lowering.core, block)
     work = Work(20 * MIXED, 20 * MIXED + output.size // (height * block) * each)
     function = kernel("gather", parameters, work, fallible=_may_stray(indices, lengths))
     output_rows = rows_of(output) if height == output.height else None
+    source = lowering.operand("input", values, Access.READ, rows_of(values) if abreast else None)
     return lowering.run(
         function,
-        lowering.operand("input", values, Access.READ, rows_of(values) if abreast else None),
+        replace(source, passes=output.size / values.size),
         lowering.operand("indices", indices, Access.READ),
         lowering.operand("output", output, Access.WRITE, output_rows),
         height=height,

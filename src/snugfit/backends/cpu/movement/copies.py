@@ -1,6 +1,5 @@
 """Reshapes, transposes, slices, pads and concatenations, as strided copies and fills."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -18,7 +17,7 @@ from snugfit.backends.cpu.common.quantization import per_tensor
 from snugfit.backends.cpu.kernels import kernel
 from snugfit.backends.cpu.lowering import Lowering, UnsupportedError, pitched, rows_of
 from snugfit.cores import Core
-from snugfit.cores.counts import BRANCH, LOAD, MIXED, STORE, Counts
+from snugfit.cores.counts import BRANCH, DIVIDE, LOAD, LOOP, MIXED, SCALAR, STORE, VECTOR, Counts
 from snugfit.ir.buffer import Access, Operand, Reach, Rows
 from snugfit.ir.launch import Candidate, Kernel, Launch, Parameter, Work
 from snugfit.ir.operations import Assign, Broadcast, Concatenate, Pad, Reshape, Slice, Transpose
@@ -113,8 +112,9 @@ def fill(lowering: Lowering, target: Operand, value: Array) -> Launch:
     rows = target.rows or Rows(1, target.extent)
     if target.rows is None:
         parameters["output"] = pitched(1, target.extent)
-    byte = 0.4 * MIXED if uniform else LOAD + STORE + BRANCH + 4 * MIXED
-    function = kernel("fill", parameters, Work(15 * MIXED, 50 * MIXED + rows.size * byte))
+    memset = 1 / 16 * (4 * STORE + 2 * SCALAR + BRANCH)
+    byte = memset if uniform else LOAD + STORE + 2 * SCALAR + LOOP
+    function = kernel("fill", parameters, Work(15 * MIXED, DIVIDE + 44 * MIXED + rows.size * byte))
     written = replace(target, name="output", access=Access.WRITE)
     return lowering.launch(function, written, height=rows.height)
 
@@ -143,7 +143,9 @@ def copy_whole(lowering: Lowering, source: Tensor, target: Tensor) -> Launch:
 def _regroup_rows(lowering: Lowering, source: Tensor, output: Tensor) -> list[Candidate]:
     """Cuts each row into several, or joins several into one."""
     joined, cut = max(source.height // output.height, 1), max(output.height // source.height, 1)
-    row = joined * (20 * MIXED + count_move(lowering.core, rows_of(output).size // joined))
+    row = joined * (
+        4 * DIVIDE + 15 * MIXED + count_move(lowering.core, rows_of(output).size // joined)
+    )
     source_rows = rows_of(source, reach=Reach(stride=joined, extent=joined, divisor=cut))
     function = kernel("reshape", {}, Work(20 * MIXED, row))
     return lowering.sweep(function, source_rows, height=output.height)
@@ -220,7 +222,9 @@ def _copy_kernel(
 ) -> Kernel:
     """`inner` walks one row's elements, and `share` of the rows have any to copy."""
     block, nest = blocks_of(inner, lowering.output.dtype.size)
-    row = share * (20 * MIXED + nest.overhead + nest.count * count_move(lowering.core, block))
+    row = share * (
+        2 * DIVIDE + 22 * MIXED + nest.overhead + nest.count * count_move(lowering.core, block)
+    )
     parameters = placement | {"block": block, "nest": nest.table()}
     return kernel("copy", parameters, Work(25 * MIXED, row))
 
@@ -236,12 +240,11 @@ def blocks_of(axes: Sequence[Axis], element_size: int) -> tuple[int, Nest]:
 
 def count_move(core: Core, size: int) -> Counts:
     """To move a block and step to the next."""
-    turn = LOAD + STORE + BRANCH + 3 * MIXED
     if size in (1, 4):
-        return turn
+        return LOAD + STORE + 2.5 * SCALAR + LOOP
     if core.vector_bytes:
-        return 12 * MIXED + math.ceil(size / core.vector_bytes) * turn
-    return (25 + 0.6 * size) * MIXED  # in the C library's memcpy
+        return 19 * MIXED + (size - 1) // core.vector_bytes * (2 * VECTOR + LOOP)
+    return 28 * MIXED + size / 4 * (LOAD + STORE)  # in the C library's memcpy
 
 
 def byte_strides(tensor: Tensor) -> tuple[int, ...]:

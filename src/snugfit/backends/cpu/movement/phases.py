@@ -5,7 +5,7 @@ import numpy as np
 from snugfit.backends.cpu.kernels import kernel
 from snugfit.backends.cpu.lowering import Lowering, UnsupportedError, rows_of
 from snugfit.backends.cpu.movement.copies import count_move, padding_of
-from snugfit.cores.counts import MIXED
+from snugfit.cores.counts import DIVIDE, MIXED
 from snugfit.ir.launch import Candidate, Parameter, Work
 from snugfit.ir.operations import BatchToSpace, SpaceToBatch
 from snugfit.ir.tensor import Tensor
@@ -45,5 +45,5 @@ def _lower(lowering: Lowering, name: str, parameters: dict[str, Parameter]) -> l
     output = lowering.output
     height, pixel = output.shape[0] * output.shape[1], output.shape[-1] * output.dtype.size
     rows = rows_of(output, height)
-    row = 35 * MIXED + rows.size // pixel * (18 * MIXED + count_move(lowering.core, pixel))
+    row = 35 * MIXED + rows.size // pixel * (DIVIDE + 11 * MIXED + count_move(lowering.core, pixel))
     return lowering.sweep(kernel(name, parameters, Work(30 * MIXED, row)), None, height=height)

@@ -15,7 +15,15 @@ from snugfit.backends.cpu.common.formulas import (
 from snugfit.backends.cpu.common.piecewise import knot_table
 from snugfit.backends.cpu.common.quantization import per_tensor, quantize_multiplier
 from snugfit.backends.cpu.lowering import Lowering, UnsupportedError
-from snugfit.cores.counts import MIXED, REAL
+from snugfit.cores.counts import (
+    EXPONENTIAL,
+    LONG_MULTIPLY,
+    MIXED,
+    NOTHING,
+    REAL,
+    REAL_DIVIDE,
+    Counts,
+)
 from snugfit.ir.fixed_point import Multiplier, multiply_high
 from snugfit.ir.launch import Candidate
 from snugfit.ir.operations import Normalize, Softmax
@@ -32,9 +40,10 @@ def lower_softmax(lowering: Lowering, softmax: Softmax) -> list[Candidate]:
     widens = (source.dtype, output.dtype) == (DType.INT8, DType.INT16) and not softmax.logarithm
     if source.dtype is output.dtype is DType.FLOAT32:
         kernel = "log_softmax_float32" if softmax.logarithm else "softmax_float32"
-        formula = Formula(
-            kernel, {"depth": _depth(source), "beta": float(softmax.beta)}, 22 * REAL + 53 * MIXED
-        )
+        # The sum's logarithm is subtracted from each element, or else each is divided by the sum.
+        each, line = (NOTHING, EXPONENTIAL) if softmax.logarithm else (REAL_DIVIDE, NOTHING)
+        counts = _share(source, each + EXPONENTIAL + 6 * REAL + 25 * MIXED, line + 15 * MIXED)
+        formula = Formula(kernel, {"depth": _depth(source), "beta": float(softmax.beta)}, counts)
     elif widens or (source.dtype is output.dtype and source.dtype in _BYTES):
         formula = _softmax_bytes(lowering, softmax)
     elif source.dtype is output.dtype is DType.INT16 and not softmax.logarithm:
@@ -47,13 +56,15 @@ def lower_softmax(lowering: Lowering, softmax: Softmax) -> list[Candidate]:
 def lower_normalize(lowering: Lowering, _: Normalize) -> list[Candidate]:
     source, output = lowering.input, lowering.output
     if source.dtype is output.dtype is DType.FLOAT32:
-        formula = Formula("normalize_float32", {"depth": _depth(source)}, 4 * REAL + 8 * MIXED)
+        counts = _share(source, REAL_DIVIDE + 3 * REAL + 7 * MIXED, REAL_DIVIDE + 18 * MIXED)
+        formula = Formula("normalize_float32", {"depth": _depth(source)}, counts)
     elif source.dtype is output.dtype and source.dtype in _BYTES:
         _require_output(output, 128, int(np.iinfo(output.dtype.numpy).min) + 128)
         depth = _depth(source, limit=2**15)
         parameters: Parameters = {"depth": depth, "from": integers(source), "to": integers(output)}
         parameters["early_bits"] = 7 if source.dtype is DType.UINT8 else 0
-        formula = Formula("normalize_bytes", parameters, (50 + 200 / depth) * MIXED)
+        counts = _share(source, LONG_MULTIPLY + 46 * MIXED, 15 * LONG_MULTIPLY + 245 * MIXED)
+        formula = Formula("normalize_bytes", parameters, counts)
     else:
         raise unsupported_types(lowering)
     return lower_row_to_row(lowering, formula)
@@ -69,10 +80,12 @@ def _softmax_bytes(lowering: Lowering, softmax: Softmax) -> Formula:
     flip = 0x80 if source.dtype is DType.UINT8 else 0
     parameters: Parameters = {"powers": {"depth": depth, "count": len(powers), "flip": flip}}
     tables = (lowering.constant("table", powers.astype(np.int32)),)
+    element = LONG_MULTIPLY + 52 * MIXED
     if softmax.logarithm:
-        parameters |= factor(multiplier)
-        return Formula("log_softmax_bytes", parameters, (52 + 300 / depth) * MIXED, tables)
-    return Formula("softmax_bytes", parameters | {"bits": bits}, (55 + 150 / depth) * MIXED, tables)
+        counts = _share(source, element, 12 * LONG_MULTIPLY + 190 * MIXED)
+        return Formula("log_softmax_bytes", parameters | factor(multiplier), counts, tables)
+    counts = _share(source, element, 7 * LONG_MULTIPLY + 115 * MIXED)
+    return Formula("softmax_bytes", parameters | {"bits": bits}, counts, tables)
 
 
 def _exponent_multiplier(step: float) -> Multiplier:
@@ -112,7 +125,13 @@ def _softmax_int16(lowering: Lowering, softmax: Softmax) -> Formula:
         lambda x: 1 / (1 + x).astype(np.float32), 1 / _INT16_SPAN, -(2**15), unit
     )
     table = lowering.constant("table", np.concatenate([powers, reciprocals]), 2)
-    return Formula("softmax_int16", parameters, (65 + 120 / depth) * MIXED, (table,))
+    counts = _share(source, LONG_MULTIPLY + 66 * MIXED, 160 * MIXED)
+    return Formula("softmax_int16", parameters, counts, (table,))
+
+
+def _share(source: Tensor, element: Counts, line: Counts) -> Counts:
+    """An element's own counts, and its share of those for a line along the last axis."""
+    return element + 1 / _depth(source) * line
 
 
 def _depth(source: Tensor, limit: int | None = None) -> int:

@@ -2,16 +2,18 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
+from snugfit.backends.cpu.common import libm
 from snugfit.backends.cpu.common.quantization import per_tensor, quantize_multiplier
 from snugfit.backends.cpu.common.sigmoid import sigmoid_table
 from snugfit.backends.cpu.kernels import kernel
 from snugfit.backends.cpu.lowering import Lowering, UnsupportedError, rows_of
 from snugfit.backends.cpu.movement.copies import copy_whole
-from snugfit.backends.cpu.weighted.general import CALL, count_sums, count_value, weighting_of
+from snugfit.backends.cpu.weighted.general import CALL, count_result, count_sums, weighting_of
 from snugfit.backends.cpu.weighted.layer import WeightedLayer
-from snugfit.cores.counts import MIXED, REAL, Counts
+from snugfit.cores.counts import DIVIDE, LONG_MULTIPLY, MIXED, REAL, Counts
 from snugfit.ir.approximations import is_near_power_of_two
 from snugfit.ir.buffer import Access, Operand
 from snugfit.ir.launch import Candidate, Parameter, Work
@@ -31,6 +33,7 @@ class _Cell(NamedTuple):
     parameters: dict[str, Parameter]
     sums: Tensor  # has the type of a gate's weighted sum
     operands: tuple[Operand, ...]
+    gates: tuple[int, ...]  # how many are weighed together, in each sweep over the units
     activations: Counts  # of one unit
 
 
@@ -74,10 +77,13 @@ def lower_recurrent(lowering: Lowering, operation: Recurrent) -> list[Candidate]
         "direct": direct.table,
         "recurrent": recurrent.table,
     }
-    count, turns, value = _GATES[operation.cell], steps * batch, count_value(lowering.core, gates)
-    unit = count_sums(gates, count, depth, value=value)
-    unit += count_sums(gates, count, units, value=value)
-    work = Work(CALL, turns / height * units * (unit + cell.activations))
+    turns = steps * batch
+    unit = cell.activations
+    for count in cell.gates:
+        for layer, values in ((gates, depth), (recurrent_gates, units)):
+            unit += count_sums(lowering.core, layer, count, values) + count * count_result(layer)
+    turn = 3 * DIVIDE + 90 * MIXED + units * unit
+    work = Work(CALL, turns / height * turn)
     launch = lowering.launch(
         kernel(cell.stem, parameters, work, ascending=True),
         lowering.operand("input", sequence, Access.READ, rows_of(sequence, height)),
@@ -106,7 +112,10 @@ def _real_cell(lowering: Lowering, operation: Recurrent, states: Sequence[Tensor
         "reset_first": int(reset_first),
         "cell_limit": float(operation.cell_limit),
     }
-    return _Cell("recurrent_float32", parameters, states[0], (memory,), 80 * REAL + 170 * MIXED)
+    gates = (2, 1) if reset_first else (_GATES[operation.cell],)
+    tanhs = 2 if operation.cell is Cell.LSTM else 1
+    activations = (sum(gates) - 1) * libm.LOGISTIC + tanhs * libm.TANH + 10 * REAL + 40 * MIXED
+    return _Cell("recurrent_float32", parameters, states[0], (memory,), gates, activations)
 
 
 def _tanh_scaling(scale: float, shift: int) -> dict[str, Parameter]:
@@ -141,8 +150,12 @@ def _integer_cell(lowering: Lowering, operation: Recurrent, states: Sequence[Ten
         "hidden": {"zero_point": zero, "low": -half_range - zero, "high": half_range - 1 - zero},
     }
     sums = Tensor("gate", (1,), DType.INT16, Quantization((2.0**-_SUM_BITS,), (0,)))
+    gates, table = _GATES[Cell.LSTM], sigmoid_table()
+    # Each gate and the cell state are looked up between two entries.
+    passes = 2 * (gates + 1) * lowering.operator.outputs[0].count / len(table)
     operands = (
         lowering.operand("memory", memory, Access.UPDATE),
-        lowering.constant("sigmoid", sigmoid_table()),
+        replace(lowering.constant("sigmoid", table), passes=passes),
     )
-    return _Cell(f"lstm_{hidden.dtype.value}", parameters, sums, operands, 250 * MIXED)
+    activations = 3 * LONG_MULTIPLY + 255 * MIXED
+    return _Cell(f"lstm_{hidden.dtype.value}", parameters, sums, operands, (gates,), activations)

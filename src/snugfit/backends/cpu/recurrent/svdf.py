@@ -2,9 +2,9 @@
 
 from snugfit.backends.cpu.kernels import kernel
 from snugfit.backends.cpu.lowering import Lowering, UnsupportedError, pitched, rows_of
-from snugfit.backends.cpu.weighted.general import CALL, count_sums, count_value, weighting_of
+from snugfit.backends.cpu.weighted.general import CALL, count_result, count_sums, weighting_of
 from snugfit.backends.cpu.weighted.layer import WeightedLayer
-from snugfit.cores.counts import BRANCH, LOAD, MIXED, STORE
+from snugfit.cores.counts import BRANCH, LOAD, SCALAR, STORE, Counts
 from snugfit.ir.buffer import Access
 from snugfit.ir.launch import Candidate, Parameter, Work
 from snugfit.ir.operations import Svdf
@@ -34,10 +34,13 @@ def lower_svdf(lowering: Lowering, operation: Svdf) -> list[Candidate]:
         "feature": feature.table,
         "time": time.table,
     }
+    core = lowering.core
     row = (
-        history.size / batch * (LOAD + STORE + BRANCH + MIXED)
-        + count_sums(features, filters, depth, value=count_value(lowering.core, features))
-        + count_sums(filtering, units, operation.rank * memory)
+        history.count / batch * _count_shift(history.dtype.size)
+        + count_sums(core, features, filters, depth)
+        + count_sums(core, filtering, units, operation.rank * memory, shared=False)
+        + filters * count_result(features)
+        + units * count_result(filtering)
     )
     return lowering.sweep(
         kernel(f"svdf_{filtering.types.name}", parameters, Work(CALL, row)),
@@ -47,3 +50,8 @@ def lower_svdf(lowering: Lowering, operation: Svdf) -> list[Candidate]:
         lowering.operand("history", history, Access.UPDATE),
         height=batch,
     )
+
+
+def _count_shift(size: int) -> Counts:
+    """For an element of the history. The C library's memmove takes words only if it can align."""
+    return LOAD + STORE + SCALAR if size == 4 else size * (LOAD + STORE + SCALAR + BRANCH)

@@ -11,7 +11,17 @@ from snugfit.backends.cpu.reduction.reducer import Elements, Reducer, Reduction,
 from snugfit.backends.cpu.weighted.geometry import FilterAxis, Windows
 from snugfit.backends.cpu.weighted.launches import slide_windows
 from snugfit.cores import Feature
-from snugfit.cores.counts import BRANCH, LOAD, MIXED, REAL, Counts
+from snugfit.cores.counts import (
+    DIVIDE,
+    LOAD,
+    LOOP,
+    MIXED,
+    NOTHING,
+    OVERLAPPED,
+    SCALAR,
+    VECTOR,
+    Counts,
+)
 from snugfit.ir.launch import Candidate, Parameter
 from snugfit.ir.operations import Pooling, Window
 
@@ -72,8 +82,9 @@ def lower_pool(lowering: Lowering, pool: Pooling) -> list[Candidate]:
     terms = vertical.most_terms * horizontal.most_terms
     reducer = window_reducer(lowering, pool.statistic, terms, pool.clamp, dilated=dilated)
 
-    window_rows, window_columns = min(pool.vertical.size, height), min(pool.horizontal.size, width)
-    pixel = _count_pixel(reducer, channels, window_rows, window_columns)
+    down = FilterAxis(**vars(pool.vertical), inputs=height, outputs=output_height)
+    across = FilterAxis(**vars(pool.horizontal), inputs=width, outputs=output_width)
+    pixel = _count_pixel(reducer, channels, down.mean_taps, across.mean_taps)
     parameters: Parameters = {
         "vertical": vertical.table(),
         "horizontal": horizontal.table(),
@@ -81,8 +92,6 @@ def lower_pool(lowering: Lowering, pool: Pooling) -> list[Candidate]:
         "channels": channels,
     }
     function = reducer.kernel("pool", parameters, output_width * pixel)
-    down = FilterAxis(**vars(pool.vertical), inputs=height, outputs=output_height)
-    across = FilterAxis(**vars(pool.horizontal), inputs=width, outputs=output_width)
     by_rows = [] if dilated else _global_pool(lowering, reducer, vertical, horizontal)
     return [slide_windows(lowering, Windows(batch, down, across), function), *by_rows]
 
@@ -109,17 +118,18 @@ def _global_pool(
     )
 
 
-def _count_pixel(reducer: Reducer, channels: int, rows: int, columns: int) -> Counts:
+def _count_pixel(reducer: Reducer, channels: int, rows: float, columns: float) -> Counts:
     """To pool a window of so many rows and columns."""
-    if reducer.elements is Elements.FLOAT32:
-        tap = LOAD + REAL + BRANCH + 4 * MIXED
-        return 80 * MIXED + channels * (25 * MIXED + rows * (12 * MIXED + columns * tap))
-    core, packed = reducer.core, 0
-    if reducer.elements is Elements.INT8 and reducer.kind is Reduction.MAXIMUM:
-        if core.vector_bytes:
+    core, start, row = reducer.core, 2 * DIVIDE + 75 * MIXED, DIVIDE + 10 * MIXED
+    packed, tap = 0, NOTHING
+    if reducer.elements is Elements.INT8:
+        start = 58 * MIXED
+        if reducer.kind is Reduction.MAXIMUM and core.vector_bytes:
             packed, channels = math.ceil(channels / core.vector_bytes), 0
-        elif core.has(Feature.SIMD32):
+            tap = VECTOR + OVERLAPPED + 2 * SCALAR + LOOP
+        elif reducer.kind is Reduction.MAXIMUM and core.has(Feature.SIMD32):
             packed, channels = divmod(channels, 4)
-    block = 15 * MIXED + rows * (12 * MIXED + columns * (LOAD + BRANCH + 4 * MIXED))
-    loose = channels * reducer.result_counts + rows * reducer.count_fold(channels, columns)
-    return 100 * MIXED + packed * block + loose
+            tap = LOAD + 5 * SCALAR + LOOP
+    block = 18 * MIXED + rows * (row + columns * tap)
+    folds = reducer.walks(channels) * row + reducer.count_fold(channels, columns)
+    return start + packed * block + rows * folds + reducer.count_results(channels)

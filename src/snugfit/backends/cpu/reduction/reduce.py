@@ -26,11 +26,10 @@ def lower_reduce(lowering: Lowering, reduce: Reduce) -> list[Candidate]:
     row, inner = split_rows(axes, source)
     across_rows = row.count > 1 and source.row_axis in reduce.axes
     height = 1 if across_rows else source.height
-    parameters, row_counts = _nests(reducer, axes if across_rows else inner)
+    parameters, row_counts = _nests(reducer, axes if across_rows else inner, concludes=True)
     parameters["terms"] = terms
     if across_rows:
         parameters["input"] = pitched(1, source.size)
-    row_counts += output.count / height * reducer.result_counts
     function = reducer.kernel("reduce", parameters, row_counts)
     at_once = lowering.sweep(function, None if across_rows else rows_of(source), height=height)
     by_rows = accumulating(lowering, reducer, inner, row.count, terms) if across_rows else []
@@ -50,7 +49,7 @@ def accumulating(
     start = reducer.start(zeros)
     totals = lowering.scratch("totals", output.count * start.itemsize, start.itemsize)
 
-    function = reducer.kernel("accumulate", *_nests(reducer, inner))
+    function = reducer.kernel("accumulate", *_nests(reducer, inner, concludes=False))
     add = lowering.launch(
         replace(function, ascending=reducer.elements is Elements.FLOAT32),
         lowering.operand("input", source, Access.READ, rows_of(source)),
@@ -59,20 +58,23 @@ def accumulating(
     )
     parameters: Parameters = {"terms": terms, "count": output.count}
     finish = lowering.launch(
-        reducer.kernel("finish", parameters, output.count * reducer.result_counts),
+        reducer.kernel("finish", parameters, reducer.count_results(output.count)),
         replace(totals, access=Access.READ),
         lowering.operand("output", output, Access.WRITE),
     )
     return [Candidate((add,), setup=(fill(lowering, totals, start),), finish=(finish,))]
 
 
-def _nests(reducer: Reducer, axes: Sequence[Axis]) -> tuple[Parameters, Counts]:
+def _nests(reducer: Reducer, axes: Sequence[Axis], *, concludes: bool) -> tuple[Parameters, Counts]:
     """The nests and the counts for loops that step through the input and the totals."""
     kept = coalesce(axis for axis in axes if axis.steps[1])
     # Kernels take the line of `kept` as lanes, which must be neighbours in the input.
     lanes = kept.pop() if kept and kept[-1].steps == (1, 1) else Axis()
     results = Nest(lanes, tuple(kept))
     folded = Nest.over(coalesce(axis for axis in axes if not axis.steps[1]))
-    fold = reducer.count_fold(lanes.count, folded.line.count)
-    counts = results.overhead + results.lines * (folded.overhead + folded.lines * fold)
+    line = reducer.walks(lanes.count) * folded.overhead
+    line += folded.lines * reducer.count_fold(lanes.count, folded.line.count)
+    if concludes:
+        line += reducer.count_results(lanes.count)
+    counts = results.overhead + results.lines * line
     return {"kept": results.table(), "folded": folded.table()}, counts

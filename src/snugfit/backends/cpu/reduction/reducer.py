@@ -20,7 +20,20 @@ from snugfit.backends.cpu.common.quantization import clamp_bounds, per_tensor, q
 from snugfit.backends.cpu.kernels import kernel
 from snugfit.backends.cpu.lowering import Lowering, UnsupportedError
 from snugfit.cores import Core
-from snugfit.cores.counts import BRANCH, LOAD, MIXED, REAL, VECTOR, Counts
+from snugfit.cores.counts import (
+    BRANCH,
+    DIVIDE,
+    LOAD,
+    LONG_MULTIPLY,
+    LOOP,
+    MIXED,
+    OVERLAPPED,
+    REAL,
+    REAL_DIVIDE,
+    SCALAR,
+    VECTOR,
+    Counts,
+)
 from snugfit.ir.fixed_point import MAX_RIGHT_SHIFT
 from snugfit.ir.launch import Kernel, Work
 from snugfit.ir.operations import Clamp, Reduce, Statistic
@@ -58,6 +71,8 @@ _KINDS = {
     Statistic.PRODUCT: Reduction.PRODUCT,
 }
 _WITH_NAN = {Statistic.MAX: Reduction.MAXIMUM_OR_NAN, Statistic.MIN: Reduction.MINIMUM_OR_NAN}
+_STACK_LANES = 16  # SNUGFIT_STACK_LANES
+_ROW = 2 * DIVIDE + 25 * MIXED
 _TOTALS = {
     Elements.INT8: DType.INT32,
     Elements.INTEGERS: DType.INT64,
@@ -75,7 +90,7 @@ class Reducer:
 
     def kernel(self, stem: str, parameters: Parameters, row: Counts) -> Kernel:
         parameters = parameters | {"statistic": {"kind": int(self.kind), **self.constants}}
-        return kernel(f"{stem}_{self.elements.value}", parameters, Work(30 * MIXED, row))
+        return kernel(f"{stem}_{self.elements.value}", parameters, Work(30 * MIXED, _ROW + row))
 
     def start(self, zeros: int) -> Array:
         """The total of so many real zeros."""
@@ -91,25 +106,45 @@ class Reducer:
         extreme = lowest if self.kind in (Reduction.MAXIMUM, Reduction.MAXIMUM_OR_NAN) else highest
         return np.array(self.zero if zeros else extreme, dtype)
 
-    def count_fold(self, lanes: int, count: int) -> Counts:
-        """To fold `count` elements into each of `lanes` totals."""
-        if self.elements is Elements.INTEGERS:
-            return lanes * (20 + 22 * count) * MIXED
-        extra = 2 * (self.kind is Reduction.MAXIMUM)
-        groups, singles = divmod(lanes, 4) if self.elements is Elements.INT8 else (0, lanes)
-        if self.core.vector_bytes:
-            group = 10 * MIXED + count * (LOAD + VECTOR + BRANCH + 0.5 * MIXED)
-        else:
-            group = 20 * MIXED + count * (4 * LOAD + BRANCH + (7 + 4 * extra) * MIXED)
-        fold = REAL if self.elements is Elements.FLOAT32 else MIXED
-        single = 10 * MIXED + count * (LOAD + fold + BRANCH + (2.5 + extra) * MIXED)
-        return 20 * math.ceil(lanes / 16) * MIXED + groups * group + singles * single
+    def walks(self, lanes: int) -> int:
+        """How often a kernel goes over the folded axes to serve so many totals."""
+        return math.ceil(lanes / _STACK_LANES) if self.elements is Elements.INT8 else lanes
 
-    @property
-    def result_counts(self) -> Counts:
+    def count_fold(self, lanes: int, count: float) -> Counts:
+        """To fold `count` elements into each of `lanes` totals."""
+        compares = self.kind in (Reduction.MAXIMUM, Reduction.MINIMUM, *_WITH_NAN.values())
         if self.elements is Elements.INTEGERS:
-            return 100 * MIXED
-        return {Reduction.AVERAGE: 26, Reduction.SCALED_SUM: 45}.get(self.kind, 18) * MIXED
+            return lanes * (11 + (18 if compares else 22) * count) * MIXED
+        if self.elements is Elements.FLOAT32:
+            turn = 5 * SCALAR + BRANCH if compares else 1.5 * SCALAR + LOOP
+            return lanes * count * (LOAD + REAL + turn)
+
+        # The kernel's loops from the narrowest up: their lanes, their start and their turn.
+        loops = [(1, 7 * MIXED, LOAD + (2.5 + 2 * compares) * SCALAR)]
+        if width := self.core.vector_bytes // 4:
+            loops.append((width, 9 * MIXED, VECTOR + OVERLAPPED + SCALAR))
+            if not compares:
+                loops.append((4 * width, 24 * MIXED, 6 * VECTOR + 2 * OVERLAPPED + 2 * SCALAR))
+        else:
+            loops.append((4, 15 * MIXED, 4 * LOAD + (6 + 4 * compares) * SCALAR))
+        counts = self.walks(lanes) * 14 * MIXED
+        for width, start, turn in reversed(loops):
+            times, lanes = divmod(lanes, width)
+            counts += times * (start + count * (turn + LOOP))
+        return counts
+
+    def count_results(self, lanes: int) -> Counts:
+        """To start and conclude so many neighbouring totals."""
+        if self.elements is Elements.FLOAT32:
+            return lanes * (REAL_DIVIDE + 3 * REAL + 22 * MIXED)
+        if self.elements is Elements.INTEGERS:
+            divides = self.kind in (Reduction.AVERAGE, Reduction.TRUNCATED_AVERAGE)
+            return lanes * (130 if divides else 52) * MIXED
+        each = {
+            Reduction.AVERAGE: DIVIDE + 19 * MIXED,
+            Reduction.SCALED_SUM: LONG_MULTIPLY + 41 * MIXED,
+        }.get(self.kind, 14 * MIXED)
+        return self.walks(lanes) * 50 * MIXED + lanes * each
 
 
 def window_reducer(

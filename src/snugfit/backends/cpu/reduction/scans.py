@@ -26,7 +26,7 @@ def lower_arg_extreme(lowering: Lowering, extreme: ArgExtreme) -> list[Candidate
         "is_real": int(is_real),
         "minimum": int(extreme.statistic is Statistic.MIN),
     }
-    counts = ((8 if source.dtype.size == 1 else 30) + 40 / source.shape[extreme.axis]) * MIXED
+    counts = ((9 if source.dtype.size == 1 else 38) + 44 / source.shape[extreme.axis]) * MIXED
     return _scan(lowering, Formula("arg_extreme", parameters, counts), extreme.axis, in_place=False)
 
 

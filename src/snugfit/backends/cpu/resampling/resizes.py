@@ -9,7 +9,19 @@ import numpy as np
 from snugfit.backends.cpu.kernels import kernel
 from snugfit.backends.cpu.lowering import Lowering, UnsupportedError, rows_of
 from snugfit.backends.cpu.movement.copies import count_move
-from snugfit.cores.counts import MIXED, REAL
+from snugfit.cores.counts import (
+    BRANCH,
+    CHAINED_LOAD,
+    DIVIDE,
+    LOAD,
+    LONG_MULTIPLY,
+    LOOP,
+    MIXED,
+    MULTIPLY,
+    REAL,
+    SCALAR,
+    STORE,
+)
 from snugfit.ir.approximations import PIXEL_STEPS, resize_ratio, resize_scale, rounded_stride
 from snugfit.ir.buffer import Operand, Reach
 from snugfit.ir.launch import Candidate, Kernel, Parameter, Work
@@ -19,10 +31,10 @@ from snugfit.ir.tensor import Array, DType, Shape
 MAX_INDICES = 2**20  # rows and columns of one resize
 # For an element.
 _INTERPOLATIONS = {
-    DType.INT8: 24 * MIXED,
-    DType.INT16: 45 * MIXED,
-    DType.UINT8: 12 * REAL + 30 * MIXED,
-    DType.FLOAT32: 7 * REAL + 15 * MIXED,
+    DType.INT8: LOAD + 3 * CHAINED_LOAD + 3 * MULTIPLY + STORE + 15 * SCALAR + BRANCH,
+    DType.INT16: 6 * LOAD + 4 * MULTIPLY + LONG_MULTIPLY + STORE + 30 * SCALAR + BRANCH,
+    DType.UINT8: 5 * LOAD + 19 * REAL + STORE + 14 * SCALAR + BRANCH,
+    DType.FLOAT32: 4 * LOAD + 11 * REAL + STORE + 2 * SCALAR + LOOP,
 }
 
 
@@ -98,7 +110,8 @@ def lower_resize_linear(lowering: Lowering, resize: ResizeLinear) -> list[Candid
             f"positions past 32 bits, from {height}x{width} pixels to {rows}x{columns}"
         )
     parameters |= {"vertical": asdict(vertical), "horizontal": asdict(horizontal)}
-    row = 60 * MIXED + columns * (35 * MIXED + channels * _INTERPOLATIONS[dtype])
+    pixel = 2 * DIVIDE + 44 * MIXED + channels * _INTERPOLATIONS[dtype]
+    row = 5 * DIVIDE + 50 * MIXED + columns * pixel
     function = kernel(name, parameters, Work(30 * MIXED, row))
     positions = vertical.positions().clip(0, vertical.last * vertical.divisor)
     lower, upper = positions // vertical.divisor, -(-positions // vertical.divisor)
@@ -159,9 +172,10 @@ def _sample(lowering: Lowering, axes: Sequence[_Sampling], repeats_edge: bool) -
         "vertical": asdict(vertical),
         "axes": [asdict(axis) for axis in (along, *outer)],
     }
-    each = 12 * MIXED + count_move(lowering.core, block)
-    line = (10 + 25 * len(outer)) * MIXED + along.count * each
-    function = kernel("sample", parameters, Work(25 * MIXED, 30 * MIXED + lines * line))
+    each = DIVIDE + 11 * MIXED + count_move(lowering.core, block)
+    line = 10 * MIXED + len(outer) * (2 * DIVIDE + 25 * MIXED) + along.count * each
+    row = 3 * DIVIDE + 47 * MIXED + lines * line
+    function = kernel("sample", parameters, Work(25 * MIXED, row))
     rows, height = vertical.mirrored(repeats_edge), vertical.last + 1
     # A pad keeps pace with its input, as it must to share a stream with a branch around it.
     overall = [] if vertical.stride == vertical.divisor else [(height, len(rows))]
@@ -177,6 +191,7 @@ def _sample_by_tables(lowering: Lowering, rows: Array, columns: Array) -> list[C
     function = kernel("sample_by_tables", parameters, Work(20 * MIXED, row))
     row_table = lowering.constant("rows", _in_each_image(lowering, rows).astype(np.int32))
     column_table = lowering.constant("columns", columns.astype(np.int32))
+    column_table = replace(column_table, passes=len(rows) * source.shape[0])
     return _as_one_tall_image(lowering, function, rows, rows, row_table, column_table)
 
 

@@ -7,7 +7,13 @@ import numpy as np
 from snugfit.backends.cpu.kernels import kernel
 from snugfit.backends.cpu.lowering import Lowering, rows_of
 from snugfit.backends.cpu.movement.copies import fill
-from snugfit.backends.cpu.weighted.general import CALL, LANES, count_sums, count_value, weighting_of
+from snugfit.backends.cpu.weighted.general import (
+    CALL,
+    LANES,
+    count_result,
+    count_sums,
+    weighting_of,
+)
 from snugfit.backends.cpu.weighted.geometry import Matrices
 from snugfit.backends.cpu.weighted.layer import WeightedLayer
 from snugfit.backends.cpu.weighted.packable import packable
@@ -30,7 +36,7 @@ def provide(lowering: Lowering, layer: WeightedLayer) -> list[Candidate]:
     weighting = weighting_of(lowering, layer)
     sums = lowering.scratch("sums", align_up(units, LANES) * _SUM_SIZE, _SUM_SIZE)
     parameters: dict[str, Parameter] = {"units": units, "weighting": weighting.table}
-    row = count_sums(layer, units, depth / image.height, value=count_value(lowering.core, layer))
+    row = count_sums(lowering.core, layer, units, depth / image.height)
     add = lowering.launch(
         kernel("accumulate_products_int8", {"depth": depth, **parameters}, Work(CALL, row)),
         lowering.operand("input", image, Access.READ, rows_of(image)),
@@ -39,7 +45,7 @@ def provide(lowering: Lowering, layer: WeightedLayer) -> list[Candidate]:
         height=image.height,
     )
     finish = lowering.launch(
-        kernel("finish_products_int8", parameters, Work(CALL, count_sums(layer, units, 0))),
+        kernel("finish_products_int8", parameters, Work(CALL, units * count_result(layer))),
         replace(sums, access=Access.READ),
         weighting.biases,
         weighting.scales,

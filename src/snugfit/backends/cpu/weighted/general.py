@@ -12,13 +12,28 @@ import numpy as np
 from snugfit.backends.cpu.lowering import Lowering
 from snugfit.backends.cpu.weighted.layer import WeightedLayer
 from snugfit.cores import Core, Feature
-from snugfit.cores.counts import BRANCH, LOAD, MIXED, MULTIPLY, REAL, VECTOR, Counts
+from snugfit.cores.counts import (
+    CHAINED_LOAD,
+    DIVIDE,
+    LOAD,
+    LOAD_USE,
+    LONG_MULTIPLY,
+    LOOP,
+    MIXED,
+    MULTIPLY,
+    OVERLAPPED,
+    REAL,
+    SCALAR,
+    VECTOR,
+    Counts,
+)
 from snugfit.ir.buffer import Access, Operand
 from snugfit.ir.launch import Parameter
 from snugfit.ir.tensor import Array, DType
 
 LANES = 4  # SNUGFIT_LANES
 CALL = 60 * MIXED
+_INT16_PART = 256  # products of int16 values that are summed in 32 bits
 
 
 @dataclass(frozen=True)
@@ -75,32 +90,60 @@ def weighting_of(lowering: Lowering, layer: WeightedLayer, prefix: str = "") -> 
     )
 
 
-def count_value(core: Core, layer: WeightedLayer, adjacent: float = 0) -> Counts:
-    """For one value that the lanes share. `adjacent` values meet as many adjacent weights."""
-    product = MULTIPLY + MIXED if layer.requantization else 2 * REAL
-    single = LOAD + LANES * (LOAD + product) + BRANCH + 6 * MIXED
-    if not adjacent or (layer.values.dtype, layer.weights.dtype) != (DType.INT16, DType.INT8):
-        return single
-    if core.vector_bytes:
-        width, start = core.vector_bytes // 2, 110 * MIXED
-        each = (5 * LOAD + LANES * VECTOR + BRANCH + 6 * MIXED) * (1 / width)
-    elif core.has(Feature.SIMD32):
-        width, start, each = 4, 90 * MIXED, 1.5 * LOAD + 2 * MULTIPLY + 4 * MIXED
-    else:
-        return single
-    loose = adjacent % width
-    return (start + (adjacent - loose) * each + loose * single) * (1 / adjacent)
-
-
 def count_sums(
-    layer: WeightedLayer, channels: int, count: float, runs: float = 1, value: Counts | None = None
+    core: Core,
+    layer: WeightedLayer,
+    channels: int,
+    run: float,
+    runs: float = 1,
+    *,
+    shared: bool = True,
+    adjacent: bool = True,
 ) -> Counts:
-    """For `channels` results, each of `count` products in `runs` runs.
+    """To add `runs` runs of `run` products to each channel's sum, a block of lanes at a time.
 
-    `value` is as `count_value` gives it, if the channels share their values.
+    The channels may have `shared` values, and a run's values and weights may be `adjacent`.
     """
-    blocks, real = -(-channels // LANES), layer.requantization is None
-    product = 2 * LOAD + BRANCH + (2 * REAL + 4 * MIXED if real else MULTIPLY + 5 * MIXED)
-    products = count * (blocks * value if value and channels > 1 else channels * product)
-    finish = 4 * REAL + 56 * MIXED if real else 60 * MIXED
-    return products + blocks * (40 + 80 * runs) * MIXED + channels * finish
+    blocks = -(-channels // LANES)
+    together = shared and layer.weights.dtype is not DType.INT16
+    alone = channels % LANES == 1 if together else channels
+    full = -(-(channels - alone) // LANES)
+    each = full * _count_shared_run(core, layer, run, adjacent) + (blocks - full) * 24 * MIXED
+    each += alone * (15 * MIXED + run * _count_product(layer))
+    return blocks * 72 * MIXED + runs * each
+
+
+def count_result(layer: WeightedLayer) -> Counts:
+    """To make one from its sum."""
+    return DIVIDE + (LONG_MULTIPLY + 82 * MIXED if layer.requantization else 4 * REAL + 36 * MIXED)
+
+
+def _count_product(layer: WeightedLayer) -> Counts:
+    """In a loop for one lane."""
+    turn = 2 * LOAD + 2 * SCALAR + LOOP
+    if layer.values.dtype is DType.FLOAT32:
+        return turn + LOAD_USE + 2 * REAL + (layer.weights.dtype is DType.INT8) * (REAL + SCALAR)
+    return turn + (LONG_MULTIPLY if layer.values.dtype is DType.INT16 else MULTIPLY + 2 * SCALAR)
+
+
+def _count_shared_run(core: Core, layer: WeightedLayer, run: float, adjacent: bool) -> Counts:
+    """In a loop that loads each value once for all lanes."""
+    turn = LANES * LOAD + CHAINED_LOAD + LOOP
+    if layer.values.dtype is DType.FLOAT32:
+        conversions = (layer.weights.dtype is DType.INT8) * (LANES * REAL + SCALAR)
+        return 37 * MIXED + run * (turn + 2 * LANES * REAL + conversions + 5.5 * SCALAR)
+    turn += LANES * MULTIPLY
+    if layer.values.dtype is not DType.INT16:
+        return 82 * MIXED + run * (turn + 2 * (LOAD + LOAD_USE) + CHAINED_LOAD + 5 * SCALAR)
+
+    turn += 2 * CHAINED_LOAD + 3 * SCALAR
+    if adjacent and core.vector_bytes:
+        width, start = core.vector_bytes // 2, 125 * MIXED
+        wide_turn = 6 * VECTOR + 3 * OVERLAPPED + 4 * SCALAR + LOOP
+    elif adjacent and core.has(Feature.SIMD32):
+        width, start = 4, 105 * MIXED
+        wide_turn = 6 * LOAD + CHAINED_LOAD + 2 * LANES * MULTIPLY + 13 * SCALAR + LOOP
+    else:
+        width, start, wide_turn = 1, 85 * MIXED, turn
+    wide_turns, turns = divmod(round(run), width)
+    return 35 * MIXED + math.ceil(run / _INT16_PART) * start + wide_turns * wide_turn + turns * turn

@@ -4,11 +4,17 @@ import math
 
 from snugfit.backends.cpu.kernels import kernel
 from snugfit.backends.cpu.lowering import Lowering
-from snugfit.backends.cpu.weighted.general import CALL, LANES, count_sums, count_value, weighting_of
+from snugfit.backends.cpu.weighted.general import (
+    CALL,
+    LANES,
+    count_result,
+    count_sums,
+    weighting_of,
+)
 from snugfit.backends.cpu.weighted.geometry import FilterAxis, Windows
 from snugfit.backends.cpu.weighted.launches import slide_windows
 from snugfit.backends.cpu.weighted.layer import WeightedLayer
-from snugfit.cores.counts import MIXED
+from snugfit.cores.counts import DIVIDE, MIXED, Counts
 from snugfit.ir.launch import Candidate, Parameter, Work
 
 
@@ -40,22 +46,29 @@ def provide(lowering: Lowering, layer: WeightedLayer) -> list[Candidate]:
     }
 
     rows, columns = vertical.mean_taps, horizontal.mean_taps
-    count, runs = rows * columns * depth, rows if joined else rows * columns
-    if filters == 1:
-        pixel = count_sums(layer, layer.channels, count, runs)
-    else:
-        run = depth * (math.ceil(horizontal.size / horizontal.spread) if joined else 1)
-        adjacent = run if not joined or value_step == weight_step == 1 else 0
-        value = count_value(lowering.core, layer, adjacent)
-        pixel = groups * count_sums(layer, filters, count, runs, value)
-    work = Work(CALL, horizontal.outputs * (pixel + 15 * horizontal.size * MIXED))
+    run, runs = (columns * depth, rows) if joined else (depth, rows * columns)
+    # Blocks of lanes cross groups only where each group has one filter.
+    parts, channels = (1, groups) if filters == 1 else (groups, filters)
+    adjacent = not joined or value_step == weight_step == 1
+    sums = count_sums(
+        lowering.core, layer, channels, run, runs, shared=filters > 1, adjacent=adjacent
+    )
+    addresses = rows * (DIVIDE + 19 * MIXED) + runs * (DIVIDE + 33 * MIXED)
+    pixel = parts * (sums + math.ceil(channels / LANES) * addresses)
+    pixel += _count_contacts(horizontal) + layer.channels * count_result(layer)
+    work = Work(CALL, _count_contacts(vertical) + horizontal.outputs * pixel)
     function = kernel(f"general_convolution_{layer.types.name}", parameters, work)
 
     pixels = vertical.outputs * horizontal.outputs / (vertical.spread * horizontal.spread)
-    passes = layer.result.count * count / (layer.values.count * min(filters, LANES))
+    passes = layer.result.count * run * runs / (layer.values.count * min(filters, LANES))
     return [
         slide_windows(lowering, windows, function, weighting.operands(pixels), input_passes=passes)
     ]
+
+
+def _count_contacts(axis: FilterAxis) -> Counts:
+    """To find the taps that meet the input, for one output."""
+    return 50 * MIXED + axis.size * (DIVIDE + 7 * MIXED)
 
 
 def _steps(axis: FilterAxis) -> tuple[int, int]:

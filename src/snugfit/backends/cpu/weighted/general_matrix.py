@@ -14,9 +14,16 @@ from snugfit.backends.cpu.common.nests import (
 )
 from snugfit.backends.cpu.kernels import kernel
 from snugfit.backends.cpu.lowering import Lowering, pitched, rows_of
-from snugfit.backends.cpu.weighted.general import CALL, LANES, count_sums, count_value, weighting_of
+from snugfit.backends.cpu.weighted.general import (
+    CALL,
+    LANES,
+    count_result,
+    count_sums,
+    weighting_of,
+)
 from snugfit.backends.cpu.weighted.geometry import Matrices
 from snugfit.backends.cpu.weighted.layer import WeightedLayer
+from snugfit.cores.counts import DIVIDE, MIXED
 from snugfit.ir.buffer import Access, Operand, Rows
 from snugfit.ir.launch import Candidate, Parameter, Work
 from snugfit.ir.tensor import Shape, Tensor
@@ -65,8 +72,9 @@ def provide(lowering: Lowering, layer: WeightedLayer) -> list[Candidate]:
         *tables,
         lowering.operand("output", layer.result, Access.WRITE, rows_of(result)),
     )
-    value = count_value(lowering.core, layer, depth if left_depth == right_depth == 1 else 0)
-    work = Work(CALL, nest.overhead + nest.lines * count_sums(layer, columns, depth, value=value))
+    sums = count_sums(lowering.core, layer, columns, depth, adjacent=left_depth == right_depth == 1)
+    results = nest.count * count_result(layer)
+    work = Work(CALL, 4 * DIVIDE + 30 * MIXED + nest.overhead + nest.lines * sums + results)
     multiply = kernel(f"matrix_product_{layer.types.name}", parameters, work)
     return lowering.run(multiply, *operands, height=row.count)
 

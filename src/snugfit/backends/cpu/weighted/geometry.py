@@ -46,12 +46,14 @@ class FilterAxis(Window):
 
     @property
     def mean_taps(self) -> float:
-        """How many taps meet the input on average. If transposed, this ignores the borders."""
-        if self.is_transposed:
-            return self.size / self.spread
+        """How many taps meet the input on average."""
         starts = np.arange(self.size) * self.dilation - self.pad
+        # Each tap steps along the input for the outputs in turn, or if transposed the reverse.
+        step, steps, length = self.stride, self.outputs, self.inputs
+        if self.is_transposed:
+            starts, step, steps, length = -starts, self.spread, self.inputs, self.outputs
         inside_from, outside_from = (
-            np.clip(-((starts - edge) // self.stride), 0, self.outputs) for edge in (0, self.inputs)
+            np.clip(-((starts - edge) // step), 0, steps) for edge in (0, length)
         )
         return float((outside_from - inside_from).sum() / self.outputs)
 

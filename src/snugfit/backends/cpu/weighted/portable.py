@@ -8,14 +8,30 @@ from snugfit.backends.cpu.weighted import packing
 from snugfit.backends.cpu.weighted.layer import Requantization, WeightedLayer
 from snugfit.backends.cpu.weighted.packable import PackableLayer, packable
 from snugfit.backends.cpu.weighted.packing import split_blocks
-from snugfit.cores.counts import BRANCH, LOAD, MIXED, MULTIPLY, REAL, STORE, VECTOR, Counts
+from snugfit.cores.counts import (
+    CHAINED_LOAD,
+    DIVIDE,
+    LOAD,
+    LOAD_USE,
+    LONG_MULTIPLY,
+    LOOP,
+    MIXED,
+    MULTIPLY,
+    OVERLAPPED,
+    REAL,
+    SCALAR,
+    STORE,
+    VECTOR,
+    Counts,
+)
 from snugfit.ir.launch import Candidate, Parameter, Work
 from snugfit.ir.operations import Clamp
 from snugfit.ir.tensor import Array
 from snugfit.sizes import align_up
 
 BLOCK = 4  # output channels that share each input
-_REQUANTIZE = 2 * LOAD + MULTIPLY + STORE + 18 * MIXED
+_REQUANTIZE = 3 * LOAD + LONG_MULTIPLY + STORE + 22 * SCALAR
+_CLAMP_REAL = 3 * REAL + STORE + 13 * MIXED  # with its bias
 _FLOAT_MAX = float(np.finfo(np.float32).max)
 
 
@@ -49,7 +65,7 @@ def _candidate(
     else:
         what, weights = "convolution", _in_blocks(layer)
         parameters |= {"groups": layer.groups, "depth": layer.depth, "filters": layer.filters}
-    work = Work(30 * MIXED, 30 * MIXED + layer.horizontal.outputs * (30 * MIXED + pixel))
+    work = Work(35 * MIXED, 2 * DIVIDE + 55 * MIXED + layer.horizontal.outputs * pixel)
     function = kernel(f"{what}_{layer.weights.dtype}", parameters | more, work)
     return layer.candidate(lowering, function, {"weights": weights, **tables})
 
@@ -61,22 +77,30 @@ def _blocks(layer: PackableLayer) -> int:
 
 
 def _float(lowering: Lowering, layer: PackableLayer, clamp: Clamp) -> Candidate:
-    rows, columns = (axis.mean_taps for axis in layer.axes)
-    vectors = lowering.core.vector_bytes > 0
-    # To load a block of weights, multiply and add.
-    products = BRANCH + (LOAD + 2 * VECTOR if vectors else BLOCK * (LOAD + 2 * REAL))
-    if _has_own_inputs(layer):
-        tap = products + (LOAD + 5 * MIXED if vectors else BLOCK * LOAD + 4 * MIXED)
-        block = 45 * MIXED + rows * (42 * MIXED + columns * tap)
-    else:
-        tap = 18 * MIXED + layer.depth * (products + LOAD + (0.5 if vectors else 1) * MIXED)
-        block = 55 * MIXED + rows * (35 * MIXED + columns * tap)
     bounds: dict[str, Parameter] = {
         "low": max(clamp.low, -_FLOAT_MAX),
         "high": min(clamp.high, _FLOAT_MAX),
     }
-    pixel = _blocks(layer) * block + layer.channels * (2 * REAL + STORE + 11 * MIXED)
+    pixel = _count_float_pixel(layer, vectors=lowering.core.vector_bytes > 0)
     return _candidate(lowering, layer, bounds, {"biases": layer.biases}, pixel)
+
+
+def _count_float_pixel(layer: PackableLayer, *, vectors: bool) -> Counts:
+    rows, columns = (axis.mean_taps for axis in layer.axes)
+    products = LOAD + BLOCK * (CHAINED_LOAD + 2 * REAL)  # of one input
+    if _has_own_inputs(layer):
+        tap = products + 3 * CHAINED_LOAD + 3 * SCALAR
+        if vectors:
+            tap = 4 * VECTOR + 3 * MULTIPLY + 7 * SCALAR
+        start, block = 36 * MIXED, 29 * MIXED + rows * (22 * MIXED + columns * (tap + LOOP))
+    else:
+        # With vectors, GCC works out more of the addresses for each tap, and less for each row.
+        line, tap = (20 * MIXED, 24 * MIXED) if vectors else (43 * MIXED, 10 * MIXED)
+        if vectors:
+            products = LOAD + 2.25 * VECTOR + 0.75 * OVERLAPPED
+        tap += layer.depth * (products + 0.5 * (3 * SCALAR + LOOP))  # two inputs a turn
+        start, block = 56 * MIXED, 40 * MIXED + rows * (line + columns * tap)
+    return start + _blocks(layer) * block + layer.channels * _CLAMP_REAL
 
 
 def _scales(scaling: Requantization) -> Array:
@@ -93,23 +117,28 @@ def _int8(lowering: Lowering, layer: PackableLayer, scaling: Requantization) -> 
         "scale_step": int(not scaling.uniform),
         "range": scaling.range,
     }
-
-    rows, columns = (axis.mean_taps for axis in layer.axes)
-    if _has_own_inputs(layer):
-        tap = BLOCK * (2 * LOAD + MULTIPLY + 2 * MIXED) + BRANCH
-        block = 45 * MIXED + rows * (42 * MIXED + columns * tap)
-    else:
-        runs = 1 if layer.groups == layer.horizontal.dilation == 1 else columns
-        # Only the loop for full blocks is unrolled.
-        turn = (
-            BRANCH + 3 * MIXED
-            if layer.filters < BLOCK
-            else 0.25 * BRANCH + (2.55 if zero_point else 1.65) * MIXED
-        )
-        each = LOAD + BLOCK * (LOAD + MULTIPLY) + turn
-        block = 80 * MIXED + rows * ((20 + 20 * runs) * MIXED + columns * layer.depth * each)
-    pixel = 60 * layer.groups * MIXED + _blocks(layer) * block + layer.channels * _REQUANTIZE
+    pixel = _count_int8_sums(layer, zero_point) + layer.channels * _REQUANTIZE
     return _candidate(lowering, layer, parameters, {"biases": biases, "scales": scales}, pixel)
+
+
+def _count_int8_sums(layer: PackableLayer, zero_point: int) -> Counts:
+    """Of one pixel."""
+    rows, columns = (axis.mean_taps for axis in layer.axes)
+    products = BLOCK * (LOAD + MULTIPLY) + CHAINED_LOAD + 2.5 * LOAD_USE  # of one input
+    if _has_own_inputs(layer):
+        tap = products + 3 * (CHAINED_LOAD + LOAD_USE) + 7 * SCALAR + LOOP
+        return 29 * MIXED + _blocks(layer) * (45 * MIXED + rows * (18 * MIXED + columns * tap))
+
+    def block(runs: float, turn: Counts) -> Counts:
+        line = (29 + 27 * runs) * MIXED + columns * layer.depth * (products + turn)
+        return 58 * MIXED + rows * line
+
+    # A full block takes four inputs a turn, and has a loop of its own for a line of one run.
+    runs = 0 if layer.groups == layer.horizontal.dilation == 1 else columns
+    full = block(runs, 0.25 * LOOP + (2.4 if zero_point else 1) * SCALAR)
+    short = block(max(runs, 1), LOOP + 2 * SCALAR)
+    blocks, rest = divmod(layer.filters, BLOCK)
+    return 50 * MIXED + layer.groups * (50 * MIXED + blocks * full + bool(rest) * short)
 
 
 def _depthwise_by_taps(
@@ -123,9 +152,9 @@ def _depthwise_by_taps(
     )
     parameters = packing.passes(layer, filters)
     parameters["range"] = scaling.range
-    tap = LOAD + BLOCK * (2 * LOAD + MULTIPLY) + BRANCH + 3 * MIXED
-    block = 45 * MIXED + layer.taps * tap + BLOCK * _REQUANTIZE
-    pixel = 40 * layer.filters * MIXED + len(blocks) * block
+    tap = BLOCK * (LOAD + CHAINED_LOAD + MULTIPLY) + CHAINED_LOAD + 2 * SCALAR + LOOP
+    block = 15 * MIXED + layer.taps * tap + BLOCK * _REQUANTIZE
+    pixel = 50 * layer.filters * MIXED + len(blocks) * block
     return packing.depthwise(lowering, layer, "depthwise_int8_taps", parameters, filters, pixel)
 
 
