@@ -6,6 +6,7 @@ from pathlib import Path
 
 from snugfit.backends import recognize_compiled
 from snugfit.bindings import bind_boundary, bind_frame, bind_state
+from snugfit.cores import core_named
 from snugfit.devices.assignment import assign_devices
 from snugfit.devices.board_devices import prepare_for_devices
 from snugfit.devices.constraints import SolvedConstraints
@@ -32,6 +33,7 @@ from snugfit.passes.inputs import label_inputs, reshape_before_converting
 from snugfit.passes.integers import make_integer
 from snugfit.passes.manager import PassManager
 from snugfit.passes.padding import fold_padding
+from snugfit.passes.pruning.channels import prune_channels
 from snugfit.passes.signedness import make_signed
 from snugfit.passes.state import feed_back
 from snugfit.passes.swap_axes import swap_height_and_width
@@ -43,15 +45,17 @@ from snugfit.schedule import Boundary, Technique
 @dataclass(frozen=True, eq=False, kw_only=True)
 class PreparedModel(Model):
     boundary: Boundary
-    # Three forms with the same ports and results. One that no pass changed is the one before it.
+    # Four forms with the same ports and results. One that no pass changed is the one before it.
     unfolded: Graph
     folded: Graph
+    pruned: Graph
     swapped: Graph
 
     def graphs(self, techniques: Set[Technique]) -> list[Graph]:
-        """The forms to schedule with some of the techniques that it was prepared for."""
+        """The forms to schedule with the first few of the techniques that it was prepared for."""
         graph = self.folded if Technique.FOLDING in techniques else self.unfolded
-        swaps = _runs_by_rows(techniques) and graph is self.folded and graph is not self.swapped
+        graph = self.pruned if Technique.PRUNING in techniques else graph
+        swaps = _runs_by_rows(techniques) and graph is self.pruned and graph is not self.swapped
         return [graph, self.swapped] if swaps else [graph]
 
 
@@ -108,9 +112,15 @@ def prepare(name: str, path: Path, settings: Settings) -> PreparedModel:
         run.on_each(fold_flattening, boundary.pins.keys())
     folded = run.graph
 
+    # Less to compute.
+    keep = {*boundary.pins, *boundary.apart}
+    with run.only_if(Technique.PRUNING in techniques, "the technique pruning"):
+        run.on_main(prune_channels, devices.host, keep, core_named(settings.cpu.kind))
+    pruned = run.graph
+
     # A second form, for the scheduler to choose if it is the better.
     with run.only_if(_runs_by_rows(techniques), "the techniques views, and overlap or streaming"):
-        run.on_main(swap_height_and_width, devices.host, {*boundary.pins, *boundary.apart})
+        run.on_main(swap_height_and_width, devices.host, keep)
 
     run.finish()
     return PreparedModel(
@@ -127,6 +137,7 @@ def prepare(name: str, path: Path, settings: Settings) -> PreparedModel:
         boundary=boundary,
         unfolded=unfolded,
         folded=folded,
+        pruned=pruned,
         swapped=run.graph,
     )
 

@@ -12,6 +12,7 @@ from snugfit.ir.tensor import Array
 
 MAX_LEFT_SHIFT = 30
 MAX_RIGHT_SHIFT = 31
+SUM_FRACTION_BITS = 20  # that an addition gives 8-bit inputs before it scales them
 
 
 class Multiplier(NamedTuple):
@@ -32,20 +33,26 @@ def nearest_multiplier(real: float) -> Multiplier | None:
     return Multiplier(value, shift) if shift >= -MAX_RIGHT_SHIFT else Multiplier(0, 0)
 
 
+def divided(multiplier: Multiplier, divisor: int) -> Multiplier:
+    """As TFLite Micro's MEAN folds its division into the multiplier, rounding that down."""
+    extra = min(divisor.bit_length() - 1, MAX_RIGHT_SHIFT + multiplier.shift)
+    return Multiplier((multiplier.value << extra) // divisor, multiplier.shift - extra)
+
+
 def multiply_high(a: Array, b: Array | int) -> Array:
     """a * b / 2**31 to the nearest integer, halves upward. All arrays here are int64."""
     return np.asarray((a * b + 2**30) // 2**31)
 
 
-def shift_round(x: Array, shift: int) -> Array:
+def shift_round(x: Array, shift: Array | int) -> Array:
     """x / 2**shift to the nearest integer, halves away from zero."""
     return np.asarray(np.sign(x) * ((np.abs(x) + (1 << shift >> 1)) >> shift))
 
 
 def requantize(x: Array, multiplier: Multiplier) -> Array:
-    """Saturates where the left shift would overflow 32 bits."""
-    widened = np.clip(x << max(multiplier.shift, 0), -(2**31), 2**31 - 1)
-    return shift_round(multiply_high(widened, multiplier.value), max(-multiplier.shift, 0))
+    """Saturates where the left shift would overflow 32 bits. The multiplier may be of arrays."""
+    widened = np.clip(x << np.maximum(multiplier.shift, 0), -(2**31), 2**31 - 1)
+    return shift_round(multiply_high(widened, multiplier.value), np.maximum(-multiplier.shift, 0))
 
 
 def round_away(reals: Array) -> Array:

@@ -4,6 +4,8 @@ import math
 
 import numpy as np
 
+from snugfit.ir.fixed_point import round_away
+from snugfit.ir.operations import Clamp
 from snugfit.ir.tensor import Array, Quantization, Tensor
 
 
@@ -30,6 +32,16 @@ def scale_of(tensor: Tensor) -> float:
     """The first scale of an integer tensor, or 0 if it has none that makes sense."""
     scale = tensor.quantization.scales[0] if tensor.quantization else 0
     return scale if tensor.dtype.numpy.kind in "iu" and 0 < scale < math.inf else 0
+
+
+def stored_bounds(clamp: Clamp, tensor: Tensor) -> tuple[int, int]:
+    """The lowest and highest value that an activation lets a tensor with a valid scale store."""
+    limits, zero = np.iinfo(tensor.dtype.numpy), tensor.zero
+    with np.errstate(over="ignore"):
+        steps = np.array([clamp.low, clamp.high], np.float32) / np.float32(scale_of(tensor))
+    steps = steps.astype(np.float64).clip(limits.min - zero, limits.max - zero)
+    low, high = round_away(steps).tolist()
+    return zero + low, zero + high
 
 
 def most_steps(tensor: Tensor) -> int:

@@ -2,7 +2,8 @@
 
 import math
 import re
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from enum import Enum
 from typing import Any
 
@@ -61,6 +62,21 @@ class Quantization:
 
 
 @dataclass(frozen=True, eq=False)
+class Excerpt:
+    """Which elements of one of the model's tensors are left after pruning, in row-major order."""
+
+    whole: Shape
+    indices: tuple[Array | None, ...]  # ascending, along each axis of the whole; None is all
+
+    @property
+    def positions(self) -> Array:
+        """Among the whole's elements."""
+        axes = zip(self.whole, self.indices, strict=True)
+        grid = np.ix_(*(np.arange(length) if kept is None else kept for length, kept in axes))
+        return np.ravel(np.ravel_multi_index(grid, self.whole))
+
+
+@dataclass(frozen=True, eq=False)
 class Tensor:
     """A dense row-major value. Compares by identity and has at most one producer."""
 
@@ -74,6 +90,7 @@ class Tensor:
     index: int | None = None  # in the model file's main graph
     scope: str = GLOBAL_SCOPE
     arena_offset: int | None = None  # where the file's own offline plan puts it
+    excerpt: Excerpt | None = field(default=None, repr=False)  # set where it has been pruned
 
     @property
     def count(self) -> int:
@@ -104,6 +121,27 @@ class Tensor:
             return self.data
         scales, zero_points = self.quantization.arrays(self.data.ndim)
         return np.asarray((self.data - zero_points) * scales, np.float32)
+
+    def taking(self, indices: Mapping[int, Array | Sequence[int]]) -> "Tensor":
+        """With only those indices along some axes, and its data and scales cut to match."""
+        shape, data, quantization = list(self.shape), self.data, self.quantization
+        excerpt = self.excerpt or Excerpt(self.shape, (None,) * len(shape))
+        left = list(excerpt.indices)
+        for axis, chosen in indices.items():
+            kept, earlier = np.asarray(chosen), left[axis]
+            if quantization and quantization.axis == axis and len(quantization.scales) == shape[axis]:
+                pairs = [(quantization.scales[n], quantization.zero_points[n]) for n in kept]
+                scales, zero_points = zip(*pairs, strict=True)
+                quantization = Quantization(scales, zero_points, axis)
+            shape[axis], left[axis] = len(kept), kept if earlier is None else earlier[kept]
+            data = None if data is None else data.take(kept, axis)
+        return replace(
+            self,
+            shape=tuple(shape),
+            quantization=quantization,
+            data=data,
+            excerpt=replace(excerpt, indices=tuple(left)) if data is None else None,
+        )
 
     def describe(self) -> str:
         return f"{quoted(self.name)} ({self.dtype.value} {list(self.shape)})"

@@ -8,6 +8,7 @@ class Technique(Enum):
 
     ORDER = "order"
     FOLDING = "folding"
+    PRUNING = "pruning"
     VIEWS = "views"
     IN_PLACE = "in-place"
     OVERLAP = "overlap"

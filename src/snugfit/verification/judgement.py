@@ -17,7 +17,7 @@ from snugfit.verification.expectation import Expectation, expect
 from snugfit.verification.layers import is_stateful, key_of, layers_of
 from snugfit.verification.library import Build, BuiltLibrary
 from snugfit.verification.probing import UNATTRIBUTED, ProbedTrial
-from snugfit.verification.products import multiply_accumulates
+from snugfit.ir.products import multiply_accumulates
 from snugfit.verification.result import Verification
 from snugfit.verification.targets import Target, target_named
 from snugfit.verification.tools import BuildError

@@ -12,7 +12,8 @@ Key = int | tuple[str, Shape, DType]
 
 
 def key_of(tensor: Tensor) -> Key:
-    return (tensor.name, tensor.shape, tensor.dtype) if tensor.index is None else tensor.index
+    shape = tensor.excerpt.whole if tensor.excerpt else tensor.shape
+    return (tensor.name, shape, tensor.dtype) if tensor.index is None else tensor.index
 
 
 def layers_of(graph: Graph) -> dict[Key, Tensor]:

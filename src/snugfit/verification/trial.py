@@ -1,5 +1,6 @@
 """Runs of a model: the script that makes them, and what its answers mean."""
 
+import math
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Sequence
@@ -70,7 +71,7 @@ class Trial(ABC):
         return None
 
     def values(self, answers: bytes) -> list[dict[Tensor, Array]]:
-        """What each run gave. Elements that were not seen are masked."""
+        """What each run gave. Elements that were not seen, or were pruned, are masked."""
         return [
             {t: _assemble(t, pieces, answers, self._areas) for t, pieces in run.items()}
             for run in self._pieces
@@ -230,4 +231,9 @@ def _assemble(tensor: Tensor, pieces: _Pieces, answers: bytes, areas: Areas) -> 
             place = slice(position, position + len(part))
             content[place], unseen[place] = np.frombuffer(part, np.uint8), False
     mask = unseen.reshape(-1, tensor.dtype.size).any(axis=1)
-    return np.ma.masked_array(content.view(tensor.dtype.numpy), mask)
+    values = np.ma.masked_array(content.view(tensor.dtype.numpy), mask)
+    if tensor.excerpt is None:
+        return values
+    whole = np.ma.masked_array(np.zeros(math.prod(tensor.excerpt.whole), values.dtype), True)
+    whole[tensor.excerpt.positions] = values
+    return whole

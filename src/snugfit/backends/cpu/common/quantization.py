@@ -7,6 +7,7 @@ import numpy as np
 from snugfit.backends.cpu.lowering import UnsupportedError
 from snugfit.ir.fixed_point import Multiplier, nearest_multiplier, round_away
 from snugfit.ir.operations import Clamp
+from snugfit.ir.rescaling import stored_bounds
 from snugfit.ir.tensor import Tensor
 
 
@@ -34,11 +35,6 @@ def per_tensor(tensor: Tensor) -> tuple[float, int]:
 
 
 def clamp_bounds(clamp: Clamp, tensor: Tensor) -> tuple[int, int]:
-    """The lowest and highest value that an activation lets an integer tensor store."""
-    scale, zero_point = per_tensor(tensor)
-    limits = np.iinfo(tensor.dtype.numpy)
-    with np.errstate(over="ignore"):
-        steps = np.array([clamp.low, clamp.high], np.float32) / np.float32(scale)
-    steps = steps.astype(np.float64).clip(limits.min - zero_point, limits.max - zero_point)
-    low, high = round_away(steps).tolist()
-    return zero_point + low, zero_point + high
+    """As `stored_bounds`, for a tensor whose scale is yet to be checked."""
+    per_tensor(tensor)
+    return stored_bounds(clamp, tensor)

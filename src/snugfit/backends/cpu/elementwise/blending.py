@@ -12,9 +12,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from snugfit.ir.fixed_point import Multiplier, requantize
+from snugfit.ir.fixed_point import SUM_FRACTION_BITS, Multiplier, requantize
 
-FRACTION_BITS = 20  # that ADD gives its inputs before it scales them
 _LIMIT = 2**31
 _VALUES = np.arange(-128, 128, dtype=np.int64)
 # What to add to the two nearest weights, the likeliest first.
@@ -50,14 +49,14 @@ def find_blend(
     """A blend that equals ADD or SUB for all inputs, once both are clamped to the limits."""
     low, high, sign = limits[0], limits[-1], -1 if subtract else 1
     first, second = (
-        requantize((_VALUES - t.zero) << FRACTION_BITS, t.multiplier) for t in (left, right)
+        requantize((_VALUES - t.zero) << SUM_FRACTION_BITS, t.multiplier) for t in (left, right)
     )
     results = requantize(np.add.outer(first, sign * second), result.multiplier) + result.zero
     # A clamped result limits the sum on one side only.
     above_low, below_high = results > low, results < high
     results = results.clip(low, high)
 
-    left_slope, right_slope = (2**FRACTION_BITS * t.factor * result.factor for t in (left, right))
+    left_slope, right_slope = (2**SUM_FRACTION_BITS * t.factor * result.factor for t in (left, right))
     right_slope *= sign
     intercept = result.zero + 0.5 - left.zero * left_slope - right.zero * right_slope
     shift = int(math.log2(_LIMIT / (128 * (left_slope + abs(right_slope)) + abs(intercept) + 2)))

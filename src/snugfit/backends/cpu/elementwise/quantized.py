@@ -5,7 +5,7 @@ from dataclasses import asdict
 from snugfit.backends.cpu.common.formats import are_alike, factor, integers
 from snugfit.backends.cpu.common.formulas import Formula, Parameters, unsupported_types
 from snugfit.backends.cpu.common.quantization import clamp_bounds, per_tensor, quantize_multiplier
-from snugfit.backends.cpu.elementwise.blending import FRACTION_BITS, Term, find_blend
+from snugfit.backends.cpu.elementwise.blending import Term, find_blend
 from snugfit.backends.cpu.elementwise.pairs import COMPARISONS, Pair, may_be_zero, naming
 from snugfit.backends.cpu.lowering import UnsupportedError
 from snugfit.cores import Feature
@@ -24,7 +24,7 @@ from snugfit.cores.counts import (
     Counts,
 )
 from snugfit.ir.approximations import compares_in_256ths
-from snugfit.ir.fixed_point import Multiplier
+from snugfit.ir.fixed_point import SUM_FRACTION_BITS, Multiplier
 from snugfit.ir.operations import Arithmetic, Elementwise
 from snugfit.ir.tensor import DType
 
@@ -43,7 +43,7 @@ def quantized_formula(pair: Pair, operation: Elementwise) -> Formula:
     output = per_tensor(pair.output)[0]
     match arithmetic:
         case Arithmetic.ADD | Arithmetic.SUBTRACT:
-            return _sum(pair, operation, 15 if wide else FRACTION_BITS)
+            return _sum(pair, operation, 15 if wide else SUM_FRACTION_BITS)
         case Arithmetic.MULTIPLY:
             result = quantize_multiplier(left * right / output)
             if pair.left.dtype is DType.INT8:

@@ -34,7 +34,7 @@ from snugfit.cores.counts import (
     VECTOR,
     Counts,
 )
-from snugfit.ir.fixed_point import MAX_RIGHT_SHIFT
+from snugfit.ir.fixed_point import divided
 from snugfit.ir.launch import Kernel, Work
 from snugfit.ir.operations import Clamp, Reduce, Statistic
 from snugfit.ir.rescaling import needs_rescaling
@@ -195,16 +195,10 @@ def _reducer(
 
 
 def _scaling(lowering: Lowering, divisor: int) -> Parameters:
-    """TFLite Micro's MEAN folds the division into the multiplier, and rounds that down."""
     source_scale, _ = per_tensor(lowering.input)
     output_scale, output_zero = per_tensor(lowering.output)
-    multiplier = quantize_multiplier(source_scale / output_scale)
-    extra = min(divisor.bit_length() - 1, MAX_RIGHT_SHIFT + multiplier.shift)
-    return {
-        "multiplier": (multiplier.value << extra) // divisor,
-        "shift": multiplier.shift - extra,
-        "output_zero": output_zero,
-    }
+    multiplier = divided(quantize_multiplier(source_scale / output_scale), divisor)
+    return {"multiplier": multiplier.value, "shift": multiplier.shift, "output_zero": output_zero}
 
 
 def _check(lowering: Lowering, statistic: Statistic, terms: int, clamp: Clamp) -> None:
