@@ -15,6 +15,7 @@ from snugfit.frontends.imported import ImportedModel
 from snugfit.ir.graph import Graph
 from snugfit.ir.launch import Launch
 from snugfit.ir.layout import Step
+from snugfit.ir.products import count_weights, multiply_accumulates
 from snugfit.ir.program import Entry
 from snugfit.ir.tensor import Tensor
 from snugfit.planner import SolvedLayout
@@ -29,6 +30,19 @@ class StreamedInput:
     # as NHCW: a row is then one line of each plane in turn.
     frame: Tensor
     interleaved: bool
+
+
+@dataclass(frozen=True)
+class Pruned:
+    """What the technique pruning removed."""
+
+    multiply_accumulates: int
+    weights: int
+
+    @classmethod
+    def between(cls, before: Graph, after: Graph) -> "Pruned":
+        old, new = (sum(multiply_accumulates(graph).values()) for graph in (before, after))
+        return cls(old - new, count_weights(before) - count_weights(after))
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -57,6 +71,8 @@ class PlannedModel(Model):
     cycles: int  # estimated, like the next two
     waits: int  # those of them that go to slow memories
     instructions: int
+    computed: Graph  # what the passes left for the kernels to do
+    pruned: Pruned
     plain_peak: int  # bytes live at once in the file's order, with no technique used
     least_peak: int  # the same with all of them, whatever the cycles
     savings: Mapping[str, int]  # what each technique takes off that, on top of those before it

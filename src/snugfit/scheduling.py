@@ -6,7 +6,7 @@ from dataclasses import fields
 from snugfit.estimates import Estimates
 from snugfit.ir.program import Entry, Program
 from snugfit.options import STATE_POOL, Goal, Settings
-from snugfit.planned import Model, PlannedModel
+from snugfit.planned import Model, PlannedModel, Pruned
 from snugfit.preparation import PreparedModel
 from snugfit.schedule import LikelyMemories, Lowerer, Schedule, Scheduler, Technique, assemble
 from snugfit.sizes import align_up
@@ -37,6 +37,8 @@ class ScheduledModel:
             cycles=estimates.cycles(entry),
             waits=estimates.waits(entry),
             instructions=estimates.instructions(entry),
+            computed=self.model.pruned,
+            pruned=Pruned.between(self.model.folded, self.model.pruned),
             plain_peak=plain_peak,
             least_peak=self.scheduler.least_peak,
             savings=self._savings(plain_peak, chosen.peak - chosen.spent),

@@ -16,6 +16,7 @@ from tests.support.reading import read_graph
 from tests.support.tflite_builder import Network
 
 HELPERS = {"arrangement", "manager", "views"}
+HELPERS |= {"pruning", "channelwise", "filters", "intervals", "scope"}
 
 
 @pytest.fixture
@@ -34,8 +35,8 @@ def listed(model):
 
 def test_every_pass_in_the_folder_is_in_the_list(model):
     names = listed(model)
-    for found in pkgutil.iter_modules(passes.__path__):
-        module = import_module(f"snugfit.passes.{found.name}")
+    for found in pkgutil.walk_packages(passes.__path__, "snugfit.passes."):
+        module = import_module(found.name)
         own = {
             name.replace("_", "-")
             for name, function in inspect.getmembers(module, inspect.isfunction)
@@ -44,7 +45,7 @@ def test_every_pass_in_the_folder_is_in_the_list(model):
             and not name.startswith("_")
         }
         assert own <= set(names)
-        assert bool(own) != (found.name in HELPERS), found.name
+        assert bool(own) != (found.name.rpartition(".")[2] in HELPERS), found.name
 
 
 def test_no_name_in_the_list_is_silent(model, capsys):

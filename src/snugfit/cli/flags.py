@@ -95,7 +95,8 @@ def _model_options(
         list[str] | None,
         _option(
             "TECHNIQUE",
-            "Switch off order, folding, views, in-place, overlap or streaming. Repeatable.",
+            "Switch off order, folding, pruning, views, in-place, overlap or streaming. "
+            "Repeatable.",
         ),
     ] = None,
     algorithm: Algorithm = "search",

@@ -1,4 +1,4 @@
-"""The multiply-accumulates that layers need, against which their instructions are judged."""
+"""How many multiply-accumulates and weights a graph's layers have."""
 
 import math
 from collections import Counter
@@ -13,6 +13,12 @@ def multiply_accumulates(graph: Graph) -> dict[Source, int]:
     for operator in graph.operators:
         counts[operator.source] += _count(operator)
     return dict(+counts)
+
+
+def count_weights(graph: Graph) -> int:
+    """Of the convolutions and fully connected layers outside subgraphs."""
+    layers = (each for each in graph.operators if isinstance(each.operation, op.Weighted))
+    return sum(weights.count for weights in {layer.inputs[1] for layer in layers})
 
 
 def _count(operator: Operator) -> int:

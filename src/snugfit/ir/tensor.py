@@ -129,7 +129,11 @@ class Tensor:
         left = list(excerpt.indices)
         for axis, chosen in indices.items():
             kept, earlier = np.asarray(chosen), left[axis]
-            if quantization and quantization.axis == axis and len(quantization.scales) == shape[axis]:
+            if (
+                quantization
+                and quantization.axis == axis
+                and len(quantization.scales) == shape[axis]
+            ):
                 pairs = [(quantization.scales[n], quantization.zero_points[n]) for n in kept]
                 scales, zero_points = zip(*pairs, strict=True)
                 quantization = Quantization(scales, zero_points, axis)

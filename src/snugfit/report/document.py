@@ -82,6 +82,7 @@ def _model(model: PlannedModel, layout: Layout) -> Document:
         "estimated_waits": model.waits,
         "estimated_instructions": model.instructions,
         "tflm_arena": tflm_arena(model.imported),
+        "pruned": asdict(model.pruned),
         "plain_peak": model.plain_peak,
         "savings": dict(model.savings),
         "speed_scratch": model.spent,

@@ -7,6 +7,7 @@ from snugfit.board.waits import milliseconds
 from snugfit.ir.launch import Work
 from snugfit.ir.layout import Layout
 from snugfit.ir.operations import While
+from snugfit.ir.products import count_weights, multiply_accumulates
 from snugfit.planned import PlannedModel, PlannedModels
 from snugfit.planner.tflm_arena import tflm_arena
 from snugfit.report.devices import devices_summary
@@ -30,6 +31,7 @@ def summary(plan: PlannedModels) -> str:
         *_pools(layout),
     ]
     for model in plan.models:
+        lines += _pruned(model, named=len(plan.models) > 1)
         lines += _savings(model, named=len(plan.models) > 1)
         if len(layout.board.devices) > 1:
             lines += devices_summary(model, layout, named=len(plan.models) > 1)
@@ -71,6 +73,18 @@ def _pools(layout: Layout) -> Iterator[str]:
         capacity = "unlimited" if pool.capacity is None else f"{pool.capacity:,}"
         note = f"of {capacity}; {pool.kind.value}; {use.traffic / traffic:.0%} of the traffic"
         yield _row(pool.name, use.size, note + ("; external" if pool.external else ""))
+
+
+def _pruned(model: PlannedModel, named: bool) -> Iterator[str]:
+    products = sum(multiply_accumulates(model.computed).values())
+    rows = (
+        ("multiply-accumulates", model.pruned.multiply_accumulates, products),
+        ("weights", model.pruned.weights, count_weights(model.computed)),
+    )
+    if model.pruned.multiply_accumulates:
+        yield f"Removed{f' from {model.name}' if named else ''} by pruning"
+        for label, removed, left in rows:
+            yield _row(label, removed, unit=f"of {removed + left:,}")
 
 
 def _savings(model: PlannedModel, named: bool) -> Iterator[str]:

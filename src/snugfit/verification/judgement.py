@@ -10,6 +10,7 @@ from typing import Any
 
 from snugfit.codegen.interface import required_functions
 from snugfit.cores import core_named
+from snugfit.ir.products import multiply_accumulates
 from snugfit.ir.program import Condition
 from snugfit.planned import PlannedModel, PlannedModels
 from snugfit.verification.comparison import AS_SHIPPED, first_mismatch
@@ -17,7 +18,6 @@ from snugfit.verification.expectation import Expectation, expect
 from snugfit.verification.layers import is_stateful, key_of, layers_of
 from snugfit.verification.library import Build, BuiltLibrary
 from snugfit.verification.probing import UNATTRIBUTED, ProbedTrial
-from snugfit.ir.products import multiply_accumulates
 from snugfit.verification.result import Verification
 from snugfit.verification.targets import Target, target_named
 from snugfit.verification.tools import BuildError
@@ -105,7 +105,7 @@ def _blank(
         multiply_accumulates={
             source: count
             for model in plan.models
-            for source, count in multiply_accumulates(model.graph).items()
+            for source, count in multiply_accumulates(model.computed).items()
         },
     )
 

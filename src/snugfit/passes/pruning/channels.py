@@ -58,12 +58,11 @@ class _Needs(dict[Tensor, Array]):
         self._reads: dict[Operator, Array] = {}
         self._pending: dict[Operator, None] = {}
         for operator in filter(prunable.__contains__, graph.operators):
-            filters = filters_of(operator)
+            filters, weighted = filters_of(operator), isinstance(operator.operation, op.Weighted)
             if filters and filters.groups == 1:
                 self.dense[operator], self._reads[operator] = filters, _reads(filters, intervals)
-            elif filters or not isinstance(operator.operation, op.Weighted):
-                if sources := channel_sources(operator):
-                    self.sources[operator] = sources
+            elif (filters or not weighted) and (sources := channel_sources(operator)):
+                self.sources[operator] = sources
 
     def spread(self, whole: Set[Tensor]) -> None:
         """From those tensors, and from the operators that cannot change."""
@@ -107,8 +106,13 @@ class _Needs(dict[Tensor, Array]):
         while self._pending:
             operator, _ = self._pending.popitem()
             if operator in self._reads:
-                self._add(operator.inputs[0], self._reads[operator][self[operator.output]].any(0))
-            for tensor, source in zip(operator.inputs, self.sources.get(operator, ()), strict=False):
+                self._add(
+                    operator.inputs[0],
+                    np.asarray(self._reads[operator][self[operator.output]].any(0)),
+                )
+            for tensor, source in zip(
+                operator.inputs, self.sources.get(operator, ()), strict=False
+            ):
                 if tensor in self:
                     tied = source != NONE
                     self._add(tensor, source[tied & self[operator.output]])
@@ -142,7 +146,7 @@ def _dense(filters: Filters, needs: _Needs, intervals: ChannelIntervals) -> Oper
         grid = np.where(constant[:, None, None], filters.zero_points, grid[:, :, inputs])
     data = grid.astype(weights.dtype.numpy, copy=False).reshape(*weights.shape[:-1], -1)
     weights = replace(weights, shape=data.shape, data=data).taking({0: outputs})
-    bias = replace(bias, shape=biases.shape, data=biases).taking({0: outputs})
+    bias = replace(bias, data=biases).taking({0: outputs})
     return replace(operator, inputs=(values, weights, bias))
 
 
@@ -155,8 +159,7 @@ def _channelwise(operator: Operator, needs: _Needs) -> Operator:
     match operation:
         case op.Convolution():
             operation = replace(operation, groups=int(needs[first].sum()))
-            bias = replace(inputs[2], shape=outputs.shape, data=np.ravel(inputs[2].data))
-            inputs[1:] = (each.taking({0: np.flatnonzero(outputs)}) for each in (inputs[1], bias))
+            inputs[1:] = (each.taking({0: np.flatnonzero(outputs)}) for each in inputs[1:])
         case op.Slice(starts, steps, counts):
             start = int(needs[first][: starts[-1]].sum()) if first in needs else 0
             operation = op.Slice((*starts[:-1], start), steps, (*counts[:-1], int(outputs.sum())))

@@ -1,4 +1,4 @@
-"""The weights of a convolution or a fully connected layer, as the analysis of channels reads them."""
+"""The weights of a convolution or fully connected layer, as the analysis of channels sees them."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -32,7 +32,8 @@ class Filters:
     @cached_property
     def has_exact_sums(self) -> bool:
         """Whether the sums are integers, and neither they nor any part of one can pass 32 bits."""
-        return self.is_integer and most_sums(*self.operator.inputs).max() < 2**31
+        values, weights, bias = self.operator.inputs
+        return self.is_integer and most_sums(values, weights, bias).max() < 2**31
 
     @property
     def zero_points(self) -> Array:
@@ -57,11 +58,14 @@ def filters_of(operator: Operator) -> Filters | None:
     depth = channels(values) // groups
     if values.data is not None or weights.data is None or bias.data is None:
         return None
-    if bias.count != count or weights.shape[-1] % depth:
+    if bias.shape != (count,) or weights.shape[-1] % depth:
         return None
-    if quantization and quantization.per_channel:
-        if (quantization.axis, len(quantization.scales)) != (0, count):
-            return None
+    if (
+        quantization
+        and quantization.per_channel
+        and (quantization.axis, len(quantization.scales)) != (0, count)
+    ):
+        return None
     grid = weights.data.reshape(count, -1, depth)
     always = np.full(grid.shape[1], isinstance(operation, op.FullyConnected))
     ever = np.ones_like(always)
@@ -70,11 +74,13 @@ def filters_of(operator: Operator) -> Filters | None:
         columns = _meetings(operation.horizontal, values.shape[2], result.shape[2])
         always = np.outer(rows == result.shape[1], columns == result.shape[2]).ravel()
         ever = np.outer(rows > 0, columns > 0).ravel()
-    return Filters(operator, groups, grid, bias.data.ravel(), always, ever)
+    return Filters(operator, groups, grid, bias.data, always, ever)
 
 
 def _meetings(window: op.Window, length: int, positions: int) -> Array:
     """For each tap, at how many of the window's positions it lies within the input."""
     starts = np.arange(window.size) * window.dilation - window.pad
-    first, end = (np.clip(-((starts - edge) // window.stride), 0, positions) for edge in (0, length))
+    first, end = (
+        np.clip(-((starts - edge) // window.stride), 0, positions) for edge in (0, length)
+    )
     return np.asarray(end - first)

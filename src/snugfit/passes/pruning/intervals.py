@@ -90,7 +90,9 @@ class ChannelIntervals(dict[Tensor, Intervals]):
                 return _looked_up(np.frombuffer(table, result.dtype.numpy), self[inputs[0]])
 
         # The rest give values of their inputs, or values between those.
-        _require(all((t.dtype, t.quantization) == (result.dtype, result.quantization) for t in inputs))
+        _require(
+            all((t.dtype, t.quantization) == (result.dtype, result.quantization) for t in inputs)
+        )
         parts = [
             np.where(source == NONE, [[2**31], [-(2**31)]], self[tensor][:, source])
             for tensor, source in zip(inputs, sources, strict=False)
@@ -103,7 +105,9 @@ class ChannelIntervals(dict[Tensor, Intervals]):
                 return _including(hull, result.zero)
             case op.Pooling(op.Statistic.MAX | op.Statistic.MIN | op.Statistic.MEAN, zeros=zeros):
                 return hull if zeros == op.Margin() else _including(hull, result.zero)
-            case op.Reduce(op.Statistic.MAX | op.Statistic.MIN) | op.Unary(op.UnaryFunction.IDENTITY):
+            case op.Reduce(op.Statistic.MAX | op.Statistic.MIN) | op.Unary(
+                op.UnaryFunction.IDENTITY
+            ):
                 return hull
             case Movement() if not isinstance(operation, op.ResizeLinear):
                 return hull

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from snugfit.backends.cpu.lowering import UnsupportedError
-from snugfit.ir.fixed_point import Multiplier, nearest_multiplier, round_away
+from snugfit.ir.fixed_point import Multiplier, nearest_multiplier
 from snugfit.ir.operations import Clamp
 from snugfit.ir.rescaling import stored_bounds
 from snugfit.ir.tensor import Tensor

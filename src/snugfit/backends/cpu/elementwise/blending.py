@@ -56,7 +56,9 @@ def find_blend(
     above_low, below_high = results > low, results < high
     results = results.clip(low, high)
 
-    left_slope, right_slope = (2**SUM_FRACTION_BITS * t.factor * result.factor for t in (left, right))
+    left_slope, right_slope = (
+        2**SUM_FRACTION_BITS * t.factor * result.factor for t in (left, right)
+    )
     right_slope *= sign
     intercept = result.zero + 0.5 - left.zero * left_slope - right.zero * right_slope
     shift = int(math.log2(_LIMIT / (128 * (left_slope + abs(right_slope)) + abs(intercept) + 2)))
