@@ -17,9 +17,10 @@ PUBLIC = {
         "Plan": "constants cycles lower_bound pools ram summary to_html to_json to_svg",
         "TflmModel": "content head plan summary unplanned_head write",
         "TradeOff": "cycles instructions ram",
-        "Verification": """declared_ram failure flash instructions instructions_by_layer layers
-            mismatch multiply_accumulates notes ok profile ram references required_functions runs
-            stack summary""",
+        "Verification": """chip_trial clock_hz cycles cycles_by_layer declared_ram failure flash
+            instructions instructions_by_layer layers milliseconds mismatch multiply_accumulates
+            notes ok profile ram references required_functions runs stack summary wait_cycles
+            wait_cycles_by_layer why_no_cycles""",
         "check_tflm_plan": "model",
         "compile": "models options",
         "plan": "models options",

@@ -98,9 +98,10 @@ def test_a_right_library(model, expected, target):
     assert [source.name for source in by_layer] == ["first", "second", "third"]
     assert sum(by_layer.values()) == pytest.approx(result.instructions, rel=0.02)
     _, first, *_, total = lines = result.profile().splitlines()
-    assert (len(lines), total.split()[-1]) == (5, "all")
-    instructions, products = by_layer[next(iter(by_layer))], 24 * 5 * 8 * 3 * 3 * 4
-    assert first.split()[2:4] == [f"{products:,}", f"{instructions / products:.2f}"]
+    assert (len(lines), total.split()[-1]) == (6, "all")
+    assert list(result.cycles_by_layer) == list(by_layer)
+    cycles, products = result.cycles_by_layer[next(iter(by_layer))], 24 * 5 * 8 * 3 * 3 * 4
+    assert first.split()[2:4] == [f"{products:,}", f"{cycles / products:.2f}"]
 
 
 @pytest.mark.parametrize("cpu", ["portable", M4])
@@ -296,4 +297,4 @@ def test_one_run_of_a_model_with_awkward_names_and_outputs(tmp_path):
     assert (result.problems, result.references) == ((), ("the unoptimized build",))
     assert result.instructions > 0
     assert all(line.isprintable() for line in result.profile().split("\n"))
-    assert result.profile().count("\n") == len(result.instructions_by_layer) + 1
+    assert result.profile().count("\n") == len(result.instructions_by_layer) + 2

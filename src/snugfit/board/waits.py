@@ -42,12 +42,16 @@ def data_waits(pool: Pool, cpu: Device) -> Waits:
     )
 
 
+def code_pool(board: Board) -> Pool | None:
+    """The pool whose memory also holds the code and its tables, if the board says."""
+    return next((pool for pool in board.pools if pool.speed.code_cache_bytes is not None), None)
+
+
 def code_waits(board: Board, cpu: Device) -> Waits:
     """Code never waits, unless the board says which pool's memory it runs from."""
-    for pool in board.pools:
-        if (cache := pool.speed.code_cache_bytes) is not None:
-            data = data_waits(pool, cpu)
-            return Waits(read=data.read, burst=data.burst, cache=cache)
+    if pool := code_pool(board):
+        data = data_waits(pool, cpu)
+        return Waits(read=data.read, burst=data.burst, cache=pool.speed.code_cache_bytes or 0)
     return Waits()
 
 

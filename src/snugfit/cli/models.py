@@ -118,7 +118,7 @@ def verify(
         bool, typer.Option(help="Compare with TFLite Micro, LiteRT or onnxruntime too.")
     ] = True,
     profile: Annotated[
-        bool, typer.Option("--profile", help="List instructions by layer. Needs a core.")
+        bool, typer.Option("--profile", help="List modelled cycles by layer. Needs a core.")
     ] = False,
 ) -> None:
     """Compile, build and run, and compare every layer with a reference.

@@ -7,6 +7,7 @@ from snugfit.backends.emitter import emitter_of
 from snugfit.board import PoolKind
 from snugfit.codegen.names import Namespace, identifier
 from snugfit.ir.buffer import Buffer, BufferKind
+from snugfit.ir.launch import Launch
 from snugfit.ir.layout import PoolUse
 from snugfit.ir.program import Address, Allocate, Entry
 from snugfit.ir.tensor import Tensor
@@ -125,10 +126,17 @@ def resets(entry: Entry) -> Iterator[Allocate]:
     return (each for each in state if each.address and each.buffer.size and each.buffer.initial)
 
 
+def function_called(model: str, launch: Launch) -> str:
+    """The C function that does a launch's work."""
+    if (emitter := emitter_of(launch)) and emitter.extern:
+        return emitter.extern.format(model=model, name=identifier(launch.kernel.name))
+    return launch.kernel.name
+
+
 def required_functions(plan: PlannedModels) -> list[str]:
     """Those that the library calls and the firmware must supply."""
     names = (
-        emitter.extern.format(model=model.name, name=identifier(launch.kernel.name))
+        function_called(model.name, launch)
         for model in plan.models
         for launch in plan.layout.launches_in(model.name)
         if (emitter := emitter_of(launch)) and emitter.extern

@@ -3,6 +3,8 @@
 from dataclasses import replace
 
 from snugfit.cores.core import Core, Emulator, Feature, InstructionSet
+from snugfit.cores.pipelines import m0plus, m4, m7, m33, m55
+from snugfit.cores.pipelines.pipeline import Pipeline
 from snugfit.cores.prices import M0PLUS, M3, M4, M7, M33, M55, Prices
 from snugfit.errors import InputError
 
@@ -44,6 +46,7 @@ def _cortex(
     instruction_set: InstructionSet,
     prices: Prices,
     emulator: Emulator,
+    pipeline: Pipeline | None = None,
     *,
     abi: str = "hard",
     flags: str = "",
@@ -56,6 +59,7 @@ def _cortex(
         prices=prices,
         flags=(*(flags or f"-mcpu=cortex-{model}").split(), f"-mfloat-abi={abi}"),
         emulator=emulator,
+        pipeline=pipeline,
     )
 
 
@@ -63,14 +67,22 @@ PORTABLE = Core(name="portable", instruction_set=_THUMB2, prices=M4)
 CORES = (
     PORTABLE,
     _cortex("m0", _THUMB1, M0PLUS, _AN385, abi="soft"),
-    _cortex("m0plus", _THUMB1, M0PLUS, _AN385, abi="soft", aliases="m0+ m0p"),
+    _cortex("m0plus", _THUMB1, M0PLUS, _AN385, m0plus.PIPELINE, abi="soft", aliases="m0+ m0p"),
     _cortex("m23", _THUMB1, M0PLUS, _AN547, abi="soft"),
     _cortex("m3", _THUMB2, M3, _AN385, abi="soft"),
-    _cortex("m4", _DSP, M4, _AN386, flags="-mcpu=cortex-m4 -mfpu=fpv4-sp-d16", aliases="m4f"),
-    _cortex("m7", _DSP, M7, _AN500, aliases="m7f"),
-    _cortex("m33", _DSP, M33, _AN547, aliases="m33f"),
+    _cortex(
+        "m4",
+        _DSP,
+        M4,
+        _AN386,
+        m4.PIPELINE,
+        flags="-mcpu=cortex-m4 -mfpu=fpv4-sp-d16",
+        aliases="m4f",
+    ),
+    _cortex("m7", _DSP, M7, _AN500, m7.PIPELINE, aliases="m7f"),
+    _cortex("m33", _DSP, M33, _AN547, m33.PIPELINE, aliases="m33f"),
     _cortex("m52", _HELIUM, M55, _AN547, flags=_ANY_HELIUM),
-    _cortex("m55", _HELIUM, M55, _AN547),
+    _cortex("m55", _HELIUM, M55, _AN547, m55.PIPELINE),
     _cortex("m85", _HELIUM, M55, _AN547, flags=_ANY_HELIUM),
 )
 

@@ -1,6 +1,6 @@
 """Running a plan's library on a target, and holding it to what is expected."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
@@ -10,6 +10,7 @@ from typing import Any
 
 from snugfit.codegen.interface import required_functions
 from snugfit.cores import core_named
+from snugfit.ir.graph import Source
 from snugfit.ir.products import multiply_accumulates
 from snugfit.ir.program import Condition
 from snugfit.planned import PlannedModel, PlannedModels
@@ -19,8 +20,9 @@ from snugfit.verification.layers import is_stateful, key_of, layers_of
 from snugfit.verification.library import Build, BuiltLibrary
 from snugfit.verification.probing import UNATTRIBUTED, ProbedTrial
 from snugfit.verification.result import Verification
-from snugfit.verification.targets import Target, target_named
+from snugfit.verification.targets import CortexM, Target, target_named
 from snugfit.verification.tools import BuildError
+from snugfit.verification.tracing import ModelledCycles, host_of
 from snugfit.verification.trial import FallibleTrial, PlainTrial, TracingTrial
 
 BUILDS = (Build.SHIPPED, Build.PROBED)
@@ -81,13 +83,15 @@ def _judge(
         for model, expected in zip(plan.models, expectations, strict=True):
             found = _with_model(found, library, model, expected)
     if found.failure is not None or not target.measures:
-        return replace(found, stack=None, instructions=None, instructions_by_layer={})
+        found = replace(found, stack=None, instructions=None, instructions_by_layer={})
+        return _without_cycles(found, None)
     return found
 
 
 def _blank(
     plan: PlannedModels, expectations: Sequence[Expectation], target: Target
 ) -> Verification:
+    pipeline = target.pipeline if isinstance(target, CortexM) else None
     names = (reference.name for each in expectations for reference in each.references)
     return Verification(
         target=target.name,
@@ -95,6 +99,8 @@ def _blank(
         runs=len(expectations[0].inputs),
         declared_ram=plan.layout.ram,
         required_functions=tuple(required_functions(plan)),
+        clock_hz=host_of(plan.layout, plan.models[0]).clock_hz,
+        chip_trial=pipeline.chip_trial if pipeline else None,
         stateful=any(map(is_stateful, plan.models)),
         notes=tuple(note for each in expectations for note in each.notes)
         + tuple(
@@ -126,9 +132,9 @@ def _with_model(
     decisions = library.trace(TracingTrial(*subject)) if decides else b""
     plain, probed = PlainTrial(*subject), ProbedTrial(*subject, decisions)
     with ThreadPoolExecutor() as threads:
-        (plain_answers, plain_failure), (answers, failure) = threads.map(
-            library.run, (plain, probed), BUILDS
-        )
+        shipped_run = threads.submit(library.run_for_cycles, plain, probed.launches)
+        answers, failure = library.run(probed, Build.PROBED)
+        plain_answers, plain_failure, cycles = shipped_run.result()
 
     # The probed build knows where things went wrong, so it speaks first.
     fault = probed.fault(answers)
@@ -157,7 +163,7 @@ def _with_model(
     counted = expected.references[:-1] or expected.references
     known = layers_of(model.graph).keys() & {key for each in counted for key in each.runs[0]}
     return replace(
-        found,
+        _with_cycles(found, cycles),
         failure=found.failure or next((str(each) for each in failures if each), None),
         mismatch=found.mismatch or mismatch,
         layers=found.layers + len(known & set(map(key_of, (*layers[0], *outputs[0])))),
@@ -165,3 +171,27 @@ def _with_model(
         instructions=(found.instructions or 0) + (plain.instructions(plain_answers) or 0),
         instructions_by_layer={**found.instructions_by_layer, **probed.instructions(answers)},
     )
+
+
+def _with_cycles(found: Verification, more: ModelledCycles | str) -> Verification:
+    """Adds one more model's. A total that lacks a model would mislead, so then there is none."""
+    if found.why_no_cycles:
+        return found
+    if isinstance(more, str):
+        return _without_cycles(found, more)
+
+    def added(old: Mapping[Source, int], new: Mapping[Source | None, int]) -> dict[Source, int]:
+        return {**old, **{layer: old.get(layer, 0) + n for layer, n in new.items() if layer}}
+
+    return replace(
+        found,
+        cycles=(found.cycles or 0) + sum(more.cycles.values()),
+        wait_cycles=(found.wait_cycles or 0) + sum(more.waits.values()),
+        cycles_by_layer=added(found.cycles_by_layer, more.cycles),
+        wait_cycles_by_layer=added(found.wait_cycles_by_layer, more.waits),
+    )
+
+
+def _without_cycles(found: Verification, why: str | None) -> Verification:
+    found = replace(found, cycles=None, wait_cycles=None, why_no_cycles=why)
+    return replace(found, cycles_by_layer={}, wait_cycles_by_layer={})

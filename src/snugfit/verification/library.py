@@ -14,14 +14,17 @@ from snugfit import codegen
 from snugfit.board import PoolKind
 from snugfit.codegen.interface import interface_of
 from snugfit.codegen.names import identifier
-from snugfit.errors import InputError
+from snugfit.errors import InputError, SnugfitError
+from snugfit.ir.launch import Launch
 from snugfit.planned import PlannedModels
 from snugfit.verification.areas import Areas
 from snugfit.verification.layers import custom_operators
+from snugfit.verification.plugin import TracingError
 from snugfit.verification.script import Opcode
-from snugfit.verification.targets import RUNTIME, UNOPTIMIZED, Host, Target
-from snugfit.verification.tools import BuildError
-from snugfit.verification.trial import MOST_DECISIONS, TracingTrial, Trial
+from snugfit.verification.targets import RUNTIME, UNOPTIMIZED, CortexM, Host, Target
+from snugfit.verification.tools import HUNG, BuildError
+from snugfit.verification.tracing import ModelledCycles, Tracer
+from snugfit.verification.trial import MOST_DECISIONS, PlainTrial, TracingTrial, Trial
 
 # A program has hung when it is slower than this. QEMU is usually a hundred times faster.
 LEAST_SECONDS = 60.0
@@ -83,7 +86,9 @@ class BuiltLibrary:
             for build, own in zip(builds, objects, strict=True):
                 self._link(build, [*self._data, *own])
 
-    def run(self, trial: Trial, build: Build) -> tuple[bytes, str | None]:
+    def run(
+        self, trial: Trial, build: Build, target: Target | None = None
+    ) -> tuple[bytes, str | None]:
         """The answers, and any failure, completing "the program ..."."""
         folder = self._folder / build.value
         (folder / "script").write_bytes(trial.script.content)
@@ -91,9 +96,31 @@ class BuiltLibrary:
         work = trial.runs * trial.model.instructions
         timeout = LEAST_SECONDS + work / LEAST_INSTRUCTIONS_A_SECOND
         timeout += DEVICE_SECONDS * len(self.plan.harnesses)
-        outcome = self.target.run(folder / "program.elf", timeout)
+        outcome = (target or self.target).run(self._program(build), timeout)
         answers = (folder / "answers").read_bytes()
         return answers, None if outcome.status == 0 else outcome.explain()
+
+    def run_for_cycles(
+        self, trial: PlainTrial, calls: Sequence[Launch]
+    ) -> tuple[bytes, str | None, ModelledCycles | str]:
+        """As `run` on the shipped build, with the first run's cycles, or why there are none."""
+        target = self.target
+        if not (isinstance(target, CortexM) and target.pipeline):
+            return *self.run(trial, Build.SHIPPED), f"there is no model of {target.name}'s pipeline"
+        program = self._program(Build.SHIPPED)
+        tracer = Tracer(program, target.pipeline, self.plan.layout, trial.model, calls)
+        try:
+            answers, failure = self.run(
+                trial, Build.SHIPPED, replace(target, plugin=tracer.prepare())
+            )
+            if failure and failure.startswith(HUNG):
+                return answers, failure, failure
+            if failure:
+                raise TracingError(f"under the plugin that traces them, the program {failure}")
+            return answers, None, tracer.cycles()
+        except SnugfitError as error:
+            # The library is to blame only for what it does without the plugin.
+            return *self.run(trial, Build.SHIPPED), str(error)
 
     def trace(self, trial: TracingTrial) -> bytes:
         """A byte for each condition that was tested. If the program fails, those until then."""
@@ -145,6 +172,9 @@ class BuiltLibrary:
             return replace(self.target, checks=())
         return self.target
 
+    def _program(self, build: Build) -> Path:
+        return self._folder / build.value / "program.elf"
+
     def _object(self, build: Build) -> Path:
         return self._folder / build.value / "library.o"
 
@@ -176,10 +206,9 @@ class BuiltLibrary:
         ]
 
     def _link(self, build: Build, objects: Sequence[Path]) -> None:
-        program = self._folder / build.value / "program.elf"
         libraries = [f"-l{name}" for name in self.plan.libraries]
         try:
-            self._target_of(build).link([*objects, *libraries], program)
+            self._target_of(build).link([*objects, *libraries], self._program(build))
         except BuildError as error:
             missing = [
                 (name, function, model)

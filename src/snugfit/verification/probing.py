@@ -58,6 +58,11 @@ class ProbedTrial(Trial):
         self._counts: list[list[tuple[KernelCall, Answer]]] = []
         super().__init__(areas, model, inputs)
 
+    @property
+    def launches(self) -> list[Launch]:
+        """One for each kernel call of the first run."""
+        return [call.launch for call, _ in self._counts[0]]
+
     def unfinished_call(self, answers: bytes) -> KernelCall | None:
         for run, measurement in zip(self._counts, self._measurements, strict=True):
             if measurement.number(answers) is None:

@@ -3,15 +3,18 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from snugfit.board import waits
 from snugfit.ir.graph import Source
 from snugfit.verification.comparison import Mismatch
+
+_NO_LAYER, _ALL = "outside the layers", "all"
 
 
 @dataclass(frozen=True)
 class Verification:
     """Sizes are bytes. A measurement is None where the target cannot make it or the run failed.
 
-    Of several models in one library, `stack` is the largest and `instructions` the sum.
+    Of several models in one library, `stack` is the largest and the counts are sums.
     """
 
     target: str
@@ -24,6 +27,14 @@ class Verification:
     instructions: int | None = None  # of one inference
     # From the probed build, so their sum is a little off `instructions`.
     instructions_by_layer: Mapping[Source, int] = field(default_factory=dict, repr=False)
+    cycles: int | None = None  # modelled, of the shipped build's first run
+    wait_cycles: int | None = None  # the part of those that is spent waiting for memory
+    # Their sums leave out the run function's own cycles.
+    cycles_by_layer: Mapping[Source, int] = field(default_factory=dict, repr=False)
+    wait_cycles_by_layer: Mapping[Source, int] = field(default_factory=dict, repr=False)
+    why_no_cycles: str | None = None  # on a core that ran the library
+    chip_trial: str | None = None  # how near the core's timing rules have come to a chip
+    clock_hz: float | None = None  # of the board's CPU
     multiply_accumulates: Mapping[Source, int] = field(default_factory=dict, repr=False)
     layers: int = 0  # how many were compared with an outside runtime, or else the baseline
     stateful: bool = False  # so the runs were repeated after a reset
@@ -46,6 +57,13 @@ class Verification:
     def ok(self) -> bool:
         return not self.problems
 
+    @property
+    def milliseconds(self) -> float | None:
+        """Modelled, if the board gives its CPU's clock."""
+        if self.cycles is None or self.clock_hz is None:
+            return None
+        return 1000 * self.cycles / self.clock_hz
+
     def summary(self) -> str:
         if self.ok:
             layers = f"{self.layers} layer{'s' * (self.layers != 1)}"
@@ -64,26 +82,57 @@ class Verification:
             ("RAM", self.ram, "bytes"),
             ("Stack", self.stack, "bytes"),
             ("Flash", self.flash, "bytes"),
-            ("Instructions", self.instructions, "an inference (emulated; not cycles)"),
+            ("Instructions", self.instructions, "an inference (emulated)"),
+            ("Cycles", self.cycles, f"an inference (modelled){self._time}"),
+            ("  Waits", self.wait_cycles or None, "of those, for the board's memories"),
         )
         lines += [
             f"{label:<13}{value:>13,} {unit}"
             for label, value, unit in measurements
             if value is not None
         ]
+        if self.why_no_cycles:
+            lines.append(f"No modelled cycles: {self.why_no_cycles}")
+        elif self.cycles is not None:
+            trial = self.chip_trial or "have not been held against a chip"
+            lines.append(f"The timing rules for {self.target} {trial}.")
         return "\n".join(lines)
 
     def profile(self) -> str:
         """A heading, and a line for each layer of the first run. Empty on the host."""
-        counts, products = self.instructions_by_layer, self.multiply_accumulates
-        total = sum(counts.values())
-        if not total:
+        products, instructions = self.multiply_accumulates, self.instructions_by_layer
+        if self.cycles is None:
+            columns = {"Instructions": _rows(instructions)}
+        else:
+            columns = {"Modelled cycles": _rows(self.cycles_by_layer, self.cycles)}
+            if self.wait_cycles:
+                columns["Waits"] = _rows(self.wait_cycles_by_layer, self.wait_cycles)
+            columns["Instructions"] = _rows(instructions)
+        (title, costs), *others = columns.items()
+        if not costs[_ALL]:
             return ""
+        needed = _rows(products)
 
-        def line(name: Source | str, count: int, needed: int) -> str:
-            rate = f"{needed:>13,} {count / needed:8.2f}" if needed else ""
-            return f"{count:>13,} {count / total:6.1%} {rate:22}  {name}"
+        def line(row: Source | str) -> str:
+            cost = costs[row]
+            rate = f"{needed[row]:>13,} {cost / needed[row]:8.2f}" if needed.get(row) else ""
+            rest = "".join(f" {f'{each[row]:,}' if row in each else '':>13}" for _, each in others)
+            return f"{cost:>15,} {cost / costs[_ALL]:6.1%} {rate:22}{rest}  {row}"
 
-        lines = [f"{'Instructions':>13} {'Share':>6} {'MACs':>13} {'Per MAC':>8}  Layer"]
-        lines += [line(source, count, products.get(source, 0)) for source, count in counts.items()]
-        return "\n".join([*lines, line("all", total, sum(products.values()))])
+        rest = "".join(f" {name:>13}" for name, _ in others)
+        heading = f"{title:>15} {'Share':>6} {'MACs':>13} {'Per MAC':>8}{rest}  Layer"
+        return "\n".join([heading, *map(line, costs)])
+
+    @property
+    def _time(self) -> str:
+        if self.cycles is None or self.clock_hz is None:
+            return ""
+        return f", {waits.milliseconds(self.cycles, self.clock_hz)}"
+
+
+def _rows(by_layer: Mapping[Source, int], total: int | None = None) -> dict[Source | str, int]:
+    """A column of the profile. What the layers leave of `total` gets a row of its own."""
+    rows: dict[Source | str, int] = dict(by_layer.items())
+    if total is not None:
+        rows[_NO_LAYER] = total - sum(by_layer.values())
+    return rows | {_ALL: sum(rows.values())}

@@ -27,6 +27,7 @@ class Opcode(IntEnum):
     FIND_CHANGED = auto()  # answers with the first byte that differs from the shadow
     ALLOW = auto()
     FORBID = auto()  # under AddressSanitizer, any access then traps
+    ANNOUNCE = auto()  # show a tracer where an area is
     BIND = auto()  # choose a model, and exchange addresses with it
     RESET = auto()
     RUN_COUNTING = auto()  # like the next, ends the program on an error, unless its subject is 1

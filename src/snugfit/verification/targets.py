@@ -11,6 +11,7 @@ from tempfile import TemporaryDirectory
 from typing import ClassVar
 
 from snugfit.cores import CORES, Emulator, find_core
+from snugfit.cores.pipelines.pipeline import Pipeline
 from snugfit.errors import InputError, MissingToolError
 from snugfit.verification.tools import BuildError, Outcome, build_step, execute, require
 
@@ -18,6 +19,7 @@ RUNTIME = Path(__file__).parent / "runtime"
 STRICT = ("-std=c99", "-Wall", "-Wextra", "-Werror", "-Wvla")
 # Trusted to give what the C says, whatever the compiler's optimizer makes of it.
 UNOPTIMIZED = "-O0"
+QEMU = "qemu-system-arm"
 ICOUNT_SHIFT = 7  # QEMU's clock advances 2 ** shift nanoseconds an instruction
 
 
@@ -135,6 +137,8 @@ class CortexM(Target):
     name: str
     flags: tuple[str, ...]
     emulator: Emulator
+    pipeline: Pipeline | None = None
+    plugin: Path | None = None  # for QEMU to load
     measures = True
     size_tool = "arm-none-eabi-size"
 
@@ -148,7 +152,7 @@ class CortexM(Target):
         )
         require(self.compiler[0], toolchain)
         require(self.size_tool, toolchain)
-        require("qemu-system-arm", "install QEMU (Debian: qemu-system-arm)")
+        require(QEMU, "install QEMU (Debian: qemu-system-arm)")
         # The compiler gives back the bare name of a file that it does not have.
         specs = build_step([*self.compiler, "-print-file-name=rdimon.specs"], RUNTIME)
         if not Path(specs.strip()).is_absolute():
@@ -188,11 +192,13 @@ class CortexM(Target):
 
     def run(self, program: Path, timeout: float) -> Outcome:
         command = [
-            *("qemu-system-arm", "-machine", self.emulator.machine, "-kernel", program.name),
+            *(QEMU, "-machine", self.emulator.machine, "-kernel", program.name),
             *("-nographic", "-monitor", "none", "-serial", "none"),
             *("-semihosting-config", "enable=on,target=native"),
             *("-icount", f"shift={ICOUNT_SHIFT},align=off,sleep=off"),
         ]
+        if self.plugin:
+            command += ["-plugin", f"./{self.plugin.relative_to(program.parent)}"]
         return execute(command, program.parent, timeout=timeout)
 
 
@@ -207,7 +213,7 @@ def target_named(name: str) -> Target:
     """The target, once its tools are known to be installed."""
     core, own = find_core(name), host()
     if core and core.emulator:
-        target: Target = CortexM(core.name, core.flags, core.emulator)
+        target: Target = CortexM(core.name, core.flags, core.emulator, core.pipeline)
     elif name.strip().lower() == own.name:
         target = own
     else:

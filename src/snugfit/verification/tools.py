@@ -13,6 +13,7 @@ from snugfit.errors import MissingToolError, SnugfitError
 
 MOST_LINES_QUOTED = 12
 MOST_CHARACTERS_QUOTED = 240
+HUNG = "did not finish in time"
 
 
 class BuildError(SnugfitError):
@@ -33,7 +34,7 @@ class Outcome:
     def explain(self) -> str:
         """Why it failed, completing "the program ...", and the start of what it said."""
         if self.status is None:
-            cause = "did not finish in time"
+            cause = HUNG
         elif self.status < 0:
             cause = f"was killed ({signal.strsignal(-self.status)})"
         else:

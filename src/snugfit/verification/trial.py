@@ -89,6 +89,7 @@ class Trial(ABC):
         for area in areas.workspace:
             if area.allocated:
                 script.allocate(area)
+        script.apply(Opcode.ANNOUNCE, *(area.whole for area in areas.pools.values()))
         for number, arrays in enumerate([*inputs] * (1 + twice)):
             self._pieces.append(defaultdict(dict))
             for area in self._callers_ports:
@@ -145,7 +146,10 @@ class Trial(ABC):
 
 
 class PlainTrial(Trial):
-    """Uses the library as firmware does. The first run measures the stack, the others count."""
+    """Uses the library as firmware does. The first run measures the stack, the others count.
+
+    No timer interrupts the first, so it is also the one to trace.
+    """
 
     may_fail = False  # a run that returns an error does not end the program
 

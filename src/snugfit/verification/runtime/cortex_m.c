@@ -70,6 +70,8 @@ uint32_t snugfit_stack_used(int32_t (*function)(void), int32_t *result) {
   return (uint32_t)(top - word) * sizeof *word;
 }
 
+void snugfit_announce(const volatile uint8_t *byte) { (void)*byte; }
+
 /* The C library's own version expects the heap below the stack. */
 void *_sbrk(ptrdiff_t increment) {
   static char *end = snugfit_heap_start;

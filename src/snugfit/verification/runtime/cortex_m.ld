@@ -7,7 +7,11 @@
 ENTRY(snugfit_start)
 
 SECTIONS {
-  .text : { KEEP(*(.vectors)) *(.text .text.*) } > CODE
+  .text : {
+    snugfit_text_start = .;
+    KEEP(*(.vectors)) *(.text .text.*)
+    snugfit_text_end = .;
+  } > CODE
   .ARM.exidx : { *(.ARM.exidx*) } > CODE
 
   .stack (NOLOAD) : { snugfit_stack_limit = .; . += 64K; snugfit_stack_top = .; } > BULK
@@ -15,7 +19,7 @@ SECTIONS {
     *.a:*(.data .data.* .bss .bss.* COMMON)
     *.runtime.o(.data .data.* .bss .bss.* COMMON)
   } > BULK
-  .rodata : { *(.rodata .rodata.*) } > BULK
+  .rodata : { snugfit_rodata_start = .; *(.rodata .rodata.*) snugfit_rodata_end = .; } > BULK
 
   .guard_below : { KEEP(*(.guard_below)) } > RAM
   .data : { *(.data .data.*) } > RAM

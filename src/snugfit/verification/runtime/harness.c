@@ -160,6 +160,9 @@ static void serve(void) {
       case SHADOW:
         snugfit_areas[next.subject].shadow = memset(allocate(next.size), POISON_BYTE, next.size);
         break;
+      case ANNOUNCE:
+        snugfit_announce(snugfit_areas[next.subject].address);
+        break;
       case BIND:
         model = &snugfit_models[next.subject];
         model->bind();

@@ -7,6 +7,8 @@ void snugfit_count_start(void) {}
 
 uint64_t snugfit_count_stop(void) { return 0; }
 
+void snugfit_announce(const volatile uint8_t *byte) { (void)byte; }
+
 uint32_t snugfit_stack_used(int32_t (*function)(void), int32_t *result) {
   *result = function();
   return 0;

@@ -12,6 +12,9 @@ uint64_t snugfit_count_stop(void);
  * timer's exception frames would be measured too. */
 uint32_t snugfit_stack_used(int32_t (*function)(void), int32_t *result);
 
+/* Reads the byte, from which trace_plugin.c learns its address. */
+void snugfit_announce(const volatile uint8_t *byte);
+
 /* Unused bytes just below and just above the program's variables, to catch stray writes. */
 #define SNUGFIT_GUARD_SIZE 256
 extern uint8_t snugfit_guard_below[SNUGFIT_GUARD_SIZE], snugfit_guard_above[SNUGFIT_GUARD_SIZE];

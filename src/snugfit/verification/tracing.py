@@ -1,0 +1,158 @@
+"""Modelled cycles, from a trace of one run of the library as it ships.
+
+Nothing is added to that library, and layers share kernel functions. So layers are told apart by
+order: the nth time that the run function enters a kernel is the nth kernel call of the plan.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import IntEnum
+from pathlib import Path
+
+from snugfit.board import Device
+from snugfit.board.waits import code_pool, code_waits, data_waits
+from snugfit.codegen.interface import function_called
+from snugfit.cores.pipelines.pipeline import Activity, CycleCounter, Pipeline
+from snugfit.ir.graph import Source
+from snugfit.ir.launch import Launch
+from snugfit.ir.layout import Layout
+from snugfit.planned import PlannedModel
+from snugfit.verification.executable import NM, OBJDUMP, Symbol, disassemble, symbols
+from snugfit.verification.plugin import TracingError, plugin_image
+from snugfit.verification.tools import require
+
+# A compiler may write this inline, or call it for ends of its own. Its cycles go to no layer.
+_BUILT_IN = "memcpy"
+
+
+class _Role(IntEnum):
+    """Of a function, for the plugin."""
+
+    RUN_FUNCTION = 1
+    KERNEL = 2
+    CALLER = 3  # the trace ends on the return to it
+    ANNOUNCER = 4
+
+
+class _Event(IntEnum):
+    PATH = 0
+    UNALIGNED = 1
+    SAME_BANK = 2
+
+
+@dataclass(frozen=True)
+class ModelledCycles:
+    """By layer, with None for what belongs to no layer."""
+
+    cycles: Mapping[Source | None, int] = field(default_factory=dict)  # the waits too
+    waits: Mapping[Source | None, int] = field(default_factory=dict)
+
+
+def host_of(layout: Layout, model: PlannedModel) -> Device:
+    return next(device for device in layout.board.devices if device.name == model.entry.host)
+
+
+class Tracer:
+    """For the first run that `program` makes, in which the plan's kernel calls are `calls`.
+
+    Where it cannot trace, its methods raise a `SnugfitError` that says why.
+    """
+
+    def __init__(
+        self,
+        program: Path,
+        pipeline: Pipeline,
+        layout: Layout,
+        model: PlannedModel,
+        calls: Iterable[Launch],
+    ) -> None:
+        self._program = program
+        self._pipeline = pipeline
+        self._layout = layout
+        self._model = model
+        self._calls = [each for each in calls if each.kernel.name != _BUILT_IN]
+        self._layers = list(dict.fromkeys([None, *(each.source for each in self._calls)]))
+        self._response = program.with_name("trace.out")
+
+    def prepare(self) -> Path:
+        """The plugin, with its request beside it."""
+        for tool in (NM, OBJDUMP):
+            require(tool, "install Arm's GNU binutils")
+        plugin = self._program.with_name("trace.so")
+        plugin.write_bytes(plugin_image())
+        numbers = {layer: number for number, layer in enumerate(self._layers)}
+        table = symbols(self._program)
+        request = [
+            *self._memories(table),
+            *_listed(list(self._functions(table))),
+            len(self._layers),
+            *_listed([(numbers[each.source],) for each in self._calls]),
+        ]
+        self._program.with_name("trace.in").write_text(" ".join(map(str, request)))
+        self._response.unlink(missing_ok=True)
+        return plugin
+
+    def cycles(self) -> ModelledCycles:
+        """Once the program has run."""
+        if not self._response.exists():
+            raise TracingError("QEMU wrote no trace")
+        calls, waits_line, *events = self._response.read_text().splitlines()
+        activities = [Activity() for _ in self._layers]
+        for line in events:
+            event, layer, earlier, left, start, end, count = map(int, line.split())
+            if event == _Event.PATH:
+                activities[layer].paths[range(earlier, left), range(start, end)] = count
+            elif event == _Event.UNALIGNED:
+                activities[layer].unaligned[start] = count
+            else:
+                activities[layer].same_bank[start] = count
+        paths = {path for activity in activities for _, path in activity.paths}
+        counter = CycleCounter(self._pipeline, disassemble(self._program, paths))
+        # An optimizer that drops a call, because it does nothing, puts the order out of step.
+        in_step = int(calls) == len(self._calls)
+        cycles: Counter[Source | None] = Counter()
+        waits: Counter[Source | None] = Counter()
+        for source, activity, wait in zip(
+            self._layers, activities, waits_line.split(), strict=True
+        ):
+            waits[source if in_step else None] += int(wait)
+            cycles[source if in_step else None] += int(wait) + round(counter.cycles(activity))
+        return ModelledCycles(dict(cycles), dict(waits))
+
+    def _memories(self, table: Sequence[Symbol]) -> Iterator[float]:
+        """The board's memories, and the addresses in each. All other addresses have no waits."""
+        board = self._layout.board
+        cpu = host_of(self._layout, self._model)
+        memories = [*(data_waits(pool, cpu) for pool in board.pools), code_waits(board, cpu)]
+        # The harness announces where these start.
+        regions = [(0, use.size, at) for at, use in enumerate(self._layout.pools) if use.size]
+        start = {symbol.name: symbol.addresses.start for symbol in table}
+
+        def section(name: str) -> tuple[int, int]:
+            first, end = start[f"snugfit_{name}_start"], start[f"snugfit_{name}_end"]
+            return first, end - first
+
+        if home := code_pool(board):
+            regions += [(*section(name), board.pools.index(home)) for name in ("rodata", "text")]
+        yield int(self._pipeline.needs_addresses or any(m.read or m.write for m in memories))
+        yield from _listed([(m.read, m.write, m.burst, m.cache) for m in memories])
+        yield from (*section("text"), len(memories) - 1)
+        yield from _listed(regions)
+
+    def _functions(self, table: Sequence[Symbol]) -> Iterator[tuple[int, int, int]]:
+        name = self._model.name
+        roles = {
+            **{function_called(name, launch): _Role.KERNEL for launch in set(self._calls)},
+            f"{name}_run": _Role.RUN_FUNCTION,
+            "snugfit_stack_used": _Role.CALLER,
+            "snugfit_announce": _Role.ANNOUNCER,
+        }
+        for symbol, addresses in table:
+            if role := roles.get(symbol):
+                # A function in assembly may have no size. Of a kernel, only the entry matters.
+                yield addresses.start, max(addresses.stop, addresses.start + 1), int(role)
+
+
+def _listed(rows: Sequence[Sequence[float]]) -> list[float]:
+    return [len(rows), *(number for row in rows for number in row)]
