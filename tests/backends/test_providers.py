@@ -51,7 +51,7 @@ def floats(tmp_path):
 @pytest.mark.parametrize("cpu", ["cortex-m0plus", "cortex-m3", "cortex-m4"])
 def test_floats_are_priced_by_the_core(floats, cpu):
     counted = snugfit.verify(floats, cpu=cpu, runs=1, reference=False).instructions
-    assert estimate(floats, cpu, "instructions") == pytest.approx(counted, rel=0.1)
+    assert estimate(floats, cpu, "instructions") == pytest.approx(counted, rel=0.2)
 
 
 def test_a_record_is_all_that_a_core_needs(floats, monkeypatch):

@@ -1,5 +1,6 @@
 /* Any float convolution, four output channels at a time so that they share each input.
- * Weights: [group][block of up to 4 channels][row][column][depth][channel], and 3 spare. */
+ * Weights: [group][block of up to 4 channels][row][column][depth][channel], and a spare for each
+ * lane that the last block lacks. */
 #include "primitives/primitives.h"
 #include "weighted/filter.h"
 
@@ -7,7 +8,8 @@ typedef struct {
   snugfit_rows input, output;
   snugfit_filter_axis vertical, horizontal;
   int32_t groups;
-  int32_t depth, filters; /* input and output channels of one group */
+  int32_t depth, filters;          /* input and output channels of one group */
+  int32_t first_channel, channels; /* of the output, where a slice of one group computes fewer */
   float low, high;
 } snugfit_convolution_float32_params;
 
@@ -46,10 +48,11 @@ SNUGFIT_KERNEL void snugfit_convolution_float32(const snugfit_convolution_float3
   const int32_t filter_size = p->vertical.size * p->horizontal.size * p->depth;
   for (int32_t y = first; y < end; ++y) {
     const snugfit_lines rows = snugfit_lines_of(&p->vertical, p->input, y);
-    float *result = (float *)output + snugfit_row(p->output, y) / 4;
+    float *const row = (float *)output + snugfit_row(p->output, y) / 4 + p->first_channel;
     for (int32_t x = 0; x < p->horizontal.outputs; ++x) {
       const snugfit_taps columns = snugfit_taps_of(&p->horizontal, x);
-      const float *block = weights, *bias = biases;
+      const float *block = weights, *bias = (const float *)biases + p->first_channel;
+      float *result = row + x * p->channels;
       for (int32_t group = 0; group < p->groups; ++group) {
         const float *values = (const float *)input + group * p->depth;
         for (int32_t left = p->filters; left > 0; left -= 4) {

@@ -1,5 +1,6 @@
 /* Any int8 convolution in portable C, four output channels at a time so that they share each
- * input. Weights: [group][block of up to 4 channels][row][column][depth][channel], and 3 spare. */
+ * input. Weights: [group][block of up to 4 channels][row][column][depth][channel], and a spare for
+ * each lane that the last block lacks. */
 #include "common/rescale.h"
 #include "weighted/filter.h"
 
@@ -7,9 +8,10 @@ typedef struct {
   snugfit_rows input, output;
   snugfit_filter_axis vertical, horizontal;
   int32_t groups;
-  int32_t depth, filters;   /* input and output channels of one group */
-  int32_t input_zero_point; /* 0 where the biases have taken it in */
-  int32_t scale_step;       /* 1 for a scale per channel, 0 for one in all */
+  int32_t depth, filters;          /* input and output channels of one group */
+  int32_t first_channel, channels; /* of the output, where a slice of one group computes fewer */
+  int32_t input_zero_point;        /* 0 where the biases have taken it in */
+  int32_t scale_step;              /* 1 for a scale per channel, 0 for one in all */
   snugfit_range range;
 } snugfit_convolution_int8_params;
 
@@ -102,19 +104,20 @@ SNUGFIT_KERNEL void snugfit_convolution_int8(const snugfit_convolution_int8_para
   for (int32_t y = first; y < end; ++y) {
     window.lines = snugfit_lines_of(&p->vertical, p->input, y);
     int8_t *results = (int8_t *)output + snugfit_row(p->output, y);
-    for (int32_t x = 0; x < p->horizontal.outputs; ++x) {
+    for (int32_t x = 0; x < p->horizontal.outputs; ++x, results += p->channels) {
       const snugfit_taps columns = snugfit_taps_of(&p->horizontal, x);
       const int32_t inside = columns.end - columns.first;
       window.runs = adjacent ? 1 : inside;
       window.count = adjacent ? inside * p->depth : p->depth;
       window.skipped = window.lines.first * window.pitch + columns.first * p->depth;
       const int32_t at = inside ? columns.origin * pixel + columns.first * window.spacing : 0;
-      for (int32_t group = 0; group < p->groups; ++group, results += p->filters) {
-        const int32_t channel = group * p->filters;
+      for (int32_t group = 0; group < p->groups; ++group) {
+        const int32_t filter = group * p->filters, channel = p->first_channel + filter;
         snugfit_convolve_group(p, &window, (const int8_t *)input + at + group * p->depth,
-                               (const int8_t *)weights + channel * p->vertical.size * window.pitch,
+                               (const int8_t *)weights + filter * p->vertical.size * window.pitch,
                                (const uint32_t *)biases + channel,
-                               (const snugfit_scale *)scales + channel * p->scale_step, results);
+                               (const snugfit_scale *)scales + channel * p->scale_step,
+                               results + channel);
       }
     }
   }

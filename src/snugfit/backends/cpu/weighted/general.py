@@ -138,7 +138,8 @@ def _count_shared_run(core: Core, layer: WeightedLayer, run: float, adjacent: bo
 
     turn += 2 * CHAINED_LOAD + 3 * SCALAR
     if adjacent and core.vector_bytes:
-        width, start = core.vector_bytes // 2, 125 * MIXED
+        width = core.vector_bytes // 2
+        start = (112 if run >= width else 100) * MIXED
         wide_turn = 6 * VECTOR + 3 * OVERLAPPED + 4 * SCALAR + LOOP
     elif adjacent and core.has(Feature.SIMD32):
         width, start = 4, 105 * MIXED

@@ -1,7 +1,12 @@
 """Provides the packed int8 and float32 kernels that suit every core, and need no scratch."""
 
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
 import numpy as np
 
+from snugfit.backends.cpu.common.formulas import Parameters
 from snugfit.backends.cpu.kernels import kernel
 from snugfit.backends.cpu.lowering import Lowering
 from snugfit.backends.cpu.weighted import packing
@@ -9,6 +14,7 @@ from snugfit.backends.cpu.weighted.layer import Requantization, WeightedLayer
 from snugfit.backends.cpu.weighted.packable import PackableLayer, packable
 from snugfit.backends.cpu.weighted.packing import split_blocks
 from snugfit.cores.counts import (
+    BRANCH,
     CHAINED_LOAD,
     DIVIDE,
     LOAD,
@@ -24,7 +30,7 @@ from snugfit.cores.counts import (
     VECTOR,
     Counts,
 )
-from snugfit.ir.launch import Candidate, Parameter, Work
+from snugfit.ir.launch import Candidate, Kernel, Parameter, Slicing, Work
 from snugfit.ir.operations import Clamp
 from snugfit.ir.tensor import Array
 from snugfit.sizes import align_up
@@ -52,22 +58,35 @@ def _candidate(
     layer: PackableLayer,
     more: dict[str, Parameter],
     tables: dict[str, Array],
-    pixel: Counts,
+    count_pixel: Callable[[PackableLayer], Counts],
 ) -> Candidate:
     """For a kernel that finds each window's borders for itself."""
     parameters: dict[str, Parameter] = {
         "vertical": layer.vertical.table,
         "horizontal": layer.horizontal.table,
+        "channels": layer.channels,
     }
     if _has_own_inputs(layer):
         what, weights = "depthwise", layer.weights.reshape(layer.channels, -1).T
-        parameters["channels"] = layer.channels
     else:
         what, weights = "convolution", _in_blocks(layer)
         parameters |= {"groups": layer.groups, "depth": layer.depth, "filters": layer.filters}
-    work = Work(35 * MIXED, 2 * DIVIDE + 55 * MIXED + layer.horizontal.outputs * pixel)
-    function = kernel(f"{what}_{layer.weights.dtype}", parameters | more, work)
-    return layer.candidate(lowering, function, {"weights": weights, **tables})
+
+    def kernel_for(part: PackableLayer, fields: Parameters, slicing: Slicing | None) -> Kernel:
+        row = 2 * DIVIDE + 55 * MIXED + layer.horizontal.outputs * count_pixel(part)
+        name = f"{what}_{layer.weights.dtype}"
+        return kernel(name, parameters | fields, Work(35 * MIXED, row), slicing=slicing)
+
+    def sliced(blocks: range) -> Kernel:
+        first, end = BLOCK * blocks.start, BLOCK * blocks.stop
+        part = replace(layer, weights=layer.weights[first:end])
+        return kernel_for(part, more | {"first_channel": first, "filters": part.filters}, None)
+
+    even = layer.groups == 1 and layer.filters % BLOCK == 0
+    slicing = Slicing("weights", _blocks(layer), sliced) if even else None
+    return layer.candidate(
+        lowering, kernel_for(layer, more, slicing), {"weights": weights, **tables}
+    )
 
 
 def _blocks(layer: PackableLayer) -> int:
@@ -81,8 +100,8 @@ def _float(lowering: Lowering, layer: PackableLayer, clamp: Clamp) -> Candidate:
         "low": max(clamp.low, -_FLOAT_MAX),
         "high": min(clamp.high, _FLOAT_MAX),
     }
-    pixel = _count_float_pixel(layer, vectors=lowering.core.vector_bytes > 0)
-    return _candidate(lowering, layer, bounds, {"biases": layer.biases}, pixel)
+    count = partial(_count_float_pixel, vectors=lowering.core.vector_bytes > 0)
+    return _candidate(lowering, layer, bounds, {"biases": layer.biases}, count)
 
 
 def _count_float_pixel(layer: PackableLayer, *, vectors: bool) -> Counts:
@@ -94,9 +113,10 @@ def _count_float_pixel(layer: PackableLayer, *, vectors: bool) -> Counts:
             tap = 4 * VECTOR + 3 * MULTIPLY + 7 * SCALAR
         start, block = 36 * MIXED, 29 * MIXED + rows * (22 * MIXED + columns * (tap + LOOP))
     else:
-        # With vectors, GCC works out more of the addresses for each tap, and less for each row.
-        line, tap = (20 * MIXED, 24 * MIXED) if vectors else (43 * MIXED, 10 * MIXED)
+        line, tap = 43 * MIXED, 10 * MIXED + layer.depth % 2 * BRANCH
         if vectors:
+            # GCC then works out more of the addresses for each tap, and less for each row.
+            line, tap = 20 * MIXED, 24 * MIXED
             products = LOAD + 2.25 * VECTOR + 0.75 * OVERLAPPED
         tap += layer.depth * (products + 0.5 * (3 * SCALAR + LOOP))  # two inputs a turn
         start, block = 56 * MIXED, 40 * MIXED + rows * (line + columns * tap)
@@ -117,17 +137,18 @@ def _int8(lowering: Lowering, layer: PackableLayer, scaling: Requantization) -> 
         "scale_step": int(not scaling.uniform),
         "range": scaling.range,
     }
-    pixel = _count_int8_sums(layer, zero_point) + layer.channels * _REQUANTIZE
-    return _candidate(lowering, layer, parameters, {"biases": biases, "scales": scales}, pixel)
+    count = partial(_count_int8_pixel, zero_point=zero_point)
+    return _candidate(lowering, layer, parameters, {"biases": biases, "scales": scales}, count)
 
 
-def _count_int8_sums(layer: PackableLayer, zero_point: int) -> Counts:
-    """Of one pixel."""
+def _count_int8_pixel(layer: PackableLayer, *, zero_point: int) -> Counts:
     rows, columns = (axis.mean_taps for axis in layer.axes)
     products = BLOCK * (LOAD + MULTIPLY) + CHAINED_LOAD + 2.5 * LOAD_USE  # of one input
+    results = layer.channels * _REQUANTIZE
     if _has_own_inputs(layer):
         tap = products + 3 * (CHAINED_LOAD + LOAD_USE) + 7 * SCALAR + LOOP
-        return 29 * MIXED + _blocks(layer) * (45 * MIXED + rows * (18 * MIXED + columns * tap))
+        sums = _blocks(layer) * (45 * MIXED + rows * (18 * MIXED + columns * tap))
+        return 29 * MIXED + sums + results
 
     def block(runs: float, turn: Counts) -> Counts:
         line = (29 + 27 * runs) * MIXED + columns * layer.depth * (products + turn)
@@ -138,7 +159,7 @@ def _count_int8_sums(layer: PackableLayer, zero_point: int) -> Counts:
     full = block(runs, 0.25 * LOOP + (2.4 if zero_point else 1) * SCALAR)
     short = block(max(runs, 1), LOOP + 2 * SCALAR)
     blocks, rest = divmod(layer.filters, BLOCK)
-    return 50 * MIXED + layer.groups * (50 * MIXED + blocks * full + bool(rest) * short)
+    return 50 * MIXED + layer.groups * (50 * MIXED + blocks * full + bool(rest) * short) + results
 
 
 def _depthwise_by_taps(
@@ -164,4 +185,4 @@ def _in_blocks(layer: PackableLayer) -> Array:
         grouped[:, blocks].swapaxes(2, 3).reshape(layer.groups, -1)
         for blocks in split_blocks(layer.filters, BLOCK)
     ]
-    return np.pad(np.hstack(parts).reshape(-1), (0, BLOCK - 1))
+    return np.pad(np.hstack(parts).reshape(-1), (0, -layer.filters % BLOCK))
