@@ -131,3 +131,13 @@ def test_the_summary_and_the_plan_give_the_time(model):
     assert described["speed_scratch"] > 0 <= min(described["savings"].values())
     assert "Where the time goes" in plan.to_html()
     assert "no wait states" in snugfit.plan(model, cpu="cortex-m4").summary()
+
+
+@pytest.mark.parametrize("dtype", ["int8", "float32"])
+def test_the_portable_convolutions_run_in_slices(dtype, tmp_path):
+    net = Network(5)
+    net.conv(net.input((1, 7, 6, 16), dtype), 48)
+    path = net.save(tmp_path / "wide.tflite")
+    options = {"board": board(replace(SLOW, cache_bytes=5120), cpu="portable"), "optimize": "none"}
+    assert len(json.loads(snugfit.plan(path, **options).to_json())["steps"]) > 1
+    assert snugfit.verify(path, runs=1, **options).ok
