@@ -187,7 +187,8 @@ def test_channel_pairs_are_fused_up_to_their_limits(layer, first, second, depth,
     weights.data[0::2], weights.data[1::2], bias.data[:] = first, second, 0
     x.zero_point, y.zero_point = 0, 0
     y.scale = float(np.float32(x.scale * weights.scale.max() * depth * 130))
-    assert lower_last(net, "cortex-m4").launches[0].kernel.parameters["fused"] == fused
+    kernel = lower_last(net, "cortex-m4").launches[0].kernel
+    assert bool(kernel.parameters.get("fused", "unfused" not in kernel.name)) == fused
     pixels = np.repeat(np.int8([-128, 127, -128]), depth).reshape(x.shape)
     assert_matches_tflm(net, tmp_path, [pixels], cpu="cortex-m4")
 

@@ -125,7 +125,7 @@ def test_the_fence_notices_one_byte(core, tmp_path):
     "load",
     [
         "const int8_t *stream = odd; return snugfit_take_scales(&stream).biases[0];",
-        "const uint32_t *stream = odd; return (int)snugfit_take_two(&stream).first;",
+        "uint32_t sums[4] = {0}; snugfit_unfuse(sums, odd); return (int)sums[1];",
     ],
     ids=["helium", "dsp"],
 )

@@ -8,6 +8,10 @@
 
 #if defined(__ARM_FEATURE_DSP) && defined(__thumb2__) && defined(__GNUC__)
 #define SNUGFIT_DSP
+/* Interrupt handlers may rely on a reserved r9, and no macro reveals -ffixed-r9. */
+#if !defined(__ARM_RWPI) && !defined(SNUGFIT_RESERVE_R9)
+#define SNUGFIT_DSP_ALL_REGISTERS
+#endif
 #endif
 
 /* Not __ARM_FEATURE_SAT, which clang defines for the Cortex-M23, a core that cannot saturate. */

@@ -1,218 +1,171 @@
-/* An int8 convolution for the DSP extension, on two pixels and two output channels at a time.
+/* An int8 convolution for the DSP extension, on two pixels and two fused channel pairs at a time.
+ * Its layers take the shortcut.
  *
- * The inputs under both windows are first widened to int16 in `patches`. Each word of four inputs
- * becomes two, its even bytes and its odd bytes, and the pixels alternate. Runs are rounded up to
- * whole words, against weights of zero.
- *
- * `filters` holds, for each channel pair: 2 biases, [word][even, odd inputs] weights, 2 scales. A
- * fused pair has its second bias after the weights instead.
+ * A record is: the first channels' 2 biases, [step][pair] weights, the second channels' 2 biases,
+ * the block's first channel, and its scales.
  */
-#include "weighted/dsp.h"
-#include "weighted/patch.h"
+#include "weighted/dsp_convolution.h"
 
-typedef struct {
-  snugfit_rows input, output;
-  snugfit_filter_axis vertical;
-  snugfit_runs runs;
-  int32_t words; /* of four inputs, under one window */
-  int32_t channels;
-  int32_t input_zero_point;
-  int32_t fused; /* only with the shortcut and an even number of channels */
-  snugfit_dsp_finish finish;
-} snugfit_convolution_int8_dsp_params;
+typedef snugfit_dsp_convolution snugfit_convolution_int8_dsp_params;
 
-SNUGFIT_INLINED uint32_t *snugfit_dsp_widen(uint32_t *patch, uint32_t word) {
-  const uint32_t even = snugfit_even_bytes(word), odd = snugfit_odd_bytes(word);
-  patch[0] = even;
-  patch[1] = odd;
-  return patch + 4;
+enum { SNUGFIT_DSP_UNROLLED_STEPS = 6 };
+
+/* Two steps of one pixel: 19 cycles for 16 products. */
+SNUGFIT_INLINED void snugfit_dsp_two_steps(snugfit_dsp_word *patch, snugfit_dsp_word *weights,
+                                           uint32_t sums[4]) {
+  const uint32_t a = patch[0], w0 = weights[0], w1 = weights[1];
+  const uint32_t b = patch[2], w2 = weights[2], w3 = weights[3];
+  snugfit_add_fused_pairs(a, w0, w1, sums);
+  snugfit_add_fused_pairs(b, w2, w3, sums);
 }
 
-/* Widens the inputs [at, end) of a line of `size`, beyond which lies padding. */
-SNUGFIT_OUTLINED uint32_t *snugfit_dsp_widen_edge(uint32_t *patch, const int8_t *line, int32_t at,
-                                                  int32_t end, int32_t size, uint8_t padding) {
-  for (; at < end; at += 4) {
-    uint32_t word = padding * 0x01010101u;
-    if (at >= 0 && at + 4 <= size) {
-      word = snugfit_load_word(line + at);
-    } else if (at > -4 && at < size) {
-      for (int32_t byte = at + 3; byte >= at; --byte) {
-        word = word << 8 | (byte >= 0 && byte < size ? (uint8_t)line[byte] : padding);
-      }
-    }
-    patch = snugfit_dsp_widen(patch, word);
-  }
-  return patch;
-}
-
-SNUGFIT_INLINED uint32_t *snugfit_dsp_widen_inside(uint32_t *patch, const int8_t *values,
-                                                   int32_t bytes) {
-  const int8_t *const end = values + bytes;
-  if (bytes & 4) {
-    patch = snugfit_dsp_widen(patch, snugfit_load_word(values));
-    values += 4;
-  }
-  for (; values != end; values += 8) {
-    patch = snugfit_dsp_widen(patch, snugfit_load_word(values));
-    patch = snugfit_dsp_widen(patch, snugfit_load_word(values + 4));
-  }
-  return patch;
-}
-
-/* Any window, padding and all. */
-SNUGFIT_OUTLINED void snugfit_dsp_gather(const snugfit_convolution_int8_dsp_params *p,
-                                         const int8_t *input, const snugfit_lines *shared,
-                                         int32_t start, uint32_t *patch) {
-  snugfit_lines lines = *shared;
-  for (int32_t row = 0; row < p->vertical.size; ++row) {
-    const int32_t size = row >= lines.first && row < lines.end ? p->input.bytes : 0;
-    const int8_t *const line = size ? input + lines.offset : input;
-    for (int32_t run = 0; run < p->runs.count; ++run) {
-      const int32_t at = start + run * p->runs.spacing, end = at + p->runs.bytes;
-      patch = at >= 0 && end <= size ? snugfit_dsp_widen_inside(patch, line + at, p->runs.bytes)
-                                     : snugfit_dsp_widen_edge(patch, line, at, end, size,
-                                                              (uint8_t)p->input_zero_point);
-    }
-    if (size) lines.offset = snugfit_next_line(lines);
-  }
-}
-
-/* sums[pixel][channel] */
-typedef uint32_t snugfit_dsp_tile[2][2];
-
-/* Two inputs of each pixel, against one word of weights. */
-SNUGFIT_INLINED void snugfit_dsp_half_step(int fused, int pixels, uint32_t a, uint32_t b,
-                                           uint32_t weights, snugfit_dsp_tile sums) {
-  const uint32_t second = snugfit_second_of_pair(fused, weights);
-  sums[0][1] = snugfit_add_products(sums[0][1], a, second);
-  if (pixels == 2) sums[1][1] = snugfit_add_products(sums[1][1], b, second);
-  const uint32_t first = snugfit_even_bytes(weights);
-  sums[0][0] = snugfit_add_products(sums[0][0], a, first);
-  if (pixels == 2) sums[1][0] = snugfit_add_products(sums[1][0], b, first);
-}
-
-/* One word of depth: 13 instructions for 16 products, or 15 unless fused. Registers: 4 sums, 4 of
- * inputs, 2 of weights, 1 of widened weights, 2 pointers and the loop's end. */
-SNUGFIT_INLINED void snugfit_dsp_step(int fused, int pixels, const uint32_t **patches,
-                                      const uint32_t **filters, snugfit_dsp_tile sums) {
-  const snugfit_two_words a =
-      pixels == 2 ? snugfit_take_two(patches) : snugfit_take_two_of_four(patches);
-  const snugfit_two_words b = pixels == 2 ? snugfit_take_two(patches) : a;
-  const snugfit_two_words weights = snugfit_take_two(filters);
-  snugfit_dsp_half_step(fused, pixels, a.first, b.first, weights.first, sums);
-  snugfit_dsp_half_step(fused, pixels, a.second, b.second, weights.second, sums);
-}
-
-/* All channels of one pixel, to `a`, or of two, to `a` and `b`. */
-SNUGFIT_INLINED void snugfit_dsp_multiply_fused(int pixels,
-                                                const snugfit_convolution_int8_dsp_params *p,
-                                                const uint32_t *patches, const uint32_t *filters,
-                                                int8_t *a, int8_t *b) {
-  const uint32_t *const patches_end = patches + 4 * p->words;
-  const int32_t shortcut = p->finish.shortcut, loose = p->words & 3;
-  const int8_t *const end = a + p->channels;
+SNUGFIT_OUTLINED void snugfit_dsp_fused_one(const snugfit_dsp_job *job, int8_t *results) {
+  snugfit_dsp_word *filters = job->filters;
   do {
-    const uint32_t bias = *filters++;
-    snugfit_dsp_tile sums = {{bias, bias}, {bias, bias}};
-    const uint32_t *values = patches;
-    for (int32_t left = loose; left; --left) snugfit_dsp_step(1, pixels, &values, &filters, sums);
-    while (values != patches_end) {
-      snugfit_dsp_step(1, pixels, &values, &filters, sums);
-      snugfit_dsp_step(1, pixels, &values, &filters, sums);
-      snugfit_dsp_step(1, pixels, &values, &filters, sums);
-      snugfit_dsp_step(1, pixels, &values, &filters, sums);
+    snugfit_dsp_word *patch = job->patches, *const end = job->patches_end;
+    const uint32_t low = filters[0], high = filters[1];
+    uint32_t sums[4] = {low, low, high, high};
+    for (filters += 2; (end - patch) & 14; patch += 2, filters += 2) {
+      const uint32_t inputs = patch[0], w0 = filters[0], w1 = filters[1];
+      snugfit_add_fused_pairs(inputs, w0, w1, sums);
     }
-    const uint32_t second_bias = *filters++;
-    sums[0][1] = snugfit_unfuse_sum(sums[0][0], sums[0][1], second_bias);
-    sums[1][1] = snugfit_unfuse_sum(sums[1][0], sums[1][1], second_bias);
-    snugfit_two_words scale = snugfit_take_two(&filters);
-    a[0] = snugfit_dsp_shortcut(sums[0][0], scale, shortcut);
-    if (pixels == 2) b[0] = snugfit_dsp_shortcut(sums[1][0], scale, shortcut);
-    scale = snugfit_take_two(&filters);
-    a[1] = snugfit_dsp_shortcut(sums[0][1], scale, shortcut);
-    if (pixels == 2) b[1] = snugfit_dsp_shortcut(sums[1][1], scale, shortcut);
-    a += 2;
-    b += 2;
-  } while (a != end);
-}
-
-/* The same for any layer. */
-SNUGFIT_INLINED void snugfit_dsp_multiply(int pixels, const snugfit_convolution_int8_dsp_params *p,
-                                          const uint32_t *patches, const uint32_t *filters,
-                                          int8_t *a, int8_t *b) {
-  const uint32_t *const patches_end = patches + 4 * p->words;
-  const int32_t shortcut = p->finish.shortcut, odd = p->words & 1;
-  const int8_t *const end = a + p->channels;
-  do {
-    const snugfit_two_words biases = snugfit_take_two(&filters);
-    snugfit_dsp_tile sums = {{biases.first, biases.second}, {biases.first, biases.second}};
-    const uint32_t *values = patches;
-    if (odd) snugfit_dsp_step(0, pixels, &values, &filters, sums);
-    while (values != patches_end) {
-      snugfit_dsp_step(0, pixels, &values, &filters, sums);
-      snugfit_dsp_step(0, pixels, &values, &filters, sums);
+    for (; patch != end; patch += 16, filters += 16) {
+      snugfit_dsp_two_steps(patch, filters, sums);
+      snugfit_dsp_two_steps(patch + 4, filters + 4, sums);
+      snugfit_dsp_two_steps(patch + 8, filters + 8, sums);
+      snugfit_dsp_two_steps(patch + 12, filters + 12, sums);
     }
-    snugfit_two_words scale = snugfit_take_two(&filters);
-    a[0] = snugfit_dsp_result(sums[0][0], scale, shortcut, &p->finish);
-    if (pixels == 2) b[0] = snugfit_dsp_result(sums[1][0], scale, shortcut, &p->finish);
-    if (a + 1 == end) break;
-    scale = snugfit_take_two(&filters);
-    a[1] = snugfit_dsp_result(sums[0][1], scale, shortcut, &p->finish);
-    if (pixels == 2) b[1] = snugfit_dsp_result(sums[1][1], scale, shortcut, &p->finish);
-    a += 2;
-    b += 2;
-  } while (a != end);
+    int8_t *const block = results + filters[2];
+    snugfit_unfuse(sums, filters);
+    snugfit_dsp_store_four(0, sums, (snugfit_dsp_scales *)(filters + 3), job->shortcut, block, 1);
+    filters += 3 + SNUGFIT_DSP_SCALES_WORDS;
+  } while (filters != job->filters_end);
 }
 
-SNUGFIT_OUTLINED void snugfit_dsp_two_fused(const snugfit_convolution_int8_dsp_params *p,
-                                            const uint32_t *patches, const uint32_t *filters,
-                                            int8_t *a, int8_t *b) {
-  snugfit_dsp_multiply_fused(2, p, patches, filters, a, b);
+#ifdef SNUGFIT_DSP_ALL_REGISTERS
+
+/* The tile takes all 14 registers, which no compiler gives to inline assembly. So this saves and
+ * restores them itself, and keeps what else it needs on the stack.
+ *
+ *   r0  patches     r2, r3  inputs of pixels a and b     r6, r7   sums of channel 0, for a and b
+ *   r1  filters     r4, r5  weights of the two pairs     r8, r9   of channel 1
+ *                                                        r10, r11 of channel 2
+ *                                                        r12, lr  of channel 3
+ */
+/* clang-format off */
+#define SNUGFIT_TILE_A           "[sp, #0]"
+#define SNUGFIT_TILE_B           "[sp, #4]"
+#define SNUGFIT_TILE_PATCHES     "[sp, #8]"
+#define SNUGFIT_TILE_PATCHES_END "[sp, #12]"
+#define SNUGFIT_TILE_FILTERS_END "[sp, #16]"
+#define SNUGFIT_TILE_SHORTCUT    "[sp, #20]"
+#define SNUGFIT_TILE_SKIPPED     "[sp, #24]"
+
+/* Two loads that write back the same base would not chain, so the bases alternate. */
+#define SNUGFIT_TILE_LOADS \
+  "ldr r2, [r0], #4\n ldr r4, [r1], #4\n ldr r3, [r0], #4\n ldr r5, [r1], #4\n"
+
+/* The addends are the sums so far. With its loads, a step is 14 instructions of four bytes. */
+#define SNUGFIT_TILE_PRODUCTS(b0, a1, b1, b2, a3, b3) \
+  "smlad r8,  r2, r4, " #a1 "\n"                      \
+  "smlad r9,  r3, r4, " #b1 "\n"                      \
+  "sxtb16 r4, r4\n"                                   \
+  "smlad r12, r2, r5, " #a3 "\n"                      \
+  "smlad lr,  r3, r5, " #b3 "\n"                      \
+  "sxtb16 r5, r5\n"                                   \
+  "smlad r7,  r3, r4, " #b0 "\n"                      \
+  "smlad r6,  r2, r4, r6\n"                           \
+  "smlad r11, r3, r5, " #b2 "\n"                      \
+  "smlad r10, r2, r5, r10\n"
+
+/* snugfit_dsp_shortcut() for a channel of both pixels, whose results are at r4 and r5. */
+#define SNUGFIT_TILE_SIGNED(a, b) \
+  "sub " #a ", " #a ", " #a ", lsr #31\n sub " #b ", " #b ", " #b ", lsr #31\n"
+#define SNUGFIT_TILE_RECTIFIED(a, b) ""
+#define SNUGFIT_TILE_RESULTS(SIGNS, channel, a, b, multiplier, shift) \
+  "smmlar " #a ", " #a ", " #multiplier ", " #a "\n"                  \
+  "smmlar " #b ", " #b ", " #multiplier ", " #b "\n"                  \
+  SIGNS(a, b)                                                         \
+  "asrs r2, " #a ", " #shift "\n"                                     \
+  "asrs r3, " #b ", " #shift "\n"                                     \
+  "qadd r2, r2, r0\n"                                                 \
+  "qadd r3, r3, r0\n"                                                 \
+  "ssat r2, #8, r2, asr #1\n"                                         \
+  "ssat r3, #8, r3, asr #1\n"                                         \
+  "strb r2, [r4, #" #channel "]\n"                                    \
+  "strb r3, [r5, #" #channel "]\n"
+
+#define SNUGFIT_TILE(SIGNS)                                                                       \
+  register const void *r0 __asm__("r0") = job;                                                    \
+  register int8_t *r1 __asm__("r1") = a, *r2 __asm__("r2") = b;                                   \
+  __asm__ volatile(                                                                               \
+      ".syntax unified\n"                                                                         \
+      "push {r4-r11, lr}\n"                                                                       \
+      "ldm r0, {r3-r8}\n"                                                                         \
+      "movs r0, #14 * 4\n muls r7, r0, r7\n"                                                      \
+      "push {r1-r7}\n"                                                                            \
+      "mov r1, r8\n"                                                                              \
+      ".balign 4\n"                                                                               \
+      /* A block's first step adds to the biases, then jumps into the unrolled loop. */           \
+      "1: ldr r6, [r1], #4\n ldr.w r0, " SNUGFIT_TILE_PATCHES "\n ldr r10, [r1], #4\n"            \
+      SNUGFIT_TILE_LOADS SNUGFIT_TILE_PRODUCTS(r6, r6, r6, r10, r10, r10)                         \
+      "ldr.w r2, " SNUGFIT_TILE_SKIPPED "\n add pc, r2\n nop.n\n"                                 \
+      "2: .rept %c[unrolled]\n"                                                                   \
+      SNUGFIT_TILE_LOADS SNUGFIT_TILE_PRODUCTS(r7, r8, r9, r11, r12, lr)                          \
+      ".endr\n"                                                                                   \
+      "ldr r2, " SNUGFIT_TILE_PATCHES_END "\n cmp r0, r2\n bne 2b\n"                              \
+      /* As snugfit_unfuse(). */                                                                  \
+      "ldr r2, [r1]\n ldr r3, [r1, #4]\n ldr r0, [r1, #8]\n"                                      \
+      "ldr r4, " SNUGFIT_TILE_A "\n ldr r5, " SNUGFIT_TILE_B "\n add r4, r0\n add r5, r0\n"       \
+      "sub r8, r8, r6\n sub r9, r9, r7\n sub r12, r12, r10\n sub lr, lr, r11\n"                   \
+      "add r8, r2, r8, asr #8\n add r9, r2, r9, asr #8\n"                                         \
+      "add r12, r3, r12, asr #8\n add lr, r3, lr, asr #8\n"                                       \
+      "ldr r2, [r1, #12]\n ldrb r3, [r1, #28]\n ldr r0, " SNUGFIT_TILE_SHORTCUT "\n"              \
+      SNUGFIT_TILE_RESULTS(SIGNS, 0, r6, r7, r2, r3)                                              \
+      "ldr r2, [r1, #16]\n ldrb r3, [r1, #29]\n ldr r6, [r1, #20]\n ldrb r7, [r1, #30]\n"         \
+      SNUGFIT_TILE_RESULTS(SIGNS, 1, r8, r9, r2, r3)                                              \
+      SNUGFIT_TILE_RESULTS(SIGNS, 2, r10, r11, r6, r7)                                            \
+      "ldr r2, [r1, #24]\n ldrb r3, [r1, #31]\n ldr r6, " SNUGFIT_TILE_FILTERS_END "\n"           \
+      SNUGFIT_TILE_RESULTS(SIGNS, 3, r12, lr, r2, r3)                                             \
+      "adds r1, #32\n cmp r1, r6\n bne 1b\n"                                                      \
+      "add sp, #28\n"                                                                             \
+      "pop {r4-r11, lr}"                                                                          \
+      : "+r"(r0), "+r"(r1), "+r"(r2)                                                              \
+      : [unrolled] "i"(SNUGFIT_DSP_UNROLLED_STEPS)                                                \
+      : "r3", "r12", "cc", "memory")
+/* clang-format on */
+
+SNUGFIT_OUTLINED void snugfit_dsp_fused_two(const snugfit_dsp_job *job, int8_t *a, int8_t *b) {
+  SNUGFIT_TILE(SNUGFIT_TILE_SIGNED);
 }
 
-SNUGFIT_OUTLINED void snugfit_dsp_two(const snugfit_convolution_int8_dsp_params *p,
-                                      const uint32_t *patches, const uint32_t *filters, int8_t *a,
-                                      int8_t *b) {
-  snugfit_dsp_multiply(2, p, patches, filters, a, b);
+SNUGFIT_OUTLINED void snugfit_dsp_fused_two_rectified(const snugfit_dsp_job *job, int8_t *a,
+                                                      int8_t *b) {
+  SNUGFIT_TILE(SNUGFIT_TILE_RECTIFIED);
 }
 
-SNUGFIT_OUTLINED void snugfit_dsp_one(const snugfit_convolution_int8_dsp_params *p,
-                                      const uint32_t *patches, const uint32_t *filters, int8_t *a) {
-  if (p->fused) {
-    snugfit_dsp_multiply_fused(1, p, patches, filters, a, a);
-  } else {
-    snugfit_dsp_multiply(1, p, patches, filters, a, a);
-  }
+#else
+
+SNUGFIT_OUTLINED void snugfit_dsp_fused_two(const snugfit_dsp_job *job, int8_t *a, int8_t *b) {
+  snugfit_dsp_job second = *job;
+  ++second.patches, ++second.patches_end;
+  snugfit_dsp_fused_one(job, a);
+  snugfit_dsp_fused_one(&second, b);
 }
+
+#define snugfit_dsp_fused_two_rectified snugfit_dsp_fused_two
+
+#endif
 
 SNUGFIT_KERNEL void snugfit_convolution_int8_dsp(const snugfit_convolution_int8_dsp_params *p,
                                                  int32_t first, int32_t end, const void *input,
                                                  const void *filters, void *patches, void *output) {
-  int8_t *waiting = NULL; /* the result of a pixel without a partner yet, maybe from a row above */
-  for (int32_t y = first; y < end; ++y) {
-    const snugfit_lines lines = snugfit_lines_of(&p->vertical, p->input, y);
-    const uint32_t solid_end = snugfit_solid_end(&p->vertical, p->input, &p->runs, lines);
-    int8_t *result = (int8_t *)output + snugfit_row(p->output, y);
-    const int8_t *const row_end = result + p->output.bytes;
-    for (int32_t start = -p->runs.pad; result != row_end; start += p->runs.stride) {
-      uint32_t *patch = (uint32_t *)patches + (waiting ? 2 : 0);
-      if ((uint32_t)start < solid_end) {
-        for (snugfit_lines rest = lines; rest.end > 0; --rest.end) {
-          const int8_t *const values = (const int8_t *)input + rest.offset + start;
-          patch = snugfit_dsp_widen_inside(patch, values, p->runs.bytes);
-          rest.offset = snugfit_next_line(rest);
-        }
-      } else {
-        snugfit_dsp_gather(p, input, &lines, start, patch);
-      }
-      if (waiting && p->fused) {
-        snugfit_dsp_two_fused(p, patches, filters, waiting, result);
-      } else if (waiting) {
-        snugfit_dsp_two(p, patches, filters, waiting, result);
-      }
-      waiting = waiting ? NULL : result;
-      result += p->channels;
-    }
-  }
-  if (waiting) snugfit_dsp_one(p, patches, filters, waiting);
+  /* The loop makes all steps but one, and only its first turn is short. */
+  const int32_t turn = SNUGFIT_DSP_UNROLLED_STEPS;
+  const int32_t skipped = p->steps == 1 ? turn : turn - 1 - (p->steps - 2) % turn;
+  const snugfit_dsp_job job = snugfit_dsp_job_of(p, filters, patches, skipped);
+  snugfit_dsp_convolve(
+      &job, first, end, input, patches, output,
+      p->finish.rectified ? snugfit_dsp_fused_two_rectified : snugfit_dsp_fused_two,
+      snugfit_dsp_fused_one);
 }

@@ -2,7 +2,8 @@
  * meaning in plain C, and the steps that those kernels share.
  *
  * A word is four int8 bytes or two int16 halves, lowest first. The wrappers are volatile to keep
- * the order in which they are written: GCC otherwise hoists the loads and runs out of registers.
+ * the order in which they are written. Loads are written in runs, because on a Cortex-M4 a load
+ * takes two cycles, but only one straight after another. LDRD takes three and ends the run.
  */
 #ifndef SNUGFIT_DSP_H
 #define SNUGFIT_DSP_H
@@ -11,10 +12,6 @@
 #include "common/words.h"
 #include "primitives/instruction_sets.h"
 
-typedef struct {
-  uint32_t first, second;
-} snugfit_two_words;
-
 #ifdef SNUGFIT_DSP
 
 #define SNUGFIT_ASM(instruction, ...)                         \
@@ -22,23 +19,7 @@ typedef struct {
   __asm__ volatile(instruction : "=r"(result) : __VA_ARGS__); \
   return result
 
-SNUGFIT_INLINED snugfit_two_words snugfit_take_two(const uint32_t **stream) {
-  snugfit_two_words two;
-  __asm__ volatile("ldrd %0, %1, [%2], #8"
-                   : "=r"(two.first), "=r"(two.second), "+r"(*stream)
-                   :
-                   : "memory");
-  return two;
-}
-
-SNUGFIT_INLINED snugfit_two_words snugfit_take_two_of_four(const uint32_t **stream) {
-  snugfit_two_words two;
-  __asm__ volatile("ldrd %0, %1, [%2], #16"
-                   : "=r"(two.first), "=r"(two.second), "+r"(*stream)
-                   :
-                   : "memory");
-  return two;
-}
+#define SNUGFIT_IN_ORDER volatile
 
 SNUGFIT_INLINED uint32_t snugfit_even_bytes(uint32_t a) { SNUGFIT_ASM("sxtb16 %0, %1", "r"(a)); }
 
@@ -75,20 +56,23 @@ SNUGFIT_INLINED uint32_t snugfit_half_sum_to_int8(int32_t a, int32_t b) {
   SNUGFIT_ASM("qadd %0, %1, %2\n\tssat %0, #8, %0, asr #1", "r"(a), "r"(b));
 }
 
+/* The subtraction sets the flags for the selection. */
+SNUGFIT_INLINED uint32_t snugfit_clamp_bytes(uint32_t a, uint32_t low, uint32_t high) {
+  uint32_t difference;
+  __asm__("ssub8 %1, %0, %2\n\tsel %0, %0, %2\n\tssub8 %1, %0, %3\n\tsel %0, %3, %0"
+          : "+&r"(a), "=&r"(difference)
+          : "r"(low), "r"(high)
+          : "cc");
+  return a;
+}
+
+SNUGFIT_INLINED uint32_t snugfit_four_inputs(const int8_t *from) {
+  return ((const volatile snugfit_loose_word *)(const void *)from)->value;
+}
+
 #else
 
-/* Reads two aligned words and moves past them. */
-SNUGFIT_INLINED snugfit_two_words snugfit_take_two(const uint32_t **stream) {
-  const snugfit_two_words two = {(*stream)[0], (*stream)[1]};
-  *stream += 2;
-  return two;
-}
-
-SNUGFIT_INLINED snugfit_two_words snugfit_take_two_of_four(const uint32_t **stream) {
-  const snugfit_two_words two = snugfit_take_two(stream);
-  *stream += 2;
-  return two;
-}
+#define SNUGFIT_IN_ORDER
 
 /* Bytes 0 and 2 as halves. */
 SNUGFIT_INLINED uint32_t snugfit_even_bytes(uint32_t a) {
@@ -128,7 +112,23 @@ SNUGFIT_INLINED uint32_t snugfit_half_sum_to_int8(int32_t a, int32_t b) {
   return (uint32_t)snugfit_clamp((int32_t)(((int64_t)a + b) >> 1), -128, 127);
 }
 
+SNUGFIT_INLINED uint32_t snugfit_clamp_bytes(uint32_t a, uint32_t low, uint32_t high) {
+  uint32_t clamped = 0;
+  for (int bit = 0; bit < 32; bit += 8) {
+    const int32_t byte =
+        snugfit_clamp((int8_t)(a >> bit), (int8_t)(low >> bit), (int8_t)(high >> bit));
+    clamped |= (uint32_t)(uint8_t)byte << bit;
+  }
+  return clamped;
+}
+
+/* At any address. */
+SNUGFIT_INLINED uint32_t snugfit_four_inputs(const int8_t *from) { return snugfit_load_word(from); }
+
 #endif
+
+/* An aligned word of a table or of scratch. */
+typedef const SNUGFIT_IN_ORDER uint32_t snugfit_dsp_word;
 
 /* Four inputs, widened to their even and odd ones, against a word of one channel's weights. */
 SNUGFIT_INLINED uint32_t snugfit_add_word(uint32_t sum, uint32_t even, uint32_t odd,
@@ -138,63 +138,26 @@ SNUGFIT_INLINED uint32_t snugfit_add_word(uint32_t sum, uint32_t even, uint32_t 
 }
 
 /* In a channel pair, the weights share each half of a word: the first channel has the low byte and
- * the second the high one. If the pair is `fused`, the half is stored as 256 * second + first and
+ * the second the high one. If the pair is *fused*, the half is stored as 256 * second + first and
  * multiplied as it is, which saves widening it. The second sum then holds 256 times its own
- * products beside all of the first sum, so its products must add up to less than 2^23. */
-SNUGFIT_INLINED uint32_t snugfit_second_of_pair(int fused, uint32_t weights) {
-  return fused ? weights : snugfit_odd_bytes(weights);
+ * products beside all of the first sum, so its products must add up to less than 2^23.
+ *
+ * This adds the products of two widened inputs with two fused pairs. */
+SNUGFIT_INLINED void snugfit_add_fused_pairs(uint32_t inputs, uint32_t low, uint32_t high,
+                                             uint32_t sums[4]) {
+  sums[1] = snugfit_add_products(sums[1], inputs, low);
+  low = snugfit_even_bytes(low);
+  sums[3] = snugfit_add_products(sums[3], inputs, high);
+  high = snugfit_even_bytes(high);
+  sums[0] = snugfit_add_products(sums[0], inputs, low);
+  sums[2] = snugfit_add_products(sums[2], inputs, high);
 }
 
-/* The second channel's true sum, from fused sums that both began with the first one's bias. */
-SNUGFIT_INLINED uint32_t snugfit_unfuse_sum(uint32_t first, uint32_t second, uint32_t bias) {
-  return bias + (uint32_t)((int32_t)(second - first) >> 8);
-}
-
-/* Most layers only shift right, and clamp to all of int8. They take a shortcut, for which a
- * channel's scale is stored as 2 * multiplier and -shift - 1. */
-typedef struct {
-  int32_t shortcut; /* 2 * zero_point + 1, or 0 where there is none */
-  snugfit_range range;
-} snugfit_dsp_finish;
-
-/* Read as signed, the doubled multiplier is 2^32 too small, which adding the sum makes up for. The
- * last bit of the shift waits until one addition has both rounded and added the zero point. */
-SNUGFIT_INLINED int8_t snugfit_dsp_shortcut(uint32_t sum, snugfit_two_words scale,
-                                            int32_t shortcut) {
-  const uint32_t scaled = snugfit_add_high_word(sum, sum, scale.first) - (sum >> 31);
-  return (int8_t)snugfit_half_sum_to_int8((int32_t)scaled >> scale.second, shortcut);
-}
-
-SNUGFIT_OUTLINED int8_t snugfit_dsp_long_way(uint32_t sum, uint32_t multiplier, uint32_t shift,
-                                             const snugfit_range *range) {
-  const snugfit_scale scale = {(int32_t)multiplier, (int32_t)shift};
-  return snugfit_rescaled(sum, scale, range);
-}
-
-SNUGFIT_INLINED int8_t snugfit_dsp_result(uint32_t sum, snugfit_two_words scale, int32_t shortcut,
-                                          const snugfit_dsp_finish *finish) {
-  return shortcut ? snugfit_dsp_shortcut(sum, scale, shortcut)
-                  : snugfit_dsp_long_way(sum, scale.first, scale.second, &finish->range);
-}
-
-/* Stores the first `count` of four channels' results, `step` apart, taking their scales from the
- * stream. A caller that knows of the shortcut says so with `quick`. */
-SNUGFIT_INLINED void snugfit_dsp_store(int quick, const snugfit_dsp_finish *finish,
-                                       const uint32_t sums[4], int32_t count,
-                                       const uint32_t **stream, int8_t *results, int32_t step) {
-  const int32_t shortcut = finish->shortcut;
-  if (quick || (shortcut && count == 4)) {
-    results[0] = snugfit_dsp_shortcut(sums[0], snugfit_take_two(stream), shortcut);
-    results[step] = snugfit_dsp_shortcut(sums[1], snugfit_take_two(stream), shortcut);
-    results[2 * step] = snugfit_dsp_shortcut(sums[2], snugfit_take_two(stream), shortcut);
-    results[3 * step] = snugfit_dsp_shortcut(sums[3], snugfit_take_two(stream), shortcut);
-    return;
-  }
-  const uint32_t spilled[4] = {sums[0], sums[1], sums[2], sums[3]};
-  for (int32_t lane = 0; lane < count; ++lane) {
-    results[lane * step] =
-        snugfit_dsp_result(spilled[lane], snugfit_take_two(stream), shortcut, finish);
-  }
+/* Parts the sums of two fused pairs, which each began with its first channel's bias. */
+SNUGFIT_INLINED void snugfit_unfuse(uint32_t sums[4], snugfit_dsp_word second_biases[2]) {
+  const uint32_t low = second_biases[0], high = second_biases[1];
+  sums[1] = low + (uint32_t)((int32_t)(sums[1] - sums[0]) >> 8);
+  sums[3] = high + (uint32_t)((int32_t)(sums[3] - sums[2]) >> 8);
 }
 
 #endif
