@@ -27,6 +27,7 @@ from snugfit.options import Settings
 from snugfit.passes.activations import fuse_activations
 from snugfit.passes.boundary import give_scratch, separate_outputs, stream_input
 from snugfit.passes.dead_code import remove_dead_code
+from snugfit.passes.dilation import fold_dilation
 from snugfit.passes.flattening import fold_flattening
 from snugfit.passes.fusion import fuse_arithmetic
 from snugfit.passes.inputs import label_inputs, reshape_before_converting
@@ -34,6 +35,7 @@ from snugfit.passes.integers import make_integer
 from snugfit.passes.manager import PassManager
 from snugfit.passes.padding import fold_padding
 from snugfit.passes.pruning.channels import prune_channels
+from snugfit.passes.pruning.cropping import crop_to_slices
 from snugfit.passes.signedness import make_signed
 from snugfit.passes.state import feed_back
 from snugfit.passes.swap_axes import swap_height_and_width
@@ -45,18 +47,19 @@ from snugfit.schedule import Boundary, Technique
 @dataclass(frozen=True, eq=False, kw_only=True)
 class PreparedModel(Model):
     boundary: Boundary
-    # Four forms with the same ports and results. One that no pass changed is the one before it.
+    # Forms with the same ports and results. One that no pass changed is the one that it came from.
     unfolded: Graph
     folded: Graph
-    pruned: Graph
-    swapped: Graph
+    pruned: tuple[Graph, ...]  # cropped and not, since the slices that cropping adds may cost more
+    swapped: tuple[Graph, ...]  # one for each of those
 
     def graphs(self, techniques: Set[Technique]) -> list[Graph]:
         """The forms to schedule with the first few of the techniques that it was prepared for."""
-        graph = self.folded if Technique.FOLDING in techniques else self.unfolded
-        graph = self.pruned if Technique.PRUNING in techniques else graph
-        swaps = _runs_by_rows(techniques) and graph is self.pruned and graph is not self.swapped
-        return [graph, self.swapped] if swaps else [graph]
+        if _runs_by_rows(techniques):
+            return list(dict.fromkeys(self.pruned + self.swapped))
+        if Technique.PRUNING in techniques:
+            return list(dict.fromkeys(self.pruned))
+        return [self.folded if Technique.FOLDING in techniques else self.unfolded]
 
 
 def prepare(name: str, path: Path, settings: Settings) -> PreparedModel:
@@ -104,23 +107,29 @@ def prepare(name: str, path: Path, settings: Settings) -> PreparedModel:
     run.on_each(fold_scope_copies, devices, pins.keys())
     unfolded = run.graph
     boundary = bind_boundary(unfolded, unassigned, settings)
+    keep = {*boundary.pins, *boundary.apart}
 
     # Fewer tensors to store.
     with run.only_if(Technique.FOLDING in techniques, "the technique folding"):
+        run.on_each(fold_dilation, devices.host, keep)
         run.on_each(fuse_activations, boundary.pins.keys())
         run.on_each(fold_padding, boundary.pins.keys())
         run.on_each(fold_flattening, boundary.pins.keys())
     folded = run.graph
 
     # Less to compute.
-    keep = {*boundary.pins, *boundary.apart}
     with run.only_if(Technique.PRUNING in techniques, "the technique pruning"):
         run.on_main(prune_channels, devices.host, keep, core_named(settings.cpu.kind))
-    pruned = run.graph
+        uncropped = run.graph
+        run.on_main(crop_to_slices, devices.host, keep)
+    cropped = run.graph
 
     # A second form, for the scheduler to choose if it is the better.
     with run.only_if(_runs_by_rows(techniques), "the techniques views, and overlap or streaming"):
         run.on_main(swap_height_and_width, devices.host, keep)
+    swapped: tuple[Graph, ...] = (run.graph,)
+    if uncropped is not cropped:
+        swapped += (swap_height_and_width(uncropped, devices.host, keep),)
 
     run.finish()
     return PreparedModel(
@@ -137,8 +146,8 @@ def prepare(name: str, path: Path, settings: Settings) -> PreparedModel:
         boundary=boundary,
         unfolded=unfolded,
         folded=folded,
-        pruned=pruned,
-        swapped=run.graph,
+        pruned=(cropped, uncropped),
+        swapped=swapped,
     )
 
 

@@ -18,7 +18,7 @@ def multiply_accumulates(graph: Graph) -> dict[Source, int]:
 def count_weights(graph: Graph) -> int:
     """Of the convolutions and fully connected layers outside subgraphs."""
     layers = (each for each in graph.operators if isinstance(each.operation, op.Weighted))
-    return sum(weights.count for weights in {layer.inputs[1] for layer in layers})
+    return sum(layer.inputs[1].count for layer in layers)
 
 
 def _count(operator: Operator) -> int:

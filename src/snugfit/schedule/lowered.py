@@ -87,7 +87,7 @@ class LoweredGraph:
         io = () if boundary.nested else io_tensors(graph)
         self.pools = {lowerer[tensor]: boundary.io_pools for tensor in io}
         self.pools |= {buffer: (pool,) for buffer, pool in self.pins.items()}
-        self._graph, self._nested, self._lowerer = graph, boundary.nested, lowerer
+        self.form, self._nested, self._lowerer = graph, boundary.nested, lowerer
         used = ({*op.inputs, *op.outputs} for op in graph.operators)
         self._state_users = Counter(lowerer[t] for tensors in used for t in tensors if t.variable)
 
@@ -131,7 +131,7 @@ class LoweredGraph:
         """Its scratch, less the tensors that are likely to live in it, which may leave under 0."""
 
         def dies(buffer: Buffer) -> bool:
-            readers = self._graph.consumers[buffer.tensor] if buffer.tensor else ()
+            readers = self.form.consumers[buffer.tensor] if buffer.tensor else ()
             kept = any(
                 b in self.lasting or b in self.borrowed for b in (buffer, self.storage(buffer))
             )
