@@ -5,7 +5,7 @@ from dataclasses import replace
 from snugfit.cores.core import Core, Emulator, Feature, InstructionSet
 from snugfit.cores.pipelines import m0plus, m4, m7, m33, m55
 from snugfit.cores.pipelines.pipeline import Pipeline
-from snugfit.cores.prices import M0PLUS, M3, M4, M7, M33, M55, Prices
+from snugfit.cores.prices import M0PLUS, M3, M4, M7, M33, M52, M55, M85, Prices
 from snugfit.errors import InputError
 
 
@@ -81,9 +81,9 @@ CORES = (
     ),
     _cortex("m7", _DSP, M7, _AN500, m7.PIPELINE, aliases="m7f"),
     _cortex("m33", _DSP, M33, _AN547, m33.PIPELINE, aliases="m33f"),
-    _cortex("m52", _HELIUM, M55, _AN547, flags=_ANY_HELIUM),
+    _cortex("m52", _HELIUM, M52, _AN547, flags=_ANY_HELIUM),
     _cortex("m55", _HELIUM, M55, _AN547, m55.PIPELINE),
-    _cortex("m85", _HELIUM, M55, _AN547, flags=_ANY_HELIUM),
+    _cortex("m85", _HELIUM, M85, _AN547, flags=_ANY_HELIUM),
 )
 
 

@@ -58,3 +58,7 @@ M4 = Prices(_THUMB2, _M4)
 M7 = Prices(_DOUBLE, _M7)
 M33 = Prices(_THUMB2, _M33)
 M55 = Prices(_HELIUM, _M55)
+# These two have no model of their pipeline. The first takes four cycles for a vector, and the
+# second issues two scalar instructions at once.
+M52 = Prices(_HELIUM, replace(_M55, vector=4, overlapped=1))
+M85 = Prices(_HELIUM, replace(_M7, loop=0, vector=2, overlapped=0))
