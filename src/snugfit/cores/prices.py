@@ -44,10 +44,10 @@ _M4 = Counts(
     overlapped=1,
 )  # fmt: skip
 _M7 = replace(
-    _M4, mixed=0.85, scalar=0.6, load=0.6, chained_load=0.6, further_word=0.5, branch=1, loop=1,
-    load_use=1, exponential=40,
+    _M4, mixed=0.8, scalar=0.7, load=0.6, chained_load=0.5, further_word=0.5, branch=1, loop=1.3,
+    load_use=0.7, real=0.9, exponential=34,
 )  # fmt: skip
-_M33 = replace(_M4, mixed=1.3, load=1, branch=2, loop=3, load_use=1, exponential=110)
+_M33 = replace(_M4, mixed=1.3, load=1, branch=2, loop=3, load_use=1, exponential=100)
 _M55 = replace(
     _M33, mixed=1.15, further_word=0.5, loop=0, exponential=37, vector=2, overlapped=0
 )  # fmt: skip
