@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from snugfit.backends import recognize_compiled
+from snugfit.backends.cpu.elementwise.unary import table_of
 from snugfit.bindings import bind_boundary, bind_frame, bind_state
 from snugfit.cores import core_named
 from snugfit.devices.assignment import assign_devices
@@ -119,7 +120,7 @@ def prepare(name: str, path: Path, settings: Settings) -> PreparedModel:
 
     # Less to compute.
     with run.only_if(Technique.PRUNING in techniques, "the technique pruning"):
-        run.on_main(prune_channels, devices.host, keep, core_named(settings.cpu.kind))
+        run.on_main(prune_channels, devices.host, keep, core_named(settings.cpu.kind), table_of)
         uncropped = run.graph
         run.on_main(crop_to_slices, devices.host, keep)
     cropped = run.graph

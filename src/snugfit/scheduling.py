@@ -51,7 +51,11 @@ class ScheduledModel:
         savings = {}
         for count, technique in enumerate(techniques, 1):
             settled = count == len(techniques) or peak == final
-            lower = final if settled else self._scheduler(set(techniques[:count])).least_peak
+            idle = technique is Technique.PRUNING and set(self.model.pruned) == {self.model.folded}
+            if settled or idle:
+                lower = final if settled else peak
+            else:
+                lower = self._scheduler(set(techniques[:count])).least_peak
             lower = max(lower, final)
             savings[technique.value], peak = peak - lower, lower
         return savings

@@ -7,6 +7,7 @@ import pytest
 
 import snugfit
 from tests.support.random_networks import RandomNetwork, random_network
+from tests.support.tflite_builder import Network
 
 pytestmark = pytest.mark.needs_tflm
 
@@ -58,6 +59,29 @@ def with_slices(seed):
     )
 
 
+def in_other_types(dtype):
+    """Idle channels before a convolution, an activation and a fully connected layer."""
+    net = Network(1)
+    hidden = net.conv(net.input((1, 4, 4, 3)), 12, activation="RELU", per_channel=False)
+    hidden = net.conv(hidden, 12, padding="VALID", per_channel=False)
+    leaky = net.tensor(hidden.shape, "int8", scale=hidden.scale, samples=hidden.samples)
+    net.operator("LEAKY_RELU", [hidden], [leaky], "LeakyReluOptions", Alpha=0.3)
+    net.fully_connected(net.fully_connected(leaky, 12, depth=48, activation="RELU"), 3)
+    layers = [operator.inputs for operator in net.operators if len(operator.inputs) == 3]
+    for _, _, biases in layers[:-1]:
+        biases.data[2:10] = [-16 * FAR, 16 * FAR] * 4
+    for tensor in net.subgraph().tensors:
+        if tensor.dtype == "int8" and dtype == "uint8":
+            tensor.dtype, tensor.zero_point = dtype, tensor.zero_point + 128
+            tensor.data = None if tensor.data is None else tensor.data.view(dtype) ^ 128
+        elif tensor.data is None:
+            tensor.dtype, tensor.zero_point, tensor.scale = dtype, 0, tensor.scale / 256
+        elif tensor.dtype == "int32" and dtype == "int16":
+            tensor.dtype, tensor.data = "int64", tensor.data.astype(np.int64) * 16
+            tensor.scale = tensor.scale / 256
+    return net
+
+
 def extreme_inputs(network, seed):
     """All of the least value, all of the greatest, a mixture of the two, and anything."""
     random, inputs = np.random.default_rng(seed), {}
@@ -98,3 +122,12 @@ def test_a_pruned_network_gives_the_same_bits(make, tmp_path):
 @pytest.mark.parametrize("make", [with_idle_channels, with_slices])
 def test_many_pruned_networks_give_the_same_bits(make, tmp_path):
     verify_pruned(make, 100, 6, tmp_path)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("dtype", ["uint8", "int16"])
+def test_other_quantized_types_give_the_same_bits(dtype, tmp_path):
+    path = in_other_types(dtype).save(tmp_path / "m.tflite")
+    assert "Removed by pruning" in snugfit.plan(path).summary()
+    result = snugfit.verify(path, target="host")
+    assert result.ok, result.summary()

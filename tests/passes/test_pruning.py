@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import snugfit
+from snugfit.backends.cpu.elementwise.unary import table_of
 from snugfit.cores import core_named
 from snugfit.ir import operations as op
 from snugfit.ir.tensor import DType, Tensor, constant
@@ -37,7 +38,7 @@ def half_dead(net, bias, result=RECTIFIED, weight=1):
 
 
 def pruned(net, *outputs, keep=frozenset(), core=M4):
-    return rewritten(prune_channels, net.graph(*outputs), None, keep, core)
+    return rewritten(prune_channels, net.graph(*outputs), None, keep, core, table_of)
 
 
 def widths(graph):
@@ -116,7 +117,7 @@ def test_outputs_and_kept_tensors_stay_whole():
 def test_only_the_devices_operators_change():
     net = Literal()
     graph = net.graph(layer(net, half_dead(net, -127), np.ones((2, 8))))
-    assert prune_channels(graph, "another", frozenset(), M4) is graph
+    assert prune_channels(graph, "another", frozenset(), M4, table_of) is graph
 
 
 def test_weights_that_two_layers_share_stay_whole():
@@ -138,6 +139,19 @@ def test_a_divisor_stays_whole_since_any_zero_in_it_is_an_error():
     assert widths(pruned(net, layer(net, quotient, np.eye(8)[:2]))) == [8, 8, 8, 2]
 
 
+def test_a_root_stays_whole_since_any_negative_value_is_an_error():
+    net = Literal()
+    root = net.add(op.Unary(op.UnaryFunction.RSQRT), half_dead(net, 0, UNIT), quantization=UNIT)
+    assert widths(pruned(net, layer(net, root, np.eye(8)[:2]))) == [8, 8, 2]
+
+
+def test_a_constant_passes_through_an_activation():
+    net = Literal()
+    swish, hidden = op.Unary(op.UnaryFunction.HARD_SWISH), half_dead(net, 2, UNIT, weight=0)
+    last = layer(net, net.add(swish, hidden, quantization=scaled(0.25)), np.ones((2, 8)))
+    assert pruned(net, last).operators[2].inputs[2].data.tolist() == [4 * 7] * 2
+
+
 def test_floats_lose_what_a_slice_drops_but_not_what_zero_multiplies():
     net = Literal()
     hidden = net.dense(net.input((1, 3)), np.ones((12, 3)), np.zeros(12))
@@ -155,7 +169,10 @@ def test_a_table_gives_the_bounds_of_the_entries_that_can_be_reached():
     )
     result = net.add(op.LookUp(squares.tobytes()), small, quantization=UNIT)
     graph = net.graph(result)
-    assert ChannelIntervals(graph, set(graph.operators))[result].tolist() == [[0, 25], [9, 25]]
+    assert ChannelIntervals(graph, set(graph.operators), table_of)[result].tolist() == [
+        [0, 25],
+        [9, 25],
+    ]
 
 
 @pytest.fixture

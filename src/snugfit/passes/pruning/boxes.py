@@ -18,7 +18,7 @@ from snugfit.passes.pruning.scope import is_pointwise
 Box = tuple[range, ...]
 
 
-class Part(NamedTuple):
+class Crop(NamedTuple):
     """An operation that gives a box of an operator's result from boxes of its inputs."""
 
     operation: op.Operation
@@ -61,25 +61,25 @@ def sliced(operator: Operator, box: Box) -> Box:
     return tuple(_mapped(indices, step or 1, start) for start, step, indices in axes)
 
 
-def part_of(operator: Operator, box: Box) -> Part | None:
+def crop_of(operator: Operator, box: Box) -> Crop | None:
     """For a box with all channels. None if only the whole result can be computed."""
     operation, result = operator.operation, operator.output.shape
     shapes = [tensor.shape for tensor in operator.inputs]
     first, last = shapes[0], len(result) - 1
     match operation:
         case _ if is_pointwise(operation) or isinstance(operation, op.Softmax | op.Normalize):
-            return Part(operation, [_broadcast_from(box, shape) for shape in shapes])
+            return Crop(operation, [_broadcast_from(box, shape) for shape in shapes])
         case op.FullyConnected() if first and first[:-1] == result[:-1]:
-            return Part(operation, [(*box[:-1], range(first[-1]))])
+            return Crop(operation, [(*box[:-1], range(first[-1]))])
         case op.Convolution() | op.Pooling():
             vertical, rows = _slide(operation, operation.vertical, box[1], first[1])
             horizontal, columns = _slide(operation, operation.horizontal, box[2], first[2])
             operation = replace(operation, vertical=vertical, horizontal=horizontal)
-            part = Part(operation, [(box[0], rows, columns, range(first[3]))])
+            crop = Crop(operation, [(box[0], rows, columns, range(first[3]))])
         case op.Reshape() if _long_axes(first) == _long_axes(result):
-            return Part(operation, [_reshaped(box, result, first)])
+            return Crop(operation, [_reshaped(box, result, first)])
         case op.Transpose(permutation):
-            return Part(operation, [tuple(box[permutation.index(n)] for n in range(last + 1))])
+            return Crop(operation, [tuple(box[permutation.index(n)] for n in range(last + 1))])
         case op.Pad(before):
             inside = tuple(map(_inside, box, before, first))
             leading = tuple(len(_inside(r, 0, n)) for r, n in zip(box, before, strict=True))
@@ -87,15 +87,15 @@ def part_of(operator: Operator, box: Box) -> Part | None:
                 len(r) - len(i) - n for r, i, n in zip(box, inside, leading, strict=True)
             )
             padding = replace(operation, before=leading, after=trailing)
-            part = Part(padding if any(leading + trailing) else op.Reshape(), [inside])
+            crop = Crop(padding if any(leading + trailing) else op.Reshape(), [inside])
         case op.Concatenate(axis):
             lengths = [shape[axis] for shape in shapes]
             spans = zip(accumulate(lengths, initial=0), lengths, strict=False)
-            parts = [(*box[:axis], _inside(box[axis], *span), *box[axis + 1 :]) for span in spans]
-            part = Part(operation, parts)
+            boxes = [(*box[:axis], _inside(box[axis], *span), *box[axis + 1 :]) for span in spans]
+            crop = Crop(operation, boxes)
         case _:
             return None
-    return part if all(map(all, part.inputs)) else None
+    return crop if all(map(all, crop.inputs)) else None
 
 
 def _slide(

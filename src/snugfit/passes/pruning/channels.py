@@ -17,15 +17,17 @@ from snugfit.ir.graph import Graph, Operator
 from snugfit.ir.tensor import Array, Tensor
 from snugfit.passes.pruning.channelwise import NONE, channel_sources, channels
 from snugfit.passes.pruning.filters import Filters, filters_of
-from snugfit.passes.pruning.intervals import ChannelIntervals
+from snugfit.passes.pruning.intervals import ChannelIntervals, Tabulate
 from snugfit.passes.pruning.scope import prunable_operators
 from snugfit.sizes import align_up
 
 
-def prune_channels(graph: Graph, device: str, keep: Set[Tensor], core: Core) -> Graph:
+def prune_channels(
+    graph: Graph, device: str, keep: Set[Tensor], core: Core, tabulate: Tabulate
+) -> Graph:
     """Only the device's operators change, and no tensor in `keep`. The same graph if none goes."""
     prunable = prunable_operators(graph, device, keep)
-    intervals = ChannelIntervals(graph, prunable)
+    intervals = ChannelIntervals(graph, prunable, tabulate)
     needs = _Needs(graph, prunable, intervals)
     needs.spread({*graph.inputs, *graph.outputs, *keep})
     # Kernels take a word of bytes at a time, or a vector of them widened to 16 bits. Part of such

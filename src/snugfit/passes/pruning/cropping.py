@@ -11,7 +11,7 @@ from dataclasses import replace
 from snugfit.ir import operations as op
 from snugfit.ir.graph import Graph, Operator
 from snugfit.ir.tensor import Tensor
-from snugfit.passes.pruning.boxes import Box, Part, hull, part_of, sliced, whole, within
+from snugfit.passes.pruning.boxes import Box, Crop, crop_of, hull, sliced, whole, within
 from snugfit.passes.pruning.scope import prunable_operators
 
 
@@ -19,7 +19,7 @@ def crop_to_slices(graph: Graph, device: str, keep: Set[Tensor] = frozenset()) -
     """Only the device's operators change, and no tensor in `keep`. The same graph if none can."""
     if not any(isinstance(operator.operation, op.Slice) for operator in graph.operators):
         return graph
-    boxes, parts = _find_boxes(graph, prunable_operators(graph, device, keep), keep)
+    boxes, crops = _find_boxes(graph, prunable_operators(graph, device, keep), keep)
     if not boxes:
         return graph
     cut = {tensor: _taking(tensor, box) for tensor, box in boxes.items()}
@@ -38,8 +38,8 @@ def crop_to_slices(graph: Graph, device: str, keep: Set[Tensor] = frozenset()) -
         return part
 
     for operator in graph.operators:
-        if operator in parts:
-            operation, needed = parts[operator]
+        if operator in crops:
+            operation, needed = crops[operator]
             inputs = [
                 read(t, box, operator) for t, box in zip(operator.inputs, needed, strict=False)
             ]
@@ -65,13 +65,13 @@ def crop_to_slices(graph: Graph, device: str, keep: Set[Tensor] = frozenset()) -
 
 def _find_boxes(
     graph: Graph, prunable: Set[Operator], keep: Set[Tensor]
-) -> tuple[dict[Tensor, Box], dict[Operator, Part]]:
+) -> tuple[dict[Tensor, Box], dict[Operator, Crop]]:
     """Of the tensors that shrink, and how their producers, other than slices, compute those."""
     wanted: defaultdict[Tensor, list[Box]] = defaultdict(list)
     for tensor in (*graph.outputs, *keep):
         wanted[tensor].append(whole(tensor.shape))
     boxes: dict[Tensor, Box] = {}
-    parts: dict[Operator, Part] = {}
+    crops: dict[Operator, Crop] = {}
     for operator in reversed(graph.operators):
         needed = [whole(tensor.shape) for tensor in operator.inputs]
         if operator in prunable and wanted[result := operator.output]:
@@ -80,12 +80,12 @@ def _find_boxes(
             if isinstance(operator.operation, op.Slice):
                 needed = [sliced(operator, box)]
                 boxes |= {result: box} if shrinks else {}
-            elif shrinks and (part := part_of(operator, box)):
-                needed[: len(part.inputs)] = part.inputs
-                boxes[result], parts[operator] = box, part
+            elif shrinks and (crop := crop_of(operator, box)):
+                needed[: len(crop.inputs)] = crop.inputs
+                boxes[result], crops[operator] = box, crop
         for tensor, box in zip(operator.inputs, needed, strict=True):
             wanted[tensor].append(box)
-    return boxes, parts
+    return boxes, crops
 
 
 def _taking(tensor: Tensor, box: Box) -> Tensor:

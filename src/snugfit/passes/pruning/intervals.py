@@ -4,7 +4,7 @@ Rescaling and clamping are monotonic, so the kernels' own arithmetic on the boun
 the bounds of its result. Where that arithmetic is not known here, a channel can hold anything.
 """
 
-from collections.abc import Set
+from collections.abc import Callable, Set
 
 import numpy as np
 
@@ -24,6 +24,8 @@ from snugfit.passes.pruning.channelwise import NONE, channel_sources, channels
 from snugfit.passes.pruning.filters import Filters, filters_of
 
 Intervals = Array  # int64 [2, channel]: the least values, then the greatest
+# The backend's results for an operator from bytes to bytes, by the input's unsigned value.
+Tabulate = Callable[[Operator], Array | None]
 
 
 class _UnknownError(Exception):
@@ -33,9 +35,10 @@ class _UnknownError(Exception):
 class ChannelIntervals(dict[Tensor, Intervals]):
     """For tensors of at most 16-bit integers."""
 
-    def __init__(self, graph: Graph, operators: Set[Operator]) -> None:
+    def __init__(self, graph: Graph, operators: Set[Operator], tabulate: Tabulate) -> None:
         """Looks only into those operators."""
         super().__init__()
+        self._tabulate = tabulate
         for operator in graph.operators:
             if operator in operators and _is_quantized(result := operator.output):
                 clamp = getattr(operator.operation, "clamp", op.Clamp())
@@ -76,6 +79,8 @@ class ChannelIntervals(dict[Tensor, Intervals]):
         sources = channel_sources(operator)
         if sources is None or not all(map(_is_quantized, inputs)):
             raise _UnknownError
+        if inputs[0].dtype.size == 1 and (table := self._tabulate(operator)) is not None:
+            return _looked_up(table, self[inputs[0]])
         in_bytes = all(tensor.dtype is result.dtype for tensor in inputs) and result.dtype.size == 1
         match operation:
             case op.Elementwise(arithmetic) if in_bytes:
@@ -86,8 +91,6 @@ class ChannelIntervals(dict[Tensor, Intervals]):
                 multiplier = _multiplier(scale_of(inputs[0]) / scale_of(result))
                 multiplier = divided(multiplier, terms if statistic is op.Statistic.MEAN else 1)
                 return requantize(terms * self.steps(inputs[0]), multiplier) + result.zero
-            case op.LookUp(table) if inputs[0].dtype.size == result.dtype.size == 1:
-                return _looked_up(np.frombuffer(table, result.dtype.numpy), self[inputs[0]])
 
         # The rest give values of their inputs, or values between those.
         _require(

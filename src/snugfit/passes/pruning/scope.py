@@ -16,6 +16,7 @@ _FALLIBLE = (
     op.Arithmetic.FLOOR_DIVIDE,
     op.Arithmetic.FLOOR_MODULO,
     op.Arithmetic.POWER,
+    op.UnaryFunction.RSQRT,
 )
 
 
@@ -36,7 +37,7 @@ def prunable_operators(graph: Graph, device: str, keep: Set[Tensor]) -> set[Oper
             and all(map(is_plain, inputs + outputs))
             and fixed.isdisjoint(inputs)
             and not any(t.quantization and t.quantization.per_channel for t in values + outputs)
-            and not (isinstance(operation, op.Elementwise) and operation.arithmetic in _FALLIBLE)
+            and not _may_fail(operation)
         )
 
     return set(filter(is_prunable, graph.operators))
@@ -45,6 +46,13 @@ def prunable_operators(graph: Graph, device: str, keep: Set[Tensor]) -> set[Oper
 def is_pointwise(operation: op.Operation) -> bool:
     """Whether each element comes from those at its own place in the broadcast inputs."""
     return isinstance(operation, op.Elementwise | op.Unary | op.Convert | op.Cast | op.LookUp)
+
+
+def _may_fail(operation: op.Operation) -> bool:
+    match operation:
+        case op.Elementwise(function) | op.Unary(function):
+            return function in _FALLIBLE
+    return False
 
 
 def _shared_constants(graph: Graph) -> set[Tensor]:

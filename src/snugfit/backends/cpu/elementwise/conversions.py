@@ -10,16 +10,14 @@ from snugfit.backends.cpu.common.formulas import (
     unsupported_types,
 )
 from snugfit.backends.cpu.common.quantization import per_tensor
-from snugfit.backends.cpu.elementwise.slopes import sloped
 from snugfit.backends.cpu.elementwise.tables import LOOK_UP
-from snugfit.backends.cpu.elementwise.unary import lower_with_scalar, real_formula
+from snugfit.backends.cpu.elementwise.unary import lower_with_scalar, quantized_unary, real_formula
 from snugfit.backends.cpu.lowering import Lowering
 from snugfit.cores.counts import MIXED, REAL, REAL_DIVIDE
 from snugfit.ir.launch import Candidate
 from snugfit.ir.operations import (
     Arithmetic,
     Cast,
-    Clamp,
     Convert,
     Elementwise,
     LookUp,
@@ -48,8 +46,7 @@ def lower_convert(lowering: Lowering, convert: Convert) -> list[Candidate]:
     elif source.dtype in SCALED_TYPES and output.dtype is DType.FLOAT32:
         formula = Formula("dequantize", _real_scale(source), 2 * REAL + 11 * MIXED)
     elif source.dtype in SCALED_TYPES and output.dtype in SCALED_TYPES:
-        slope = per_tensor(source)[0] / per_tensor(output)[0]
-        formula = sloped(lowering, slope, slope, Clamp())
+        formula = quantized_unary(lowering, Unary(UnaryFunction.IDENTITY))
     else:
         raise unsupported_types(lowering)
     return lower_row_to_row(lowering, formula)

@@ -5,11 +5,12 @@ import numpy as np
 from snugfit.backends.cpu.common.formats import factor, integers
 from snugfit.backends.cpu.common.formulas import Formula, Parameters, row_length
 from snugfit.backends.cpu.common.quantization import quantize_multiplier
-from snugfit.backends.cpu.elementwise.tables import every_step, look_up
+from snugfit.backends.cpu.elementwise.tables import every_step
 from snugfit.backends.cpu.lowering import Lowering
 from snugfit.cores.counts import LONG_MULTIPLY, MIXED
 from snugfit.ir.fixed_point import Multiplier, requantize
 from snugfit.ir.operations import Clamp
+from snugfit.ir.tensor import Array, Tensor
 
 
 def sloped(
@@ -21,10 +22,6 @@ def sloped(
     """
     source, output = lowering.input, lowering.output
     upper, lower = _signed_multiplier(above), _signed_multiplier(below)
-    if source.dtype.size == output.dtype.size == 1:
-        steps, sign = every_step(source), -1 if negates_below else 1
-        results = np.where(steps < 0, sign * requantize(steps, lower), requantize(steps, upper))
-        return look_up(lowering, results, clamp)
     parameters: Parameters = {
         "from": integers(source),
         "to": integers(output, clamp),
@@ -34,6 +31,13 @@ def sloped(
         "negates_below": int(negates_below),
     }
     return Formula("convert_integers", parameters, LONG_MULTIPLY + 52 * MIXED)
+
+
+def tabulate_slopes(source: Tensor, above: float, below: float, *, negates_below: bool) -> Array:
+    """What `sloped` gives before its clamp, for the steps of `every_step`."""
+    steps, sign = every_step(source), -1 if negates_below else 1
+    upper, lower = (requantize(steps, _signed_multiplier(slope)) for slope in (above, below))
+    return np.where(steps < 0, sign * lower, upper)
 
 
 def _signed_multiplier(real: float) -> Multiplier:

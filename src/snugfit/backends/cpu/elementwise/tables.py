@@ -9,13 +9,13 @@ import numpy as np
 
 from snugfit.backends.cpu.common.fixed_point import ONE, exponential, input_radius, invert
 from snugfit.backends.cpu.common.formulas import Formula
-from snugfit.backends.cpu.common.quantization import clamp_bounds, per_tensor, quantize_multiplier
+from snugfit.backends.cpu.common.quantization import per_tensor, quantize_multiplier
 from snugfit.backends.cpu.lowering import Lowering
 from snugfit.cores.counts import LOAD, LOAD_USE, LOOP, STORE
 from snugfit.ir.approximations import suits_fixed_sigmoid
 from snugfit.ir.fixed_point import requantize, round_away, shift_round
 from snugfit.ir.functions import evaluate
-from snugfit.ir.operations import Clamp, Unary, UnaryFunction
+from snugfit.ir.operations import Unary, UnaryFunction
 from snugfit.ir.tensor import Array, DType, Tensor
 
 LOOK_UP = 2 * (LOAD + LOAD_USE) + STORE + LOOP
@@ -29,9 +29,7 @@ def every_step(source: Tensor) -> Array:
     return stored.astype(np.int64) - per_tensor(source)[1]
 
 
-def look_up(lowering: Lowering, steps: Array, clamp: Clamp) -> Formula:
-    output = lowering.output
-    table = (steps + output.zero).clip(*clamp_bounds(clamp, output)).astype(output.dtype.numpy)
+def look_up(lowering: Lowering, table: Array) -> Formula:
     return Formula("look_up", {}, LOOK_UP, (lowering.constant("table", table, 1),))
 
 

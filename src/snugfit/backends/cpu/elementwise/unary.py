@@ -1,6 +1,7 @@
 """Functions of one element."""
 
 import math
+from contextlib import suppress
 from functools import partial
 
 import numpy as np
@@ -26,7 +27,7 @@ from snugfit.backends.cpu.common.quantization import clamp_bounds, per_tensor, q
 from snugfit.backends.cpu.common.sigmoid import sigmoid_table
 from snugfit.backends.cpu.elementwise.arithmetic import lower_pair
 from snugfit.backends.cpu.elementwise.pairs import Pair
-from snugfit.backends.cpu.elementwise.slopes import sloped
+from snugfit.backends.cpu.elementwise.slopes import sloped, tabulate_slopes
 from snugfit.backends.cpu.elementwise.tables import look_up, tabulate
 from snugfit.backends.cpu.lowering import Lowering, UnsupportedError
 from snugfit.cores.counts import (
@@ -40,9 +41,18 @@ from snugfit.cores.counts import (
 )
 from snugfit.ir.approximations import is_near_power_of_two
 from snugfit.ir.functions import evaluate
+from snugfit.ir.graph import Operator
 from snugfit.ir.launch import Candidate
-from snugfit.ir.operations import Arithmetic, Clamp, Elementwise, Unary, UnaryFunction
-from snugfit.ir.tensor import DType, Tensor
+from snugfit.ir.operations import (
+    Arithmetic,
+    Clamp,
+    Convert,
+    Elementwise,
+    LookUp,
+    Unary,
+    UnaryFunction,
+)
+from snugfit.ir.tensor import Array, DType, Tensor
 
 # Beside the loop, which loads, clamps and stores.
 _REAL_COUNTS = {
@@ -68,6 +78,7 @@ _HOMOGENEOUS = (UnaryFunction.IDENTITY, UnaryFunction.ABS, UnaryFunction.NEGATE)
 _ROUNDINGS = (UnaryFunction.FLOOR, UnaryFunction.CEIL, UnaryFunction.ROUND)
 _SIGMOIDS = (UnaryFunction.LOGISTIC, UnaryFunction.TANH)
 _INTERPOLATED = (UnaryFunction.EXP, UnaryFunction.LOG, UnaryFunction.GELU, UnaryFunction.GELU_TANH)
+_UNTABULATED = (UnaryFunction.RSQRT, UnaryFunction.NOT)
 _ROOT_BITS = 20  # after the point of a reciprocal root
 
 
@@ -76,7 +87,7 @@ def lower_unary(lowering: Lowering, unary: Unary) -> list[Candidate]:
     if source.dtype is not output.dtype:
         raise unsupported_types(lowering)
     if is_quantized(source) or is_quantized(output):
-        return lower_row_to_row(lowering, _quantized_formula(lowering, unary))
+        return lower_row_to_row(lowering, quantized_unary(lowering, unary))
     if is_plain(source):
         check_wide_scales(lowering.operator, unary.clamp, keeps_unit=unary.function in _HOMOGENEOUS)
         return _lower_plain(lowering, unary)
@@ -115,17 +126,16 @@ def _lower_plain(lowering: Lowering, unary: Unary) -> list[Candidate]:
     raise unsupported_types(lowering)
 
 
-def _quantized_formula(lowering: Lowering, unary: Unary) -> Formula:
+def quantized_unary(lowering: Lowering, unary: Unary) -> Formula:
     source, output = lowering.input, lowering.output
     function, clamp = unary.function, unary.clamp
     (scale, zero), (output_scale, output_zero) = per_tensor(source), per_tensor(output)
+    if (results := _table(unary, source, output)) is not None:
+        return look_up(lowering, results)
     if slopes := _slopes(unary, scale, output_scale):
-        negative_leak = function is UnaryFunction.LEAKY_RELU and unary.alpha < 0
-        return sloped(lowering, *slopes, clamp, negates_below=negative_leak)
+        return sloped(lowering, *slopes, clamp, negates_below=_leaks_negatively(unary))
     if function is UnaryFunction.RSQRT:
         return _reciprocal_root(source, output, clamp)
-    if source.dtype.size == 1 and function is not UnaryFunction.NOT:
-        return look_up(lowering, tabulate(unary, source, output), clamp)
     if function not in (*_SIGMOIDS, *_INTERPOLATED):
         raise unsupported_types(lowering)
     if zero or output_zero:
@@ -145,6 +155,33 @@ def _quantized_formula(lowering: Lowering, unary: Unary) -> Formula:
     return Formula(
         "sigmoid_int16", limits | _sigmoid_scaling(function, scale), 34 * MIXED, (table,)
     )
+
+
+def table_of(operator: Operator) -> Array | None:
+    """For a function from bytes to bytes, its result at each input's unsigned value."""
+    operation, tensors = operator.operation, operator.inputs + operator.outputs
+    if isinstance(operation, LookUp):
+        return np.frombuffer(operation.table, operator.output.dtype.numpy)
+    unary = Unary(UnaryFunction.IDENTITY) if isinstance(operation, Convert) else operation
+    if isinstance(unary, Unary) and all(map(is_quantized, tensors)):
+        with suppress(UnsupportedError):
+            return _table(unary, operator.inputs[0], operator.output)
+    return None
+
+
+def _table(unary: Unary, source: Tensor, output: Tensor) -> Array | None:
+    if source.dtype.size > 1 or output.dtype.size > 1 or unary.function in _UNTABULATED:
+        return None
+    if slopes := _slopes(unary, per_tensor(source)[0], per_tensor(output)[0]):
+        steps = tabulate_slopes(source, *slopes, negates_below=_leaks_negatively(unary))
+    else:
+        steps = tabulate(unary, source, output)
+    stored: Array = (steps + output.zero).clip(*clamp_bounds(unary.clamp, output))
+    return stored.astype(output.dtype.numpy)
+
+
+def _leaks_negatively(unary: Unary) -> bool:
+    return unary.function is UnaryFunction.LEAKY_RELU and unary.alpha < 0
 
 
 def _slopes(unary: Unary, scale: float, output_scale: float) -> tuple[float, float] | None:
