@@ -1,4 +1,4 @@
-"""Prints Snugfit's RAM, instructions, stack, flash and compile time beside the baselines."""
+"""Prints Snugfit's RAM, speed, stack, flash and compile time beside the baselines."""
 
 import argparse
 import sys
@@ -9,6 +9,7 @@ from snugfit.errors import SnugfitError
 
 TABLES = {
     "ram": tables.ram,
+    "cycles": tables.cycles,
     "instructions": tables.instructions,
     "footprint": tables.footprint,
     "opencl": opencl.device_memory,
@@ -21,7 +22,8 @@ def main() -> int:
     parser.add_argument("models", nargs="*", metavar="MODEL", help="default: all with baselines")
     names = [*TABLES, *packing.TABLES]
     parser.add_argument("--table", action="append", choices=names, help="repeatable; default: all")
-    parser.add_argument("--cpu", action="append", choices=CPUS, help="repeatable; default: all")
+    cpus = dict.fromkeys([*CPUS, *tables.MODELLED_CORES])
+    parser.add_argument("--cpu", action="append", choices=cpus, help="repeatable; default: all")
     arguments = parser.parse_args()
 
     folder = corpus_folder()
@@ -38,7 +40,8 @@ def main() -> int:
             if name in packing.TABLES:
                 text = packing.TABLES[name](folder)
             else:
-                text = TABLES[name](models, arguments.cpu or CPUS)
+                every_cpu = tables.MODELLED_CORES if name == "cycles" else CPUS
+                text = TABLES[name](models, arguments.cpu or every_cpu)
             print(text, end="\n\n", flush=True)
     except SnugfitError as error:
         print(f"error: {error}", file=sys.stderr)

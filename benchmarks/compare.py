@@ -1,6 +1,6 @@
 """Compiles the snapshot's models with two commits, and lists the libraries whose C differs.
 
-Exits with 1 if a library fails, needs more RAM, or takes over 1% more instructions.
+Exits with 1 if a library fails, needs more RAM, or is over 1% slower.
 """
 
 import argparse
@@ -18,6 +18,7 @@ from benchmarks.cases import MODELS, SETTINGS
 from benchmarks.commits import CommitError, export, run_worker
 from benchmarks.corpus import CORES, ROOT, find_corpus
 from benchmarks.markdown import table
+from snugfit.board import find_board
 
 OUTPUT = ROOT / "build" / "compare"
 SIDES = ("base", "new")
@@ -25,9 +26,11 @@ ALLOWED_SLOWDOWN = 0.01
 COLUMNS = {
     "ram": "RAM",
     "constants": "Constants",
-    "estimate": "Estimated instructions",
+    "estimate": "Estimated cycles",
+    "cycles": "Modelled cycles",
     "instructions": "Emulated instructions",
 }
+MEASURES_OF_SPEED = ("cycles", "instructions", "estimate")  # the first that both sides have decides
 
 
 @dataclass
@@ -45,7 +48,10 @@ class Comparison:
 
     @property
     def core(self) -> str | None:
-        """Where to emulate it. A board's accelerator has no instruction count."""
+        """Where to emulate it. A board's accelerator cannot be."""
+        if "board" in self.options:
+            host, *accelerators = find_board(self.options["board"]).devices
+            return None if accelerators else host.kind
         cpu = self.options.get("cpu")
         return CORES[0] if cpu == "portable" else cpu
 
@@ -54,7 +60,7 @@ class Comparison:
         if any(errors := self.pair("error")):
             return errors[1] is not None
         base_ram, new_ram = self.pair("ram")
-        base, new = self.pair("instructions" if all(self.pair("instructions")) else "estimate")
+        base, new = next(filter(all, map(self.pair, MEASURES_OF_SPEED)), (0, 0))
         return new_ram > base_ram or new > base * (1 + ALLOWED_SLOWDOWN)
 
 
@@ -106,7 +112,7 @@ def compile_both(trees: dict[str, Path], libraries: Sequence[Comparison]) -> lis
 
 def measure_both(trees: dict[str, Path], libraries: Sequence[Comparison], largest: int) -> None:
     runnable = [each for each in libraries if each.core and not any(each.pair("error"))]
-    small = [each for each in runnable if max(each.pair("estimate")) <= largest]
+    small = [each for each in runnable if all((n or 0) <= largest for n in each.pair("estimate"))]
     print(f"Emulating {len(small)} of the {len(libraries)} libraries that differ.", flush=True)
     run_both(trees, "measure", small, lambda each, _side: {"target": each.core})
 
@@ -128,7 +134,7 @@ def report(differing: Sequence[Comparison], total: int) -> str:
     worse = sum(each.is_worse for each in differing)
     verdict = (
         f"{len(differing)} of {total} libraries differ or fail. Of those, {worse} fail, need more "
-        f"RAM, or take over {ALLOWED_SLOWDOWN:.0%} more instructions.\n"
+        f"RAM, or are over {ALLOWED_SLOWDOWN:.0%} slower.\n"
         f"To see the C: diff -ru {' '.join(str(OUTPUT / side) for side in SIDES)}"
     )
     header = ["Library", *(COLUMNS[key] for key in keys), "Verdict"]
@@ -137,7 +143,7 @@ def report(differing: Sequence[Comparison], total: int) -> str:
 
 def _change(base: int | None, new: int | None) -> str:
     if base is None or new is None:
-        return ""
+        return "" if new is None else f"{new:,}"
     if base == new:
         return "same"
     return f"{base:,} -> {new:,}" + (f" ({new / base - 1:+.2%})" if base else "")
@@ -154,14 +160,14 @@ def main(argv: Sequence[str] | None = None, repository: Path = ROOT) -> int:
         help="of MODEL/CPU/GOAL, as in 'kws/*' or '*/cortex-m4/ram'; repeatable",
     )
     parser.add_argument(
-        "--measure", action="store_true", help="count instructions in QEMU where the C differs"
+        "--measure", action="store_true", help="model cycles in QEMU where the C differs"
     )
     parser.add_argument(
         "--largest",
         type=int,
         default=100_000_000,
         metavar="N",
-        help="measure no library that is estimated at more instructions; default: %(default)s",
+        help="measure no library that is estimated at more cycles; default: %(default)s",
     )
     arguments = parser.parse_args(argv)
 

@@ -8,6 +8,8 @@ from pathlib import Path
 ROOT = Path(__file__).parent.parent
 MANIFEST = ROOT / "benchmarks" / "corpus.tsv"
 BASELINES = ROOT / "benchmarks" / "baselines.tsv"
+# Cycles on an STM32L4R5: the latency in an entry's closed/*/results, times the chip's clock.
+PUBLISHED = ROOT / "benchmarks" / "published.tsv"
 CORES = ("cortex-m4", "cortex-m55")
 CPUS = ("portable", *CORES)
 
@@ -32,9 +34,11 @@ class Baseline:
     name: str
     path: Path
     tflm_head: int
+    tflm_total: int
     whole_tensor_bound: int
     vela_size: int
     cmsis_nn: dict[str, int]  # instructions by core, where they were measured
+    published: dict[str, int]  # cycles of the "best" entry and of "cmsis_nn", if there are any
 
 
 def corpus_folder() -> Path:
@@ -61,9 +65,15 @@ def read_baselines(folder: Path) -> dict[str, Baseline]:
             name=row["model"],
             path=folder / "models" / f"{row['model']}.tflite",
             tflm_head=int(row["tflm_head"]),
+            tflm_total=int(row["tflm_total"]),
             whole_tensor_bound=int(row["whole_tensor_bound"]),
             vela_size=int(row["vela_size"]),
             cmsis_nn={core: int(count) for core in CORES if (count := row[f"cmsis_nn_{core}"])},
+            published={
+                entry["role"]: int(entry["cycles"])
+                for entry in _rows(PUBLISHED)
+                if entry["model"] == row["model"]
+            },
         )
         for row in _rows(BASELINES)
     }

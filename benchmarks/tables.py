@@ -21,6 +21,10 @@ from snugfit.verification.references import TFLM
 
 MODES = ("speed", "ram")
 TIMINGS = 3
+MODELLED_CORES = ("cortex-m0plus", "cortex-m4", "cortex-m33", "cortex-m7", "cortex-m55")
+REFERENCE_BOARD, REFERENCE_CORE = "stm32l4r5", "cortex-m4"
+# Half of its products are in channels that do nothing, which its peers may well compute.
+MOSTLY_DEAD = ("vww",)
 
 
 def ram(models: Sequence[Baseline], cpus: Sequence[str]) -> str:
@@ -34,6 +38,46 @@ def ram(models: Sequence[Baseline], cpus: Sequence[str]) -> str:
             sizes = [model.tflm_head, model.whole_tensor_bound, speed, least]
             rows.append([model.name, cpu, *sizes, least / model.tflm_head, streamed])
     return f"## RAM in bytes\n\n{table(header, rows)}"
+
+
+def cycles(models: Sequence[Baseline], cpus: Sequence[str]) -> str:
+    """Of MLPerf Tiny's models, which are those that have figures for CMSIS-NN."""
+    timed = [model for model in models if model.cmsis_nn]
+    cores = [cpu for cpu in cpus if cpu in MODELLED_CORES]
+    on_chip = [_cycles_on_the_reference_chip(timed)] if REFERENCE_CORE in cores else []
+    return "\n\n".join([*on_chip, _cycles_without_waits(timed, cores)])
+
+
+def _cycles_on_the_reference_chip(models: Sequence[Baseline]) -> str:
+    header = ["Model", "`--ram`", "Snugfit, modelled", "Of which waits", "Estimated"]
+    header += ["Best, on the chip", "CMSIS-NN, on the chip", "Snugfit / best", "Snugfit / CMSIS-NN"]
+    rows: list[list[Cell]] = []
+    for model in models:
+        peers = [model.published.get(role) for role in ("best", "cmsis_nn")]
+        variants = {model.name: ()}
+        if model.name in MOSTLY_DEAD:
+            variants[f"{model.name}, `--without pruning`"] = ("pruning",)
+        for label, without in variants.items():
+            options = {"optimize": "speed", "ram": model.tflm_total, "without": without}
+            plan = api.plan(model.path, board=REFERENCE_BOARD, **options)
+            result = _judged(model.path, plan)
+            ours = [_cycles_of(result), result.wait_cycles, plan.cycles]
+            ratios = [peer and result.cycles / peer for peer in peers]
+            rows.append([label, model.tflm_total, *ours, *peers, *ratios])
+    title = f"Cycles for one inference with `--board {REFERENCE_BOARD} --optimize speed`"
+    return f"## {title}\n\n{table(header, rows)}"
+
+
+def _cycles_without_waits(models: Sequence[Baseline], cores: Sequence[str]) -> str:
+    header = ["Model", "Core", "`speed`", "`ram`", "`ram` / `speed`"]
+    header += ["Estimated, `speed`", "Estimated, `ram`"]
+    rows: list[list[Cell]] = []
+    for core in cores:
+        for model in models:
+            speed, least = (_cycles_of(_verified(model.path, core, mode)) for mode in MODES)
+            estimates = [_plan(model.path, core, mode).cycles for mode in MODES]
+            rows.append([model.name, core, speed, least, least / speed, *estimates])
+    return f"## Modelled cycles for one inference, without wait states\n\n{table(header, rows)}"
 
 
 def instructions(models: Sequence[Baseline], cpus: Sequence[str]) -> str:
@@ -87,11 +131,22 @@ def _expectations(path: Path) -> tuple[Expectation, ...]:
 
 @cache
 def _verified(path: Path, core: str, mode: str) -> Verification:
+    return _judged(path, _plan(path, core, mode))
+
+
+def _judged(path: Path, plan: Plan) -> Verification:
     """A figure counts only for a library that computes the right results."""
-    verification = judge(_plan(path, core, mode)._planned, _expectations(path))
+    verification = judge(plan._planned, _expectations(path))
     if not verification.ok:
+        mode = plan._planned.optimize
         raise SnugfitError(f"{path.stem} with --optimize {mode}: {verification.summary()}")
     return verification
+
+
+def _cycles_of(verification: Verification) -> int:
+    if verification.cycles is None:
+        raise SnugfitError(f"no modelled cycles: {verification.why_no_cycles}")
+    return verification.cycles
 
 
 def _seconds_to_compile(path: Path, cpu: str, mode: str) -> float:

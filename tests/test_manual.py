@@ -26,7 +26,7 @@ EXAMPLES = sorted([*ROOT.glob("examples/README.md"), *ROOT.glob("examples/*/READ
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 # Their own tests run these blocks, which need devices or packages of their own.
 TESTED_ELSEWHERE = {"docs/opencl.md": "sh", "docs/tvm.md": "python"}
-DEPENDS_ON_THE_COMPILER = re.compile(r"^(Stack|Flash|Instructions) +[\d,]+", re.MULTILINE)
+DEPENDS_ON_THE_COMPILER = re.compile(r"^(Stack|Flash|Instructions|Cycles) +[\d,]+", re.MULTILINE)
 
 
 def name_of(page):

@@ -44,8 +44,9 @@ def test_a_change_in_the_working_tree_is_found_and_measured(repository, capsys):
         file.write(CHANGE)
     assert compare.main(["HEAD", "--only", LIBRARY, "--measure"], repository) == 1
     (row,) = (line for line in capsys.readouterr().out.splitlines() if LIBRARY in line)
-    _, ram, _, estimated, emulated, verdict = (cell.strip() for cell in row.strip("|").split("|"))
-    assert all("(+" in change for change in (ram, estimated, emulated)), row
+    cells = (cell.strip() for cell in row.strip("|").split("|"))
+    _, ram, _, estimated, modelled, emulated, verdict = cells
+    assert all("(+" in change for change in (ram, estimated, modelled, emulated)), row
     assert verdict == "worse"
     base, new = (compare.OUTPUT / side / LIBRARY / "dense_int8.h" for side in compare.SIDES)
     assert base.read_text() != new.read_text()
@@ -64,10 +65,13 @@ def test_an_unknown_commit_is_named(repository, capsys):
         ({"estimate": 1011}, True),
         ({"estimate": 2000, "instructions": 505}, False),
         ({"estimate": 1, "instructions": 506}, True),
+        ({"cycles": 707, "instructions": 900}, False),
+        ({"cycles": 708, "instructions": 1}, True),
+        ({"estimate": None}, False),
         ({"error": "a crash"}, True),
     ],
 )
 def test_what_counts_as_worse(change, worse):
     base = {"ram": 100, "estimate": 1000}
-    results = {"base": base | {"instructions": 500}, "new": base | change}
+    results = {"base": base | {"cycles": 700, "instructions": 500}, "new": base | change}
     assert Comparison("m", ROOT, {}, results).is_worse == worse

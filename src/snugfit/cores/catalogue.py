@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from snugfit.cores.core import Core, Emulator, Feature, InstructionSet
 from snugfit.cores.pipelines import m0plus, m4, m7, m33, m55
-from snugfit.cores.pipelines.pipeline import Pipeline
+from snugfit.cores.pipelines.pipeline import PipelineModel
 from snugfit.cores.prices import M0PLUS, M3, M4, M7, M33, M52, M55, M85, Prices
 from snugfit.errors import InputError
 
@@ -46,7 +46,7 @@ def _cortex(
     instruction_set: InstructionSet,
     prices: Prices,
     emulator: Emulator,
-    pipeline: Pipeline | None = None,
+    pipeline: PipelineModel | None = None,
     *,
     abi: str = "hard",
     flags: str = "",

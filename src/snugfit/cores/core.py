@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import Flag, auto
 
 from snugfit.cores.counts import Counts
-from snugfit.cores.pipelines.pipeline import Pipeline
+from snugfit.cores.pipelines.pipeline import PipelineModel
 from snugfit.cores.prices import Prices
 
 
@@ -44,7 +44,7 @@ class Core:
     prices: Prices
     flags: tuple[str, ...] = ()  # for GCC
     emulator: Emulator | None = None  # without one, `verify` runs its code on the host
-    pipeline: Pipeline | None = None  # without one, `verify` reports no cycles
+    pipeline: PipelineModel | None = None  # without one, `verify` reports no cycles
 
     def has(self, feature: Feature) -> bool:
         return feature in self.instruction_set.features

@@ -22,8 +22,8 @@ from snugfit.verification.probing import UNATTRIBUTED, ProbedTrial
 from snugfit.verification.result import Verification
 from snugfit.verification.targets import CortexM, Target, target_named
 from snugfit.verification.tools import BuildError
-from snugfit.verification.tracing import ModelledCycles, host_of
-from snugfit.verification.trial import FallibleTrial, PlainTrial, TracingTrial
+from snugfit.verification.tracing import ModelledCycles
+from snugfit.verification.trial import FallibleTrial, FreeRunningTrial, PlainTrial
 
 BUILDS = (Build.SHIPPED, Build.PROBED)
 
@@ -99,7 +99,7 @@ def _blank(
         runs=len(expectations[0].inputs),
         declared_ram=plan.layout.ram,
         required_functions=tuple(required_functions(plan)),
-        clock_hz=host_of(plan.layout, plan.models[0]).clock_hz,
+        clock_hz=plan.estimates.clock_hz,
         chip_trial=pipeline.chip_trial if pipeline else None,
         stateful=any(map(is_stateful, plan.models)),
         notes=tuple(note for each in expectations for note in each.notes)
@@ -129,7 +129,7 @@ def _with_model(
 
     subject = (library.areas, model, expected.inputs)
     decides = any(isinstance(step.statement, Condition) for step in library.plan.layout.steps)
-    decisions = library.trace(TracingTrial(*subject)) if decides else b""
+    decisions = library.decisions(FreeRunningTrial(*subject)) if decides else b""
     plain, probed = PlainTrial(*subject), ProbedTrial(*subject, decisions)
     with ThreadPoolExecutor() as threads:
         shipped_run = threads.submit(library.run_for_cycles, plain, probed.launches)

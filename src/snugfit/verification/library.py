@@ -24,7 +24,7 @@ from snugfit.verification.script import Opcode
 from snugfit.verification.targets import RUNTIME, UNOPTIMIZED, CortexM, Host, Target
 from snugfit.verification.tools import HUNG, BuildError
 from snugfit.verification.tracing import ModelledCycles, Tracer
-from snugfit.verification.trial import MOST_DECISIONS, PlainTrial, TracingTrial, Trial
+from snugfit.verification.trial import MOST_DECISIONS, FreeRunningTrial, PlainTrial, Trial
 
 # A program has hung when it is slower than this. QEMU is usually a hundred times faster.
 LEAST_SECONDS = 60.0
@@ -122,7 +122,7 @@ class BuiltLibrary:
             # The library is to blame only for what it does without the plugin.
             return *self.run(trial, Build.SHIPPED), str(error)
 
-    def trace(self, trial: TracingTrial) -> bytes:
+    def decisions(self, trial: FreeRunningTrial) -> bytes:
         """A byte for each condition that was tested. If the program fails, those until then."""
         path = self._folder / Build.PROBED.value / "decisions"
         path.write_bytes(b"")

@@ -32,7 +32,7 @@ class Opcode(IntEnum):
     RESET = auto()
     RUN_COUNTING = auto()  # like the next, ends the program on an error, unless its subject is 1
     RUN_ON_PAINTED_STACK = auto()
-    TRACE = auto()  # from here on probes do not stop, and conditions go to the file "decisions"
+    RUN_FREELY = auto()  # probes stop no more, and conditions go to the file "decisions"
     TESTED = auto()  # the run has just read a condition, and must have found it as stated
     PROBED = auto()  # a kernel has just finished; answers with its instructions
     RETURNED = auto()  # the run has; answers with its measurement

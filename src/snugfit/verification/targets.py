@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 from typing import ClassVar
 
 from snugfit.cores import CORES, Emulator, find_core
-from snugfit.cores.pipelines.pipeline import Pipeline
+from snugfit.cores.pipelines.pipeline import PipelineModel
 from snugfit.errors import InputError, MissingToolError
 from snugfit.verification.tools import BuildError, Outcome, build_step, execute, require
 
@@ -137,7 +137,7 @@ class CortexM(Target):
     name: str
     flags: tuple[str, ...]
     emulator: Emulator
-    pipeline: Pipeline | None = None
+    pipeline: PipelineModel | None = None
     plugin: Path | None = None  # for QEMU to load
     measures = True
     size_tool = "arm-none-eabi-size"

@@ -10,10 +10,9 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from pathlib import Path
 
-from snugfit.board import Device
 from snugfit.board.waits import code_pool, code_waits, data_waits
 from snugfit.codegen.interface import function_called
-from snugfit.cores.pipelines.pipeline import Activity, CycleCounter, Pipeline
+from snugfit.cores.pipelines.pipeline import Activity, CycleCounter, PipelineModel
 from snugfit.ir.graph import Source
 from snugfit.ir.launch import Launch
 from snugfit.ir.layout import Layout
@@ -49,10 +48,6 @@ class ModelledCycles:
     waits: Mapping[Source | None, int] = field(default_factory=dict)
 
 
-def host_of(layout: Layout, model: PlannedModel) -> Device:
-    return next(device for device in layout.board.devices if device.name == model.entry.host)
-
-
 class Tracer:
     """For the first run that `program` makes, in which the plan's kernel calls are `calls`.
 
@@ -62,7 +57,7 @@ class Tracer:
     def __init__(
         self,
         program: Path,
-        pipeline: Pipeline,
+        pipeline: PipelineModel,
         layout: Layout,
         model: PlannedModel,
         calls: Iterable[Launch],
@@ -123,7 +118,7 @@ class Tracer:
     def _memories(self, table: Sequence[Symbol]) -> Iterator[float]:
         """The board's memories, and the addresses in each. All other addresses have no waits."""
         board = self._layout.board
-        cpu = host_of(self._layout, self._model)
+        cpu = next(device for device in board.devices if device.name == self._model.entry.host)
         memories = [*(data_waits(pool, cpu) for pool in board.pools), code_waits(board, cpu)]
         # The harness announces where these start.
         regions = [(0, use.size, at) for at, use in enumerate(self._layout.pools) if use.size]

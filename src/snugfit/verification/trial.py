@@ -219,11 +219,11 @@ class BaselineTrial(FallibleTrial):
         return {buffer: self._areas.locate(buffer) for buffer in inner} | super()._results()
 
 
-class TracingTrial(PlainTrial):
+class FreeRunningTrial(PlainTrial):
     """Lets the probed build run freely, to learn which way each of its conditions goes."""
 
     def _start(self, inputs: Inputs) -> None:
-        self.script.command(Opcode.TRACE, size=MOST_DECISIONS)
+        self.script.command(Opcode.RUN_FREELY, size=MOST_DECISIONS)
         self._write(inputs, twice=is_stateful(self.model))
 
 

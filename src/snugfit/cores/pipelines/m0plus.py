@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from itertools import accumulate
 
 from snugfit.cores.pipelines.instruction import Instruction
-from snugfit.cores.pipelines.pipeline import Pipeline
+from snugfit.cores.pipelines.pipeline import PipelineModel
 
 
 def _issue(instructions: Iterable[Instruction]) -> Iterator[int]:
@@ -12,4 +12,4 @@ def _issue(instructions: Iterable[Instruction]) -> Iterator[int]:
     return accumulate(each.size // 2 + each.words + each.taken for each in instructions)
 
 
-PIPELINE = Pipeline(issue=_issue)
+PIPELINE = PipelineModel(issue=_issue)

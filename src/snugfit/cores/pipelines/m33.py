@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from snugfit.cores.pipelines.instruction import Instruction
 from snugfit.cores.pipelines.instruction import InstructionKind as Kind
-from snugfit.cores.pipelines.pipeline import DIVIDE_CYCLES, FLOAT_DIVIDE_CYCLES, Pipeline
+from snugfit.cores.pipelines.pipeline import DIVIDE_CYCLES, FLOAT_DIVIDE_CYCLES, PipelineModel
 
 # The sources have no figures for division and floats, which are taken to be the Cortex-M4's.
 _SLOW = {
@@ -28,4 +28,4 @@ def _issue(instructions: Iterable[Instruction]) -> Iterator[int]:
 
 
 # Its bus is a word wide, so an unaligned access is two.
-PIPELINE = Pipeline(issue=_issue, unaligned_load=1, unaligned_store=1)
+PIPELINE = PipelineModel(issue=_issue, unaligned_load=1, unaligned_store=1)

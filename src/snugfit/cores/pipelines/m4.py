@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from snugfit.cores.pipelines.instruction import SEVERAL_WORDS, Instruction
 from snugfit.cores.pipelines.instruction import InstructionKind as Kind
-from snugfit.cores.pipelines.pipeline import DIVIDE_CYCLES, FLOAT_DIVIDE_CYCLES, Pipeline
+from snugfit.cores.pipelines.pipeline import DIVIDE_CYCLES, FLOAT_DIVIDE_CYCLES, PipelineModel
 
 _REFILL = 2  # after a taken branch: 1 to 3
 _SLOW = {
@@ -45,7 +45,7 @@ def _written_last(each: Instruction) -> tuple[str, ...]:
     return each.results[-1:] if each.kind is Kind.LOAD_MULTIPLE else each.results
 
 
-PIPELINE = Pipeline(
+PIPELINE = PipelineModel(
     issue=_issue,
     unaligned_load=1,
     unaligned_store=1,

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 
 from snugfit.cores.pipelines.instruction import SCALAR_ACCESSES, Instruction
 from snugfit.cores.pipelines.instruction import InstructionKind as Kind
-from snugfit.cores.pipelines.pipeline import DIVIDE_CYCLES, FLOAT_DIVIDE_CYCLES, Pipeline
+from snugfit.cores.pipelines.pipeline import DIVIDE_CYCLES, FLOAT_DIVIDE_CYCLES, PipelineModel
 
 _VECTOR_PIPE = {
     Kind.VECTOR_LOAD: "memory",
@@ -72,4 +72,4 @@ def _latency(each: Instruction) -> int:
     )
 
 
-PIPELINE = Pipeline(issue=_issue)
+PIPELINE = PipelineModel(issue=_issue)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from snugfit.cores.pipelines.instruction import SEVERAL_WORDS, Instruction
 from snugfit.cores.pipelines.instruction import InstructionKind as Kind
-from snugfit.cores.pipelines.pipeline import DIVIDE_CYCLES, FLOAT_DIVIDE_CYCLES, Pipeline
+from snugfit.cores.pipelines.pipeline import DIVIDE_CYCLES, FLOAT_DIVIDE_CYCLES, PipelineModel
 
 _LOADS = {Kind.LOAD, Kind.LOAD_PAIR, Kind.LOAD_MULTIPLE}
 _SLOW = {Kind.DIVIDE: DIVIDE_CYCLES, Kind.FLOAT_DIVIDE: FLOAT_DIVIDE_CYCLES}
@@ -66,4 +66,4 @@ def _busy(each: Instruction, previous: Instruction | None) -> int:
 
 
 # An unaligned load costs 3 or 4, and a misprediction 6 to 8.
-PIPELINE = Pipeline(issue=_issue, unaligned_load=3.5, bank_conflict=1, misprediction=7)
+PIPELINE = PipelineModel(issue=_issue, unaligned_load=3.5, bank_conflict=1, misprediction=7)

@@ -13,7 +13,7 @@ FLOAT_DIVIDE_CYCLES = 14
 
 
 @dataclass(frozen=True, kw_only=True)
-class Pipeline:
+class PipelineModel:
     """Penalties are cycles for each event that only a run can show."""
 
     # For each instruction in turn, the cycles from the start until it has left the issue stage.
@@ -48,7 +48,7 @@ class CycleCounter:
     A path is timed after the path before it, which is as far back as a stall can reach.
     """
 
-    def __init__(self, pipeline: Pipeline, code: Mapping[int, Instruction]) -> None:
+    def __init__(self, pipeline: PipelineModel, code: Mapping[int, Instruction]) -> None:
         self._pipeline = pipeline
         self._code = code
         self._along = cache(self._read_path)

@@ -28,7 +28,7 @@ typedef struct {
 } command;
 
 static FILE *script, *answers;
-static FILE *decisions; /* open while tracing */
+static FILE *decisions; /* open while running freely */
 static int32_t decisions_left;
 static const snugfit_model *model;
 static int32_t status; /* of the last run */
@@ -177,7 +177,7 @@ static void serve(void) {
       case STATUS:
         answer(status);
         break;
-      case TRACE:
+      case RUN_FREELY:
         decisions = fopen("decisions", "wb");
         require(decisions != NULL, "the harness could not open its files");
         decisions_left = next.size;
