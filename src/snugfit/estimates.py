@@ -13,7 +13,7 @@ from snugfit.ir.program import Block, Branch, Call, Entry, Loop
 
 
 class Estimates:
-    """An entry's figures take the slower side of each branch, and one turn of each loop."""
+    """Figures take the slower side of each branch, and one turn of an uncounted loop."""
 
     def __init__(self, layout: Layout, costs: CostModel) -> None:
         self._layout = layout
@@ -37,7 +37,8 @@ class Estimates:
         launch, stream = step.statement, step.stream
         if not isinstance(launch, Launch):
             return 0
-        return round(self._price(launch).in_bands(stream.band if stream else launch.height))
+        band = stream.band if stream else launch.height
+        return round(step.repeats * self._price(launch).in_bands(band))
 
     def _without_waits(self, entry: Entry, price: Callable[[Counts], float]) -> int:
         return round(_total(entry.function.body, partial(price_work, price=price), price(TICK)))
@@ -59,8 +60,8 @@ def _total(block: Block, price: Callable[[Launch], Price], tick: float) -> float
                 total += tick * statement.ticks * len({stage.launch.source for stage in stages})
             case Call(function):
                 total += _total(function.body, price, tick)
-            case Loop(body):
-                total += _total(body, price, tick)
+            case Loop(body, count):
+                total += (1 if count is None else count) * _total(body, price, tick)
             case Branch(_, then, otherwise):
                 total += max(_total(side, price, tick) for side in (then, otherwise))
     return total

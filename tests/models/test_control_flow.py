@@ -93,6 +93,27 @@ def counted_loop(body, *shapes):
     )
 
 
+@pytest.mark.parametrize("turns", [0, 1, 37])
+def test_a_counted_loop_is_estimated_for_all_its_turns(turns, tmp_path):
+    def plan(limit):
+        net = Network(2)
+        limit = (
+            plain_input(net, (1,), "int32") if limit is None else constant(net, [limit], "int32")
+        )
+        values = [constant(net, [0], "int32"), limit, net.input((1, 8), "float32")]
+        loop(net, values, counting, lambda net, i, n, x: [step(net, i), n, *dense(net, x)])
+        return snugfit.plan(net.save(tmp_path / "m.tflite"))
+
+    unknown, one, two = map(plan, (None, 1, 2))
+    assert plan(turns).cycles == pytest.approx(
+        one.cycles + (turns - 1) * (two.cycles - one.cycles), abs=40
+    )
+    assert two.cycles > 1.5 * one.cycles
+    assert unknown.cycles == one.cycles
+    assert "one turn" in unknown.summary()
+    assert "one turn" not in two.summary()
+
+
 def test_a_while_whose_condition_ignores_a_carried_tensor(tmp_path):
     net, (x,), (*_, y) = counted_loop(dense, (1, 8))
     net.add(x, y)

@@ -28,6 +28,7 @@ class Step:
     statement: Launch | View | Condition
     entry: Entry
     stream: Stream | None = None
+    repeats: int = 1  # as far as the loops around it are counted
 
     def __str__(self) -> str:
         return describe(self.statement)

@@ -63,7 +63,7 @@ class Condition:
 @dataclass(frozen=True, eq=False)
 class Loop:
     body: "Block"
-    count: int | None = None  # None: any number of times, or never
+    count: int | None = None  # None: any number of times, or never; with a condition, an estimate
     parallel: bool = False
     condition: Condition | None = None  # tested before each iteration
 

@@ -120,6 +120,10 @@ class _Tracer:
                 self.usage[instance.buffer].lifetime.append(instance.span)
         self.handovers += (self._handover(*stream, scope) for stream in self._streams)
 
+    @property
+    def _repeats(self) -> int:
+        return self._loops[-1].repeats if self._loops else 1
+
     def _walk(self, block: Block, scope: _Scope) -> None:
         for statement in block:
             match statement:
@@ -177,7 +181,7 @@ class _Tracer:
                 self.links.append(
                     Link(scope[operand.buffer].buffer, scope[launch.overwrites].buffer, 0)
                 )
-        self.steps.append(Step(launch, self._entry, stream))
+        self.steps.append(Step(launch, self._entry, stream, self._repeats))
 
     def _stream(self, stream: Stream, scope: _Scope) -> None:
         start = len(self.steps)
@@ -192,8 +196,7 @@ class _Tracer:
     @contextmanager
     def _loop(self, repeats: int, parallel: bool) -> Iterator[None]:
         start = len(self.steps)
-        outer = self._loops[-1].repeats if self._loops else 1
-        self._loops.append(_OpenLoop(min(outer * repeats, 1 << 20), parallel))
+        self._loops.append(_OpenLoop(min(self._repeats * repeats, 1 << 20), parallel))
         yield
         for instance in self._loops.pop().carried:
             instance.cover(range(start, len(self.steps)))
@@ -202,7 +205,7 @@ class _Tracer:
         """Note a use by the step that is about to be added."""
         usage = self.usage[instance.buffer]
         usage.devices.add(device)
-        usage.traffic += traffic * (self._loops[-1].repeats if self._loops else 1)
+        usage.traffic += traffic * self._repeats
         instance.cover(range(len(self.steps), len(self.steps) + 1))
         if len(self._loops) > instance.depth:
             self._loops[instance.depth].carried.add(instance)

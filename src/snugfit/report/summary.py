@@ -8,6 +8,7 @@ from snugfit.ir.launch import Work
 from snugfit.ir.layout import Layout
 from snugfit.ir.operations import While
 from snugfit.ir.products import count_weights, multiply_accumulates
+from snugfit.ir.turns import count_turns
 from snugfit.planned import PlannedModel, PlannedModels
 from snugfit.planner.tflm_arena import tflm_arena
 from snugfit.report.devices import devices_summary
@@ -59,8 +60,9 @@ def _time_limits(model: PlannedModel, plan: PlannedModels) -> Iterator[str]:
         yield "no wait states"
     if any(x.kernel.work == Work() for x in plan.layout.launches_in(model.name)):
         yield "only the CPU's own kernels"
-    if any(isinstance(operator.operation, While) for operator in model.graph.walk()):
-        yield "one turn of each loop"
+    loops = (each for each in model.computed.walk() if isinstance(each.operation, While))
+    if any(count_turns(loop) is None for loop in loops):
+        yield "one turn of each loop that depends on the data"
 
 
 def _pools(layout: Layout) -> Iterator[str]:

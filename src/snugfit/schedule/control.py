@@ -11,6 +11,7 @@ from snugfit.ir.buffer import Buffer
 from snugfit.ir.graph import Graph, Operator
 from snugfit.ir.operations import If, Reshape, While
 from snugfit.ir.program import Allocate, Block, Branch, Call, Condition, Function, Loop
+from snugfit.ir.turns import count_turns
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,7 @@ class Routine:
 
 @dataclass(frozen=True)
 class ControlFlow:
-    """An operator with subgraphs. A loop's cycles are estimated for one iteration."""
+    """An operator with subgraphs. A loop whose turns cannot be counted is priced for one."""
 
     peak: int
     cycles: float
@@ -55,6 +56,7 @@ def _branch(then: Routine, otherwise: Routine) -> ControlFlow:
 
 def _loop(operator: Operator, condition: Routine, body: Routine, copy: Routine) -> ControlFlow:
     """The operator's outputs hold the carried values from the start."""
+    turns = count_turns(operator)
 
     def statements(inputs: Sequence[Buffer], carried: Sequence[Buffer], device: str) -> Block:
         initial, fixed = inputs[: len(carried)], inputs[len(carried) :]
@@ -68,10 +70,17 @@ def _loop(operator: Operator, condition: Routine, body: Routine, copy: Routine) 
             test,
         )
         start = Call(copy.function, (*initial, *carried))
-        return (Allocate(again), start, test, Loop(iteration, condition=Condition(again, device)))
+        return (
+            Allocate(again),
+            start,
+            test,
+            Loop(iteration, turns, condition=Condition(again, device)),
+        )
 
     peak = max(condition.peak, body.peak + sum(tensor.size for tensor in operator.outputs))
-    return ControlFlow(peak, body.cycles + 2 * (condition.cycles + copy.cycles), statements)
+    around = condition.cycles + copy.cycles
+    cycles = around + (1 if turns is None else turns) * (body.cycles + around)
+    return ControlFlow(peak, cycles, statements)
 
 
 def _copies(operator: Operator) -> Graph:
