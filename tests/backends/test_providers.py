@@ -26,8 +26,8 @@ def offered(net, cpu):
         ("portable", 16, ["depthwise_int8_taps"]),
         ("cortex-m4", 16, ["depthwise_int8_dsp"]),
         ("cortex-m55", 16, ["depthwise_int8_helium"]),
-        ("cortex-m55", 4, ["depthwise_int8_dsp"]),
-        ("cortex-m55", 3, ["convolution_int8", "convolution_int8_helium"]),
+        ("cortex-m55", 4, ["depthwise_int8_helium"]),
+        ("cortex-m55", 3, ["depthwise_int8_helium", *2 * ["convolution_int8_helium"]]),
     ],
 )
 def test_the_first_provider_that_takes_a_layer_answers(cpu, channels, expected):
@@ -67,7 +67,7 @@ def test_a_record_is_all_that_a_core_needs(floats, monkeypatch):
 def test_the_cortex_m52_runs_the_helium_kernels(tmp_path):
     net = Network(0)
     net.conv(net.input((1, 8, 8, 8)), 8)
-    assert offered(net, "cortex-m52") == ["convolution_int8_helium"]
+    assert offered(net, "cortex-m52") == 2 * ["convolution_int8_helium"]
     assert snugfit.verify(net.save(tmp_path / "m.tflite"), cpu="cortex-m52", reference=False).ok
 
 

@@ -124,7 +124,7 @@ def test_the_fence_notices_one_byte(core, tmp_path):
 @pytest.mark.parametrize(
     "load",
     [
-        "const int8_t *stream = odd; return snugfit_take_scales(&stream).biases[0];",
+        "const int8_t *stream = odd; return (int)snugfit_take_words(&stream).lanes[0];",
         "uint32_t sums[4] = {0}; snugfit_unfuse(sums, odd); return (int)sums[1];",
     ],
     ids=["helium", "dsp"],

@@ -1,39 +1,126 @@
-/* An int8 convolution for Helium: copies the inputs under two windows to `patches`, one after the
- * other, and multiplies. */
+/* An int8 convolution for Helium: copies the inputs under some windows to scratch, and multiplies.
+ *
+ * It copies by cells, each of which is the same few columns from all of a window's lines. A window
+ * may be one cell. Or it may be several that are a stride wide, all but one of which it shares with
+ * the next window, so that there is less to copy and more windows fit.
+ */
 #include "weighted/helium_products.h"
 #include "weighted/patch.h"
 
 typedef struct {
   snugfit_rows input, output;
   snugfit_filter_axis vertical;
-  snugfit_runs runs;
-  int32_t patch_size;
+  snugfit_runs runs;              /* of a cell */
+  int32_t cells;                  /* in a row */
+  int32_t inner_first, inner_end; /* those that meet no padding at the sides */
+  int32_t shared;                 /* by adjacent windows */
+  int32_t room;                   /* for cells in the scratch */
   int32_t input_zero_point;
-  snugfit_helium_products products;
+  snugfit_helium_products products; /* whose `step` is the size of a cell */
 } snugfit_convolution_int8_helium_params;
 
-/* The same `count` bytes of each line that is inside the image. */
-SNUGFIT_INLINED void snugfit_helium_copy_lines(const int8_t *input, snugfit_lines lines,
-                                               int32_t count, int8_t *to, int32_t pitch) {
-  for (int32_t left = lines.end - lines.first; left > 0; --left, to += pitch) {
-    snugfit_copy_bytes(to, input + lines.offset, count);
-    lines.offset = snugfit_next_line(lines);
+/* The lines of the input under a row of windows, at least one. */
+typedef struct {
+  const int8_t *first, *end; /* of the first line, and of the ring */
+  uint32_t step, wrap;
+  int32_t count;
+} snugfit_helium_lines;
+
+SNUGFIT_INLINED void snugfit_helium_fill(int8_t *to, int8_t byte, int32_t count) {
+#ifdef SNUGFIT_HELIUM_ASSEMBLY
+  __asm__ volatile(
+      "dlstp.8 lr, %2\n"
+      "1: vstrb.8 %q1, [%0], #16\n"
+      "letp lr, 1b"
+      : "+&r"(to)
+      : "w"(vdupq_n_s8(byte)), "r"(count)
+      : "lr", "memory");
+#else
+  memset(to, byte, (size_t)count);
+#endif
+}
+
+/* clang-format off */
+#define SNUGFIT_NEXT_LINE           \
+  "add %[from], %[step]\n"          \
+  "add %[to], %[pitch]\n"           \
+  "cmp %[from], %[end]\n"           \
+  "it hs\n"                         \
+  "subhs %[from], %[wrap]\n"
+/* clang-format on */
+
+/* The same `bytes` of each line, to places `pitch` apart. */
+SNUGFIT_INLINED void snugfit_helium_copy_lines(snugfit_helium_lines lines, int32_t at,
+                                               int32_t bytes, int8_t *to, int32_t pitch,
+                                               int one_vector) {
+  const int8_t *from = lines.first + at;
+#ifdef SNUGFIT_HELIUM_ASSEMBLY
+  int8x16_t vector;
+  if (one_vector) {
+    __asm__ volatile("vctp.8 %0" : : "r"(bytes) : SNUGFIT_PREDICATE "cc");
+    __asm__ volatile(
+        "dls lr, %[count]\n"
+        "1: vpstt\n"
+        "vldrbt.8 %q[vector], [%[from]]\n"
+        "vstrbt.8 %q[vector], [%[to]]\n" SNUGFIT_NEXT_LINE "le lr, 1b"
+        : [from] "+&r"(from), [to] "+&r"(to), [vector] "=&w"(vector)
+        : [count] "r"(lines.count), [step] "r"(lines.step), [pitch] "r"(pitch),
+          [end] "r"(lines.end), [wrap] "r"(lines.wrap)
+        : "lr", "cc", "memory");
+  } else {
+    const int32_t passed = (bytes + 15) & ~15;
+    __asm__ volatile(
+        "1: dlstp.8 lr, %[bytes]\n"
+        "2: vldrb.8 %q[vector], [%[from]], #16\n"
+        "vstrb.8 %q[vector], [%[to]], #16\n"
+        "letp lr, 2b\n" SNUGFIT_NEXT_LINE
+        "subs %[count], #1\n"
+        "bne 1b"
+        : [from] "+&r"(from), [to] "+&r"(to), [count] "+&r"(lines.count), [vector] "=&w"(vector)
+        : [bytes] "r"(bytes), [step] "r"(lines.step - (uint32_t)passed),
+          [pitch] "r"(pitch - passed), [end] "r"(lines.end), [wrap] "r"(lines.wrap)
+        : "lr", "cc", "memory");
+  }
+#else
+  (void)one_vector;
+  for (int32_t line = 0; line < lines.count; ++line) {
+    const ptrdiff_t offset = line * (ptrdiff_t)lines.step;
+    const ptrdiff_t wrapped = offset < lines.end - from ? 0 : (ptrdiff_t)lines.wrap;
+    memcpy(to + line * pitch, from + (offset - wrapped), (size_t)bytes);
+  }
+#endif
+}
+
+/* Whole cells of one run, so that each follows on from the one before. */
+SNUGFIT_OUTLINED void snugfit_helium_gather(const snugfit_convolution_int8_helium_params *p,
+                                            const snugfit_helium_lines *lines, int32_t at,
+                                            int8_t *to, int32_t cells) {
+  const int32_t bytes = p->runs.bytes;
+  if (bytes <= 16) {
+    do {
+      snugfit_helium_copy_lines(*lines, at, bytes, to, bytes, 1);
+      at += p->runs.stride;
+      to += p->products.step;
+    } while (--cells);
+  } else {
+    do {
+      snugfit_helium_copy_lines(*lines, at, bytes, to, bytes, 0);
+      at += p->runs.stride;
+      to += p->products.step;
+    } while (--cells);
   }
 }
 
-/* Any window, padding and all. */
-SNUGFIT_OUTLINED void snugfit_helium_gather(const snugfit_convolution_int8_helium_params *p,
-                                            const int8_t *input, const snugfit_lines *lines,
-                                            int32_t at, int8_t *patch) {
+/* What lies inside the image of any one cell. */
+SNUGFIT_OUTLINED void snugfit_helium_gather_any(const snugfit_convolution_int8_helium_params *p,
+                                                const snugfit_helium_lines *lines, int32_t at,
+                                                int8_t *to) {
   const int32_t bytes = p->runs.bytes, pitch = p->runs.count * bytes;
-  snugfit_fill_bytes(patch, (int8_t)p->input_zero_point, p->patch_size);
-  if (lines->first == lines->end) return;
-  patch += lines->first * pitch;
-  for (int32_t left = p->runs.count; left > 0; --left, at += p->runs.spacing, patch += bytes) {
+  for (int32_t runs = p->runs.count; runs > 0; --runs, at += p->runs.spacing, to += bytes) {
     const int32_t first = at < 0 ? 0 : at;
-    const int32_t end = at + bytes > p->input.bytes ? p->input.bytes : at + bytes;
-    if (first < end) {
-      snugfit_helium_copy_lines(input + first, *lines, end - first, patch + (first - at), pitch);
+    const int32_t count = (at + bytes > p->input.bytes ? p->input.bytes : at + bytes) - first;
+    if (count > 0) {
+      snugfit_helium_copy_lines(*lines, first, count, to + (first - at), pitch, count <= 16);
     }
   }
 }
@@ -42,26 +129,43 @@ SNUGFIT_KERNEL void snugfit_convolution_int8_helium(const snugfit_convolution_in
                                                     int32_t first, int32_t end, const void *input,
                                                     const void *filters, void *patches,
                                                     void *output) {
-  int8_t *waiting = NULL; /* the result of a pixel without a partner yet, maybe from a row above */
+  int32_t held = 0; /* cells, which may be from several rows if windows share none */
+  int8_t *results = (int8_t *)output + snugfit_row(p->output, first);
+  const int8_t *const wrap = (int8_t *)output + p->output.slots * p->output.bytes;
   for (int32_t y = first; y < end; ++y) {
-    const snugfit_lines lines = snugfit_lines_of(&p->vertical, p->input, y);
-    const uint32_t solid_end = snugfit_solid_end(&p->vertical, p->input, &p->runs, lines);
-    int8_t *result = (int8_t *)output + snugfit_row(p->output, y);
-    const int8_t *const row_end = result + p->output.bytes;
-    for (int32_t at = -p->runs.pad; result != row_end; at += p->runs.stride) {
-      int8_t *const patch = (int8_t *)patches + (waiting ? p->patch_size : 0);
-      if ((uint32_t)at < solid_end) {
-        const int32_t bytes = p->runs.bytes;
-        snugfit_helium_copy_lines((const int8_t *)input + at, lines, bytes, patch, bytes);
+    const snugfit_lines rows = snugfit_lines_of(&p->vertical, p->input, y);
+    const snugfit_helium_lines lines = {(const int8_t *)input + rows.offset,
+                                        (const int8_t *)input + rows.wrap, rows.step, rows.wrap,
+                                        rows.end - rows.first};
+    const int32_t above = rows.first * p->runs.count * p->runs.bytes;
+    for (int32_t cell = 0; cell < p->cells;) {
+      int8_t *const to = (int8_t *)patches + held * p->products.step;
+      const int32_t at = cell * p->runs.stride - p->runs.pad;
+      int32_t cells = p->inner_end - cell;
+      if (cell >= p->inner_first && cells > 0 && lines.count) {
+        if (cells > p->room - held) cells = p->room - held;
+        if (lines.count != p->vertical.size) {
+          snugfit_helium_fill(to, (int8_t)p->input_zero_point, cells * p->products.step);
+        }
+        snugfit_helium_gather(p, &lines, at, to + above, cells);
       } else {
-        snugfit_helium_gather(p, input, &lines, at, patch);
+        cells = 1;
+        snugfit_helium_fill(to, (int8_t)p->input_zero_point, p->products.step);
+        if (lines.count) snugfit_helium_gather_any(p, &lines, at, to + above);
       }
-      if (waiting)
-        snugfit_helium_multiply_two(&p->products, filters, patches, waiting, patch, result);
-      waiting = waiting ? NULL : result;
-      result += p->products.channels;
+      cell += cells;
+      held += cells;
+      const int32_t pixels = held - p->shared;
+      int8_t *const next = results + pixels * p->products.pitch;
+      if (cell < p->cells) {
+        if (held < p->room) continue;
+        cell -= p->shared;
+      } else if (held < p->room && !p->shared && y + 1 < end && next != wrap) {
+        continue;
+      }
+      snugfit_helium_multiply(&p->products, filters, patches, results, pixels);
+      results = next == wrap ? output : next;
+      held = 0;
     }
   }
-  if (waiting)
-    snugfit_helium_multiply_one(&p->products, filters, patches, waiting, p->products.channels);
 }

@@ -1,100 +1,100 @@
-/* A depthwise int8 convolution for Helium, on blocks of sixteen channels and then of eight.
- *
- * `filters` holds, for each block: [tap][channel] weights, then for each eight channels the
- * snugfit_scales of the even ones and of the odd ones. The last block ends with the last
- * channel, so it may repeat some of the block before.
- */
-#include "weighted/helium.h"
-#include "weighted/tap_table.h"
+/* A depthwise int8 convolution for Helium. It keeps a pointer to the pixel under each tap, so that
+ * its loops know no borders and no rings. A tap in the padding points to a constant pixel. */
+#include "weighted/filter.h"
+#include "weighted/helium_taps.h"
+
+#define SNUGFIT_HELIUM_MAX_TAPS 49
 
 typedef struct {
   snugfit_rows input, output;
-  snugfit_tap_shape shape;
-  int32_t taps, channels;
-  snugfit_helium_finish finish;
+  snugfit_filter_axis vertical;
+  int32_t columns, spacing, pad;    /* of the filter; the last two in bytes */
+  int32_t width;                    /* in output pixels */
+  int32_t inner_first, inner_count; /* those that meet no padding at the sides, or any one */
+  snugfit_helium_taps sums;
 } snugfit_depthwise_int8_helium_params;
 
-SNUGFIT_INLINED void snugfit_helium_add_tap(const int8_t **values, const int8_t **filters,
-                                            snugfit_words sums[2]) {
-  snugfit_words products[2];
-  snugfit_take_products(values, filters, products);
-  sums[0] = snugfit_add_words(sums[0], products[0]);
-  sums[1] = snugfit_add_words(sums[1], products[1]);
+/* At least one tap. */
+SNUGFIT_INLINED void snugfit_helium_pad_taps(const int8_t **taps, int32_t count,
+                                             const int8_t *padding) {
+#ifdef SNUGFIT_HELIUM_ASSEMBLY
+  __asm__ volatile(
+      "dlstp.32 lr, %2\n"
+      "1: vstrw.32 %q1, [%0], #16\n"
+      "letp lr, 1b"
+      : "+&r"(taps)
+      : "w"(vdupq_n_u32((uint32_t)padding)), "r"(count)
+      : "lr", "memory");
+#else
+  while (count--) *taps++ = padding;
+#endif
 }
 
-SNUGFIT_INLINED void snugfit_helium_finish_eight(const snugfit_words sums[2], int shortcut,
-                                                 const snugfit_range *range, const int8_t **filters,
-                                                 int8_t **results) {
-  const snugfit_words even = snugfit_scale_words(sums[0], snugfit_take_scales(filters), shortcut);
-  const snugfit_words odd = snugfit_scale_words(sums[1], snugfit_take_scales(filters), shortcut);
-  snugfit_put_eight(results, even, odd, shortcut, range);
-}
-
-/* 6 instructions for 8 products. Vector registers: 4 of sums, inputs, weights, 2 of products. */
-SNUGFIT_INLINED void snugfit_helium_depthwise_block(int32_t lanes, int shortcut,
-                                                    const snugfit_range *range,
-                                                    const int8_t *const *taps, int32_t more_taps,
-                                                    int32_t offset, const int8_t **filters,
-                                                    int8_t **results) {
-  snugfit_words low[2], high[2];
-  const int8_t *values = *taps + offset;
-  snugfit_take_products(&values, filters, low);
-  if (lanes == 16) snugfit_take_products(&values, filters, high);
-  do {
-    values = *++taps + offset;
-    snugfit_helium_add_tap(&values, filters, low);
-    if (lanes == 16) snugfit_helium_add_tap(&values, filters, high);
-  } while (--more_taps);
-  snugfit_helium_finish_eight(low, shortcut, range, filters, results);
-  if (lanes == 16) snugfit_helium_finish_eight(high, shortcut, range, filters, results);
-}
-
-/* `pixels` outputs from one table. */
-SNUGFIT_INLINED void snugfit_helium_depthwise(int shortcut,
-                                              const snugfit_depthwise_int8_helium_params *p,
-                                              const int8_t *const *taps, int32_t pixels,
-                                              const int8_t *all_filters, int8_t *results) {
-  const snugfit_range range = p->finish.range;
-  const int32_t more_taps = p->taps - 1;
-  for (int32_t start = 0; pixels > 0; --pixels, start += p->shape.runs.stride) {
-    const int8_t *filters = all_filters;
-    int32_t offset = start, left = p->channels;
-    for (; left >= 16; left -= 16, offset += 16) {
-      snugfit_helium_depthwise_block(16, shortcut, &range, taps, more_taps, offset, &filters,
-                                     &results);
-    }
-    for (; left > 0; left -= 8, offset += 8) {
-      if (left < 8) {
-        offset -= 8 - left;
-        results -= 8 - left;
-      }
-      snugfit_helium_depthwise_block(8, shortcut, &range, taps, more_taps, offset, &filters,
-                                     &results);
-    }
+/* Points the taps on the `lines` that are inside the image, for a window that begins `at` this byte
+ * of them. May also write the three pointers after those. */
+SNUGFIT_INLINED void snugfit_helium_point_taps(const snugfit_depthwise_int8_helium_params *p,
+                                               const int8_t *input, snugfit_lines lines, int32_t at,
+                                               const int8_t *padding, const int8_t **taps) {
+#ifdef SNUGFIT_HELIUM_ASSEMBLY
+  /* Four columns at a time, from the right: what spills into the next line is written again. */
+  for (int32_t column = (p->columns - 1) & ~3; column >= 0; column -= 4) {
+    const int8_t **tap = taps + column, *line = input + lines.offset;
+    const uint32x4_t offsets = vaddq_n_u32(
+        vmulq_n_u32(vidupq_n_u32((uint32_t)column, 1), (uint32_t)p->spacing), (uint32_t)at);
+    uint32x4_t pointers;
+    __asm__ volatile(
+        "vcmp.u32 cs, %q[offsets], %[bytes]\n"
+        "dls lr, %[count]\n"
+        "1: vadd.i32 %q[pointers], %q[offsets], %[line]\n"
+        "add %[line], %[step]\n"
+        "vpsel %q[pointers], %q[padding], %q[pointers]\n"
+        "vstrw.32 %q[pointers], [%[tap]]\n"
+        "add %[tap], %[pitch]\n"
+        "cmp %[line], %[end]\n"
+        "it hs\n"
+        "subhs %[line], %[wrap]\n"
+        "le lr, 1b"
+        : [pointers] "=&w"(pointers), [tap] "+&r"(tap), [line] "+&r"(line)
+        : [offsets] "w"(offsets), [padding] "w"(vdupq_n_u32((uint32_t)padding)),
+          [bytes] "r"(p->input.bytes), [count] "r"(lines.end - lines.first), [step] "r"(lines.step),
+          [pitch] "r"(4 * p->columns), [end] "r"(input + lines.wrap), [wrap] "r"(lines.wrap)
+        : SNUGFIT_PREDICATE "lr", "cc", "memory");
   }
-}
-
-SNUGFIT_OUTLINED void snugfit_helium_depthwise_any(const snugfit_depthwise_int8_helium_params *p,
-                                                   const int8_t *const *taps, int32_t pixels,
-                                                   const int8_t *filters, int8_t *results) {
-  if (p->finish.shortcut) {
-    snugfit_helium_depthwise(1, p, taps, pixels, filters, results);
-  } else {
-    snugfit_helium_depthwise(0, p, taps, pixels, filters, results);
+#else
+  for (int32_t line = lines.first; line < lines.end; ++line) {
+    for (int32_t column = 0; column < p->columns; ++column) {
+      const int32_t offset = at + column * p->spacing;
+      *taps++ = offset >= 0 && offset < p->input.bytes ? input + lines.offset + offset : padding;
+    }
+    lines.offset = snugfit_next_line(lines);
   }
+#endif
 }
 
 SNUGFIT_KERNEL void snugfit_depthwise_int8_helium(const snugfit_depthwise_int8_helium_params *p,
                                                   int32_t first, int32_t end, const void *input,
                                                   const void *filters, const void *padding,
                                                   void *output) {
-  const int8_t *taps[SNUGFIT_MAX_TAPS];
+  const int8_t *taps[SNUGFIT_HELIUM_MAX_TAPS + 3];
+  snugfit_helium_windows windows = {taps, NULL, 0};
   for (int32_t y = first; y < end; ++y) {
-    const snugfit_lines lines = snugfit_lines_of(&p->shape.vertical, p->input, y);
-    int8_t *const row = (int8_t *)output + snugfit_row(p->output, y);
-    for (int32_t x = 0, pixels; x * p->channels < p->output.bytes; x += pixels) {
-      pixels = snugfit_point_taps(&p->shape, p->input, lines, x, input, padding, taps);
-      snugfit_helium_depthwise_any(p, taps, pixels, filters, row + x * p->channels);
+    const snugfit_lines lines = snugfit_lines_of(&p->vertical, p->input, y);
+    const int32_t above = lines.first * p->columns, below = lines.end * p->columns;
+    windows.results = (int8_t *)output + snugfit_row(p->output, y);
+    if (above) snugfit_helium_pad_taps(taps, above, padding);
+    for (int32_t x = 0; x < p->width; x += windows.pixels) {
+      if (above < below) {
+        snugfit_helium_point_taps(p, input, lines, x * p->sums.step - p->pad, padding,
+                                  taps + above);
+      }
+      windows.pixels = 1;
+      if (below < p->sums.taps) {
+        snugfit_helium_pad_taps(taps + below, p->sums.taps - below, padding);
+      } else if (x == p->inner_first && !above) {
+        windows.pixels = p->inner_count; /* without padding, the same pointers serve them all */
+      }
+      snugfit_helium_sum_taps(&p->sums, &windows, filters);
+      windows.results += windows.pixels * p->sums.channels;
     }
   }
 }

@@ -1,159 +1,178 @@
-/* All output channels of pixels whose inputs are adjacent, four channels at a time.
+/* The output channels of pixels whose inputs are adjacent, by dot products of 16 lanes.
  *
- * `filters` holds, for each block of up to four channels: [vector][channel][16] weights and their
- * snugfit_scales. The first vector meets only the first `head` inputs.
+ * `filters` holds, for each block of four channels: [vector][channel][16] weights, four biases and
+ * a snugfit_scales. The first vector meets only the first `head` inputs.
  */
 #ifndef SNUGFIT_HELIUM_PRODUCTS_H
 #define SNUGFIT_HELIUM_PRODUCTS_H
 
-#include "weighted/helium.h"
+#include "weighted/helium_pairs.h"
 
-typedef struct {
-  int32_t head;    /* 1 to 16 inputs */
-  int32_t vectors; /* of 16 inputs, after the head */
-  int32_t channels;
-  snugfit_helium_finish finish;
-} snugfit_helium_products;
+#ifdef SNUGFIT_HELIUM_ASSEMBLY
 
-/* One pixel's inputs. */
-typedef struct {
-  snugfit_bytes head;
-  const int8_t *rest;
-} snugfit_helium_pixel;
+/* clang-format off */
 
-SNUGFIT_INLINED snugfit_helium_pixel snugfit_helium_pixel_at(const snugfit_helium_products *p,
-                                                             const int8_t *values) {
-  const snugfit_helium_pixel pixel = {snugfit_load_some(values, p->head), values + p->head};
-  return pixel;
+#define SNUGFIT_DOTS(instruction, values)                                          \
+  "vldrb.8 %q[w], [%[filters]], #16\n" instruction " r6, %q[" values "], %q[w]\n"  \
+  "vldrb.8 %q[w], [%[filters]], #16\n" instruction " r8, %q[" values "], %q[w]\n"  \
+  "vldrb.8 %q[w], [%[filters]], #16\n" instruction " r10, %q[" values "], %q[w]\n" \
+  "vldrb.8 %q[w], [%[filters]], #16\n" instruction " r12, %q[" values "], %q[w]\n"
+
+/* Leaves one pixel's sums for a block in x, and its biases in w. The loads bound it to 10 cycles
+ * for 64 products. `after_vector` follows each vector's weights. */
+#define SNUGFIT_SUM_BLOCK(after_vector)            \
+  SNUGFIT_DOTS("vmladav.s8", "head")               \
+  "wls lr, %[vectors], 2f\n"                       \
+  "1: vldrb.8 %q[x], [%[rest]], #16\n"             \
+  after_vector                                     \
+  SNUGFIT_DOTS("vmladava.s8", "x")                 \
+  "le lr, 1b\n"                                    \
+  "2: vmov %q[x][2], %q[x][0], r6, r10\n"          \
+  after_vector                                     \
+  "vldrw.32 %q[w], [%[filters]], #16\n"            \
+  "vmov %q[x][3], %q[x][1], r8, r12\n"
+
+#define SNUGFIT_SUM_CLOBBERS "r6", "r8", "r10", "r12", "lr", "cc", "memory"
+
+/* The blocks up to `last`, with the shortcut. Each `take` may load its field of the scales. */
+#define SNUGFIT_SHORTCUT_BLOCKS(take_multipliers, take_factors)                                  \
+  __asm__ volatile(                                                                              \
+      "3:" SNUGFIT_SUM_BLOCK("")                                                                 \
+      take_multipliers                                                                           \
+      "vadd.i32 %q[x], %q[x], %q[w]\n"                                                           \
+      "vqrdmulh.s32 %q[x], %q[x], %q[multipliers]\n"                                             \
+      take_factors                                                                               \
+      "vqrdmlash.s32 %q[x], %q[factors], %[zero]\n"                                              \
+      "sub %[rest], %[rest], %[vectors], lsl #4\n"                                               \
+      "vmax.s32 %q[x], %q[x], %q[low]\n"                                                         \
+      "cmp %[results], %[last]\n"                                                                \
+      "vmin.s32 %q[x], %q[x], %q[high]\n"                                                        \
+      "vstrb.32 %q[x], [%[results]], #4\n"                                                       \
+      "blo 3b"                                                                                   \
+      : [x] "=&w"(x), [w] "=&w"(w), [multipliers] "+&w"(multipliers), [factors] "+&w"(factors),  \
+        [filters] "+&r"(filters), [rest] "+&r"(rest), [results] "+&l"(results)                   \
+      : [head] "w"(head), [low] "w"(low), [high] "w"(high), [vectors] "r"(p->rest >> 4),         \
+        [zero] "r"(p->finish.zero_point), [last] "r"(last)                                       \
+      : SNUGFIT_SUM_CLOBBERS)
+
+/* clang-format on */
+
+SNUGFIT_INLINED int8x16_t snugfit_helium_head(const int8_t *values, int32_t count) {
+  int8x16_t head;
+  __asm__ volatile("vctp.8 %2\n vpst\n vldrbt.8 %q0, [%1]"
+                   : "=w"(head)
+                   : "r"(values), "r"(count)
+                   : SNUGFIT_PREDICATE "memory");
+  return head;
 }
 
-/* A block's sums for one pixel: 9 instructions for 64 products, with the sums in four scalar
- * registers. A short block sums what follows it in its spare lanes. */
-SNUGFIT_INLINED snugfit_words snugfit_helium_sum_one(snugfit_helium_pixel pixel, int32_t vectors,
-                                                     int32_t lanes, const int8_t **filters) {
-  uint32_t a = snugfit_dot(pixel.head, snugfit_take_bytes(filters));
-  uint32_t b = snugfit_dot(pixel.head, snugfit_take_bytes(filters));
-  uint32_t c = snugfit_dot(pixel.head, snugfit_take_bytes(filters));
-  uint32_t d = snugfit_dot(pixel.head, snugfit_take_bytes(filters));
-  *filters -= 16 * (4 - lanes);
-  for (; vectors > 0; --vectors) {
-    const snugfit_bytes values = snugfit_take_bytes(&pixel.rest);
-    a = snugfit_add_dot(a, values, snugfit_take_bytes(filters));
-    b = snugfit_add_dot(b, values, snugfit_take_bytes(filters));
-    c = snugfit_add_dot(c, values, snugfit_take_bytes(filters));
-    d = snugfit_add_dot(d, values, snugfit_take_bytes(filters));
-    *filters -= 16 * (4 - lanes);
-  }
-  return snugfit_join_words(a, b, c, d);
-}
-
-/* A full block's sums for two pixels: 14 instructions for 128 products. Only even registers can
- * accumulate and this needs all eight, which GCC does not manage without spilling. */
-SNUGFIT_INLINED void snugfit_helium_sum_two(snugfit_helium_pixel a, snugfit_helium_pixel b,
-                                            const int8_t *a_end, const int8_t **filters,
-                                            snugfit_words sums[2]) {
-#if defined(SNUGFIT_HELIUM) && defined(__GNUC__) && defined(__OPTIMIZE__)
-  /* clang-format off */
-#define SNUGFIT_DOT_CHANNEL(instruction, a, b, sum_a, sum_b) \
-  "vldrb.8 q0, [%[filters]], #16\n"                   \
-  instruction " " sum_a ", %q[" a "], q0\n"           \
-  instruction " " sum_b ", %q[" b "], q0\n"
-#define SNUGFIT_DOT_BLOCK(instruction, a, b)       \
-  SNUGFIT_DOT_CHANNEL(instruction, a, b, "r0", "r8")  \
-  SNUGFIT_DOT_CHANNEL(instruction, a, b, "r2", "r10") \
-  SNUGFIT_DOT_CHANNEL(instruction, a, b, "r4", "r12") \
-  SNUGFIT_DOT_CHANNEL(instruction, a, b, "r6", "lr")
-  __asm__ volatile(
-      SNUGFIT_DOT_BLOCK("vmladav.s8", "head_a", "head_b")
-      "cmp %[rest_a], %[end]\n"
-      "beq 2f\n"
-      "1: vldrb.8 %q[a], [%[rest_a]], #16\n"
-      "vldrb.8 %q[b], [%[rest_b]], #16\n"
-      SNUGFIT_DOT_BLOCK("vmladava.s8", "a", "b")
-      "cmp %[rest_a], %[end]\n"
-      "bne 1b\n"
-      "2: vmov %q[a][2], %q[a][0], r0, r4\n"
-      "vmov %q[a][3], %q[a][1], r2, r6\n"
-      "vmov %q[b][2], %q[b][0], r8, r12\n"
-      "vmov %q[b][3], %q[b][1], r10, lr"
-      : [a] "=&w"(sums[0]), [b] "=&w"(sums[1]), [filters] "+&r"(*filters),
-        [rest_a] "+&r"(a.rest), [rest_b] "+&r"(b.rest)
-      : [head_a] "w"(a.head), [head_b] "w"(b.head), [end] "r"(a_end)
-      : "r0", "r2", "r4", "r6", "r8", "r10", "r12", "lr", "d0", "d1", "cc", "memory");
-  /* clang-format on */
-#else
-  const int32_t vectors = (int32_t)(a_end - a.rest) / 16;
-  const int8_t *again = *filters;
-  sums[0] = snugfit_helium_sum_one(a, vectors, 4, filters);
-  sums[1] = snugfit_helium_sum_one(b, vectors, 4, &again);
-#endif
-}
-
-SNUGFIT_INLINED void snugfit_helium_block_of_one(int shortcut, int32_t lanes, int32_t vectors,
-                                                 const snugfit_range *range,
-                                                 snugfit_helium_pixel pixel, const int8_t **filters,
-                                                 int8_t **results) {
-  const snugfit_words sums = snugfit_helium_sum_one(pixel, vectors, lanes, filters);
-  const snugfit_words scaled = snugfit_scale_words(sums, snugfit_take_scales(filters), shortcut);
-  snugfit_put_four(results, scaled, lanes, shortcut, range);
-}
-
-SNUGFIT_INLINED void snugfit_helium_block_of_two(int shortcut, const snugfit_range *range,
-                                                 const snugfit_helium_pixel pixels[2],
-                                                 const int8_t *end, const int8_t **filters,
-                                                 int8_t *results[2]) {
-  snugfit_words sums[2];
-  snugfit_helium_sum_two(pixels[0], pixels[1], end, filters, sums);
-  const snugfit_scales scales = snugfit_take_scales(filters);
-  sums[0] = snugfit_scale_words(sums[0], scales, shortcut);
-  sums[1] = snugfit_scale_words(sums[1], scales, shortcut);
-  snugfit_put_four(&results[0], sums[0], 4, shortcut, range);
-  snugfit_put_four(&results[1], sums[1], 4, shortcut, range);
-}
-
-/* The last `channels` of one pixel. */
+/* One pixel's whole blocks, with the shortcut. */
 SNUGFIT_OUTLINED void snugfit_helium_multiply_one(const snugfit_helium_products *p,
                                                   const int8_t *filters, const int8_t *values,
-                                                  int8_t *results, int32_t channels) {
-  const snugfit_helium_pixel pixel = snugfit_helium_pixel_at(p, values);
-  const snugfit_range range = p->finish.range;
-  const int32_t vectors = p->vectors, lanes = channels & 3;
-  const int8_t *const end = results + channels - lanes;
-  if (p->finish.shortcut) {
-    while (results != end) {
-      snugfit_helium_block_of_one(1, 4, vectors, &range, pixel, &filters, &results);
+                                                  int8_t *results) {
+  const int8x16_t head = snugfit_helium_head(values, p->head);
+  const int32x4_t low = vdupq_n_s32(p->finish.low), high = vdupq_n_s32(p->finish.high);
+  int32x4_t multipliers = vldrwq_s32(p->scales.multipliers), factors = vldrwq_s32(p->scales.shifts);
+  int32x4_t x, w;
+  const int8_t *rest = values + p->head;
+  int8_t *const end = results + p->channels;
+  for (int8_t *last = results + (p->channels & ~3) - 4;; results = last = end - 4) {
+    if (p->uniform) {
+      SNUGFIT_SHORTCUT_BLOCKS("", "");
+    } else {
+      SNUGFIT_SHORTCUT_BLOCKS("vldrw.32 %q[multipliers], [%[filters]], #16\n",
+                              "vldrw.32 %q[factors], [%[filters]], #16\n");
     }
-  } else {
-    while (results != end) {
-      snugfit_helium_block_of_one(0, 4, vectors, &range, pixel, &filters, &results);
-    }
+    if (results == end) return;
   }
-  if (lanes) snugfit_helium_block_of_one(0, lanes, vectors, &range, pixel, &filters, &results);
 }
 
-SNUGFIT_OUTLINED void snugfit_helium_multiply_two(const snugfit_helium_products *p,
-                                                  const int8_t *filters, const int8_t *values_a,
-                                                  int8_t *results_a, const int8_t *values_b,
-                                                  int8_t *results_b) {
-  const snugfit_helium_pixel pixels[2] = {snugfit_helium_pixel_at(p, values_a),
-                                          snugfit_helium_pixel_at(p, values_b)};
-  const int8_t *const last = pixels[0].rest + 16 * p->vectors;
-  const int8_t *const end = results_a + (p->channels & ~3);
-  const snugfit_range range = p->finish.range;
-  int8_t *results[2] = {results_a, results_b};
+/* One pixel's `channels`, in any layer. Loose ones sum what follows them in their spare lanes. */
+SNUGFIT_OUTLINED void snugfit_helium_multiply_any(const snugfit_helium_products *p,
+                                                  const int8_t *filters, const int8_t *values,
+                                                  int8_t *results, int32_t channels) {
+  const int8x16_t head = snugfit_helium_head(values, p->head);
+  const int32x4_t low = vdupq_n_s32(p->finish.low), high = vdupq_n_s32(p->finish.high);
+  const int32_t lanes = channels < 4 ? channels : 4, missing = 16 * (4 - lanes);
+  for (int8_t *const last = results + channels - lanes;; results += 4) {
+    const int8_t *rest = values + p->head;
+    int32x4_t x, w;
+    __asm__ volatile(SNUGFIT_SUM_BLOCK("sub %[filters], %[missing]\n")  //
+                     "vadd.i32 %q[x], %q[x], %q[w]"
+                     : [x] "=&w"(x), [w] "=&w"(w), [filters] "+&r"(filters), [rest] "+&r"(rest)
+                     : [head] "w"(head), [vectors] "r"(p->rest >> 4), [missing] "r"(missing)
+                     : SNUGFIT_SUM_CLOBBERS);
+    x = snugfit_scale_words(x, &filters, p->finish.zero_point, p->finish.shortcut);
+    x = vminq_s32(vmaxq_s32(x, low), high);
+    if (results >= last) {
+      __asm__ volatile("vctp.32 %2\n vpst\n vstrbt.32 %q0, [%1]"
+                       :
+                       : "w"(x), "l"(last), "r"(lanes)
+                       : SNUGFIT_PREDICATE "memory");
+      return;
+    }
+    vstrbq_s32(results, x);
+  }
+}
+
+#else
+
+static inline void snugfit_helium_multiply_any(const snugfit_helium_products *p,
+                                               const int8_t *filters, const int8_t *values,
+                                               int8_t *results, int32_t channels) {
+  const int32_t lanes = channels < 4 ? channels : 4;
+  for (int32_t next = 0; next < channels; next += 4) {
+    const int8_t *weights = filters, *uniform = (const int8_t *)&p->scales;
+    filters += lanes * (16 + p->rest);
+    snugfit_words sums = snugfit_take_words(&filters);
+    for (int32_t at = 0, count = p->head; at < p->head + p->rest; at += count, count = 16) {
+      for (int32_t lane = 0; lane < lanes; ++lane, weights += 16) {
+        for (int32_t i = 0; i < count; ++i) {
+          sums.lanes[lane] += (uint32_t)(values[at + i] * weights[i]);
+        }
+      }
+    }
+    const int32_t channel = next < channels - lanes ? next : channels - lanes;
+    snugfit_put_results(sums, p->uniform && lanes == 4 ? &uniform : &filters, &p->finish,
+                        results + channel, lanes, 1);
+  }
+}
+
+#endif
+
+SNUGFIT_OUTLINED void snugfit_helium_multiply_each(const snugfit_helium_products *p,
+                                                   const int8_t *filters, const int8_t *values,
+                                                   int8_t *results, int32_t pixels,
+                                                   int32_t channels) {
+  for (int32_t pixel = 0; pixel < pixels; ++pixel) {
+    snugfit_helium_multiply_any(p, filters, values + pixel * p->step, results + pixel * p->pitch,
+                                channels);
+  }
+}
+
+/* For `pixels` whose inputs are `step` apart, and whose results `pitch`. */
+SNUGFIT_INLINED void snugfit_helium_multiply(const snugfit_helium_products *p,
+                                             const int8_t *filters, const int8_t *values,
+                                             int8_t *results, int32_t pixels) {
+  results += p->first;
+  if (p->loose) {
+    snugfit_helium_multiply_each(p, filters + p->loose_offset, values, results + p->channels,
+                                 pixels, p->loose);
+    if (!p->channels) return;
+  }
+#ifdef SNUGFIT_HELIUM_ASSEMBLY
   if (p->finish.shortcut) {
-    while (results[0] != end) {
-      snugfit_helium_block_of_two(1, &range, pixels, last, &filters, results);
+    if (pixels & 1) {
+      snugfit_helium_multiply_one(p, filters, values, results);
+      if (pixels == 1) return;
+      values += p->step;
+      results += p->pitch;
     }
-  } else {
-    while (results[0] != end) {
-      snugfit_helium_block_of_two(0, &range, pixels, last, &filters, results);
-    }
+    snugfit_helium_multiply_pairs(p, filters, values, results, pixels >> 1);
+    return;
   }
-  if (p->channels & 3) {
-    snugfit_helium_multiply_one(p, filters, values_a, results[0], p->channels & 3);
-    snugfit_helium_multiply_one(p, filters, values_b, results[1], p->channels & 3);
-  }
+#endif
+  snugfit_helium_multiply_each(p, filters, values, results, pixels, p->channels);
 }
 
 #endif

@@ -3,33 +3,21 @@
 
 typedef struct {
   snugfit_rows input, output;
-  int32_t row_stride, pixel_stride; /* in rows and in bytes */
+  int32_t row_stride, width; /* in rows, and in output pixels */
+  int32_t dense;             /* whether the pixels of adjacent rows are evenly spaced */
   snugfit_helium_products products;
 } snugfit_pointwise_int8_helium_params;
 
 SNUGFIT_KERNEL void snugfit_pointwise_int8_helium(const snugfit_pointwise_int8_helium_params *p,
                                                   int32_t first, int32_t end, const void *input,
                                                   const void *filters, void *output) {
-  /* A pixel that has no partner yet, maybe from a row above. */
-  const int8_t *waiting_values = NULL;
-  int8_t *waiting = NULL;
-  for (int32_t y = first; y < end; ++y) {
-    const int8_t *const line = (const int8_t *)input + snugfit_row(p->input, y * p->row_stride);
-    int8_t *result = (int8_t *)output + snugfit_row(p->output, y);
-    const int8_t *const row_end = result + p->output.bytes;
-    for (int32_t at = 0; result != row_end; at += p->pixel_stride) {
-      if (waiting) {
-        snugfit_helium_multiply_two(&p->products, filters, waiting_values, waiting, line + at,
-                                    result);
-        waiting = NULL;
-      } else {
-        waiting_values = line + at;
-        waiting = result;
-      }
-      result += p->products.channels;
-    }
+  for (int32_t y = first, rows; y < end; y += rows) {
+    const int32_t from = y * p->row_stride % p->input.slots, to = y % p->output.slots;
+    /* Rows are one run of pixels until a ring wraps. */
+    rows = p->dense ? end - y : 1;
+    if (rows > p->input.slots - from) rows = p->input.slots - from;
+    if (rows > p->output.slots - to) rows = p->output.slots - to;
+    snugfit_helium_multiply(&p->products, filters, (const int8_t *)input + from * p->input.bytes,
+                            (int8_t *)output + to * p->output.bytes, rows * p->width);
   }
-  if (waiting)
-    snugfit_helium_multiply_one(&p->products, filters, waiting_values, waiting,
-                                p->products.channels);
 }

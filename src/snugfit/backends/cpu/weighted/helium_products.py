@@ -1,0 +1,179 @@
+"""The tables and the work of helium_products.h, and the pointwise kernel, which is little more."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from snugfit.backends.cpu.kernels import kernel
+from snugfit.backends.cpu.lowering import Lowering
+from snugfit.backends.cpu.weighted import packing
+from snugfit.backends.cpu.weighted.helium_finish import Finish, scheduled
+from snugfit.backends.cpu.weighted.packable import PackableLayer
+from snugfit.cores.counts import DIVIDE, MIXED, NOTHING, Counts
+from snugfit.ir.launch import Candidate, Kernel, Parameter, Slicing, Work
+from snugfit.ir.tensor import Array, padded
+
+LANES = 16  # inputs in a vector
+_BLOCK = 4  # channels
+_MOST_REPEATED = 2048  # bytes of weights that a last block may repeat so as to be full
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Products:
+    """Some of a layer's channels."""
+
+    layer: PackableLayer
+    finish: Finish
+    blocks: Array  # [block, lane]
+    loose: Array  # channels after those
+
+    @classmethod
+    def of(cls, layer: PackableLayer, finish: Finish) -> "Products":
+        repeated = -layer.channels % _BLOCK * layer.weights[0].size
+        overlaps = layer.channels > _BLOCK and repeated <= _MOST_REPEATED
+        end = layer.channels if overlaps else layer.channels // _BLOCK * _BLOCK
+        blocks = packing.overlapping_blocks(0, end, _BLOCK)
+        return cls(layer=layer, finish=finish, blocks=blocks, loose=np.arange(end, layer.channels))
+
+    @property
+    def depth(self) -> int:
+        return self.layer.taps * self.layer.depth
+
+    @property
+    def vectors(self) -> int:
+        return -(-self.depth // LANES)
+
+    @property
+    def head(self) -> int:
+        return self.depth - LANES * (self.vectors - 1)
+
+    @property
+    def channels(self) -> range:
+        """Those of the blocks."""
+        return range(self.blocks[0, 0], self.blocks[-1, -1] + 1) if self.blocks.size else range(0)
+
+    @property
+    def pixels(self) -> int:
+        return self.layer.vertical.outputs * self.layer.horizontal.outputs
+
+    @property
+    def in_pairs(self) -> bool:
+        return self.finish.shortcut and bool(self.channels) and self.pixels > 1
+
+    @property
+    def uniform(self) -> bool:
+        """Whether to keep one copy of the scales, as a fully connected layer's file does."""
+        scales = self.finish.scales
+        return self.finish.shortcut and self.pixels == 1 and bool((scales == scales[0]).all())
+
+    def table(self, step: int) -> Parameter:
+        """C's `snugfit_helium_products`."""
+        record = _BLOCK * (self.vectors * LANES + (4 if self.uniform else 12))
+        table: dict[str, Parameter] = {
+            "head": self.head,
+            "rest": self.depth - self.head,
+            "step": step,
+            "channels": len(self.channels),
+            "pitch": self.layer.channels,
+            "finish": self.finish.table,
+            "first": self.channels.start,
+        }
+        if self.loose.size:
+            table |= {"loose": len(self.loose), "loose_offset": len(self.blocks) * record}
+        if self.uniform:
+            multipliers, factors = (_BLOCK * [field] for field in self.finish.scales[0].tolist())
+            table |= {"uniform": 1, "scales": {"multipliers": multipliers, "shifts": factors}}
+        return table
+
+    def filters(self, weights: Array) -> Array:
+        """Of `weights` that are in the order of a pixel's inputs, channel by channel."""
+        head, rest = np.split(weights.reshape(-1, self.depth), [self.head], 1)
+        weights = np.hstack([padded(head, 1, LANES), rest]).reshape(-1, self.vectors, LANES)
+        words = np.column_stack([self.finish.biases, self.finish.scales])
+
+        def records(blocks: Array, words: Array) -> Array:
+            fields = weights[blocks], padded(words[blocks], 1, _BLOCK)
+            return packing.records(*(field.swapaxes(1, 2) for field in fields))
+
+        parts = (self.blocks, words[:, :1] if self.uniform else words), (self.loose[None], words)
+        return np.concatenate([records(*part) for part in parts if part[0].size])
+
+    def count(self, pixels: int) -> Counts:
+        """Of a call of snugfit_helium_multiply()."""
+        blocks, more = len(self.blocks), self.vectors - 1
+        any_block = scheduled(28 + 11 * more, 32 + 10 * more) + 8 * MIXED
+        if not self.finish.shortcut:
+            any_block += scheduled(8, 18)
+        counts = 10 * MIXED + bool(self.loose.size) * pixels * (45 * MIXED + any_block)
+        if not (self.finish.shortcut and blocks):
+            return counts + bool(blocks) * pixels * (45 * MIXED + blocks * any_block)
+
+        pairs, single = divmod(pixels, 2)
+        block = scheduled(23 - 2 * self.uniform + 10 * more, 23 + 10 * more)
+        counts += single * (40 * MIXED + blocks * block)
+        pair = scheduled(21, 25) + blocks * scheduled(33, 37)
+        if more:
+            pair = scheduled(24, 29) + blocks * scheduled(38 + 16 * more, 40 + 17 * more)
+        if len(self.channels) % _BLOCK:
+            pair += scheduled(4, 4)
+        return counts + (scheduled(16, 32) + pairs * pair if pairs else NOTHING)
+
+    def work_across_rows(self) -> Work:
+        """To multiply all pixels of a call at once."""
+        width = self.layer.horizontal.outputs
+        one, two, four = (self.count(rows * width) for rows in (1, 2, 4))
+        row = 0.5 * (four + -1 * two)
+        call = two + -2 * row
+        return Work(call, row, one + -1 * (call + row))
+
+    def candidate(
+        self,
+        lowering: Lowering,
+        kernel_of: Callable[["Products"], Kernel],
+        filters: Array,
+        scratch: int = 0,
+        *,
+        across_rows: bool,
+    ) -> Candidate:
+        """For a kernel that pairs pixels within each row, or `across_rows` within each call."""
+        function, width = kernel_of(self), self.layer.horizontal.outputs
+        if not self.loose.size:
+            slicing = Slicing(
+                "filters",
+                len(self.blocks),
+                lambda blocks: kernel_of(replace(self, blocks=self.blocks[blocks])),
+            )
+            function = replace(function, slicing=slicing)
+        # A pixel without a partner takes a whole pass, not half of one.
+        per_pixel, unpaired = (0.5, width % 2 / 2) if self.in_pairs else (1, 0)
+        return self.layer.candidate(
+            lowering,
+            function,
+            {"filters": filters},
+            scratch,
+            passes_per_pixel=per_pixel + (0 if across_rows else unpaired / width),
+            passes_per_call=unpaired if across_rows else 0,
+        )
+
+
+def pointwise(lowering: Lowering, products: Products) -> Candidate:
+    layer = products.layer
+    vertical, horizontal = layer.axes
+    dense = vertical.stride == 1 and horizontal.inputs == horizontal.stride * horizontal.outputs
+
+    def kernel_of(products: Products) -> Kernel:
+        parameters: dict[str, Parameter] = {
+            "row_stride": vertical.stride,
+            "width": horizontal.outputs,
+            "dense": int(dense),
+            "products": products.table(step=horizontal.stride * layer.depth),
+        }
+        call, run = 15 * MIXED, 2 * DIVIDE + 30 * MIXED
+        work = Work(call, run + products.count(horizontal.outputs))
+        if dense:
+            work = Work(call + run) + products.work_across_rows()
+        return kernel("pointwise_int8_helium", parameters, work)
+
+    filters = products.filters(layer.weights)
+    return products.candidate(lowering, kernel_of, filters, across_rows=dense)
