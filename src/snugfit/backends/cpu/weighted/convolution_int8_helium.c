@@ -12,7 +12,7 @@ typedef struct {
   snugfit_filter_axis vertical;
   snugfit_runs runs;              /* of a cell */
   int32_t cells;                  /* in a row */
-  int32_t inner_first, inner_end; /* those that meet no padding at the sides */
+  int32_t inner_first, inner_end; /* those of one run that meet no padding at the sides */
   int32_t shared;                 /* by adjacent windows */
   int32_t room;                   /* for cells in the scratch */
   int32_t input_zero_point;
@@ -41,87 +41,88 @@ SNUGFIT_INLINED void snugfit_helium_fill(int8_t *to, int8_t byte, int32_t count)
 }
 
 /* clang-format off */
-#define SNUGFIT_NEXT_LINE           \
-  "add %[from], %[step]\n"          \
-  "add %[to], %[pitch]\n"           \
-  "cmp %[from], %[end]\n"           \
-  "it hs\n"                         \
+#define SNUGFIT_NEXT_LINE  \
+  "add %[from], %[step]\n" \
+  "add %[to], %[pitch]\n"  \
+  "cmp %[from], %[end]\n"  \
+  "it hs\n"                \
   "subhs %[from], %[wrap]\n"
 /* clang-format on */
 
-/* The same `bytes` of each line, to places `pitch` apart. */
-SNUGFIT_INLINED void snugfit_helium_copy_lines(snugfit_helium_lines lines, int32_t at,
-                                               int32_t bytes, int8_t *to, int32_t pitch,
-                                               int one_vector) {
-  const int8_t *from = lines.first + at;
+/* The first `bytes` of each line, to places `pitch` apart, for some `cells`. Each begins `stride`
+ * bytes further along the lines than the one before, and is copied `skip` bytes after its end. */
+SNUGFIT_INLINED void snugfit_helium_copy(snugfit_helium_lines lines, int32_t bytes, int8_t *to,
+                                         int32_t pitch, int32_t cells, int32_t stride,
+                                         int32_t skip) {
 #ifdef SNUGFIT_HELIUM_ASSEMBLY
   int8x16_t vector;
-  if (one_vector) {
+  if (bytes <= 16) {
     __asm__ volatile("vctp.8 %0" : : "r"(bytes) : SNUGFIT_PREDICATE "cc");
-    __asm__ volatile(
-        "dls lr, %[count]\n"
-        "1: vpstt\n"
-        "vldrbt.8 %q[vector], [%[from]]\n"
-        "vstrbt.8 %q[vector], [%[to]]\n" SNUGFIT_NEXT_LINE "le lr, 1b"
-        : [from] "+&r"(from), [to] "+&r"(to), [vector] "=&w"(vector)
-        : [count] "r"(lines.count), [step] "r"(lines.step), [pitch] "r"(pitch),
-          [end] "r"(lines.end), [wrap] "r"(lines.wrap)
-        : "lr", "cc", "memory");
-  } else {
-    const int32_t passed = (bytes + 15) & ~15;
+    for (;; lines.first += stride, to += skip) {
+      const int8_t *from = lines.first;
+      __asm__ volatile(
+          "dls lr, %[count]\n"
+          "1: vpstt\n"
+          "vldrbt.8 %q[vector], [%[from]]\n"
+          "vstrbt.8 %q[vector], [%[to]]\n" SNUGFIT_NEXT_LINE "le lr, 1b"
+          : [from] "+&r"(from), [to] "+&r"(to), [vector] "=&w"(vector)
+          : [count] "r"(lines.count), [step] "r"(lines.step), [pitch] "r"(pitch),
+            [end] "r"(lines.end), [wrap] "r"(lines.wrap)
+          : "lr", "cc", "memory");
+      if (!--cells) return;
+    }
+  }
+  const int32_t passed = (bytes + 15) & ~15;
+  for (;; lines.first += stride, to += skip) {
+    const int8_t *from = lines.first;
+    int32_t left = lines.count;
     __asm__ volatile(
         "1: dlstp.8 lr, %[bytes]\n"
         "2: vldrb.8 %q[vector], [%[from]], #16\n"
         "vstrb.8 %q[vector], [%[to]], #16\n"
         "letp lr, 2b\n" SNUGFIT_NEXT_LINE
-        "subs %[count], #1\n"
+        "subs %[left], #1\n"
         "bne 1b"
-        : [from] "+&r"(from), [to] "+&r"(to), [count] "+&r"(lines.count), [vector] "=&w"(vector)
+        : [from] "+&r"(from), [to] "+&r"(to), [left] "+&r"(left), [vector] "=&w"(vector)
         : [bytes] "r"(bytes), [step] "r"(lines.step - (uint32_t)passed),
           [pitch] "r"(pitch - passed), [end] "r"(lines.end), [wrap] "r"(lines.wrap)
         : "lr", "cc", "memory");
+    if (!--cells) return;
   }
 #else
-  (void)one_vector;
-  for (int32_t line = 0; line < lines.count; ++line) {
-    const ptrdiff_t offset = line * (ptrdiff_t)lines.step;
-    const ptrdiff_t wrapped = offset < lines.end - from ? 0 : (ptrdiff_t)lines.wrap;
-    memcpy(to + line * pitch, from + (offset - wrapped), (size_t)bytes);
+  for (int32_t cell = 0; cell < cells; ++cell) {
+    for (int32_t line = 0; line < lines.count; ++line) {
+      ptrdiff_t offset = line * (ptrdiff_t)lines.step + cell * stride;
+      if (offset >= lines.end - lines.first) offset -= (ptrdiff_t)lines.wrap;
+      memcpy(to + cell * (lines.count * pitch + skip) + line * pitch, lines.first + offset,
+             (size_t)bytes);
+    }
   }
 #endif
 }
 
-/* Whole cells of one run, so that each follows on from the one before. */
+/* Inner cells, the first of which begins `at` this byte of the lines. */
 SNUGFIT_OUTLINED void snugfit_helium_gather(const snugfit_convolution_int8_helium_params *p,
-                                            const snugfit_helium_lines *lines, int32_t at,
+                                            const snugfit_helium_lines *whole, int32_t at,
                                             int8_t *to, int32_t cells) {
-  const int32_t bytes = p->runs.bytes;
-  if (bytes <= 16) {
-    do {
-      snugfit_helium_copy_lines(*lines, at, bytes, to, bytes, 1);
-      at += p->runs.stride;
-      to += p->products.step;
-    } while (--cells);
-  } else {
-    do {
-      snugfit_helium_copy_lines(*lines, at, bytes, to, bytes, 0);
-      at += p->runs.stride;
-      to += p->products.step;
-    } while (--cells);
-  }
+  const int32_t bytes = p->runs.bytes, skip = p->products.step - whole->count * bytes;
+  snugfit_helium_lines lines = *whole;
+  lines.first += at;
+  snugfit_helium_copy(lines, bytes, to, bytes, cells, p->runs.stride, skip);
 }
 
 /* What lies inside the image of any one cell. */
 SNUGFIT_OUTLINED void snugfit_helium_gather_any(const snugfit_convolution_int8_helium_params *p,
-                                                const snugfit_helium_lines *lines, int32_t at,
+                                                const snugfit_helium_lines *whole, int32_t at,
                                                 int8_t *to) {
   const int32_t bytes = p->runs.bytes, pitch = p->runs.count * bytes;
   for (int32_t runs = p->runs.count; runs > 0; --runs, at += p->runs.spacing, to += bytes) {
     const int32_t first = at < 0 ? 0 : at;
     const int32_t count = (at + bytes > p->input.bytes ? p->input.bytes : at + bytes) - first;
-    if (count > 0) {
-      snugfit_helium_copy_lines(*lines, first, count, to + (first - at), pitch, count <= 16);
-    }
+    if (count <= 0) continue;
+    snugfit_helium_lines lines = *whole;
+    lines.first += first;
+    snugfit_helium_copy(lines, count, to + (first - at), pitch, 1, 0, 0);
   }
 }
 

@@ -21,7 +21,8 @@ typedef struct {
 /* Of four channels, as it lies in a table, aligned to a word. */
 typedef struct {
   int32_t multipliers[4];
-  int32_t shifts[4]; /* or with the shortcut, the factors that stand for them */
+  /* With the shortcut, the factors. Otherwise a shift to the left, or 256 times a negative one. */
+  int32_t shifts[4];
 } snugfit_scales;
 
 #if defined(SNUGFIT_HELIUM) && defined(__GNUC__)
@@ -54,14 +55,23 @@ SNUGFIT_INLINED snugfit_words snugfit_scale_words(snugfit_words sums, const int8
         : "memory");
     return sums;
   }
-  const snugfit_scales *const scales = (const snugfit_scales *)(const void *)*table;
-  *table += sizeof *scales;
-  const int32x4_t shifts = vldrwq_s32(scales->shifts);
-  const int32x4_t right = vandq_s32(shifts, vshrq_n_s32(shifts, 31));
-  sums = vqrdmulhq_s32(vshlq_s32(sums, vsubq_s32(shifts, right)), vldrwq_s32(scales->multipliers));
-  /* The shift rounds halves upward, so a negative value that it moves first loses one. */
-  sums = vrshlq_s32(vqaddq_s32(sums, vshrq_n_s32(vandq_s32(sums, right), 31)), right);
-  return vqaddq_n_s32(sums, zero_point);
+  int32x4_t shifts, other;
+  /* The last shift rounds halves upward, so a negative value that it moves first loses one. */
+  __asm__ volatile(
+      "vldrw.32 %q1, [%3, #16]\n"
+      "vshl.s32 %q0, %q0, %q1\n"
+      "vldrw.32 %q2, [%3], #32\n"
+      "vshr.s32 %q1, %q1, #8\n"
+      "vqrdmulh.s32 %q0, %q0, %q2\n"
+      "vand %q2, %q0, %q1\n"
+      "vshr.s32 %q2, %q2, #31\n"
+      "vqadd.s32 %q0, %q0, %q2\n"
+      "vrshl.s32 %q0, %q0, %q1\n"
+      "vqadd.s32 %q0, %q0, %4"
+      : "+w"(sums), "=&w"(shifts), "=&w"(other), "+&r"(*table)
+      : "r"(zero_point)
+      : "memory");
+  return sums;
 }
 
 #else
@@ -89,7 +99,7 @@ static inline void snugfit_put_results(snugfit_words sums, const int8_t **table,
     const int32_t multiplier = scales->multipliers[lane], shift = scales->shifts[lane];
     const int32_t scaled =
         finish->shortcut ? snugfit_multiply_high(snugfit_multiply_high(sum, multiplier), shift)
-                         : snugfit_requantize(sum, multiplier, shift);
+                         : snugfit_requantize(sum, multiplier, shift < 0 ? shift / 256 : shift);
     results[lane * step] =
         (int8_t)(snugfit_clamp(scaled, finish->low - zero, finish->high - zero) + zero);
   }

@@ -1,5 +1,6 @@
 """Helium's convolution kernel. convolution_int8_helium.c says what its cells are."""
 
+import math
 from dataclasses import dataclass, replace
 
 from snugfit.backends.cpu.kernels import kernel
@@ -66,23 +67,24 @@ class _Cells:
             row = full * products.count(self.pixels) + bool(rest) * products.count(rest)
             return Work(start, row + self._count_gathering(full + bool(rest)))
         across, batches = products.work_across_rows(), width / self.pixels
-        row = across.row + batches * across.call + self._count_gathering(batches + 0.5)
+        parts = 1 + batches - math.gcd(width, self.pixels) / self.pixels
+        row = across.row + batches * across.call + self._count_gathering(parts)
         return Work(start + 0.5 * across.call, row, across.odd)
 
-    def _count_gathering(self, batches: float) -> Counts:
-        """In an average row, whose cells go to so many multiplications."""
+    def _count_gathering(self, parts: float) -> Counts:
+        """In an average row, which goes to the scratch in so many parts."""
         vertical, runs = self.layer.vertical, self.runs
         outer = self.axis.outputs - len(self.inner)
-        inner = len(self.inner) + self.shared * (batches - 1)
+        inner = len(self.inner) + self.shared * (parts - 1)
         vectors = -(-runs["bytes"] // LANES)
         line = scheduled(9, 8) if vectors == 1 else scheduled(8 + 3 * vectors, 7 + 4 * vectors)
         lines = vertical.mean_taps * line
         fill = -(-self.size // LANES) * scheduled(2, 2)
-        counts = DIVIDE + 55 * MIXED + min(batches, inner) * 65 * MIXED
-        counts += inner * (10 * MIXED + lines + (1 - len(vertical.inner) / vertical.outputs) * fill)
-        # A cell that is narrower than its window may lie wholly in the padding.
+        counts = DIVIDE + 52 * MIXED + min(parts, inner) * 82 * MIXED
+        counts += inner * (7 * MIXED + lines + (1 - len(vertical.inner) / vertical.outputs) * fill)
+        # A cell of one column lies wholly in the padding, if at all.
         copied = outer * runs["count"] * (self.axis.size > 1)
-        return counts + outer * (65 * MIXED + fill) + copied * (25 * MIXED + lines)
+        return counts + outer * (72 * MIXED + fill) + copied * (20 * MIXED + lines)
 
 
 def convolutions(lowering: Lowering, products: Products) -> list[Candidate]:

@@ -24,7 +24,8 @@ def finish_of(layer: PackableLayer, scaling: Requantization) -> Finish:
     factors = _shift_factors(layer, scaling)
     shortcut = factors is not None
     limits = {"zero_point": scaling.zero_point, "low": scaling.low, "high": scaling.high}
-    fields = scaling.multipliers, scaling.shifts if factors is None else factors
+    shifts = np.where(scaling.shifts < 0, 256 * scaling.shifts, scaling.shifts)
+    fields = scaling.multipliers, shifts if factors is None else factors
     return Finish(
         shortcut=shortcut,
         table=limits | {"shortcut": int(shortcut)},

@@ -3,7 +3,7 @@
  * Only even registers can accumulate a dot product, and 2 pixels by 4 channels need all eight. With
  * the pointers that is every register but r9, which firmware may reserve. No compiler leaves that
  * many to inline assembly, so the whole function is assembly. Its plain C twin is
- * snugfit_helium_multiply_any() for each pixel.
+ * snugfit_helium_multiply_any().
  *
  *   r0 r2 r4 r6     the first pixel's sums       q0 q1   weights, then biases and scales
  *   r8 r10 r12 lr   the second's                 q2 q3   the pixels' inputs, then their sums

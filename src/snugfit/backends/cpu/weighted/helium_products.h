@@ -1,7 +1,7 @@
 /* The output channels of pixels whose inputs are adjacent, by dot products of 16 lanes.
  *
  * `filters` holds, for each block of four channels: [vector][channel][16] weights, four biases and
- * a snugfit_scales. The first vector meets only the first `head` inputs.
+ * a snugfit_scales unless that is uniform. The first vector meets only the first `head` inputs.
  */
 #ifndef SNUGFIT_HELIUM_PRODUCTS_H
 #define SNUGFIT_HELIUM_PRODUCTS_H
@@ -87,39 +87,50 @@ SNUGFIT_OUTLINED void snugfit_helium_multiply_one(const snugfit_helium_products 
   }
 }
 
-/* One pixel's `channels`, in any layer. Loose ones sum what follows them in their spare lanes. */
+/* A block's results. Loose channels lack `missing` bytes of each vector's weights, and their spare
+ * lanes sum what follows. */
+SNUGFIT_INLINED int32x4_t snugfit_helium_block(const snugfit_helium_products *p, int shortcut,
+                                               int8x16_t head, const int8_t *rest, int32_t missing,
+                                               const int8_t **filters) {
+  int32x4_t x, w;
+  __asm__ volatile(SNUGFIT_SUM_BLOCK("sub %[filters], %[missing]\n")  //
+                   "vadd.i32 %q[x], %q[x], %q[w]"
+                   : [x] "=&w"(x), [w] "=&w"(w), [filters] "+&r"(*filters), [rest] "+&r"(rest)
+                   : [head] "w"(head), [vectors] "r"(p->rest >> 4), [missing] "r"(missing)
+                   : SNUGFIT_SUM_CLOBBERS);
+  return snugfit_scale_words(x, filters, p->finish.zero_point, shortcut);
+}
+
+/* The whole blocks of a layer without the shortcut, or any layer's loose `channels`. */
 SNUGFIT_OUTLINED void snugfit_helium_multiply_any(const snugfit_helium_products *p,
-                                                  const int8_t *filters, const int8_t *values,
-                                                  int8_t *results, int32_t channels) {
-  const int8x16_t head = snugfit_helium_head(values, p->head);
+                                                  const int8_t *all_filters, const int8_t *values,
+                                                  int8_t *results, int32_t pixels,
+                                                  int32_t channels) {
   const int32x4_t low = vdupq_n_s32(p->finish.low), high = vdupq_n_s32(p->finish.high);
-  const int32_t lanes = channels < 4 ? channels : 4, missing = 16 * (4 - lanes);
-  for (int8_t *const last = results + channels - lanes;; results += 4) {
-    const int8_t *rest = values + p->head;
-    int32x4_t x, w;
-    __asm__ volatile(SNUGFIT_SUM_BLOCK("sub %[filters], %[missing]\n")  //
-                     "vadd.i32 %q[x], %q[x], %q[w]"
-                     : [x] "=&w"(x), [w] "=&w"(w), [filters] "+&r"(filters), [rest] "+&r"(rest)
-                     : [head] "w"(head), [vectors] "r"(p->rest >> 4), [missing] "r"(missing)
-                     : SNUGFIT_SUM_CLOBBERS);
-    x = snugfit_scale_words(x, &filters, p->finish.zero_point, p->finish.shortcut);
-    x = vminq_s32(vmaxq_s32(x, low), high);
-    if (results >= last) {
-      __asm__ volatile("vctp.32 %2\n vpst\n vstrbt.32 %q0, [%1]"
-                       :
-                       : "w"(x), "l"(last), "r"(lanes)
-                       : SNUGFIT_PREDICATE "memory");
-      return;
+  const int32_t lanes = channels < 4 ? channels : 4;
+  for (;; values += p->step, results += p->pitch) {
+    const int8x16_t head = snugfit_helium_head(values, p->head);
+    const int8_t *filters = all_filters, *const rest = values + p->head;
+    int8_t *const last = results + channels - lanes;
+    for (int8_t *to = results; to < last; to += 4) {
+      const int32x4_t x = snugfit_helium_block(p, 0, head, rest, 0, &filters);
+      vstrbq_s32(to, vminq_s32(vmaxq_s32(x, low), high));
     }
-    vstrbq_s32(results, x);
+    const int32x4_t x =
+        snugfit_helium_block(p, p->finish.shortcut, head, rest, 16 * (4 - lanes), &filters);
+    __asm__ volatile("vctp.32 %2\n vpst\n vstrbt.32 %q0, [%1]"
+                     :
+                     : "w"(vminq_s32(vmaxq_s32(x, low), high)), "l"(last), "r"(lanes)
+                     : SNUGFIT_PREDICATE "memory");
+    if (!--pixels) return;
   }
 }
 
 #else
 
-static inline void snugfit_helium_multiply_any(const snugfit_helium_products *p,
-                                               const int8_t *filters, const int8_t *values,
-                                               int8_t *results, int32_t channels) {
+static inline void snugfit_helium_multiply_pixel(const snugfit_helium_products *p,
+                                                 const int8_t *filters, const int8_t *values,
+                                                 int8_t *results, int32_t channels) {
   const int32_t lanes = channels < 4 ? channels : 4;
   for (int32_t next = 0; next < channels; next += 4) {
     const int8_t *weights = filters, *uniform = (const int8_t *)&p->scales;
@@ -138,17 +149,16 @@ static inline void snugfit_helium_multiply_any(const snugfit_helium_products *p,
   }
 }
 
-#endif
-
-SNUGFIT_OUTLINED void snugfit_helium_multiply_each(const snugfit_helium_products *p,
-                                                   const int8_t *filters, const int8_t *values,
-                                                   int8_t *results, int32_t pixels,
-                                                   int32_t channels) {
+static inline void snugfit_helium_multiply_any(const snugfit_helium_products *p,
+                                               const int8_t *filters, const int8_t *values,
+                                               int8_t *results, int32_t pixels, int32_t channels) {
   for (int32_t pixel = 0; pixel < pixels; ++pixel) {
-    snugfit_helium_multiply_any(p, filters, values + pixel * p->step, results + pixel * p->pitch,
-                                channels);
+    snugfit_helium_multiply_pixel(p, filters, values + pixel * p->step, results + pixel * p->pitch,
+                                  channels);
   }
 }
+
+#endif
 
 /* For `pixels` whose inputs are `step` apart, and whose results `pitch`. */
 SNUGFIT_INLINED void snugfit_helium_multiply(const snugfit_helium_products *p,
@@ -156,8 +166,8 @@ SNUGFIT_INLINED void snugfit_helium_multiply(const snugfit_helium_products *p,
                                              int8_t *results, int32_t pixels) {
   results += p->first;
   if (p->loose) {
-    snugfit_helium_multiply_each(p, filters + p->loose_offset, values, results + p->channels,
-                                 pixels, p->loose);
+    snugfit_helium_multiply_any(p, filters + p->loose_offset, values, results + p->channels, pixels,
+                                p->loose);
     if (!p->channels) return;
   }
 #ifdef SNUGFIT_HELIUM_ASSEMBLY
@@ -172,7 +182,7 @@ SNUGFIT_INLINED void snugfit_helium_multiply(const snugfit_helium_products *p,
     return;
   }
 #endif
-  snugfit_helium_multiply_each(p, filters, values, results, pixels, p->channels);
+  snugfit_helium_multiply_any(p, filters, values, results, pixels, p->channels);
 }
 
 #endif

@@ -102,12 +102,9 @@ class Products:
     def count(self, pixels: int) -> Counts:
         """Of a call of snugfit_helium_multiply()."""
         blocks, more = len(self.blocks), self.vectors - 1
-        any_block = scheduled(28 + 11 * more, 32 + 10 * more) + 8 * MIXED
-        if not self.finish.shortcut:
-            any_block += scheduled(8, 18)
-        counts = 10 * MIXED + bool(self.loose.size) * pixels * (45 * MIXED + any_block)
+        counts = 10 * MIXED + bool(self.loose.size) * self._count_any(pixels, 1)
         if not (self.finish.shortcut and blocks):
-            return counts + bool(blocks) * pixels * (45 * MIXED + blocks * any_block)
+            return counts + bool(blocks) * self._count_any(pixels, blocks)
 
         pairs, single = divmod(pixels, 2)
         block = scheduled(23 - 2 * self.uniform + 10 * more, 23 + 10 * more)
@@ -118,6 +115,13 @@ class Products:
         if len(self.channels) % _BLOCK:
             pair += scheduled(4, 4)
         return counts + (scheduled(16, 32) + pairs * pair if pairs else NOTHING)
+
+    def _count_any(self, pixels: int, blocks: int) -> Counts:
+        more = self.vectors - 1
+        block = scheduled(27 + 11 * more, 30 + 10 * more)
+        if not self.finish.shortcut:
+            block += scheduled(6, 10)
+        return 30 * MIXED + pixels * (26 * MIXED + blocks * block)
 
     def work_across_rows(self) -> Work:
         """To multiply all pixels of a call at once."""

@@ -1,5 +1,7 @@
 """Helium's depthwise kernel. helium_taps.h gives the order of its table."""
 
+import math
+
 import numpy as np
 
 from snugfit.backends.cpu.kernels import kernel
@@ -68,14 +70,18 @@ def _filters(layer: PackableLayer, finish: Finish, wide: int) -> Array:
 
 def _work(layer: PackableLayer, finish: Finish, wide: int) -> Work:
     vertical, horizontal = layer.axes
-    taps, narrow_blocks = layer.taps, -((wide - layer.channels) // _NARROW)
-    narrow = scheduled(9 * taps + 28, 8 * taps + 34)
+    taps, narrow_blocks = layer.taps, math.ceil((layer.channels - wide) / _NARROW)
+    narrow = scheduled(9 * taps + 28, 8 * taps + 33)
     if not finish.shortcut:
-        narrow += scheduled(18, 32)
-    pixel = -(-wide // _WIDE) * scheduled(13 * taps + 40, 12 * taps + 46) + narrow_blocks * narrow
-    pixel += bool(wide) * 10 * MIXED
+        narrow += scheduled(12, 30)
+    pixel = math.ceil(wide / _WIDE) * scheduled(13 * taps + 39, 12 * taps + 46)
+    pixel += narrow_blocks * narrow
+    # Each of these takes a call for each table of taps, and a loop over the table's pixels.
+    wide_parts = bool(wide) + bool(wide % _WIDE)
+    pixel += wide_parts * 11 * MIXED
+    pointers = math.ceil(horizontal.size / 4) * (20 * MIXED + vertical.mean_taps * scheduled(9, 7))
+    table = pointers + (42 + 36 * wide_parts + 44 * narrow_blocks) * MIXED
     # In an average row.
     shared = max(len(horizontal.inner) - 1, 0) * len(vertical.inner) / vertical.outputs
-    table = (90 + 14 * vertical.mean_taps + 3 * taps + 20 * narrow_blocks) * MIXED
-    row = 2 * DIVIDE + 50 * MIXED + (horizontal.outputs - shared) * table
-    return Work(20 * MIXED, row + horizontal.outputs * pixel)
+    row = 2 * DIVIDE + 62 * MIXED + (horizontal.outputs - shared) * table
+    return Work(28 * MIXED, row + horizontal.outputs * pixel)
