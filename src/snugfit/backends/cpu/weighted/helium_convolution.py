@@ -77,14 +77,15 @@ class _Cells:
         outer = self.axis.outputs - len(self.inner)
         inner = len(self.inner) + self.shared * (parts - 1)
         vectors = -(-runs["bytes"] // LANES)
-        line = scheduled(9, 8) if vectors == 1 else scheduled(8 + 3 * vectors, 7 + 4 * vectors)
+        line = scheduled(8, 7) if vectors == 1 else scheduled(8 + 3 * vectors, 7 + 4 * vectors)
         lines = vertical.mean_taps * line
         fill = -(-self.size // LANES) * scheduled(2, 2)
-        counts = DIVIDE + 52 * MIXED + min(parts, inner) * 82 * MIXED
+        # A little below a shared kernel's counts, since GCC specialises one that has one layer.
+        counts = DIVIDE + 52 * MIXED + min(parts, inner) * 72 * MIXED
         counts += inner * (7 * MIXED + lines + (1 - len(vertical.inner) / vertical.outputs) * fill)
         # A cell of one column lies wholly in the padding, if at all.
         copied = outer * runs["count"] * (self.axis.size > 1)
-        return counts + outer * (72 * MIXED + fill) + copied * (20 * MIXED + lines)
+        return counts + outer * (62 * MIXED + fill) + copied * (22 * MIXED + lines)
 
 
 def convolutions(lowering: Lowering, products: Products) -> list[Candidate]:
