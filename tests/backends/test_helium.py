@@ -130,10 +130,10 @@ def test_rings_wrap_under_windows_and_between_pairs(width, tmp_path):
         assert verification.ok, verification.summary()
 
 
-def around_every_half(shift, zero_point):
+def around_every_half(shift, zero_point, **layer):
     """Sums that pass each place where the result steps, and its ties, a channel for each."""
     net = Network(3)
-    net.conv(net.input((1, 1, 16, 1)), 256, 1)
+    net.conv(net.input((1, 1, 16, 1)), 256, 1, **layer)
     x, weights, bias, y = rescale(net, 2.0 ** -(shift + 1))
     x.zero_point, y.zero_point, weights.data[:] = 0, zero_point, 1
     bias.data = (2 * (np.arange(-128, 128, dtype=np.int32) - zero_point) + 1) << shift

@@ -24,7 +24,7 @@ def offered(net, cpu):
     ("cpu", "channels", "expected"),
     [
         ("portable", 16, ["depthwise_int8_taps"]),
-        ("cortex-m4", 16, ["depthwise_int8_dsp"]),
+        ("cortex-m4", 16, ["depthwise_int8_dsp", "depthwise_int8_dsp_sliding"]),
         ("cortex-m55", 16, ["depthwise_int8_helium"]),
         ("cortex-m55", 4, ["depthwise_int8_helium"]),
         ("cortex-m55", 3, ["depthwise_int8_helium", *2 * ["convolution_int8_helium"]]),

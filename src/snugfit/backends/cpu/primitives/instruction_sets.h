@@ -14,6 +14,13 @@
 #endif
 #endif
 
+/* Whether assembly may load a word from any address. */
+#ifdef __ARM_FEATURE_UNALIGNED
+#define SNUGFIT_UNALIGNED 1
+#else
+#define SNUGFIT_UNALIGNED 0
+#endif
+
 /* Not __ARM_FEATURE_SAT, which clang defines for the Cortex-M23, a core that cannot saturate. */
 #if defined(__thumb2__) && defined(__GNUC__)
 #define SNUGFIT_THUMB2

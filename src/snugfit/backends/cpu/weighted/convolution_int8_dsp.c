@@ -78,22 +78,10 @@ SNUGFIT_OUTLINED void snugfit_dsp_fused_one(const snugfit_dsp_job *job, int8_t *
   "smlad r11, r3, r5, " #b2 "\n"                      \
   "smlad r10, r2, r5, r10\n"
 
-/* snugfit_dsp_shortcut() for a channel of both pixels, whose results are at r4 and r5. */
-#define SNUGFIT_TILE_SIGNED(a, b) \
-  "sub " #a ", " #a ", " #a ", lsr #31\n sub " #b ", " #b ", " #b ", lsr #31\n"
-#define SNUGFIT_TILE_RECTIFIED(a, b) ""
-#define SNUGFIT_TILE_RESULTS(SIGNS, channel, a, b, multiplier, shift) \
-  "smmlar " #a ", " #a ", " #multiplier ", " #a "\n"                  \
-  "smmlar " #b ", " #b ", " #multiplier ", " #b "\n"                  \
-  SIGNS(a, b)                                                         \
-  "asrs r2, " #a ", " #shift "\n"                                     \
-  "asrs r3, " #b ", " #shift "\n"                                     \
-  "qadd r2, r2, r0\n"                                                 \
-  "qadd r3, r3, r0\n"                                                 \
-  "ssat r2, #8, r2, asr #1\n"                                         \
-  "ssat r3, #8, r3, asr #1\n"                                         \
-  "strb r2, [r4, #" #channel "]\n"                                    \
-  "strb r3, [r5, #" #channel "]\n"
+/* A channel of both pixels, whose blocks of results are at r4 and r5. Its shift is in r3. */
+#define SNUGFIT_TILE_RESULTS(SIGNS, channel, a, b, multiplier)           \
+  SNUGFIT_DSP_STORE_TWO(SIGNS, a, b, multiplier, multiplier, r3, r3, r0, \
+                        "[r4, #" #channel "]", "[r5, #" #channel "]")
 
 #define SNUGFIT_TILE(SIGNS)                                                                       \
   register const void *r0 __asm__("r0") = job;                                                    \
@@ -120,14 +108,14 @@ SNUGFIT_OUTLINED void snugfit_dsp_fused_one(const snugfit_dsp_job *job, int8_t *
       "sub r8, r8, r6\n sub r9, r9, r7\n sub r12, r12, r10\n sub lr, lr, r11\n"                   \
       "add r8, r2, r8, asr #8\n add r9, r2, r9, asr #8\n"                                         \
       "add r12, r3, r12, asr #8\n add lr, r3, lr, asr #8\n"                                       \
-      "ldr r2, [r1, #12]\n ldrb r3, [r1, #28]\n ldr r0, " SNUGFIT_TILE_SHORTCUT "\n"              \
-      SNUGFIT_TILE_RESULTS(SIGNS, 0, r6, r7, r2, r3)                                              \
-      "ldr r2, [r1, #16]\n ldrb r3, [r1, #29]\n ldr r6, [r1, #20]\n ldrb r7, [r1, #30]\n"         \
-      SNUGFIT_TILE_RESULTS(SIGNS, 1, r8, r9, r2, r3)                                              \
-      SNUGFIT_TILE_RESULTS(SIGNS, 2, r10, r11, r6, r7)                                            \
-      "ldr r2, [r1, #24]\n ldrb r3, [r1, #31]\n ldr r6, " SNUGFIT_TILE_FILTERS_END "\n"           \
-      SNUGFIT_TILE_RESULTS(SIGNS, 3, r12, lr, r2, r3)                                             \
-      "adds r1, #32\n cmp r1, r6\n bne 1b\n"                                                      \
+      "ldr r2, [r1, #12]\n ldr r3, [r1, #28]\n ldr r0, " SNUGFIT_TILE_SHORTCUT "\n"               \
+      SNUGFIT_TILE_RESULTS(SIGNS, 0, r6, r7, r2)                                                  \
+      "ldr r2, [r1, #16]\n lsrs r3, #8\n"                                                         \
+      SNUGFIT_TILE_RESULTS(SIGNS, 1, r8, r9, r2)                                                  \
+      "ldr r2, [r1, #20]\n ldr r8, [r1, #24]\n ldr r9, " SNUGFIT_TILE_FILTERS_END "\n"            \
+      "lsrs r3, #8\n" SNUGFIT_TILE_RESULTS(SIGNS, 2, r10, r11, r2)                                \
+      "lsrs r3, #8\n" SNUGFIT_TILE_RESULTS(SIGNS, 3, r12, lr, r8)                                 \
+      "adds r1, #32\n cmp r1, r9\n bne 1b\n"                                                      \
       "add sp, #28\n"                                                                             \
       "pop {r4-r11, lr}"                                                                          \
       : "+r"(r0), "+r"(r1), "+r"(r2)                                                              \
@@ -136,12 +124,12 @@ SNUGFIT_OUTLINED void snugfit_dsp_fused_one(const snugfit_dsp_job *job, int8_t *
 /* clang-format on */
 
 SNUGFIT_OUTLINED void snugfit_dsp_fused_two(const snugfit_dsp_job *job, int8_t *a, int8_t *b) {
-  SNUGFIT_TILE(SNUGFIT_TILE_SIGNED);
+  SNUGFIT_TILE(SNUGFIT_DSP_SIGNED);
 }
 
 SNUGFIT_OUTLINED void snugfit_dsp_fused_two_rectified(const snugfit_dsp_job *job, int8_t *a,
                                                       int8_t *b) {
-  SNUGFIT_TILE(SNUGFIT_TILE_RECTIFIED);
+  SNUGFIT_TILE(SNUGFIT_DSP_RECTIFIED);
 }
 
 #else
@@ -160,12 +148,8 @@ SNUGFIT_OUTLINED void snugfit_dsp_fused_two(const snugfit_dsp_job *job, int8_t *
 SNUGFIT_KERNEL void snugfit_convolution_int8_dsp(const snugfit_convolution_int8_dsp_params *p,
                                                  int32_t first, int32_t end, const void *input,
                                                  const void *filters, void *patches, void *output) {
-  /* The loop makes all steps but one, and only its first turn is short. */
-  const int32_t turn = SNUGFIT_DSP_UNROLLED_STEPS;
-  const int32_t skipped = p->steps == 1 ? turn : turn - 1 - (p->steps - 2) % turn;
-  const snugfit_dsp_job job = snugfit_dsp_job_of(p, filters, patches, skipped);
   snugfit_dsp_convolve(
-      &job, first, end, input, patches, output,
+      p, first, end, input, filters, patches, output,
       p->finish.rectified ? snugfit_dsp_fused_two_rectified : snugfit_dsp_fused_two,
       snugfit_dsp_fused_one);
 }

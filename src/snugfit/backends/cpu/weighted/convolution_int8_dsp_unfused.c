@@ -18,16 +18,23 @@ SNUGFIT_INLINED void snugfit_dsp_unfused_step(int pixels, snugfit_dsp_word *patc
   if (pixels == 2) sums[1][1] = snugfit_add_products(sums[1][1], b, second);
 }
 
-SNUGFIT_INLINED void snugfit_dsp_unfused(int pixels, const snugfit_dsp_job *job, int8_t *a,
-                                         int8_t *b) {
+/* A layer that is `usual` has the shortcut, and two channels or more. */
+SNUGFIT_INLINED void snugfit_dsp_unfused(int usual, int pixels, const snugfit_dsp_job *job,
+                                         int8_t *a, int8_t *b) {
   const snugfit_dsp_finish *const finish = &job->p->finish;
-  const int32_t lane = job->p->channels > 1;
-  snugfit_dsp_word *filters = job->filters;
+  const int32_t lane = usual || job->p->channels > 1;
+  /* No registers are left for these, and so they are loaded in runs. */
+  snugfit_dsp_word *const SNUGFIT_IN_ORDER patches = job->patches;
+  snugfit_dsp_word *const SNUGFIT_IN_ORDER loose_end = patches + 2 * (job->p->steps & 3);
+  snugfit_dsp_word *const SNUGFIT_IN_ORDER filters_end = job->filters_end;
+  int8_t *const SNUGFIT_IN_ORDER results[2] = {a, b};
+  const SNUGFIT_IN_ORDER int32_t any_shortcut = job->shortcut;
+  snugfit_dsp_word *filters = job->filters, *const end = job->patches_end;
   do {
-    snugfit_dsp_word *patch = job->patches, *const end = job->patches_end;
+    snugfit_dsp_word *patch = patches, *const loose = loose_end;
     const uint32_t low = filters[0], high = filters[1];
     uint32_t sums[2][2] = {{low, high}, {low, high}};
-    for (filters += 2; (end - patch) & 6; patch += 2, ++filters) {
+    for (filters += 2; patch != loose; patch += 2, ++filters) {
       snugfit_dsp_unfused_step(pixels, patch, filters, sums);
     }
     for (; patch != end; patch += 8, filters += 4) {
@@ -37,28 +44,43 @@ SNUGFIT_INLINED void snugfit_dsp_unfused(int pixels, const snugfit_dsp_job *job,
       snugfit_dsp_unfused_step(pixels, patch + 6, filters + 3, sums);
     }
     const uint32_t at = filters[0], m0 = filters[1], m1 = filters[2], shifts = filters[3];
-    const uint32_t s0 = shifts & 0xFF, s1 = shifts >> 8;
-    const int32_t shortcut = job->shortcut;
-    a[at] = snugfit_dsp_result(sums[0][0], m0, s0, shortcut, finish);
-    if (pixels == 2) b[at] = snugfit_dsp_result(sums[1][0], m0, s0, shortcut, finish);
-    a[at + lane] = snugfit_dsp_result(sums[0][1], m1, s1, shortcut, finish);
-    if (pixels == 2) b[at + lane] = snugfit_dsp_result(sums[1][1], m1, s1, shortcut, finish);
+    const int32_t shortcut = any_shortcut;
+    int8_t *const x = results[0] + at, *const y = pixels == 2 ? results[1] + at : x;
+    if (usual || shortcut) {
+      snugfit_dsp_store_two(0, sums[0][0], sums[0][1], m0, m1, shifts, shifts >> 8, shortcut, x,
+                            x + lane);
+      if (pixels == 2) {
+        snugfit_dsp_store_two(0, sums[1][0], sums[1][1], m0, m1, shifts, shifts >> 8, shortcut, y,
+                              y + lane);
+      }
+    } else {
+      snugfit_dsp_store_one(finish, sums[0][0], m0, shifts, x);
+      snugfit_dsp_store_one(finish, sums[0][1], m1, shifts >> 8, x + lane);
+      if (pixels == 2) snugfit_dsp_store_one(finish, sums[1][0], m0, shifts, y);
+      if (pixels == 2) snugfit_dsp_store_one(finish, sums[1][1], m1, shifts >> 8, y + lane);
+    }
     filters += 4;
-  } while (filters != job->filters_end);
+  } while (filters != filters_end);
+}
+
+SNUGFIT_OUTLINED void snugfit_dsp_unfused_two_usual(const snugfit_dsp_job *job, int8_t *a,
+                                                    int8_t *b) {
+  snugfit_dsp_unfused(1, 2, job, a, b);
 }
 
 SNUGFIT_OUTLINED void snugfit_dsp_unfused_two(const snugfit_dsp_job *job, int8_t *a, int8_t *b) {
-  snugfit_dsp_unfused(2, job, a, b);
+  snugfit_dsp_unfused(0, 2, job, a, b);
 }
 
 SNUGFIT_OUTLINED void snugfit_dsp_unfused_one(const snugfit_dsp_job *job, int8_t *a) {
-  snugfit_dsp_unfused(1, job, a, a);
+  snugfit_dsp_unfused(0, 1, job, a, a);
 }
 
 SNUGFIT_KERNEL void snugfit_convolution_int8_dsp_unfused(
     const snugfit_convolution_int8_dsp_unfused_params *p, int32_t first, int32_t end,
     const void *input, const void *filters, void *patches, void *output) {
-  const snugfit_dsp_job job = snugfit_dsp_job_of(p, filters, patches, 0);
-  snugfit_dsp_convolve(&job, first, end, input, patches, output, snugfit_dsp_unfused_two,
+  const int usual = p->finish.shortcut && p->channels > 1;
+  snugfit_dsp_convolve(p, first, end, input, filters, patches, output,
+                       usual ? snugfit_dsp_unfused_two_usual : snugfit_dsp_unfused_two,
                        snugfit_dsp_unfused_one);
 }

@@ -36,8 +36,11 @@ SNUGFIT_INLINED uint32_t snugfit_high_halves(uint32_t a, uint32_t b) {
 }
 
 SNUGFIT_INLINED uint32_t snugfit_add_products(uint32_t sum, uint32_t a, uint32_t b) {
-  __asm__ volatile("smlad %0, %1, %2, %0" : "+r"(sum) : "r"(a), "r"(b));
-  return sum;
+  SNUGFIT_ASM("smlad %0, %1, %2, %3", "r"(a), "r"(b), "r"(sum));
+}
+
+SNUGFIT_INLINED uint32_t snugfit_add_crossed_product(uint32_t sum, uint32_t a, uint32_t b) {
+  SNUGFIT_ASM("smlabt %0, %1, %2, %3", "r"(a), "r"(b), "r"(sum));
 }
 
 SNUGFIT_INLINED uint32_t snugfit_add_low_product(uint32_t sum, uint32_t a, uint32_t b) {
@@ -52,8 +55,16 @@ SNUGFIT_INLINED uint32_t snugfit_add_high_word(uint32_t sum, uint32_t a, uint32_
   SNUGFIT_ASM("smmlar %0, %1, %2, %3", "r"(a), "r"(b), "r"(sum));
 }
 
-SNUGFIT_INLINED uint32_t snugfit_half_sum_to_int8(int32_t a, int32_t b) {
-  SNUGFIT_ASM("qadd %0, %1, %2\n\tssat %0, #8, %0, asr #1", "r"(a), "r"(b));
+SNUGFIT_INLINED uint32_t snugfit_shift_right(uint32_t a, uint32_t shift) {
+  SNUGFIT_ASM("asr %0, %1, %2", "r"(a), "r"(shift));
+}
+
+SNUGFIT_INLINED uint32_t snugfit_add_saturating(uint32_t a, uint32_t b) {
+  SNUGFIT_ASM("qadd %0, %1, %2", "r"(a), "r"(b));
+}
+
+SNUGFIT_INLINED uint32_t snugfit_half_to_int8(uint32_t a) {
+  SNUGFIT_ASM("ssat %0, #8, %1, asr #1", "r"(a));
 }
 
 /* The subtraction sets the flags for the selection. */
@@ -102,14 +113,28 @@ SNUGFIT_INLINED uint32_t snugfit_add_products(uint32_t sum, uint32_t a, uint32_t
   return snugfit_add_high_product(snugfit_add_low_product(sum, a, b), a, b);
 }
 
+/* Of the low half of a and the high half of b. */
+SNUGFIT_INLINED uint32_t snugfit_add_crossed_product(uint32_t sum, uint32_t a, uint32_t b) {
+  return snugfit_add_low_product(sum, a, b >> 16);
+}
+
 /* Adds the signed a * b / 2^32, rounded with halves upward. */
 SNUGFIT_INLINED uint32_t snugfit_add_high_word(uint32_t sum, uint32_t a, uint32_t b) {
   return sum + (uint32_t)(((int64_t)(int32_t)a * (int32_t)b + ((int64_t)1 << 31)) >> 32);
 }
 
-/* (a + b) / 2, rounded down and saturated. */
-SNUGFIT_INLINED uint32_t snugfit_half_sum_to_int8(int32_t a, int32_t b) {
-  return (uint32_t)snugfit_clamp((int32_t)(((int64_t)a + b) >> 1), -128, 127);
+/* Signed, by the lowest byte of `shift`. */
+SNUGFIT_INLINED uint32_t snugfit_shift_right(uint32_t a, uint32_t shift) {
+  return (uint32_t)((int32_t)a >> (uint8_t)shift);
+}
+
+SNUGFIT_INLINED uint32_t snugfit_add_saturating(uint32_t a, uint32_t b) {
+  return (uint32_t)snugfit_saturate((int64_t)(int32_t)a + (int32_t)b);
+}
+
+/* Rounded down and saturated. */
+SNUGFIT_INLINED uint32_t snugfit_half_to_int8(uint32_t a) {
+  return (uint32_t)snugfit_clamp((int32_t)a >> 1, -128, 127);
 }
 
 SNUGFIT_INLINED uint32_t snugfit_clamp_bytes(uint32_t a, uint32_t low, uint32_t high) {
@@ -127,8 +152,9 @@ SNUGFIT_INLINED uint32_t snugfit_four_inputs(const int8_t *from) { return snugfi
 
 #endif
 
-/* An aligned word of a table or of scratch. */
+/* An aligned word of a table or of scratch, and an entry of a table of taps. */
 typedef const SNUGFIT_IN_ORDER uint32_t snugfit_dsp_word;
+typedef const int8_t *const SNUGFIT_IN_ORDER snugfit_dsp_tap;
 
 /* Four inputs, widened to their even and odd ones, against a word of one channel's weights. */
 SNUGFIT_INLINED uint32_t snugfit_add_word(uint32_t sum, uint32_t even, uint32_t odd,

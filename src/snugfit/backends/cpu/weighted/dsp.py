@@ -20,10 +20,10 @@ def provide(lowering: Lowering, weighted: WeightedLayer) -> list[Candidate]:
         return []
     finish = finish_of(layer, scaling)
     if layer.is_depthwise(BLOCK):
-        return [depthwise(lowering, layer, finish)]
+        return depthwise(lowering, layer, finish)
     if layer.groups > 1:
         return []
-    if layer.is_pointwise and all(axis.inputs == axis.outputs == 1 for axis in layer.axes):
+    if layer.is_one_pixel:
         return pointwise(lowering, layer, finish)
     in_pairs = convolution(lowering, layer, finish)
     if isinstance(weighted.geometry, Matrices):

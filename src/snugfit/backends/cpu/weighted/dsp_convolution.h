@@ -18,26 +18,33 @@ typedef struct {
   snugfit_rows input, output;
   snugfit_filter_axis vertical;
   snugfit_runs runs;
-  int32_t steps;                      /* under one window */
-  int32_t channels;                   /* of the output */
+  int32_t pointwise; /* each window is one pixel of the input */
+  int32_t width;     /* of the output */
+  int32_t
+      solid_end;    /* the first output whose window passes the right edge, or 0 for several runs */
+  int32_t steps;    /* under one window */
+  int32_t skipped;  /* steps of an unrolled loop, on its first turn */
+  int32_t channels; /* of the output */
   int32_t first_channel, end_channel; /* that the records cover */
   int32_t filters_words;
   int32_t input_zero_point;
   snugfit_dsp_finish finish;
 } snugfit_dsp_convolution;
 
-/* What a micro-kernel needs for every pixel of a call. Assembly reads the first six in order. */
-typedef struct {
-  snugfit_dsp_word *patches, *patches_end, *filters_end;
-  int32_t shortcut;
-  int32_t skipped; /* steps of an unrolled loop, on its first turn */
-  snugfit_dsp_word *filters;
-  const snugfit_dsp_convolution *p;
-} snugfit_dsp_job;
-
 /* Micro-kernels compute the channels of all records: for both pixels, or for the first alone. */
+typedef struct snugfit_dsp_job snugfit_dsp_job;
 typedef void snugfit_dsp_two_pixels(const snugfit_dsp_job *job, int8_t *a, int8_t *b);
 typedef void snugfit_dsp_one_pixel(const snugfit_dsp_job *job, int8_t *a);
+
+/* What all pixels of a call share. Assembly reads the first six fields in order. */
+struct snugfit_dsp_job {
+  uint32_t *patches, *patches_end;
+  snugfit_dsp_word *filters_end;
+  int32_t shortcut, skipped;
+  snugfit_dsp_word *filters;
+  const snugfit_dsp_convolution *p;
+  snugfit_dsp_two_pixels *two;
+};
 
 SNUGFIT_INLINED void snugfit_dsp_widen(uint32_t *patch, uint32_t word) {
   SNUGFIT_IN_ORDER uint32_t *const steps = patch;
@@ -53,38 +60,64 @@ SNUGFIT_INLINED uint32_t *snugfit_dsp_widen_inside(int pixels, uint32_t *patch, 
     snugfit_dsp_widen(patch, snugfit_four_inputs(a));
     if (pixels == 2) snugfit_dsp_widen(patch + 1, second);
   }
-  for (int32_t left = bytes & 3; left > 0; left -= 2, a += 2, patch += 2) {
-    const int8_t *const next = a + (left > 1);
-    patch[0] = snugfit_low_halves((uint32_t)a[0], (uint32_t)next[0]);
-    if (pixels == 2) patch[1] = snugfit_low_halves((uint32_t)a[apart], (uint32_t)next[apart]);
+  if (bytes & 2) {
+    patch[0] = snugfit_low_halves((uint32_t)a[0], (uint32_t)a[1]);
+    if (pixels == 2) patch[1] = snugfit_low_halves((uint32_t)a[apart], (uint32_t)a[apart + 1]);
+    a += 2, patch += 2;
+  }
+  if (bytes & 1) {
+    const int8_t first = a[0], second = a[apart];
+    patch[0] = (uint32_t)first;
+    if (pixels == 2) patch[1] = (uint32_t)second;
+    patch += 2;
   }
   return patch;
 }
 
-SNUGFIT_INLINED uint32_t snugfit_dsp_input(const int8_t *line, int32_t at, int32_t size,
-                                           int32_t padding) {
-  return (uint32_t)((uint32_t)at < (uint32_t)size ? line[at] : padding);
+/* A step of any two places in a line of `size`, beyond which lies padding. */
+SNUGFIT_INLINED uint32_t snugfit_dsp_two_inputs(const int8_t *line, int32_t low, int32_t high,
+                                                int32_t size, int32_t padding) {
+  return snugfit_low_halves((uint32_t)((uint32_t)low < (uint32_t)size ? line[low] : padding),
+                            (uint32_t)((uint32_t)high < (uint32_t)size ? line[high] : padding));
 }
 
-/* Widens the inputs [at, end) of a line of `size`, beyond which lies padding. */
+/* Widens the run [at, end) of such a line. */
 SNUGFIT_INLINED uint32_t *snugfit_dsp_widen_edge(uint32_t *patch, const int8_t *line, int32_t at,
                                                  int32_t end, int32_t size, int32_t padding) {
-  for (; at + 4 <= end; at += 4, patch += 4) {
-    if (at >= 0 && at + 4 <= size) {
-      snugfit_dsp_widen(patch, snugfit_four_inputs(line + at));
-    } else if (at <= -4 || at >= size) {
+  const int32_t last = size < end ? size - 4 : end - 4; /* at which a word of the line may begin */
+  while (at + 4 <= end) {
+    if (at >= 0 && at <= last) {
+      do {
+        snugfit_dsp_widen(patch, snugfit_four_inputs(line + at));
+        at += 4, patch += 4;
+      } while (at <= last);
+      continue;
+    }
+    if (at <= -4 || at >= size) {
       patch[0] = patch[2] = 0x00010001u * (uint16_t)padding;
     } else {
-      for (int32_t odd = 0; odd < 2; ++odd) {
-        patch[2 * odd] = snugfit_low_halves(snugfit_dsp_input(line, at + odd, size, padding),
-                                            snugfit_dsp_input(line, at + odd + 2, size, padding));
-      }
+      patch[0] = snugfit_dsp_two_inputs(line, at, at + 2, size, padding);
+      patch[2] = snugfit_dsp_two_inputs(line, at + 1, at + 3, size, padding);
     }
+    at += 4, patch += 4;
   }
-  for (; at < end; at += 2, patch += 2) {
-    *patch = snugfit_low_halves(snugfit_dsp_input(line, at, size, padding),
-                                snugfit_dsp_input(line, at + 1, size, padding));
+  for (; at < end; at += 2, patch += 2)
+    *patch = snugfit_dsp_two_inputs(line, at, at + 1, size, padding);
+  return patch;
+}
+
+/* One line of a window that may meet the padding at its sides, or has several runs. */
+SNUGFIT_OUTLINED uint32_t *snugfit_dsp_widen_line(const snugfit_dsp_convolution *p,
+                                                  const int8_t *line, int32_t at, uint32_t *patch) {
+  const int32_t bytes = p->runs.bytes, size = p->input.bytes, padding = p->input_zero_point;
+  for (int32_t left = p->runs.count;; at += p->runs.spacing) {
+    patch = snugfit_dsp_widen_edge(patch, line, at, at + bytes, size, padding);
+    if (--left == 0) return patch;
   }
+}
+
+SNUGFIT_INLINED uint32_t *snugfit_dsp_pad(uint32_t *patch, int32_t steps, int32_t padding) {
+  for (; steps > 0; --steps, patch += 2) *patch = 0x00010001u * (uint16_t)padding;
   return patch;
 }
 
@@ -93,30 +126,15 @@ SNUGFIT_OUTLINED void snugfit_dsp_gather(const snugfit_dsp_convolution *p, const
                                          const snugfit_lines *shared, int32_t start,
                                          uint32_t *patch) {
   snugfit_lines lines = *shared;
-  const snugfit_runs runs = p->runs;
-  for (int32_t row = 0, rows = p->vertical.size; row < rows; ++row) {
-    const int32_t size = row >= lines.first && row < lines.end ? p->input.bytes : 0;
-    const int8_t *const line = size ? input + lines.offset : input;
-    int32_t at = start, left = runs.count;
-    do {
-      const int32_t end = at + runs.bytes;
-      patch = at >= 0 && end <= size
-                  ? snugfit_dsp_widen_inside(1, patch, line + at, 0, runs.bytes)
-                  : snugfit_dsp_widen_edge(patch, line, at, end, size, p->input_zero_point);
-      at += runs.spacing;
-    } while (--left);
-    if (size) lines.offset = snugfit_next_line(lines);
+  const int32_t bytes = p->runs.bytes, line_steps = p->runs.count * ((bytes + 1) >> 1);
+  const int inside = p->runs.count == 1 && start >= 0 && start + bytes <= p->input.bytes;
+  patch = snugfit_dsp_pad(patch, lines.first * line_steps, p->input_zero_point);
+  for (; lines.first < lines.end; ++lines.first, lines.offset = snugfit_next_line(lines)) {
+    const int8_t *const line = input + lines.offset;
+    patch = inside ? snugfit_dsp_widen_inside(1, patch, line + start, 0, bytes)
+                   : snugfit_dsp_widen_line(p, line, start, patch);
   }
-}
-
-/* One or two windows that are one run wide and meet no padding. `input` is at their first column.
- */
-SNUGFIT_INLINED void snugfit_dsp_gather_solid(int pixels, snugfit_lines lines, const int8_t *input,
-                                              int32_t apart, int32_t bytes, uint32_t *patch) {
-  for (;; lines.offset = snugfit_next_line(lines)) {
-    patch = snugfit_dsp_widen_inside(pixels, patch, input + lines.offset, apart, bytes);
-    if (--lines.end == 0) break;
-  }
+  snugfit_dsp_pad(patch, (p->vertical.size - lines.end) * line_steps, p->input_zero_point);
 }
 
 SNUGFIT_OUTLINED void snugfit_dsp_clamp_rows(const snugfit_dsp_convolution *p, int32_t first,
@@ -131,54 +149,99 @@ SNUGFIT_OUTLINED void snugfit_dsp_clamp_rows(const snugfit_dsp_convolution *p, i
   }
 }
 
-SNUGFIT_INLINED snugfit_dsp_job snugfit_dsp_job_of(const snugfit_dsp_convolution *p,
-                                                   const uint32_t *filters, const uint32_t *patches,
-                                                   int32_t skipped) {
-  const snugfit_dsp_job job = {patches,
-                               patches + 2 * p->steps,
-                               filters + p->filters_words,
-                               p->finish.shortcut,
-                               skipped,
-                               filters,
-                               p};
-  return job;
+/* The loops below are functions of their own so that each is one short piece of code, which fits
+ * beside the micro-kernel in a cache of 1 KB. They copy what they need of `p`, which may be in slow
+ * memory whose cache the filters flush. */
+
+/* Pairs of adjacent windows that are one run wide and meet no padding. `input` is at the first's
+ * first column. */
+SNUGFIT_OUTLINED void snugfit_dsp_solid_pairs(const snugfit_dsp_job *job,
+                                              const snugfit_lines *lines, const int8_t *input,
+                                              int8_t *result, int32_t pairs) {
+  const int32_t stride = job->p->runs.stride, bytes = job->p->runs.bytes;
+  const int32_t channels = job->p->channels;
+  for (;; input += 2 * stride, result += 2 * channels) {
+    uint32_t *patch = job->patches;
+    for (snugfit_lines rest = *lines; patch != job->patches_end;) {
+      patch = snugfit_dsp_widen_inside(2, patch, input + rest.offset, stride, bytes);
+      rest.offset = snugfit_next_line(rest);
+    }
+    job->two(job, result, result + channels);
+    if (--pairs == 0) break;
+  }
 }
 
-SNUGFIT_INLINED void snugfit_dsp_convolve(const snugfit_dsp_job *job, int32_t first, int32_t end,
-                                          const int8_t *input, uint32_t *patches, void *output,
-                                          snugfit_dsp_two_pixels *two, snugfit_dsp_one_pixel *one) {
+/* Returns the result of a last pixel that has no partner and is gathered, or NULL. */
+SNUGFIT_OUTLINED int8_t *snugfit_dsp_windows(const snugfit_dsp_job *job, int32_t first, int32_t end,
+                                             const int8_t *input, void *output) {
   const snugfit_dsp_convolution *const p = job->p;
-  /* Copies, since `p` may be in slow memory, whose cache the filters flush for every pair. */
-  const int32_t stride = p->runs.stride, bytes = p->runs.bytes, channels = p->channels;
-  int8_t *waiting = NULL; /* the result of a pixel without a partner yet, maybe from a row above */
+  const int32_t stride = p->runs.stride, channels = p->channels, width = p->width;
+  int8_t *waiting = NULL; /* maybe from a row above */
   for (int32_t y = first; y < end; ++y) {
     const snugfit_lines lines = snugfit_lines_of(&p->vertical, p->input, y);
-    const int32_t solid_end = (int32_t)snugfit_solid_end(&p->vertical, p->input, &p->runs, lines);
-    int8_t *result = snugfit_write_row(output, p->output, y);
-    const int8_t *const last = result + p->output.bytes - channels;
-    for (int32_t start = -p->runs.pad; result <= last; start += stride, result += channels) {
-      if (!waiting && start >= 0 && start + stride < solid_end && result != last) {
-        snugfit_dsp_gather_solid(2, lines, input + start, stride, bytes, patches);
-        waiting = result;
-        start += stride;
-        result += channels;
-      } else {
-        uint32_t *const patch = waiting ? patches + 1 : patches;
-        if (start >= 0 && start < solid_end) {
-          snugfit_dsp_gather_solid(1, lines, input + start, 0, bytes, patch);
-        } else {
-          snugfit_dsp_gather(p, input, &lines, start, patch);
-        }
-        if (!waiting) {
-          waiting = result;
-          continue;
-        }
+    const int32_t solid_end = lines.end - lines.first == p->vertical.size ? p->solid_end : 0;
+    int8_t *const row = snugfit_write_row(output, p->output, y);
+    for (int32_t x = 0; x < width;) {
+      const int32_t start = x * stride - p->runs.pad, pairs = (solid_end - x) >> 1;
+      int8_t *const result = row + x * channels;
+      if (!waiting && start >= 0 && pairs > 0) {
+        snugfit_dsp_solid_pairs(job, &lines, input + start, result, pairs);
+        x += 2 * pairs;
+        continue;
       }
-      two(job, waiting, result);
-      waiting = NULL;
+      snugfit_dsp_gather(p, input, &lines, start, job->patches + (waiting != NULL));
+      if (waiting) job->two(job, waiting, result);
+      waiting = waiting ? NULL : result;
+      ++x;
     }
   }
-  if (waiting) one(job, waiting);
+  return waiting;
+}
+
+/* The same where each window is one pixel of the input. */
+SNUGFIT_OUTLINED int8_t *snugfit_dsp_points(const snugfit_dsp_job *job, int32_t first, int32_t end,
+                                            const int8_t *input, void *output) {
+  const snugfit_dsp_convolution *const p = job->p;
+  const int32_t stride = p->runs.stride, bytes = p->runs.bytes, channels = p->channels;
+  const int8_t *values = NULL, *earlier = NULL;
+  int8_t *result = NULL, *row_end = NULL, *waiting = NULL;
+  for (int32_t y = first;; result += channels) {
+    if (result != row_end) {
+      values += stride;
+    } else if (y < end) {
+      values = snugfit_read_row(input, p->input, y * p->vertical.stride);
+      result = snugfit_write_row(output, p->output, y++);
+      row_end = result + p->output.bytes;
+    } else {
+      break;
+    }
+    if (waiting) {
+      snugfit_dsp_widen_inside(2, job->patches, earlier, (int32_t)(values - earlier), bytes);
+      job->two(job, waiting, result);
+      waiting = NULL;
+    } else {
+      waiting = result, earlier = values;
+    }
+  }
+  if (waiting) snugfit_dsp_widen_inside(1, job->patches, earlier, 0, bytes);
+  return waiting;
+}
+
+SNUGFIT_INLINED void snugfit_dsp_convolve(const snugfit_dsp_convolution *p, int32_t first,
+                                          int32_t end, const int8_t *input, const uint32_t *filters,
+                                          uint32_t *patches, void *output,
+                                          snugfit_dsp_two_pixels *two, snugfit_dsp_one_pixel *one) {
+  const snugfit_dsp_job job = {.patches = patches,
+                               .patches_end = patches + 2 * p->steps,
+                               .filters_end = filters + p->filters_words,
+                               .shortcut = p->finish.shortcut,
+                               .skipped = p->skipped,
+                               .filters = filters,
+                               .p = p,
+                               .two = two};
+  int8_t *const last = p->pointwise ? snugfit_dsp_points(&job, first, end, input, output)
+                                    : snugfit_dsp_windows(&job, first, end, input, output);
+  if (last) one(&job, last);
   if (p->finish.clamped) snugfit_dsp_clamp_rows(p, first, end, output);
 }
 

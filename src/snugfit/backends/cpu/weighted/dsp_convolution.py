@@ -15,13 +15,28 @@ from snugfit.backends.cpu.weighted.dsp_layout import (
     channel_pairs,
     even_then_odd,
     loads,
+    unaligned,
 )
 from snugfit.backends.cpu.weighted.packable import PackableLayer
-from snugfit.cores.counts import BRANCH, FURTHER_WORD, LOAD, MIXED, MULTIPLY, SCALAR, STORE, Counts
+from snugfit.cores.counts import (
+    BRANCH,
+    CHAINED_LOAD,
+    DIVIDE,
+    FURTHER_WORD,
+    LOAD,
+    LOAD_USE,
+    LOOP,
+    MIXED,
+    MULTIPLY,
+    SCALAR,
+    STORE,
+    Counts,
+)
 from snugfit.ir.launch import Candidate, Kernel, Parameter, Slicing, Work
 from snugfit.ir.tensor import Array, padded
 
 _UNROLLED_STEPS = 6  # SNUGFIT_DSP_UNROLLED_STEPS
+_TILE_CALL = 2 * (LOAD + STORE + BRANCH) + 29 * FURTHER_WORD + 4 * SCALAR
 
 
 def convolution(lowering: Lowering, layer: PackableLayer, finish: Finish) -> Candidate:
@@ -38,15 +53,18 @@ def convolution(lowering: Lowering, layer: PackableLayer, finish: Finish) -> Can
     pairs = channel_pairs(weights[blocks], fused=fused)
     filters = packing.records(early, pairs, late, blocks[:, 0].astype("<i4"), finish.scales(blocks))
 
-    gather = _count_gather(layer, runs["bytes"])
+    gather = _count_gather(layer, runs["count"], runs["bytes"])
     two, one = (_count_fused if fused else _count_unfused)(steps, finish)
-    two_call = 2 * LOAD + 2 * BRANCH + 2 * STORE + 30 * FURTHER_WORD + 6 * SCALAR
 
     def for_blocks(some: range) -> Kernel:
         parameters: dict[str, Parameter] = {
             "vertical": layer.vertical.table,
             "runs": runs,
+            "pointwise": int(layer.is_pointwise),
+            "width": layer.horizontal.outputs,
+            "solid_end": layer.horizontal.inner.stop if runs["count"] == 1 else 0,
             "steps": steps,
+            "skipped": _turns(steps) * _UNROLLED_STEPS - (steps - 1),
             "channels": layer.channels,
             "first_channel": int(blocks[some[0], 0]),
             "end_channel": int(blocks[some[-1], -1]) + 1,
@@ -54,7 +72,7 @@ def convolution(lowering: Lowering, layer: PackableLayer, finish: Finish) -> Can
             "input_zero_point": finish.scaling.input_zero_point,
             "finish": finish.table,
         }
-        pair, single = two_call + len(some) * two, 20 * MIXED + len(some) * one
+        pair, single = _TILE_CALL + len(some) * two, 20 * MIXED + len(some) * one
         work = gather + packing.in_pixel_pairs(layer, pair, single)
         return kernel("convolution_int8_dsp" + "_unfused" * (not fused), parameters, work)
 
@@ -78,43 +96,54 @@ def _in_steps(layer: PackableLayer, run: int) -> Array:
     return np.concatenate([even_then_odd(words), rest], 2).reshape(layer.channels, -1, 2)
 
 
-def _count_gather(layer: PackableLayer, run: int) -> Work:
-    """All that a call does outside the micro-kernels."""
-    words, steps = run // WORD, (run % WORD + 1) // 2
-    rows, width = layer.vertical.size, layer.horizontal.outputs
-    runs = layer.taps * layer.depth // run
-    word = 2 * (SCALAR + STORE)
-    turn = BRANCH + 3 * SCALAR
-    in_pair = 0.5 * (30 * MIXED + rows * (14 * MIXED + words * (loads(2) + 2 * word + turn)))
-    in_pair += 0.5 * rows * steps * 14 * MIXED
-    alone = 30 * MIXED + rows * (14 * MIXED + words * (LOAD + word + turn) + steps * 10 * MIXED)
-    at_edge = 60 * MIXED + runs * (28 * MIXED + words * 12 * MIXED + steps * 16 * MIXED)
-    solid = packing.inner_share(layer)
-    # A run of solid windows leaves one of them alone on average, and all if it is one long.
-    lone = min(1, 1 / max(len(layer.horizontal.inner), 1)) if width % 2 or solid < 1 else 0
-    pixel = solid * ((1 - lone) * in_pair + lone * alone) + (1 - solid) * at_edge
-    return Work(50 * MIXED, 60 * MIXED + width * pixel)
+def _turns(steps: int) -> int:
+    """Of the fused kernel's unrolled loop, which makes all steps but the first."""
+    return max(-(-(steps - 1) // _UNROLLED_STEPS), 1)
+
+
+def _count_gather(layer: PackableLayer, runs: int, run: int) -> Work:
+    """All that a call does outside the micro-kernels. A line has `runs` of `run` inputs."""
+    words, rest = divmod(run, WORD)
+    vertical, width = layer.vertical, layer.horizontal.outputs
+    widen = 2 * (SCALAR + STORE) + unaligned(layer.depth)
+    two = words * (loads(2) + 2 * widen + SCALAR + LOOP) + (8 + 5 * rest) * MIXED
+    if layer.is_pointwise:
+        return Work(75 * MIXED, 2 * DIVIDE + 12 * MIXED + width / 2 * (two + 28 * MIXED))
+
+    lines, inner = vertical.mean_taps, len(layer.horizontal.inner) if runs == 1 else 0
+    one = words * (LOAD + LOAD_USE + widen + SCALAR + LOOP) + (16 + 3 * rest) * MIXED
+    # A word that is partly padding is read by bytes.
+    mixed_words = 1 if layer.depth % WORD and runs == 1 else 0
+    at_edge = 20 * MIXED + runs * (
+        words * (widen + 6 * MIXED) + (36 + 6 * rest + 22 * mixed_words) * MIXED
+    )
+    padding = (vertical.size - lines) * runs * -(-run // 2) * (STORE + LOOP)
+    # Where the inner windows of a row begin with a partner waiting, they leave two alone.
+    alone = min(inner, 1 if width % 2 else inner % 2 or 2 * (layer.horizontal.inner.start % 2))
+    paired = (inner - alone) * len(vertical.inner) / vertical.outputs
+    row = paired / 2 * (18 * MIXED + vertical.size * (two + 11 * MIXED)) + bool(paired) * 35 * MIXED
+    row += (inner - paired) * lines * one + (width - inner) * lines * at_edge
+    row += (width - paired) * 95 * MIXED + width * padding
+    return Work(60 * MIXED, 2 * DIVIDE + 45 * MIXED + row)
 
 
 def _count_fused(steps: int, finish: Finish) -> tuple[Counts, Counts]:
     """Of a block, for two pixels and for one."""
-    turns = max(-(-(steps - 1) // _UNROLLED_STEPS), 1)
-    two = steps * (loads(4) + 8 * MULTIPLY + 2 * SCALAR) + turns * (LOAD + SCALAR + BRANCH)
-    two += 5 * LOAD + loads(15) + BRANCH + 13 * SCALAR + -1 * LOAD
-    two += 8 * finish.counts(rectified=finish.rectified)
+    two = steps * (loads(4) + 8 * MULTIPLY + 2 * SCALAR) + _turns(steps) * (LOAD + LOAD_USE + LOOP)
+    two += 3 * CHAINED_LOAD + loads(5) + 2 * loads(3) + 2 * LOAD + 12 * SCALAR + BRANCH + LOOP
+    two += 2 * BLOCK * finish.counts(rectified=finish.rectified)
     products = 4 * MULTIPLY + 2 * SCALAR
     turns, rest = divmod(steps, 8)
-    one = turns * (4 * (loads(6) + 2 * products) + BRANCH + 3 * SCALAR)
-    one += rest * (loads(3) + products + BRANCH + 4 * SCALAR)
-    return two, one + 2 * loads(4) + 28 * MIXED + 4 * finish.counts()
+    one = turns * (4 * (loads(6) + 2 * products) + 2 * SCALAR + LOOP)
+    one += rest * (loads(3) + products + 4 * SCALAR + LOOP)
+    return two, one + loads(5) + 38 * MIXED + BLOCK * finish.counts()
 
 
 def _count_unfused(steps: int, finish: Finish) -> tuple[Counts, Counts]:
-    turns, rest = divmod(steps, 4)
-    loop = (turns + rest) * (BRANCH + 3 * SCALAR) + 28 * MIXED
+    loop = sum(divmod(steps, 4)) * (2 * SCALAR + LOOP) + 2 * loads(6) + 27 * MIXED
     two, one = (
         steps * (loads(1 + pixels) + 2 * SCALAR + 2 * pixels * MULTIPLY)
-        + 2 * pixels * (finish.counts() + 2 * MIXED)
+        + 2 * pixels * finish.counts()
         for pixels in (2, 1)
     )
     return two + loop, one + loop

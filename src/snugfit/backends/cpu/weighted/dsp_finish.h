@@ -17,47 +17,69 @@ typedef struct {
 /* Of a block of four channels. */
 typedef const SNUGFIT_IN_ORDER struct {
   uint32_t multipliers[4];
-  uint8_t shifts[4];
+  uint32_t shifts; /* a byte each */
 } snugfit_dsp_scales;
 
 enum { SNUGFIT_DSP_SCALES_WORDS = 5 };
 
-/* Read as signed, the doubled multiplier is 2^32 too small, which adding the sum makes up for. The
+/* Two results, whose instructions alternate so that none waits for the one before.
+ *
+ * Read as signed, the doubled multiplier is 2^32 too small, which adding the sum makes up for. The
  * last bit of the shift waits until one addition has both rounded and added the zero point. That
  * rounds halves upward, so a negative value first loses one. If the layer is `rectified` it need
  * not: rounded either way it is at most zero, and ends at the bottom of the range. */
-SNUGFIT_INLINED int8_t snugfit_dsp_shortcut(int rectified, uint32_t sum, uint32_t multiplier,
-                                            uint32_t shift, int32_t shortcut) {
-  uint32_t scaled = snugfit_add_high_word(sum, sum, multiplier);
-  if (!rectified) scaled -= scaled >> 31;
-  return (int8_t)snugfit_half_sum_to_int8((int32_t)scaled >> shift, shortcut);
+SNUGFIT_INLINED void snugfit_dsp_store_two(int rectified, uint32_t a, uint32_t b,
+                                           uint32_t a_multiplier, uint32_t b_multiplier,
+                                           uint32_t a_shift, uint32_t b_shift, int32_t shortcut,
+                                           int8_t *a_result, int8_t *b_result) {
+  a = snugfit_add_high_word(a, a, a_multiplier);
+  b = snugfit_add_high_word(b, b, b_multiplier);
+  if (!rectified) a -= a >> 31, b -= b >> 31;
+  a = snugfit_shift_right(a, a_shift);
+  a = snugfit_add_saturating(a, (uint32_t)shortcut);
+  b = snugfit_shift_right(b, b_shift);
+  a = snugfit_half_to_int8(a);
+  b = snugfit_add_saturating(b, (uint32_t)shortcut);
+  *a_result = (int8_t)a;
+  *b_result = (int8_t)snugfit_half_to_int8(b);
 }
 
 /* The results of a block, `step` apart. */
 SNUGFIT_INLINED void snugfit_dsp_store_four(int rectified, const uint32_t sums[4],
                                             snugfit_dsp_scales *scales, int32_t shortcut,
                                             int8_t *results, int32_t step) {
-  const uint32_t m0 = scales->multipliers[0], s0 = scales->shifts[0];
-  const uint32_t m1 = scales->multipliers[1], s1 = scales->shifts[1];
-  results[0] = snugfit_dsp_shortcut(rectified, sums[0], m0, s0, shortcut);
-  results[step] = snugfit_dsp_shortcut(rectified, sums[1], m1, s1, shortcut);
-  const uint32_t m2 = scales->multipliers[2], s2 = scales->shifts[2];
-  const uint32_t m3 = scales->multipliers[3], s3 = scales->shifts[3];
-  results[2 * step] = snugfit_dsp_shortcut(rectified, sums[2], m2, s2, shortcut);
-  results[3 * step] = snugfit_dsp_shortcut(rectified, sums[3], m3, s3, shortcut);
+  const uint32_t m0 = scales->multipliers[0], m1 = scales->multipliers[1];
+  const uint32_t m2 = scales->multipliers[2], m3 = scales->multipliers[3], shifts = scales->shifts;
+  snugfit_dsp_store_two(rectified, sums[0], sums[1], m0, m1, shifts, shifts >> 8, shortcut, results,
+                        results + step);
+  snugfit_dsp_store_two(rectified, sums[2], sums[3], m2, m3, shifts >> 16, shifts >> 24, shortcut,
+                        results + 2 * step, results + 3 * step);
 }
 
-SNUGFIT_OUTLINED int8_t snugfit_dsp_long_way(uint32_t sum, uint32_t multiplier, uint32_t shift,
-                                             const snugfit_range *range) {
-  const snugfit_scale scale = {(int32_t)multiplier, (int8_t)shift};
-  return snugfit_rescaled(sum, scale, range);
-}
+/* clang-format off */
+/* snugfit_dsp_store_two() in assembly, which changes only r6 and r7. SIGNS is one of these two. */
+#define SNUGFIT_DSP_SIGNED "sub r6, r6, r6, lsr #31\n sub r7, r7, r7, lsr #31\n"
+#define SNUGFIT_DSP_RECTIFIED ""
+#define SNUGFIT_DSP_STORE_TWO(SIGNS, a, b, a_multiplier, b_multiplier, a_shift, b_shift, shortcut, \
+                              a_result, b_result)                                                  \
+  "smmlar r6, " #a ", " #a_multiplier ", " #a "\n"                                                 \
+  "smmlar r7, " #b ", " #b_multiplier ", " #b "\n"                                                 \
+  SIGNS                                                                                            \
+  "asrs r6, " #a_shift "\n qadd r6, r6, " #shortcut "\n asrs r7, " #b_shift "\n"                   \
+  "ssat r6, #8, r6, asr #1\n qadd r7, r7, " #shortcut "\n strb r6, " a_result "\n"                 \
+  "ssat r7, #8, r7, asr #1\n strb r7, " b_result "\n"
+/* clang-format on */
 
-/* One result of any layer. */
-SNUGFIT_INLINED int8_t snugfit_dsp_result(uint32_t sum, uint32_t multiplier, uint32_t shift,
-                                          int32_t shortcut, const snugfit_dsp_finish *finish) {
-  return shortcut ? snugfit_dsp_shortcut(0, sum, multiplier, shift, shortcut)
-                  : snugfit_dsp_long_way(sum, multiplier, shift, &finish->range);
+/* One result of any layer, slowly. */
+SNUGFIT_OUTLINED void snugfit_dsp_store_one(const snugfit_dsp_finish *finish, uint32_t sum,
+                                            uint32_t multiplier, uint32_t shift, int8_t *result) {
+  if (finish->shortcut) {
+    snugfit_dsp_store_two(0, sum, sum, multiplier, multiplier, shift, shift, finish->shortcut,
+                          result, result);
+  } else {
+    const snugfit_scale scale = {(int32_t)multiplier, (int8_t)shift};
+    *result = snugfit_rescaled(sum, scale, &finish->range);
+  }
 }
 
 /* The first `count` results of a block of any layer, `step` apart. */
@@ -70,8 +92,8 @@ SNUGFIT_INLINED void snugfit_dsp_store(const snugfit_dsp_finish *finish, int32_t
   }
   const uint32_t spilled[4] = {sums[0], sums[1], sums[2], sums[3]};
   for (int32_t lane = 0; lane < count; ++lane) {
-    results[lane * step] = snugfit_dsp_result(spilled[lane], scales->multipliers[lane],
-                                              scales->shifts[lane], shortcut, finish);
+    snugfit_dsp_store_one(finish, spilled[lane], scales->multipliers[lane],
+                          scales->shifts >> 8 * lane, results + lane * step);
   }
 }
 

@@ -1,5 +1,6 @@
 """What the DSP extension's kernels share in their tables: scales, and pairs of channels."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +10,7 @@ from snugfit.backends.cpu.weighted.layer import Requantization
 from snugfit.backends.cpu.weighted.packable import PackableLayer
 from snugfit.cores.counts import (
     CHAINED_LOAD,
+    FURTHER_WORD,
     LOAD,
     MIXED,
     MULTIPLY,
@@ -27,6 +29,11 @@ BLOCK = 4  # channels
 def loads(count: int) -> Counts:
     """One after another."""
     return LOAD + (count - 1) * CHAINED_LOAD
+
+
+def unaligned(channels: int) -> Counts:
+    """What a load of four inputs takes on average for crossing from one word to the next."""
+    return (1 - math.gcd(channels, WORD) / WORD) * FURTHER_WORD
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -15,15 +15,27 @@ from snugfit.backends.cpu.weighted.dsp_layout import (
     channel_pairs,
     even_then_odd,
     loads,
+    unaligned,
 )
 from snugfit.backends.cpu.weighted.packable import PackableLayer
-from snugfit.cores.counts import BRANCH, LOAD, MIXED, MULTIPLY, SCALAR, STORE, Counts
+from snugfit.cores.counts import (
+    CHAINED_LOAD,
+    LOAD,
+    LOAD_USE,
+    LOOP,
+    MIXED,
+    MULTIPLY,
+    NOTHING,
+    SCALAR,
+    STORE,
+    Counts,
+)
 from snugfit.ir.launch import Candidate, Parameter, Work
 from snugfit.ir.tensor import Array, padded
 
 
 def pointwise(lowering: Lowering, layer: PackableLayer, finish: Finish) -> list[Candidate]:
-    """One without scratch, and if there are fused channels one that widens the inputs for them."""
+    """One without scratch, and for one vector another that widens it for the fused channels."""
     head, rest = np.split(layer.weights.reshape(layer.channels, -1), [layer.depth % WORD], 1)
     weights = np.hstack([padded(head, 1, WORD), rest])
     words = weights.shape[1] // WORD
@@ -50,32 +62,37 @@ def pointwise(lowering: Lowering, layer: PackableLayer, finish: Finish) -> list[
         "shift": int(finish.shifts[0]),
         "finish": finish.table,
     }
-    products = 8 * MULTIPLY + 4 * SCALAR
-    results = BLOCK * finish.counts() + (25 * MIXED if uniform else 25 * MIXED + 2 * loads(4))
+    results = BLOCK * finish.counts() + (NOTHING if uniform else loads(5) + 3 * SCALAR)
 
     def candidate(name: str, vector: Counts, block: Counts, scratch: int = 0) -> Candidate:
         vector += fused // BLOCK * (block + results) + _count_unfused(layer, finish, fused, words)
-        work = Work(15 * MIXED, 25 * MIXED + layer.horizontal.outputs * (45 * MIXED + vector))
+        work = Work(15 * MIXED, 20 * MIXED + layer.horizontal.outputs * vector)
         function = kernel(name, parameters, work)
         return layer.candidate(lowering, function, {"filters": filters}, scratch)
 
-    block = _count_loop(words, 4, loads(5) + 2 * SCALAR + products)
-    plain = candidate("pointwise_int8_dsp", Counts(), block)
-    if not fused:
+    word = loads(5) + unaligned(layer.depth) + 6 * SCALAR + 8 * MULTIPLY
+    block = _count_loop(words, 4, word, 2 * SCALAR) + 28 * MIXED
+    plain = candidate("pointwise_int8_dsp", bool(fused) * 55 * MIXED, block)
+    if not (fused and layer.is_one_pixel):
         return [plain]
-    widen = words * (LOAD + 2 * STORE + 4 * SCALAR + BRANCH)
-    block = _count_loop(words, 8, loads(6) + products)
-    widened = candidate("pointwise_int8_dsp_widened", widen, block, 2 * WORD * words)
+    widen = words * (LOAD + LOAD_USE + 2 * STORE + 3 * SCALAR + LOOP)
+    block = _count_loop(words, 8, loads(6) + 4 * SCALAR + 8 * MULTIPLY, NOTHING)
+    block += 4 * CHAINED_LOAD + loads(7) + 3 * SCALAR + LOOP
+    block += words % 8 * LOAD + bool(words % 8) * (LOAD + 2 * LOOP)
+    widened = candidate("pointwise_int8_dsp_widened", widen + 65 * MIXED, block, 2 * WORD * words)
     return [plain, replace(widened, spends_ram=True)]
 
 
-def _count_loop(words: int, unrolled: int, word: Counts) -> Counts:
-    return words * word + sum(divmod(words, unrolled)) * (BRANCH + 3 * SCALAR)
+def _count_loop(words: int, unrolled: int, word: Counts, advance: Counts) -> Counts:
+    """An unrolled loop, and one for the words that fill no turn of it."""
+    return words * word + sum(divmod(words, unrolled)) * (advance + LOOP)
 
 
 def _count_unfused(layer: PackableLayer, finish: Finish, fused: int, words: int) -> Counts:
+    if fused == layer.channels:
+        return NOTHING
     full, lanes = divmod(layer.channels - fused, BLOCK)
-    word = loads(5) + 10 * SCALAR + 8 * MULTIPLY
-    blocks = full * (_count_loop(words, 2, word) + 40 * MIXED)
-    blocks += bool(lanes) * (_count_loop(words, 1, word) + (70 + 10 * lanes) * MIXED)
-    return blocks + (layer.channels - fused) * (finish.counts() + 2 * LOAD)
+    word = loads(5) + unaligned(layer.depth) + 10 * SCALAR + 8 * MULTIPLY
+    blocks = full * (_count_loop(words, 4, word, 2 * SCALAR) + 45 * MIXED)
+    blocks += bool(lanes) * (_count_loop(words, 2, word, 8 * MIXED) + (30 + 25 * lanes) * MIXED)
+    return 45 * MIXED + blocks + (layer.channels - fused) * finish.counts()

@@ -49,7 +49,12 @@ class PackableLayer(Windows):
     @property
     def is_pointwise(self) -> bool:
         """Whether each output pixel depends on just one input pixel, and none on padding."""
-        return all(axis.size == 1 and axis.inner == range(axis.outputs) for axis in self.axes)
+        return all((x.size, x.pad, x.inner) == (1, 0, range(x.outputs)) for x in self.axes)
+
+    @property
+    def is_one_pixel(self) -> bool:
+        """Whether each image is a single vector, in and out."""
+        return self.is_pointwise and all(axis.inputs == axis.outputs == 1 for axis in self.axes)
 
     def is_depthwise(self, block: int) -> bool:
         """Whether a table of taps serves the layer, in blocks of so many channels."""

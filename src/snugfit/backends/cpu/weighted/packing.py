@@ -2,12 +2,10 @@
 
 import numpy as np
 
-from snugfit.backends.cpu.kernels import kernel
-from snugfit.backends.cpu.lowering import Lowering
 from snugfit.backends.cpu.weighted.layer import Requantization
 from snugfit.backends.cpu.weighted.packable import PackableLayer
-from snugfit.cores.counts import SCALAR, Counts
-from snugfit.ir.launch import Candidate, Parameter, Work
+from snugfit.cores.counts import LOOP, MIXED, NOTHING, SCALAR, STORE, Counts
+from snugfit.ir.launch import Parameter, Work
 from snugfit.ir.tensor import Array
 
 
@@ -31,13 +29,32 @@ def runs(layer: PackableLayer, *, joined: bool) -> dict[str, int]:
     }
 
 
-def _depthwise_shape(layer: PackableLayer) -> dict[str, Parameter]:
-    shape: dict[str, Parameter] = {
+def tap_shape(layer: PackableLayer, columns: int | None = None) -> Parameter:
+    """C's `snugfit_tap_shape`. The table may hold more `columns` than the filter has."""
+    return {
         "vertical": layer.vertical.table,
-        "runs": runs(layer, joined=False),
+        "runs": runs(layer, joined=False) | {"count": columns or layer.horizontal.size},
         "inner_end": layer.horizontal.inner.stop,
     }
-    return {"shape": shape, "taps": layer.taps, "channels": layer.groups}
+
+
+def tap_tables(layer: PackableLayer, filters: Array) -> dict[str, Array]:
+    """The constants of a kernel with a table of taps, in which padding points to one of them."""
+    padding = np.full(layer.groups, layer.original.values.zero, np.int8)
+    return {"filters": filters, "padding": padding}
+
+
+def count_tap_tables(layer: PackableLayer, each: Counts = NOTHING) -> Counts:
+    """What an average row spends on filling its tables of taps, with `each` more for each."""
+    shared = max(len(layer.horizontal.inner) - 1, 0)
+    tables = layer.horizontal.outputs - shared * len(layer.vertical.inner) / layer.vertical.outputs
+    return 45 * MIXED + tables * (each + count_tap_table(layer, layer.horizontal.size))
+
+
+def count_tap_table(layer: PackableLayer, columns: int) -> Counts:
+    lines = layer.vertical.mean_taps
+    line = 10 * MIXED + columns * (STORE + 4 * SCALAR + LOOP)
+    return 45 * MIXED + lines * line + (layer.vertical.size - lines) * columns * (STORE + LOOP)
 
 
 def depthwise_blocks(layer: PackableLayer, size: int) -> Array:
@@ -46,44 +63,10 @@ def depthwise_blocks(layer: PackableLayer, size: int) -> Array:
     return np.concatenate([inputs * layer.filters + each for each in range(layer.filters)])
 
 
-def passes(layer: PackableLayer, filters: Array) -> dict[str, Parameter]:
-    return {"passes": layer.filters, "pass_bytes": filters.size // layer.filters}
-
-
-def depthwise(
-    lowering: Lowering,
-    layer: PackableLayer,
-    name: str,
-    parameters: dict[str, Parameter],
-    filters: Array,
-    pixel: Counts,
-) -> Candidate:
-    """For a kernel that reads through a table of taps, in which padding points to a constant."""
-    work = Work(20 * SCALAR, _count_tap_tables(layer) + layer.horizontal.outputs * pixel)
-    padding = np.full(layer.groups, layer.original.values.zero, np.int8)
-    function = kernel(name, _depthwise_shape(layer) | parameters, work)
-    return layer.candidate(lowering, function, {"filters": filters, "padding": padding})
-
-
-def _count_tap_tables(layer: PackableLayer) -> Counts:
-    """What a depthwise kernel spends in an average row on filling its table of taps."""
-    shared = max(len(layer.horizontal.inner) - 1, 0)
-    tables = layer.horizontal.outputs - shared * len(layer.vertical.inner) / layer.vertical.outputs
-    return (60 + tables * (90 + 16 * layer.vertical.mean_taps + 7 * layer.taps)) * SCALAR
-
-
 def in_pixel_pairs(layer: PackableLayer, pair: Counts, single: Counts) -> Work:
     """Of a kernel that takes a call's pixels two at a time, and then any that is left."""
     width = layer.horizontal.outputs
     return Work(row=width / 2 * pair, odd=width % 2 * (single + -0.5 * pair))
-
-
-def inner_share(layer: PackableLayer) -> float:
-    """The fraction of windows that are one run wide and meet no padding."""
-    if runs(layer, joined=True)["count"] > 1:
-        return 0
-    vertical, horizontal = (len(axis.inner) / axis.outputs for axis in layer.axes)
-    return vertical * horizontal
 
 
 def overlapping_blocks(first: int, end: int, size: int) -> Array:

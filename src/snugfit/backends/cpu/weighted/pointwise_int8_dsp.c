@@ -12,15 +12,15 @@ SNUGFIT_INLINED void snugfit_dsp_fused_word(uint32_t word, snugfit_dsp_word *wei
   snugfit_add_fused_pairs(odd, w2, w3, sums);
 }
 
-SNUGFIT_OUTLINED snugfit_dsp_word *snugfit_dsp_fused_in_place(const snugfit_dsp_pointwise *p,
-                                                              const int8_t *all_values,
-                                                              snugfit_dsp_word *filters,
-                                                              int8_t *results, uint32_t *scratch) {
+/* The fused channels of one vector. Returns the next block. */
+SNUGFIT_OUTLINED snugfit_dsp_word *snugfit_dsp_pointwise_fused(const snugfit_dsp_pointwise *p,
+                                                               const int8_t *all_values,
+                                                               snugfit_dsp_word *filters,
+                                                               int8_t *results) {
   const int32_t depth = p->depth, shortcut = p->finish.shortcut;
   const uint32_t multiplier = (uint32_t)p->multiplier, shift = (uint32_t)p->shift;
-  const uint32_t head = snugfit_dsp_head(all_values, depth);
+  const uint32_t head = depth & 3 ? snugfit_dsp_head(all_values, depth) : 0;
   const int8_t *const end = all_values + depth, *const results_end = results + p->fused;
-  (void)scratch;
   do {
     const uint32_t low = filters[0], high = filters[1];
     uint32_t sums[4] = {low, low, high, high};
@@ -48,5 +48,16 @@ SNUGFIT_OUTLINED snugfit_dsp_word *snugfit_dsp_fused_in_place(const snugfit_dsp_
 SNUGFIT_KERNEL void snugfit_pointwise_int8_dsp(const snugfit_pointwise_int8_dsp_params *p,
                                                int32_t first, int32_t end, const void *input,
                                                const void *filters, void *output) {
-  snugfit_dsp_vectors(p, first, end, input, filters, NULL, output, snugfit_dsp_fused_in_place);
+  for (int32_t y = first; y < end; ++y) {
+    const int8_t *values = snugfit_read_row(input, p->input, y);
+    int8_t *const row = snugfit_write_row(output, p->output, y);
+    for (int32_t at = 0; at < p->output.bytes; at += p->channels, values += p->depth) {
+      snugfit_dsp_word *const unfused =
+          p->fused ? snugfit_dsp_pointwise_fused(p, values, filters, row + at) : filters;
+      if (p->fused < p->channels) {
+        snugfit_dsp_pointwise_unfused(p, values, unfused, row + at + p->fused);
+      }
+    }
+    if (p->finish.clamped) snugfit_dsp_clamp(&p->finish.range, row, p->output.bytes);
+  }
 }

@@ -171,12 +171,20 @@ def _depthwise_by_taps(
         layer.weights.reshape(layer.channels, -1)[blocks].swapaxes(1, 2),
         _scales(scaling)[blocks],
     )
-    parameters = packing.passes(layer, filters)
-    parameters["range"] = scaling.range
+    parameters: dict[str, Parameter] = {
+        "shape": packing.tap_shape(layer),
+        "taps": layer.taps,
+        "channels": layer.groups,
+        "passes": layer.filters,
+        "pass_bytes": filters.size // layer.filters,
+        "range": scaling.range,
+    }
     tap = BLOCK * (LOAD + CHAINED_LOAD + MULTIPLY) + CHAINED_LOAD + 2 * SCALAR + LOOP
     block = 15 * MIXED + layer.taps * tap + BLOCK * _REQUANTIZE
     pixel = 50 * layer.filters * MIXED + len(blocks) * block
-    return packing.depthwise(lowering, layer, "depthwise_int8_taps", parameters, filters, pixel)
+    work = Work(20 * MIXED, packing.count_tap_tables(layer) + layer.horizontal.outputs * pixel)
+    function = kernel("depthwise_int8_taps", parameters, work)
+    return layer.candidate(lowering, function, packing.tap_tables(layer, filters))
 
 
 def _in_blocks(layer: PackableLayer) -> Array:
