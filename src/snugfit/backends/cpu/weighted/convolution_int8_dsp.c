@@ -51,6 +51,9 @@ SNUGFIT_OUTLINED void snugfit_dsp_fused_one(const snugfit_dsp_job *job, int8_t *
  *   r1  filters     r4, r5  weights of the two pairs     r8, r9   of channel 1
  *                                                        r10, r11 of channel 2
  *                                                        r12, lr  of channel 3
+ *
+ * A step is 15 cycles for 16 products. Six of them, with the rest of this and the loop that gathers
+ * the patches, just fit a code cache of 1 KB.
  */
 /* clang-format off */
 #define SNUGFIT_TILE_A           "[sp, #0]"

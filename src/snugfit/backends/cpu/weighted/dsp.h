@@ -156,13 +156,6 @@ SNUGFIT_INLINED uint32_t snugfit_four_inputs(const int8_t *from) { return snugfi
 typedef const SNUGFIT_IN_ORDER uint32_t snugfit_dsp_word;
 typedef const int8_t *const SNUGFIT_IN_ORDER snugfit_dsp_tap;
 
-/* Four inputs, widened to their even and odd ones, against a word of one channel's weights. */
-SNUGFIT_INLINED uint32_t snugfit_add_word(uint32_t sum, uint32_t even, uint32_t odd,
-                                          uint32_t weights) {
-  sum = snugfit_add_products(sum, even, snugfit_even_bytes(weights));
-  return snugfit_add_products(sum, odd, snugfit_odd_bytes(weights));
-}
-
 /* In a channel pair, the weights share each half of a word: the first channel has the low byte and
  * the second the high one. If the pair is *fused*, the half is stored as 256 * second + first and
  * multiplied as it is, which saves widening it. The second sum then holds 256 times its own

@@ -10,7 +10,7 @@ from snugfit.backends.cpu.weighted import packing
 from snugfit.backends.cpu.weighted.dsp_layout import (
     BLOCK,
     WORD,
-    Finish,
+    DspFinish,
     can_fuse,
     channel_pairs,
     even_then_odd,
@@ -39,7 +39,7 @@ _UNROLLED_STEPS = 6  # SNUGFIT_DSP_UNROLLED_STEPS
 _TILE_CALL = 2 * (LOAD + STORE + BRANCH) + 29 * FURTHER_WORD + 4 * SCALAR
 
 
-def convolution(lowering: Lowering, layer: PackableLayer, finish: Finish) -> Candidate:
+def convolution(lowering: Lowering, layer: PackableLayer, finish: DspFinish) -> Candidate:
     runs = packing.runs(layer, joined=True)
     weights = _in_steps(layer, runs["bytes"])
     steps = weights.shape[1]
@@ -111,23 +111,21 @@ def _count_gather(layer: PackableLayer, runs: int, run: int) -> Work:
         return Work(75 * MIXED, 2 * DIVIDE + 12 * MIXED + width / 2 * (two + 28 * MIXED))
 
     lines, inner = vertical.mean_taps, len(layer.horizontal.inner) if runs == 1 else 0
-    one = words * (LOAD + LOAD_USE + widen + SCALAR + LOOP) + (16 + 3 * rest) * MIXED
-    # A word that is partly padding is read by bytes.
-    mixed_words = 1 if layer.depth % WORD and runs == 1 else 0
-    at_edge = 20 * MIXED + runs * (
-        words * (widen + 6 * MIXED) + (36 + 6 * rest + 22 * mixed_words) * MIXED
-    )
-    padding = (vertical.size - lines) * runs * -(-run // 2) * (STORE + LOOP)
-    # Where the inner windows of a row begin with a partner waiting, they leave two alone.
-    alone = min(inner, 1 if width % 2 else inner % 2 or 2 * (layer.horizontal.inner.start % 2))
-    paired = (inner - alone) * len(vertical.inner) / vertical.outputs
-    row = paired / 2 * (18 * MIXED + vertical.size * (two + 11 * MIXED)) + bool(paired) * 35 * MIXED
-    row += (inner - paired) * lines * one + (width - inner) * lines * at_edge
-    row += (width - paired) * 95 * MIXED + width * padding
-    return Work(60 * MIXED, 2 * DIVIDE + 45 * MIXED + row)
+    # Inner windows go in pairs, but the first may have a partner waiting, and the last none.
+    alone = min(inner, 1 if width % 2 else inner % 2 or layer.horizontal.inner.start % 2 * 2)
+    pairs = (inner - alone) / 2
+    row = pairs * (18 * MIXED + lines * (two + 9 * MIXED)) + bool(pairs) * 45 * MIXED
+    one = words * (LOAD + LOAD_USE + widen + 2 * SCALAR + LOOP) + (18 + 3 * rest) * MIXED
+    row += (width - 2 * pairs) * (40 * MIXED + runs * (52 * MIXED + lines * one))
+    if runs == 1:
+        # At an edge the run is in pieces, and a word that is partly padding is read by bytes.
+        piece = 25 * MIXED + lines * 5 * MIXED
+        row += (width - inner) * (1 + 2 * bool(layer.depth % WORD)) * piece
+    row += (vertical.size - lines) * min(width, 2) * runs * -(-run // 2) * (LOAD + STORE + LOOP)
+    return Work(70 * MIXED, 2 * DIVIDE + 45 * MIXED + row)
 
 
-def _count_fused(steps: int, finish: Finish) -> tuple[Counts, Counts]:
+def _count_fused(steps: int, finish: DspFinish) -> tuple[Counts, Counts]:
     """Of a block, for two pixels and for one."""
     two = steps * (loads(4) + 8 * MULTIPLY + 2 * SCALAR) + _turns(steps) * (LOAD + LOAD_USE + LOOP)
     two += 3 * CHAINED_LOAD + loads(5) + 2 * loads(3) + 2 * LOAD + 12 * SCALAR + BRANCH + LOOP
@@ -139,7 +137,7 @@ def _count_fused(steps: int, finish: Finish) -> tuple[Counts, Counts]:
     return two, one + loads(5) + 38 * MIXED + BLOCK * finish.counts()
 
 
-def _count_unfused(steps: int, finish: Finish) -> tuple[Counts, Counts]:
+def _count_unfused(steps: int, finish: DspFinish) -> tuple[Counts, Counts]:
     loop = sum(divmod(steps, 4)) * (2 * SCALAR + LOOP) + 2 * loads(6) + 27 * MIXED
     two, one = (
         steps * (loads(1 + pixels) + 2 * SCALAR + 2 * pixels * MULTIPLY)

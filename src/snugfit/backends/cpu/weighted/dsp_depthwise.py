@@ -5,7 +5,7 @@ import numpy as np
 from snugfit.backends.cpu.kernels import kernel
 from snugfit.backends.cpu.lowering import Lowering
 from snugfit.backends.cpu.weighted import packing
-from snugfit.backends.cpu.weighted.dsp_layout import BLOCK, WORD, Finish, loads, unaligned
+from snugfit.backends.cpu.weighted.dsp_layout import BLOCK, WORD, DspFinish, loads, unaligned
 from snugfit.backends.cpu.weighted.packable import PackableLayer
 from snugfit.cores.counts import (
     BRANCH,
@@ -25,7 +25,7 @@ _WINDOWS = 4  # that the sliding kernel takes at a time
 _UNROLLED_PAIRS = 4  # of taps
 
 
-def depthwise(lowering: Lowering, layer: PackableLayer, finish: Finish) -> list[Candidate]:
+def depthwise(lowering: Lowering, layer: PackableLayer, finish: DspFinish) -> list[Candidate]:
     across = layer.horizontal
     slides = (layer.vertical.size, across.size, across.stride, across.dilation) == (3, 3, 1, 1)
     slides &= finish.shortcut and layer.filters == 1 and across.outputs >= _WINDOWS
@@ -33,7 +33,7 @@ def depthwise(lowering: Lowering, layer: PackableLayer, finish: Finish) -> list[
     return [kind(lowering, layer, finish) for kind in kinds]
 
 
-def _by_taps(lowering: Lowering, layer: PackableLayer, finish: Finish) -> Candidate:
+def _by_taps(lowering: Lowering, layer: PackableLayer, finish: DspFinish) -> Candidate:
     blocks = packing.depthwise_blocks(layer, BLOCK)
     weights = layer.weights.reshape(layer.channels, -1)[blocks].astype("<i2")
     odd, paired = np.split(weights, [layer.taps % 2], 2)
@@ -74,7 +74,7 @@ def _by_taps(lowering: Lowering, layer: PackableLayer, finish: Finish) -> Candid
     return layer.candidate(lowering, function, packing.tap_tables(layer, filters))
 
 
-def _sliding(lowering: Lowering, layer: PackableLayer, finish: Finish) -> Candidate:
+def _sliding(lowering: Lowering, layer: PackableLayer, finish: DspFinish) -> Candidate:
     blocks = packing.depthwise_blocks(layer, BLOCK)
     weights = layer.weights[..., 0].astype("<i2")
     each = packing.records(

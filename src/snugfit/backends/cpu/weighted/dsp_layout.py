@@ -37,7 +37,7 @@ def unaligned(channels: int) -> Counts:
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Finish:
+class DspFinish:
     """How sums become results. Each array has an entry for each channel, as C reads it."""
 
     scaling: Requantization
@@ -77,13 +77,13 @@ class Finish:
         return MULTIPLY + STORE + (3 if rectified else 4) * SCALAR + clamp
 
 
-def finish_of(layer: PackableLayer, scaling: Requantization) -> Finish:
+def finish_of(layer: PackableLayer, scaling: Requantization) -> DspFinish:
     multipliers, shifts = scaling.multipliers, scaling.shifts
     # The shortcut cannot multiply by zero, but 2^-33 rounds every sum to zero as well.
     right_shifts = np.where(multipliers, -shifts, 32)
     if shortcut := bool(right_shifts.min() > 0):
         multipliers, shifts = 2 * np.maximum(multipliers, 2**30), right_shifts - 1
-    return Finish(
+    return DspFinish(
         scaling=scaling,
         shortcut=shortcut,
         biases=packing.folded_biases(layer, scaling),

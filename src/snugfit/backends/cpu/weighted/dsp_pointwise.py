@@ -10,7 +10,7 @@ from snugfit.backends.cpu.weighted import packing
 from snugfit.backends.cpu.weighted.dsp_layout import (
     BLOCK,
     WORD,
-    Finish,
+    DspFinish,
     can_fuse,
     channel_pairs,
     even_then_odd,
@@ -34,7 +34,7 @@ from snugfit.ir.launch import Candidate, Parameter, Work
 from snugfit.ir.tensor import Array, padded
 
 
-def pointwise(lowering: Lowering, layer: PackableLayer, finish: Finish) -> list[Candidate]:
+def pointwise(lowering: Lowering, layer: PackableLayer, finish: DspFinish) -> list[Candidate]:
     """One without scratch, and for one vector another that widens it for the fused channels."""
     head, rest = np.split(layer.weights.reshape(layer.channels, -1), [layer.depth % WORD], 1)
     weights = np.hstack([padded(head, 1, WORD), rest])
@@ -88,7 +88,7 @@ def _count_loop(words: int, unrolled: int, word: Counts, advance: Counts) -> Cou
     return words * word + sum(divmod(words, unrolled)) * (advance + LOOP)
 
 
-def _count_unfused(layer: PackableLayer, finish: Finish, fused: int, words: int) -> Counts:
+def _count_unfused(layer: PackableLayer, finish: DspFinish, fused: int, words: int) -> Counts:
     if fused == layer.channels:
         return NOTHING
     full, lanes = divmod(layer.channels - fused, BLOCK)

@@ -24,6 +24,7 @@ typedef struct {
  *   r1  filters     r8 to r11  sums                   lr   results
  *
  * r0 and r1 point at the last word that was read, so that a turn's last loads can advance them.
+ * The usual path, with the kernel below, just fits a code cache of 1 KB, so the rest lies after it.
  */
 /* clang-format off */
 #define SNUGFIT_VECTOR_PATCHES     "[sp, #0]"
