@@ -27,7 +27,7 @@ SWEEP = r"""
 
 #ifdef __arm__
 __attribute__((naked)) int32_t m_custom_Sweep(const struct snugfit_custom_call *call) {
-  __asm__("movs r3, #2\n"
+  __asm__("BEFORE movs r3, #2\n"
           "1: ldr r1, [r0, #24]\n adds r1, #OFFSET\n movs r2, #64\n"
           "2: ldr ip, [r1], #4\n subs r2, #1\n bne 2b\n"
           "subs r3, #1\n bne 1b\n"
@@ -45,13 +45,15 @@ int32_t m_custom_Sweep(const struct snugfit_custom_call *call) {
 SWEEP_CYCLES = 1 + 2 * (4 + 64 * 6 - 2 + 4) - 2 + 6 + 4
 
 
-def swept(tmp_path, offset=0, *, external=False, **speed):
+def swept(tmp_path, offset=0, *, external=False, before="", **speed):
     """The core's cycles and the waits."""
     net = Network(1)
     x = net.input((1, 1))
     net.operator("Sweep", [x], [like(net, x)])
     path = net.save(tmp_path / "m.tflite")
-    (source := tmp_path / "sweep.c").write_text(SWEEP.replace("OFFSET", str(offset)))
+    (source := tmp_path / "sweep.c").write_text(
+        SWEEP.replace("OFFSET", str(offset)).replace("BEFORE", before)
+    )
     pool = Pool("ram", alignment=32, external=external, speed=Speed(**speed))
     board = Board(devices=(Device("cpu", "cortex-m4"),), workspace_pools=(pool,))
     options = {"custom_scratch": {"Sweep": 288}, "io": "caller", "runs": 1, "reference": False}
@@ -80,6 +82,21 @@ def test_a_loop_in_assembly_and_its_waits(tmp_path, memory, misses):
 @slow
 def test_loads_that_cross_words_and_bursts(tmp_path):
     assert swept(tmp_path, offset=1, **BURSTS_OF_8) == (SWEEP_CYCLES + 128, 5 * 2 * 33)
+
+
+@pytest.mark.parametrize(
+    ("pair", "size"),
+    [
+        ("nop.w; nop.w", 4),
+        pytest.param("nop.n; nop.w", 2, marks=slow),
+        pytest.param("nop.w; nop.n", 4, marks=slow),
+        pytest.param("nop.n; nop.n", 2, marks=slow),
+    ],
+)
+def test_instructions_at_the_end_of_a_page(tmp_path, pair, size):
+    """The second of the pair starts two bytes before the page ends."""
+    before = f"b.w 9f; .balign 4096; .space {4094 - size}; 9: {pair};"
+    assert swept(tmp_path, before=before) == (SWEEP_CYCLES + 3 + 2, 0)
 
 
 @pytest.fixture(scope="module")

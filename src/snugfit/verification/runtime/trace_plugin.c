@@ -152,6 +152,7 @@ enum role { OTHER, RUN_FUNCTION, KERNEL, CALLER, ANNOUNCER };
 typedef struct {
   span span;
   uint32_t role;
+  uint32_t last; /* the address of its last instruction */
 } block;
 
 static uint64_t plugin;
@@ -164,6 +165,7 @@ static uint32_t layer, layer_count;
 static bool in_kernel;
 static double *waits; /* by layer */
 static span previous_path, path;
+static uint32_t last_instruction;
 
 static void finish(void) {
   state = FINISHED;
@@ -190,12 +192,15 @@ static void on_block(unsigned cpu, void *data) {
     path = (span){b->span.start, b->span.start};
   }
   if (state != TRACING) return;
-  if (b->span.start != path.end) {
+  /* QEMU 7.2 counts two bytes too many for an instruction that ends two bytes before a page does.
+   * So the next block may seem to start inside it. */
+  if (b->span.start <= last_instruction || b->span.start > path.end) {
     count((key){PATH, layer, previous_path, path});
     previous_path = path;
     path.start = b->span.start;
   }
   path.end = b->span.end;
+  last_instruction = b->last;
 
   if (b->role == CALLER) {
     finish();
@@ -250,12 +255,13 @@ static void on_translation(TRANSLATION_PARAMETERS) {
   }
   for (size_t index = 0; index < qemu_plugin_tb_n_insns(tb); ++index) {
     struct qemu_plugin_insn *const instruction = qemu_plugin_tb_get_insn(tb, index);
+    b->last = qemu_plugin_insn_vaddr(instruction);
     if (watches_accesses) {
       qemu_plugin_register_vcpu_mem_cb(
           instruction, b->role == ANNOUNCER ? on_announcement : on_access, QEMU_NO_REGISTERS,
-          QEMU_LOADS_AND_STORES, (void *)(uintptr_t)b->span.end);
+          QEMU_LOADS_AND_STORES, (void *)(uintptr_t)b->last);
     }
-    b->span.end += qemu_plugin_insn_size(instruction);
+    b->span.end = b->last + qemu_plugin_insn_size(instruction);
   }
   qemu_plugin_register_vcpu_tb_exec_cb(tb, on_block, QEMU_NO_REGISTERS, b);
 }
