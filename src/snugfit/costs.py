@@ -14,6 +14,7 @@ TICK = 5 * MIXED  # to see whether a stream's stage is due
 _TICK_BYTES = 24  # of code for that
 _INSTRUCTION_BYTES = 3  # on average
 _SHARE_RUN = 0.5  # of a kernel's code, in one call
+_SHARE_PUSHED_OUT = 0.3  # of the instructions around inner loops, where a cache is too small
 _KERNELS_IN_TURN = 4  # a code cache that holds so many keeps a kernel from one call to the next
 
 
@@ -81,14 +82,17 @@ class CostModel:
         return price + self._fetching(launch)
 
     def _fetching(self, launch: Launch) -> Price:
-        """Loops fit a cache for code, so only their first turns wait."""
+        """Inner loops fit a cache for code, so only their first turns wait. In a large kernel
+        they push out the code around them."""
         code, size = self._code, launch.kernel.code_size
+        wait = _INSTRUCTION_BYTES * code.per_byte_read
         if not code.cache:
-            wait = _INSTRUCTION_BYTES * code.per_byte_read
             return price_work(launch, lambda counts: wait * self.core.instructions(counts))
         cold = _SHARE_RUN * size * code.per_byte_read
-        stays = _KERNELS_IN_TURN * size <= code.cache
-        return Price(launch.height, once=cold) if stays else Price(launch.height, call=cold)
+        if _KERNELS_IN_TURN * size <= code.cache:
+            return Price(launch.height, once=cold)
+        wait *= _SHARE_PUSHED_OUT * (_SHARE_RUN * size > code.cache)
+        return price_work(launch, lambda counts: wait * counts.mixed) + Price(0, call=cold)
 
 
 def _waiting(operand: Operand, memory: Waits, height: int) -> Price:
