@@ -20,6 +20,18 @@ SNUGFIT_INLINED uint32_t snugfit_select_bytes(uint32_t a, uint32_t b, int larger
           : "cc");
   return chosen;
 }
+
+/* Not volatile, so that a vector which meets several others is widened once. */
+SNUGFIT_INLINED int32_t snugfit_add_dot_s8(int32_t sum, uint32_t a, uint32_t b) {
+  uint32_t a_even, a_odd, b_even, b_odd;
+  __asm__("sxtb16 %0, %1" : "=r"(a_even) : "r"(a));
+  __asm__("sxtb16 %0, %1, ror #8" : "=r"(a_odd) : "r"(a));
+  __asm__("sxtb16 %0, %1" : "=r"(b_even) : "r"(b));
+  __asm__("sxtb16 %0, %1, ror #8" : "=r"(b_odd) : "r"(b));
+  __asm__("smlad %0, %1, %2, %0" : "+r"(sum) : "r"(a_even), "r"(b_even));
+  __asm__("smlad %0, %1, %2, %0" : "+r"(sum) : "r"(a_odd), "r"(b_odd));
+  return sum;
+}
 #endif
 
 #if defined(SNUGFIT_DSP) && !defined(SNUGFIT_S16_LANES)

@@ -36,6 +36,7 @@ typedef mve_pred16_t snugfit_s8_mask;
 #define snugfit_splat_s8(n) vdupq_n_s8(n)
 #define snugfit_min_s8(a, b) vminq_s8(a, b)
 #define snugfit_max_s8(a, b) vmaxq_s8(a, b)
+#define snugfit_add_dot_s8(sum, a, b) vmladavaq_s8(sum, a, b)
 
 #define SNUGFIT_S16_LANES 8
 typedef int16x8_t snugfit_s16v;

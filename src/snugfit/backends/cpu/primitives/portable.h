@@ -39,6 +39,7 @@ typedef int snugfit_s8_mask;
 #define snugfit_splat_s8(n) (n)
 #define snugfit_min_s8(a, b) ((int8_t)snugfit_smaller(a, b))
 #define snugfit_max_s8(a, b) ((int8_t)snugfit_larger(a, b))
+#define snugfit_add_dot_s8(sum, a, b) ((sum) + (a) * (b)) /* of all lanes, to one int32 */
 #endif
 
 /* The products of all lanes with as many int8 weights go to one int32 sum. */

@@ -15,12 +15,12 @@ typedef struct {
   snugfit_filter_axis vertical;
   snugfit_runs runs;
   int32_t pointwise; /* each window is one pixel of the input */
+  int32_t column;    /* each row has one window, of one run that meets no padding at its sides */
   int32_t width;     /* of the output */
-  int32_t
-      solid_end;    /* the first output whose window passes the right edge, or 0 for several runs */
-  int32_t steps;    /* under one window */
-  int32_t skipped;  /* steps of an unrolled loop, on its first turn */
-  int32_t channels; /* of the output */
+  int32_t solid_end; /* the first output that passes the right edge, or 0 for several runs */
+  int32_t steps;     /* under one window */
+  int32_t skipped;   /* steps of an unrolled loop, on its first turn */
+  int32_t channels;  /* of the output */
   int32_t first_channel, end_channel; /* that the records cover */
   int32_t filters_words;
   int32_t input_zero_point;
@@ -156,6 +156,31 @@ SNUGFIT_OUTLINED int8_t *snugfit_dsp_points(const snugfit_dsp_job *job, int32_t 
   return waiting;
 }
 
+/* The same for a `column`, as a sequence is when it runs by rows. */
+SNUGFIT_OUTLINED int8_t *snugfit_dsp_column(const snugfit_dsp_job *job, int32_t first, int32_t end,
+                                            const int8_t *input, void *output) {
+  const snugfit_dsp_convolution *const p = job->p;
+  const int32_t bytes = p->runs.bytes;
+  int8_t *waiting = NULL;
+  for (int32_t y = first; y < end; ++y) {
+    snugfit_lines lines = snugfit_lines_of(&p->vertical, p->input, y);
+    const int32_t window = waiting != NULL, pitch = (bytes + 1) & ~1;
+    if (lines.end - lines.first < p->vertical.size) {
+      const snugfit_dsp_row row = {lines, bytes, pitch,
+                                   0x00010001u * (uint16_t)p->input_zero_point};
+      snugfit_dsp_pad_lines(job, &row, window);
+    }
+    uint32_t *patch = job->patches + lines.first * pitch + window;
+    for (; lines.first < lines.end; ++lines.first, lines.offset = snugfit_next_line(lines)) {
+      patch = snugfit_dsp_widen_inside(1, patch, input + lines.offset, 0, bytes);
+    }
+    int8_t *const result = snugfit_write_row(output, p->output, y);
+    if (waiting) job->two(job, waiting, result);
+    waiting = waiting ? NULL : result;
+  }
+  return waiting;
+}
+
 SNUGFIT_INLINED void snugfit_dsp_convolve(const snugfit_dsp_convolution *p, int32_t first,
                                           int32_t end, const int8_t *input, const uint32_t *filters,
                                           uint32_t *patches, void *output,
@@ -169,6 +194,7 @@ SNUGFIT_INLINED void snugfit_dsp_convolve(const snugfit_dsp_convolution *p, int3
                                .p = p,
                                .two = two};
   int8_t *const last = p->pointwise ? snugfit_dsp_points(&job, first, end, input, output)
+                       : p->column  ? snugfit_dsp_column(&job, first, end, input, output)
                                     : snugfit_dsp_windows(&job, first, end, input, output);
   if (last) one(&job, last);
   if (p->finish.clamped) snugfit_dsp_clamp_rows(p, first, end, output);

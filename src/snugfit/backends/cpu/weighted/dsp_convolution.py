@@ -61,6 +61,7 @@ def convolution(lowering: Lowering, layer: PackableLayer, finish: DspFinish) -> 
             "vertical": layer.vertical.table,
             "runs": runs,
             "pointwise": int(layer.is_pointwise),
+            "column": int(_is_column(layer)),
             "width": layer.horizontal.outputs,
             "solid_end": layer.horizontal.inner.stop if runs["count"] == 1 else 0,
             "steps": steps,
@@ -96,6 +97,11 @@ def _in_steps(layer: PackableLayer, run: int) -> Array:
     return np.concatenate([even_then_odd(words), rest], 2).reshape(layer.channels, -1, 2)
 
 
+def _is_column(layer: PackableLayer) -> bool:
+    across = layer.horizontal
+    return across.outputs == across.dilation == 1 and across.inner == range(1)
+
+
 def _turns(steps: int) -> int:
     """Of the fused kernel's unrolled loop, which makes all steps but the first."""
     return max(-(-(steps - 1) // _UNROLLED_STEPS), 1)
@@ -111,17 +117,21 @@ def _count_gather(layer: PackableLayer, runs: int, run: int) -> Work:
         return Work(75 * MIXED, 2 * DIVIDE + 12 * MIXED + width / 2 * (two + 28 * MIXED))
 
     lines, inner = vertical.mean_taps, len(layer.horizontal.inner) if runs == 1 else 0
+    one = words * (LOAD + LOAD_USE + widen + 2 * SCALAR + LOOP) + 3 * rest * MIXED
+    padding = (vertical.size - lines) * runs * -(-run // 2) * (LOAD + STORE + LOOP)
+    if _is_column(layer):
+        return Work(70 * MIXED, 2 * DIVIDE + 60 * MIXED + lines * (one + 12 * MIXED) + padding)
+
     # Inner windows go in pairs, but the first may have a partner waiting, and the last none.
     alone = min(inner, 1 if width % 2 else inner % 2 or layer.horizontal.inner.start % 2 * 2)
     pairs = (inner - alone) / 2
     row = pairs * (18 * MIXED + lines * (two + 9 * MIXED)) + bool(pairs) * 45 * MIXED
-    one = words * (LOAD + LOAD_USE + widen + 2 * SCALAR + LOOP) + (18 + 3 * rest) * MIXED
-    row += (width - 2 * pairs) * (40 * MIXED + runs * (52 * MIXED + lines * one))
+    row += (width - 2 * pairs) * (40 * MIXED + runs * (52 * MIXED + lines * (one + 18 * MIXED)))
     if runs == 1:
         # At an edge the run is in pieces, and a word that is partly padding is read by bytes.
         piece = 25 * MIXED + lines * 5 * MIXED
         row += (width - inner) * (1 + 2 * bool(layer.depth % WORD)) * piece
-    row += (vertical.size - lines) * min(width, 2) * runs * -(-run // 2) * (LOAD + STORE + LOOP)
+    row += min(width, 2) * padding
     return Work(70 * MIXED, 2 * DIVIDE + 45 * MIXED + row)
 
 

@@ -81,7 +81,7 @@ class _Cells:
         lines = vertical.mean_taps * line
         fill = -(-self.size // LANES) * scheduled(2, 2)
         # A little below a shared kernel's counts, since GCC specialises one that has one layer.
-        counts = DIVIDE + 52 * MIXED + min(parts, inner) * 72 * MIXED
+        counts = DIVIDE + 52 * MIXED + min(parts, inner) * 64 * MIXED
         counts += inner * (7 * MIXED + lines + (1 - len(vertical.inner) / vertical.outputs) * fill)
         # A cell of one column lies wholly in the padding, if at all.
         copied = outer * runs["count"] * (self.axis.size > 1)
