@@ -46,6 +46,7 @@ SNUGFIT_KERNEL void snugfit_convolution_float32(const snugfit_convolution_float3
                                                 const void *weights, const void *biases,
                                                 void *output) {
   const int32_t filter_size = p->vertical.size * p->horizontal.size * p->depth;
+  const float low = p->low, high = p->high;
   for (int32_t y = first; y < end; ++y) {
     const snugfit_lines rows = snugfit_lines_of(&p->vertical, p->input, y);
     float *const row = (float *)output + snugfit_row(p->output, y) / 4 + p->first_channel;
@@ -60,10 +61,11 @@ SNUGFIT_KERNEL void snugfit_convolution_float32(const snugfit_convolution_float3
           float sums[4];
           snugfit_convolution_float32_block(p, rows, columns, values, block, lanes, sums);
           block += lanes * filter_size;
-          for (int32_t lane = 0; lane < lanes; ++lane) {
-            const float sum = sums[lane] + *bias++;
-            *result++ = sum < p->low ? p->low : sum > p->high ? p->high : sum;
-          }
+          const float *lane = sums;
+          do {
+            const float sum = *lane + *bias++;
+            *result++ = sum < low ? low : sum > high ? high : sum;
+          } while (++lane != sums + lanes);
         }
       }
     }

@@ -66,7 +66,7 @@ SNUGFIT_OUTLINED void snugfit_convolve_group(const snugfit_convolution_int8_para
                                              const snugfit_window_runs *window, const int8_t *input,
                                              const int8_t *block, const uint32_t *biases,
                                              const snugfit_scale *scales, int8_t *results) {
-  const int32_t step = p->scale_step;
+  const int32_t step = p->scale_step, block_size = 4 * p->vertical.size * window->pitch;
   for (int32_t left = p->filters; left > 0; left -= 4) {
     uint32_t sums[4] = {0};
     if (left < 4 || window->runs != 1) {
@@ -85,7 +85,7 @@ SNUGFIT_OUTLINED void snugfit_convolve_group(const snugfit_convolution_int8_para
     results[2] = snugfit_rescaled(sums[2] + biases[2], scales[2 * step], &range);
     if (left == 3) break;
     results[3] = snugfit_rescaled(sums[3] + biases[3], scales[3 * step], &range);
-    block += 4 * p->vertical.size * window->pitch;
+    block += block_size;
     biases += 4;
     scales += 4 * step;
     results += 4;
