@@ -4,8 +4,8 @@ import pytest
 
 from benchmarks import snapshot
 from benchmarks.cases import MODELS, Model
-from benchmarks.corpus import ROOT
 from benchmarks.snapshot import Figures
+from tests.support.manual import table_with
 
 RECORDED = snapshot.read()
 REMEDY = "If the change is meant, run `make snapshot` and commit benchmarks/snapshot.txt."
@@ -30,16 +30,6 @@ def test_an_update_without_the_corpus_keeps_the_public_rows(tmp_path):
     snapshot.update(path, models, corpus=None)
     fresh = {"portable/ram": RECORDED["dense_int8"]["portable/ram"]}
     assert snapshot.read(path) == {"dense_int8": fresh, "kws": stale}
-
-
-def table_with(column, page):
-    """The rows of the first table with that column, by heading, less backticks and commas."""
-    for block in (ROOT / page).read_text().split("\n\n"):
-        lines = [line.strip("|").replace("`", "").replace(",", "") for line in block.splitlines()]
-        header, *rows = ([cell.strip() for cell in line.split("|")] for line in lines or [""])
-        if block.startswith("|") and column in header:
-            return [dict(zip(header, row, strict=True)) for row in rows[1:]]
-    pytest.fail(f"{page} has no table with the column {column!r}")
 
 
 def test_the_readme_gives_the_recorded_ram():

@@ -15,6 +15,7 @@ from snugfit.verification.expectation import Expectation, expect
 from snugfit.verification.judgement import judge
 from tests.support.corpus import corpus_file
 from tests.support.internals import plan_models
+from tests.support.manual import table_with
 from tests.support.reference import cut, operator_count
 
 pytestmark = pytest.mark.slow
@@ -66,8 +67,24 @@ def test_every_layer_is_right_and_within_budget(corpus, baselines, name, cpu, mo
     if name in COUNTED and cpu in CORES:
         assert result.instructions <= SHARE_OF_CMSIS_NN[mode] * baselines[name].cmsis_nn[cpu]
         assert plan.models[0].instructions == pytest.approx(result.instructions, rel=0.2)
+        assert plan.models[0].cycles == pytest.approx(result.cycles, rel=0.1)
         assert result.stack <= 1024
         assert result.flash <= path.stat().st_size + 16 * 1024
+
+
+@pytest.mark.needs_arm
+@pytest.mark.parametrize("name", COUNTED)
+def test_cycles_on_the_reference_chip(baselines, name):
+    path, ram = baselines[name].path, baselines[name].tflm_total
+    plan = plan_models(path, board="stm32l4r5", optimize="speed", ram=ram)
+    result = judge(plan, expectations(path))
+    assert result.ok, result.summary()
+    rows = table_with("Of which waits", "docs/benchmarks.md")
+    (stated,) = (int(row["Snugfit modelled"]) for row in rows if row["Model"] == name)
+    assert result.cycles <= 1.03 * stated
+    assert plan.models[0].cycles == pytest.approx(result.cycles, rel=0.1)
+    assert result.stack <= 1024
+    assert result.flash <= path.stat().st_size + 32 * 1024
 
 
 @pytest.mark.parametrize("mode", MODES)
