@@ -1,6 +1,6 @@
 """Models and their checked layout: what the C, the reports and `verify` are made from."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -13,11 +13,13 @@ from snugfit.devices.scopes import ScopeCopies
 from snugfit.estimates import Estimates
 from snugfit.frontends.imported import ImportedModel
 from snugfit.ir.graph import Graph
-from snugfit.ir.launch import Launch
+from snugfit.ir.launch import Launch, Work
 from snugfit.ir.layout import Step
+from snugfit.ir.operations import While
 from snugfit.ir.products import count_weights, multiply_accumulates
 from snugfit.ir.program import Entry
 from snugfit.ir.tensor import Tensor
+from snugfit.ir.turns import count_turns
 from snugfit.planner import SolvedLayout
 
 
@@ -105,6 +107,19 @@ class PlannedModels:
         offered = {name: backend.harness() for name, backend in self.backends.items()}
         steps = (step for step in self.layout.steps if isinstance(step.statement, Launch))
         return {harness: step for step in steps if (harness := offered[step.statement.device])}
+
+    def limits_of_estimate(self, model: PlannedModel) -> Iterator[str]:
+        """What its cycles leave out."""
+        if not model.waits:
+            yield "no wait states"
+        launches = self.layout.launches_in(model.name)
+        if any(x.device != model.entry.host for x in launches):
+            yield "the CPU's share alone"
+        elif any(x.kernel.work == Work() for x in launches):
+            yield "only Snugfit's own kernels"
+        loops = (each for each in model.computed.walk() if isinstance(each.operation, While))
+        if any(count_turns(loop) is None for loop in loops):
+            yield "one turn of each loop that depends on the data"
 
     @property
     def libraries(self) -> tuple[str, ...]:

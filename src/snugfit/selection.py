@@ -4,7 +4,7 @@ import heapq
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from itertools import accumulate, islice
+from itertools import chain, islice
 from operator import attrgetter
 
 from snugfit.board import PoolKind
@@ -64,7 +64,7 @@ def trade_off(name: str, scheduler: Scheduler, planner: Planner) -> list[PlacedS
     """The schedules that fit and that no other beats in both RAM and speed, fastest first."""
     trials = _Trials(name, replace(planner, time_limit=None), {})
     choices: list[PlacedSchedules] = []
-    for schedule in scheduler.frontier(math.inf, spend=True):
+    for schedule in chain(scheduler.frontier(math.inf, spend=True), _last_resorts(scheduler)):
         choice = min(trials.fitting([schedule]), key=_ram, default=None)
         if choice and (not choices or _ram(choice) < _ram(choices[-1])):
             cycles = choice.cycles(name, scheduler.costs)
@@ -104,7 +104,7 @@ class _Trials:
     def best(self, scheduler: Scheduler, goal: Goal) -> PlacedSchedules | _Miss:
         if goal is Goal.RAM:
             smallest = self._smallest(scheduler)
-            return self._upgraded(smallest, scheduler.costs) if smallest else self.nearest_miss()
+            return self._upgraded(smallest, scheduler) if smallest else self.nearest_miss()
         return self._fastest(scheduler, spend=goal is Goal.SPEED) or self.nearest_miss()
 
     def fitting(self, schedules: Iterable[Schedule]) -> Iterator[PlacedSchedules]:
@@ -112,38 +112,44 @@ class _Trials:
             yield from filter(None, map(self._try, orientations(schedule)))
 
     def nearest_miss(self) -> _Miss:
-        return min(self._misses, key=lambda miss: miss.error.missing)
+        """Constants are placed last, so a lack of room for them is all that stood in the way."""
+        return min(
+            self._misses, key=lambda m: (m.error.kind is not PoolKind.CONSTANT, m.error.missing)
+        )
 
     def _fastest(self, scheduler: Scheduler, *, spend: bool) -> PlacedSchedules | None:
-        def cycles(choice: PlacedSchedules) -> int:
-            return choice.cycles(self._name, scheduler.costs)
+        """The first to fit, unless it lies in slow pools and a smaller one may be faster."""
+        best, least = None, math.inf
+        for schedule in _fastest_first(scheduler, _room(self._planner), spend):
+            if least <= _SPILLED * schedule.cycles:
+                break
+            for choice in self.fitting([schedule]):
+                if (cycles := choice.cycles(self._name, scheduler.costs)) < least:
+                    best, least = choice, cycles
+                if least <= _SPILLED * schedule.cycles:
+                    return best
+        return best
 
-        rooms = _rooms(scheduler.costs)
-        first = self._first_to_fit(_fastest_first(scheduler, rooms[-1], spend))
-        if not first or cycles(first) <= _SPILLED * first.schedules[self._name].cycles:
-            return first
-        # It may be faster to do with less, and keep to the faster pools.
-        smaller = (scheduler.within(room, spend=spend) for room in rooms[:-1])
-        return min([first, *self.fitting(smaller)], key=cycles)
-
-    def _upgraded(self, choice: PlacedSchedules, costs: CostModel) -> PlacedSchedules:
+    def _upgraded(self, choice: PlacedSchedules, scheduler: Scheduler) -> PlacedSchedules:
         """Away from the peak there is room to spend on speed, at no cost in RAM."""
-        schedule, cycles = choice.schedules[self._name], choice.cycles(self._name, costs)
-        for share in _UPGRADE_LIMITS:
-            faster = self._try(schedule.upgraded(share * schedule.peak))
-            if (
-                faster
-                and _ram(faster) <= _ram(choice)
-                and faster.cycles(self._name, costs) < cycles
-            ):
-                return faster
+        if not scheduler.can_spend:
+            return choice
+        lean, cycles = choice.schedules[self._name], choice.cycles(self._name, scheduler.costs)
+        upgrades = [lean.upgraded(share * lean.peak) for share in _UPGRADE_LIMITS]
+        upgrades += orientations(scheduler.within(lean.peak, spend=True))
+        for schedule in sorted(upgrades, key=attrgetter("cycles")):
+            other = self._try(schedule) if schedule.cycles < lean.cycles else None
+            small = other and _ram(other) <= _ram(choice)
+            if other and small and other.cycles(self._name, scheduler.costs) < cycles:
+                return other
         return choice
 
     def _smallest(self, scheduler: Scheduler) -> PlacedSchedules | None:
         choices = list(self.fitting([scheduler.fastest]))
         estimate = scheduler.economical().peak
         limits = (int(estimate * slack) for slack in _SLACKS)
-        ways = (way for limit in limits for way in orientations(scheduler.within(limit)))
+        tight = filter(scheduler.is_affordable, scheduler.smallest_of_each)
+        ways = (way for s in chain(map(scheduler.within, limits), tight) for way in orientations(s))
         for schedule in islice(
             ways, max(_OPERATORS_PLACED // len(scheduler.fastest.order.operators), 2)
         ):
@@ -151,7 +157,7 @@ class _Trials:
                 choices += filter(None, [self._try(schedule)])
         # To fit at all is worth more cycles than to be small is.
         return min(choices, key=_ram, default=None) or self._first_to_fit(
-            scheduler.frontier(estimate)
+            chain(scheduler.frontier(estimate), scheduler.smallest_of_each)
         )
 
     def _first_to_fit(self, schedules: Iterable[Schedule]) -> PlacedSchedules | None:
@@ -173,22 +179,29 @@ def _place(schedules: _Schedules, planner: Planner) -> PlacedSchedules | _Miss:
     try:
         return PlacedSchedules(schedules, planner.place(program))
     except ShortageError as error:
-        if error.kind is PoolKind.CONSTANT:  # which no schedule changes
-            raise
         return _Miss(schedules, error)
 
 
-def _rooms(costs: CostModel) -> list[float]:
-    """The bytes in the fastest workspace pool, in the fastest two, and so on up to all."""
-    pools = sorted(costs.board.workspace_pools, key=lambda pool: costs.waits(pool).per_byte_read)
-    return list(accumulate(math.inf if p.capacity is None else p.capacity for p in pools)) or [0]
+def _room(planner: Planner) -> float:
+    capacities = (pool.capacity for pool in planner.board.workspace_pools)
+    return sum(math.inf if capacity is None else capacity for capacity in capacities)
 
 
 def _fastest_first(scheduler: Scheduler, room: float, spend: bool) -> Iterator[Schedule]:
     """The fastest of all, and then the schedules that the pools might hold."""
     yield scheduler.within(math.inf, spend=True) if spend else scheduler.fastest
-    near = scheduler.frontier(room * _SLACKS[-1], spend=spend)
-    yield from heapq.merge(near, [scheduler.within(room, spend=spend)], key=attrgetter("cycles"))
+    # Scratch for speed fills the gaps that packing needs, so lean schedules stay in the running.
+    modes = dict.fromkeys((spend, False))
+    near = (scheduler.frontier(room * _SLACKS[-1], spend=mode) for mode in modes)
+    exact = ([scheduler.within(room, spend=mode)] for mode in modes)
+    yield from heapq.merge(*near, *exact, key=attrgetter("cycles"))
+    yield from _last_resorts(scheduler)
+
+
+def _last_resorts(scheduler: Scheduler) -> Iterator[Schedule]:
+    """Of the schedules with the least peak, a slower one may pack better."""
+    yield scheduler.within(scheduler.least_peak)
+    yield from scheduler.smallest_of_each
 
 
 def _ram(choice: PlacedSchedules) -> int:

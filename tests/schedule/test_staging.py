@@ -141,3 +141,47 @@ def test_the_portable_convolutions_run_in_slices(dtype, tmp_path):
     options = {"board": board(replace(SLOW, cache_bytes=5120), cpu="portable"), "optimize": "none"}
     assert len(json.loads(snugfit.plan(path, **options).to_json())["steps"]) > 1
     assert snugfit.verify(path, runs=1, **options).ok
+
+
+def test_an_accelerators_time_is_said_to_be_left_out(corpus):
+    plan = snugfit.plan(corpus / "models/kws.tflite", board="corstone-300")
+    assert all("share alone" in text for text in (plan.summary(), plan.to_json(), plan.to_html()))
+
+
+@pytest.mark.slow
+def test_what_fits_without_slow_flash_fits_with_it(corpus):
+    path = corpus / "models/resnet.tflite"
+    ram = snugfit.plan(path, cpu="cortex-m4").ram
+    for goal in ("ram", "speed"):
+        assert snugfit.plan(path, board="stm32l4r5", optimize=goal, ram=ram).ram <= ram
+    assert snugfit.trade_off(path, board="stm32l4r5")[-1].ram <= ram
+
+
+def test_speed_leaves_a_slow_pool_empty_if_that_is_faster(model):
+    fast = Pool("tcm", capacity=12_000, speed=Speed(read_bandwidth=4))
+    alone, both = (
+        snugfit.plan(model, board=board(SLOW, *pools), optimize="speed")
+        for pools in ([fast], [fast, Pool("psram", speed=Speed(read_latency=6))])
+    )
+    assert both.cycles <= 1.02 * alone.cycles
+
+
+def test_a_schedule_with_smaller_tables_is_tried_when_flash_is_short(tmp_path):
+    net = Network(5)
+    net.fully_connected(net.conv(net.input((1, 24, 24, 1)), 16, (7, 7)), 3, depth=24 * 24 * 16)
+    path = net.save(tmp_path / "m.tflite")
+    small, fast = (snugfit.plan(path, cpu="cortex-m55", optimize=g) for g in ("ram", "speed"))
+    assert small.constants != fast.constants
+    room = min(small.constants, fast.constants)
+    tight = Board(constant_pools=(Pool("flash", PoolKind.CONSTANT, room),))
+    for goal in ("ram", "speed"):
+        assert snugfit.plan(path, board=tight, cpu="cortex-m55", optimize=goal).constants <= room
+
+
+def test_absurd_speeds_still_give_a_plan_and_cycles(model):
+    huge = {"burst_bytes": (("cpu", 1 << 32),), "cache_bytes": 1 << 32, "code_cache_bytes": 1 << 40}
+    absurd = board(Speed(clock_hz=1e-150, read_bandwidth=1e-150, **huge))
+    absurd = replace(absurd, devices=(Device("cpu", "cortex-m4", clock_hz=1e9),))
+    result = snugfit.verify(model, board=absurd, runs=1, reference=False)
+    assert result.ok
+    assert result.wait_cycles > 0

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from snugfit.board.model import Board, Device, Pool
 
 _WORD = 4  # bytes that a CPU moves in a cycle without waiting
+_MOST = 1 << 24  # past any real memory's figures, and far from overflowing anything
 
 
 @dataclass(frozen=True)
@@ -28,17 +29,18 @@ class Waits:
 def data_waits(pool: Pool, cpu: Device) -> Waits:
     speed = pool.speed
     burst = dict(speed.burst_bytes).get(cpu.name) or _WORD
-    ratio = cpu.clock_hz / speed.clock_hz if cpu.clock_hz and speed.clock_hz else 1
+    burst = min(burst, _MOST)
+    ratio = min(cpu.clock_hz / speed.clock_hz, _MOST) if cpu.clock_hz and speed.clock_hz else 1
 
     def wait(latency: int, bandwidth: float | None) -> float:
         transfer = ratio * burst / bandwidth if bandwidth else 0
-        return ratio * latency + max(transfer - burst / _WORD, 0)
+        return min(ratio * latency + max(transfer - burst / _WORD, 0), _MOST)
 
     return Waits(
         read=wait(speed.read_latency, speed.read_bandwidth),
         write=wait(speed.write_latency, speed.write_bandwidth),
         burst=burst,
-        cache=speed.cache_bytes,
+        cache=min(speed.cache_bytes, _MOST),
     )
 
 
@@ -51,7 +53,9 @@ def code_waits(board: Board, cpu: Device) -> Waits:
     """Code never waits, unless the board says which pool's memory it runs from."""
     if pool := code_pool(board):
         data = data_waits(pool, cpu)
-        return Waits(read=data.read, burst=data.burst, cache=pool.speed.code_cache_bytes or 0)
+        return Waits(
+            read=data.read, burst=data.burst, cache=min(pool.speed.code_cache_bytes or 0, _MOST)
+        )
     return Waits()
 
 

@@ -30,7 +30,7 @@ def plan_document(plan: PlannedModels) -> Document:
         "cpu": plan.cpu,
         "clock_hz": plan.estimates.clock_hz,
         "optimize": plan.optimize,
-        "models": [_model(model, plan.layout) for model in plan.models],
+        "models": [_model(model, plan) for model in plan.models],
     }
     document = head | layout_document(plan.layout)
     for device in document["devices"]:
@@ -64,13 +64,13 @@ def layout_document(layout: SolvedLayout) -> Document:
     }
 
 
-def _model(model: PlannedModel, layout: Layout) -> Document:
+def _model(model: PlannedModel, plan: PlannedModels) -> Document:
     def port(tensor: Tensor, buffer: Buffer) -> Document:
         pooled = isinstance(layout.program.addresses.get(buffer), Address)
         described = {"name": tensor.name, "size": tensor.size, **_tensor(tensor)}
         return described | {"buffer": layout.program.ids[buffer] if pooled else None}
 
-    entry = model.entry
+    entry, layout = model.entry, plan.layout
     return {
         "name": model.name,
         "file": model.path.name,
@@ -81,6 +81,7 @@ def _model(model: PlannedModel, layout: Layout) -> Document:
         "estimated_cycles": model.cycles,
         "estimated_waits": model.waits,
         "estimated_instructions": model.instructions,
+        "limits_of_estimate": list(plan.limits_of_estimate(model)),
         "tflm_arena": tflm_arena(model.imported),
         "pruned": asdict(model.pruned),
         "plain_peak": model.plain_peak,

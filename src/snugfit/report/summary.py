@@ -4,11 +4,8 @@ from collections.abc import Iterator
 
 from snugfit.board import PoolKind
 from snugfit.board.waits import milliseconds
-from snugfit.ir.launch import Work
 from snugfit.ir.layout import Layout
-from snugfit.ir.operations import While
 from snugfit.ir.products import count_weights, multiply_accumulates
-from snugfit.ir.turns import count_turns
 from snugfit.planned import PlannedModel, PlannedModels
 from snugfit.planner.tflm_arena import tflm_arena
 from snugfit.report.devices import devices_summary
@@ -49,20 +46,9 @@ def _time(model: PlannedModel, plan: PlannedModels) -> Iterator[str]:
     note = "modelled estimate"
     if clock := plan.estimates.clock_hz:
         note += f"; {milliseconds(model.cycles, clock)}"
-    yield _row(label, model.cycles, "; ".join([note, *_time_limits(model, plan)]), "cycles")
+    yield _row(label, model.cycles, "; ".join([note, *plan.limits_of_estimate(model)]), "cycles")
     if model.waits:
         yield _row("of which memory waits", model.waits, unit="cycles")
-
-
-def _time_limits(model: PlannedModel, plan: PlannedModels) -> Iterator[str]:
-    """What the estimate leaves out."""
-    if not model.waits:
-        yield "no wait states"
-    if any(x.kernel.work == Work() for x in plan.layout.launches_in(model.name)):
-        yield "only the CPU's own kernels"
-    loops = (each for each in model.computed.walk() if isinstance(each.operation, While))
-    if any(count_turns(loop) is None for loop in loops):
-        yield "one turn of each loop that depends on the data"
 
 
 def _pools(layout: Layout) -> Iterator[str]:

@@ -56,10 +56,13 @@ class Scheduler:
             control = {op: control_flow(op, routine) for op in form.operators if op.subgraphs}
             graph = LoweredGraph(form, lowerer, boundary, techniques, control)
             self._spaces += map(SearchSpace, _orders(graph))
+        operators = (each for space in self._spaces for each in space.order.operators)
+        self.can_spend = any(each.most_saved for each in operators)
+        self._found: dict[tuple[float, bool], Schedule] = {}
 
     @cached_property
     def least_peak(self) -> int:
-        return min(smallest.peak for smallest in self._smallest)
+        return min(smallest.peak for smallest in self.smallest_of_each)
 
     @cached_property
     def fastest(self) -> Schedule:
@@ -69,29 +72,33 @@ class Scheduler:
 
     def economical(self) -> Schedule:
         """The least RAM that costs few more cycles than the fastest schedule."""
-        allowance = MAX_SLOWDOWN * self.fastest.cycles
 
         def affordable(limit: int) -> bool:
-            return self.within(limit).cycles <= allowance
+            return self.is_affordable(self.within(limit))
 
         limits = range(self.least_peak, self.fastest.peak + 1)
         if affordable(self.least_peak):
             return self.within(self.least_peak)
         return self.within(limits[bisect_left(limits, True, key=affordable)])
 
+    def is_affordable(self, schedule: Schedule) -> bool:
+        return schedule.cycles <= MAX_SLOWDOWN * self.fastest.cycles
+
     def within(self, limit: float, *, spend: bool = False) -> Schedule:
         """The fastest schedule whose estimated peak is at most `limit`, or else the smallest.
 
         With `spend`, it may take candidates that spend RAM on speed.
         """
-        limit = max(limit, self.least_peak)
-        # Bounds tighten as groups are costed, and may come to hide the smallest schedule.
-        found = (
-            fastest_partition(space, limit, spend=spend) or smallest
-            for space, smallest in zip(self._spaces, self._smallest, strict=True)
-            if smallest.peak <= limit
-        )
-        return min(found, key=_speed_then_size)
+        limit, spend = key = max(limit, self.least_peak), spend and self.can_spend
+        if key not in self._found:
+            # Bounds tighten as groups are costed, and may come to hide the smallest schedule.
+            found = (
+                fastest_partition(space, limit, spend=spend) or smallest
+                for space, smallest in zip(self._spaces, self.smallest_of_each, strict=True)
+                if smallest.peak <= limit
+            )
+            self._found[key] = min(found, key=_speed_then_size)
+        return self._found[key]
 
     def frontier(self, limit: float, *, spend: bool = False) -> Iterator[Schedule]:
         """Ever smaller and slower schedules, from the fastest within `limit` to the smallest."""
@@ -100,7 +107,8 @@ class Scheduler:
             yield (found := self.within(int(found.peak * _FRONTIER_STEP), spend=spend))
 
     @cached_property
-    def _smallest(self) -> list[Schedule]:
+    def smallest_of_each(self) -> list[Schedule]:
+        """For each form and order, whatever the cycles."""
         return list(map(smallest_partition, self._spaces))
 
 
