@@ -72,10 +72,12 @@ def network(tmp_path_factory):
             "gcc cortex-m0plus -Os",
             "gcc cortex-m7 -Os -mno-unaligned-access -fno-omit-frame-pointer",
             "clang cortex-m55",
+            "gcc cortex-m55 -fstack-protector-all",
         ],
         exhaustive=[
             "gcc cortex-m85 -Os -fno-omit-frame-pointer",
             "gcc cortex-m4 -ffreestanding",
+            "clang cortex-m55 -fstack-protector-all",
             *(f"gcc {core.name}" for core in CORES if core.emulator),
             *(f"clang {core.name}" for core in CORES if core.emulator),
             *(

@@ -2,7 +2,8 @@
  *
  * Only even registers can accumulate a dot product, and 2 pixels by 4 channels need all eight. With
  * the pointers that is every register but r9, which firmware may reserve. No compiler leaves that
- * many to inline assembly, so the whole function is assembly. Its plain C twin is
+ * many to inline assembly, so this saves and restores them itself. A naked function would not do:
+ * GCC and clang both add a stack protector's code to one. Its plain C twin is
  * snugfit_helium_multiply_any().
  *
  *   r0 r2 r4 r6     the first pixel's sums       q0 q1   weights, then biases and scales
@@ -41,7 +42,7 @@ typedef struct {
 #define SNUGFIT_RESTS "[sp, #28]"
 #define SNUGFIT_NEXT_PAIR "[sp, #36]"
 #define SNUGFIT_LAST_BLOCK "[sp, #44]"
-#define SNUGFIT_PAIRS_LEFT "[sp, #144]"
+#define SNUGFIT_PAIRS_LEFT "[sp, #48]"
 
 /* From halfway through a block's finish: q2 has had its biases from q0 and its multipliers from q1.
  * Goes to `block` for the next one, or to `step_back` for a last one that overlaps. */
@@ -68,16 +69,17 @@ typedef struct {
   "str r0, " SNUGFIT_PAIRS_LEFT "\n"              \
   "bne 1b\n"
 
-#define SNUGFIT_UNUSED __attribute__((unused))
-
 /* For at least one pair, and at least one block. */
-static __attribute__((naked, noinline, unused)) void snugfit_helium_multiply_pairs(
-    SNUGFIT_UNUSED const snugfit_helium_products *p, SNUGFIT_UNUSED const int8_t *filters,
-    SNUGFIT_UNUSED const int8_t *values, SNUGFIT_UNUSED int8_t *results,
-    SNUGFIT_UNUSED int32_t pairs) {
-  __asm__(
+SNUGFIT_OUTLINED void snugfit_helium_multiply_pairs(const snugfit_helium_products *p,
+                                                    const int8_t *filters, const int8_t *values,
+                                                    int8_t *results, int32_t pairs) {
+  register const void *r0 __asm__("r0") = p, *r1 __asm__("r1") = filters;
+  register const void *r2 __asm__("r2") = values, *r3 __asm__("r3") = results;
+  register int32_t r12 __asm__("r12") = pairs;
+  __asm__ volatile(
       "push {r4-r8, r10, r11, lr}\n"
       "vpush {d8-d15}\n"
+      "str r12, [sp, #-8]!\n"
       "ldm r0, {r4-r8, r10, r12, lr}\n"
       "sub sp, #20\n"
       "vctp.8 r4\n"
@@ -98,11 +100,10 @@ static __attribute__((naked, noinline, unused)) void snugfit_helium_multiply_pai
       "add r11, r7, r8\n"
       "strd r6, r10, " SNUGFIT_NEXT_PAIR "\n"
       "cmp r4, #0\n"
-      "bne 4f\n");
+      "bne 4f\n"
 
-  /* With one vector of inputs, a block is mostly its finish. Channels 0 and 2 go first, since they
-   * move to a vector together. */
-  __asm__(
+      /* With one vector of inputs, a block is mostly its finish. Channels 0 and 2 go first, since
+       * they move to a vector together. */
       "2: ldrd r3, r5, " SNUGFIT_PITCH_AND_ZERO "\n"
       "add r3, r7\n"
       "3: vldrb.8 q0, [r1], #64\n"
@@ -117,11 +118,10 @@ static __attribute__((naked, noinline, unused)) void snugfit_helium_multiply_pai
       "vldrw.32 q1, [r1], #16\n"   "vadd.i32 q2, q2, q0\n"
       "vqrdmulh.s32 q2, q2, q1\n"  "vmov q3[3], q3[1], r10, lr\n"
       SNUGFIT_END_BLOCK("r11", "3b", "2b")
-      "b 7f\n");
+      "b 7f\n"
 
-  /* With more, each vector takes 17 cycles for 128 products. Its last product waits for the next
-   * turn, so that the branch falls between two. */
-  __asm__(
+      /* With more, each vector takes 17 cycles for 128 products. Its last product waits for the
+       * next turn, so that the branch falls between two. */
       "4: str r11, " SNUGFIT_LAST_BLOCK "\n"
       "add r5, r3\n"
       "add r3, r2\n"
@@ -152,9 +152,12 @@ static __attribute__((naked, noinline, unused)) void snugfit_helium_multiply_pai
       "vmov q3[3], q3[1], r10, lr\n"
       "add r3, r7\n"
       SNUGFIT_END_BLOCK("r0", "5b", "5b")
-      "7: add sp, #48\n"
+      "7: add sp, #56\n"
       "vpop {d8-d15}\n"
-      "pop {r4-r8, r10, r11, pc}");
+      "pop {r4-r8, r10, r11, lr}"
+      : "+r"(r0), "+r"(r1), "+r"(r2), "+r"(r3), "+r"(r12)
+      :
+      : SNUGFIT_PREDICATE "d0", "d1", "d2", "d3", "d4", "d5", "d6", "d7", "cc", "memory");
 }
 
 /* clang-format on */
