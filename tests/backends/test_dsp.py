@@ -141,9 +141,16 @@ def test_odd_layers_take_every_path_on_the_core(odd_model, build):
 
 
 @pytest.mark.needs_arm
-@pytest.mark.parametrize("reserved", [False, True])
-def test_a_reserved_r9_is_left_alone(reserved, tmp_path):
-    flags = ["-S", "-ffixed-r9", f"-I{KERNELS}", *["-DSNUGFIT_RESERVE_R9"] * reserved]
+@pytest.mark.parametrize(
+    ("options", "reserved"),
+    [
+        ("-ffixed-r9", False),
+        ("-ffixed-r9 -DSNUGFIT_RESERVE_R9", True),
+        ("-fPIC -msingle-pic-base", True),
+    ],
+)
+def test_a_reserved_r9_is_left_alone(options, reserved, tmp_path):
+    flags = ["-S", f"-I{KERNELS}", *options.split()]
     source = KERNEL_FILES["pointwise_int8_dsp_widened.c"]
     listing = target_of(f"gcc {CORE}").compile(source, tmp_path / "kernel.s", *flags).read_text()
     assert (" r9," in listing) != reserved

@@ -8,8 +8,9 @@
 
 #if defined(__ARM_FEATURE_DSP) && defined(__thumb2__) && defined(__GNUC__)
 #define SNUGFIT_DSP
-/* Interrupt handlers may rely on a reserved r9, and no macro reveals -ffixed-r9. */
-#if !defined(__ARM_RWPI) && !defined(SNUGFIT_RESERVE_R9)
+/* Interrupt handlers may rely on a reserved register, as position-independent ones do to find their
+ * data. No macro reveals -ffixed-r9, nor whether -fPIC comes with -msingle-pic-base. */
+#if !defined(__PIC__) && !defined(__ARM_RWPI) && !defined(SNUGFIT_RESERVE_R9)
 #define SNUGFIT_DSP_ALL_REGISTERS
 #endif
 #endif
