@@ -111,7 +111,7 @@ class PlannedModels:
     def limits_of_estimate(self, model: PlannedModel) -> Iterator[str]:
         """What its cycles leave out."""
         if not model.waits:
-            yield "no wait states"
+            yield "no memory waits"
         launches = self.layout.launches_in(model.name)
         if any(x.device != model.entry.host for x in launches):
             yield "the CPU's share alone"

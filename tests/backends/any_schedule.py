@@ -13,6 +13,7 @@ from pathlib import Path
 
 import numpy as np
 
+import snugfit
 from snugfit.backends.cpu.backend import lower
 from snugfit.backends.cpu.kernels import FILES
 from snugfit.backends.cpu.kernels import FOLDER as KERNELS
@@ -234,3 +235,13 @@ class _Machine:
         slots = _slots(launch, operand) if banded else operand.rows.height
         touched = operand.rows.touched(rows)
         return slots * size, [piece(y % slots * size, y * size, size) for y in touched]
+
+
+def assert_streams_right(net, folder, cpu):
+    """In the smallest schedule, which needs under half of the RAM, and in one halfway there."""
+    path = net.save(folder / "model.tflite")
+    points = snugfit.trade_off(path, cpu=cpu)
+    assert points[-1].ram < points[0].ram / 2
+    for point in (points[len(points) // 2], points[-1]):
+        verification = snugfit.verify(path, cpu=cpu, optimize="speed", ram=point.ram, runs=1)
+        assert verification.ok, verification.summary()

@@ -13,6 +13,7 @@ from tests.backends.any_schedule import (
     KERNEL_FILES,
     KERNELS,
     assert_matches_tflm,
+    assert_streams_right,
     lower_last,
     unread_results,
 )
@@ -183,12 +184,7 @@ def test_rings_wrap_under_windows_and_between_pairs(width, tmp_path):
     x = net.conv(net.input((1, 90, width, 3)), 20, activation="RELU6")
     x = net.depthwise(net.conv(net.depthwise(x), 27, 1), (5, 3))
     net.conv(net.conv(x, 37, (3, 2)), 3, stride=2)
-    path = net.save(tmp_path / "model.tflite")
-    points = snugfit.trade_off(path, cpu=CORE)
-    assert points[-1].ram < points[0].ram / 2
-    for point in (points[len(points) // 2], points[-1]):
-        verification = snugfit.verify(path, cpu=CORE, optimize="speed", ram=point.ram, runs=1)
-        assert verification.ok, verification.summary()
+    assert_streams_right(net, tmp_path, cpu=CORE)
 
 
 @pytest.mark.slow

@@ -11,7 +11,9 @@ RECORDED = snapshot.read()
 REMEDY = "If the change is meant, run `make snapshot` and commit benchmarks/snapshot.txt."
 
 
-@pytest.mark.parametrize("model", MODELS, ids=lambda model: model.name)
+@pytest.mark.parametrize(
+    "model", [pytest.param(m, id=m.name, marks=[pytest.mark.slow] * m.is_public) for m in MODELS]
+)
 def test_a_models_figures_are_as_recorded(model, request):
     corpus = request.getfixturevalue("corpus") if model.is_public else None
     assert snapshot.measure(model, corpus) == RECORDED.get(model.name), REMEDY

@@ -130,7 +130,7 @@ def test_the_summary_and_the_plan_give_the_time(model):
     assert f"modelled estimate; {plan.cycles / 120_000:.1f} ms at 120 MHz" in plan.summary()
     assert described["speed_scratch"] > 0 <= min(described["savings"].values())
     assert "Where the time goes" in plan.to_html()
-    assert "no wait states" in snugfit.plan(model, cpu="cortex-m4").summary()
+    assert "no memory waits" in snugfit.plan(model, cpu="cortex-m4").summary()
 
 
 @pytest.mark.parametrize("dtype", ["int8", "float32"])

@@ -156,6 +156,8 @@ SNUGFIT_KERNEL void snugfit_convolution_int8_helium(const snugfit_convolution_in
       }
       cell += cells;
       held += cells;
+      /* Multiply once the scratch is full, or at a row's end unless the next row can add to it.
+       * Within a row, the next batch then begins again at the cells that it shares with this. */
       const int32_t pixels = held - p->shared;
       int8_t *const next = results + pixels * p->products.pitch;
       if (cell < p->cells) {

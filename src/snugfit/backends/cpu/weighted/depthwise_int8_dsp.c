@@ -80,6 +80,9 @@ SNUGFIT_OUTLINED void snugfit_dsp_depthwise(const snugfit_depthwise_int8_dsp_par
  *
  * r0 and r1 point at the last word that was read, so that a turn's last loads can advance them.
  * The first turn skips the pairs of taps that the filter lacks, and so both begin that far back.
+ * A pair is 64 bytes of code and 16 of weights, so a quarter of `skipped` moves the filters back.
+ *
+ * The assembly copies the frame to the stack, and finds its fields there by the offsets below.
  */
 typedef struct {
   int8_t *result; /* of the block and pixel at hand */

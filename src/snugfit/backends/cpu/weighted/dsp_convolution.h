@@ -100,7 +100,8 @@ SNUGFIT_OUTLINED int8_t *snugfit_dsp_windows(const snugfit_dsp_job *job, int32_t
   for (int32_t y = first; y < end; ++y) {
     row.lines = snugfit_lines_of(&p->vertical, p->input, y);
     const int32_t lines = row.lines.end - row.lines.first;
-    /* Each of the patch's windows has its padding of whole lines written once a row. */
+    /* Each of the patch's two windows has its padding of whole lines written once a row. They are
+     * filled in turn, so a row's first two pixels do that. */
     int32_t unpadded = lines < p->vertical.size ? 2 : 0;
     int8_t *const results = snugfit_write_row(output, p->output, y);
     for (int32_t x = 0; x < width;) {
