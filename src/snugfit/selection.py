@@ -137,10 +137,9 @@ class _Trials:
         lean, cycles = choice.schedules[self._name], choice.cycles(self._name, scheduler.costs)
         upgrades = [lean.upgraded(share * lean.peak) for share in _UPGRADE_LIMITS]
         upgrades += orientations(scheduler.within(lean.peak, spend=True))
-        for schedule in sorted(upgrades, key=attrgetter("cycles")):
-            other = self._try(schedule) if schedule.cycles < lean.cycles else None
-            small = other and _ram(other) <= _ram(choice)
-            if other and small and other.cycles(self._name, scheduler.costs) < cycles:
+        faster = (schedule for schedule in upgrades if schedule.cycles < lean.cycles)
+        for other in filter(None, map(self._try, sorted(faster, key=attrgetter("cycles")))):
+            if _ram(other) <= _ram(choice) and other.cycles(self._name, scheduler.costs) < cycles:
                 return other
         return choice
 

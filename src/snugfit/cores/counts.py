@@ -61,3 +61,8 @@ REAL_DIVIDE = Counts(real_divide=1)
 EXPONENTIAL = Counts(exponential=1)
 VECTOR = Counts(vector=1)
 OVERLAPPED = Counts(overlapped=1)
+
+
+def loads(count: int) -> Counts:
+    """One straight after another."""
+    return LOAD + (count - 1) * CHAINED_LOAD

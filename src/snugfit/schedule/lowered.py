@@ -196,12 +196,7 @@ class LoweredGraph:
 def _rank(option: PricedCandidate) -> tuple[bool, float, int, int]:
     """One that needs a setup accumulates, so as to take rows as they come. It is not for speed."""
     candidate = option.candidate
-    return (
-        bool(candidate.setup),
-        option.cycles,
-        option.scratch,
-        candidate.code_size,
-    )
+    return (bool(candidate.setup), option.cycles, option.scratch, candidate.code_size)
 
 
 def _with_upgrades(option: PricedCandidate, spending: list[PricedCandidate]) -> PricedCandidate:

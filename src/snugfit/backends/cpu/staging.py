@@ -10,13 +10,13 @@ from dataclasses import replace
 from itertools import chain, pairwise
 
 from snugfit.backends.cpu.kernels import kernel
-from snugfit.cores.counts import BRANCH, CHAINED_LOAD, LOAD, MIXED, SCALAR, STORE
+from snugfit.cores.counts import BRANCH, MIXED, SCALAR, STORE, loads
 from snugfit.ir.buffer import Access, Buffer, BufferKind, Operand
 from snugfit.ir.launch import Candidate, Launch, Slicing, Work
 
 _SLICES = (2, 4, 8, 16)  # each takes two more calls and their tables in flash
 _WORD, _TURN = 4, 32  # bytes
-_TURN_COUNTS = LOAD + 7 * CHAINED_LOAD + 8 * STORE + 3 * SCALAR + BRANCH
+_TURN_COUNTS = loads(8) + 8 * STORE + 3 * SCALAR + BRANCH
 
 _Launches = tuple[Launch, ...]
 

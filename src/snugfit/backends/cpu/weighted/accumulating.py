@@ -7,26 +7,21 @@ import numpy as np
 from snugfit.backends.cpu.kernels import kernel
 from snugfit.backends.cpu.lowering import Lowering, rows_of
 from snugfit.backends.cpu.movement.copies import fill
-from snugfit.backends.cpu.weighted.general import (
-    CALL,
-    count_result,
-    weighting_of,
-)
+from snugfit.backends.cpu.weighted.general import CALL, count_result, weighting_of
 from snugfit.backends.cpu.weighted.geometry import Matrices
 from snugfit.backends.cpu.weighted.layer import WeightedLayer
 from snugfit.backends.cpu.weighted.packable import packable
 from snugfit.backends.cpu.weighted.packing import folded_biases
 from snugfit.cores import Core, Feature
 from snugfit.cores.counts import (
-    CHAINED_LOAD,
     DIVIDE,
-    LOAD,
     LOOP,
     MIXED,
     MULTIPLY,
     SCALAR,
     VECTOR,
     Counts,
+    loads,
 )
 from snugfit.ir.buffer import Access
 from snugfit.ir.launch import Candidate, Parameter, Work
@@ -75,7 +70,7 @@ def provide(lowering: Lowering, layer: WeightedLayer) -> list[Candidate]:
 
 def _count_pair(core: Core, inputs: int) -> Counts:
     """To add so many products to the sums of two units."""
-    one = LOAD + 2 * CHAINED_LOAD + 2 * MULTIPLY + SCALAR + LOOP
+    one = loads(3) + 2 * MULTIPLY + SCALAR + LOOP
     if core.vector_bytes:
         return 28 * MIXED + -(-inputs // core.vector_bytes) * (6 * VECTOR + 3 * SCALAR + LOOP)
     words, rest = divmod(inputs, 4) if core.has(Feature.SIMD32) else (0, inputs)

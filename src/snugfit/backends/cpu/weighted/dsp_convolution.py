@@ -14,7 +14,6 @@ from snugfit.backends.cpu.weighted.dsp_layout import (
     can_fuse,
     channel_pairs,
     even_then_odd,
-    loads,
     unaligned,
 )
 from snugfit.backends.cpu.weighted.packable import PackableLayer
@@ -31,6 +30,7 @@ from snugfit.cores.counts import (
     SCALAR,
     STORE,
     Counts,
+    loads,
 )
 from snugfit.ir.launch import Candidate, Kernel, Parameter, Slicing, Work
 from snugfit.ir.tensor import Array, padded
@@ -43,10 +43,10 @@ def convolution(lowering: Lowering, layer: PackableLayer, finish: DspFinish) -> 
     runs = packing.runs(layer, joined=True)
     weights = _in_steps(layer, runs["bytes"])
     steps = weights.shape[1]
-    blocks = packing.overlapping_blocks(0, layer.channels, BLOCK)
+    blocks = packing.overlapping_blocks(layer.channels, BLOCK)
     fused = finish.shortcut and layer.channels >= BLOCK and can_fuse(weights[blocks])
     if not fused:
-        blocks = packing.overlapping_blocks(0, layer.channels, 2).clip(0)
+        blocks = packing.overlapping_blocks(layer.channels, 2).clip(0)
     early, late = finish.biases[blocks], finish.biases[blocks[:, :0]]
     if fused:
         early, late = early[:, 0::2], early[:, 1::2]

@@ -5,7 +5,7 @@ import numpy as np
 from snugfit.backends.cpu.kernels import kernel
 from snugfit.backends.cpu.lowering import Lowering
 from snugfit.backends.cpu.weighted import packing
-from snugfit.backends.cpu.weighted.dsp_layout import BLOCK, WORD, DspFinish, loads, unaligned
+from snugfit.backends.cpu.weighted.dsp_layout import BLOCK, WORD, DspFinish, unaligned
 from snugfit.backends.cpu.weighted.packable import PackableLayer
 from snugfit.cores.counts import (
     BRANCH,
@@ -17,6 +17,7 @@ from snugfit.cores.counts import (
     MULTIPLY,
     SCALAR,
     STORE,
+    loads,
 )
 from snugfit.ir.launch import Candidate, Parameter, Work
 

@@ -9,9 +9,7 @@ from snugfit.backends.cpu.weighted import packing
 from snugfit.backends.cpu.weighted.layer import Requantization
 from snugfit.backends.cpu.weighted.packable import PackableLayer
 from snugfit.cores.counts import (
-    CHAINED_LOAD,
     FURTHER_WORD,
-    LOAD,
     MIXED,
     MULTIPLY,
     NOTHING,
@@ -24,11 +22,6 @@ from snugfit.ir.tensor import Array, padded
 
 WORD = 4  # bytes
 BLOCK = 4  # channels
-
-
-def loads(count: int) -> Counts:
-    """One after another."""
-    return LOAD + (count - 1) * CHAINED_LOAD
 
 
 def unaligned(channels: int) -> Counts:

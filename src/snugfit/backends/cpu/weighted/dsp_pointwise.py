@@ -14,7 +14,6 @@ from snugfit.backends.cpu.weighted.dsp_layout import (
     can_fuse,
     channel_pairs,
     even_then_odd,
-    loads,
     unaligned,
 )
 from snugfit.backends.cpu.weighted.packable import PackableLayer
@@ -29,6 +28,7 @@ from snugfit.cores.counts import (
     SCALAR,
     STORE,
     Counts,
+    loads,
 )
 from snugfit.ir.launch import Candidate, Parameter, Work
 from snugfit.ir.tensor import Array, padded

@@ -90,11 +90,11 @@ class _Cells:
 
 def convolutions(lowering: Lowering, products: Products) -> list[Candidate]:
     """The fastest with scratch for two windows, and then any that is faster with more."""
-    layer, prices = products.layer, lowering.core.prices.cycles
+    layer = products.layer
 
     def cycles(cells: _Cells) -> float:
         work, rows = cells.work(products), layer.vertical.outputs
-        return (work.call + rows * work.row).at(prices)
+        return lowering.core.cycles(work.call + rows * work.row)
 
     def fastest(scratch: int) -> _Cells:
         return min((_cells(layer, axis, scratch) for axis in _axes(layer.horizontal)), key=cycles)

@@ -33,7 +33,7 @@ class Products:
         repeated = -layer.channels % _BLOCK * layer.weights[0].size
         overlaps = layer.channels > _BLOCK and repeated <= _MOST_REPEATED
         end = layer.channels if overlaps else layer.channels // _BLOCK * _BLOCK
-        blocks = packing.overlapping_blocks(0, end, _BLOCK)
+        blocks = packing.overlapping_blocks(end, _BLOCK)
         return cls(layer=layer, finish=finish, blocks=blocks, loose=np.arange(end, layer.channels))
 
     @property

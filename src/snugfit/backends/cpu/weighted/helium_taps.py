@@ -64,7 +64,7 @@ def _filters(layer: PackableLayer, finish: Finish, wide: int) -> Array:
         )
 
     narrow = np.arange(wide, layer.channels, _NARROW)[:, None] + np.arange(_NARROW)
-    parts = packing.overlapping_blocks(0, wide, _WIDE), narrow
+    parts = packing.overlapping_blocks(wide, _WIDE), narrow
     return np.concatenate([records(blocks) for blocks in parts if blocks.size])
 
 

@@ -59,7 +59,7 @@ def count_tap_table(layer: PackableLayer, columns: int) -> Counts:
 
 def depthwise_blocks(layer: PackableLayer, size: int) -> Array:
     """Output channels as [block, lane]: a pass over the input's for each of their filters."""
-    inputs = overlapping_blocks(0, layer.groups, size)
+    inputs = overlapping_blocks(layer.groups, size)
     return np.concatenate([inputs * layer.filters + each for each in range(layer.filters)])
 
 
@@ -69,9 +69,9 @@ def in_pixel_pairs(layer: PackableLayer, pair: Counts, single: Counts) -> Work:
     return Work(row=width / 2 * pair, odd=width % 2 * (single + -0.5 * pair))
 
 
-def overlapping_blocks(first: int, end: int, size: int) -> Array:
-    """Channels [first, end) as [block, lane]. The last block moves back so as to be full."""
-    return np.minimum(np.arange(first, end, size), end - size)[:, None] + np.arange(size)
+def overlapping_blocks(channels: int, size: int) -> Array:
+    """Channels as [block, lane]. The last block moves back so as to be full."""
+    return np.minimum(np.arange(0, channels, size), channels - size)[:, None] + np.arange(size)
 
 
 def records(*fields: Array) -> Array:
