@@ -43,7 +43,7 @@ class Pruned:
 
     @classmethod
     def between(cls, before: Graph, after: Graph) -> "Pruned":
-        old, new = (sum(multiply_accumulates(graph).values()) for graph in (before, after))
+        old, new = (sum(multiply_accumulates(each.operators).values()) for each in (before, after))
         return cls(old - new, count_weights(before) - count_weights(after))
 
 

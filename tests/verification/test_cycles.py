@@ -171,6 +171,8 @@ def test_layers_in_a_loop_and_in_a_branch(tmp_path):
     cycles = {layer.name: count for layer, count in result.cycles_by_layer.items()}
     assert "then" not in cycles
     assert cycles["looped"] == pytest.approx(5 * cycles["otherwise"], rel=0.01)
+    products = {layer.name: count for layer, count in result.multiply_accumulates.items()}
+    assert products == {"otherwise": 64 * 64, "looped": 5 * 64 * 64}
 
 
 @slow

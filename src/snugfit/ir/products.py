@@ -2,15 +2,16 @@
 
 import math
 from collections import Counter
+from collections.abc import Iterable
 
 from snugfit.ir import operations as op
 from snugfit.ir.graph import Graph, Operator, Source
 
 
-def multiply_accumulates(graph: Graph) -> dict[Source, int]:
-    """Padding counts. Subgraphs do not, since they run any number of times."""
+def multiply_accumulates(operators: Iterable[Operator]) -> dict[Source, int]:
+    """For one run of each. Padding counts, and what its subgraphs do does not."""
     counts: Counter[Source] = Counter()
-    for operator in graph.operators:
+    for operator in dict.fromkeys(operators):
         counts[operator.source] += _count(operator)
     return dict(+counts)
 

@@ -64,7 +64,7 @@ def _pools(layout: Layout) -> Iterator[str]:
 
 
 def _pruned(model: PlannedModel, named: bool) -> Iterator[str]:
-    products = sum(multiply_accumulates(model.computed).values())
+    products = sum(multiply_accumulates(model.computed.operators).values())
     rows = (
         ("multiply-accumulates", model.pruned.multiply_accumulates, products),
         ("weights", model.pruned.weights, count_weights(model.computed)),

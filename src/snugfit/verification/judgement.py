@@ -108,11 +108,6 @@ def _blank(
             f"{harness.tolerance:g} of their scale."
             for harness, step in plan.harnesses.items()
         ),
-        multiply_accumulates={
-            source: count
-            for model in plan.models
-            for source, count in multiply_accumulates(model.computed).items()
-        },
     )
 
 
@@ -162,6 +157,8 @@ def _with_model(
     # The baseline comes last, and counts only if it is alone.
     counted = expected.references[:-1] or expected.references
     known = layers_of(model.graph).keys() & {key for each in counted for key in each.runs[0]}
+    once = multiply_accumulates(model.computed.walk())
+    products = {layer: once[layer] * n for layer, n in probed.turns.items() if layer in once}
     return replace(
         _with_cycles(found, cycles),
         failure=found.failure or next((str(each) for each in failures if each), None),
@@ -170,6 +167,7 @@ def _with_model(
         stack=max(found.stack or 0, plain.stack(plain_answers) or 0),
         instructions=(found.instructions or 0) + (plain.instructions(plain_answers) or 0),
         instructions_by_layer={**found.instructions_by_layer, **probed.instructions(answers)},
+        multiply_accumulates={**found.multiply_accumulates, **products},
     )
 
 

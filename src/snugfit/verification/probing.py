@@ -63,6 +63,12 @@ class ProbedTrial(Trial):
         """One for each kernel call of the first run."""
         return [call.launch for call, _ in self._counts[0]]
 
+    @property
+    def turns(self) -> dict[Source, int]:
+        """How often the first run computes each layer that it reaches."""
+        starts = Counter(call.launch for call, _ in self._counts[0] if 0 in call.rows)
+        return {launch.source: count for launch, count in starts.items() if launch.source}
+
     def unfinished_call(self, answers: bytes) -> KernelCall | None:
         for run, measurement in zip(self._counts, self._measurements, strict=True):
             if measurement.number(answers) is None:
