@@ -3,13 +3,14 @@
 import argparse
 import sys
 
-from benchmarks import opencl, packing, tables
+from benchmarks import layers, opencl, packing, tables
 from benchmarks.corpus import CPUS, corpus_folder, read_baselines, read_manifest
 from snugfit.errors import SnugfitError
 
 TABLES = {
     "ram": tables.ram,
     "cycles": tables.cycles,
+    "layers": lambda _, cpus: layers.rates(cpus),
     "instructions": tables.instructions,
     "footprint": tables.footprint,
     "opencl": opencl.device_memory,
@@ -35,8 +36,9 @@ def main() -> int:
             parser.error(f"no baseline for {name!r}; choose from {', '.join(baselines)}")
     models = [baselines[name] for name in arguments.models or baselines]
 
+    by_model = [name for name in TABLES if name != "layers"]
     try:
-        for name in arguments.table or (TABLES if arguments.models else names):
+        for name in arguments.table or (by_model if arguments.models else names):
             if name in packing.TABLES:
                 text = packing.TABLES[name](folder)
             else:
