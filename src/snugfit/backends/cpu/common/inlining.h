@@ -10,4 +10,11 @@
 #define SNUGFIT_OUTLINED static inline
 #endif
 
+/* Whether a condition holds that seldom does, so that the other side is laid out for speed. */
+#ifdef __GNUC__
+#define SNUGFIT_RARELY(condition) __builtin_expect((condition) != 0, 0)
+#else
+#define SNUGFIT_RARELY(condition) ((condition) != 0)
+#endif
+
 #endif

@@ -1,31 +1,5 @@
 /* The primitives in Arm's Helium (MVE) vectors. */
 #ifdef SNUGFIT_HELIUM
-#include <arm_mve.h>
-
-#define SNUGFIT_S32_LANES 4
-typedef int32x4_t snugfit_s32v;
-#define snugfit_load_s32(from) vldrwq_s32(from)
-#define snugfit_store_s32(to, a) vstrwq_s32(to, a)
-#define snugfit_widen_s32(from) vldrbq_s32(from)
-#define snugfit_narrow_s32(to, a) vstrbq_s32(to, a)
-#define snugfit_splat_s32(n) vdupq_n_s32(n)
-#define snugfit_add_s32(a, b) vaddq_s32(a, b)
-#define snugfit_mul_s32(a, b) vmulq_s32(a, b)
-#define snugfit_min_s32(a, b) vminq_s32(a, b)
-#define snugfit_max_s32(a, b) vmaxq_s32(a, b)
-#define snugfit_add_n_s32(a, n) vaddq_n_s32(a, n)
-#define snugfit_sub_n_s32(a, n) vsubq_n_s32(a, n)
-#define snugfit_shift_right_s32(a, n) vshlq_s32(a, vdupq_n_s32(-(n)))
-#define snugfit_affine_s32(a, b, n) vmlasq_n_s32(a, b, n)
-#define snugfit_add_scaled_s32(a, b, n) vmlaq_n_s32(a, b, n)
-
-SNUGFIT_INLINED snugfit_s32v snugfit_requantize_s32(snugfit_s32v a, int32_t multiplier,
-                                                    int32_t shift) {
-  a = vqrdmulhq_n_s32(a, multiplier);
-  /* The shift rounds halves upward; one less takes negative ones away from zero. */
-  return vrshlq_n_s32(vaddq_s32(a, vshrq_n_s32(a, 31)), shift);
-}
-
 #define SNUGFIT_S8_LANES 16
 #define SNUGFIT_S8_FEWEST 1
 typedef int8x16_t snugfit_s8v;

@@ -4,28 +4,6 @@
  * needs only its element's alignment, and no byte outside the lanes is touched. A kernel skips its
  * vector loop where one lane would only repeat its general loop.
  */
-static inline int32_t snugfit_smaller(int32_t a, int32_t b) { return a < b ? a : b; }
-static inline int32_t snugfit_larger(int32_t a, int32_t b) { return a > b ? a : b; }
-
-#ifndef SNUGFIT_S32_LANES
-#define SNUGFIT_S32_LANES 1
-typedef int32_t snugfit_s32v;
-#define snugfit_load_s32(from) (*(from))
-#define snugfit_store_s32(to, a) (*(to) = (a))
-#define snugfit_widen_s32(from) ((int32_t)*(from))      /* loads int8 */
-#define snugfit_narrow_s32(to, a) (*(to) = (int8_t)(a)) /* stores int8, which must hold `a` */
-#define snugfit_splat_s32(n) (n)
-#define snugfit_add_s32(a, b) ((a) + (b))
-#define snugfit_mul_s32(a, b) ((a) * (b))
-#define snugfit_min_s32(a, b) snugfit_smaller(a, b)
-#define snugfit_max_s32(a, b) snugfit_larger(a, b)
-#define snugfit_add_n_s32(a, n) ((a) + (n))
-#define snugfit_sub_n_s32(a, n) ((a) - (n))
-#define snugfit_shift_right_s32(a, n) ((a) >> (n))
-#define snugfit_affine_s32(a, b, n) ((a) * (b) + (n))
-#define snugfit_add_scaled_s32(a, b, n) ((a) + (b) * (n))
-#define snugfit_requantize_s32 snugfit_requantize /* of fixed_point.h, for shifts below zero */
-#endif
 
 /* A mask selects the first `count` lanes, or all there are. `count` is at least the fewest. */
 #ifndef SNUGFIT_S8_LANES

@@ -1,4 +1,4 @@
-/* The operations that shared kernels are written in. portable.h defines what each one means.
+/* The operations that shared kernels are written in. portable*.h define what each one means.
  *
  * They come in groups, each announced by a macro, and the first header below that has a group
  * supplies it. A library holds the text of every header, so each guards its own content.
@@ -6,13 +6,18 @@
 #ifndef SNUGFIT_PRIMITIVES_H
 #define SNUGFIT_PRIMITIVES_H
 
+#include "common/fixed_point.h"
 #include "common/words.h"
 #include "primitives/instruction_sets.h"
 
 /* clang-format off */
+#include "primitives/helium_int32.h"
+#include "primitives/helium_float32.h"
 #include "primitives/helium.h"
 #include "primitives/dsp.h"
 #include "primitives/thumb2.h"
+#include "primitives/portable_int32.h"
+#include "primitives/portable_float32.h"
 #include "primitives/portable.h"
 /* clang-format on */
 

@@ -1,0 +1,82 @@
+/* Vectors of int32 in plain C, unless an instruction set has supplied them.
+ *
+ * Sums, differences, products and left shifts wrap. A mask selects lanes, and a masked load or
+ * store touches no byte of the others. Such a load leaves zeros in them.
+ */
+static inline int32_t snugfit_smaller(int32_t a, int32_t b) { return a < b ? a : b; }
+static inline int32_t snugfit_larger(int32_t a, int32_t b) { return a > b ? a : b; }
+
+#ifndef SNUGFIT_S32_LANES
+#define SNUGFIT_S32_LANES 1
+typedef int32_t snugfit_s32v;
+typedef int snugfit_mask;
+
+/* The first `count` lanes, or all there are, for a count above zero. Only such masks, and not those
+ * from comparisons, are for loads and stores. */
+#define snugfit_first_lanes(count) 1
+
+#define snugfit_load_s32(from) (*(from))
+#define snugfit_widen_s32(from) ((int32_t)*(from)) /* loads int8 */
+#define snugfit_widen_u8_s32(from) ((int32_t)*(from))
+#define snugfit_widen_s16_s32(from) ((int32_t)*(from))
+#define snugfit_load_masked_s32(from, mask) ((void)(mask), *(from))
+#define snugfit_widen_masked_s32(from, mask) ((void)(mask), (int32_t)*(from))
+#define snugfit_widen_masked_u8_s32(from, mask) ((void)(mask), (int32_t)*(from))
+#define snugfit_widen_masked_s16_s32(from, mask) ((void)(mask), (int32_t)*(from))
+
+/* Narrowing keeps the low bits, so uint8 is stored as int8 is. */
+#define snugfit_store_s32(to, a) (*(to) = (a))
+#define snugfit_narrow_s32(to, a) (*(to) = (int8_t)(a))
+#define snugfit_narrow_s16_s32(to, a) (*(to) = (int16_t)(a))
+#define snugfit_store_masked_s32(to, a, mask) ((void)(mask), *(to) = (a))
+#define snugfit_narrow_masked_s32(to, a, mask) ((void)(mask), *(to) = (int8_t)(a))
+#define snugfit_narrow_masked_s16_s32(to, a, mask) ((void)(mask), *(to) = (int16_t)(a))
+
+/* table[a], where no lane of `a` is negative. */
+#define snugfit_gather_s32(table, a) ((table)[a])
+#define snugfit_gather_s8_s32(table, a) ((int32_t)(table)[a])
+#define snugfit_gather_s16_s32(table, a) ((int32_t)(table)[a])
+#define snugfit_gather_u16_s32(table, a) ((int32_t)(table)[a])
+
+#define snugfit_splat_s32(n) ((int32_t)(n))
+#define snugfit_lane_numbers() 0
+#define snugfit_add_s32(a, b) ((int32_t)((uint32_t)(a) + (uint32_t)(b)))
+#define snugfit_sub_s32(a, b) ((int32_t)((uint32_t)(a) - (uint32_t)(b)))
+#define snugfit_mul_s32(a, b) ((int32_t)((uint32_t)(a) * (uint32_t)(b)))
+#define snugfit_add_n_s32(a, n) snugfit_add_s32(a, n)
+#define snugfit_sub_n_s32(a, n) snugfit_sub_s32(a, n)
+#define snugfit_mul_n_s32(a, n) snugfit_mul_s32(a, n)
+#define snugfit_affine_s32(a, b, n) snugfit_add_s32(snugfit_mul_s32(a, b), n)
+#define snugfit_add_scaled_s32(a, b, n) snugfit_add_s32(a, snugfit_mul_s32(b, n))
+#define snugfit_min_s32(a, b) snugfit_smaller(a, b)
+#define snugfit_max_s32(a, b) snugfit_larger(a, b)
+#define snugfit_and_s32(a, b) ((a) & (b))
+#define snugfit_or_s32(a, b) ((a) | (b))
+#define snugfit_xor_s32(a, b) ((a) ^ (b))
+#define snugfit_shift_left_s32(a, n) ((int32_t)((uint32_t)(a) << (n)))
+#define snugfit_shift_right_s32(a, n) ((a) >> (n))
+
+#define snugfit_less_s32(a, b) ((a) < (b))
+#define snugfit_equal_s32(a, b) ((a) == (b))
+#define snugfit_any_lane(mask) (mask)
+#define snugfit_select_s32(mask, a, b) ((mask) ? (a) : (b)) /* which need not evaluate both */
+
+/* Each joins the scalar n with all lanes. */
+#define snugfit_add_across_s32(n, a) snugfit_add_s32(n, a)
+#define snugfit_min_across_s32(n, a) snugfit_smaller(n, a)
+#define snugfit_max_across_s32(n, a) snugfit_larger(n, a)
+
+/* As in fixed_point.h. The forms named `each` take vectors where the others take scalars. */
+#define snugfit_multiply_high_s32(a, n) snugfit_multiply_high(a, n)
+#define snugfit_multiply_high_each_s32(a, b) snugfit_multiply_high(a, b)
+#define snugfit_requantize_each_s32 snugfit_requantize_s32
+
+/* For shifts below zero. Halves go upward, once a negative value has lost one. */
+SNUGFIT_INLINED int32_t snugfit_requantize_s32(int32_t a, int32_t multiplier, int32_t shift) {
+  const int32_t high = snugfit_multiply_high(a, multiplier);
+  return (((high + (high >> 31)) >> ~shift) + 1) >> 1;
+}
+
+/* For any shifts. A result beyond 2^30 in magnitude may be any other such with the same sign. */
+#define snugfit_requantize_any_s32 snugfit_requantize
+#endif
