@@ -18,10 +18,10 @@ MAX_TAPS = 49  # SNUGFIT_MAX_TAPS
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class PackableLayer(Windows):
-    """All of int8 or all of float32. A product with a matrix is a filter of one tap."""
+    """A product with a matrix is a filter of one tap."""
 
     original: WeightedLayer
-    weights: Array  # [output channel, row, column, depth], with no zero point
+    weights: Array  # [output channel, row, column, depth]
     biases: Array
 
     @property
@@ -98,24 +98,31 @@ class PackableLayer(Windows):
 
 
 def packable(layer: WeightedLayer) -> PackableLayer | None:
+    """A layer of int8 whose weights can do without a zero point, and whose sums fit int32."""
     dtypes = {layer.values.dtype, layer.weights.dtype, layer.result.dtype}
+    scaling = layer.requantization
+    if not (scaling and dtypes == {DType.INT8} and (packed := as_convolution(layer))):
+        return None
+    sums = layer.most_products + np.abs(packed.biases.astype(float))
+    if (sums * 2.0 ** scaling.shifts.clip(0)).max() >= 2**31:
+        return None
+    if not scaling.weight_zero_points.any():
+        return packed
+    centred = packed.weights - scaling.weight_zero_points[:, None, None, None]
+    weights = centred.astype(np.int8)
+    if isinstance(layer.geometry, Windows) or not np.array_equal(weights, centred):
+        return None
+    return replace(packed, weights=weights)
+
+
+def as_convolution(layer: WeightedLayer) -> PackableLayer | None:
+    """A layer of any type whose weights and biases are constant. The weights stay as stored."""
     biases = layer.bias.data if layer.bias else np.zeros(layer.channels, layer.bias_type.numpy)
-    if dtypes not in ({DType.INT8}, {DType.FLOAT32}) or layer.weights.data is None:
+    if layer.weights.data is None or biases is None or not (windows := _windows(layer)):
         return None
-    windows, weights = _windows(layer), layer.weights.data.reshape(layer.weights.shape)
-    if windows is None or biases is None:
-        return None
+    weights = layer.weights.data.reshape(layer.weights.shape)
     if isinstance(layer.geometry, Matrices):
         weights = np.moveaxis(weights, layer.channel_axis, 0).reshape(layer.channels, 1, 1, -1)
-    if scaling := layer.requantization:
-        sums = layer.most_products + np.abs(biases.ravel().astype(float))
-        if (sums * 2.0 ** scaling.shifts.clip(0)).max() >= 2**31:
-            return None
-        if scaling.weight_zero_points.any():
-            centred = weights - scaling.weight_zero_points[:, None, None, None]
-            weights = centred.astype(np.int8)
-            if isinstance(layer.geometry, Windows) or not np.array_equal(weights, centred):
-                return None
     return PackableLayer(**vars(windows), original=layer, weights=weights, biases=biases.ravel())
 
 

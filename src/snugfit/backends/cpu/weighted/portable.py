@@ -11,7 +11,7 @@ from snugfit.backends.cpu.kernels import kernel
 from snugfit.backends.cpu.lowering import Lowering
 from snugfit.backends.cpu.weighted import packing
 from snugfit.backends.cpu.weighted.layer import Requantization, WeightedLayer
-from snugfit.backends.cpu.weighted.packable import PackableLayer, packable
+from snugfit.backends.cpu.weighted.packable import PackableLayer, as_convolution, packable
 from snugfit.backends.cpu.weighted.packing import split_blocks
 from snugfit.cores.counts import (
     BRANCH,
@@ -32,7 +32,7 @@ from snugfit.cores.counts import (
 )
 from snugfit.ir.launch import Candidate, Kernel, Parameter, Slicing, Work
 from snugfit.ir.operations import Clamp
-from snugfit.ir.tensor import Array
+from snugfit.ir.tensor import Array, DType
 from snugfit.sizes import align_up
 
 BLOCK = 4  # output channels that share each input
@@ -42,10 +42,10 @@ _FLOAT_MAX = float(np.finfo(np.float32).max)
 
 
 def provide(lowering: Lowering, weighted: WeightedLayer) -> list[Candidate]:
-    if not (layer := packable(weighted)):
-        return []
-    if not (scaling := weighted.requantization):
+    if weighted.weights.dtype is DType.FLOAT32 and (layer := as_convolution(weighted)):
         return [_float(lowering, layer, weighted.clamp)]
+    if not ((scaling := weighted.requantization) and (layer := packable(weighted))):
+        return []
     return [(_depthwise_by_taps if layer.is_depthwise(BLOCK) else _int8)(lowering, layer, scaling)]
 
 
