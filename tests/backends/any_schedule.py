@@ -15,7 +15,7 @@ import numpy as np
 
 import snugfit
 from snugfit.backends.cpu.backend import lower
-from snugfit.backends.cpu.kernels import FILES
+from snugfit.backends.cpu.kernels import FILES, unpasted_source
 from snugfit.backends.cpu.kernels import FOLDER as KERNELS
 from snugfit.backends.cpu.lowering import Lowering
 from snugfit.backends.emitter import emitter_of
@@ -145,8 +145,7 @@ class _Machine:
             x for lowering in lowerings for each in lowering.candidates for x in each.all_launches
         ]
         assert not [launch.kernel.name for launch in launches if not emitter_of(launch)]
-        sources = sorted({FILES[launch.kernel.name] for launch in launches})
-        lines = ["#include <math.h>", *(f'#include "{name}"' for name in sources)]
+        lines = ["#include <math.h>", unpasted_source(x.kernel for x in launches)]
         self.tables = {}
         for launch in launches:
             for banded in (False, True):

@@ -176,9 +176,10 @@ def test_a_transposed_convolution_needs_two_rows_and_no_scratch():
     )
     inputs = [net.integers(y.shape), layers.weights(net, (3, 4, 4, 2), "int8", 8), x]
     net.operator("TRANSPOSE_CONV", inputs, [y], "TransposeConvOptions", StrideH=2, StrideW=2)
-    (launch,) = lower_last(net).launches
-    assert launch.operands[0].rows.touched(range(7, 8)) == range(3, 5)
-    assert all(operand.buffer.kind is not BufferKind.SCRATCH for operand in launch.operands)
+    for cpu in ("portable", "cortex-m4", "cortex-m55"):
+        (lean,) = (each for each in lower_last(net, cpu).candidates if not each.spends_ram)
+        assert {x.operands[0].rows.touched(range(7, 8)) for x in lean.launches} == {range(3, 5)}
+        assert all(operand.buffer.kind is not BufferKind.SCRATCH for operand in lean.operands)
 
 
 @pytest.mark.needs_tflm

@@ -21,6 +21,9 @@ class Work:
     def __add__(self, other: "Work") -> "Work":
         return Work(self.call + other.call, self.row + other.row, self.odd + other.odd)
 
+    def __rmul__(self, factor: float) -> "Work":
+        return Work(factor * self.call, factor * self.row, factor * self.odd)
+
 
 @dataclass(frozen=True)
 class Slicing:

@@ -8,6 +8,7 @@ has a `snugfit_rows` field for each operand that has rows, under the operand's n
 import re
 import tomllib
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 
 from snugfit.backends.emitter import EmittedKernel, Emitter
@@ -22,6 +23,11 @@ _EMITTER = Emitter(template="cpu/kernel.jinja")
 _LOCAL_INCLUDE = re.compile(r'^#include "([^"]+)"\n', re.MULTILINE)
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
+class CpuKernel(EmittedKernel):
+    source: tuple[str, ...]  # lines of C that define it: the #include of its file, at least
+
+
 def kernel(
     name: str,
     parameters: Mapping[str, Parameter],
@@ -33,8 +39,9 @@ def kernel(
     slicing: Slicing | None = None,
 ) -> Kernel:
     """The function in `name`.c."""
-    assert f"snugfit_{name}" in FILES, f"there is no {name}.c under {FOLDER}"
-    return EmittedKernel(
+    file = FILES.get(f"snugfit_{name}")
+    assert file, f"there is no {name}.c under {FOLDER}"
+    return CpuKernel(
         f"snugfit_{name}",
         parameters=parameters,
         work=work,
@@ -44,6 +51,7 @@ def kernel(
         fallible=fallible,
         slicing=slicing,
         emitter=_EMITTER,
+        source=(f'#include "{file}"\n',),
     )
 
 
@@ -51,13 +59,17 @@ def source_of(kernels: Iterable[Kernel]) -> str:
     """One piece of C for those that are the CPU's. Each header stands where it is first needed."""
     pasted = set()
 
-    def paste(name: str) -> str:
-        if name in pasted:
+    def paste(include: re.Match[str]) -> str:
+        if include[1] in pasted:
             return ""
-        pasted.add(name)
-        text = (FOLDER / name).read_text(encoding="utf-8")
-        return _LOCAL_INCLUDE.sub(lambda include: paste(include[1]), text) + "\n"
+        pasted.add(include[1])
+        text = (FOLDER / include[1]).read_text(encoding="utf-8")
+        return _LOCAL_INCLUDE.sub(paste, text) + "\n"
 
-    own = {k.name for k in kernels if isinstance(k, EmittedKernel) and k.emitter is _EMITTER}
-    files = ["common/kernel.h", *(FILES[name] for name in sorted(own))]
-    return re.sub(r"\n{3,}", "\n\n", "".join(map(paste, files))).strip()
+    return re.sub(r"\n{3,}", "\n\n", _LOCAL_INCLUDE.sub(paste, unpasted_source(kernels))).strip()
+
+
+def unpasted_source(kernels: Iterable[Kernel]) -> str:
+    own = {k.name: k.source for k in kernels if isinstance(k, CpuKernel)}
+    lines = (line for name in sorted(own) for line in own[name])
+    return "".join(dict.fromkeys(['#include "common/kernel.h"\n', *lines]))

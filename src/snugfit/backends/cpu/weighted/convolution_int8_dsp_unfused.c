@@ -1,7 +1,7 @@
 /* Any int8 convolution for the DSP extension, on two pixels and one channel pair at a time.
  *
  * A record is: 2 biases, [step] weights, the pair's first channel, 2 multipliers, and a word that
- * begins with 2 shifts. A layer of one channel has it in both lanes.
+ * begins with 2 shifts. A group of one channel has it in both lanes.
  */
 #include "weighted/dsp_convolution.h"
 
@@ -22,7 +22,7 @@ SNUGFIT_INLINED void snugfit_dsp_unfused_step(int pixels, snugfit_dsp_word *patc
 SNUGFIT_INLINED void snugfit_dsp_unfused(int usual, int pixels, const snugfit_dsp_job *job,
                                          int8_t *a, int8_t *b) {
   const snugfit_dsp_finish *const finish = &job->p->finish;
-  const int32_t lane = usual || job->p->channels > 1;
+  const int32_t lane = usual || job->p->filters > 1;
   /* No registers are left for these, and so they are loaded in runs. */
   snugfit_dsp_word *const SNUGFIT_IN_ORDER patches = job->patches;
   snugfit_dsp_word *const SNUGFIT_IN_ORDER loose_end = patches + 2 * (job->p->steps & 3);
@@ -79,7 +79,7 @@ SNUGFIT_OUTLINED void snugfit_dsp_unfused_one(const snugfit_dsp_job *job, int8_t
 SNUGFIT_KERNEL void snugfit_convolution_int8_dsp_unfused(
     const snugfit_convolution_int8_dsp_unfused_params *p, int32_t first, int32_t end,
     const void *input, const void *filters, void *patches, void *output) {
-  const int usual = p->finish.shortcut && p->channels > 1;
+  const int usual = p->finish.shortcut && p->filters > 1;
   snugfit_dsp_convolve(p, first, end, input, filters, patches, output,
                        usual ? snugfit_dsp_unfused_two_usual : snugfit_dsp_unfused_two,
                        snugfit_dsp_unfused_one);

@@ -12,10 +12,11 @@ typedef struct {
   snugfit_filter_axis vertical;
   snugfit_runs runs;              /* of a cell */
   int32_t cells;                  /* in a row */
-  int32_t inner_first, inner_end; /* those of one run that meet no padding at the sides */
+  int32_t inner_first, inner_end; /* those that meet no padding at the sides */
   int32_t shared;                 /* by adjacent windows */
   int32_t room;                   /* for cells in the scratch */
   int32_t input_zero_point;
+  snugfit_helium_groups groups;
   snugfit_helium_products products; /* whose `step` is the size of a cell */
 } snugfit_convolution_int8_helium_params;
 
@@ -111,6 +112,19 @@ SNUGFIT_OUTLINED void snugfit_helium_gather(const snugfit_convolution_int8_heliu
   snugfit_helium_copy(lines, bytes, to, bytes, cells, p->runs.stride, skip);
 }
 
+/* The same for cells of several runs. */
+SNUGFIT_OUTLINED void snugfit_helium_gather_runs(const snugfit_convolution_int8_helium_params *p,
+                                                 const snugfit_helium_lines *whole, int32_t at,
+                                                 int8_t *to, int32_t cells) {
+  const int32_t bytes = p->runs.bytes, pitch = p->runs.count * bytes;
+  const int32_t skip = p->products.step - whole->count * pitch;
+  for (int32_t runs = p->runs.count; runs > 0; --runs, at += p->runs.spacing, to += bytes) {
+    snugfit_helium_lines lines = *whole;
+    lines.first += at;
+    snugfit_helium_copy(lines, bytes, to, pitch, cells, p->runs.stride, skip);
+  }
+}
+
 /* What lies inside the image of any one cell. */
 SNUGFIT_OUTLINED void snugfit_helium_gather_any(const snugfit_convolution_int8_helium_params *p,
                                                 const snugfit_helium_lines *whole, int32_t at,
@@ -126,10 +140,11 @@ SNUGFIT_OUTLINED void snugfit_helium_gather_any(const snugfit_convolution_int8_h
   }
 }
 
-SNUGFIT_KERNEL void snugfit_convolution_int8_helium(const snugfit_convolution_int8_helium_params *p,
-                                                    int32_t first, int32_t end, const void *input,
-                                                    const void *filters, void *patches,
-                                                    void *output) {
+SNUGFIT_INLINED void snugfit_helium_convolve_group(const snugfit_convolution_int8_helium_params *p,
+                                                   int32_t first, int32_t end, const void *input,
+                                                   const int8_t *filters, void *patches,
+                                                   void *output, int32_t group) {
+  const int32_t pad = p->runs.pad - group * p->groups.depth;
   int32_t held = 0; /* cells, which may be from several rows if windows share none */
   int8_t *results = (int8_t *)output + snugfit_row(p->output, first);
   const int8_t *const wrap = (int8_t *)output + p->output.slots * p->output.bytes;
@@ -141,14 +156,15 @@ SNUGFIT_KERNEL void snugfit_convolution_int8_helium(const snugfit_convolution_in
     const int32_t above = rows.first * p->runs.count * p->runs.bytes;
     for (int32_t cell = 0; cell < p->cells;) {
       int8_t *const to = (int8_t *)patches + held * p->products.step;
-      const int32_t at = cell * p->runs.stride - p->runs.pad;
+      const int32_t at = cell * p->runs.stride - pad;
       int32_t cells = p->inner_end - cell;
       if (cell >= p->inner_first && cells > 0 && lines.count) {
         if (cells > p->room - held) cells = p->room - held;
         if (lines.count != p->vertical.size) {
           snugfit_helium_fill(to, (int8_t)p->input_zero_point, cells * p->products.step);
         }
-        snugfit_helium_gather(p, &lines, at, to + above, cells);
+        (p->runs.count == 1 ? snugfit_helium_gather : snugfit_helium_gather_runs)(
+            p, &lines, at, to + above, cells);
       } else {
         cells = 1;
         snugfit_helium_fill(to, (int8_t)p->input_zero_point, p->products.step);
@@ -166,9 +182,20 @@ SNUGFIT_KERNEL void snugfit_convolution_int8_helium(const snugfit_convolution_in
       } else if (held < p->room && !p->shared && y + 1 < end && next != wrap) {
         continue;
       }
-      snugfit_helium_multiply(&p->products, filters, patches, results, pixels);
+      snugfit_helium_multiply(&p->products, filters, patches, results + group * p->groups.filters,
+                              pixels);
       results = next == wrap ? output : next;
       held = 0;
     }
+  }
+}
+
+SNUGFIT_KERNEL void snugfit_convolution_int8_helium(const snugfit_convolution_int8_helium_params *p,
+                                                    int32_t first, int32_t end, const void *input,
+                                                    const void *filters, void *patches,
+                                                    void *output) {
+  for (int32_t group = 0; group < p->groups.count; ++group) {
+    const int8_t *const table = (const int8_t *)filters + group * p->groups.size;
+    snugfit_helium_convolve_group(p, first, end, input, table, patches, output, group);
   }
 }

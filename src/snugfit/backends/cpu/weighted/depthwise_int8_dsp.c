@@ -13,6 +13,7 @@ typedef struct {
   snugfit_rows input, output;
   snugfit_tap_shape shape;
   int32_t taps, channels; /* of the input */
+  int32_t pitch;          /* from one pixel's results to the next one's */
   int32_t passes, filters_words;
   snugfit_dsp_finish finish;
 } snugfit_depthwise_int8_dsp_params;
@@ -55,7 +56,7 @@ SNUGFIT_OUTLINED void snugfit_dsp_depthwise(const snugfit_depthwise_int8_dsp_par
                                             snugfit_dsp_tap *taps, int32_t pixels,
                                             snugfit_dsp_word *filters, int8_t *results) {
   const int32_t count = p->taps, passes = p->passes, shortcut = p->finish.shortcut;
-  const int32_t stride = p->shape.runs.stride, pitch = p->channels * passes;
+  const int32_t stride = p->shape.runs.stride, pitch = p->pitch;
   for (snugfit_dsp_word *const end = filters + p->filters_words; filters != end;) {
     snugfit_dsp_word *const record = filters;
     const int32_t channel = (int32_t)record[0], offset = channel / passes;
@@ -182,10 +183,10 @@ SNUGFIT_INLINED void snugfit_dsp_depthwise_quickly(const snugfit_depthwise_int8_
   frame.skipped = 64 * skipped;
   frame.shortcut = p->finish.shortcut;
   frame.results = results;
-  frame.last_pixel = results + (pixels - 1) * p->channels;
+  frame.last_pixel = results + (pixels - 1) * p->pitch;
   frame.last_word = filters + p->filters_words - 1;
   frame.stride = p->shape.runs.stride;
-  frame.pitch = p->channels;
+  frame.pitch = p->pitch;
   frame.record_bytes = 4 * (5 + 2 * (p->taps | 1) + SNUGFIT_DSP_SCALES_WORDS);
   (p->finish.rectified ? snugfit_dsp_taps_rectified : snugfit_dsp_taps)(&frame, filters);
 }
@@ -201,9 +202,9 @@ SNUGFIT_KERNEL void snugfit_depthwise_int8_dsp(const snugfit_depthwise_int8_dsp_
                                                const void *filters, const void *padding,
                                                void *output) {
   const int8_t *taps[SNUGFIT_MAX_TAPS];
-  const int32_t pixel = p->channels * p->passes;
-  const int loadable =
-      SNUGFIT_UNALIGNED || (((uintptr_t)input | (uintptr_t)padding | (uint32_t)pixel) & 3) == 0;
+  const int32_t pixel = p->pitch;
+  const int loadable = SNUGFIT_UNALIGNED ||
+                       (((uintptr_t)input | (uintptr_t)padding | (uint32_t)p->channels) & 3) == 0;
   const int quick = p->finish.shortcut && p->passes == 1 && p->taps > 1 && loadable;
   for (int32_t y = first; y < end; ++y) {
     const snugfit_lines lines = snugfit_lines_of(&p->shape.vertical, p->input, y);
@@ -216,6 +217,8 @@ SNUGFIT_KERNEL void snugfit_depthwise_int8_dsp(const snugfit_depthwise_int8_dsp_
         snugfit_dsp_depthwise(p, taps, pixels, filters, row + x * pixel);
       }
     }
-    if (p->finish.clamped) snugfit_dsp_clamp(&p->finish.range, row, p->output.bytes);
+    if (p->finish.clamped) {
+      snugfit_dsp_clamp_pixels(&p->finish, row, p->output.bytes, p->channels * p->passes, pixel);
+    }
   }
 }

@@ -94,7 +94,7 @@ SNUGFIT_KERNEL void snugfit_depthwise_int8_helium(const snugfit_depthwise_int8_h
         windows.pixels = p->inner_count; /* without padding, the same pointers serve them all */
       }
       snugfit_helium_sum_taps(&p->sums, &windows, filters);
-      windows.results += windows.pixels * p->sums.channels;
+      windows.results += windows.pixels * p->sums.pitch;
     }
   }
 }

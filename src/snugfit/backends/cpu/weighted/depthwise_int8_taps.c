@@ -11,6 +11,7 @@ typedef struct {
   snugfit_rows input, output;
   snugfit_tap_shape shape;
   int32_t taps, channels; /* of the input */
+  int32_t pitch;          /* from one pixel's results to the next one's */
   int32_t passes, pass_bytes;
   snugfit_range range;
 } snugfit_depthwise_int8_taps_params;
@@ -52,7 +53,7 @@ SNUGFIT_KERNEL void snugfit_depthwise_int8_taps(const snugfit_depthwise_int8_tap
                                                 const void *filters, const void *padding,
                                                 void *output) {
   const int8_t *taps[SNUGFIT_MAX_TAPS];
-  const int32_t pixel = p->channels * p->passes;
+  const int32_t pixel = p->pitch;
   for (int32_t y = first; y < end; ++y) {
     const snugfit_lines lines = snugfit_lines_of(&p->shape.vertical, p->input, y);
     int8_t *const row = (int8_t *)output + snugfit_row(p->output, y);

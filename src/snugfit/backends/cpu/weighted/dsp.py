@@ -21,7 +21,7 @@ def provide(lowering: Lowering, weighted: WeightedLayer) -> list[Candidate]:
     finish = finish_of(layer, scaling)
     if layer.is_depthwise(BLOCK):
         return depthwise(lowering, layer, finish)
-    if layer.groups > 1:
+    if layer.depth == 1 < layer.groups:
         return []
     if layer.is_one_pixel:
         return pointwise(lowering, layer, finish)

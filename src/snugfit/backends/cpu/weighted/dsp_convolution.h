@@ -2,7 +2,8 @@
  * in `patches`, for a micro-kernel to multiply by the filters.
  *
  * `filters` is a record for each block of channels. A record names its first channel, so a launch
- * can be given any range of them, and the last block can move back so as to be full.
+ * can be given any range of them, and the last block can move back so as to be full. Groups
+ * run one after another, each with its own records.
  */
 #ifndef SNUGFIT_DSP_CONVOLUTION_H
 #define SNUGFIT_DSP_CONVOLUTION_H
@@ -15,14 +16,15 @@ typedef struct {
   snugfit_filter_axis vertical;
   snugfit_runs runs;
   int32_t pointwise; /* each window is one pixel of the input */
-  int32_t column;    /* each row has one window, of one run that meets no padding at its sides */
+  int32_t column;    /* each row has one window, of one run that begins with the input's row */
   int32_t width;     /* of the output */
-  int32_t solid_end; /* the first output that passes the right edge, or 0 for several runs */
+  int32_t solid_end; /* the first output that passes the right edge */
   int32_t steps;     /* under one window */
   int32_t skipped;   /* steps of an unrolled loop, on its first turn */
-  int32_t channels;  /* of the output */
+  int32_t pitch;     /* from one pixel's results to the next one's */
+  int32_t groups, filters;            /* and the output channels of each */
   int32_t first_channel, end_channel; /* that the records cover */
-  int32_t filters_words;
+  int32_t filters_words;              /* of one group */
   int32_t input_zero_point;
   snugfit_dsp_finish finish;
 } snugfit_dsp_convolution;
@@ -42,18 +44,6 @@ struct snugfit_dsp_job {
   snugfit_dsp_two_pixels *two;
 };
 
-SNUGFIT_OUTLINED void snugfit_dsp_clamp_rows(const snugfit_dsp_convolution *p, int32_t first,
-                                             int32_t end, void *output) {
-  const int32_t count = p->end_channel - p->first_channel;
-  const int32_t run = count == p->channels ? p->output.bytes : count;
-  for (int32_t y = first; y < end; ++y) {
-    int8_t *const row = snugfit_write_row(output, p->output, y);
-    for (int32_t at = p->first_channel; at < p->output.bytes; at += run + p->channels - count) {
-      snugfit_dsp_clamp(&p->finish.range, row + at, run);
-    }
-  }
-}
-
 /* The loops below are functions of their own so that each is one short piece of code, which fits
  * beside the micro-kernel in a cache of 1 KB. They copy what they need of `p`, which may be in slow
  * memory whose cache the filters flush. */
@@ -64,16 +54,39 @@ SNUGFIT_OUTLINED void snugfit_dsp_solid_pairs(const snugfit_dsp_job *job,
                                               const snugfit_dsp_row *row, const int8_t *input,
                                               int8_t *result, int32_t pairs) {
   const int32_t stride = job->p->runs.stride, bytes = job->p->runs.bytes;
-  const int32_t channels = job->p->channels;
+  const int32_t pitch = job->p->pitch;
   uint32_t *const top = job->patches + row->lines.first * row->pitch;
   uint32_t *const bottom = job->patches + row->lines.end * row->pitch;
-  for (;; input += 2 * stride, result += 2 * channels) {
+  for (;; input += 2 * stride, result += 2 * pitch) {
     uint32_t *patch = top;
     for (snugfit_lines lines = row->lines; patch != bottom;
          lines.offset = snugfit_next_line(lines)) {
       patch = snugfit_dsp_widen_inside(2, patch, input + lines.offset, stride, bytes);
     }
-    job->two(job, result, result + channels);
+    job->two(job, result, result + pitch);
+    if (--pairs == 0) break;
+  }
+}
+
+/* The same for windows of several runs. */
+SNUGFIT_OUTLINED void snugfit_dsp_spaced_pairs(const snugfit_dsp_job *job,
+                                               const snugfit_dsp_row *row, const int8_t *input,
+                                               int8_t *result, int32_t pairs) {
+  const snugfit_runs runs = job->p->runs;
+  const int32_t pitch = job->p->pitch;
+  uint32_t *const top = job->patches + row->lines.first * row->pitch;
+  uint32_t *const bottom = job->patches + row->lines.end * row->pitch;
+  for (;; input += 2 * runs.stride, result += 2 * pitch) {
+    uint32_t *patch = top;
+    for (snugfit_lines lines = row->lines; patch != bottom;
+         lines.offset = snugfit_next_line(lines)) {
+      const uint32_t *const line_end = patch + row->pitch;
+      for (const int8_t *run = input + lines.offset;; run += runs.spacing) {
+        patch = snugfit_dsp_widen_inside(2, patch, run, runs.stride, runs.bytes);
+        if (patch == line_end) break;
+      }
+    }
+    job->two(job, result, result + pitch);
     if (--pairs == 0) break;
   }
 }
@@ -91,7 +104,7 @@ SNUGFIT_OUTLINED void snugfit_dsp_pad_lines(const snugfit_dsp_job *job, const sn
 SNUGFIT_OUTLINED int8_t *snugfit_dsp_windows(const snugfit_dsp_job *job, int32_t first, int32_t end,
                                              const int8_t *input, void *output) {
   const snugfit_dsp_convolution *const p = job->p;
-  const int32_t channels = p->channels, width = p->width, run_words = (p->runs.bytes + 1) & ~1;
+  const int32_t pitch = p->pitch, width = p->width, run_words = (p->runs.bytes + 1) & ~1;
   snugfit_dsp_row row;
   row.size = p->input.bytes;
   row.pitch = p->runs.count * run_words;
@@ -107,11 +120,12 @@ SNUGFIT_OUTLINED int8_t *snugfit_dsp_windows(const snugfit_dsp_job *job, int32_t
     for (int32_t x = 0; x < width;) {
       const int32_t start = x * p->runs.stride - p->runs.pad, pairs = (p->solid_end - x) >> 1;
       const int32_t window = waiting != NULL;
-      int8_t *const result = results + x * channels;
+      int8_t *const result = results + x * pitch;
       if (unpadded) snugfit_dsp_pad_lines(job, &row, window), --unpadded;
       if (!waiting && start >= 0 && pairs > 0) {
         if (unpadded) snugfit_dsp_pad_lines(job, &row, 1), --unpadded;
-        snugfit_dsp_solid_pairs(job, &row, input + start, result, pairs);
+        (p->runs.count == 1 ? snugfit_dsp_solid_pairs : snugfit_dsp_spaced_pairs)(
+            job, &row, input + start, result, pairs);
         x += 2 * pairs;
         continue;
       }
@@ -132,10 +146,10 @@ SNUGFIT_OUTLINED int8_t *snugfit_dsp_windows(const snugfit_dsp_job *job, int32_t
 SNUGFIT_OUTLINED int8_t *snugfit_dsp_points(const snugfit_dsp_job *job, int32_t first, int32_t end,
                                             const int8_t *input, void *output) {
   const snugfit_dsp_convolution *const p = job->p;
-  const int32_t stride = p->runs.stride, bytes = p->runs.bytes, channels = p->channels;
+  const int32_t stride = p->runs.stride, bytes = p->runs.bytes, pitch = p->pitch;
   const int8_t *values = NULL, *earlier = NULL;
   int8_t *result = NULL, *row_end = NULL, *waiting = NULL;
-  for (int32_t y = first;; result += channels) {
+  for (int32_t y = first;; result += pitch) {
     if (result != row_end) {
       values += stride;
     } else if (y < end) {
@@ -186,19 +200,27 @@ SNUGFIT_INLINED void snugfit_dsp_convolve(const snugfit_dsp_convolution *p, int3
                                           int32_t end, const int8_t *input, const uint32_t *filters,
                                           uint32_t *patches, void *output,
                                           snugfit_dsp_two_pixels *two, snugfit_dsp_one_pixel *one) {
-  const snugfit_dsp_job job = {.patches = patches,
-                               .patches_end = patches + 2 * p->steps,
-                               .filters_end = filters + p->filters_words,
-                               .shortcut = p->finish.shortcut,
-                               .skipped = p->skipped,
-                               .filters = filters,
-                               .p = p,
-                               .two = two};
-  int8_t *const last = p->pointwise ? snugfit_dsp_points(&job, first, end, input, output)
-                       : p->column  ? snugfit_dsp_column(&job, first, end, input, output)
-                                    : snugfit_dsp_windows(&job, first, end, input, output);
-  if (last) one(&job, last);
-  if (p->finish.clamped) snugfit_dsp_clamp_rows(p, first, end, output);
+  snugfit_dsp_job job = {.patches = patches,
+                         .patches_end = patches + 2 * p->steps,
+                         .filters_end = filters,
+                         .shortcut = p->finish.shortcut,
+                         .skipped = p->skipped,
+                         .p = p,
+                         .two = two};
+  for (int32_t left = p->groups;; input += p->runs.bytes) {
+    job.filters = job.filters_end;
+    job.filters_end += p->filters_words;
+    int8_t *const last = p->pointwise ? snugfit_dsp_points(&job, first, end, input, output)
+                         : p->column  ? snugfit_dsp_column(&job, first, end, input, output)
+                                      : snugfit_dsp_windows(&job, first, end, input, output);
+    if (last) one(&job, last);
+    if (--left == 0) break;
+  }
+  for (int32_t y = first; p->finish.clamped && y < end; ++y) {
+    int8_t *const row = snugfit_write_row(output, p->output, y);
+    snugfit_dsp_clamp_pixels(&p->finish, row + p->first_channel, p->output.bytes,
+                             p->end_channel - p->first_channel, p->pitch);
+  }
 }
 
 #endif

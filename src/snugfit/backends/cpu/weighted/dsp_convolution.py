@@ -43,10 +43,10 @@ def convolution(lowering: Lowering, layer: PackableLayer, finish: DspFinish) -> 
     runs = packing.runs(layer, joined=True)
     weights = _in_steps(layer, runs["bytes"])
     steps = weights.shape[1]
-    blocks = packing.overlapping_blocks(layer.channels, BLOCK)
-    fused = finish.shortcut and layer.channels >= BLOCK and can_fuse(weights[blocks])
+    blocks = _blocks(layer, BLOCK)
+    fused = finish.shortcut and layer.filters >= BLOCK and can_fuse(weights[blocks])
     if not fused:
-        blocks = packing.overlapping_blocks(layer.channels, 2).clip(0)
+        blocks = _blocks(layer, 2)
     early, late = finish.biases[blocks], finish.biases[blocks[:, :0]]
     if fused:
         early, late = early[:, 0::2], early[:, 1::2]
@@ -57,27 +57,30 @@ def convolution(lowering: Lowering, layer: PackableLayer, finish: DspFinish) -> 
     two, one = (_count_fused if fused else _count_unfused)(steps, finish)
 
     def for_blocks(some: range) -> Kernel:
+        count = len(some) // layer.groups
         parameters: dict[str, Parameter] = {
             "vertical": layer.vertical.table,
             "runs": runs,
             "pointwise": int(layer.is_pointwise),
             "column": int(_is_column(layer)),
             "width": layer.horizontal.outputs,
-            "solid_end": layer.horizontal.inner.stop if runs["count"] == 1 else 0,
+            "solid_end": layer.horizontal.inner.stop,
             "steps": steps,
             "skipped": _turns(steps) * _UNROLLED_STEPS - (steps - 1),
-            "channels": layer.channels,
+            "groups": layer.groups,
+            "filters": layer.filters,
+            "pitch": layer.pitch,
             "first_channel": int(blocks[some[0], 0]),
             "end_channel": int(blocks[some[-1], -1]) + 1,
-            "filters_words": filters.size // WORD // len(blocks) * len(some),
+            "filters_words": filters.size // WORD // len(blocks) * count,
             "input_zero_point": finish.scaling.input_zero_point,
             "finish": finish.table,
         }
-        pair, single = _TILE_CALL + len(some) * two, 20 * MIXED + len(some) * one
-        work = gather + packing.in_pixel_pairs(layer, pair, single)
+        pair, single = _TILE_CALL + count * two, 20 * MIXED + count * one
+        work = layer.groups * (gather + packing.in_pixel_pairs(layer, pair, single))
         return kernel("convolution_int8_dsp" + "_unfused" * (not fused), parameters, work)
 
-    slicing = Slicing("filters", len(blocks), for_blocks)
+    slicing = Slicing("filters", len(blocks), for_blocks) if layer.groups == 1 else None
     whole = replace(for_blocks(range(len(blocks))), slicing=slicing)
     return layer.candidate(
         lowering,
@@ -87,6 +90,10 @@ def convolution(lowering: Lowering, layer: PackableLayer, finish: DspFinish) -> 
         passes_per_pixel=0.5,
         passes_per_call=layer.horizontal.outputs % 2 / 2,
     )
+
+
+def _blocks(layer: PackableLayer, size: int) -> Array:
+    return packing.grouped_blocks(layer, packing.overlapping_blocks(layer.filters, size).clip(0))
 
 
 def _in_steps(layer: PackableLayer, run: int) -> Array:
@@ -99,7 +106,8 @@ def _in_steps(layer: PackableLayer, run: int) -> Array:
 
 def _is_column(layer: PackableLayer) -> bool:
     across = layer.horizontal
-    return across.outputs == across.dilation == 1 and across.inner == range(1)
+    one_run = across.dilation == layer.groups == 1
+    return one_run and across.pad == 0 and across.outputs == len(across.inner) == 1
 
 
 def _turns(steps: int) -> int:
@@ -116,7 +124,7 @@ def _count_gather(layer: PackableLayer, runs: int, run: int) -> Work:
     if layer.is_pointwise:
         return Work(75 * MIXED, 2 * DIVIDE + 12 * MIXED + width / 2 * (two + 28 * MIXED))
 
-    lines, inner = vertical.mean_taps, len(layer.horizontal.inner) if runs == 1 else 0
+    lines, inner = vertical.mean_taps, len(layer.horizontal.inner)
     one = words * (LOAD + LOAD_USE + widen + 2 * SCALAR + LOOP) + 3 * rest * MIXED
     padding = (vertical.size - lines) * runs * -(-run // 2) * (LOAD + STORE + LOOP)
     if _is_column(layer):
@@ -125,7 +133,8 @@ def _count_gather(layer: PackableLayer, runs: int, run: int) -> Work:
     # Inner windows go in pairs, but the first may have a partner waiting, and the last none.
     alone = min(inner, 1 if width % 2 else inner % 2 or layer.horizontal.inner.start % 2 * 2)
     pairs = (inner - alone) / 2
-    row = pairs * (18 * MIXED + lines * (two + 9 * MIXED)) + bool(pairs) * 45 * MIXED
+    line = two + 9 * MIXED if runs == 1 else runs * (two + 5 * MIXED) + 14 * MIXED
+    row = pairs * (18 * MIXED + lines * line) + bool(pairs) * 45 * MIXED
     row += (width - 2 * pairs) * (40 * MIXED + runs * (52 * MIXED + lines * (one + 18 * MIXED)))
     if runs == 1:
         # At an edge the run is in pieces, and a word that is partly padding is read by bytes.

@@ -30,6 +30,7 @@ def depthwise(lowering: Lowering, layer: PackableLayer, finish: DspFinish) -> li
     across = layer.horizontal
     slides = (layer.vertical.size, across.size, across.stride, across.dilation) == (3, 3, 1, 1)
     slides &= finish.shortcut and layer.filters == 1 and across.outputs >= _WINDOWS
+    slides &= layer.pitch == layer.channels
     kinds = (_by_taps, _sliding) if slides else (_by_taps,)
     return [kind(lowering, layer, finish) for kind in kinds]
 
@@ -49,6 +50,7 @@ def _by_taps(lowering: Lowering, layer: PackableLayer, finish: DspFinish) -> Can
         "shape": packing.tap_shape(layer),
         "taps": layer.taps,
         "channels": layer.groups,
+        "pitch": layer.pitch,
         "passes": layer.filters,
         "filters_words": filters.size // WORD,
         "finish": finish.table,

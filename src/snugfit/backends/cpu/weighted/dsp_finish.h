@@ -110,4 +110,13 @@ SNUGFIT_OUTLINED void snugfit_dsp_clamp(const snugfit_range *range, int8_t *resu
   }
 }
 
+/* The same for `count` results of each pixel, where those are `pitch` apart in a row of `bytes`. */
+SNUGFIT_OUTLINED void snugfit_dsp_clamp_pixels(const snugfit_dsp_finish *finish, int8_t *results,
+                                               int32_t bytes, int32_t count, int32_t pitch) {
+  if (count == pitch) count = pitch = bytes;
+  for (int32_t at = 0; at < bytes; at += pitch) {
+    snugfit_dsp_clamp(&finish->range, results + at, count);
+  }
+}
+
 #endif

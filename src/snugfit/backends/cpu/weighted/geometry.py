@@ -42,7 +42,7 @@ class FilterAxis(Window):
     def inner(self) -> range:
         """The outputs whose windows meet no padding."""
         end = (self.inputs + self.pad - self.extent) // self.stride + 1
-        return range(-(-self.pad // self.stride), min(end, self.outputs))
+        return range(max(-(-self.pad // self.stride), 0), min(end, self.outputs))
 
     @property
     def mean_taps(self) -> float:
@@ -66,6 +66,8 @@ class Windows:
     vertical: FilterAxis
     horizontal: FilterAxis
     groups: int = 1
+    # Elements from one output pixel to the next, in a phase of a transposed convolution.
+    spacing: int | None = None
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ def provide(lowering: Lowering, weighted: WeightedLayer) -> list[Candidate]:
         return []
     if layer.is_depthwise(2) and layer.filters == 1:
         return depthwise(lowering, layer, finish_of(layer, scaling))
-    if layer.groups > 1:
+    if layer.depth == 1 < layer.groups:
         return []
     products = Products.of(layer, finish_of(layer, scaling))
     if layer.is_pointwise:

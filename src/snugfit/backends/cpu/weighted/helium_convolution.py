@@ -41,24 +41,22 @@ class _Cells:
     def runs(self) -> dict[str, int]:
         return packing.runs(replace(self.layer, horizontal=self.axis), joined=True)
 
-    @property
-    def inner(self) -> range:
-        """The cells that are one run wide and meet no padding at the sides."""
-        return self.axis.inner if self.axis.dilation == 1 else range(0)
-
     def kernel(self, products: Products) -> Kernel:
         parameters: dict[str, Parameter] = {
             "vertical": self.layer.vertical.table,
             "runs": self.runs,
             "cells": self.axis.outputs,
-            "inner_first": self.inner.start,
-            "inner_end": self.inner.stop,
+            "inner_first": self.axis.inner.start,
+            "inner_end": self.axis.inner.stop,
             "shared": self.shared,
             "room": self.pixels + self.shared,
             "input_zero_point": self.layer.original.values.zero,
+            "groups": products.groups,
             "products": products.table(step=self.size),
         }
-        return kernel("convolution_int8_helium", parameters, self.work(products))
+        return kernel(
+            "convolution_int8_helium", parameters, self.layer.groups * self.work(products)
+        )
 
     def work(self, products: Products) -> Work:
         width, start = self.layer.horizontal.outputs, DIVIDE + 35 * MIXED
@@ -74,15 +72,18 @@ class _Cells:
     def _count_gathering(self, parts: float) -> Counts:
         """In an average row, which goes to the scratch in so many parts."""
         vertical, runs = self.layer.vertical, self.runs
-        outer = self.axis.outputs - len(self.inner)
-        inner = len(self.inner) + self.shared * (parts - 1)
+        outer = self.axis.outputs - len(self.axis.inner)
+        inner = len(self.axis.inner) + self.shared * (parts - 1)
         vectors = -(-runs["bytes"] // LANES)
         line = scheduled(8, 7) if vectors == 1 else scheduled(8 + 3 * vectors, 7 + 4 * vectors)
         lines = vertical.mean_taps * line
         fill = -(-self.size // LANES) * scheduled(2, 2)
         # A little below a shared kernel's counts, since GCC specialises one that has one layer.
-        counts = DIVIDE + 52 * MIXED + min(parts, inner) * 64 * MIXED
-        counts += inner * (7 * MIXED + lines + (1 - len(vertical.inner) / vertical.outputs) * fill)
+        counts = DIVIDE + 52 * MIXED + min(parts, inner) * (40 + 24 * runs["count"]) * MIXED
+        counts += inner * (
+            runs["count"] * (7 * MIXED + lines)
+            + (1 - len(vertical.inner) / vertical.outputs) * fill
+        )
         # A cell of one column lies wholly in the padding, if at all.
         copied = outer * runs["count"] * (self.axis.size > 1)
         return counts + outer * (62 * MIXED + fill) + copied * (22 * MIXED + lines)

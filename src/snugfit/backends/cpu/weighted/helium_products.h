@@ -8,6 +8,11 @@
 
 #include "weighted/helium_pairs.h"
 
+/* Each group has `depth` inputs and `filters` results of a pixel, and `size` bytes of the table. */
+typedef struct {
+  int32_t count, depth, filters, size;
+} snugfit_helium_groups;
+
 #ifdef SNUGFIT_HELIUM_ASSEMBLY
 
 /* clang-format off */

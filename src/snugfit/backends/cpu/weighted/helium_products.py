@@ -21,7 +21,7 @@ _MOST_REPEATED = 2048  # bytes of weights that a last block may repeat so as to 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Products:
-    """Some of a layer's channels."""
+    """Some of the channels of each of a layer's groups."""
 
     layer: PackableLayer
     finish: Finish
@@ -30,11 +30,11 @@ class Products:
 
     @classmethod
     def of(cls, layer: PackableLayer, finish: Finish) -> "Products":
-        repeated = -layer.channels % _BLOCK * layer.weights[0].size
-        overlaps = layer.channels > _BLOCK and repeated <= _MOST_REPEATED
-        end = layer.channels if overlaps else layer.channels // _BLOCK * _BLOCK
+        repeated = -layer.filters % _BLOCK * layer.weights[0].size
+        overlaps = layer.filters > _BLOCK and repeated <= _MOST_REPEATED
+        end = layer.filters if overlaps else layer.filters // _BLOCK * _BLOCK
         blocks = packing.overlapping_blocks(end, _BLOCK)
-        return cls(layer=layer, finish=finish, blocks=blocks, loose=np.arange(end, layer.channels))
+        return cls(layer=layer, finish=finish, blocks=blocks, loose=np.arange(end, layer.filters))
 
     @property
     def depth(self) -> int:
@@ -67,20 +67,31 @@ class Products:
         scales = self.finish.scales
         return self.finish.shortcut and self.pixels == 1 and bool((scales == scales[0]).all())
 
+    @property
+    def record(self) -> int:
+        """Bytes of the table for each block."""
+        return _BLOCK * (self.vectors * LANES + (4 if self.uniform else 12))
+
+    @property
+    def groups(self) -> Parameter:
+        """C's `snugfit_helium_groups`."""
+        layer, loose = self.layer, len(self.loose) * self.vectors * LANES
+        size = len(self.blocks) * self.record + (loose + 12 * _BLOCK if loose else 0)
+        return {"count": layer.groups, "depth": layer.depth, "filters": layer.filters, "size": size}
+
     def table(self, step: int) -> Parameter:
         """C's `snugfit_helium_products`."""
-        record = _BLOCK * (self.vectors * LANES + (4 if self.uniform else 12))
         table: dict[str, Parameter] = {
             "head": self.head,
             "rest": self.depth - self.head,
             "step": step,
             "channels": len(self.channels),
-            "pitch": self.layer.channels,
+            "pitch": self.layer.pitch,
             "finish": self.finish.table,
             "first": self.channels.start,
         }
         if self.loose.size:
-            table |= {"loose": len(self.loose), "loose_offset": len(self.blocks) * record}
+            table |= {"loose": len(self.loose), "loose_offset": len(self.blocks) * self.record}
         if self.uniform:
             multipliers, factors = (_BLOCK * [field] for field in self.finish.scales[0].tolist())
             table |= {"uniform": 1, "scales": {"multipliers": multipliers, "shifts": factors}}
@@ -97,7 +108,15 @@ class Products:
             return packing.records(*(field.swapaxes(1, 2) for field in fields))
 
         parts = (self.blocks, words[:, :1] if self.uniform else words), (self.loose[None], words)
-        return np.concatenate([records(*part) for part in parts if part[0].size])
+        firsts = range(0, self.layer.channels, self.layer.filters)
+        return np.concatenate(
+            [
+                records(first + blocks, own)
+                for first in firsts
+                for blocks, own in parts
+                if blocks.size
+            ]
+        )
 
     def count(self, pixels: int) -> Counts:
         """Of a call of snugfit_helium_multiply()."""
@@ -142,7 +161,7 @@ class Products:
     ) -> Candidate:
         """For a kernel that pairs pixels within each row, or `across_rows` within each call."""
         function, width = kernel_of(self), self.layer.horizontal.outputs
-        if not self.loose.size:
+        if self.layer.groups == 1 and not self.loose.size:
             slicing = Slicing(
                 "filters",
                 len(self.blocks),
@@ -171,12 +190,13 @@ def pointwise(lowering: Lowering, products: Products) -> Candidate:
             "row_stride": vertical.stride,
             "width": horizontal.outputs,
             "dense": int(dense),
-            "products": products.table(step=horizontal.stride * layer.depth),
+            "groups": products.groups,
+            "products": products.table(step=horizontal.stride * layer.groups * layer.depth),
         }
-        call, run = 15 * MIXED, 2 * DIVIDE + 30 * MIXED
-        work = Work(call, run + products.count(horizontal.outputs))
+        call, run = 15 * MIXED, 2 * DIVIDE + (20 + 10 * layer.groups) * MIXED
+        work = Work(call, run + layer.groups * products.count(horizontal.outputs))
         if dense:
-            work = Work(call + run) + products.work_across_rows()
+            work = Work(call + run) + layer.groups * products.work_across_rows()
         return kernel("pointwise_int8_helium", parameters, work)
 
     filters = products.filters(layer.weights)

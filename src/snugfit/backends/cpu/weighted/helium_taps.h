@@ -19,8 +19,8 @@
 
 typedef struct {
   int32_t taps, channels;
-  int32_t wide; /* the channels in whole wide blocks, which need the shortcut */
-  int32_t step; /* from one pixel's inputs to the next one's */
+  int32_t wide;        /* the channels in whole wide blocks, which need the shortcut */
+  int32_t step, pitch; /* from one pixel's inputs to the next one's, and from its results */
   snugfit_helium_finish finish;
 } snugfit_helium_taps;
 
@@ -155,7 +155,7 @@ SNUGFIT_OUTLINED void snugfit_helium_wide_blocks(const snugfit_helium_taps *p,
     } while ((at += 16) != end);
     if (!--left) return;
     at += p->step - channels;
-    results += p->channels - channels;
+    results += p->pitch - channels;
   }
 }
 
@@ -172,7 +172,7 @@ SNUGFIT_INLINED void snugfit_helium_narrow_pixels(int shortcut, const snugfit_he
                                 filters, results);
     if (!--left) return;
     at += p->step;
-    results += p->channels;
+    results += p->pitch;
   }
 }
 
@@ -209,7 +209,7 @@ static inline void snugfit_helium_tap_block(const snugfit_helium_taps *p,
       snugfit_words even = sums[lane / 4], odd = sums[lane / 4 + 1];
       for (int word = 0; word < 4; ++word) even.lanes[word] -= odd.lanes[word] << 16;
       const int32_t count = lanes - lane < 8 ? lanes - lane : 8;
-      int8_t *const results = windows->results + pixel * p->channels + first + lane;
+      int8_t *const results = windows->results + pixel * p->pitch + first + lane;
       snugfit_put_results(even, &filters, &p->finish, results, (count + 1) / 2, 2);
       snugfit_put_results(odd, &filters, &p->finish, results + 1, count / 2, 2);
     }

@@ -30,6 +30,7 @@ def depthwise(lowering: Lowering, layer: PackableLayer, finish: Finish) -> list[
         "channels": layer.channels,
         "wide": whole,
         "step": horizontal.stride * layer.channels,
+        "pitch": layer.pitch,
         "finish": finish.table,
     }
     parameters: dict[str, Parameter] = {

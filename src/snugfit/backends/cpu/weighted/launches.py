@@ -6,7 +6,7 @@ from dataclasses import replace
 from snugfit.backends.cpu.lowering import Lowering
 from snugfit.backends.cpu.weighted.geometry import Windows
 from snugfit.ir.buffer import Access, Operand, Rows
-from snugfit.ir.launch import Candidate, Kernel
+from snugfit.ir.launch import Candidate, Kernel, Launch
 
 
 def slide_windows(
@@ -18,6 +18,22 @@ def slide_windows(
     input_passes: float = 1,
 ) -> Candidate:
     """One launch for each image. The `operands` stand between the input and the output."""
+    launches = (
+        slide_image(lowering, windows, kernel, operands, image, input_passes=input_passes)
+        for image in range(windows.images)
+    )
+    return Candidate(tuple(launches))
+
+
+def slide_image(
+    lowering: Lowering,
+    windows: Windows,
+    kernel: Kernel,
+    operands: Sequence[Operand],
+    image: int,
+    *,
+    input_passes: float,
+) -> Launch:
     source, result = lowering.input, lowering.output
     vertical = windows.vertical
     source_size, result_size = source.size // windows.images, result.size // windows.images
@@ -25,14 +41,10 @@ def slide_windows(
     result_rows = Rows(vertical.outputs, result_size // vertical.outputs)
     reads = lowering.operand("input", source, Access.READ, source_rows)
     writes = lowering.operand("output", result, Access.WRITE, result_rows)
-    launches = (
-        lowering.launch(
-            kernel,
-            replace(reads, offset=image * source_size, passes=input_passes),
-            *operands,
-            replace(writes, offset=image * result_size),
-            height=vertical.outputs,
-        )
-        for image in range(windows.images)
+    return lowering.launch(
+        kernel,
+        replace(reads, offset=image * source_size, passes=input_passes),
+        *operands,
+        replace(writes, offset=image * result_size),
+        height=vertical.outputs,
     )
-    return Candidate(tuple(launches))

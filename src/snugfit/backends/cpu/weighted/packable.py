@@ -33,6 +33,11 @@ class PackableLayer(Windows):
         return len(self.weights)
 
     @property
+    def pitch(self) -> int:
+        """Elements from one output pixel to the next. A kernel must leave those between alone."""
+        return self.spacing or self.channels
+
+    @property
     def filters(self) -> int:
         """Output channels of one group."""
         return self.channels // self.groups
@@ -54,20 +59,12 @@ class PackableLayer(Windows):
     @property
     def is_one_pixel(self) -> bool:
         """Whether each image is a single vector, in and out."""
-        return self.is_pointwise and all(axis.inputs == axis.outputs == 1 for axis in self.axes)
+        single = all(axis.inputs == axis.outputs == 1 for axis in self.axes)
+        return single and self.is_pointwise and self.groups == 1 and self.pitch == self.channels
 
     def is_depthwise(self, block: int) -> bool:
         """Whether a table of taps serves the layer, in blocks of so many channels."""
         return self.depth == 1 and self.groups >= block and self.taps <= MAX_TAPS
-
-    def as_one_group(self) -> WeightedLayer:
-        """The same layer, with weights of zero for the inputs of a channel's other groups."""
-        owners = np.arange(self.channels) // self.filters
-        own = owners[:, None] == np.arange(self.groups * self.depth) // self.depth
-        data = np.tile(self.weights, self.groups) * own[:, None, None]
-        weights = replace(self.original.weights, shape=data.shape, data=data)
-        windows = Windows(self.images, self.vertical, self.horizontal)
-        return replace(self.original, weights=weights, geometry=windows)
 
     def candidate(
         self,

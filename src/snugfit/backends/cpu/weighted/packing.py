@@ -19,10 +19,10 @@ def folded_biases(layer: PackableLayer, scaling: Requantization) -> Array:
 def runs(layer: PackableLayer, *, joined: bool) -> dict[str, int]:
     """C's `snugfit_runs`: one for each tap, or if `joined` one for all taps that are adjacent."""
     axis, pixel = layer.horizontal, layer.groups * layer.depth
-    count = 1 if joined and axis.dilation == 1 else axis.size
+    count = 1 if joined and axis.dilation == layer.groups == 1 else axis.size
     return {
         "count": count,
-        "bytes": axis.size // count * pixel,
+        "bytes": axis.size // count * layer.depth,
         "spacing": axis.dilation * pixel,
         "stride": axis.stride * pixel,
         "pad": axis.pad * pixel,
@@ -72,6 +72,12 @@ def in_pixel_pairs(layer: PackableLayer, pair: Counts, single: Counts) -> Work:
 def overlapping_blocks(channels: int, size: int) -> Array:
     """Channels as [block, lane]. The last block moves back so as to be full."""
     return np.minimum(np.arange(0, channels, size), channels - size)[:, None] + np.arange(size)
+
+
+def grouped_blocks(layer: PackableLayer, blocks: Array) -> Array:
+    """The blocks of the first group's channels, and then the same of each other group's."""
+    firsts = np.arange(0, layer.channels, layer.filters)
+    return (firsts[:, None, None] + blocks).reshape(-1, blocks.shape[1])
 
 
 def records(*fields: Array) -> Array:

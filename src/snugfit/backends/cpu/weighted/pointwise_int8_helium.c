@@ -5,6 +5,7 @@ typedef struct {
   snugfit_rows input, output;
   int32_t row_stride, width; /* in rows, and in output pixels */
   int32_t dense;             /* whether the pixels of adjacent rows are evenly spaced */
+  snugfit_helium_groups groups;
   snugfit_helium_products products;
 } snugfit_pointwise_int8_helium_params;
 
@@ -17,7 +18,12 @@ SNUGFIT_KERNEL void snugfit_pointwise_int8_helium(const snugfit_pointwise_int8_h
     rows = p->dense ? end - y : 1;
     if (rows > p->input.slots - from) rows = p->input.slots - from;
     if (rows > p->output.slots - to) rows = p->output.slots - to;
-    snugfit_helium_multiply(&p->products, filters, (const int8_t *)input + from * p->input.bytes,
-                            (int8_t *)output + to * p->output.bytes, rows * p->width);
+    const int8_t *table = filters, *values = (const int8_t *)input + from * p->input.bytes;
+    int8_t *results = (int8_t *)output + to * p->output.bytes;
+    for (int32_t left = p->groups.count;;) {
+      snugfit_helium_multiply(&p->products, table, values, results, rows * p->width);
+      if (--left == 0) break;
+      table += p->groups.size, values += p->groups.depth, results += p->groups.filters;
+    }
   }
 }

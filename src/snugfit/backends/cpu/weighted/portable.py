@@ -50,7 +50,7 @@ def provide(lowering: Lowering, weighted: WeightedLayer) -> list[Candidate]:
 
 
 def _has_own_inputs(layer: PackableLayer) -> bool:
-    return layer.depth == layer.filters == 1 and layer.channels >= BLOCK
+    return layer.depth == layer.filters == 1 and layer.pitch == layer.channels >= BLOCK
 
 
 def _candidate(
@@ -64,7 +64,7 @@ def _candidate(
     parameters: dict[str, Parameter] = {
         "vertical": layer.vertical.table,
         "horizontal": layer.horizontal.table,
-        "channels": layer.channels,
+        "channels": layer.pitch,
     }
     if _has_own_inputs(layer):
         what, weights = "depthwise", layer.weights.reshape(layer.channels, -1).T
@@ -175,6 +175,7 @@ def _depthwise_by_taps(
         "shape": packing.tap_shape(layer),
         "taps": layer.taps,
         "channels": layer.groups,
+        "pitch": layer.pitch,
         "passes": layer.filters,
         "pass_bytes": filters.size // layer.filters,
         "range": scaling.range,

@@ -1,6 +1,8 @@
 """The kernel providers of weighted layers. Each returns candidates for a layer, or nothing."""
 
 from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 
 from snugfit.backends.cpu.lowering import Lowering
 from snugfit.backends.cpu.weighted import (
@@ -11,39 +13,66 @@ from snugfit.backends.cpu.weighted import (
     helium,
     portable,
 )
+from snugfit.backends.cpu.weighted.geometry import Windows
+from snugfit.backends.cpu.weighted.grouping import with_joined_groups
 from snugfit.backends.cpu.weighted.layer import WeightedLayer, layer_of
-from snugfit.backends.cpu.weighted.packable import packable
+from snugfit.backends.cpu.weighted.transposed import by_phases
+from snugfit.ir.buffer import BufferKind
 from snugfit.ir.launch import Candidate
-from snugfit.ir.operations import MatrixProduct, Weighted
+from snugfit.ir.operations import MatrixProduct, TransposedConvolution, Weighted
+from snugfit.ir.tensor import DType
 
 Provider = Callable[[Lowering, WeightedLayer], list[Candidate]]
 
-# The most specialised first. The general kernels, between them, take every valid layer.
+# The most specialised first. These lay constant weights out in their own order.
 PROVIDERS: tuple[Provider, ...] = (
     helium.provide,
     dsp.provide,
     portable.provide,
-    general_convolution.provide,
-    general_matrix.provide,
 )
+# Between them, these take every valid layer.
+_GENERAL: tuple[Provider, ...] = (general_convolution.provide, general_matrix.provide)
 
 
 def lower_weighted(lowering: Lowering, operation: Weighted | MatrixProduct) -> list[Candidate]:
     layer = layer_of(lowering.operator, operation)
-    candidates = [each for form in _forms(layer) for each in _first_answer(lowering, form)]
+    tuned = partial(_tuned, lowering, lean_scratch=_has_lean_scratch(layer))
+    if isinstance(operation, TransposedConvolution):
+        candidates = by_phases(lowering, layer, tuned)
+    else:
+        candidates = tuned(layer)
+    candidates = candidates or next(filter(None, (each(lowering, layer) for each in _GENERAL)))
     return candidates + accumulating.provide(lowering, layer)
 
 
-def _first_answer(lowering: Lowering, layer: WeightedLayer) -> list[Candidate]:
-    return next(filter(None, (provide(lowering, layer) for provide in PROVIDERS)))
+def _tuned(lowering: Lowering, layer: WeightedLayer, *, lean_scratch: bool) -> list[Candidate]:
+    """Providers are asked until one has a lean candidate. None at all, if none has."""
+    candidates = []
+    for form in filter(None, (layer, with_joined_groups(layer))):
+        offered: list[Candidate] = []
+        for provide in PROVIDERS:
+            offered += [x if lean_scratch else _as_upgrade(x) for x in provide(lowering, form)]
+            if not all(each.spends_ram for each in offered):
+                candidates += offered
+                break
+    return candidates
 
 
-def _forms(layer: WeightedLayer) -> list[WeightedLayer]:
-    """A depthwise layer too narrow for a block of channels may do better as a full convolution.
+def _has_lean_scratch(layer: WeightedLayer) -> bool:
+    """Whether the layer's speed is worth a kernel's scratch even where it raises the peak.
 
-    The limit on taps bounds the scratch. In floats, a weight of zero would make infinity NaN.
+    That is so for the layers that take most of an int8 network's time: ordinary convolutions, and
+    the depthwise ones that can become such. Others take scratch where the peak leaves room.
     """
-    packed = packable(layer) if layer.requantization else None
-    if packed and packed.is_depthwise(2) and not packed.is_depthwise(portable.BLOCK):
-        return [layer, packed.as_one_group()]
-    return [layer]
+    scaling, windows = layer.requantization, layer.geometry
+    if not scaling or {layer.values.dtype, layer.result.dtype} != {DType.INT8}:
+        return False
+    if not isinstance(windows, Windows):
+        return True
+    ordinary = windows.groups == 1 or layer.weights.shape[3] == 1
+    return ordinary and not (windows.vertical.is_transposed or scaling.weight_zero_points.any())
+
+
+def _as_upgrade(candidate: Candidate) -> Candidate:
+    scratch = any(operand.buffer.kind is BufferKind.SCRATCH for operand in candidate.operands)
+    return replace(candidate, spends_ram=candidate.spends_ram or scratch)

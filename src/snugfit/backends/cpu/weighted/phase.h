@@ -1,0 +1,34 @@
+/* Runs any convolution's kernel for one phase of a transposed convolution.
+ *
+ * Row y of the phase is row y * period + first_row of the output, and begins `offset` bytes into
+ * it. A ring need not hold a whole number of periods, so the kernel is given one row at a time.
+ */
+#ifndef SNUGFIT_PHASE_H
+#define SNUGFIT_PHASE_H
+
+#include "common/kernel.h"
+
+#define SNUGFIT_LISTED(...) __VA_ARGS__
+
+/* Defines `kernel`_phase. The last two are lists in parentheses, of the operands before the output:
+ * as they are declared, and as they are passed. */
+#define SNUGFIT_PHASE_KERNEL(kernel, declared, passed)                                           \
+  typedef struct {                                                                               \
+    snugfit_rows input, output;                                                                  \
+    int32_t period, first_row, offset;                                                           \
+    kernel##_params convolution; /* whose output is one row, and whose input is left out */      \
+  } kernel##_phase_params;                                                                       \
+  SNUGFIT_KERNEL void kernel##_phase(const kernel##_phase_params *p, int32_t first, int32_t end, \
+                                     SNUGFIT_LISTED declared, void *output) {                    \
+    int32_t y = (first - p->first_row + p->period - 1) / p->period;                              \
+    int32_t row = y * p->period + p->first_row;                                                  \
+    if (row >= end) return;                                                                      \
+    kernel##_params table = p->convolution;                                                      \
+    table.input = p->input;                                                                      \
+    for (; row < end; row += p->period, ++y) {                                                   \
+      uint8_t *const results = snugfit_write_row(output, p->output, row);                        \
+      kernel(&table, y, y + 1, SNUGFIT_LISTED passed, results + p->offset);                      \
+    }                                                                                            \
+  }
+
+#endif

@@ -1,0 +1,187 @@
+"""A transposed convolution as ordinary ones, so that every tuned kernel serves it.
+
+Outputs that are a stride apart meet the same taps, on inputs that are one apart. So each such
+*phase* is an ordinary convolution with some of the weights, and no product is with a zero.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from itertools import groupby, product
+
+import numpy as np
+
+from snugfit.backends.cpu.kernels import CpuKernel
+from snugfit.backends.cpu.lowering import Lowering
+from snugfit.backends.cpu.weighted.geometry import FilterAxis, Windows
+from snugfit.backends.cpu.weighted.launches import slide_image
+from snugfit.backends.cpu.weighted.layer import WeightedLayer
+from snugfit.cores.counts import DIVIDE, MIXED
+from snugfit.ir.buffer import Access, BufferKind
+from snugfit.ir.launch import Candidate, Launch, Parameter, Work
+from snugfit.ir.tensor import Array, Tensor
+
+_MOST_PHASES = 1024  # along an axis
+_MOST_PARTS = 64  # each has a call and a table in flash
+_WRAPPER_BYTES = 120  # of code
+
+
+@dataclass(frozen=True)
+class _Phase:
+    """The outputs along an axis that are a whole number of strides after the `first`."""
+
+    first: int
+    axis: FilterAxis
+    taps: list[int]  # of the whole filter, in the order of their inputs
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Part:
+    """An ordinary convolution, and where its first pixel lies in the whole output."""
+
+    layer: WeightedLayer
+    windows: Windows
+    row: int
+    column: int
+
+
+def by_phases(
+    lowering: Lowering, layer: WeightedLayer, lower: Callable[[WeightedLayer], list[Candidate]]
+) -> list[Candidate]:
+    """`lower` gives an ordinary convolution's candidates, or none if no tuned kernel takes it."""
+    windows = layer.geometry
+    assert isinstance(windows, Windows)
+    parts = _parts(layer, windows)
+    offers = [lower(part.layer) for part in parts]
+    if not (offers and all(offers)):
+        return []
+    if len(parts) == windows.vertical.spread == 1:
+        return offers[0]
+
+    ladders = [_ever_faster(lowering, offer) for offer in offers]
+    candidates = []
+    for rung in range(max(map(len, ladders))):
+        chosen = [ladder[min(rung, len(ladder) - 1)] for ladder in ladders]
+        # A footprint has all of a row, so the parts after the first update their output.
+        launches = [
+            _within_whole(
+                lowering, windows, part, each.launches[image], image, first=part is parts[0]
+            )
+            for image in range(windows.images)
+            for part, each in zip(parts, chosen, strict=True)
+        ]
+        spends_ram = any(each.spends_ram for each in chosen)
+        candidates.append(Candidate(tuple(launches), spends_ram=spends_ram))
+    return candidates
+
+
+def _parts(layer: WeightedLayer, windows: Windows) -> list[_Part]:
+    """Adjacent phases of a row that read the same inputs are the channels of one convolution."""
+    weights, bias, axes = layer.weights, layer.bias, (windows.vertical, windows.horizontal)
+    if weights.data is None or (bias and bias.data is None):
+        return []
+    if max(axis.spread for axis in axes) > _MOST_PHASES:
+        return []
+    rows, columns = map(_phases, axes)
+    runs = [[phase] for phase in columns]
+    if windows.groups == 1:
+        runs = [list(run) for _, run in groupby(columns, lambda phase: phase.axis)]
+    if len(rows) * len(runs) > _MOST_PARTS:
+        return []
+    data, parts = weights.data.reshape(weights.shape), []
+    for row, run in product(rows, runs):
+        pitch = windows.horizontal.spread * layer.channels
+        own = replace(windows, vertical=row.axis, horizontal=run[0].axis, spacing=pitch)
+        filters = [data[:, row.taps][:, :, column.taps] for column in run]
+        part = replace(layer, weights=_stacked(weights, filters), geometry=own)
+        if bias and bias.data is not None:
+            part = replace(part, bias=_stacked(bias, len(run) * [bias.data.ravel()]))
+        parts.append(_Part(layer=part, windows=own, row=row.first, column=run[0].first))
+    return parts
+
+
+def _phases(axis: FilterAxis) -> list[_Phase]:
+    spread, by_first = axis.spread, defaultdict(list)
+    for tap in reversed(range(axis.size)):
+        by_first[(axis.pad - tap * axis.dilation) % spread].append(tap)
+    dilation = -axis.dilation // math.gcd(axis.dilation, spread)
+
+    def phase(first: int) -> _Phase:
+        outputs, taps = len(range(first, axis.outputs, spread)), by_first[first]
+        # Outputs that no tap reaches are their biases, as if one tap always met the padding.
+        pad = (axis.pad - taps[0] * axis.dilation - first) // spread if taps else outputs
+        size, step = max(len(taps), 1), dilation if len(taps) > 1 else 1
+        own = FilterAxis(size, 1, step, pad, inputs=axis.inputs, outputs=outputs)
+        return _Phase(first, own, taps or [0])
+
+    return [phase(first) for first in range(min(spread, axis.outputs))]
+
+
+def _stacked(tensor: Tensor, arrays: list[Array]) -> Tensor:
+    """A constant that has the tensor's channels once for each of the arrays."""
+    data, quantization = np.concatenate(arrays), tensor.quantization
+    if quantization and quantization.per_channel:
+        scales, zeros = len(arrays) * quantization.scales, len(arrays) * quantization.zero_points
+        quantization = replace(quantization, scales=scales, zero_points=zeros)
+    return replace(tensor, shape=data.shape, data=data, quantization=quantization)
+
+
+def _ever_faster(lowering: Lowering, candidates: list[Candidate]) -> list[Candidate]:
+    """The fastest lean one, and then each that more scratch makes faster."""
+
+    def cycles(candidate: Candidate) -> float:
+        work = candidate.launches[0].kernel.work
+        return lowering.core.cycles(work.call + work.row + work.odd)
+
+    def cost(candidate: Candidate) -> tuple[bool, int, float]:
+        scratch = (o.extent for o in candidate.operands if o.buffer.kind is BufferKind.SCRATCH)
+        return candidate.spends_ram, sum(scratch), cycles(candidate)
+
+    ladder: list[Candidate] = []
+    for candidate in sorted(candidates, key=cost):
+        if not ladder or cycles(candidate) < cycles(ladder[-1]):
+            ladder.append(candidate)
+    return ladder
+
+
+def _within_whole(
+    lowering: Lowering, whole: Windows, part: _Part, launch: Launch, image: int, *, first: bool
+) -> Launch:
+    """A part's launch, with the rows and the footprint of the whole layer."""
+    inner, (source, *between, _) = launch.kernel, launch.operands
+    assert isinstance(inner, CpuKernel)
+    own, pixel = part.windows, lowering.output.shape[-1] * lowering.output.dtype.size
+    row = {"slots": 1, "bytes": own.horizontal.outputs * whole.horizontal.spread * pixel}
+    parameters: dict[str, Parameter] = {
+        "period": whole.vertical.spread,
+        "first_row": part.row,
+        "offset": part.column * pixel,
+        "convolution": {"output": row, **inner.parameters},
+    }
+    operands = (source, *between)
+    declared = ", ".join(f"{'const ' * (o.access is Access.READ)}void *{o.name}" for o in operands)
+    passed = ", ".join(operand.name for operand in operands)
+    rows, work = own.vertical.outputs, inner.work
+    each = DIVIDE + 22 * MIXED + work.call + work.row + work.odd
+    wrapper = replace(
+        inner,
+        name=f"{inner.name}_phase",
+        parameters=parameters,
+        work=Work(DIVIDE + 45 * MIXED, rows / whole.vertical.outputs * each),
+        code_size=inner.code_size + _WRAPPER_BYTES,
+        slicing=None,
+        source=(
+            *inner.source,
+            '#include "weighted/phase.h"\n',
+            f"SNUGFIT_PHASE_KERNEL({inner.name}, ({declared}), ({passed}))\n",
+        ),
+    )
+    between = [
+        replace(o, passes=o.passes + rows * o.passes_per_call, passes_per_call=0) for o in between
+    ]
+    placed = slide_image(lowering, whole, wrapper, between, image, input_passes=source.passes)
+    share = rows * own.horizontal.outputs * part.layer.channels * whole.images
+    access = Access.WRITE if first else Access.UPDATE
+    result = replace(placed.operands[-1], access=access, passes=share / lowering.output.count)
+    return replace(placed, operands=(*placed.operands[:-1], result))
