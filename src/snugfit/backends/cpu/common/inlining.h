@@ -10,6 +10,14 @@
 #define SNUGFIT_OUTLINED static inline
 #endif
 
+/* Hides a variable's value from the optimizer. GCC then steps it as written, instead of deriving it
+ * from a loop's counter with more registers and a long preamble. */
+#if defined(__arm__) && defined(__GNUC__)
+#define SNUGFIT_OPAQUE(variable) __asm__("" : "+r"(variable))
+#else
+#define SNUGFIT_OPAQUE(variable) ((void)0)
+#endif
+
 /* Whether a condition holds that seldom does, so that the other side is laid out for speed. */
 #ifdef __GNUC__
 #define SNUGFIT_RARELY(condition) __builtin_expect((condition) != 0, 0)

@@ -14,7 +14,7 @@ typedef struct {
 
 static inline int snugfit_box_fits(const snugfit_box *box, const void *corner) {
   for (int32_t axis = 0; axis < box->corners.depth; ++axis) {
-    const int64_t index = snugfit_coordinate(&box->corners, corner, axis);
+    const int32_t index = snugfit_coordinate(&box->corners, corner, axis);
     if (index < 0 || index >= box->corners.lengths[axis]) return 0;
   }
   return 1;
@@ -24,22 +24,11 @@ static inline int snugfit_box_fits(const snugfit_box *box, const void *corner) {
 static inline int32_t snugfit_box_start(const snugfit_box *box, const void *corner) {
   int32_t start = 0;
   for (int32_t axis = 0; axis < box->corners.depth; ++axis) {
-    const int64_t index = snugfit_coordinate(&box->corners, corner, axis);
+    const int32_t index = snugfit_coordinate(&box->corners, corner, axis);
     const int32_t last = box->corners.lengths[axis] - 1;
-    start += (index < 0 ? 0 : index > last ? last : (int32_t)index) * box->pitches[axis];
+    start += snugfit_clamp(index, 0, last) * box->pitches[axis];
   }
   return start;
-}
-
-static inline void snugfit_move_box(const snugfit_box *box, uint8_t *to, const uint8_t *from) {
-  const snugfit_axis along = box->nest.axes[0];
-  for (int32_t number = 0; number < box->nest.lines; ++number) {
-    const snugfit_line line = snugfit_find_line(&box->nest, number);
-    for (int32_t i = 0; i < along.count; ++i) {
-      snugfit_move_small(to + line.offsets[1] + i * along.steps[1],
-                         from + line.offsets[0] + i * along.steps[0], box->block);
-    }
-  }
 }
 
 #endif

@@ -4,26 +4,46 @@
 
 typedef struct {
   snugfit_rows input, output;
-  int32_t block;     /* bytes in a cell */
-  int32_t cells;     /* in a grid */
-  int32_t points;    /* picked from each grid */
-  int32_t row_grids; /* grids in a row of the input */
-  int32_t sharing;   /* consecutive grids that have the same points */
+  int32_t block;      /* bytes in a cell */
+  int32_t cells;      /* in a grid */
+  int32_t points;     /* picked from each grid */
+  int32_t row_points; /* in a row of the output */
+  int32_t row_grids;  /* grids in a row of the input */
+  int32_t sharing;    /* consecutive grids that have the same points */
   snugfit_coordinates grid;
 } snugfit_gather_params;
 
+/* A grid starts at byte `start` of its row, and has the points that are numbered below `stop`. */
+typedef struct {
+  int32_t number, start, stop;
+} snugfit_grid_place;
+
+static inline snugfit_grid_place snugfit_find_grid(const snugfit_gather_params *p, int32_t number) {
+  const snugfit_grid_place grid = {number, number % p->row_grids * p->cells * p->block,
+                                   (number / p->sharing + 1) * p->points};
+  return grid;
+}
+
 SNUGFIT_KERNEL int32_t snugfit_gather(const snugfit_gather_params *p, int32_t first, int32_t end,
                                       const void *input, const void *indices, void *output) {
-  const int32_t block = p->block, points = p->points, row_points = p->output.bytes / block;
+  const int32_t block = p->block, points = p->points;
+  snugfit_grid_place grid = {0, 0, points};
+  int32_t point = first * p->row_points;
+  if (point >= points) {
+    grid = snugfit_find_grid(p, point / points);
+    point = grid.stop - points + point % points;
+  }
   for (int32_t y = first; y < end; ++y) {
-    const uint8_t *row = (const uint8_t *)input + snugfit_row(p->input, y);
-    uint8_t *to = (uint8_t *)output + snugfit_row(p->output, y);
-    for (int32_t n = y * row_points; n < (y + 1) * row_points; ++n, to += block) {
-      const int32_t grid = n / points;
-      const int32_t cell =
-          snugfit_find_cell(&p->grid, indices, grid / p->sharing * points + n % points);
+    const uint8_t *row = snugfit_read_row(input, p->input, y);
+    uint8_t *to = snugfit_write_row(output, p->output, y);
+    for (int32_t left = p->row_points; left > 0; --left, ++point, to += block) {
+      if (SNUGFIT_RARELY(point == grid.stop)) {
+        grid = snugfit_find_grid(p, grid.number + 1);
+        point = grid.stop - points;
+      }
+      const int32_t cell = snugfit_find_cell(&p->grid, indices, point);
       if (cell < 0) return 1;
-      snugfit_move_small(to, row + (grid % p->row_grids * p->cells + cell) * block, block);
+      snugfit_move_small(to, row + grid.start + cell * block, block);
     }
   }
   return 0;

@@ -5,10 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from snugfit.backends.cpu.common.moves import count_move, count_nest
 from snugfit.backends.cpu.common.nests import axes_of
 from snugfit.backends.cpu.kernels import kernel
 from snugfit.backends.cpu.lowering import Lowering, UnsupportedError, pitched, rows_of
-from snugfit.backends.cpu.movement.copies import blocks_of, byte_strides, count_move
+from snugfit.backends.cpu.movement.copies import blocks_of, byte_strides
 from snugfit.cores.counts import DIVIDE, MIXED
 from snugfit.ir.buffer import Access, Operand
 from snugfit.ir.launch import Candidate, Kernel, Parameter, Work
@@ -16,7 +17,7 @@ from snugfit.ir.operations import Gather, GatherNd, ScatterNd, TakeSlice, Update
 from snugfit.ir.tensor import DType, Shape, Tensor
 
 _INDEX_TYPES = (DType.INT16, DType.INT32, DType.INT64)
-_COORDINATE = 20 * MIXED  # to load and check one
+_COORDINATE = 16 * MIXED  # to load and check one
 
 
 def lower_gather(lowering: Lowering, gather: Gather) -> list[Candidate]:
@@ -74,9 +75,8 @@ def _box_kernel(lowering: Lowering, name: str, source: Tensor, target: Tensor) -
         "pitches": byte_strides(whole) or (0,),
         "nest": nest.table(),
     }
-    start = len(places) * _COORDINATE + nest.overhead
-    moves = nest.count * count_move(lowering.core, block)
-    return kernel(name, {"box": box}, Work(start + moves))
+    work = Work(len(places) * _COORDINATE + count_nest(lowering.core, nest, block))
+    return kernel(name, {"box": box}, work)
 
 
 def _gather(lowering: Lowering, indexed: range, batch_axes: int) -> list[Candidate]:
@@ -91,6 +91,7 @@ def _gather(lowering: Lowering, indexed: range, batch_axes: int) -> list[Candida
         "block": block,
         "cells": cells,
         "points": output.size // (grids * block),
+        "row_points": output.size // (height * block),
         "row_grids": grids // height if abreast else grids,
         "sharing": math.prod(values.shape[batch_axes : indexed.start]),
         "grid": _coordinates(indices, lengths),
@@ -99,8 +100,9 @@ def _gather(lowering: Lowering, indexed: range, batch_axes: int) -> list[Candida
         parameters["input"] = pitched(1, 0)
     if height != output.height:
         parameters["output"] = pitched(1, output.size)
-    each = 5 * DIVIDE + 65 * MIXED + len(lengths) * _COORDINATE + count_move(lowering.core, block)
-    work = Work(20 * MIXED, 20 * MIXED + output.size // (height * block) * each)
+    each = 10 * MIXED + len(lengths) * _COORDINATE + count_move(lowering.core, block)
+    row = output.size // (height * block) * each + (grids - 1) / height * (2 * DIVIDE + 14 * MIXED)
+    work = Work(25 * MIXED, 2 * DIVIDE + 22 * MIXED + row)
     function = kernel("gather", parameters, work, fallible=_may_stray(indices, lengths))
     output_rows = rows_of(output) if height == output.height else None
     source = lowering.operand("input", values, Access.READ, rows_of(values) if abreast else None)

@@ -10,6 +10,7 @@ SNUGFIT_KERNEL int32_t snugfit_take_slice(const snugfit_take_slice_params *p, in
                                           void *output) {
   (void)first, (void)end;
   if (!snugfit_box_fits(&p->box, corner)) return 1;
-  snugfit_move_box(&p->box, output, (const uint8_t *)input + snugfit_box_start(&p->box, corner));
+  const uint8_t *from = (const uint8_t *)input + snugfit_box_start(&p->box, corner);
+  snugfit_move_nest(output, from, &p->box.nest, p->box.block);
   return 0;
 }

@@ -11,5 +11,6 @@ SNUGFIT_KERNEL void snugfit_update_slice(const snugfit_update_slice_params *p, i
                                          const void *corner, void *output) {
   (void)first, (void)end;
   if (output != input) memmove(output, input, (size_t)p->size);
-  snugfit_move_box(&p->box, (uint8_t *)output + snugfit_box_start(&p->box, corner), update);
+  uint8_t *to = (uint8_t *)output + snugfit_box_start(&p->box, corner);
+  snugfit_move_nest(to, update, &p->box.nest, p->box.block);
 }

@@ -1,10 +1,12 @@
 """Reshapes, transposes, slices, pads and concatenations, as strided copies and fills."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 
+from snugfit.backends.cpu.common.moves import count_blocks, count_move, count_nest
 from snugfit.backends.cpu.common.nests import (
     Axis,
     Nest,
@@ -16,14 +18,26 @@ from snugfit.backends.cpu.common.nests import (
 from snugfit.backends.cpu.common.quantization import per_tensor
 from snugfit.backends.cpu.kernels import kernel
 from snugfit.backends.cpu.lowering import Lowering, UnsupportedError, pitched, rows_of
-from snugfit.cores import Core
-from snugfit.cores.counts import BRANCH, DIVIDE, LOAD, LOOP, MIXED, SCALAR, STORE, VECTOR, Counts
+from snugfit.cores.counts import BRANCH, DIVIDE, LOOP, MIXED, NOTHING, SCALAR, STORE, VECTOR, loads
 from snugfit.ir.buffer import Access, Operand, Reach, Rows
 from snugfit.ir.launch import Candidate, Kernel, Launch, Parameter, Work
 from snugfit.ir.operations import Assign, Broadcast, Concatenate, Pad, Reshape, Slice, Transpose
 from snugfit.ir.tensor import Array, Shape, Tensor, strides
 
-_PATTERN_SIZE = 8  # of snugfit_fill_params.pattern
+_COLUMN_BLOCKS = 256  # that are enough to pay for starting on them
+_PATTERN_SIZE = 16  # of snugfit_fill_params.pattern
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Placement:
+    """The Python side of placement.h."""
+
+    first_row: int = 0
+    end_row: int
+    row_stride: int = 1
+    row_offset: int = 0
+    input_start: int = 0
+    output_start: int = 0
 
 
 def lower_reshape(lowering: Lowering, _: Reshape) -> list[Candidate]:
@@ -50,13 +64,9 @@ def lower_transpose(lowering: Lowering, transpose: Transpose) -> list[Candidate]
     # The input's rows spread over all of the output, so only one of the two can be swept.
     row, inner = split_rows([axes[axis] for axis in np.argsort(transpose.permutation)], source)
     whole = lowering.operand("output", output, Access.UPDATE)
-    placement: dict[str, Parameter] = {
-        "output": pitched(row.count, row.steps[1]),
-        "end_row": row.count,
-        "row_stride": 1,
-    }
+    place = _Placement(end_row=row.count)
     scatter = lowering.launch(
-        _copy_kernel(lowering, inner, placement),
+        _copy_kernel(lowering, row, inner, place, {"output": pitched(row.count, row.steps[1])}),
         lowering.operand("input", source, Access.READ, rows_of(source)),
         whole,
         height=source.height,
@@ -112,9 +122,12 @@ def fill(lowering: Lowering, target: Operand, value: Array) -> Launch:
     rows = target.rows or Rows(1, target.extent)
     if target.rows is None:
         parameters["output"] = pitched(1, target.extent)
-    memset = 1 / 16 * (4 * STORE + 2 * SCALAR + BRANCH)
-    byte = memset if uniform else LOAD + STORE + 2 * SCALAR + LOOP
-    function = kernel("fill", parameters, Work(15 * MIXED, DIVIDE + 44 * MIXED + rows.size * byte))
+    if lowering.core.vector_bytes:
+        piece = 2 * VECTOR + LOOP
+    else:
+        piece = 4 * STORE + 2 * SCALAR + BRANCH + (not uniform) * loads(4)
+    work = Work(DIVIDE + 55 * MIXED, rows.size / _PATTERN_SIZE * piece)
+    function = kernel("fill", parameters, work)
     written = replace(target, name="output", access=Access.WRITE)
     return lowering.launch(function, written, height=rows.height)
 
@@ -125,16 +138,8 @@ def lower_assign(lowering: Lowering, _: Assign) -> list[Candidate]:
 
 def copy_whole(lowering: Lowering, source: Tensor, target: Tensor) -> Launch:
     """Copies all the bytes of `source` to `target`, which is as large, in one call."""
-    parameters: dict[str, Parameter] = {
-        "input": pitched(1, 0),
-        "output": pitched(1, 0),
-        "end_row": 1,
-        "block": source.size,
-        "nest": Nest.over([]).table(),
-    }
-    work = Work(65 * MIXED + count_move(lowering.core, source.size))
     return lowering.launch(
-        kernel("copy", parameters, work),
+        _block_kernel(lowering, source.size),
         lowering.operand("input", source, Access.READ),
         lowering.operand("output", target, Access.WRITE),
     )
@@ -181,21 +186,27 @@ def _copy(
     target_rows = rows_of(output)
     target_start = _offset(corner, byte_strides(output)) if corner else 0
     first_row, target_start = divmod(target_start, target_rows.size)
-    placement: dict[str, Parameter] = {
-        "first_row": first_row,
-        "end_row": first_row + row.count,
-        "output_start": target_start,
-    }
     source_rows = _rows_read(source, start, row, inner, first_row)
+    layout: dict[str, Parameter] = {}
     if source_rows is None:
-        reach = Reach(offset=-first_row)
-        placement |= {"input": pitched(row.count, row.steps[0]), "input_start": start}
+        reach, layout = Reach(offset=-first_row), {"input": pitched(row.count, row.steps[0])}
     else:
-        reach = source_rows.reach
-        placement |= {"input_start": start % source_rows.size}
-    placement |= {"row_stride": reach.stride, "row_offset": reach.offset}
+        reach, start = source_rows.reach, start % source_rows.size
+    place = _Placement(
+        first_row=first_row,
+        end_row=first_row + row.count,
+        row_stride=reach.stride,
+        row_offset=reach.offset,
+        input_start=start,
+        output_start=target_start,
+    )
+    block, nest = blocks_of(inner, output.dtype.size)
+    if nest.count == output.height == 1 and (source_rows is None or source_rows.height == 1):
+        function = _block_kernel(lowering, block, start, target_start)
+    else:
+        function = _copy_kernel(lowering, row, inner, place, layout, row.count / output.height)
     return lowering.launch(
-        _copy_kernel(lowering, inner, placement, share=row.count / output.height),
+        function,
         lowering.operand("input", source, Access.READ, source_rows),
         lowering.operand("output", output, access, target_rows),
         height=output.height,
@@ -217,16 +228,50 @@ def _rows_read(
     return replace(rows, reach=Reach(stride, source_row - first_row * stride))
 
 
-def _copy_kernel(
-    lowering: Lowering, inner: Sequence[Axis], placement: dict[str, Parameter], share: float = 1
+def _block_kernel(
+    lowering: Lowering, block: int, input_start: int = 0, output_start: int = 0
 ) -> Kernel:
-    """`inner` walks one row's elements, and `share` of the rows have any to copy."""
+    parameters = {"input_start": input_start, "output_start": output_start, "block": block}
+    return kernel("copy_block", parameters, Work(10 * MIXED + count_move(lowering.core, block)))
+
+
+def _copy_kernel(
+    lowering: Lowering,
+    row: Axis,
+    inner: Sequence[Axis],
+    place: _Placement,
+    layout: dict[str, Parameter],
+    share: float = 1,
+) -> Kernel:
+    """`inner` walks one row's elements, and `share` of the rows have any to copy.
+
+    `layout` describes the operand that has no rows, if there is one.
+    """
+    core = lowering.core
     block, nest = blocks_of(inner, lowering.output.dtype.size)
-    row = share * (
-        2 * DIVIDE + 22 * MIXED + nest.overhead + nest.count * count_move(lowering.core, block)
+    parameters = layout | {"place": asdict(place) | {"block": block}}
+    finding = 2 * DIVIDE + 22 * MIXED  # a row of each operand
+    line, *others = coalesce([row, *nest.outer, nest.line]) or [Axis()]
+    if others:
+        work = Work(25 * MIXED, share * (finding + count_nest(core, nest, block)))
+        return kernel("copy", parameters | {"nest": nest.table()}, work)
+
+    rows = min(max(_COLUMN_BLOCKS // nest.count, 1), row.count)
+    if line.count == 1 or line.steps == (block, block):
+        rows, start, each = (
+            row.count,
+            NOTHING,
+            1 / line.count * count_move(core, line.count * block),
+        )
+    else:
+        start, each = count_blocks(core, rows * nest.count, block)
+    start += finding + 35 * MIXED
+    # Every call starts once, and long ones again.
+    again = (math.ceil(row.count / rows) - 1) / row.count * (start + DIVIDE)
+    parameters |= {"blocks": {"count": nest.count, "steps": line.steps}, "most_rows": rows}
+    return kernel(
+        "copy_rows", parameters, Work(20 * MIXED + start, share * (again + nest.count * each))
     )
-    parameters = placement | {"block": block, "nest": nest.table()}
-    return kernel("copy", parameters, Work(25 * MIXED, row))
 
 
 def blocks_of(axes: Sequence[Axis], element_size: int) -> tuple[int, Nest]:
@@ -236,15 +281,6 @@ def blocks_of(axes: Sequence[Axis], element_size: int) -> tuple[int, Nest]:
         block *= loops.pop().count
     # Blocks may move in any order, and a line costs more to start than to continue.
     return block, Nest.over(sorted(loops, key=lambda axis: axis.count))
-
-
-def count_move(core: Core, size: int) -> Counts:
-    """To move a block and step to the next."""
-    if size in (1, 4):
-        return LOAD + STORE + 2.5 * SCALAR + LOOP
-    if core.vector_bytes:
-        return 19 * MIXED + (size - 1) // core.vector_bytes * (2 * VECTOR + LOOP)
-    return 28 * MIXED + size / 4 * (LOAD + STORE)  # in the C library's memcpy
 
 
 def byte_strides(tensor: Tensor) -> tuple[int, ...]:

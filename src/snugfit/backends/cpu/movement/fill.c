@@ -1,21 +1,26 @@
 /* Sets every element, of any size, to one value. */
-#include "common/kernel.h"
+#include "primitives/primitives.h"
 
 typedef struct {
   snugfit_rows output;
-  uint8_t pattern[8]; /* the element's bytes, repeated */
-  int32_t uniform;    /* they are all the same */
+  uint8_t pattern[16]; /* the element's bytes, repeated */
+  int32_t uniform;     /* they are all the same */
 } snugfit_fill_params;
 
 SNUGFIT_KERNEL void snugfit_fill(const snugfit_fill_params *p, int32_t first, int32_t end,
                                  void *output) {
-  const size_t size = (size_t)p->output.bytes;
-  for (int32_t y = first; y < end; ++y) {
-    uint8_t *row = (uint8_t *)output + snugfit_row(p->output, y);
-    if (p->uniform) {
-      memset(row, p->pattern[0], size);
-    } else {
-      for (size_t i = 0; i < size; ++i) row[i] = p->pattern[i % sizeof p->pattern];
+  for (int32_t y = first, rows; y < end; y += rows) {
+    const int32_t slot = y % p->output.slots;
+    rows = snugfit_smaller(end - y, p->output.slots - slot);
+    uint8_t *to = (uint8_t *)output + slot * p->output.bytes;
+    const int32_t size = rows * p->output.bytes;
+    if (SNUGFIT_S32_LANES == 1 && p->uniform) {
+      memset(to, p->pattern[0], (size_t)size);
+      continue;
     }
+    for (int32_t pieces = size >> 4; pieces > 0; --pieces, to += 16) {
+      snugfit_move_piece(to, p->pattern, 16);
+    }
+    for (int32_t i = 0; i < (size & 15); ++i) to[i] = p->pattern[i];
   }
 }

@@ -28,11 +28,4 @@ typedef float32x4_t snugfit_f32x4;
 #define snugfit_add_product_f32x4(sums, a, b) vaddq_f32(sums, vmulq_f32(a, b))
 #endif
 
-#define SNUGFIT_HAS_MOVE
-static inline void snugfit_move(uint8_t *to, const uint8_t *from, int32_t size) {
-  for (; size > 16; size -= 16, to += 16, from += 16) vstrbq_u8(to, vldrbq_u8(from));
-  const mve_pred16_t tail = vctp8q((uint32_t)size);
-  vstrbq_p_u8(to, vldrbq_z_u8(from, tail), tail);
-}
-
 #endif

@@ -54,10 +54,6 @@ SNUGFIT_INLINED snugfit_f32x4 snugfit_add_product_f32x4(snugfit_f32x4 sums, snug
   snugfit_add_product_f32x4(sums, snugfit_splat_f32x4(x), a)
 #endif
 
-#ifndef SNUGFIT_HAS_MOVE
-#define snugfit_move(to, from, size) memcpy(to, from, (size_t)(size))
-#endif
-
 #ifndef SNUGFIT_SATURATES
 #define SNUGFIT_SATURATES 0 /* whether it takes one instruction */
 #define snugfit_saturate_int8(x) ((int8_t)snugfit_clamp(x, INT8_MIN, INT8_MAX))

@@ -13,11 +13,13 @@
 /* clang-format off */
 #include "primitives/helium_int32.h"
 #include "primitives/helium_float32.h"
+#include "primitives/helium_moves.h"
 #include "primitives/helium.h"
 #include "primitives/dsp.h"
 #include "primitives/thumb2.h"
 #include "primitives/portable_int32.h"
 #include "primitives/portable_float32.h"
+#include "primitives/portable_moves.h"
 #include "primitives/portable.h"
 /* clang-format on */
 

@@ -6,9 +6,10 @@ from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 
+from snugfit.backends.cpu.common.moves import count_blocks, count_move
 from snugfit.backends.cpu.kernels import kernel
 from snugfit.backends.cpu.lowering import Lowering, UnsupportedError, rows_of
-from snugfit.backends.cpu.movement.copies import count_move
+from snugfit.cores import Core
 from snugfit.cores.counts import (
     BRANCH,
     CHAINED_LOAD,
@@ -21,6 +22,7 @@ from snugfit.cores.counts import (
     REAL,
     SCALAR,
     STORE,
+    Counts,
 )
 from snugfit.ir.approximations import PIXEL_STEPS, resize_ratio, resize_scale, rounded_stride
 from snugfit.ir.buffer import Operand, Reach
@@ -172,15 +174,37 @@ def _sample(lowering: Lowering, axes: Sequence[_Sampling], repeats_edge: bool) -
         "vertical": asdict(vertical),
         "axes": [asdict(axis) for axis in (along, *outer)],
     }
-    each = DIVIDE + 11 * MIXED + count_move(lowering.core, block)
-    line = 10 * MIXED + len(outer) * (2 * DIVIDE + 25 * MIXED) + along.count * each
-    row = 3 * DIVIDE + 47 * MIXED + lines * line
-    function = kernel("sample", parameters, Work(25 * MIXED, row))
+    runs, moves = _runs(lowering.core, along, block)
+    parameters |= runs
+    line = DIVIDE + 70 * MIXED + len(outer) * (2 * DIVIDE + 25 * MIXED) + moves
     rows, height = vertical.mirrored(repeats_edge), vertical.last + 1
+    # A call makes its first row, and copies each that repeats the one above.
+    made, copied = lines * line, count_move(lowering.core, rows_of(output).size)
+    fresh = int(np.count_nonzero(np.diff(rows))) / len(rows)
+    row = 2 * DIVIDE + 25 * MIXED + fresh * made + (1 - fresh) * copied
+    function = kernel("sample", parameters, Work(25 * MIXED + (1 - fresh) * made, row))
     # A pad keeps pace with its input, as it must to share a stream with a branch around it.
     overall = [] if vertical.stride == vertical.divisor else [(height, len(rows))]
     reach = _covering(rows, rows, [(vertical.stride, vertical.divisor), *overall])
     return lowering.sweep(function, rows_of(source, height, reach), height=output.height)
+
+
+def _runs(core: Core, along: _Sampling, block: int) -> tuple[dict[str, Parameter], Counts]:
+    """The indices that move in evenly spaced runs, if that pays, and the counts for a line."""
+    alone = DIVIDE + 24 * MIXED + count_move(core, block)
+    indices = along.positions() // along.divisor
+    first, end = map(int, np.searchsorted(indices, [0, along.last + 1]))
+    common = math.gcd(along.stride, along.divisor)
+    period, count = along.divisor // common, end - first
+    if count >= period:
+        start, each = count_blocks(core, count // period, block)
+        counts = period * (2 * DIVIDE + 20 * MIXED + start) + count * each
+        if core.cycles(counts) < core.cycles(count * alone):
+            runs = {"inner_first": first, "inner_end": end, "period": period}
+            return {**runs, "advance": along.stride // common}, counts + (
+                along.count - count
+            ) * alone
+    return {}, along.count * alone
 
 
 def _sample_by_tables(lowering: Lowering, rows: Array, columns: Array) -> list[Candidate]:
