@@ -28,7 +28,7 @@ class Kind(NamedTuple):
 
 
 def _weighted(net: Network, types: Types, x: Tensor, shape: tuple, axis: int = 0) -> list[Tensor]:
-    """Weights and biases. Those of uint8 have one scale and a zero point, as exporters give them."""
+    """Weights and biases. Those of uint8 have one scale and a zero point, as when exported."""
     terms, per_tensor = math.prod(shape) // shape[axis], types is UINT8 or len(shape) == 2
     zero = 9 * (types is UINT8)
     weights = layers.weights(net, shape, types.weights, terms, None if per_tensor else axis, zero)
