@@ -88,7 +88,7 @@ def test_every_pair_of_int8_values(code, spread, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("scales", "kernel"), [((1.2345, 0.6789, 1), "blend_int8"), (UNEVEN, "arithmetic_quantized")]
+    ("scales", "kernel"), [((1.2345, 0.6789, 1), "blend_int8"), (UNEVEN, "add_int8")]
 )
 def test_add_is_one_weighted_sum_only_where_that_is_exact(scales, kernel, tmp_path):
     net = add_binary(Network(), "ADD", scales, zero_point=0)

@@ -43,3 +43,15 @@ def invert(mantissas: Array) -> Array:
     for _ in range(3):
         inverse = inverse + 4 * multiply_high(inverse, 2**29 - multiply_high(mantissas, inverse))
     return np.asarray(inverse)
+
+
+def inverse_root(x: Array) -> tuple[Array, Array]:
+    """The multipliers and shifts of inverse_root.h, for x from 1 to 2^27."""
+    quarterings = (29 - np.frexp(x)[1].astype(np.int64)) // 2  # that would undo its raising
+    half, guess = shift_round((x << 2 * quarterings) // 2, 1), np.full_like(x, 2**28)
+    for _ in range(5):
+        cube = np.minimum(64 * multiply_high(multiply_high(guess, guess), guess), ONE - 1)
+        guess = 8 * (multiply_high(guess, 3 << 27) - multiply_high(half, cube))
+    shifts = quarterings - 11
+    values = multiply_high(guess, round(ONE * math.sqrt(0.5))) << shifts.clip(min=0)
+    return np.where(x > 1, values, ONE - 1), np.where(x > 1, shifts.clip(max=0), 0)

@@ -18,6 +18,13 @@
 #define SNUGFIT_OPAQUE(variable) ((void)0)
 #endif
 
+/* Keeps the compiler's scheduler, which knows little of these cores, from moving code across it. */
+#if defined(__arm__) && defined(__GNUC__)
+#define SNUGFIT_BARRIER() __asm__ volatile("")
+#else
+#define SNUGFIT_BARRIER() ((void)0)
+#endif
+
 /* Whether a condition holds that seldom does, so that the other side is laid out for speed. */
 #ifdef __GNUC__
 #define SNUGFIT_RARELY(condition) __builtin_expect((condition) != 0, 0)

@@ -1,6 +1,9 @@
 """Arithmetic, comparisons and selection between broadcast inputs."""
 
+import numpy as np
+
 from snugfit.backends.cpu.common import libm
+from snugfit.backends.cpu.common.exponential import LaneCounts
 from snugfit.backends.cpu.common.formats import (
     are_alike,
     check_wide_scales,
@@ -12,17 +15,39 @@ from snugfit.backends.cpu.common.formats import (
 )
 from snugfit.backends.cpu.common.formulas import Formula, unsupported_types
 from snugfit.backends.cpu.elementwise.pairs import COMPARISONS, Pair, may_be_zero, naming
-from snugfit.backends.cpu.elementwise.quantized import quantized_formula
+from snugfit.backends.cpu.elementwise.quantized import launch_quantized
+from snugfit.backends.cpu.elementwise.runs import count_run, limit_run
+from snugfit.backends.cpu.elementwise.scalings import scalar_table
+from snugfit.backends.cpu.elementwise.tables import lower_table
 from snugfit.backends.cpu.lowering import Lowering, UnsupportedError
-from snugfit.cores.counts import MIXED, REAL, REAL_DIVIDE
+from snugfit.cores.counts import (
+    LOOP,
+    MIXED,
+    NOTHING,
+    REAL,
+    REAL_DIVIDE,
+    SCALAR,
+    STORE,
+    VECTOR,
+    loads,
+)
 from snugfit.ir.buffer import Access
 from snugfit.ir.launch import Candidate
 from snugfit.ir.operations import Arithmetic, Elementwise, Select
-from snugfit.ir.tensor import DType
+from snugfit.ir.tensor import DType, Tensor
 
 _FLOOR_DIVISIONS = (Arithmetic.FLOOR_DIVIDE, Arithmetic.FLOOR_MODULO)
 _EXTREMES = (Arithmetic.MAXIMUM, Arithmetic.MINIMUM)
 _IN_ONE_UNIT = (Arithmetic.ADD, Arithmetic.SUBTRACT, *_EXTREMES, *COMPARISONS)
+_ONE_OPERATION = LaneCounts(REAL, VECTOR)
+_CHOICE = LaneCounts(2 * REAL + 6 * SCALAR, 3 * VECTOR)
+_REAL_RUNS = {
+    **dict.fromkeys((Arithmetic.ADD, Arithmetic.SUBTRACT, Arithmetic.MULTIPLY), _ONE_OPERATION),
+    **dict.fromkeys(_EXTREMES, _CHOICE),
+    Arithmetic.SQUARED_DIFFERENCE: _ONE_OPERATION + _ONE_OPERATION,
+    Arithmetic.PRELU: LaneCounts(1.5 * REAL + 3 * SCALAR, 2.5 * VECTOR),
+    Arithmetic.DIVIDE: LaneCounts(NOTHING, NOTHING),  # which has a loop of its own
+}
 
 
 def lower_elementwise(lowering: Lowering, operation: Elementwise) -> list[Candidate]:
@@ -31,7 +56,17 @@ def lower_elementwise(lowering: Lowering, operation: Elementwise) -> list[Candid
         check_wide_scales(
             operator, operation.clamp, keeps_unit=operation.arithmetic in _IN_ONE_UNIT
         )
-    return lower_pair(Pair(lowering, *operator.inputs), operation)
+    left, right = operator.inputs
+    if (table := scalar_table(operator)) is not None and lowering.output.count >= table.size:
+        return lower_table(lowering, table, left if left.data is None else right)
+    if operation.arithmetic is Arithmetic.POWER and _is_square(left, right, lowering.output):
+        operation, right = Elementwise(Arithmetic.MULTIPLY, operation.clamp), left
+    return lower_pair(Pair(lowering, left, right), operation)
+
+
+def _is_square(base: Tensor, exponent: Tensor, output: Tensor) -> bool:
+    twos = exponent.data is not None and bool(np.all(exponent.data == 2))
+    return twos and base.dtype is exponent.dtype is DType.FLOAT32 and base.shape == output.shape
 
 
 def lower_pair(pair: Pair, operation: Elementwise) -> list[Candidate]:
@@ -44,14 +79,16 @@ def lower_pair(pair: Pair, operation: Elementwise) -> list[Candidate]:
     if any(map(is_quantized, (left, right, pair.output))):
         if not is_quantized(left) and left.dtype is not right.dtype:
             raise unsupported_types(pair.lowering)
-        formula = quantized_formula(pair, operation)
+        launch = launch_quantized(pair, operation)
+    elif left.dtype is DType.FLOAT32 and arithmetic in _REAL_RUNS and pair.has_runs:
+        launch = pair.launch_runs(_real_runs(pair.lowering, operation))
     elif left.dtype is DType.FLOAT32:
-        formula = _real_formula(pair, operation)
+        launch = pair.launch(_real_formula(pair, operation))
     elif is_plain(left):
-        formula = _plain_formula(pair, operation)
+        launch = pair.launch(_plain_formula(pair, operation))
     else:
         raise unsupported_types(pair.lowering)
-    return [Candidate((pair.launch(formula),))]
+    return [Candidate((launch,))]
 
 
 def lower_select(lowering: Lowering, _: Select) -> list[Candidate]:
@@ -67,6 +104,15 @@ def lower_select(lowering: Lowering, _: Select) -> list[Candidate]:
         formula = Formula("select", {"size": output.dtype.size, "always": always}, 13 * MIXED)
         launches.append(Pair(lowering, condition, value).launch(formula, access, overwrites=False))
     return [Candidate(tuple(launches))]
+
+
+def _real_runs(lowering: Lowering, operation: Elementwise) -> Formula:
+    arithmetic, (limits, limiting) = operation.arithmetic, limit_run(lowering, operation.clamp)
+    counts = count_run(lowering, _REAL_RUNS[arithmetic], 4, inputs=2)
+    if arithmetic is Arithmetic.DIVIDE:
+        counts = REAL_DIVIDE + loads(2) + STORE + LOOP
+    parameters = {"limits": limits, "propagates_nan": int(operation.propagates_nan)}
+    return Formula(f"{arithmetic.name.lower()}_float32", parameters, counts + limiting)
 
 
 def _real_formula(pair: Pair, operation: Elementwise) -> Formula:

@@ -12,24 +12,14 @@ from functools import lru_cache
 
 import numpy as np
 
-from snugfit.ir.fixed_point import SUM_FRACTION_BITS, Multiplier, requantize
+from snugfit.backends.cpu.elementwise.scalings import Scalings
+from snugfit.ir.fixed_point import Multiplier
+from snugfit.ir.operations import Arithmetic
 
 _LIMIT = 2**31
 _VALUES = np.arange(-128, 128, dtype=np.int64)
 # What to add to the two nearest weights, the likeliest first.
 _NUDGES = sorted(itertools.product(range(-2, 3), repeat=2), key=lambda pair: math.hypot(*pair))
-
-
-@dataclass(frozen=True)
-class Term:
-    """An operand's zero point, and the factor by which the arithmetic scales it."""
-
-    zero: int
-    multiplier: Multiplier
-
-    @property
-    def factor(self) -> float:
-        return math.ldexp(self.multiplier.value, self.multiplier.shift - 31)
 
 
 @dataclass(frozen=True)
@@ -43,24 +33,18 @@ class Blend:
 
 
 @lru_cache(maxsize=4096)
-def find_blend(
-    left: Term, right: Term, result: Term, limits: range, *, subtract: bool
-) -> Blend | None:
+def find_blend(scalings: Scalings, zeros: tuple[int, int, int], limits: range) -> Blend | None:
     """A blend that equals ADD or SUB for all inputs, once both are clamped to the limits."""
-    low, high, sign = limits[0], limits[-1], -1 if subtract else 1
-    first, second = (
-        requantize((_VALUES - t.zero) << SUM_FRACTION_BITS, t.multiplier) for t in (left, right)
-    )
-    results = requantize(np.add.outer(first, sign * second), result.multiplier) + result.zero
+    (left_zero, right_zero, zero), low, high = zeros, limits[0], limits[-1]
+    results = scalings.apply(_VALUES[:, None] - left_zero, _VALUES - right_zero) + zero
     # A clamped result limits the sum on one side only.
     above_low, below_high = results > low, results < high
     results = results.clip(low, high)
 
-    left_slope, right_slope = (
-        2**SUM_FRACTION_BITS * t.factor * result.factor for t in (left, right)
-    )
-    right_slope *= sign
-    intercept = result.zero + 0.5 - left.zero * left_slope - right.zero * right_slope
+    unit = 2**scalings.fraction_bits * _real(scalings.result)
+    left_slope, right_slope = unit * _real(scalings.left), unit * _real(scalings.right)
+    right_slope *= 1 if scalings.arithmetic is Arithmetic.ADD else -1
+    intercept = zero + 0.5 - left_zero * left_slope - right_zero * right_slope
     shift = int(math.log2(_LIMIT / (128 * (left_slope + abs(right_slope)) + abs(intercept) + 2)))
     for left_nudge, right_nudge in _NUDGES:
         left_weight = round(left_slope * 2**shift) + left_nudge
@@ -72,3 +56,8 @@ def find_blend(
         if least <= most:
             return Blend(left_weight, right_weight, least, shift)
     return None
+
+
+def _real(multiplier: Multiplier | None) -> float:
+    assert multiplier
+    return math.ldexp(multiplier.value, multiplier.shift - 31)

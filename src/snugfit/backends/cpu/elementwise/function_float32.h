@@ -1,34 +1,37 @@
 /* A float32 function of each element. The output may be the input.
  *
- * Each function is a kernel of its own, so that a model links no more of libm than it calls.
+ * Each function is a kernel of its own, so that a model links no more than it calls.
  */
 #ifndef SNUGFIT_FUNCTION_FLOAT32_H
 #define SNUGFIT_FUNCTION_FLOAT32_H
 
 #include <math.h>
 
-#include "common/kernel.h"
-#include "common/real.h"
+#include "elementwise/limits.h"
 
-/* Defines the kernel `name` by a formula in x and p->alpha. */
-#define SNUGFIT_FUNCTION_KERNEL(name, formula)                                                    \
+/* Defines the kernel `name` by the statements that compute a run. */
+#define SNUGFIT_FUNCTION_KERNEL(name, ...)                                                        \
   typedef struct {                                                                                \
     snugfit_rows input, output;                                                                   \
-    float alpha, low, high;                                                                       \
+    float alpha;                                                                                  \
+    snugfit_real_limits limits;                                                                   \
   } name##_params;                                                                                \
                                                                                                   \
   SNUGFIT_KERNEL void name(const name##_params *p, int32_t first, int32_t end, const void *input, \
                            void *output) {                                                        \
-    const int32_t count = p->output.bytes / (int32_t)sizeof(float);                               \
-    const float low = p->low, high = p->high;                                                     \
-    for (int32_t y = first; y < end; ++y) {                                                       \
-      const float *from = snugfit_read_row(input, p->input, y);                                   \
-      float *to = snugfit_write_row(output, p->output, y);                                        \
-      for (int32_t i = 0; i < count; ++i) {                                                       \
-        const float x = from[i];                                                                  \
-        to[i] = snugfit_limit_real(formula, low, high);                                           \
-      }                                                                                           \
-    }                                                                                             \
+    SNUGFIT_EACH_RUN(float, float, __VA_ARGS__)                                                   \
   }
+
+/* By a formula in the vector x and `alpha`. */
+#define SNUGFIT_VECTOR_FUNCTION(name, ways, formula)                       \
+  SNUGFIT_FUNCTION_KERNEL(name, const float alpha = p->alpha; (void)alpha; \
+                          SNUGFIT_LIMITED(SNUGFIT_RUN(float, float, ways, formula)))
+
+/* By a formula in the float x. */
+#define SNUGFIT_SCALAR_FUNCTION(name, formula)                               \
+  SNUGFIT_FUNCTION_KERNEL(name, SNUGFIT_LIMITED(for (; count > 0; --count) { \
+                            const float x = *a++;                            \
+                            *to++ = formula;                                 \
+                          }))
 
 #endif

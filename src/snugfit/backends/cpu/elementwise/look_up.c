@@ -1,17 +1,32 @@
 /* Any function from a byte to a byte, as a table of 256. The output may be the input. */
-#include "common/kernel.h"
+#include "common/runs.h"
 
 typedef struct {
   snugfit_rows input, output;
 } snugfit_look_up_params;
 
+SNUGFIT_INLINED void snugfit_look_up_run(const uint8_t *table, const uint8_t *from, uint8_t *to,
+                                         int32_t count) {
+#ifdef SNUGFIT_HAS_LOOK_UP
+  const int lanes = SNUGFIT_S8_LANES;
+  for (int32_t turns = count / lanes; turns > 0; --turns, from += lanes, to += lanes) {
+    snugfit_look_up_u8(to, table, from);
+  }
+  if (count % lanes) snugfit_look_up_masked_u8(to, table, from, snugfit_first_s8(count % lanes));
+#else
+  /* Loads go fastest one straight after another. */
+  for (const uint8_t *const end = from + (count & ~15); from != end; from += 16, to += 16) {
+    SNUGFIT_REPEAT(4, const uint8_t *const at = from + 4 * k;
+                   uint32_t x0 = at[0], x1 = at[1], x2 = at[2], x3 = at[3]; SNUGFIT_BARRIER();
+                   x0 = table[x0], x1 = table[x1], x2 = table[x2], x3 = table[x3];
+                   SNUGFIT_BARRIER(); to[4 * k] = (uint8_t)x0, to[4 * k + 1] = (uint8_t)x1;
+                   to[4 * k + 2] = (uint8_t)x2, to[4 * k + 3] = (uint8_t)x3)
+  }
+  for (int32_t i = 0; i < (count & 15); ++i) to[i] = table[from[i]];
+#endif
+}
+
 SNUGFIT_KERNEL void snugfit_look_up(const snugfit_look_up_params *p, int32_t first, int32_t end,
                                     const void *input, const void *table, void *output) {
-  const uint8_t *results = table;
-  const int32_t count = p->output.bytes;
-  for (int32_t y = first; y < end; ++y) {
-    const uint8_t *from = snugfit_read_row(input, p->input, y);
-    uint8_t *to = snugfit_write_row(output, p->output, y);
-    for (int32_t i = 0; i < count; ++i) to[i] = results[from[i]];
-  }
+  SNUGFIT_EACH_RUN(uint8_t, uint8_t, snugfit_look_up_run(table, a, to, count))
 }

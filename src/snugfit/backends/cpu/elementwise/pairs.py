@@ -1,7 +1,9 @@
-"""Two inputs broadcast to the output's shape: the Python side of broadcast.h."""
+"""Two inputs broadcast to the output's shape: the Python side of spread.h and broadcast.h."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 from snugfit.backends.cpu.common.formulas import Formula, Parameters, launch_formula
 from snugfit.backends.cpu.common.nests import (
@@ -12,9 +14,11 @@ from snugfit.backends.cpu.common.nests import (
     coalesce,
     split_rows,
 )
+from snugfit.backends.cpu.elementwise.runs import launch_runs
 from snugfit.backends.cpu.lowering import Lowering, pitched, rows_of
+from snugfit.cores.counts import LOOP, MIXED, NOTHING, OVERLAPPED, STORE, VECTOR
 from snugfit.ir.buffer import Access, Operand
-from snugfit.ir.launch import Launch
+from snugfit.ir.launch import Launch, Work
 from snugfit.ir.operations import Arithmetic
 from snugfit.ir.tensor import Tensor
 
@@ -41,6 +45,8 @@ COMPARISONS = {
     Arithmetic.GREATER: _GREATER,
     Arithmetic.GREATER_EQUAL: _GREATER | _EQUAL,
 }
+_SPREAD_BYTES = 256  # SNUGFIT_SPREAD_BYTES
+_LONGEST_HOLD = 2**16 - 1
 
 
 def naming(arithmetic: Arithmetic) -> Parameters:
@@ -52,6 +58,13 @@ def naming(arithmetic: Arithmetic) -> Parameters:
 
 def may_be_zero(divisor: Tensor) -> bool:
     return divisor.data is None or not divisor.real_values().all()
+
+
+class _Walk(NamedTuple):
+    """Along an output row, an input stays on each of `period` elements for `hold` results."""
+
+    period: int
+    hold: int
 
 
 @dataclass(frozen=True)
@@ -67,32 +80,48 @@ class Pair:
         return self.lowering.output
 
     @property
-    def is_contiguous(self) -> bool:
-        """Whether both advance along a line."""
-        return self._nest.line.steps == (1, 1)
+    def has_runs(self) -> bool:
+        """Whether spread.h can walk both inputs."""
+        sizes = {tensor.dtype.size for tensor in (self.left, self.right, self.output)}
+        return len(sizes) == 1 and len(self._walks) == 2
 
-    @property
-    def line_length(self) -> int:
-        return self._nest.line.count
+    def launch_runs(self, formula: Formula) -> Launch:
+        """Of a SNUGFIT_PAIR_KERNEL."""
+        operands, in_place = self._operands()
+        parameters, height = dict(formula.parameters), self.output.height
+        for operand, walk, step in zip(operands, self._walks, self._axes[0].steps, strict=True):
+            parameters[f"{operand.name}_hold"] = walk.hold
+            if operand.rows is None:
+                period = walk.period * self.output.dtype.size
+                parameters[operand.name] = pitched(height if step else 1, period)
+        formula = formula._replace(parameters=parameters)
+        return launch_runs(self.lowering, formula, operands, in_place, self._count_walks())
 
     def launch(
         self, formula: Formula, access: Access = Access.WRITE, *, overwrites: bool = True
     ) -> Launch:
-        output, (row, _) = self.output, self._axes
+        """Of a kernel that is written with broadcast.h."""
+        operands, in_place = self._operands()
         parameters = formula.parameters | {"nest": self._nest.table()}
-        operands, in_place = [], []
+        for operand, step in zip(operands, self._axes[0].steps, strict=True):
+            if operand.rows is None:
+                parameters[operand.name] = pitched(self.output.height, step)
+        formula = formula._replace(parameters=parameters)
+        in_place = in_place if overwrites else []
+        overhead = self._nest.overhead
+        return launch_formula(self.lowering, formula, operands, in_place, overhead, access)
+
+    def _operands(self) -> tuple[list[Operand], list[str]]:
+        """And the names of those that the output may overwrite."""
+        output, operands, in_place = self.output, [], []
         for name, tensor, step in zip(
-            ("left", "right"), (self.left, self.right), row.steps, strict=True
+            ("left", "right"), (self.left, self.right), self._axes[0].steps, strict=True
         ):
             operand = replace(self._operand(name, tensor, step), passes=output.count / tensor.count)
             operands.append(operand)
-            if operand.rows is None:
-                parameters[name] = pitched(output.height, step)
-            elif overwrites and (tensor.count, tensor.size) == (output.count, output.size):
+            if operand.rows and (tensor.count, tensor.size) == (output.count, output.size):
                 in_place.append(name)
-        formula = formula._replace(parameters=parameters)
-        overhead = self._nest.overhead
-        return launch_formula(self.lowering, formula, operands, in_place, overhead, access)
+        return operands, in_place
 
     def _operand(self, name: str, tensor: Tensor, row_step: int) -> Operand:
         if tensor.data is not None and tensor not in self.lowering.operator.inputs:
@@ -115,3 +144,43 @@ class Pair:
         left, right = nest.line.steps
         elements = (left // self.left.dtype.size, right // self.right.dtype.size)
         return replace(nest, line=Axis(nest.line.count, elements))
+
+    @cached_property
+    def _walks(self) -> list[_Walk]:
+        """Of those inputs that are not broadcast between two axes along which they advance."""
+        (row, _), axes, walks = self._axes, (*self._nest.outer, self._nest.line), []
+        length = self._nest.count
+        for side in (0, 1):
+            own = [number for number, axis in enumerate(axes) if axis.steps[side]]
+            if not own:
+                # With one element in a row, any hold will do. That of a whole row joins the rows.
+                walks.append(_Walk(1, length if row.steps[side] and length <= _LONGEST_HOLD else 1))
+                continue
+            hold = math.prod(axis.count for axis in axes[own[-1] + 1 :])
+            if own[-1] - own[0] < len(own) and hold <= _LONGEST_HOLD:
+                walks.append(_Walk(math.prod(axes[number].count for number in own), hold))
+        return walks
+
+    def _count_walks(self) -> Work:
+        """All but the loops along the runs."""
+        output, length, size = self.output, self._nest.count, self.output.dtype.size
+        sides = zip((self.left, self.right), self._walks, self._axes[0].steps, strict=True)
+        broadcast = [(walk, step) for tensor, walk, step in sides if tensor.count < output.count]
+        if not broadcast:
+            return Work((72 if output.height == 1 else 125) * MIXED)
+        vectors = self.lowering.core.vector_bytes
+        sixteen = VECTOR + OVERLAPPED + LOOP if vectors else 4 * STORE + LOOP  # bytes written out
+        room = _SPREAD_BYTES // len(broadcast)
+        start, row, run, joined = 140 * MIXED, NOTHING, length * size * output.height, True
+        for (period, hold), step in broadcast:
+            joined &= not step or period * hold == length
+            if hold > 1:
+                row += length / hold * (18 * MIXED + math.ceil(hold * size / 16) * sixteen)
+                row += length * size / room * 40 * MIXED
+            elif 2 * period * size <= room:
+                tiled = min(room, output.size)
+                copies = 0 if period == 1 else math.ceil(math.log2(tiled / period / size)) + 1
+                start += (30 + 25 * copies) * MIXED + tiled / 16 * (2 if copies else 1) * sixteen
+            run = min(run, room if hold > 1 or 2 * period * size <= room else period * size)
+        row += length * size / run * 85 * MIXED
+        return Work(start + 40 * MIXED, row) if joined else Work(40 * MIXED, start + row)

@@ -7,18 +7,25 @@ import math
 
 import numpy as np
 
-from snugfit.backends.cpu.common.fixed_point import ONE, exponential, input_radius, invert
+from snugfit.backends.cpu.common.fixed_point import (
+    ONE,
+    exponential,
+    input_radius,
+    inverse_root,
+    invert,
+)
 from snugfit.backends.cpu.common.formulas import Formula
 from snugfit.backends.cpu.common.quantization import per_tensor, quantize_multiplier
+from snugfit.backends.cpu.elementwise.runs import lower_runs
 from snugfit.backends.cpu.lowering import Lowering
-from snugfit.cores.counts import LOAD, LOAD_USE, LOOP, STORE
+from snugfit.cores.counts import LOOP, SCALAR, STORE, VECTOR, loads
 from snugfit.ir.approximations import suits_fixed_sigmoid
-from snugfit.ir.fixed_point import requantize, round_away, shift_round
+from snugfit.ir.fixed_point import Multiplier, requantize, round_away, shift_round
 from snugfit.ir.functions import evaluate
+from snugfit.ir.launch import Candidate
 from snugfit.ir.operations import Unary, UnaryFunction
 from snugfit.ir.tensor import Array, DType, Tensor
 
-LOOK_UP = 2 * (LOAD + LOAD_USE) + STORE + LOOP
 _SIGMOID_BITS = 27  # after the point of the argument
 _FAR = 2**20  # steps, beyond any output
 
@@ -29,8 +36,21 @@ def every_step(source: Tensor) -> Array:
     return stored.astype(np.int64) - per_tensor(source)[1]
 
 
-def look_up(lowering: Lowering, table: Array) -> Formula:
-    return Formula("look_up", {}, LOOK_UP, (lowering.constant("table", table, 1),))
+def lower_table(lowering: Lowering, table: Array, source: Tensor) -> list[Candidate]:
+    counts = 1 / 16 * (4 * loads(8) + 16 * STORE + 2 * SCALAR + LOOP)
+    if lanes := lowering.core.vector_bytes:
+        counts = 1 / lanes * (2 * VECTOR + 9 * SCALAR + LOOP)  # a gather loads two lanes a cycle
+    formula = Formula("look_up", {}, counts, (lowering.constant("table", table, 1),))
+    return lower_runs(lowering, formula, source)
+
+
+def tabulate_roots(source: Tensor, factor: Multiplier, fraction_bits: int) -> Array:
+    """As rsqrt_quantized.c, for a source that cannot be negative."""
+    steps = every_step(source)
+    values, shifts = inverse_root(steps.clip(min=1))
+    # To multiply one by a root is to shift its multiplier.
+    roots = (values + (2**30 >> shifts + fraction_bits)) >> (31 - shifts - fraction_bits)
+    return np.where(steps > 0, requantize(roots, factor), _FAR)
 
 
 def tabulate(unary: Unary, source: Tensor, output: Tensor) -> Array:

@@ -6,14 +6,13 @@ from functools import partial
 
 import numpy as np
 
-from snugfit.backends.cpu.common import libm
+from snugfit.backends.cpu.common.exponential import LaneCounts
 from snugfit.backends.cpu.common.formats import (
     check_wide_scales,
     factor,
     integers,
     is_plain,
     is_quantized,
-    real_limits,
 )
 from snugfit.backends.cpu.common.formulas import (
     Formula,
@@ -27,19 +26,21 @@ from snugfit.backends.cpu.common.quantization import clamp_bounds, per_tensor, q
 from snugfit.backends.cpu.common.sigmoid import sigmoid_table
 from snugfit.backends.cpu.elementwise.arithmetic import lower_pair
 from snugfit.backends.cpu.elementwise.pairs import Pair
-from snugfit.backends.cpu.elementwise.slopes import sloped, tabulate_slopes
-from snugfit.backends.cpu.elementwise.tables import look_up, tabulate
+from snugfit.backends.cpu.elementwise.real_functions import lower_real
+from snugfit.backends.cpu.elementwise.runs import count_steps, lower_runs
+from snugfit.backends.cpu.elementwise.slopes import lower_slopes, tabulate_slopes
+from snugfit.backends.cpu.elementwise.tables import lower_table, tabulate, tabulate_roots
 from snugfit.backends.cpu.lowering import Lowering, UnsupportedError
 from snugfit.cores.counts import (
-    EXPONENTIAL,
     LONG_MULTIPLY,
     MIXED,
-    NOTHING,
-    REAL,
-    REAL_DIVIDE,
+    MULTIPLY,
     SCALAR,
+    VECTOR,
+    loads,
 )
 from snugfit.ir.approximations import is_near_power_of_two
+from snugfit.ir.fixed_point import Multiplier
 from snugfit.ir.functions import evaluate
 from snugfit.ir.graph import Operator
 from snugfit.ir.launch import Candidate
@@ -54,31 +55,12 @@ from snugfit.ir.operations import (
 )
 from snugfit.ir.tensor import Array, DType, Tensor
 
-# Beside the loop, which loads, clamps and stores.
-_REAL_COUNTS = {
-    **dict.fromkeys((UnaryFunction.IDENTITY, UnaryFunction.SIGN), NOTHING),
-    **dict.fromkeys((UnaryFunction.ABS, UnaryFunction.NEGATE), SCALAR),
-    **dict.fromkeys((UnaryFunction.FLOOR, UnaryFunction.CEIL, UnaryFunction.ROUND), 15 * MIXED),
-    **dict.fromkeys((UnaryFunction.EXP, UnaryFunction.LOG), EXPONENTIAL),
-    **dict.fromkeys((UnaryFunction.SIN, UnaryFunction.COS), EXPONENTIAL),
-    UnaryFunction.SQUARE: REAL,
-    UnaryFunction.LEAKY_RELU: 2 * REAL + 2 * MIXED,
-    UnaryFunction.HARD_SWISH: REAL_DIVIDE + 4 * REAL + 5 * MIXED,
-    UnaryFunction.SQRT: REAL_DIVIDE + 3 * MIXED,
-    UnaryFunction.RSQRT: 2 * REAL_DIVIDE + 3 * MIXED,
-    UnaryFunction.LOGISTIC: libm.LOGISTIC,
-    UnaryFunction.TANH: libm.TANH,
-    UnaryFunction.ELU: 0.5 * libm.EXPM1,  # for the negative half
-    UnaryFunction.SOFTPLUS: EXPONENTIAL + libm.EXPM1,  # log1pf is as long
-    UnaryFunction.ERF: libm.ERF,
-    UnaryFunction.GELU: libm.ERF + 3 * REAL,
-    UnaryFunction.GELU_TANH: libm.TANH + 9 * REAL,
-}
 _HOMOGENEOUS = (UnaryFunction.IDENTITY, UnaryFunction.ABS, UnaryFunction.NEGATE)
 _ROUNDINGS = (UnaryFunction.FLOOR, UnaryFunction.CEIL, UnaryFunction.ROUND)
 _SIGMOIDS = (UnaryFunction.LOGISTIC, UnaryFunction.TANH)
 _INTERPOLATED = (UnaryFunction.EXP, UnaryFunction.LOG, UnaryFunction.GELU, UnaryFunction.GELU_TANH)
-_UNTABULATED = (UnaryFunction.RSQRT, UnaryFunction.NOT)
+_INTERPOLATE = LaneCounts(loads(2) + MULTIPLY + 7 * SCALAR, 11 * VECTOR)
+_BEND = LaneCounts(3 * SCALAR, 5 * VECTOR)
 _ROOT_BITS = 20  # after the point of a reciprocal root
 
 
@@ -87,19 +69,13 @@ def lower_unary(lowering: Lowering, unary: Unary) -> list[Candidate]:
     if source.dtype is not output.dtype:
         raise unsupported_types(lowering)
     if is_quantized(source) or is_quantized(output):
-        return lower_row_to_row(lowering, quantized_unary(lowering, unary))
+        return lower_quantized(lowering, unary)
     if is_plain(source):
         check_wide_scales(lowering.operator, unary.clamp, keeps_unit=unary.function in _HOMOGENEOUS)
         return _lower_plain(lowering, unary)
     if source.dtype is not DType.FLOAT32 or unary.function is UnaryFunction.NOT:
         raise unsupported_types(lowering)
-    return lower_row_to_row(lowering, real_formula(unary))
-
-
-def real_formula(unary: Unary) -> Formula:
-    parameters = {"alpha": float(unary.alpha), **real_limits(unary.clamp)}
-    counts = _REAL_COUNTS[unary.function] + 2 * REAL + 9 * MIXED
-    return Formula(f"{unary.function.value}_float32", parameters, counts)
+    return lower_real(lowering, unary)
 
 
 def lower_with_scalar(lowering: Lowering, operation: Elementwise, value: int) -> list[Candidate]:
@@ -126,16 +102,16 @@ def _lower_plain(lowering: Lowering, unary: Unary) -> list[Candidate]:
     raise unsupported_types(lowering)
 
 
-def quantized_unary(lowering: Lowering, unary: Unary) -> Formula:
+def lower_quantized(lowering: Lowering, unary: Unary) -> list[Candidate]:
     source, output = lowering.input, lowering.output
     function, clamp = unary.function, unary.clamp
     (scale, zero), (output_scale, output_zero) = per_tensor(source), per_tensor(output)
     if (results := _table(unary, source, output)) is not None:
-        return look_up(lowering, results)
+        return lower_table(lowering, results, source)
     if slopes := _slopes(unary, scale, output_scale):
-        return sloped(lowering, *slopes, clamp, negates_below=_leaks_negatively(unary))
+        return lower_slopes(lowering, *slopes, clamp, negates_below=_leaks_negatively(unary))
     if function is UnaryFunction.RSQRT:
-        return _reciprocal_root(source, output, clamp)
+        return lower_row_to_row(lowering, _reciprocal_root(source, output, clamp))
     if function not in (*_SIGMOIDS, *_INTERPOLATED):
         raise unsupported_types(lowering)
     if zero or output_zero:
@@ -148,13 +124,15 @@ def quantized_unary(lowering: Lowering, unary: Unary) -> Formula:
         first, bend = sharp_bend(knots, curve, scale, output_scale)
         table = lowering.constant("table", np.concatenate([knots, bend]), 2)
         parameters = limits | {"bend_first": first, "bend_count": len(bend)}
-        return Formula("interpolate_int16", parameters, 20 * MIXED, (table,))
+        counts = count_steps(
+            lowering, _INTERPOLATE + _BEND if len(bend) else _INTERPOLATE, (low, high), 2
+        )
+        return lower_runs(lowering, Formula("interpolate_int16", parameters, counts, (table,)))
     if not _is_near(output_scale, 2**-15):
         raise UnsupportedError(f"an output scale of {output_scale:g}, not 1/32768")
     table = lowering.constant("table", sigmoid_table(), 2)
-    return Formula(
-        "sigmoid_int16", limits | _sigmoid_scaling(function, scale), 34 * MIXED, (table,)
-    )
+    parameters = limits | _sigmoid_scaling(function, scale)
+    return lower_row_to_row(lowering, Formula("sigmoid_int16", parameters, 34 * MIXED, (table,)))
 
 
 def table_of(operator: Operator) -> Array | None:
@@ -170,9 +148,13 @@ def table_of(operator: Operator) -> Array | None:
 
 
 def _table(unary: Unary, source: Tensor, output: Tensor) -> Array | None:
-    if source.dtype.size > 1 or output.dtype.size > 1 or unary.function in _UNTABULATED:
+    if source.dtype.size > 1 or output.dtype.size > 1 or unary.function is UnaryFunction.NOT:
         return None
-    if slopes := _slopes(unary, per_tensor(source)[0], per_tensor(output)[0]):
+    if unary.function is UnaryFunction.RSQRT:
+        if _may_be_negative(source):
+            return None  # since a table cannot fail
+        steps = tabulate_roots(source, _root_factor(source, output), _ROOT_BITS)
+    elif slopes := _slopes(unary, per_tensor(source)[0], per_tensor(output)[0]):
         steps = tabulate_slopes(source, *slopes, negates_below=_leaks_negatively(unary))
     else:
         steps = tabulate(unary, source, output)
@@ -195,18 +177,28 @@ def _slopes(unary: Unary, scale: float, output_scale: float) -> tuple[float, flo
     }.get(unary.function)
 
 
-def _reciprocal_root(source: Tensor, output: Tensor, clamp: Clamp) -> Formula:
+def _may_be_negative(tensor: Tensor) -> bool:
+    return tensor.zero > np.iinfo(tensor.dtype.numpy).min
+
+
+def _root_factor(source: Tensor, output: Tensor) -> Multiplier:
     ratio = 1 / (math.sqrt(per_tensor(source)[0]) * per_tensor(output)[0])
-    may_be_negative = source.zero > np.iinfo(source.dtype.numpy).min
+    return quantize_multiplier(ratio / 2**_ROOT_BITS)
+
+
+def _reciprocal_root(source: Tensor, output: Tensor, clamp: Clamp) -> Formula:
     parameters: Parameters = {
         "from": integers(source),
         "to": integers(output, clamp),
         "count": row_length(output),
         "fraction_bits": _ROOT_BITS,
-        "factor": factor(quantize_multiplier(ratio / 2**_ROOT_BITS)),
+        "factor": factor(_root_factor(source, output)),
     }
     return Formula(
-        "rsqrt_quantized", parameters, 15 * LONG_MULTIPLY + 225 * MIXED, fallible=may_be_negative
+        "rsqrt_quantized",
+        parameters,
+        15 * LONG_MULTIPLY + 225 * MIXED,
+        fallible=_may_be_negative(source),
     )
 
 

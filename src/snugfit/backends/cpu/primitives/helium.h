@@ -12,6 +12,13 @@ typedef mve_pred16_t snugfit_s8_mask;
 #define snugfit_max_s8(a, b) vmaxq_s8(a, b)
 #define snugfit_add_dot_s8(sum, a, b) vmladavaq_s8(sum, a, b)
 
+/* to[i] = table[from[i]], for all the lanes of an int8 vector. Plain C has no such primitive. */
+#define SNUGFIT_HAS_LOOK_UP
+#define snugfit_look_up_u8(to, table, from) \
+  vstrbq_u8(to, vldrbq_gather_offset_u8(table, vldrbq_u8(from)))
+#define snugfit_look_up_masked_u8(to, table, from, mask) \
+  vstrbq_p_u8(to, vldrbq_gather_offset_u8(table, vldrbq_z_u8(from, mask)), mask)
+
 #define SNUGFIT_S16_LANES 8
 typedef int16x8_t snugfit_s16v;
 #define snugfit_load_s16(from) vldrhq_s16(from)

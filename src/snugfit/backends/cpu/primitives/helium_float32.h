@@ -39,6 +39,9 @@ SNUGFIT_INLINED float snugfit_add_across_f32(float n, float32x4_t a) {
 #define snugfit_add_scaled_f32(a, b, n) vfmaq_n_f32(a, b, n)
 #define snugfit_add_product_f32(a, b, c) vfmaq_f32(a, b, c)
 #define snugfit_sub_product_f32(a, b, c) vfmsq_f32(a, b, c)
+#define SNUGFIT_F32_FUSED
+#define snugfit_round_away_f32(a) vcvtaq_s32_f32(a)
+#define snugfit_round_even_f32(a) vcvtnq_s32_f32(a)
 #define snugfit_min_f32(a, b) vminnmq_f32(a, b)
 #define snugfit_max_f32(a, b) vmaxnmq_f32(a, b)
 

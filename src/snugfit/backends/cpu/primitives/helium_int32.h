@@ -26,6 +26,8 @@ typedef mve_pred16_t snugfit_mask;
 #define snugfit_narrow_masked_s32(to, a, mask) vstrbq_p_s32(to, a, mask)
 #define snugfit_narrow_masked_s16_s32(to, a, mask) vstrhq_p_s32(to, a, mask)
 
+#define snugfit_repeat_16(to, word) vstrbq_u8(to, vreinterpretq_u8_u32(vdupq_n_u32(word)))
+
 #define snugfit_gather_s32(table, a) vldrwq_gather_shifted_offset_s32(table, snugfit_unsigned(a))
 #define snugfit_gather_s8_s32(table, a) vldrbq_gather_offset_s32(table, snugfit_unsigned(a))
 #define snugfit_gather_s16_s32(table, a) \
@@ -50,7 +52,11 @@ typedef mve_pred16_t snugfit_mask;
 #define snugfit_xor_s32(a, b) veorq_s32(a, b)
 #define snugfit_shift_left_s32(a, n) vshlq_r_s32(a, n)
 #define snugfit_shift_right_s32(a, n) vshlq_r_s32(a, -(n))
+#define snugfit_signs_s32(a) vshrq_n_s32(a, 31)
 
+SNUGFIT_INLINED int32x4_t snugfit_if_negative_s32(int32x4_t a, int32x4_t x, int32x4_t y) {
+  return veorq_s32(vandq_s32(veorq_s32(x, y), snugfit_signs_s32(a)), y);
+}
 #define snugfit_less_s32(a, b) vcmpltq_s32(a, b)
 #define snugfit_equal_s32(a, b) vcmpeqq_s32(a, b)
 #define snugfit_any_lane(mask) ((mask) != 0)
@@ -62,6 +68,7 @@ typedef mve_pred16_t snugfit_mask;
 
 #define snugfit_multiply_high_s32(a, n) vqrdmulhq_n_s32(a, n)
 #define snugfit_multiply_high_each_s32(a, b) vqrdmulhq_s32(a, b)
+#define snugfit_add_high_s32(sum, a, n) vqrdmlahq_n_s32(sum, a, n)
 
 /* The shifts round halves upward; one less takes negative ones away from zero. */
 SNUGFIT_INLINED int32x4_t snugfit_requantize_s32(int32x4_t a, int32_t multiplier, int32_t shift) {

@@ -57,4 +57,5 @@ SNUGFIT_INLINED snugfit_f32x4 snugfit_add_product_f32x4(snugfit_f32x4 sums, snug
 #ifndef SNUGFIT_SATURATES
 #define SNUGFIT_SATURATES 0 /* whether it takes one instruction */
 #define snugfit_saturate_int8(x) ((int8_t)snugfit_clamp(x, INT8_MIN, INT8_MAX))
+#define snugfit_saturate_int16(x) ((int16_t)snugfit_clamp(x, INT16_MIN, INT16_MAX))
 #endif

@@ -1,7 +1,8 @@
 /* Vectors of float32 in plain C, unless an instruction set has supplied them.
  *
  * They have as many lanes as vectors of int32, and the same masks. An instruction set may fuse a
- * product with the sum in the same primitive, and take subnormal numbers for zero.
+ * product with the sum in the same primitive, and take subnormal numbers for zero. One that always
+ * fuses defines SNUGFIT_F32_FUSED, and rounds to int32 by snugfit_round_{away,even}_f32.
  */
 #ifndef SNUGFIT_F32_LANES
 #define SNUGFIT_F32_LANES 1

@@ -32,6 +32,12 @@ typedef int snugfit_mask;
 #define snugfit_narrow_masked_s32(to, a, mask) ((void)(mask), *(to) = (int8_t)(a))
 #define snugfit_narrow_masked_s16_s32(to, a, mask) ((void)(mask), *(to) = (int16_t)(a))
 
+/* Four copies of a word, at any address. */
+SNUGFIT_INLINED void snugfit_repeat_16(uint8_t *to, uint32_t word) {
+  snugfit_store_word(to, word), snugfit_store_word(to + 4, word);
+  snugfit_store_word(to + 8, word), snugfit_store_word(to + 12, word);
+}
+
 /* table[a], where no lane of `a` is negative. */
 #define snugfit_gather_s32(table, a) ((table)[a])
 #define snugfit_gather_s8_s32(table, a) ((int32_t)(table)[a])
@@ -55,7 +61,9 @@ typedef int snugfit_mask;
 #define snugfit_xor_s32(a, b) ((a) ^ (b))
 #define snugfit_shift_left_s32(a, n) ((int32_t)((uint32_t)(a) << (n)))
 #define snugfit_shift_right_s32(a, n) ((a) >> (n))
+#define snugfit_signs_s32(a) ((a) >> 31) /* -1 where negative, and else 0 */
 
+#define snugfit_if_negative_s32(a, x, y) ((a) < 0 ? (x) : (y))
 #define snugfit_less_s32(a, b) ((a) < (b))
 #define snugfit_equal_s32(a, b) ((a) == (b))
 #define snugfit_any_lane(mask) (mask)
@@ -70,6 +78,19 @@ typedef int snugfit_mask;
 #define snugfit_multiply_high_s32(a, n) snugfit_multiply_high(a, n)
 #define snugfit_multiply_high_each_s32(a, b) snugfit_multiply_high(a, b)
 #define snugfit_requantize_each_s32 snugfit_requantize_s32
+
+/* sum + snugfit_multiply_high(a, n), for n from 2^30 on. The result must fit. */
+SNUGFIT_INLINED int32_t snugfit_add_high_s32(int32_t sum, int32_t a, int32_t n) {
+#ifdef SNUGFIT_DSP
+  /* The instruction divides by 2^32, and takes twice n for 2^32 less than it is. */
+  __asm__("smmlar %0, %1, %2, %3"
+          : "=r"(sum)
+          : "r"(a), "r"(2 * (uint32_t)n), "r"(snugfit_add_s32(sum, a)));
+  return sum;
+#else
+  return sum + snugfit_multiply_high(a, n);
+#endif
+}
 
 /* For shifts below zero. Halves go upward, once a negative value has lost one. */
 SNUGFIT_INLINED int32_t snugfit_requantize_s32(int32_t a, int32_t multiplier, int32_t shift) {

@@ -1,3 +1,3 @@
 #include "elementwise/function_float32.h"
 
-SNUGFIT_FUNCTION_KERNEL(snugfit_abs_float32, fabsf(x))
+SNUGFIT_VECTOR_FUNCTION(snugfit_abs_float32, 4, snugfit_abs_f32(x))

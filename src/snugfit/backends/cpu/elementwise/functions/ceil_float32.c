@@ -1,3 +1,3 @@
 #include "elementwise/function_float32.h"
 
-SNUGFIT_FUNCTION_KERNEL(snugfit_ceil_float32, ceilf(x))
+SNUGFIT_SCALAR_FUNCTION(snugfit_ceil_float32, ceilf(x))

@@ -1,3 +1,3 @@
 #include "elementwise/function_float32.h"
 
-SNUGFIT_FUNCTION_KERNEL(snugfit_cos_float32, cosf(x))
+SNUGFIT_SCALAR_FUNCTION(snugfit_cos_float32, cosf(x))

@@ -1,3 +1,4 @@
+#include "common/exponential.h"
 #include "elementwise/function_float32.h"
 
-SNUGFIT_FUNCTION_KERNEL(snugfit_exp_float32, expf(x))
+SNUGFIT_VECTOR_FUNCTION(snugfit_exp_float32, 1, snugfit_exp_f32(x))

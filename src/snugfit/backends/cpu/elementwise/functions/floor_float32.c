@@ -1,3 +1,3 @@
 #include "elementwise/function_float32.h"
 
-SNUGFIT_FUNCTION_KERNEL(snugfit_floor_float32, floorf(x))
+SNUGFIT_SCALAR_FUNCTION(snugfit_floor_float32, floorf(x))

@@ -1,4 +1,5 @@
 #include "elementwise/function_float32.h"
+#include "elementwise/normal.h"
 
-/* The constant is the root of 1/2. */
-SNUGFIT_FUNCTION_KERNEL(snugfit_gelu_float32, 0.5f * x * erfcf(-0.70710678f * x))
+SNUGFIT_VECTOR_FUNCTION(snugfit_gelu_float32, 1,
+                        snugfit_mul_f32(x, snugfit_logistic_f32(snugfit_normal_log_odds(x))))

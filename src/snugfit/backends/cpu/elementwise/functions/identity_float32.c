@@ -1,3 +1,3 @@
 #include "elementwise/function_float32.h"
 
-SNUGFIT_FUNCTION_KERNEL(snugfit_identity_float32, x)
+SNUGFIT_FUNCTION_KERNEL(snugfit_identity_float32, snugfit_limit_run(&p->limits, a, to, count))

@@ -1,3 +1,3 @@
 #include "elementwise/function_float32.h"
 
-SNUGFIT_FUNCTION_KERNEL(snugfit_log_float32, logf(x))
+SNUGFIT_SCALAR_FUNCTION(snugfit_log_float32, logf(x))

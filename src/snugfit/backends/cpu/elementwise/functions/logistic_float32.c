@@ -1,3 +1,4 @@
+#include "common/exponential.h"
 #include "elementwise/function_float32.h"
 
-SNUGFIT_FUNCTION_KERNEL(snugfit_logistic_float32, 1.0f / (1.0f + expf(-x)))
+SNUGFIT_VECTOR_FUNCTION(snugfit_logistic_float32, 1, snugfit_logistic_f32(x))

@@ -1,3 +1,3 @@
 #include "elementwise/function_float32.h"
 
-SNUGFIT_FUNCTION_KERNEL(snugfit_negate_float32, -x)
+SNUGFIT_VECTOR_FUNCTION(snugfit_negate_float32, 4, snugfit_negate_f32(x))

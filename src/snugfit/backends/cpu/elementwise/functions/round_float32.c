@@ -1,3 +1,3 @@
 #include "elementwise/function_float32.h"
 
-SNUGFIT_FUNCTION_KERNEL(snugfit_round_float32, rintf(x))
+SNUGFIT_SCALAR_FUNCTION(snugfit_round_float32, rintf(x))

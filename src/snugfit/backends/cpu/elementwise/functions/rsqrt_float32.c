@@ -1,3 +1,3 @@
 #include "elementwise/function_float32.h"
 
-SNUGFIT_FUNCTION_KERNEL(snugfit_rsqrt_float32, 1.0f / sqrtf(x))
+SNUGFIT_SCALAR_FUNCTION(snugfit_rsqrt_float32, 1.0f / sqrtf(x))

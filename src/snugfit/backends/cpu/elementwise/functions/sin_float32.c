@@ -1,3 +1,3 @@
 #include "elementwise/function_float32.h"
 
-SNUGFIT_FUNCTION_KERNEL(snugfit_sin_float32, sinf(x))
+SNUGFIT_SCALAR_FUNCTION(snugfit_sin_float32, sinf(x))

@@ -1,3 +1,3 @@
 #include "elementwise/function_float32.h"
 
-SNUGFIT_FUNCTION_KERNEL(snugfit_sqrt_float32, sqrtf(x))
+SNUGFIT_SCALAR_FUNCTION(snugfit_sqrt_float32, sqrtf(x))

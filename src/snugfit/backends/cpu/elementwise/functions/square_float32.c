@@ -1,3 +1,3 @@
 #include "elementwise/function_float32.h"
 
-SNUGFIT_FUNCTION_KERNEL(snugfit_square_float32, (x) * (x))
+SNUGFIT_VECTOR_FUNCTION(snugfit_square_float32, 4, snugfit_mul_f32(x, x))

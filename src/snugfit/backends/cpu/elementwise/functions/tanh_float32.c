@@ -1,3 +1,4 @@
+#include "common/exponential.h"
 #include "elementwise/function_float32.h"
 
-SNUGFIT_FUNCTION_KERNEL(snugfit_tanh_float32, tanhf(x))
+SNUGFIT_VECTOR_FUNCTION(snugfit_tanh_float32, 1, snugfit_tanh_f32(x))

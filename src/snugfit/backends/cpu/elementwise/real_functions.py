@@ -1,0 +1,50 @@
+"""Functions of one float32 element: the Python side of function_float32.h."""
+
+from snugfit.backends.cpu.common import libm
+from snugfit.backends.cpu.common.exponential import EXP, LOGISTIC, TANH, LaneCounts
+from snugfit.backends.cpu.common.formulas import Formula
+from snugfit.backends.cpu.elementwise.runs import count_run, limit_run, lower_runs
+from snugfit.backends.cpu.lowering import Lowering
+from snugfit.cores.counts import EXPONENTIAL, MIXED, REAL, REAL_DIVIDE, SCALAR, VECTOR
+from snugfit.ir.launch import Candidate
+from snugfit.ir.operations import Unary, UnaryFunction
+
+_LOG_ODDS = LaneCounts(14 * REAL + 14 * SCALAR, 9 * VECTOR)
+# A formula, and the elements in a turn of a core without vectors.
+_BY_VECTORS = {
+    UnaryFunction.ABS: (LaneCounts(SCALAR, VECTOR), 4),
+    UnaryFunction.NEGATE: (LaneCounts(SCALAR, VECTOR), 4),
+    UnaryFunction.SQUARE: (LaneCounts(REAL, VECTOR), 4),
+    UnaryFunction.LEAKY_RELU: (LaneCounts(1.5 * REAL + 3 * SCALAR, 2.5 * VECTOR), 4),
+    UnaryFunction.HARD_SWISH: (LaneCounts(5 * REAL + 7 * SCALAR, 5 * VECTOR), 2),
+    UnaryFunction.EXP: (EXP, 1),
+    UnaryFunction.LOGISTIC: (LOGISTIC, 1),
+    UnaryFunction.TANH: (TANH, 1),
+    UnaryFunction.ERF: (TANH + _LOG_ODDS + LaneCounts(2 * REAL, 2 * VECTOR), 1),
+    UnaryFunction.GELU: (LOGISTIC + _LOG_ODDS + LaneCounts(REAL, VECTOR), 1),
+    UnaryFunction.GELU_TANH: (LOGISTIC + LaneCounts(5 * REAL + 4 * SCALAR, 4 * VECTOR), 1),
+    # Plain C takes the exponential only for the negative half.
+    UnaryFunction.ELU: (
+        LaneCounts(0.5 * EXP.single + 3 * REAL + 6 * MIXED, EXP.vector + 10 * VECTOR),
+        1,
+    ),
+}
+_ONE_BY_ONE = {
+    UnaryFunction.SIGN: 2 * REAL + 6 * MIXED,
+    **dict.fromkeys((UnaryFunction.FLOOR, UnaryFunction.CEIL, UnaryFunction.ROUND), 15 * MIXED),
+    **dict.fromkeys((UnaryFunction.LOG, UnaryFunction.SIN, UnaryFunction.COS), EXPONENTIAL),
+    UnaryFunction.SQRT: REAL_DIVIDE + 3 * MIXED,
+    UnaryFunction.RSQRT: 2 * REAL_DIVIDE + 3 * MIXED,
+    UnaryFunction.SOFTPLUS: EXPONENTIAL + libm.EXPM1,  # log1pf is as long
+}
+
+
+def lower_real(lowering: Lowering, unary: Unary) -> list[Candidate]:
+    function = unary.function
+    limits, counts = limit_run(lowering, unary.clamp, always=function is UnaryFunction.IDENTITY)
+    if function in _BY_VECTORS:
+        counts += count_run(lowering, *_BY_VECTORS[function])
+    elif function in _ONE_BY_ONE:
+        counts += _ONE_BY_ONE[function] + 5 * MIXED
+    parameters = {"alpha": float(unary.alpha), "limits": limits}
+    return lower_runs(lowering, Formula(f"{function.value}_float32", parameters, counts))
