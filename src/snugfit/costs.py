@@ -27,6 +27,7 @@ class Price:
     call: float = 0
     row: float = 0
     odd: float = 0
+    spare: float = 0
 
     def __add__(self, other: "Price") -> "Price":
         """Of launches that run on the same bands."""
@@ -36,13 +37,15 @@ class Price:
             call=self.call + other.call,
             row=self.row + other.row,
             odd=self.odd + other.odd,
+            spare=self.spare + other.spare,
         )
 
     def in_bands(self, band: int) -> float:
         """For all of its rows, in calls of `band` rows and one for any that are left."""
         full, rest = divmod(self.height, band)
         calls, odd_calls = full + (rest > 0), full * (band % 2) + rest % 2
-        return self.once + calls * self.call + self.height * self.row + odd_calls * self.odd
+        uneven = odd_calls * self.odd + (full * (band % 4) + rest % 4) * self.spare
+        return self.once + calls * self.call + self.height * self.row + uneven
 
     @property
     def whole(self) -> float:
@@ -51,7 +54,13 @@ class Price:
 
 def price_work(launch: Launch, price: Callable[[Counts], float]) -> Price:
     work = launch.kernel.work
-    return Price(launch.height, call=price(work.call), row=price(work.row), odd=price(work.odd))
+    return Price(
+        launch.height,
+        call=price(work.call),
+        row=price(work.row),
+        odd=price(work.odd),
+        spare=price(work.spare),
+    )
 
 
 class CostModel:

@@ -90,8 +90,8 @@ def test_hybrid_layers(tmp_path):
     assert_computes(net, tmp_path, inputs, outputs)
     for ours, theirs, bound in zip(outputs, run_litert(content(net), inputs), bounds, strict=True):
         assert np.all(np.abs(ours - theirs) <= bound + 1e-5)
-    weights = lower_last(net).launches[0].operands[1]
-    assert weights.buffer.size == net.operators[-1].inputs[1].data.size
+    weights, stored = lower_last(net).launches[0].operands[1], net.operators[-1].inputs[1]
+    assert weights.buffer.size == stored.data.size + 4 * stored.shape[0]  # with the scales
 
 
 @pytest.mark.needs_tflm

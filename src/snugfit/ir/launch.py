@@ -17,9 +17,15 @@ class Work:
     call: Counts = NOTHING  # once
     row: Counts = NOTHING  # for each row
     odd: Counts = NOTHING  # once more if the rows are odd in number, for a kernel that pairs them
+    spare: Counts = NOTHING  # for each row beyond a multiple of four, for one that takes four
 
     def __add__(self, other: "Work") -> "Work":
-        return Work(self.call + other.call, self.row + other.row, self.odd + other.odd)
+        return Work(
+            self.call + other.call,
+            self.row + other.row,
+            self.odd + other.odd,
+            self.spare + other.spare,
+        )
 
     def __rmul__(self, factor: float) -> "Work":
         return Work(factor * self.call, factor * self.row, factor * self.odd)

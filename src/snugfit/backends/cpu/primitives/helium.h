@@ -24,15 +24,4 @@ typedef int16x8_t snugfit_s16v;
 #define snugfit_load_s16(from) vldrhq_s16(from)
 #define snugfit_add_dot_s16(sum, a, weights) vmladavaq_s16(sum, a, vldrbq_s16(weights))
 
-/* The same bits as in plain C, except that Helium takes subnormal numbers for zero. */
-#if SNUGFIT_HELIUM & 2
-#define SNUGFIT_HAS_F32X4
-typedef float32x4_t snugfit_f32x4;
-#define snugfit_splat_f32x4(x) vdupq_n_f32(x)
-#define snugfit_load_f32x4(from) vldrwq_f32(from)
-#define snugfit_store_f32x4(to, a) vstrwq_f32(to, a)
-#define snugfit_add_scaled_f32x4(sums, a, x) vaddq_f32(sums, vmulq_n_f32(a, x))
-#define snugfit_add_product_f32x4(sums, a, b) vaddq_f32(sums, vmulq_f32(a, b))
-#endif
-
 #endif

@@ -15,6 +15,10 @@
 #endif
 #endif
 
+#if defined(__arm__) && defined(__ARM_FP) && defined(__GNUC__)
+#define SNUGFIT_VFP /* floats have registers of their own */
+#endif
+
 /* Whether assembly may load a word from any address. */
 #ifdef __ARM_FEATURE_UNALIGNED
 #define SNUGFIT_UNALIGNED 1

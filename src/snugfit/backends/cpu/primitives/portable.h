@@ -28,34 +28,9 @@ typedef int16_t snugfit_s16v;
 #define snugfit_add_dot_s16(sum, a, weights) ((sum) + (a) * *(weights))
 #endif
 
-/* Always four lanes, as the weights are packed. A product is rounded before it is added. */
-#ifndef SNUGFIT_HAS_F32X4
-typedef struct {
-  float a, b, c, d;
-} snugfit_f32x4;
-
-SNUGFIT_INLINED snugfit_f32x4 snugfit_splat_f32x4(float x) { return (snugfit_f32x4){x, x, x, x}; }
-
-SNUGFIT_INLINED snugfit_f32x4 snugfit_load_f32x4(const float *from) {
-  return (snugfit_f32x4){from[0], from[1], from[2], from[3]};
-}
-
-SNUGFIT_INLINED void snugfit_store_f32x4(float *to, snugfit_f32x4 x) {
-  to[0] = x.a, to[1] = x.b, to[2] = x.c, to[3] = x.d;
-}
-
-SNUGFIT_INLINED snugfit_f32x4 snugfit_add_product_f32x4(snugfit_f32x4 sums, snugfit_f32x4 x,
-                                                        snugfit_f32x4 y) {
-  sums.a += x.a * y.a, sums.b += x.b * y.b, sums.c += x.c * y.c, sums.d += x.d * y.d;
-  return sums;
-}
-
-#define snugfit_add_scaled_f32x4(sums, a, x) \
-  snugfit_add_product_f32x4(sums, snugfit_splat_f32x4(x), a)
-#endif
-
 #ifndef SNUGFIT_SATURATES
 #define SNUGFIT_SATURATES 0 /* whether it takes one instruction */
 #define snugfit_saturate_int8(x) ((int8_t)snugfit_clamp(x, INT8_MIN, INT8_MAX))
 #define snugfit_saturate_int16(x) ((int16_t)snugfit_clamp(x, INT16_MIN, INT16_MAX))
+#define snugfit_rectify_int16(x) ((int16_t)snugfit_clamp(x, 0, INT16_MAX))
 #endif

@@ -10,4 +10,9 @@ SNUGFIT_INLINED int16_t snugfit_saturate_int16(int32_t x) {
   __asm__("ssat %0, #16, %0" : "+r"(x));
   return (int16_t)x;
 }
+
+SNUGFIT_INLINED int16_t snugfit_rectify_int16(int32_t x) {
+  __asm__("usat %0, #15, %0" : "+r"(x));
+  return (int16_t)x;
+}
 #endif

@@ -1,4 +1,4 @@
-"""Provides the packed int8 and float32 kernels that suit every core, and need no scratch."""
+"""Provides the packed int8 kernels that suit every core, and need no scratch."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -11,10 +11,9 @@ from snugfit.backends.cpu.kernels import kernel
 from snugfit.backends.cpu.lowering import Lowering
 from snugfit.backends.cpu.weighted import packing
 from snugfit.backends.cpu.weighted.layer import Requantization, WeightedLayer
-from snugfit.backends.cpu.weighted.packable import PackableLayer, as_convolution, packable
+from snugfit.backends.cpu.weighted.packable import PackableLayer, packable
 from snugfit.backends.cpu.weighted.packing import split_blocks
 from snugfit.cores.counts import (
-    BRANCH,
     CHAINED_LOAD,
     DIVIDE,
     LOAD,
@@ -23,27 +22,19 @@ from snugfit.cores.counts import (
     LOOP,
     MIXED,
     MULTIPLY,
-    OVERLAPPED,
-    REAL,
     SCALAR,
     STORE,
-    VECTOR,
     Counts,
 )
 from snugfit.ir.launch import Candidate, Kernel, Parameter, Slicing, Work
-from snugfit.ir.operations import Clamp
-from snugfit.ir.tensor import Array, DType
+from snugfit.ir.tensor import Array
 from snugfit.sizes import align_up
 
 BLOCK = 4  # output channels that share each input
 _REQUANTIZE = 3 * LOAD + LONG_MULTIPLY + STORE + 22 * SCALAR
-_CLAMP_REAL = 3 * REAL + STORE + 13 * MIXED  # with its bias
-_FLOAT_MAX = float(np.finfo(np.float32).max)
 
 
 def provide(lowering: Lowering, weighted: WeightedLayer) -> list[Candidate]:
-    if weighted.weights.dtype is DType.FLOAT32 and (layer := as_convolution(weighted)):
-        return [_float(lowering, layer, weighted.clamp)]
     if not ((scaling := weighted.requantization) and (layer := packable(weighted))):
         return []
     return [(_depthwise_by_taps if layer.is_depthwise(BLOCK) else _int8)(lowering, layer, scaling)]
@@ -74,7 +65,7 @@ def _candidate(
 
     def kernel_for(part: PackableLayer, fields: Parameters, slicing: Slicing | None) -> Kernel:
         row = 2 * DIVIDE + 55 * MIXED + layer.horizontal.outputs * count_pixel(part)
-        name = f"{what}_{layer.weights.dtype}"
+        name = f"{what}_int8"
         return kernel(name, parameters | fields, Work(35 * MIXED, row), slicing=slicing)
 
     def sliced(blocks: range) -> Kernel:
@@ -93,34 +84,6 @@ def _blocks(layer: PackableLayer) -> int:
     if _has_own_inputs(layer):
         return align_up(layer.channels, BLOCK) // BLOCK
     return layer.groups * align_up(layer.filters, BLOCK) // BLOCK
-
-
-def _float(lowering: Lowering, layer: PackableLayer, clamp: Clamp) -> Candidate:
-    bounds: dict[str, Parameter] = {
-        "low": max(clamp.low, -_FLOAT_MAX),
-        "high": min(clamp.high, _FLOAT_MAX),
-    }
-    count = partial(_count_float_pixel, vectors=lowering.core.vector_bytes > 0)
-    return _candidate(lowering, layer, bounds, {"biases": layer.biases}, count)
-
-
-def _count_float_pixel(layer: PackableLayer, *, vectors: bool) -> Counts:
-    rows, columns = (axis.mean_taps for axis in layer.axes)
-    products = LOAD + BLOCK * (CHAINED_LOAD + 2 * REAL)  # of one input
-    if _has_own_inputs(layer):
-        tap = products + 3 * CHAINED_LOAD + 3 * SCALAR
-        if vectors:
-            tap = 4 * VECTOR + 3 * MULTIPLY + 7 * SCALAR
-        start, block = 36 * MIXED, 29 * MIXED + rows * (22 * MIXED + columns * (tap + LOOP))
-    else:
-        line, tap = 43 * MIXED, 10 * MIXED + layer.depth % 2 * BRANCH
-        if vectors:
-            # GCC then works out more of the addresses for each tap, and less for each row.
-            line, tap = 20 * MIXED, 24 * MIXED
-            products = LOAD + 2.25 * VECTOR + 0.75 * OVERLAPPED
-        tap += layer.depth * (products + 0.5 * (3 * SCALAR + LOOP))  # two inputs a turn
-        start, block = 56 * MIXED, 40 * MIXED + rows * (line + columns * tap)
-    return start + _blocks(layer) * block + layer.channels * _CLAMP_REAL
 
 
 def _scales(scaling: Requantization) -> Array:

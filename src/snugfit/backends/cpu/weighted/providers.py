@@ -16,6 +16,7 @@ from snugfit.backends.cpu.weighted import (
 from snugfit.backends.cpu.weighted.geometry import Windows
 from snugfit.backends.cpu.weighted.grouping import with_joined_groups
 from snugfit.backends.cpu.weighted.layer import WeightedLayer, layer_of
+from snugfit.backends.cpu.weighted.tiled import provider as tiled
 from snugfit.backends.cpu.weighted.transposed import by_phases
 from snugfit.ir.buffer import BufferKind
 from snugfit.ir.launch import Candidate
@@ -29,6 +30,7 @@ PROVIDERS: tuple[Provider, ...] = (
     helium.provide,
     dsp.provide,
     portable.provide,
+    tiled.provide,
 )
 # Between them, these take every valid layer.
 _GENERAL: tuple[Provider, ...] = (general_convolution.provide, general_matrix.provide)

@@ -1,0 +1,75 @@
+"""Provides the tiled kernels. They need no scratch, so a layer gets only the fastest of them."""
+
+from collections.abc import Iterator
+
+from snugfit.backends.cpu.kernels import kernel
+from snugfit.backends.cpu.lowering import Lowering
+from snugfit.backends.cpu.weighted.layer import WeightedLayer
+from snugfit.backends.cpu.weighted.packable import PackableLayer, as_convolution
+from snugfit.backends.cpu.weighted.tiled import matrix_vector
+from snugfit.backends.cpu.weighted.tiled.numbers import Int16, Numbers, Reals, numbers_of
+from snugfit.backends.cpu.weighted.tiled.strips import BLOCK, TILE, Run, Tiling
+from snugfit.backends.cpu.weighted.tiled.walk import Walk
+from snugfit.cores import Core
+from snugfit.cores.counts import DIVIDE, MIXED
+from snugfit.ir.launch import Candidate, Kernel, Slicing, Work
+
+_PAIR = 2  # SNUGFIT_PAIR
+
+
+def provide(lowering: Lowering, weighted: WeightedLayer) -> list[Candidate]:
+    if weighted.values.dtype.size == 1:
+        return []
+    if not ((layer := as_convolution(weighted)) and (numbers := numbers_of(layer))):
+        return []
+    core = lowering.core
+    if isinstance(numbers, Reals) and _has_few_vectors(layer):
+        return [_dense(lowering, layer, numbers)]
+    walks = [Walk(core, tiling) for tiling in _tilings(core, layer, numbers)]
+    return [_tiled(lowering, min(walks, key=lambda walk: walk.cycles))]
+
+
+def _has_few_vectors(layer: PackableLayer) -> bool:
+    """Whether it is fully connected, with one vector in each row and too few rows for a tile."""
+    one = layer.is_pointwise and layer.groups == layer.horizontal.inputs == 1
+    return one and layer.vertical.inputs == layer.vertical.outputs < TILE
+
+
+def _tilings(core: Core, layer: PackableLayer, numbers: Numbers) -> Iterator[Tiling]:
+    if isinstance(numbers, Reals):
+        pixels, dots = TILE, (TILE, 1)
+    else:
+        pixels, dots = TILE if core.vector_bytes else 1, (_PAIR, _PAIR)
+    if not (isinstance(numbers, Int16) and numbers.is_long):
+        if layer.depth == 1 and layer.groups >= BLOCK:
+            yield Tiling(layer, numbers, Run.OWN, pixels, BLOCK)
+        if layer.filters >= BLOCK:
+            yield Tiling(layer, numbers, Run.SHARED, pixels, BLOCK)
+    yield Tiling(layer, numbers, Run.DOTS, *dots)
+
+
+def _tiled(lowering: Lowering, walk: Walk) -> Candidate:
+    tiling, numbers = walk.tiling, walk.tiling.numbers
+    long = isinstance(numbers, Int16) and numbers.is_long
+    name = "convolution_int16_long" if long else tiling.run.value.format(numbers.name)
+
+    def kernel_for(blocks: range, slicing: Slicing | None = None) -> Kernel:
+        parameters = {"tiling": tiling.table(len(blocks)), "bounds": numbers.bounds}
+        return kernel(name, parameters, walk.work(len(blocks)), slicing=slicing)
+
+    blocks = len(tiling.blocks)
+    function = kernel_for(range(blocks), Slicing("filters", blocks, kernel_for))
+    tables = {"filters": tiling.records}
+    return tiling.layer.candidate(lowering, function, tables, passes_per_pixel=1 / tiling.pixels)
+
+
+def _dense(lowering: Lowering, layer: PackableLayer, numbers: Reals) -> Candidate:
+    weights = layer.weights.reshape(layer.channels, -1)
+    product = matrix_vector.count_product(lowering.core, weights, numbers.clamp)
+    function = kernel(
+        f"dense_{numbers.name}",
+        {"product": matrix_vector.matrix_table(weights, numbers.clamp)},
+        Work(15 * MIXED, 2 * DIVIDE + 15 * MIXED + product),
+    )
+    matrix = matrix_vector.pack_matrix(weights, numbers.scales)
+    return layer.candidate(lowering, function, {"matrix": matrix, "biases": numbers.biases})

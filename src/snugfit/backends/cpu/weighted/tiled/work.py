@@ -1,0 +1,118 @@
+"""The work of one tile: of a run, and of making its results."""
+
+from dataclasses import dataclass
+
+from snugfit.backends.cpu.weighted.tiled.numbers import Bounding, Rounding
+from snugfit.backends.cpu.weighted.tiled.strips import Run
+from snugfit.cores import Core, Feature
+from snugfit.cores.counts import (
+    BRANCH,
+    LOAD,
+    LONG_MULTIPLY,
+    LOOP,
+    MIXED,
+    MULTIPLY,
+    OVERLAPPED,
+    REAL,
+    SCALAR,
+    STORE,
+    VECTOR,
+    Counts,
+    loads,
+)
+
+_VECTOR_LANES = 4
+_PAIRED = VECTOR + OVERLAPPED  # a vector instruction, and another that issues in its shadow
+_LIMIT = 2 * REAL + 7 * MIXED  # of a scalar float, by comparisons
+_LONG_PART = 256  # products that are summed in 32 bits
+
+
+@dataclass(frozen=True)
+class Tile:
+    core: Core
+    numbers: str  # the name of the number type
+    run: Run
+    pixels: int
+    lanes: int
+
+    def count_run(self, steps: int) -> Counts:
+        if self.run is Run.DOTS and self.numbers == "int16":
+            return self._count_pairs(steps)
+        return (self._count_vectors if self.core.vector_bytes else self._count_scalars)(steps)
+
+    def count_long_run(self, steps: int) -> Counts:
+        """Into sums of 64 bits."""
+        part = (12 + 7 * self.pixels * self.lanes) * MIXED
+        parts, rest = divmod(steps, _LONG_PART)
+        return parts * (part + self.count_run(_LONG_PART)) + (rest > 0) * (
+            part + self.count_run(rest)
+        )
+
+    def _count_vectors(self, steps: int) -> Counts:
+        pixels, conversion = self.pixels, (self.numbers == "hybrid") * VECTOR
+        if self.run is Run.SHARED:
+            vectors = self.lanes // _VECTOR_LANES
+            return SCALAR + steps * (LOAD + vectors * (pixels * _PAIRED + conversion) + LOOP)
+        if self.run is Run.DOTS:
+            turn = VECTOR + conversion + pixels * _PAIRED + LOOP
+            return 3 * SCALAR + -(-steps // _VECTOR_LANES) * turn
+        tap = _PAIRED + (1 + (self.numbers == "int16")) * SCALAR
+        return SCALAR + steps * (VECTOR + conversion + pixels * tap + LOOP)
+
+    def _count_scalars(self, steps: int) -> Counts:
+        pixels, lanes = self.pixels, self.lanes
+        if self.numbers == "int16" and self.run is Run.OWN and self.core.has(Feature.SIMD32):
+            tap = loads(3) + lanes * MULTIPLY + 3 * SCALAR
+            return 3 * tap if steps == 3 else 2 * BRANCH + steps * (tap + LOOP)
+        step = pixels * lanes * (MULTIPLY if self.numbers == "int16" else 2 * REAL)
+        step += (self.numbers == "hybrid") * lanes * (REAL + SCALAR)
+        advance = (pixels + 1) * SCALAR + LOOP
+        if self.run is Run.OWN:
+            return steps * (step + loads(lanes * (1 + pixels)) + (pixels > 2) * SCALAR + advance)
+        if self.run is Run.DOTS:
+            step += (pixels == 1) * SCALAR  # the sum waits for the product
+        step += loads(pixels + lanes) + (lanes > 8) * SCALAR
+        turns, rest = divmod(steps, 2 if pixels * lanes > 4 and self.run is Run.SHARED else 4)
+        return 5 * MIXED + steps * step + (turns + rest) * advance
+
+    def _count_pairs(self, steps: int) -> Counts:
+        pixels = self.pixels
+        if self.core.vector_bytes:
+            turn = (2 * pixels + 1) * _PAIRED + (2 - pixels) * OVERLAPPED + LOOP
+            return 4 * SCALAR + -(-steps // (self.core.vector_bytes // 2)) * turn
+        one = loads(2 + pixels) + 2 * pixels * MULTIPLY
+        two = 2 * one
+        if self.core.has(Feature.SIMD32):
+            two = loads(1 + pixels) + 2 * SCALAR + 2 * pixels * MULTIPLY
+        tail = bool(steps % 4) * (2 * BRANCH + 4 * SCALAR) + steps % 2 * one
+        return 8 * MIXED + steps // 2 * two + steps // 8 * (SCALAR + LOOP) + tail
+
+    def count_reals(self, bounding: Bounding) -> Counts:
+        """To clear the sums, and to make results of them."""
+        results, scaled = self.pixels * self.lanes, self.numbers == "hybrid"
+        if self.run is Run.DOTS:
+            across = bool(self.core.vector_bytes) * (4 * REAL + 6 * MIXED)
+            return 4 * MIXED + results * (across + (1 + scaled) * REAL + _LIMIT + 3 * MIXED)
+        if self.core.vector_bytes:
+            each = (3 + scaled) * VECTOR + 4 * OVERLAPPED + 2 * SCALAR
+            return 3 * MIXED + 2 * VECTOR + results // _VECTOR_LANES * each
+        each = (1 + scaled + (bounding is not Bounding.UNBOUNDED)) * REAL + STORE + 2 * SCALAR
+        each += {
+            Bounding.RECTIFIED: SCALAR,
+            Bounding.CAPPED: 4 * SCALAR,
+            Bounding.BOUNDED: _LIMIT + 7 * MIXED,
+        }.get(bounding, 0 * SCALAR)
+        return 10 * MIXED + loads((1 + scaled) * self.lanes) + results * each
+
+    def count_int16(self, rounding: Rounding) -> Counts:
+        """The same."""
+        results = self.pixels * self.lanes
+        if rounding >= Rounding.ONCE:
+            return 10 * MIXED + results * (LONG_MULTIPLY + 62 * MIXED)
+        twice = rounding is Rounding.TWICE_SHORT
+        if self.core.vector_bytes and self.run is not Run.DOTS:
+            each = (4 + 2 * twice) * VECTOR + 3 * OVERLAPPED + 2 * SCALAR
+            return 6 * MIXED + 5 * VECTOR + self.pixels * each
+        more = 6 * (rounding >= Rounding.ONCE_SHORT) + 8 * twice
+        each = LONG_MULTIPLY + STORE + (5 + more) * SCALAR
+        return (3 + 3 * rounding) * MIXED + self.lanes * loads(4) + results * each
