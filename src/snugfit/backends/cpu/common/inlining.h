@@ -18,9 +18,10 @@
 #define SNUGFIT_OPAQUE(variable) ((void)0)
 #endif
 
-/* Keeps the compiler's scheduler, which knows little of these cores, from moving code across it. */
+/* Keeps the compiler, which knows little of these cores, from moving loads and stores across it,
+ * or from merging them. */
 #if defined(__arm__) && defined(__GNUC__)
-#define SNUGFIT_BARRIER() __asm__ volatile("")
+#define SNUGFIT_BARRIER() __asm__ volatile("" ::: "memory")
 #else
 #define SNUGFIT_BARRIER() ((void)0)
 #endif

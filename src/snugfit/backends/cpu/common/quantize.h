@@ -45,6 +45,11 @@ SNUGFIT_INLINED snugfit_s32v snugfit_quantize_f32(snugfit_f32v x, const snugfit_
 
 #else
 
+SNUGFIT_OUTLINED int32_t snugfit_quantize_slowly(float x, float scale, int32_t even, int32_t zero,
+                                                 int32_t low, int32_t high) {
+  return snugfit_clamp(snugfit_round_quotient(x, scale, even) + zero, low, high);
+}
+
 /* For any result in the type's range, the offset brings x / scale between 2^bits and twice that.
  * There a float's bits are a fixed-point number, which the roundings have moved by under three
  * units. The offset adds a half and four units, so a fraction of eight or more is clear of a tie.
@@ -56,9 +61,8 @@ SNUGFIT_INLINED int32_t snugfit_quantize_one(float x, const snugfit_quantizer *q
     uint32_t bits;
   } sum = {x * q->inverse + q->offset};
   const uint32_t fixed = sum.bits - ((127u + (uint32_t)bits) << 23), one = 1u << (23 - bits);
-  if (SNUGFIT_RARELY(fixed >= 1u << 23 || (fixed & (one - 8)) == 0)) {
-    const int32_t stored = snugfit_round_quotient(x, q->scale, even) + q->zero;
-    return snugfit_clamp(stored, q->low, q->low + (1 << bits) - 1);
+  if (SNUGFIT_RARELY(fixed >= 1u << 23) || SNUGFIT_RARELY((fixed & (one - 8)) == 0)) {
+    return snugfit_quantize_slowly(x, q->scale, even, q->zero, q->low, q->low + (1 << bits) - 1);
   }
   return q->low + (int32_t)(fixed / one);
 }

@@ -8,8 +8,8 @@ from snugfit.cores.counts import OVERLAPPED, REAL, SCALAR, VECTOR
 from snugfit.ir.launch import Parameter
 from snugfit.ir.tensor import Tensor
 
-QUANTIZE = LaneCounts(2 * REAL + 9 * SCALAR, 7 * VECTOR + 3 * OVERLAPPED)
-DEQUANTIZE = LaneCounts(2 * REAL + 2 * SCALAR, 2 * VECTOR + OVERLAPPED)
+QUANTIZE = LaneCounts(2 * REAL + 10 * SCALAR, 8 * VECTOR + 3 * OVERLAPPED)
+DEQUANTIZE = LaneCounts(2 * REAL + 3 * SCALAR, 3 * VECTOR + OVERLAPPED)
 
 
 def quantizer(output: Tensor, *, halves_to_even: bool) -> Parameter | None:

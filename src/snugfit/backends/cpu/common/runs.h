@@ -41,23 +41,36 @@
     __VA_ARGS__;                         \
   }
 
-/* As many turns of `ways` vectors as there are. Their loads stand together, as a core without
- * vectors likes them. */
-#define SNUGFIT_WHOLE_TURNS(In, Out, ways, formula)                                          \
-  for (int32_t turns = (int32_t)((uint32_t)count / ((ways) * SNUGFIT_S32_LANES)); turns > 0; \
-       --turns) {                                                                            \
-    const int lanes = SNUGFIT_S32_LANES;                                                     \
-    SNUGFIT_VECTOR_##In xs[4], ys[4];                                                        \
-    SNUGFIT_VECTOR_##Out results[4];                                                         \
-    SNUGFIT_REPEAT(ways, xs[k] = SNUGFIT_LOAD_##In(a + k * lanes);                           \
-                   ys[k] = SNUGFIT_LOAD_##In(b + k * lanes))                                 \
-    if ((ways) > 1) SNUGFIT_BARRIER();                                                       \
-    SNUGFIT_REPEAT(ways, const SNUGFIT_VECTOR_##In x = xs[k], y = ys[k]; (void)y;            \
-                   results[k] = formula)                                                     \
-    if ((ways) > 1) SNUGFIT_BARRIER();                                                       \
-    SNUGFIT_REPEAT(ways, SNUGFIT_STORE_##Out(to + k * lanes, results[k]))                    \
-    a += (ways) * lanes, b += (ways) * lanes, to += (ways) * lanes;                          \
-  }                                                                                          \
+/* The optimizer would otherwise keep each pointer twice, and work out its last value afresh. */
+#define SNUGFIT_ADVANCE(pointer, elements) \
+  pointer += (elements);                   \
+  SNUGFIT_OPAQUE(pointer)
+
+/* So many vectors from `start` on. Their loads stand together, which is fastest without vectors. */
+#define SNUGFIT_TOGETHER(In, Out, start, vectors, formula)                           \
+  {                                                                                  \
+    const int lanes = SNUGFIT_S32_LANES;                                             \
+    SNUGFIT_VECTOR_##In xs[4], ys[4];                                                \
+    SNUGFIT_VECTOR_##Out results[4];                                                 \
+    SNUGFIT_REPEAT(vectors, xs[k] = SNUGFIT_LOAD_##In(a + (start + k) * lanes);      \
+                   ys[k] = SNUGFIT_LOAD_##In(b + (start + k) * lanes))               \
+    if ((vectors) > 1) SNUGFIT_BARRIER();                                            \
+    SNUGFIT_REPEAT(vectors, const SNUGFIT_VECTOR_##In x = xs[k], y = ys[k]; (void)y; \
+                   results[k] = formula)                                             \
+    SNUGFIT_REPEAT(vectors, if ((vectors) > 1) SNUGFIT_BARRIER();                    \
+                   SNUGFIT_STORE_##Out(to + (start + k) * lanes, results[k]))        \
+  }
+
+/* As many turns of `ways` vectors as there are. Integers go in twos, for want of registers. */
+#define SNUGFIT_WHOLE_TURNS(In, Out, ways, formula)                                           \
+  for (uint32_t turns = (uint32_t)count / ((ways) * SNUGFIT_S32_LANES); turns > 0; --turns) { \
+    const int halves = (ways) == 4 && sizeof(In) < 4 && sizeof(Out) < 4;                      \
+    SNUGFIT_TOGETHER(In, Out, 0, halves ? 2 : (ways), formula)                                \
+    if (halves) SNUGFIT_TOGETHER(In, Out, 2, 2, formula)                                      \
+    SNUGFIT_ADVANCE(a, (ways) * SNUGFIT_S32_LANES);                                           \
+    SNUGFIT_ADVANCE(b, (ways) * SNUGFIT_S32_LANES);                                           \
+    SNUGFIT_ADVANCE(to, (ways) * SNUGFIT_S32_LANES);                                          \
+  }                                                                                           \
   count &= (ways) * SNUGFIT_S32_LANES - 1
 
 /* Whatever is left: with vectors, less than one. */

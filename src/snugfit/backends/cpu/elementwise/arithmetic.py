@@ -39,8 +39,8 @@ from snugfit.ir.tensor import DType, Tensor
 _FLOOR_DIVISIONS = (Arithmetic.FLOOR_DIVIDE, Arithmetic.FLOOR_MODULO)
 _EXTREMES = (Arithmetic.MAXIMUM, Arithmetic.MINIMUM)
 _IN_ONE_UNIT = (Arithmetic.ADD, Arithmetic.SUBTRACT, *_EXTREMES, *COMPARISONS)
-_ONE_OPERATION = LaneCounts(REAL, VECTOR)
-_CHOICE = LaneCounts(2 * REAL + 6 * SCALAR, 3 * VECTOR)
+_ONE_OPERATION = LaneCounts(REAL + 0.5 * SCALAR, VECTOR)
+_CHOICE = LaneCounts(2 * REAL + 4 * SCALAR, 1.5 * VECTOR)
 _REAL_RUNS = {
     **dict.fromkeys((Arithmetic.ADD, Arithmetic.SUBTRACT, Arithmetic.MULTIPLY), _ONE_OPERATION),
     **dict.fromkeys(_EXTREMES, _CHOICE),
@@ -110,7 +110,7 @@ def _real_runs(lowering: Lowering, operation: Elementwise) -> Formula:
     arithmetic, (limits, limiting) = operation.arithmetic, limit_run(lowering, operation.clamp)
     counts = count_run(lowering, _REAL_RUNS[arithmetic], 4, inputs=2)
     if arithmetic is Arithmetic.DIVIDE:
-        counts = REAL_DIVIDE + loads(2) + STORE + LOOP
+        counts = REAL_DIVIDE + loads(2) + STORE + SCALAR + LOOP
     parameters = {"limits": limits, "propagates_nan": int(operation.propagates_nan)}
     return Formula(f"{arithmetic.name.lower()}_float32", parameters, counts + limiting)
 

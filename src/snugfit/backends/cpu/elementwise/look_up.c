@@ -5,6 +5,14 @@ typedef struct {
   snugfit_rows input, output;
 } snugfit_look_up_params;
 
+/* Loads are fastest one straight after another. */
+SNUGFIT_INLINED void snugfit_look_up_four(const uint8_t *table, const uint8_t *from, uint8_t *to) {
+  uint32_t x[4];
+  SNUGFIT_REPEAT(4, x[k] = from[k]; SNUGFIT_BARRIER())
+  SNUGFIT_REPEAT(4, x[k] = table[x[k]]; SNUGFIT_BARRIER())
+  SNUGFIT_REPEAT(4, to[k] = (uint8_t)x[k]; SNUGFIT_BARRIER())
+}
+
 SNUGFIT_INLINED void snugfit_look_up_run(const uint8_t *table, const uint8_t *from, uint8_t *to,
                                          int32_t count) {
 #ifdef SNUGFIT_HAS_LOOK_UP
@@ -14,13 +22,8 @@ SNUGFIT_INLINED void snugfit_look_up_run(const uint8_t *table, const uint8_t *fr
   }
   if (count % lanes) snugfit_look_up_masked_u8(to, table, from, snugfit_first_s8(count % lanes));
 #else
-  /* Loads go fastest one straight after another. */
   for (const uint8_t *const end = from + (count & ~15); from != end; from += 16, to += 16) {
-    SNUGFIT_REPEAT(4, const uint8_t *const at = from + 4 * k;
-                   uint32_t x0 = at[0], x1 = at[1], x2 = at[2], x3 = at[3]; SNUGFIT_BARRIER();
-                   x0 = table[x0], x1 = table[x1], x2 = table[x2], x3 = table[x3];
-                   SNUGFIT_BARRIER(); to[4 * k] = (uint8_t)x0, to[4 * k + 1] = (uint8_t)x1;
-                   to[4 * k + 2] = (uint8_t)x2, to[4 * k + 3] = (uint8_t)x3)
+    SNUGFIT_REPEAT(4, snugfit_look_up_four(table, from + 4 * k, to + 4 * k))
   }
   for (int32_t i = 0; i < (count & 15); ++i) to[i] = table[from[i]];
 #endif

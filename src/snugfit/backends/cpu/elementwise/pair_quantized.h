@@ -9,15 +9,12 @@
 
 #define snugfit_steps(Type, x, zero) (sizeof(Type) == 1 ? snugfit_sub_n_s32(x, zero) : (x))
 
-/* An input, given fractional bits and brought to the scale that it shares with the other. */
+/* Gives an input its fractional bits, takes its zero point away, and perhaps negates it. */
 typedef struct {
-  int32_t offset; /* minus the zero point, with those bits */
-  snugfit_gain gain;
-} snugfit_alignment;
+  int32_t factor, offset;
+} snugfit_raising;
 
-SNUGFIT_INLINED snugfit_s32v snugfit_align(snugfit_s32v x, snugfit_s32v one, snugfit_alignment by) {
-  return snugfit_apply_gain(snugfit_affine_s32(x, one, by.offset), by.gain);
-}
+#define snugfit_raise(x, by) snugfit_affine_s32(x, snugfit_splat_s32((by).factor), (by).offset)
 
 SNUGFIT_INLINED snugfit_s32v snugfit_square_s32(snugfit_s32v x) { return snugfit_mul_s32(x, x); }
 
@@ -29,26 +26,28 @@ SNUGFIT_INLINED snugfit_s32v snugfit_square_s32(snugfit_s32v x) { return snugfit
                                                                                                    \
     const int32_t multiplier = p->multiplier, bias = p->bias;                                      \
     const int32_t left_zero = p->left_zero, right_zero = p->right_zero;                            \
-    SNUGFIT_RUN_STEPS(Type, Type, 2, snugfit_amplify(                                              \
+    SNUGFIT_RUN_STEPS(Type, Type, 4, snugfit_amplify(                                              \
       snugfit_mul_s32(snugfit_steps(Type, x, left_zero), snugfit_steps(Type, y, right_zero)),      \
       multiplier, bias), p->shift))
 
-/* `formula` combines the aligned inputs, SNUGFIT_X and SNUGFIT_Y. */
-#define SNUGFIT_X snugfit_align(x, one, left_by)
-#define SNUGFIT_Y snugfit_align(y, one, right_by)
+/* `formula` combines the inputs, which SNUGFIT_X and SNUGFIT_Y bring to one scale. The left has the
+ * larger of its own, and so is only halved. */
+#define SNUGFIT_X snugfit_shift_right_s32(snugfit_raise(x, left_by), 1)
+#define SNUGFIT_Y snugfit_apply_gain(snugfit_raise(y, right_by), right_gain)
 #define SNUGFIT_ALIGNING_KERNEL(name, Type, formula)                                               \
   SNUGFIT_PAIR_KERNEL(name, Type,                                                                  \
-    int32_t one; int32_t sign; snugfit_alignment left_by; snugfit_alignment right_by;              \
-    snugfit_gain gain; Type low; Type high,                                                        \
+    snugfit_raising left_by; snugfit_raising right_by; snugfit_gain right_gain; snugfit_gain gain; \
+    Type low; Type high; int8_t sign,                                                              \
                                                                                                    \
-    const snugfit_s32v one = snugfit_splat_s32(p->one);                                            \
-    const snugfit_alignment left_by = p->left_by, right_by = p->right_by;                          \
-    const snugfit_gain gain = p->gain;                                                             \
+    const snugfit_raising left_by = p->left_by, right_by = p->right_by;                            \
+    const snugfit_gain right_gain = p->right_gain, gain = p->gain;                                 \
+    const int32_t sign = p->sign;                                                                  \
+    (void)sign;                                                                                    \
     SNUGFIT_RUN_STEPS(Type, Type, 2, snugfit_amplify(formula, gain.multiplier, gain.bias),         \
                       gain.shift))
 
 #define SNUGFIT_ADDING_KERNEL(name, Type)                                                          \
-  SNUGFIT_ALIGNING_KERNEL(name, Type, snugfit_add_scaled_s32(SNUGFIT_X, SNUGFIT_Y, p->sign))
+  SNUGFIT_ALIGNING_KERNEL(name, Type, snugfit_add_scaled_s32(SNUGFIT_X, SNUGFIT_Y, sign))
 
 #define SNUGFIT_SQUARED_DIFFERENCE_KERNEL(name, Type)                                              \
   SNUGFIT_ALIGNING_KERNEL(name, Type, snugfit_square_s32(snugfit_sub_s32(SNUGFIT_X, SNUGFIT_Y)))
@@ -67,9 +66,9 @@ SNUGFIT_INLINED snugfit_s32v snugfit_square_s32(snugfit_s32v x) { return snugfit
 #define SNUGFIT_EXTREME_KERNEL(name, Type)                                                         \
   SNUGFIT_PAIR_KERNEL(name, Type, Type low; Type high; int8_t larger,                              \
     if (p->larger) {                                                                               \
-      SNUGFIT_RUN_STEPS(Type, Type, 2, snugfit_max_s32(x, y), 0)                                   \
+      SNUGFIT_RUN_STEPS(Type, Type, 4, snugfit_max_s32(x, y), 0)                                   \
     } else {                                                                                       \
-      SNUGFIT_RUN_STEPS(Type, Type, 2, snugfit_min_s32(x, y), 0)                                   \
+      SNUGFIT_RUN_STEPS(Type, Type, 4, snugfit_min_s32(x, y), 0)                                   \
     })
 /* clang-format on */
 

@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
+import numpy as np
+
 from snugfit.backends.cpu.common.formulas import Formula, Parameters, launch_formula
 from snugfit.backends.cpu.common.nests import (
     Axis,
@@ -87,6 +89,9 @@ class Pair:
 
     def launch_runs(self, formula: Formula) -> Launch:
         """Of a SNUGFIT_PAIR_KERNEL."""
+        left, right = map(self._written_out, (self.left, self.right))
+        if left is not self.left or right is not self.right:
+            return Pair(self.lowering, left, right).launch_runs(formula)
         operands, in_place = self._operands()
         parameters, height = dict(formula.parameters), self.output.height
         for operand, walk, step in zip(operands, self._walks, self._axes[0].steps, strict=True):
@@ -110,6 +115,13 @@ class Pair:
         in_place = in_place if overwrites else []
         overhead = self._nest.overhead
         return launch_formula(self.lowering, formula, operands, in_place, overhead, access)
+
+    def _written_out(self, tensor: Tensor) -> Tensor:
+        """For a few results, a constant is stored at their size, since spreading starts slowly."""
+        output = self.output
+        if tensor.data is None or tensor.count == output.count or output.size > _SPREAD_BYTES // 2:
+            return tensor
+        return replace(tensor, shape=output.shape, data=np.broadcast_to(tensor.data, output.shape))
 
     def _operands(self) -> tuple[list[Operand], list[str]]:
         """And the names of those that the output may overwrite."""
@@ -167,20 +179,20 @@ class Pair:
         sides = zip((self.left, self.right), self._walks, self._axes[0].steps, strict=True)
         broadcast = [(walk, step) for tensor, walk, step in sides if tensor.count < output.count]
         if not broadcast:
-            return Work((72 if output.height == 1 else 125) * MIXED)
+            return Work((62 if output.height == 1 else 125) * MIXED)
         vectors = self.lowering.core.vector_bytes
         sixteen = VECTOR + OVERLAPPED + LOOP if vectors else 4 * STORE + LOOP  # bytes written out
         room = _SPREAD_BYTES // len(broadcast)
-        start, row, run, joined = 140 * MIXED, NOTHING, length * size * output.height, True
+        start, row, run, joined = 130 * MIXED, NOTHING, length * size * output.height, True
         for (period, hold), step in broadcast:
             joined &= not step or period * hold == length
             if hold > 1:
                 row += length / hold * (18 * MIXED + math.ceil(hold * size / 16) * sixteen)
-                row += length * size / room * 40 * MIXED
+                row += length * size / room * 55 * MIXED
             elif 2 * period * size <= room:
                 tiled = min(room, output.size)
                 copies = 0 if period == 1 else math.ceil(math.log2(tiled / period / size)) + 1
                 start += (30 + 25 * copies) * MIXED + tiled / 16 * (2 if copies else 1) * sixteen
             run = min(run, room if hold > 1 or 2 * period * size <= room else period * size)
-        row += length * size / run * 85 * MIXED
+        row += length * size / run * 70 * MIXED
         return Work(start + 40 * MIXED, row) if joined else Work(40 * MIXED, start + row)

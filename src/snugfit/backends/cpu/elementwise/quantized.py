@@ -25,16 +25,18 @@ from snugfit.backends.cpu.lowering import UnsupportedError
 from snugfit.cores.counts import LOAD, LONG_MULTIPLY, MIXED, MULTIPLY, SCALAR, VECTOR
 from snugfit.ir.approximations import compares_in_256ths
 from snugfit.ir.fixed_point import Multiplier
-from snugfit.ir.launch import Launch, Parameter
+from snugfit.ir.launch import Launch
 from snugfit.ir.operations import Arithmetic, Elementwise
 from snugfit.ir.rescaling import most_steps
-from snugfit.ir.tensor import DType, Tensor
+from snugfit.ir.tensor import DType
 
 _BOOLEANS: Parameters = {"type": 1, "zero": 0, "low": 0, "high": 1}  # stored as uint8
 _SUMS = (Arithmetic.ADD, Arithmetic.SUBTRACT)
 _PRODUCT = LaneCounts(MULTIPLY, VECTOR)
+_CHOICE = LaneCounts(SCALAR, 2 * VECTOR)
+_HALF = Multiplier(2**30, 0)
 # Too few registers are left for all the constants.
-_ALIGN = _PRODUCT + AMPLIFY + SHIFT + LaneCounts(2 * LOAD, -0.5 * VECTOR)
+_ALIGNED = AMPLIFY + AMPLIFY + SHIFT + SHIFT + LaneCounts(3 * MULTIPLY + 4 * LOAD, 2.5 * VECTOR)
 
 
 def launch_quantized(pair: Pair, operation: Elementwise) -> Launch:
@@ -54,8 +56,8 @@ def launch_quantized(pair: Pair, operation: Elementwise) -> Launch:
         widened = replace(pair.right, dtype=DType.INT16, data=slopes.astype(np.int16))
         pair = replace(pair, right=widened)
     takes_type = pair.output.dtype in (DType.INT8, DType.INT16)
-    if takes_type and pair.has_runs and (formula := _along_runs(pair, operation, scalings)):
-        return pair.launch_runs(formula)
+    if takes_type and pair.has_runs and (launch := _along_runs(pair, operation, scalings)):
+        return launch
     factors = {"left_factor": scalings.left, "right_factor": scalings.right}
     factors["result_factor"] = scalings.result
     given: Parameters = {name: factor(each) for name, each in factors.items() if each}
@@ -64,66 +66,66 @@ def launch_quantized(pair: Pair, operation: Elementwise) -> Launch:
     return pair.launch(_general(pair, operation, given, scalings=count))
 
 
-def _along_runs(pair: Pair, operation: Elementwise, scalings: Scalings) -> Formula | None:
+def _along_runs(pair: Pair, operation: Elementwise, scalings: Scalings) -> Launch | None:
     """None where a factor is too large or too small for the kernel."""
     arithmetic, left, right, output = operation.arithmetic, pair.left, pair.right, pair.output
     low, high = clamp_bounds(operation.clamp, output)
 
-    def formula(name: str, parameters: Parameters, counts: LaneCounts, ways: int = 2) -> Formula:
+    def launch(
+        inputs: Pair, name: str, fields: Parameters, counts: LaneCounts, ways: int
+    ) -> Launch:
         total = count_steps(pair.lowering, counts, (low, high), ways, inputs=2)
-        return Formula(
-            f"{name}_{output.dtype.value}", parameters | {"low": low, "high": high}, total
-        )
+        parameters = fields | {"low": low, "high": high}
+        return inputs.launch_runs(Formula(f"{name}_{output.dtype.value}", parameters, total))
 
     if scalings.result is None:
-        larger = int(arithmetic is Arithmetic.MAXIMUM)
-        return formula("extreme", {"larger": larger}, LaneCounts(2 * SCALAR, 0.5 * VECTOR))
+        return launch(
+            pair, "extreme", {"larger": int(arithmetic is Arithmetic.MAXIMUM)}, _CHOICE, 4
+        )
     zeros: Parameters = {"left_zero": left.zero, "right_zero": right.zero}
     product = _PRODUCT + OFFSET + OFFSET if output.dtype is DType.INT8 else _PRODUCT
     most = most_steps(left) * most_steps(right)
     if scalings.left is None:
         result = gain(scalings.result, most, output.zero)
-        return result and formula("multiply", zeros | result._asdict(), product + AMPLIFY)
+        return result and launch(pair, "multiply", zeros | result._asdict(), product + AMPLIFY, 4)
     if scalings.right is None:
         above = any_gain(scalings.left, most_steps(left), output.zero)
         below = any_gain(scalings.result, most, output.zero)
         if not (above and below):
             return None
-        return formula("prelu", zeros | {"above": above, "below": below}, product + LEAK)
+        return launch(pair, "prelu", zeros | {"above": above, "below": below}, product + LEAK, 2)
 
     if arithmetic in _SUMS and output.dtype is DType.INT8:
         blend = find_blend(scalings, (left.zero, right.zero, output.zero), range(low, high + 1))
         if blend:
-            return formula("blend", asdict(blend), _PRODUCT + _PRODUCT, 4)
-    bits = scalings.fraction_bits
-    left_by, right_by = (
-        _alignment(left, scalings.left, bits),
-        _alignment(right, scalings.right, bits),
-    )
+            return launch(pair, "blend", asdict(blend), _PRODUCT + _PRODUCT, 4)
+    signs, smaller = (1, -1 if arithmetic is Arithmetic.SUBTRACT else 1), scalings.right
+    if scalings.left != _HALF:
+        pair, signs, smaller = replace(pair, left=right, right=left), signs[::-1], scalings.left
     # Aligning halves at least, and no difference of 16 bits has a square beyond 2^30.
     result = gain(scalings.result, 2**30, output.zero)
-    if not (left_by and right_by and result):
+    if not (result and (fields := _aligning(pair, smaller, scalings.fraction_bits, signs))):
         return None
-    parameters: Parameters = {
-        "one": 1 << bits,
-        "sign": 1 if arithmetic is Arithmetic.ADD else -1,
-        "left_by": left_by,
-        "right_by": right_by,
-        "gain": result._asdict(),
-    }
     name = "add" if arithmetic in _SUMS else "squared_difference"
-    return formula(name, parameters, _ALIGN + _ALIGN + _PRODUCT + OFFSET + AMPLIFY)
+    return launch(pair, name, fields | {"gain": result._asdict()}, _ALIGNED, 2)
 
 
-def _alignment(tensor: Tensor, multiplier: Multiplier, bits: int) -> Parameter | None:
-    offset = -tensor.zero << bits
-    by = gain(multiplier, most_steps(tensor) << bits)
-    if multiplier == Multiplier(2**30, 0):
-        # The input with the larger scale is halved: by nearly one, and then a shift. Its ties go
-        # upward, so one that can be odd is first raised above zero.
+def _aligning(
+    pair: Pair, multiplier: Multiplier, bits: int, signs: tuple[int, int]
+) -> Parameters | None:
+    """For a left input that is halved, with ties upward, and a right one with the multiplier."""
+    raised, right_gain = 0, gain(multiplier, most_steps(pair.right) << bits)
+    if multiplier == _HALF:
+        # Nearly one, and then a shift. For ties to go upward, what can be odd is made positive.
         raised = 0 if bits else 2**15
-        offset, by = offset + raised, Gain(2**31 - 1, bias=1 - raised, shift=1)
-    return by and {"offset": offset, "gain": by._asdict()}
+        right_gain = Gain(2**31 - 1, bias=1 - raised, shift=1)
+    left_factor = signs[0] << bits
+    return right_gain and {
+        "left_by": {"factor": left_factor, "offset": 1 - pair.left.zero * left_factor},
+        "right_by": {"factor": 1 << bits, "offset": raised - (pair.right.zero << bits)},
+        "right_gain": right_gain._asdict(),
+        "sign": signs[1],
+    }
 
 
 def _general(pair: Pair, operation: Elementwise, factors: Parameters, *, scalings: int) -> Formula:

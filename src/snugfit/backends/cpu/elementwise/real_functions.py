@@ -5,27 +5,31 @@ from snugfit.backends.cpu.common.exponential import EXP, LOGISTIC, TANH, LaneCou
 from snugfit.backends.cpu.common.formulas import Formula
 from snugfit.backends.cpu.elementwise.runs import count_run, limit_run, lower_runs
 from snugfit.backends.cpu.lowering import Lowering
-from snugfit.cores.counts import EXPONENTIAL, MIXED, REAL, REAL_DIVIDE, SCALAR, VECTOR
+from snugfit.cores.counts import EXPONENTIAL, MIXED, NOTHING, REAL, REAL_DIVIDE, SCALAR, VECTOR
 from snugfit.ir.launch import Candidate
 from snugfit.ir.operations import Unary, UnaryFunction
 
-_LOG_ODDS = LaneCounts(14 * REAL + 14 * SCALAR, 9 * VECTOR)
+_SPILLS = LaneCounts(NOTHING, 3.5 * VECTOR)  # for the constants that find no vector register
+_LOG_ODDS = LaneCounts(14 * REAL + 19 * SCALAR, 11 * VECTOR) + _SPILLS
 # A formula, and the elements in a turn of a core without vectors.
 _BY_VECTORS = {
     UnaryFunction.ABS: (LaneCounts(SCALAR, VECTOR), 4),
     UnaryFunction.NEGATE: (LaneCounts(SCALAR, VECTOR), 4),
     UnaryFunction.SQUARE: (LaneCounts(REAL, VECTOR), 4),
-    UnaryFunction.LEAKY_RELU: (LaneCounts(1.5 * REAL + 3 * SCALAR, 2.5 * VECTOR), 4),
+    UnaryFunction.LEAKY_RELU: (LaneCounts(1.5 * REAL + 3 * SCALAR, 3.5 * VECTOR), 4),
     UnaryFunction.HARD_SWISH: (LaneCounts(5 * REAL + 7 * SCALAR, 5 * VECTOR), 2),
-    UnaryFunction.EXP: (EXP, 1),
-    UnaryFunction.LOGISTIC: (LOGISTIC, 1),
-    UnaryFunction.TANH: (TANH, 1),
+    UnaryFunction.EXP: (EXP + LaneCounts(3 * SCALAR, VECTOR), 1),
+    UnaryFunction.LOGISTIC: (LOGISTIC + _SPILLS, 1),
+    UnaryFunction.TANH: (TANH + _SPILLS, 1),
     UnaryFunction.ERF: (TANH + _LOG_ODDS + LaneCounts(2 * REAL, 2 * VECTOR), 1),
     UnaryFunction.GELU: (LOGISTIC + _LOG_ODDS + LaneCounts(REAL, VECTOR), 1),
-    UnaryFunction.GELU_TANH: (LOGISTIC + LaneCounts(5 * REAL + 4 * SCALAR, 4 * VECTOR), 1),
+    UnaryFunction.GELU_TANH: (
+        LOGISTIC + LaneCounts(5 * REAL + 4 * SCALAR, 4 * VECTOR) + _SPILLS,
+        1,
+    ),
     # Plain C takes the exponential only for the negative half.
     UnaryFunction.ELU: (
-        LaneCounts(0.5 * EXP.single + 3 * REAL + 6 * MIXED, EXP.vector + 10 * VECTOR),
+        LaneCounts(0.5 * EXP.single + 3 * REAL + 3 * MIXED, EXP.vector + 14 * VECTOR),
         1,
     ),
 }

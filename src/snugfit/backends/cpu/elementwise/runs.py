@@ -25,7 +25,7 @@ from snugfit.ir.operations import Clamp
 from snugfit.ir.operations.base import UNCLAMPED
 from snugfit.ir.tensor import DType, Tensor
 
-_LIMIT = LaneCounts(REAL + 3 * SCALAR, 2 * VECTOR)  # on one side
+_LIMIT = LaneCounts(REAL + 3 * SCALAR, VECTOR + SCALAR)  # on one side
 
 
 def count_run(lowering: Lowering, formula: LaneCounts, ways: int, inputs: int = 1) -> Counts:
@@ -42,9 +42,15 @@ def count_steps(
     lowering: Lowering, formula: LaneCounts, bounds: tuple[int, int], ways: int, inputs: int = 1
 ) -> Counts:
     """For one element of SNUGFIT_RUN_STEPS."""
+    if lowering.core.vector_bytes:  # Most of the loads, the clamp and the store overlap.
+        return (
+            1
+            / lanes_of(lowering.core)
+            * (formula.vector + 2 * VECTOR + (inputs + 2) * OVERLAPPED + LOOP)
+        )
     whole_type = bounds[1] - bounds[0] == 256**lowering.output.dtype.size - 1
     saturates = whole_type and lowering.core.has(Feature.SIMD32)
-    finish = LaneCounts((2 if saturates else 6) * SCALAR, VECTOR + 2 * OVERLAPPED)
+    finish = LaneCounts((2 if saturates else 6) * SCALAR, NOTHING)
     return count_run(lowering, formula + finish, ways if saturates else 1, inputs)
 
 

@@ -56,15 +56,21 @@ SNUGFIT_INLINED snugfit_s32v snugfit_leak(snugfit_s32v x, snugfit_s32v slope,
     const int lanes = SNUGFIT_S32_LANES;                                            \
     snugfit_s32v x = SNUGFIT_LOAD_##In(a), y = SNUGFIT_LOAD_##In(b), sum = formula; \
     a += lanes, b += lanes;                                                         \
-    for (int32_t turns = count / lanes - 1; turns > 0; --turns) {                   \
-      x = SNUGFIT_LOAD_##In(a), a += lanes;                                         \
-      SNUGFIT_BARRIER();                                                            \
+    for (uint32_t turns = (uint32_t)count / lanes - 1; turns > 0; --turns) {        \
       sum = snugfit_shift_right_s32(sum, shift);                                    \
       SNUGFIT_BARRIER();                                                            \
-      y = SNUGFIT_LOAD_##In(b), b += lanes;                                         \
+      y = SNUGFIT_LOAD_##In(b);                                                     \
+      SNUGFIT_ADVANCE(b, lanes);                                                    \
       SNUGFIT_BARRIER();                                                            \
-      const snugfit_s32v result = snugfit_min_s32(snugfit_max_s32(sum, low), high); \
-      SNUGFIT_STORE_##Out(to, result), to += lanes;                                 \
+      snugfit_s32v result = snugfit_max_s32(sum, low);                              \
+      SNUGFIT_BARRIER();                                                            \
+      x = SNUGFIT_LOAD_##In(a);                                                     \
+      SNUGFIT_ADVANCE(a, lanes);                                                    \
+      SNUGFIT_BARRIER();                                                            \
+      result = snugfit_min_s32(result, high);                                       \
+      SNUGFIT_BARRIER();                                                            \
+      SNUGFIT_STORE_##Out(to, result);                                              \
+      SNUGFIT_ADVANCE(to, lanes);                                                   \
       sum = formula;                                                                \
     }                                                                               \
     (void)y, SNUGFIT_STORE_##Out(to, SNUGFIT_BOUNDED(sum));                         \

@@ -59,7 +59,7 @@ _HOMOGENEOUS = (UnaryFunction.IDENTITY, UnaryFunction.ABS, UnaryFunction.NEGATE)
 _ROUNDINGS = (UnaryFunction.FLOOR, UnaryFunction.CEIL, UnaryFunction.ROUND)
 _SIGMOIDS = (UnaryFunction.LOGISTIC, UnaryFunction.TANH)
 _INTERPOLATED = (UnaryFunction.EXP, UnaryFunction.LOG, UnaryFunction.GELU, UnaryFunction.GELU_TANH)
-_INTERPOLATE = LaneCounts(loads(2) + MULTIPLY + 7 * SCALAR, 11 * VECTOR)
+_INTERPOLATE = LaneCounts(loads(2) + MULTIPLY + 5 * SCALAR, 12 * VECTOR)
 _BEND = LaneCounts(3 * SCALAR, 5 * VECTOR)
 _ROOT_BITS = 20  # after the point of a reciprocal root
 

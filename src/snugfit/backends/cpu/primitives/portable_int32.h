@@ -52,7 +52,6 @@ SNUGFIT_INLINED void snugfit_repeat_16(uint8_t *to, uint32_t word) {
 #define snugfit_add_n_s32(a, n) snugfit_add_s32(a, n)
 #define snugfit_sub_n_s32(a, n) snugfit_sub_s32(a, n)
 #define snugfit_mul_n_s32(a, n) snugfit_mul_s32(a, n)
-#define snugfit_affine_s32(a, b, n) snugfit_add_s32(snugfit_mul_s32(a, b), n)
 #define snugfit_add_scaled_s32(a, b, n) snugfit_add_s32(a, snugfit_mul_s32(b, n))
 #define snugfit_min_s32(a, b) snugfit_smaller(a, b)
 #define snugfit_max_s32(a, b) snugfit_larger(a, b)
@@ -68,6 +67,13 @@ SNUGFIT_INLINED void snugfit_repeat_16(uint8_t *to, uint32_t word) {
 #define snugfit_equal_s32(a, b) ((a) == (b))
 #define snugfit_any_lane(mask) (mask)
 #define snugfit_select_s32(mask, a, b) ((mask) ? (a) : (b)) /* which need not evaluate both */
+
+/* a * b + n. Kept whole, since GCC would move n to the end of a longer sum. */
+SNUGFIT_INLINED int32_t snugfit_affine_s32(int32_t a, int32_t b, int32_t n) {
+  int32_t sum = snugfit_add_s32(snugfit_mul_s32(a, b), n);
+  SNUGFIT_OPAQUE(sum);
+  return sum;
+}
 
 /* Each joins the scalar n with all lanes. */
 #define snugfit_add_across_s32(n, a) snugfit_add_s32(n, a)
