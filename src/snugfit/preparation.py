@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from snugfit.backends import recognize_compiled
-from snugfit.backends.cpu.elementwise.unary import table_of
+from snugfit.backends.cpu.elementwise.unary import results_on_bytes, table_of
 from snugfit.bindings import bind_boundary, bind_frame, bind_state
 from snugfit.cores import core_named
 from snugfit.devices.assignment import assign_devices
@@ -31,6 +31,7 @@ from snugfit.passes.dead_code import remove_dead_code
 from snugfit.passes.dilation import fold_dilation
 from snugfit.passes.flattening import fold_flattening
 from snugfit.passes.fusion import fuse_arithmetic
+from snugfit.passes.gelu import fuse_gelu
 from snugfit.passes.inputs import label_inputs, reshape_before_converting
 from snugfit.passes.integers import make_integer
 from snugfit.passes.manager import PassManager
@@ -40,6 +41,7 @@ from snugfit.passes.pruning.cropping import crop_to_slices
 from snugfit.passes.signedness import make_signed
 from snugfit.passes.state import feed_back
 from snugfit.passes.swap_axes import swap_height_and_width
+from snugfit.passes.tables import fold_tables
 from snugfit.passes.transposes import defer_transposes
 from snugfit.planned import Model, StreamedInput
 from snugfit.schedule import Boundary, Technique
@@ -76,6 +78,7 @@ def prepare(name: str, path: Path, settings: Settings) -> PreparedModel:
         run.on_each(fuse_activations, {t for t in run.graph.tensors if t.name in pins})
         run.on_each(make_signed)
         run.on_each(make_integer, imported.budget.memory.spend)
+        run.on_each(fuse_gelu, {t for t in run.graph.tensors if t.name in pins})
         run.on_each(reshape_before_converting)
         run.on_main(label_inputs)
     imported = replace(imported, graph=run.graph, canonical=True)
@@ -116,6 +119,7 @@ def prepare(name: str, path: Path, settings: Settings) -> PreparedModel:
         run.on_each(fuse_activations, boundary.pins.keys())
         run.on_each(fold_padding, boundary.pins.keys())
         run.on_each(fold_flattening, boundary.pins.keys())
+        run.on_each(fold_tables, devices.host, keep, results_on_bytes)
     folded = run.graph
 
     # Less to compute.

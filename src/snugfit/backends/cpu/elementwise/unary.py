@@ -28,6 +28,7 @@ from snugfit.backends.cpu.elementwise.arithmetic import lower_pair
 from snugfit.backends.cpu.elementwise.pairs import Pair
 from snugfit.backends.cpu.elementwise.real_functions import lower_real
 from snugfit.backends.cpu.elementwise.runs import count_steps, lower_runs
+from snugfit.backends.cpu.elementwise.scalings import combine_bytes
 from snugfit.backends.cpu.elementwise.slopes import lower_slopes, tabulate_slopes
 from snugfit.backends.cpu.elementwise.tables import lower_table, tabulate, tabulate_roots
 from snugfit.backends.cpu.lowering import Lowering, UnsupportedError
@@ -145,6 +146,14 @@ def table_of(operator: Operator) -> Array | None:
         with suppress(UnsupportedError):
             return _table(unary, operator.inputs[0], operator.output)
     return None
+
+
+def results_on_bytes(operator: Operator, inputs: list[Array]) -> Array | None:
+    """What the kernels give for these stored values, if all the operator's tensors are of bytes."""
+    if isinstance(operator.operation, Elementwise):
+        return combine_bytes(operator, *inputs)
+    table = table_of(operator)
+    return None if table is None else table[inputs[0].view(np.uint8)]
 
 
 def _table(unary: Unary, source: Tensor, output: Tensor) -> Array | None:
