@@ -1,5 +1,5 @@
-/* A 3x3 depthwise int8 convolution for the DSP extension, whose windows are one pixel apart. Its
- * layers take the shortcut, have no depth multiplier, and are at least four outputs wide.
+/* A 3x3 depthwise convolution of bytes for the DSP extension, whose windows are one pixel apart.
+ * Its layers take the shortcut, have no depth multiplier, and are at least four outputs wide.
  *
  * Neighbouring windows share two of their columns, so each input is widened only once. For a block
  * of four channels, a strip of the three rows goes to the stack as words of two inputs: for each
@@ -19,7 +19,7 @@ typedef struct {
   snugfit_rows input, output;
   snugfit_tap_shape shape; /* of a whole strip, as if it were one window */
   int32_t width, channels;
-  int32_t filters_words;
+  int32_t filters_words, is_unsigned;
   snugfit_dsp_finish finish;
 } snugfit_depthwise_int8_dsp_sliding_params;
 
@@ -31,20 +31,21 @@ typedef const SNUGFIT_IN_ORDER struct {
 } snugfit_dsp_sliding_filter;
 
 /* Two pixels' inputs, to a word for each of four channels. */
-SNUGFIT_INLINED void snugfit_dsp_interleave(uint32_t a, uint32_t b,
+SNUGFIT_INLINED void snugfit_dsp_interleave(int is_unsigned, uint32_t a, uint32_t b,
                                             SNUGFIT_IN_ORDER uint32_t words[4]) {
   const uint32_t low = snugfit_low_halves(a, b), high = snugfit_high_halves(a, b);
-  const uint32_t w0 = snugfit_even_bytes(low), w1 = snugfit_odd_bytes(low);
+  const uint32_t w0 = snugfit_even_inputs(is_unsigned, low),
+                 w1 = snugfit_odd_inputs(is_unsigned, low);
   words[0] = w0;
-  const uint32_t w2 = snugfit_even_bytes(high);
+  const uint32_t w2 = snugfit_even_inputs(is_unsigned, high);
   words[1] = w1;
-  const uint32_t w3 = snugfit_odd_bytes(high);
+  const uint32_t w3 = snugfit_odd_inputs(is_unsigned, high);
   words[2] = w2;
   words[3] = w3;
 }
 
-SNUGFIT_OUTLINED void snugfit_dsp_widen_strip(snugfit_dsp_tap *taps, int32_t columns,
-                                              int32_t channel, uint32_t *strip) {
+SNUGFIT_INLINED void snugfit_dsp_widen_strip(int is_unsigned, snugfit_dsp_tap *taps,
+                                             int32_t columns, int32_t channel, uint32_t *strip) {
   const int32_t row = SNUGFIT_DSP_STRIP_COLUMNS;
   snugfit_dsp_tap *const end = taps + columns;
   do {
@@ -53,11 +54,21 @@ SNUGFIT_OUTLINED void snugfit_dsp_widen_strip(snugfit_dsp_tap *taps, int32_t col
     const uint32_t x0 = snugfit_four_inputs(a0 + channel), x1 = snugfit_four_inputs(a1 + channel);
     const uint32_t y0 = snugfit_four_inputs(b0 + channel), y1 = snugfit_four_inputs(b1 + channel);
     const uint32_t x2 = snugfit_four_inputs(a2 + channel), y2 = snugfit_four_inputs(b2 + channel);
-    snugfit_dsp_interleave(x0, x1, strip);
-    snugfit_dsp_interleave(y0, y1, strip + 4);
-    snugfit_dsp_interleave(x2, y2, strip + 8);
+    snugfit_dsp_interleave(is_unsigned, x0, x1, strip);
+    snugfit_dsp_interleave(is_unsigned, y0, y1, strip + 4);
+    snugfit_dsp_interleave(is_unsigned, x2, y2, strip + 8);
     taps += 2, strip += 12;
   } while (taps != end);
+}
+
+SNUGFIT_OUTLINED void snugfit_dsp_widen_signed(snugfit_dsp_tap *taps, int32_t columns,
+                                               int32_t channel, uint32_t *strip) {
+  snugfit_dsp_widen_strip(0, taps, columns, channel, strip);
+}
+
+SNUGFIT_OUTLINED void snugfit_dsp_widen_unsigned(snugfit_dsp_tap *taps, int32_t columns,
+                                                 int32_t channel, uint32_t *strip) {
+  snugfit_dsp_widen_strip(1, taps, columns, channel, strip);
 }
 
 /* Four adjacent windows of one channel, whose words are every fourth of `strip`. */
@@ -139,12 +150,15 @@ SNUGFIT_KERNEL void snugfit_depthwise_int8_dsp_sliding(
       for (snugfit_dsp_word *record = filters; record != filters_end;
            record += 1 + 4 * sizeof(snugfit_dsp_sliding_filter) / sizeof *record) {
         const int32_t channel = (int32_t)record[0];
-        snugfit_dsp_widen_strip(taps, pixels + 2, channel, strip);
+        (p->is_unsigned ? snugfit_dsp_widen_unsigned : snugfit_dsp_widen_signed)(taps, pixels + 2,
+                                                                                 channel, strip);
         (p->finish.rectified ? snugfit_dsp_slide_rectified : snugfit_dsp_slide_signed)(
             strip, pixels, (snugfit_dsp_sliding_filter *)(record + 1),
             row + x * p->channels + channel, p);
       }
     }
-    if (p->finish.clamped) snugfit_dsp_clamp(&p->finish.range, row, p->output.bytes);
+  }
+  if (snugfit_dsp_amends(&p->finish)) {
+    snugfit_dsp_amend(&p->finish, p->output, first, end, output, 0, p->channels, p->channels);
   }
 }

@@ -27,6 +27,17 @@ SNUGFIT_INLINED uint32_t snugfit_odd_bytes(uint32_t a) {
   SNUGFIT_ASM("sxtb16 %0, %1, ror #8", "r"(a));
 }
 
+SNUGFIT_INLINED uint32_t snugfit_even_unsigned(uint32_t a) { SNUGFIT_ASM("uxtb16 %0, %1", "r"(a)); }
+
+SNUGFIT_INLINED uint32_t snugfit_odd_unsigned(uint32_t a) {
+  SNUGFIT_ASM("uxtb16 %0, %1, ror #8", "r"(a));
+}
+
+/* It also sets the flags for a selection, but no other statement relies on those. */
+SNUGFIT_INLINED uint32_t snugfit_subtract_halves(uint32_t a, uint32_t b) {
+  SNUGFIT_ASM("ssub16 %0, %1, %2", "r"(a), "r"(b));
+}
+
 SNUGFIT_INLINED uint32_t snugfit_low_halves(uint32_t a, uint32_t b) {
   SNUGFIT_ASM("pkhbt %0, %1, %2, lsl #16", "r"(a), "r"(b));
 }
@@ -93,6 +104,14 @@ SNUGFIT_INLINED uint32_t snugfit_even_bytes(uint32_t a) {
 /* Bytes 1 and 3 as halves. */
 SNUGFIT_INLINED uint32_t snugfit_odd_bytes(uint32_t a) { return snugfit_even_bytes(a >> 8); }
 
+SNUGFIT_INLINED uint32_t snugfit_even_unsigned(uint32_t a) { return a & 0x00FF00FFu; }
+
+SNUGFIT_INLINED uint32_t snugfit_odd_unsigned(uint32_t a) { return snugfit_even_unsigned(a >> 8); }
+
+SNUGFIT_INLINED uint32_t snugfit_subtract_halves(uint32_t a, uint32_t b) {
+  return ((a - b) & 0xFFFFu) | ((a >> 16) - (b >> 16)) << 16;
+}
+
 SNUGFIT_INLINED uint32_t snugfit_low_halves(uint32_t a, uint32_t b) {
   return (a & 0xFFFFu) | b << 16;
 }
@@ -151,6 +170,14 @@ SNUGFIT_INLINED uint32_t snugfit_clamp_bytes(uint32_t a, uint32_t low, uint32_t 
 SNUGFIT_INLINED uint32_t snugfit_four_inputs(const int8_t *from) { return snugfit_load_word(from); }
 
 #endif
+
+SNUGFIT_INLINED uint32_t snugfit_even_inputs(int is_unsigned, uint32_t a) {
+  return is_unsigned ? snugfit_even_unsigned(a) : snugfit_even_bytes(a);
+}
+
+SNUGFIT_INLINED uint32_t snugfit_odd_inputs(int is_unsigned, uint32_t a) {
+  return is_unsigned ? snugfit_odd_unsigned(a) : snugfit_odd_bytes(a);
+}
 
 /* An aligned word of a table or of scratch, and an entry of a table of taps. */
 typedef const SNUGFIT_IN_ORDER uint32_t snugfit_dsp_word;

@@ -1,4 +1,4 @@
-"""Provides the int8 kernels for Arm's DSP extension."""
+"""Provides the kernels of bytes for Arm's DSP extension."""
 
 from dataclasses import replace
 
@@ -7,9 +7,9 @@ from snugfit.backends.cpu.weighted.dsp_convolution import convolution
 from snugfit.backends.cpu.weighted.dsp_depthwise import depthwise
 from snugfit.backends.cpu.weighted.dsp_layout import BLOCK, finish_of
 from snugfit.backends.cpu.weighted.dsp_pointwise import pointwise
-from snugfit.backends.cpu.weighted.geometry import Matrices
+from snugfit.backends.cpu.weighted.geometry import Windows
 from snugfit.backends.cpu.weighted.layer import WeightedLayer
-from snugfit.backends.cpu.weighted.packable import packable
+from snugfit.backends.cpu.weighted.packable import MAX_ANY_TAPS, packable
 from snugfit.cores import Feature
 from snugfit.ir.launch import Candidate
 
@@ -19,13 +19,15 @@ def provide(lowering: Lowering, weighted: WeightedLayer) -> list[Candidate]:
     if not (lowering.core.has(Feature.SIMD32) and scaling and (layer := packable(weighted))):
         return []
     finish = finish_of(layer, scaling)
-    if layer.is_depthwise(BLOCK):
+    if layer.is_depthwise(BLOCK, MAX_ANY_TAPS):
         return depthwise(lowering, layer, finish)
     if layer.depth == 1 < layer.groups:
         return []
-    if layer.is_one_pixel:
+    if layer.is_one_pixel or weighted.rounds_once:
         return pointwise(lowering, layer, finish)
     in_pairs = convolution(lowering, layer, finish)
-    if isinstance(weighted.geometry, Matrices):
+    # A plain int8 convolution keeps its scratch, and so needs no kernel that does without.
+    plain = isinstance(weighted.geometry, Windows) and not (layer.spacing or layer.is_asymmetric)
+    if layer.is_matrix_product and not plain:
         return [*pointwise(lowering, layer, finish), replace(in_pairs, spends_ram=True)]
     return [in_pairs]

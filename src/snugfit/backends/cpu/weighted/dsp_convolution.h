@@ -26,6 +26,7 @@ typedef struct {
   int32_t first_channel, end_channel; /* that the records cover */
   int32_t filters_words;              /* of one group */
   int32_t input_zero_point;
+  int32_t gathered, is_unsigned; /* in an asymmetric layer: the steps before those of the totals */
   snugfit_dsp_finish finish;
 } snugfit_dsp_convolution;
 
@@ -216,10 +217,9 @@ SNUGFIT_INLINED void snugfit_dsp_convolve(const snugfit_dsp_convolution *p, int3
     if (last) one(&job, last);
     if (--left == 0) break;
   }
-  for (int32_t y = first; p->finish.clamped && y < end; ++y) {
-    int8_t *const row = snugfit_write_row(output, p->output, y);
-    snugfit_dsp_clamp_pixels(&p->finish, row + p->first_channel, p->output.bytes,
-                             p->end_channel - p->first_channel, p->pitch);
+  if (snugfit_dsp_amends(&p->finish)) {
+    snugfit_dsp_amend(&p->finish, p->output, first, end, output, p->first_channel,
+                      p->end_channel - p->first_channel, p->pitch);
   }
 }
 

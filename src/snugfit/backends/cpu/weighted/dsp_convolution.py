@@ -7,6 +7,7 @@ import numpy as np
 from snugfit.backends.cpu.kernels import kernel
 from snugfit.backends.cpu.lowering import Lowering
 from snugfit.backends.cpu.weighted import packing
+from snugfit.backends.cpu.weighted.asymmetric import stored_weights
 from snugfit.backends.cpu.weighted.dsp_layout import (
     BLOCK,
     WORD,
@@ -36,15 +37,20 @@ from snugfit.ir.launch import Candidate, Kernel, Parameter, Slicing, Work
 from snugfit.ir.tensor import Array, padded
 
 _UNROLLED_STEPS = 6  # SNUGFIT_DSP_UNROLLED_STEPS
+_TOTALLED_STEPS = 128  # SNUGFIT_DSP_TOTALLED_STEPS
 _TILE_CALL = 2 * (LOAD + STORE + BRANCH) + 29 * FURTHER_WORD + 4 * SCALAR
 
 
 def convolution(lowering: Lowering, layer: PackableLayer, finish: DspFinish) -> Candidate:
     runs = packing.runs(layer, joined=True)
     weights = _in_steps(layer, runs["bytes"])
+    gathered = weights.shape[1]
+    if layer.is_asymmetric:
+        totals = np.zeros((layer.channels, -(-gathered // _TOTALLED_STEPS), 2), weights.dtype)
+        weights = stored_weights(layer, np.concatenate([weights, totals], 1))
     steps = weights.shape[1]
     blocks = _blocks(layer, BLOCK)
-    fused = finish.shortcut and layer.filters >= BLOCK and can_fuse(weights[blocks])
+    fused = finish.shortcut and layer.filters >= BLOCK and can_fuse(layer, weights, blocks)
     if not fused:
         blocks = _blocks(layer, 2)
     early, late = finish.biases[blocks], finish.biases[blocks[:, :0]]
@@ -77,8 +83,14 @@ def convolution(lowering: Lowering, layer: PackableLayer, finish: DspFinish) -> 
             "finish": finish.table,
         }
         pair, single = _TILE_CALL + count * two, 20 * MIXED + count * one
+        if layer.is_asymmetric:
+            parameters |= {"gathered": gathered, "is_unsigned": int(layer.is_unsigned)}
+            pair += _count_totals(layer, gathered, 2)
+            single += _count_totals(layer, gathered, 1)
         work = layer.groups * (gather + packing.in_pixel_pairs(layer, pair, single))
-        return kernel("convolution_int8_dsp" + "_unfused" * (not fused), parameters, work)
+        return kernel(
+            f"convolution_{layer.variant}_dsp" + "_unfused" * (not fused), parameters, work
+        )
 
     slicing = Slicing("filters", len(blocks), for_blocks) if layer.groups == 1 else None
     whole = replace(for_blocks(range(len(blocks))), slicing=slicing)
@@ -142,6 +154,12 @@ def _count_gather(layer: PackableLayer, runs: int, run: int) -> Work:
         row += (width - inner) * (1 + 2 * bool(layer.depth % WORD)) * piece
     row += min(width, 2) * padding
     return Work(70 * MIXED, 2 * DIVIDE + 45 * MIXED + row)
+
+
+def _count_totals(layer: PackableLayer, steps: int, pixels: int) -> Counts:
+    step = loads(pixels) + pixels * (SCALAR + layer.is_unsigned * (SCALAR + STORE))
+    turns, rest = divmod(steps, 4)
+    return 42 * MIXED + steps * step + turns * (SCALAR + LOOP) + rest * (3 * SCALAR + LOOP)
 
 
 def _count_fused(steps: int, finish: DspFinish) -> tuple[Counts, Counts]:

@@ -6,7 +6,7 @@ from snugfit.backends.cpu.kernels import kernel
 from snugfit.backends.cpu.lowering import Lowering
 from snugfit.backends.cpu.weighted import packing
 from snugfit.backends.cpu.weighted.dsp_layout import BLOCK, WORD, DspFinish, unaligned
-from snugfit.backends.cpu.weighted.packable import PackableLayer
+from snugfit.backends.cpu.weighted.packable import MAX_TAPS, PackableLayer
 from snugfit.cores.counts import (
     BRANCH,
     FURTHER_WORD,
@@ -53,6 +53,7 @@ def _by_taps(lowering: Lowering, layer: PackableLayer, finish: DspFinish) -> Can
         "pitch": layer.pitch,
         "passes": layer.filters,
         "filters_words": filters.size // WORD,
+        "is_unsigned": int(layer.is_unsigned),
         "finish": finish.table,
     }
 
@@ -67,13 +68,16 @@ def _by_taps(lowering: Lowering, layer: PackableLayer, finish: DspFinish) -> Can
     if finish.shortcut and layer.filters == 1 and pairs:
         block += -(-pairs // _UNROLLED_PAIRS) * (LOAD + LOAD_USE + LOOP)
         block += STORE + loads(4) + 2 * BRANCH + 4 * SCALAR
-        block += BLOCK * finish.counts(rectified=finish.rectified)
+        block += BLOCK * finish.counts(rectified=finish.rectified and not layer.is_unsigned)
         table = 40 * MIXED + 50 * FURTHER_WORD + len(blocks) * (2 * LOAD + 3 * SCALAR)
     else:
         block += pairs * (LOOP + 3 * SCALAR) + 25 * MIXED + BLOCK * finish.counts()
         table = 30 * MIXED + len(blocks) * 15 * MIXED
     row = packing.count_tap_tables(layer, table) + layer.horizontal.outputs * len(blocks) * block
-    function = kernel("depthwise_int8_dsp", parameters, Work(20 * MIXED, row))
+    usual = layer.taps <= MAX_TAPS and not layer.is_unsigned
+    function = kernel(
+        "depthwise_int8_dsp" if usual else "depthwise_any_dsp", parameters, Work(20 * MIXED, row)
+    )
     return layer.candidate(lowering, function, packing.tap_tables(layer, filters))
 
 
@@ -94,6 +98,7 @@ def _sliding(lowering: Lowering, layer: PackableLayer, finish: DspFinish) -> Can
         "width": width,
         "channels": layer.channels,
         "filters_words": filters.size // WORD,
+        "is_unsigned": int(layer.is_unsigned),
         "finish": finish.table,
     }
 

@@ -6,12 +6,13 @@
 
 /* Most layers only shift right. They take a shortcut, for which a channel's scale is stored as
  * 2 * multiplier and -shift - 1. It saturates to all of int8, and leaves a narrower range to
- * snugfit_dsp_clamp(). */
+ * snugfit_dsp_clamp(). Results of uint8 are made as int8, 128 lower, and then flipped. */
 typedef struct {
   int32_t shortcut;  /* 2 * zero_point + 1, or 0 where there is none */
   int32_t rectified; /* the shortcut is taken, and no result lies below the zero point */
   int32_t clamped;   /* the shortcut is taken, and the range is narrower than int8 */
   snugfit_range range;
+  int32_t flipped;
 } snugfit_dsp_finish;
 
 /* Of a block of four channels. */
@@ -110,13 +111,34 @@ SNUGFIT_OUTLINED void snugfit_dsp_clamp(const snugfit_range *range, int8_t *resu
   }
 }
 
-/* The same for `count` results of each pixel, where those are `pitch` apart in a row of `bytes`. */
-SNUGFIT_OUTLINED void snugfit_dsp_clamp_pixels(const snugfit_dsp_finish *finish, int8_t *results,
-                                               int32_t bytes, int32_t count, int32_t pitch) {
-  if (count == pitch) count = pitch = bytes;
-  for (int32_t at = 0; at < bytes; at += pitch) {
-    snugfit_dsp_clamp(&finish->range, results + at, count);
+/* Turns adjacent results into uint8. */
+SNUGFIT_OUTLINED void snugfit_dsp_flip(int8_t *results, int32_t count) {
+  for (; count >= 16; count -= 16, results += 16) {
+    const uint32_t a = snugfit_four_inputs(results), b = snugfit_four_inputs(results + 4);
+    const uint32_t c = snugfit_four_inputs(results + 8), d = snugfit_four_inputs(results + 12);
+    snugfit_store_word(results, a ^ 0x80808080u), snugfit_store_word(results + 4, b ^ 0x80808080u);
+    snugfit_store_word(results + 8, c ^ 0x80808080u),
+        snugfit_store_word(results + 12, d ^ 0x80808080u);
   }
+  for (; count > 0; --count, ++results) *results = (int8_t)(*results ^ -128);
+}
+
+/* Clamps and flips `count` results of each pixel of some rows. The first's are at `offset`. */
+SNUGFIT_OUTLINED void snugfit_dsp_amend(const snugfit_dsp_finish *finish, snugfit_rows rows,
+                                        int32_t first, int32_t end, void *output, int32_t offset,
+                                        int32_t count, int32_t pitch) {
+  if (count == pitch) count = pitch = rows.bytes;
+  for (int32_t y = first; y < end; ++y) {
+    int8_t *const row = snugfit_write_row(output, rows, y);
+    for (int32_t at = offset; at < rows.bytes; at += pitch) {
+      if (finish->clamped) snugfit_dsp_clamp(&finish->range, row + at, count);
+      if (finish->flipped) snugfit_dsp_flip(row + at, count);
+    }
+  }
+}
+
+SNUGFIT_INLINED int snugfit_dsp_amends(const snugfit_dsp_finish *finish) {
+  return SNUGFIT_RARELY(finish->clamped | finish->flipped);
 }
 
 #endif

@@ -1,7 +1,7 @@
 """What the DSP extension's kernels share in their tables: scales, and pairs of channels."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,13 +12,12 @@ from snugfit.cores.counts import (
     FURTHER_WORD,
     MIXED,
     MULTIPLY,
-    NOTHING,
     SCALAR,
     STORE,
     Counts,
 )
 from snugfit.ir.launch import Parameter
-from snugfit.ir.tensor import Array, padded
+from snugfit.ir.tensor import Array, DType, padded
 
 WORD = 4  # bytes
 BLOCK = 4  # channels
@@ -33,7 +32,8 @@ def unaligned(channels: int) -> Counts:
 class DspFinish:
     """How sums become results. Each array has an entry for each channel, as C reads it."""
 
-    scaling: Requantization
+    scaling: Requantization  # to int8
+    flipped: bool  # to uint8, afterwards
     shortcut: bool
     biases: Array
     multipliers: Array
@@ -55,6 +55,7 @@ class DspFinish:
             "rectified": int(self.rectified),
             "clamped": int(self.clamped),
             "range": self.scaling.range,
+            "flipped": int(self.flipped),
         }
 
     def scales(self, blocks: Array) -> Array:
@@ -64,10 +65,10 @@ class DspFinish:
 
     def counts(self, *, rectified: bool = False) -> Counts:
         """Of one result whose scale is loaded, in code that may leave out the sign's correction."""
+        amends = (2.5 * self.clamped + 0.85 * self.flipped) * MIXED
         if not self.shortcut:
-            return MULTIPLY + STORE + 27 * MIXED
-        clamp = 2.5 * MIXED if self.clamped else NOTHING
-        return MULTIPLY + STORE + (3 if rectified else 4) * SCALAR + clamp
+            return MULTIPLY + STORE + 27 * MIXED + amends
+        return MULTIPLY + STORE + (3 if rectified else 4) * SCALAR + amends
 
 
 def finish_of(layer: PackableLayer, scaling: Requantization) -> DspFinish:
@@ -76,8 +77,12 @@ def finish_of(layer: PackableLayer, scaling: Requantization) -> DspFinish:
     right_shifts = np.where(multipliers, -shifts, 32)
     if shortcut := bool(right_shifts.min() > 0):
         multipliers, shifts = 2 * np.maximum(multipliers, 2**30), right_shifts - 1
+    if flipped := layer.original.result.dtype is DType.UINT8:
+        zero_point, low, high = (x - 128 for x in (scaling.zero_point, scaling.low, scaling.high))
+        scaling = replace(scaling, zero_point=zero_point, low=low, high=high)
     return DspFinish(
         scaling=scaling,
+        flipped=flipped,
         shortcut=shortcut,
         biases=packing.folded_biases(layer, scaling),
         multipliers=multipliers.astype("<i4"),
@@ -91,11 +96,13 @@ def even_then_odd(weights: Array) -> Array:
     return words.swapaxes(-1, -2).reshape(*weights.shape[:-1], weights.shape[-1] // 2, 2)
 
 
-def can_fuse(weights: Array) -> bool:
-    """Whether the fused pairs of [block, lane, step, 2] fit their halves and their sums."""
-    first, second = (weights[:, parity::2].astype(np.int64) for parity in (0, 1))
+def can_fuse(layer: PackableLayer, weights: Array, blocks: Array) -> bool:
+    """Whether the blocks' fused pairs fit their halves and their sums. The `weights` are as they
+    are stored, by channel."""
+    first, second = (weights[blocks[:, parity::2]].astype(np.int32) for parity in (0, 1))
     halves_fit = (256 * second + first >= -(2**15)).all()
-    return bool(halves_fit and (128 * np.abs(second).sum((2, 3)) < 2**23).all())
+    magnitudes = np.abs(layer.weights[blocks[:, 1::2]], dtype=np.int64).sum((2, 3, 4))
+    return bool(halves_fit and ((255 if layer.is_unsigned else 128) * magnitudes < 2**23).all())
 
 
 def channel_pairs(weights: Array, *, fused: bool) -> Array:

@@ -52,10 +52,11 @@ SNUGFIT_INLINED uint32_t snugfit_dsp_add_word(uint32_t sum, uint32_t even, uint3
 }
 
 /* Four inputs against a word of each channel's weights: 24 cycles for 16 products. */
-SNUGFIT_INLINED void snugfit_dsp_unfused_word(uint32_t word, snugfit_dsp_word *weights,
-                                              uint32_t sums[4]) {
+SNUGFIT_INLINED void snugfit_dsp_unfused_word(int is_unsigned, uint32_t word,
+                                              snugfit_dsp_word *weights, uint32_t sums[4]) {
   const uint32_t w0 = weights[0], w1 = weights[1], w2 = weights[2], w3 = weights[3];
-  const uint32_t even = snugfit_even_bytes(word), odd = snugfit_odd_bytes(word);
+  const uint32_t even = snugfit_even_inputs(is_unsigned, word);
+  const uint32_t odd = snugfit_odd_inputs(is_unsigned, word);
   sums[0] = snugfit_dsp_add_word(sums[0], even, odd, w0);
   sums[1] = snugfit_dsp_add_word(sums[1], even, odd, w1);
   sums[2] = snugfit_dsp_add_word(sums[2], even, odd, w2);
@@ -63,30 +64,31 @@ SNUGFIT_INLINED void snugfit_dsp_unfused_word(uint32_t word, snugfit_dsp_word *w
 }
 
 /* Returns the end of the block's weights. A short block sums what follows it in its spare lanes. */
-SNUGFIT_INLINED snugfit_dsp_word *snugfit_dsp_unfused_block(int32_t lanes, const int8_t *values,
-                                                            int32_t depth, uint32_t head,
+SNUGFIT_INLINED snugfit_dsp_word *snugfit_dsp_unfused_block(int is_unsigned, int32_t lanes,
+                                                            const int8_t *values, int32_t depth,
+                                                            uint32_t head,
                                                             snugfit_dsp_word *filters,
                                                             uint32_t sums[4]) {
   const int8_t *const end = values + depth;
   sums[0] = filters[0], sums[1] = filters[1], sums[2] = filters[2], sums[3] = filters[3];
   filters += 4;
   if (depth & 3) {
-    snugfit_dsp_unfused_word(head, filters, sums);
+    snugfit_dsp_unfused_word(is_unsigned, head, filters, sums);
     values += depth & 3, filters += lanes;
   }
   if (depth & 4) {
-    snugfit_dsp_unfused_word(snugfit_four_inputs(values), filters, sums);
+    snugfit_dsp_unfused_word(is_unsigned, snugfit_four_inputs(values), filters, sums);
     values += 4, filters += lanes;
   }
   for (int32_t turns = lanes == 4 ? depth >> 4 : 0; turns; --turns, values += 16, filters += 16) {
-    snugfit_dsp_unfused_word(snugfit_four_inputs(values), filters, sums);
-    snugfit_dsp_unfused_word(snugfit_four_inputs(values + 4), filters + 4, sums);
-    snugfit_dsp_unfused_word(snugfit_four_inputs(values + 8), filters + 8, sums);
-    snugfit_dsp_unfused_word(snugfit_four_inputs(values + 12), filters + 12, sums);
+    snugfit_dsp_unfused_word(is_unsigned, snugfit_four_inputs(values), filters, sums);
+    snugfit_dsp_unfused_word(is_unsigned, snugfit_four_inputs(values + 4), filters + 4, sums);
+    snugfit_dsp_unfused_word(is_unsigned, snugfit_four_inputs(values + 8), filters + 8, sums);
+    snugfit_dsp_unfused_word(is_unsigned, snugfit_four_inputs(values + 12), filters + 12, sums);
   }
   for (; values != end; values += 8, filters += 2 * lanes) {
-    snugfit_dsp_unfused_word(snugfit_four_inputs(values), filters, sums);
-    snugfit_dsp_unfused_word(snugfit_four_inputs(values + 4), filters + lanes, sums);
+    snugfit_dsp_unfused_word(is_unsigned, snugfit_four_inputs(values), filters, sums);
+    snugfit_dsp_unfused_word(is_unsigned, snugfit_four_inputs(values + 4), filters + lanes, sums);
   }
   return filters;
 }
@@ -99,12 +101,12 @@ SNUGFIT_OUTLINED void snugfit_dsp_pointwise_unfused(const snugfit_dsp_pointwise 
   const uint32_t head = depth & 3 ? snugfit_dsp_head(values, depth) : 0;
   uint32_t sums[4];
   for (const int8_t *const end = results + (count & ~3); results != end; results += 4) {
-    filters = snugfit_dsp_unfused_block(4, values, depth, head, filters, sums);
+    filters = snugfit_dsp_unfused_block(0, 4, values, depth, head, filters, sums);
     snugfit_dsp_store(&p->finish, shortcut, sums, 4, (snugfit_dsp_scales *)filters, results, 1);
     filters += SNUGFIT_DSP_SCALES_WORDS;
   }
   if (count & 3) {
-    filters = snugfit_dsp_unfused_block(count & 3, values, depth, head, filters, sums);
+    filters = snugfit_dsp_unfused_block(0, count & 3, values, depth, head, filters, sums);
     snugfit_dsp_store(&p->finish, shortcut, sums, count & 3, (snugfit_dsp_scales *)filters, results,
                       1);
   }

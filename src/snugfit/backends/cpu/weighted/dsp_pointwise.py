@@ -7,6 +7,7 @@ import numpy as np
 from snugfit.backends.cpu.kernels import kernel
 from snugfit.backends.cpu.lowering import Lowering
 from snugfit.backends.cpu.weighted import packing
+from snugfit.backends.cpu.weighted.asymmetric import stored_weights, weight_zero_points
 from snugfit.backends.cpu.weighted.dsp_layout import (
     BLOCK,
     WORD,
@@ -21,6 +22,7 @@ from snugfit.cores.counts import (
     CHAINED_LOAD,
     LOAD,
     LOAD_USE,
+    LONG_MULTIPLY,
     LOOP,
     MIXED,
     MULTIPLY,
@@ -36,11 +38,12 @@ from snugfit.ir.tensor import Array, padded
 
 def pointwise(lowering: Lowering, layer: PackableLayer, finish: DspFinish) -> list[Candidate]:
     """One without scratch, and for one vector another that widens it for the fused channels."""
-    head, rest = np.split(layer.weights.reshape(layer.channels, -1), [layer.depth % WORD], 1)
-    weights = np.hstack([padded(head, 1, WORD), rest])
+    if layer.is_asymmetric:
+        return [_asymmetric(lowering, layer)]
+    weights = _in_words(layer)
     words = weights.shape[1] // WORD
     full = np.arange(layer.channels - layer.channels % BLOCK).reshape(-1, BLOCK)
-    fused = full.size if finish.shortcut and can_fuse(even_then_odd(weights[full])) else 0
+    fused = full.size if finish.shortcut and can_fuse(layer, weights, full) else 0
     uniform = finish.scaling.uniform
 
     def records(blocks: Array) -> Array:
@@ -83,6 +86,40 @@ def pointwise(lowering: Lowering, layer: PackableLayer, finish: DspFinish) -> li
     return [plain, replace(widened, spends_ram=True)]
 
 
+def _asymmetric(lowering: Lowering, layer: PackableLayer) -> Candidate:
+    scaling, weights = layer.original.requantization, stored_weights(layer, _in_words(layer))
+    assert scaling
+    words, biases = weights.shape[1] // WORD, packing.folded_biases(layer, scaling)
+    zero_points, shifts = (x.astype(np.int8) for x in (weight_zero_points(layer), scaling.shifts))
+
+    def records(blocks: Array) -> Array:
+        by_word = weights[blocks].reshape(*blocks.shape, words, WORD).swapaxes(1, 2)
+        full = padded(blocks, 1, BLOCK)
+        multipliers = scaling.multipliers[full].astype("<i4")
+        return packing.records(biases[full], by_word, zero_points[full], multipliers, shifts[full])
+
+    filters = np.concatenate([*map(records, packing.split_blocks(layer.channels, BLOCK))])
+    parameters: dict[str, Parameter] = {
+        "depth": layer.depth,
+        "channels": layer.channels,
+        "is_unsigned": int(layer.is_unsigned),
+        "rounds_once": int(layer.original.rounds_once),
+        "range": scaling.range,
+    }
+    vector = 35 * MIXED + words * (LOAD + LOAD_USE + 2 * MULTIPLY + 3 * SCALAR + LOOP)
+    vector += _count_unfused_sums(layer, layer.channels, words)
+    vector += layer.channels * (LONG_MULTIPLY + MULTIPLY + 33 * MIXED)
+    work = Work(15 * MIXED, 20 * MIXED + layer.horizontal.outputs * vector)
+    function = kernel("pointwise_asymmetric_dsp", parameters, work)
+    return layer.candidate(lowering, function, {"filters": filters})
+
+
+def _in_words(layer: PackableLayer) -> Array:
+    """The weights by channel. Those that fill no word come first, in one of their own."""
+    head, rest = np.split(layer.weights.reshape(layer.channels, -1), [layer.depth % WORD], 1)
+    return np.hstack([padded(head, 1, WORD), rest])
+
+
 def _count_loop(words: int, unrolled: int, word: Counts, advance: Counts) -> Counts:
     """An unrolled loop, and one for the words that fill no turn of it."""
     return words * word + sum(divmod(words, unrolled)) * (advance + LOOP)
@@ -91,8 +128,13 @@ def _count_loop(words: int, unrolled: int, word: Counts, advance: Counts) -> Cou
 def _count_unfused(layer: PackableLayer, finish: DspFinish, fused: int, words: int) -> Counts:
     if fused == layer.channels:
         return NOTHING
-    full, lanes = divmod(layer.channels - fused, BLOCK)
+    channels = layer.channels - fused
+    return 45 * MIXED + _count_unfused_sums(layer, channels, words) + channels * finish.counts()
+
+
+def _count_unfused_sums(layer: PackableLayer, channels: int, words: int) -> Counts:
+    full, lanes = divmod(channels, BLOCK)
     word = loads(5) + unaligned(layer.depth) + 10 * SCALAR + 8 * MULTIPLY
     blocks = full * (_count_loop(words, 4, word, 2 * SCALAR) + 45 * MIXED)
     blocks += bool(lanes) * (_count_loop(words, 2, word, 8 * MIXED) + (30 + 25 * lanes) * MIXED)
-    return 45 * MIXED + blocks + (layer.channels - fused) * finish.counts()
+    return blocks

@@ -7,15 +7,15 @@
 #ifndef SNUGFIT_HELIUM_H
 #define SNUGFIT_HELIUM_H
 
-#include "common/fixed_point.h"
-#include "common/inlining.h"
 #include "primitives/instruction_sets.h"
+#include "weighted/asymmetric.h"
 
 /* Most layers take a shortcut: a second rounding multiplication, by 2^(31 + shift), shifts right
  * and adds the zero point. One more in that factor rounds a negative half away from zero. */
 typedef struct {
   int32_t zero_point, low, high; /* of the results */
   int32_t shortcut;
+  int32_t rounds_once; /* with the shortcut: the first multiplication rounds down */
 } snugfit_helium_finish;
 
 /* Of four channels, as it lies in a table, aligned to a word. */
@@ -97,8 +97,10 @@ static inline void snugfit_put_results(snugfit_words sums, const int8_t **table,
   for (int32_t lane = 0; lane < count; ++lane) {
     const int32_t sum = (int32_t)sums.lanes[lane];
     const int32_t multiplier = scales->multipliers[lane], shift = scales->shifts[lane];
+    const int32_t high = finish->rounds_once ? (int32_t)((int64_t)sum * multiplier >> 31)
+                                             : snugfit_multiply_high(sum, multiplier);
     const int32_t scaled =
-        finish->shortcut ? snugfit_multiply_high(snugfit_multiply_high(sum, multiplier), shift)
+        finish->shortcut ? snugfit_multiply_high(high, shift)
                          : snugfit_requantize(sum, multiplier, shift < 0 ? shift / 256 : shift);
     results[lane * step] =
         (int8_t)(snugfit_clamp(scaled, finish->low - zero, finish->high - zero) + zero);

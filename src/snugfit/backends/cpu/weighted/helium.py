@@ -1,12 +1,12 @@
-"""Provides the int8 kernels for Helium."""
+"""Provides the kernels of bytes for Helium."""
 
 from snugfit.backends.cpu.lowering import Lowering
 from snugfit.backends.cpu.weighted.helium_convolution import convolutions
 from snugfit.backends.cpu.weighted.helium_finish import finish_of
 from snugfit.backends.cpu.weighted.helium_products import Products, pointwise
-from snugfit.backends.cpu.weighted.helium_taps import depthwise
+from snugfit.backends.cpu.weighted.helium_taps import MOST_PASSES, depthwise
 from snugfit.backends.cpu.weighted.layer import WeightedLayer
-from snugfit.backends.cpu.weighted.packable import packable
+from snugfit.backends.cpu.weighted.packable import MAX_ANY_TAPS, packable
 from snugfit.cores import Feature
 from snugfit.ir.launch import Candidate
 
@@ -15,7 +15,7 @@ def provide(lowering: Lowering, weighted: WeightedLayer) -> list[Candidate]:
     scaling = weighted.requantization
     if not (lowering.core.has(Feature.MVE) and scaling and (layer := packable(weighted))):
         return []
-    if layer.is_depthwise(2) and layer.filters == 1:
+    if layer.is_depthwise(2, MAX_ANY_TAPS) and layer.filters <= MOST_PASSES:
         return depthwise(lowering, layer, finish_of(layer, scaling))
     if layer.depth == 1 < layer.groups:
         return []

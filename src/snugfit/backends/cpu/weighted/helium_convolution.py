@@ -1,4 +1,4 @@
-"""Helium's convolution kernel. convolution_int8_helium.c says what its cells are."""
+"""Helium's convolution kernel. helium_convolution.h says what its cells are."""
 
 import math
 from dataclasses import dataclass, replace
@@ -55,7 +55,9 @@ class _Cells:
             "products": products.table(step=self.size),
         }
         return kernel(
-            "convolution_int8_helium", parameters, self.layer.groups * self.work(products)
+            f"convolution_{self.layer.variant}_helium",
+            parameters,
+            self.layer.groups * self.work(products),
         )
 
     def work(self, products: Products) -> Work:

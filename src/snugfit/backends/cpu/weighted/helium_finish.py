@@ -28,7 +28,7 @@ def finish_of(layer: PackableLayer, scaling: Requantization) -> Finish:
     fields = scaling.multipliers, shifts if factors is None else factors
     return Finish(
         shortcut=shortcut,
-        table=limits | {"shortcut": int(shortcut)},
+        table=limits | {"shortcut": int(shortcut), "rounds_once": int(layer.original.rounds_once)},
         biases=packing.folded_biases(layer, scaling),
         scales=np.stack(fields, 1).astype("<i4"),
     )
@@ -43,6 +43,8 @@ def _shift_factors(layer: PackableLayer, scaling: Requantization) -> Array | Non
     shifts = -scaling.shifts
     if shifts.min() < 0:
         return None
+    if layer.original.rounds_once:  # and then halves do go upward
+        return np.asarray(1 << 31 >> shifts)
     low, high = scaling.low - scaling.zero_point, scaling.high - scaling.zero_point
     biases, reach = layer.biases.astype(np.int64), layer.original.most_products.astype(np.int64)
     # The negative values that the shift may get, as far as the clamp leaves their rounding to see.

@@ -31,6 +31,7 @@ typedef struct {
   /* Whether the whole blocks lack their scales and share these, as a lone pixel's may. */
   int32_t uniform;
   snugfit_scales scales;
+  int32_t is_unsigned; /* in an asymmetric layer: the values, the weights and their zero points */
 } snugfit_helium_products;
 
 #ifdef SNUGFIT_HELIUM_ASSEMBLY
@@ -43,6 +44,7 @@ typedef struct {
 #define SNUGFIT_NEXT_PAIR "[sp, #36]"
 #define SNUGFIT_LAST_BLOCK "[sp, #44]"
 #define SNUGFIT_PAIRS_LEFT "[sp, #48]"
+#define SNUGFIT_LAST_INPUTS "[sp, #56]" /* of both pixels, in an asymmetric layer */
 
 /* From halfway through a block's finish: q2 has had its biases from q0 and its multipliers from q1.
  * Goes to `block` for the next one, or to `step_back` for a last one that overlaps. */
@@ -69,95 +71,109 @@ typedef struct {
   "str r0, " SNUGFIT_PAIRS_LEFT "\n"              \
   "bne 1b\n"
 
+#define SNUGFIT_DOT(TYPE, operands) "vmladav." TYPE "8 " operands "\n"
+#define SNUGFIT_ADD_DOT(TYPE, operands) "vmladava." TYPE "8 " operands "\n"
+
+/* A function's body, for bytes of TYPE "s" or "u". Each pair begins with PREPARE. AFTER_ONE and
+ * AFTER_MORE lead from the products of one vector, or of more, to SNUGFIT_END_BLOCK. */
+#define SNUGFIT_PAIRS(TYPE, PREPARE, AFTER_ONE, AFTER_MORE)                                       \
+  register const void *r0 __asm__("r0") = p, *r1 __asm__("r1") = filters;                         \
+  register const void *r2 __asm__("r2") = values, *r3 __asm__("r3") = results;                    \
+  register int32_t r12 __asm__("r12") = pairs;                                                    \
+  __asm__ volatile(                                                                               \
+      "push {r4-r8, r10, r11, lr}\n"                                                              \
+      "vpush {d8-d15}\n"                                                                          \
+      "str r12, [sp, #-16]!\n"                                                                    \
+      "ldm r0, {r4-r8, r10, r12, lr}\n"                                                           \
+      "sub sp, #20\n"                                                                             \
+      "vctp.8 r4\n"                                                                               \
+      "subs r7, #4\n"                                                                             \
+      "vdup.32 q6, r12\n"                                                                         \
+      "push {r1, r4-r8, r10}\n"                                                                   \
+      "vdup.32 q7, lr\n"                                                                          \
+      "mov r7, r3\n"                                                                              \
+                                                                                                  \
+      /* A pair, whose first pixel's inputs are at r2. */                                         \
+      "1: ldm sp, {r1, r3, r4, r6, r8, r10}\n"                                                    \
+      "adds r5, r2, r6\n"                                                                         \
+      "vpstt\n"                                                                                   \
+      "vldrbt.8 q4, [r2]\n"                                                                       \
+      "vldrbt.8 q5, [r5]\n"                                                                       \
+      "add r6, r5\n"                                                                              \
+      "add r10, r7, r10, lsl #1\n"                                                                \
+      "add r11, r7, r8\n"                                                                         \
+      "strd r6, r10, " SNUGFIT_NEXT_PAIR "\n"                                                     \
+      PREPARE                                                                                     \
+      "cmp r4, #0\n"                                                                              \
+      "bne 4f\n"                                                                                  \
+                                                                                                  \
+      /* With one vector of inputs, a block is mostly its finish. Channels 0 and 2 go first,      \
+       * since they move to a vector together. */                                                 \
+      "2: ldrd r3, r5, " SNUGFIT_PITCH_AND_ZERO "\n"                                              \
+      "add r3, r7\n"                                                                              \
+      "3: vldrb.8 q0, [r1], #64\n"                                                                \
+      SNUGFIT_DOT(TYPE, "r0, q4, q0")  "vldrb.8 q1, [r1, #-32]\n"                                 \
+      SNUGFIT_DOT(TYPE, "r8, q5, q0")  "vldrb.8 q0, [r1, #-48]\n"                                 \
+      SNUGFIT_DOT(TYPE, "r4, q4, q1")                                                             \
+      SNUGFIT_DOT(TYPE, "r12, q5, q1") "vldrb.8 q1, [r1, #-16]\n"                                 \
+      SNUGFIT_DOT(TYPE, "r2, q4, q0")  "vmov q2[2], q2[0], r0, r4\n"                              \
+      SNUGFIT_DOT(TYPE, "r10, q5, q0") "vldrw.32 q0, [r1], #16\n"                                 \
+      SNUGFIT_DOT(TYPE, "r6, q4, q1")  "vmov q3[2], q3[0], r8, r12\n"                             \
+      SNUGFIT_DOT(TYPE, "lr, q5, q1")  "vmov q2[3], q2[1], r2, r6\n"                              \
+      AFTER_ONE                                                                                   \
+      SNUGFIT_END_BLOCK("r11", "3b", "2b")                                                        \
+      "b 7f\n"                                                                                    \
+                                                                                                  \
+      /* With more, each vector takes 17 cycles for 128 products. Its last product waits for      \
+       * the next turn, so that the branch falls between two. */                                  \
+      "4: str r11, " SNUGFIT_LAST_BLOCK "\n"                                                      \
+      "add r5, r3\n"                                                                              \
+      "add r3, r2\n"                                                                              \
+      "add r11, r3, r4\n"                                                                         \
+      "strd r3, r5, " SNUGFIT_RESTS "\n"                                                          \
+      "5: vldrb.8 q0, [r1], #16\n"                                                                \
+      SNUGFIT_DOT(TYPE, "r0, q4, q0")  "vldrb.8 q1, [r1], #16\n"                                  \
+      SNUGFIT_DOT(TYPE, "r8, q5, q0")  "vmov q3, q5\n"                                            \
+      SNUGFIT_DOT(TYPE, "r2, q4, q1")  "vldrb.8 q0, [r1], #16\n"                                  \
+      SNUGFIT_DOT(TYPE, "r10, q5, q1") "vldrb.8 q1, [r1], #16\n"                                  \
+      SNUGFIT_DOT(TYPE, "r4, q4, q0")  "ldrd r3, r5, " SNUGFIT_RESTS "\n"                         \
+      SNUGFIT_DOT(TYPE, "r12, q5, q0") "vldrb.8 q0, [r1], #16\n"                                  \
+      SNUGFIT_DOT(TYPE, "r6, q4, q1")  "mov lr, #0\n"                                             \
+      "6:" SNUGFIT_ADD_DOT(TYPE, "lr, q3, q1")  "vldrb.8 q2, [r3], #16\n"                         \
+      SNUGFIT_ADD_DOT(TYPE, "r0, q2, q0")  "vldrb.8 q3, [r5], #16\n"                              \
+      SNUGFIT_ADD_DOT(TYPE, "r8, q3, q0")  "vldrb.8 q1, [r1], #16\n"                              \
+      SNUGFIT_ADD_DOT(TYPE, "r2, q2, q1")  "vldrb.8 q0, [r1], #16\n"                              \
+      SNUGFIT_ADD_DOT(TYPE, "r10, q3, q1") "vldrb.8 q1, [r1], #16\n"                              \
+      SNUGFIT_ADD_DOT(TYPE, "r4, q2, q0")  "cmp r3, r11\n"                                        \
+      SNUGFIT_ADD_DOT(TYPE, "r12, q3, q0") "vldrb.8 q0, [r1], #16\n"                              \
+      SNUGFIT_ADD_DOT(TYPE, "r6, q2, q1")  "bne 6b\n"                                             \
+      SNUGFIT_ADD_DOT(TYPE, "lr, q3, q1")  "vmov q2[2], q2[0], r0, r4\n"                          \
+      AFTER_MORE                                                                                  \
+      "add r3, r7\n"                                                                              \
+      SNUGFIT_END_BLOCK("r0", "5b", "5b")                                                         \
+      "7: add sp, #64\n"                                                                          \
+      "vpop {d8-d15}\n"                                                                           \
+      "pop {r4-r8, r10, r11, lr}"                                                                 \
+      : "+r"(r0), "+r"(r1), "+r"(r2), "+r"(r3), "+r"(r12)                                         \
+      :                                                                                           \
+      : SNUGFIT_PREDICATE "d0", "d1", "d2", "d3", "d4", "d5", "d6", "d7", "cc", "memory")
+
 /* For at least one pair, and at least one block. */
 SNUGFIT_OUTLINED void snugfit_helium_multiply_pairs(const snugfit_helium_products *p,
                                                     const int8_t *filters, const int8_t *values,
                                                     int8_t *results, int32_t pairs) {
-  register const void *r0 __asm__("r0") = p, *r1 __asm__("r1") = filters;
-  register const void *r2 __asm__("r2") = values, *r3 __asm__("r3") = results;
-  register int32_t r12 __asm__("r12") = pairs;
-  __asm__ volatile(
-      "push {r4-r8, r10, r11, lr}\n"
-      "vpush {d8-d15}\n"
-      "str r12, [sp, #-8]!\n"
-      "ldm r0, {r4-r8, r10, r12, lr}\n"
-      "sub sp, #20\n"
-      "vctp.8 r4\n"
-      "subs r7, #4\n"
-      "vdup.32 q6, r12\n"
-      "push {r1, r4-r8, r10}\n"
-      "vdup.32 q7, lr\n"
-      "mov r7, r3\n"
+  SNUGFIT_PAIRS(
+      "s", "",
 
-      /* A pair, whose first pixel's inputs are at r2. */
-      "1: ldm sp, {r1, r3, r4, r6, r8, r10}\n"
-      "adds r5, r2, r6\n"
-      "vpstt\n"
-      "vldrbt.8 q4, [r2]\n"
-      "vldrbt.8 q5, [r5]\n"
-      "add r6, r5\n"
-      "add r10, r7, r10, lsl #1\n"
-      "add r11, r7, r8\n"
-      "strd r6, r10, " SNUGFIT_NEXT_PAIR "\n"
-      "cmp r4, #0\n"
-      "bne 4f\n"
-
-      /* With one vector of inputs, a block is mostly its finish. Channels 0 and 2 go first, since
-       * they move to a vector together. */
-      "2: ldrd r3, r5, " SNUGFIT_PITCH_AND_ZERO "\n"
-      "add r3, r7\n"
-      "3: vldrb.8 q0, [r1], #64\n"
-      "vmladav.s8 r0, q4, q0\n"    "vldrb.8 q1, [r1, #-32]\n"
-      "vmladav.s8 r8, q5, q0\n"    "vldrb.8 q0, [r1, #-48]\n"
-      "vmladav.s8 r4, q4, q1\n"
-      "vmladav.s8 r12, q5, q1\n"   "vldrb.8 q1, [r1, #-16]\n"
-      "vmladav.s8 r2, q4, q0\n"    "vmov q2[2], q2[0], r0, r4\n"
-      "vmladav.s8 r10, q5, q0\n"   "vldrw.32 q0, [r1], #16\n"
-      "vmladav.s8 r6, q4, q1\n"    "vmov q3[2], q3[0], r8, r12\n"
-      "vmladav.s8 lr, q5, q1\n"    "vmov q2[3], q2[1], r2, r6\n"
       "vldrw.32 q1, [r1], #16\n"   "vadd.i32 q2, q2, q0\n"
-      "vqrdmulh.s32 q2, q2, q1\n"  "vmov q3[3], q3[1], r10, lr\n"
-      SNUGFIT_END_BLOCK("r11", "3b", "2b")
-      "b 7f\n"
+      "vqrdmulh.s32 q2, q2, q1\n"  "vmov q3[3], q3[1], r10, lr\n",
 
-      /* With more, each vector takes 17 cycles for 128 products. Its last product waits for the
-       * next turn, so that the branch falls between two. */
-      "4: str r11, " SNUGFIT_LAST_BLOCK "\n"
-      "add r5, r3\n"
-      "add r3, r2\n"
-      "add r11, r3, r4\n"
-      "strd r3, r5, " SNUGFIT_RESTS "\n"
-      "5: vldrb.8 q0, [r1], #16\n"
-      "vmladav.s8 r0, q4, q0\n"    "vldrb.8 q1, [r1], #16\n"
-      "vmladav.s8 r8, q5, q0\n"    "vmov q3, q5\n"
-      "vmladav.s8 r2, q4, q1\n"    "vldrb.8 q0, [r1], #16\n"
-      "vmladav.s8 r10, q5, q1\n"   "vldrb.8 q1, [r1], #16\n"
-      "vmladav.s8 r4, q4, q0\n"    "ldrd r3, r5, " SNUGFIT_RESTS "\n"
-      "vmladav.s8 r12, q5, q0\n"   "vldrb.8 q0, [r1], #16\n"
-      "vmladav.s8 r6, q4, q1\n"    "mov lr, #0\n"
-      "6: vmladava.s8 lr, q3, q1\n" "vldrb.8 q2, [r3], #16\n"
-      "vmladava.s8 r0, q2, q0\n"   "vldrb.8 q3, [r5], #16\n"
-      "vmladava.s8 r8, q3, q0\n"   "vldrb.8 q1, [r1], #16\n"
-      "vmladava.s8 r2, q2, q1\n"   "vldrb.8 q0, [r1], #16\n"
-      "vmladava.s8 r10, q3, q1\n"  "vldrb.8 q1, [r1], #16\n"
-      "vmladava.s8 r4, q2, q0\n"   "cmp r3, r11\n"
-      "vmladava.s8 r12, q3, q0\n"  "vldrb.8 q0, [r1], #16\n"
-      "vmladava.s8 r6, q2, q1\n"   "bne 6b\n"
-      "vmladava.s8 lr, q3, q1\n"   "vmov q2[2], q2[0], r0, r4\n"
       "vldrw.32 q1, [r1], #16\n"   "vmov q2[3], q2[1], r2, r6\n"
       "ldrd r3, r5, " SNUGFIT_PITCH_AND_ZERO "\n"
       "vadd.i32 q2, q2, q0\n"
       "vqrdmulh.s32 q2, q2, q1\n"  "vmov q3[2], q3[0], r8, r12\n"
       "ldr r0, " SNUGFIT_LAST_BLOCK "\n"
-      "vmov q3[3], q3[1], r10, lr\n"
-      "add r3, r7\n"
-      SNUGFIT_END_BLOCK("r0", "5b", "5b")
-      "7: add sp, #56\n"
-      "vpop {d8-d15}\n"
-      "pop {r4-r8, r10, r11, lr}"
-      : "+r"(r0), "+r"(r1), "+r"(r2), "+r"(r3), "+r"(r12)
-      :
-      : SNUGFIT_PREDICATE "d0", "d1", "d2", "d3", "d4", "d5", "d6", "d7", "cc", "memory");
+      "vmov q3[3], q3[1], r10, lr\n");
 }
 
 /* clang-format on */

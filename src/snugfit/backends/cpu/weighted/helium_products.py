@@ -8,6 +8,7 @@ import numpy as np
 from snugfit.backends.cpu.kernels import kernel
 from snugfit.backends.cpu.lowering import Lowering
 from snugfit.backends.cpu.weighted import packing
+from snugfit.backends.cpu.weighted.asymmetric import stored_weights, weight_zero_points
 from snugfit.backends.cpu.weighted.helium_finish import Finish, scheduled
 from snugfit.backends.cpu.weighted.packable import PackableLayer
 from snugfit.cores.counts import DIVIDE, MIXED, NOTHING, Counts
@@ -59,24 +60,29 @@ class Products:
 
     @property
     def in_pairs(self) -> bool:
-        return self.finish.shortcut and bool(self.channels) and self.pixels > 1
+        once = self.layer.original.rounds_once
+        return self.finish.shortcut and not once and bool(self.channels) and self.pixels > 1
 
     @property
     def uniform(self) -> bool:
         """Whether to keep one copy of the scales, as a fully connected layer's file does."""
-        scales = self.finish.scales
-        return self.finish.shortcut and self.pixels == 1 and bool((scales == scales[0]).all())
+        scales, usual = self.finish.scales, self.finish.shortcut and not self.layer.is_asymmetric
+        return usual and self.pixels == 1 and bool((scales == scales[0]).all())
 
     @property
     def record(self) -> int:
         """Bytes of the table for each block."""
-        return _BLOCK * (self.vectors * LANES + (4 if self.uniform else 12))
+        return _BLOCK * (
+            self.vectors * LANES + (4 if self.uniform else 12 + self.layer.is_asymmetric)
+        )
 
     @property
     def groups(self) -> Parameter:
         """C's `snugfit_helium_groups`."""
         layer, loose = self.layer, len(self.loose) * self.vectors * LANES
-        size = len(self.blocks) * self.record + (loose + 12 * _BLOCK if loose else 0)
+        size = len(self.blocks) * self.record + (
+            loose + (12 + layer.is_asymmetric) * _BLOCK if loose else 0
+        )
         return {"count": layer.groups, "depth": layer.depth, "filters": layer.filters, "size": size}
 
     def table(self, step: int) -> Parameter:
@@ -92,6 +98,8 @@ class Products:
         }
         if self.loose.size:
             table |= {"loose": len(self.loose), "loose_offset": len(self.blocks) * self.record}
+        if self.layer.is_unsigned:
+            table["is_unsigned"] = 1
         if self.uniform:
             multipliers, factors = (_BLOCK * [field] for field in self.finish.scales[0].tolist())
             table |= {"uniform": 1, "scales": {"multipliers": multipliers, "shifts": factors}}
@@ -101,19 +109,24 @@ class Products:
         """Of `weights` that are in the order of a pixel's inputs, channel by channel."""
         head, rest = np.split(weights.reshape(-1, self.depth), [self.head], 1)
         weights = np.hstack([padded(head, 1, LANES), rest]).reshape(-1, self.vectors, LANES)
-        words = np.column_stack([self.finish.biases, self.finish.scales])
+        layer, words = self.layer, np.column_stack([self.finish.biases, self.finish.scales])
+        zero_points = np.zeros((layer.channels, 0), np.int8)
+        if layer.is_asymmetric:
+            flip = np.int8(-128 * layer.is_unsigned)
+            weights = stored_weights(layer, weights) ^ flip
+            zero_points = weight_zero_points(layer).astype(np.int8)[:, None] ^ flip
 
-        def records(blocks: Array, words: Array) -> Array:
-            fields = weights[blocks], padded(words[blocks], 1, _BLOCK)
+        def records(blocks: Array, *, uniform: bool) -> Array:
+            after = words[:, :1], zero_points, words[:, 1 : 1 if uniform else None]
+            fields = weights[blocks], *(padded(each[blocks], 1, _BLOCK) for each in after)
             return packing.records(*(field.swapaxes(1, 2) for field in fields))
 
-        parts = (self.blocks, words[:, :1] if self.uniform else words), (self.loose[None], words)
-        firsts = range(0, self.layer.channels, self.layer.filters)
+        parts = (self.blocks, self.uniform), (self.loose[None], False)
         return np.concatenate(
             [
-                records(first + blocks, own)
-                for first in firsts
-                for blocks, own in parts
+                records(first + blocks, uniform=uniform)
+                for first in range(0, layer.channels, layer.filters)
+                for blocks, uniform in parts
                 if blocks.size
             ]
         )
@@ -122,15 +135,19 @@ class Products:
         """Of a call of snugfit_helium_multiply()."""
         blocks, more = len(self.blocks), self.vectors - 1
         counts = 10 * MIXED + bool(self.loose.size) * self._count_any(pixels, 1)
-        if not (self.finish.shortcut and blocks):
+        if not (self.finish.shortcut and blocks) or self.layer.original.rounds_once:
             return counts + bool(blocks) * self._count_any(pixels, blocks)
 
         pairs, single = divmod(pixels, 2)
         block = scheduled(23 - 2 * self.uniform + 10 * more, 23 + 10 * more)
-        counts += single * (40 * MIXED + blocks * block)
         pair = scheduled(21, 25) + blocks * scheduled(33, 37)
         if more:
             pair = scheduled(24, 29) + blocks * scheduled(38 + 16 * more, 40 + 17 * more)
+        if self.layer.is_asymmetric:
+            counts += single * self._count_any(1, blocks)
+            pair += scheduled(9 + 5 * more, 11 + 5 * more) + blocks * scheduled(4, 6)
+        else:
+            counts += single * (40 * MIXED + blocks * block)
         if len(self.channels) % _BLOCK:
             pair += scheduled(4, 4)
         return counts + (scheduled(16, 32) + pairs * pair if pairs else NOTHING)
@@ -140,7 +157,10 @@ class Products:
         block = scheduled(27 + 11 * more, 30 + 10 * more)
         if not self.finish.shortcut:
             block += scheduled(6, 10)
-        return 30 * MIXED + pixels * (26 * MIXED + blocks * block)
+        pixel = 26 * MIXED + blocks * block
+        if self.layer.is_asymmetric:
+            pixel += scheduled(6 + 3 * more, 6 + 3 * more) + blocks * scheduled(8, 9)
+        return 30 * MIXED + pixels * pixel
 
     def work_across_rows(self) -> Work:
         """To multiply all pixels of a call at once."""
@@ -197,7 +217,7 @@ def pointwise(lowering: Lowering, products: Products) -> Candidate:
         work = Work(call, run + layer.groups * products.count(horizontal.outputs))
         if dense:
             work = Work(call + run) + layer.groups * products.work_across_rows()
-        return kernel("pointwise_int8_helium", parameters, work)
+        return kernel(f"pointwise_{layer.variant}_helium", parameters, work)
 
     filters = products.filters(layer.weights)
     return products.candidate(lowering, kernel_of, filters, across_rows=dense)

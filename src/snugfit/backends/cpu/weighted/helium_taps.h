@@ -22,6 +22,7 @@ typedef struct {
   int32_t wide;        /* the channels in whole wide blocks, which need the shortcut */
   int32_t step, pitch; /* from one pixel's inputs to the next one's, and from its results */
   snugfit_helium_finish finish;
+  int32_t passes, is_unsigned; /* in helium_any_taps.h */
 } snugfit_helium_taps;
 
 /* Of adjacent output pixels, at least one. The pointers are to the first one's inputs. */
@@ -30,6 +31,9 @@ typedef struct {
   int8_t *results;
   int32_t pixels;
 } snugfit_helium_windows;
+
+typedef void snugfit_helium_summer(const snugfit_helium_taps *p,
+                                   const snugfit_helium_windows *windows, const int8_t *filters);
 
 #ifdef SNUGFIT_HELIUM_ASSEMBLY
 
@@ -40,6 +44,35 @@ typedef struct {
 #define SNUGFIT_NEXT_TAP "ldr %[values], [%[taps]], #4\n"
 #define SNUGFIT_TAP_INPUTS \
   [count] "r"(count), [at] "r"(at), [offset] "r"(SNUGFIT_PRODUCT_OFFSET), [upper] "r"(1 << 15)
+
+/* Of the sums a to d. PART makes those of the even channels, where the loop has not. */
+#define SNUGFIT_WIDE_RESULTS(PART)                                                              \
+  __asm__ volatile(                                                                             \
+      SNUGFIT_TAKE("w") PART("a", "b")                                                          \
+      SNUGFIT_TAKE("x") "vqrdmulh.s32 %q[a], %q[a], %q[w]\n"                                    \
+      SNUGFIT_TAKE("w") "vqrdmlash.s32 %q[a], %q[x], %[zero]\n"                                 \
+      SNUGFIT_TAKE("x") "vqrdmulh.s32 %q[b], %q[b], %q[w]\n"                                    \
+      "vqmovnb.s32 %q[a], %q[a]\n"                                                              \
+      "vqrdmlash.s32 %q[b], %q[x], %[zero]\n"                                                   \
+      SNUGFIT_TAKE("w") PART("c", "d")                                                          \
+      "vqmovnt.s32 %q[a], %q[b]\n"                                                              \
+      "vqrdmulh.s32 %q[c], %q[c], %q[w]\n"                                                      \
+      SNUGFIT_TAKE("x") "vqrdmlash.s32 %q[c], %q[x], %[zero]\n"                                 \
+      SNUGFIT_TAKE("w") "vqrdmulh.s32 %q[d], %q[d], %q[w]\n"                                    \
+      SNUGFIT_TAKE("x") "vqmovnb.s32 %q[c], %q[c]\n"                                            \
+      "vqrdmlash.s32 %q[d], %q[x], %[zero]\n"                                                   \
+      "vmax.s16 %q[a], %q[a], %q[low]\n"                                                        \
+      "vqmovnt.s32 %q[c], %q[d]\n"                                                              \
+      "vmin.s16 %q[a], %q[a], %q[high]\n"                                                       \
+      "vstrb.16 %q[a], [%[results]], #8\n"                                                      \
+      "vmax.s16 %q[c], %q[c], %q[low]\n"                                                        \
+      "vmin.s16 %q[c], %q[c], %q[high]\n"                                                       \
+      "vstrb.16 %q[c], [%[results]], #8"                                                        \
+      : [a] "+&w"(a), [b] "+&w"(b), [c] "+&w"(c), [d] "+&w"(d), [w] "=&w"(w), [x] "=&w"(x),     \
+        [filters] "+&r"(*filters), [results] "+&l"(*results)                                    \
+      : [low] "w"(low), [high] "w"(high), [zero] "r"(zero_point), [apart] "r"(-65536)           \
+      : "memory")
+#define SNUGFIT_PART_SUMS(even, odd) "vmla.s32 %q[" even "], %q[" odd "], %[apart]\n"
 
 /* 12 cycles a tap. */
 SNUGFIT_INLINED void snugfit_helium_wide_block(const int8_t *const *taps, int32_t count, int32_t at,
@@ -69,31 +102,7 @@ SNUGFIT_INLINED void snugfit_helium_wide_block(const int8_t *const *taps, int32_
         [values] "=&l"(values), [taps] "+&r"(taps), [filters] "+&l"(*filters)
       : SNUGFIT_TAP_INPUTS
       : "lr", "memory");
-  __asm__ volatile(
-      SNUGFIT_TAKE("w") "vmla.s32 %q[a], %q[b], %[apart]\n"
-      SNUGFIT_TAKE("x") "vqrdmulh.s32 %q[a], %q[a], %q[w]\n"
-      SNUGFIT_TAKE("w") "vqrdmlash.s32 %q[a], %q[x], %[zero]\n"
-      SNUGFIT_TAKE("x") "vqrdmulh.s32 %q[b], %q[b], %q[w]\n"
-      "vqmovnb.s32 %q[a], %q[a]\n"
-      "vqrdmlash.s32 %q[b], %q[x], %[zero]\n"
-      SNUGFIT_TAKE("w") "vmla.s32 %q[c], %q[d], %[apart]\n"
-      "vqmovnt.s32 %q[a], %q[b]\n"
-      "vqrdmulh.s32 %q[c], %q[c], %q[w]\n"
-      SNUGFIT_TAKE("x") "vqrdmlash.s32 %q[c], %q[x], %[zero]\n"
-      SNUGFIT_TAKE("w") "vqrdmulh.s32 %q[d], %q[d], %q[w]\n"
-      SNUGFIT_TAKE("x") "vqmovnb.s32 %q[c], %q[c]\n"
-      "vqrdmlash.s32 %q[d], %q[x], %[zero]\n"
-      "vmax.s16 %q[a], %q[a], %q[low]\n"
-      "vqmovnt.s32 %q[c], %q[d]\n"
-      "vmin.s16 %q[a], %q[a], %q[high]\n"
-      "vstrb.16 %q[a], [%[results]], #8\n"
-      "vmax.s16 %q[c], %q[c], %q[low]\n"
-      "vmin.s16 %q[c], %q[c], %q[high]\n"
-      "vstrb.16 %q[c], [%[results]], #8"
-      : [a] "+&w"(a), [b] "+&w"(b), [c] "+&w"(c), [d] "+&w"(d), [w] "=&w"(w), [x] "=&w"(x),
-        [filters] "+&r"(*filters), [results] "+&l"(*results)
-      : [low] "w"(low), [high] "w"(high), [zero] "r"(zero_point), [apart] "r"(-65536)
-      : "memory");
+  SNUGFIT_WIDE_RESULTS(SNUGFIT_PART_SUMS);
 }
 
 /* 8 cycles a tap. Touches only the channels that the predicate register enables. */
@@ -233,9 +242,9 @@ static inline void snugfit_helium_narrow_blocks(const snugfit_helium_taps *p,
 
 #endif
 
-SNUGFIT_INLINED void snugfit_helium_sum_taps(const snugfit_helium_taps *p,
-                                             const snugfit_helium_windows *windows,
-                                             const int8_t *filters) {
+static inline void snugfit_helium_sum_taps(const snugfit_helium_taps *p,
+                                           const snugfit_helium_windows *windows,
+                                           const int8_t *filters) {
   if (p->wide) snugfit_helium_wide_blocks(p, windows, filters, 0, p->wide);
   for (int32_t first = p->wide; first < p->channels; first += 8) {
     const int8_t *const block = filters + first * (p->taps + 12);

@@ -13,7 +13,7 @@ from snugfit.backends.cpu.weighted.layer import WeightedLayer
 from snugfit.ir.launch import Candidate, Kernel
 from snugfit.ir.tensor import Array, DType
 
-MAX_TAPS = 49  # SNUGFIT_MAX_TAPS
+MAX_TAPS, MAX_ANY_TAPS = 49, 128  # SNUGFIT_MAX_TAPS and SNUGFIT_MAX_ANY_TAPS
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -57,14 +57,34 @@ class PackableLayer(Windows):
         return all((x.size, x.pad, x.inner) == (1, 0, range(x.outputs)) for x in self.axes)
 
     @property
+    def is_matrix_product(self) -> bool:
+        """Whether the pixels are adjacent vectors, in and out, and each gives one."""
+        each = all(axis.inputs == axis.outputs for axis in self.axes)
+        return each and self.is_pointwise and self.groups == 1 and self.pitch == self.channels
+
+    @property
     def is_one_pixel(self) -> bool:
         """Whether each image is a single vector, in and out."""
-        single = all(axis.inputs == axis.outputs == 1 for axis in self.axes)
-        return single and self.is_pointwise and self.groups == 1 and self.pitch == self.channels
+        return self.is_matrix_product and all(axis.outputs == 1 for axis in self.axes)
 
-    def is_depthwise(self, block: int) -> bool:
+    @property
+    def is_unsigned(self) -> bool:
+        return self.original.values.dtype is DType.UINT8
+
+    @property
+    def is_asymmetric(self) -> bool:
+        """Of a layer of bytes, as asymmetric.h defines it."""
+        dtypes = self.original.values.dtype, self.original.result.dtype
+        return DType.UINT8 in dtypes or self.weights.dtype == np.int16
+
+    @property
+    def variant(self) -> str:
+        """In the names of the kernels that take such a layer, unless they are depthwise."""
+        return "asymmetric" if self.is_asymmetric else "int8"
+
+    def is_depthwise(self, block: int, most_taps: int = MAX_TAPS) -> bool:
         """Whether a table of taps serves the layer, in blocks of so many channels."""
-        return self.depth == 1 and self.groups >= block and self.taps <= MAX_TAPS
+        return self.depth == 1 and self.groups >= block and self.taps <= most_taps
 
     def candidate(
         self,
@@ -95,21 +115,22 @@ class PackableLayer(Windows):
 
 
 def packable(layer: WeightedLayer) -> PackableLayer | None:
-    """A layer of int8 whose weights can do without a zero point, and whose sums fit int32."""
-    dtypes = {layer.values.dtype, layer.weights.dtype, layer.result.dtype}
-    scaling = layer.requantization
-    if not (scaling and dtypes == {DType.INT8} and (packed := as_convolution(layer))):
+    """A layer of bytes whose sums fit int32. Its weights lose their zero points, and are then int8
+    if that holds them, and otherwise int16."""
+    scaling, of_bytes = (
+        layer.requantization,
+        layer.values.dtype.size == layer.result.dtype.size == 1,
+    )
+    if not (scaling and of_bytes and (packed := as_convolution(layer))):
         return None
     sums = layer.most_products + np.abs(packed.biases.astype(float))
     if (sums * 2.0 ** scaling.shifts.clip(0)).max() >= 2**31:
         return None
-    if not scaling.weight_zero_points.any():
-        return packed
-    centred = packed.weights - scaling.weight_zero_points[:, None, None, None]
-    weights = centred.astype(np.int8)
-    if isinstance(layer.geometry, Windows) or not np.array_equal(weights, centred):
+    if layer.rounds_once and scaling.shifts.max() >= 0:
         return None
-    return replace(packed, weights=weights)
+    centred = packed.weights - scaling.weight_zero_points.astype(np.int16)[:, None, None, None]
+    narrow = centred.astype(np.int8)
+    return replace(packed, weights=narrow if np.array_equal(narrow, centred) else centred)
 
 
 def as_convolution(layer: WeightedLayer) -> PackableLayer | None:

@@ -40,7 +40,8 @@ def tap_shape(layer: PackableLayer, columns: int | None = None) -> Parameter:
 
 def tap_tables(layer: PackableLayer, filters: Array) -> dict[str, Array]:
     """The constants of a kernel with a table of taps, in which padding points to one of them."""
-    padding = np.full(layer.groups, layer.original.values.zero, np.int8)
+    values = layer.original.values
+    padding = np.full(layer.groups, values.zero, values.dtype.numpy)
     return {"filters": filters, "padding": padding}
 
 

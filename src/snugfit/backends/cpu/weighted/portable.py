@@ -10,8 +10,9 @@ from snugfit.backends.cpu.common.formulas import Parameters
 from snugfit.backends.cpu.kernels import kernel
 from snugfit.backends.cpu.lowering import Lowering
 from snugfit.backends.cpu.weighted import packing
+from snugfit.backends.cpu.weighted.asymmetric import stored_weights
 from snugfit.backends.cpu.weighted.layer import Requantization, WeightedLayer
-from snugfit.backends.cpu.weighted.packable import PackableLayer, packable
+from snugfit.backends.cpu.weighted.packable import MAX_ANY_TAPS, MAX_TAPS, PackableLayer, packable
 from snugfit.backends.cpu.weighted.packing import split_blocks
 from snugfit.cores.counts import (
     CHAINED_LOAD,
@@ -37,11 +38,13 @@ _REQUANTIZE = 3 * LOAD + LONG_MULTIPLY + STORE + 22 * SCALAR
 def provide(lowering: Lowering, weighted: WeightedLayer) -> list[Candidate]:
     if not ((scaling := weighted.requantization) and (layer := packable(weighted))):
         return []
-    return [(_depthwise_by_taps if layer.is_depthwise(BLOCK) else _int8)(lowering, layer, scaling)]
+    by_taps = layer.is_depthwise(BLOCK, MAX_ANY_TAPS if layer.is_asymmetric else MAX_TAPS)
+    return [(_depthwise_by_taps if by_taps else _int8)(lowering, layer, scaling)]
 
 
 def _has_own_inputs(layer: PackableLayer) -> bool:
-    return layer.depth == layer.filters == 1 and layer.pitch == layer.channels >= BLOCK
+    own = layer.depth == layer.filters == 1 and layer.pitch == layer.channels >= BLOCK
+    return own and not layer.is_asymmetric
 
 
 def _candidate(
@@ -65,7 +68,7 @@ def _candidate(
 
     def kernel_for(part: PackableLayer, fields: Parameters, slicing: Slicing | None) -> Kernel:
         row = 2 * DIVIDE + 55 * MIXED + layer.horizontal.outputs * count_pixel(part)
-        name = f"{what}_int8"
+        name = f"{what}_{layer.variant}"
         return kernel(name, parameters | fields, Work(35 * MIXED, row), slicing=slicing)
 
     def sliced(blocks: range) -> Kernel:
@@ -100,6 +103,8 @@ def _int8(lowering: Lowering, layer: PackableLayer, scaling: Requantization) -> 
         "scale_step": int(not scaling.uniform),
         "range": scaling.range,
     }
+    if layer.is_unsigned:
+        parameters |= {"is_unsigned": 1, "rounds_once": int(layer.original.rounds_once)}
     count = partial(_count_int8_pixel, zero_point=zero_point)
     return _candidate(lowering, layer, parameters, {"biases": biases, "scales": scales}, count)
 
@@ -122,16 +127,21 @@ def _count_int8_pixel(layer: PackableLayer, *, zero_point: int) -> Counts:
     full = block(runs, 0.25 * LOOP + (2.4 if zero_point else 1) * SCALAR)
     short = block(max(runs, 1), LOOP + 2 * SCALAR)
     blocks, rest = divmod(layer.filters, BLOCK)
-    return 50 * MIXED + layer.groups * (50 * MIXED + blocks * full + bool(rest) * short) + results
+    group = 50 * MIXED + blocks * full + bool(rest) * short
+    if layer.is_asymmetric:
+        total = 15 * MIXED + columns * layer.depth * (LOAD + LOAD_USE + 2 * SCALAR + LOOP)
+        group += rows * (total + runs * 8 * MIXED) + layer.filters * (LOAD + MULTIPLY + 4 * MIXED)
+    return 50 * MIXED + layer.groups * group + results
 
 
 def _depthwise_by_taps(
     lowering: Lowering, layer: PackableLayer, scaling: Requantization
 ) -> Candidate:
     blocks = packing.depthwise_blocks(layer, BLOCK)
+    kind, dtype = ("any", "<i2") if layer.is_asymmetric else ("int8", "i1")
     filters = packing.records(
         packing.folded_biases(layer, scaling)[blocks],
-        layer.weights.reshape(layer.channels, -1)[blocks].swapaxes(1, 2),
+        layer.weights.reshape(layer.channels, -1)[blocks].swapaxes(1, 2).astype(dtype),
         _scales(scaling)[blocks],
     )
     parameters: dict[str, Parameter] = {
@@ -141,18 +151,22 @@ def _depthwise_by_taps(
         "pitch": layer.pitch,
         "passes": layer.filters,
         "pass_bytes": filters.size // layer.filters,
+        "is_unsigned": int(layer.is_unsigned),
         "range": scaling.range,
     }
     tap = BLOCK * (LOAD + CHAINED_LOAD + MULTIPLY) + CHAINED_LOAD + 2 * SCALAR + LOOP
     block = 15 * MIXED + layer.taps * tap + BLOCK * _REQUANTIZE
     pixel = 50 * layer.filters * MIXED + len(blocks) * block
     work = Work(20 * MIXED, packing.count_tap_tables(layer) + layer.horizontal.outputs * pixel)
-    function = kernel("depthwise_int8_taps", parameters, work)
+    function = kernel(f"depthwise_{kind}_taps", parameters, work)
     return layer.candidate(lowering, function, packing.tap_tables(layer, filters))
 
 
 def _in_blocks(layer: PackableLayer) -> Array:
-    grouped = layer.weights.reshape(layer.groups, layer.filters, -1)
+    weights = layer.weights.reshape(layer.channels, -1)
+    if layer.is_asymmetric:
+        weights = stored_weights(layer, np.pad(weights, [(0, 0), (0, 1)]))
+    grouped = weights.reshape(layer.groups, layer.filters, -1)
     parts = [
         grouped[:, blocks].swapaxes(2, 3).reshape(layer.groups, -1)
         for blocks in split_blocks(layer.filters, BLOCK)

@@ -67,10 +67,9 @@ def _has_lean_scratch(layer: WeightedLayer) -> bool:
     the depthwise ones that can become such. Others take scratch where the peak leaves room.
     """
     scaling, windows = layer.requantization, layer.geometry
-    if not scaling or {layer.values.dtype, layer.result.dtype} != {DType.INT8}:
+    int8 = layer.values.dtype is layer.result.dtype is DType.INT8
+    if not (scaling and int8 and isinstance(windows, Windows)):
         return False
-    if not isinstance(windows, Windows):
-        return True
     ordinary = windows.groups == 1 or layer.weights.shape[3] == 1
     return ordinary and not (windows.vertical.is_transposed or scaling.weight_zero_points.any())
 

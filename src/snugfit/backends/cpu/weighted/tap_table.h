@@ -5,8 +5,6 @@
 
 #include "weighted/patch.h"
 
-#define SNUGFIT_MAX_TAPS 49
-
 typedef struct {
   snugfit_filter_axis vertical;
   snugfit_runs runs; /* one for each tap */

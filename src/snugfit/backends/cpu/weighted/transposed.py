@@ -56,7 +56,8 @@ def by_phases(
     offers = [lower(part.layer) for part in parts]
     if not (offers and all(offers)):
         return []
-    if len(parts) == windows.vertical.spread == 1:
+    dense = parts[0].layer.channels == parts[0].windows.spacing
+    if dense and len(parts) == windows.vertical.spread == 1:
         return offers[0]
 
     ladders = [_ever_faster(lowering, offer) for offer in offers]
