@@ -16,10 +16,9 @@ _Function = op.UnaryFunction
 # The relative error of the float functions that kernels do not round correctly.
 _OF_LIBRARY, _OF_OUR_OWN = 3e-7, 2e-6
 _ERRORS = {
-    **dict.fromkeys((_Function.LOG, _Function.SIN, _Function.COS), _OF_LIBRARY),
-    **dict.fromkeys((_Function.HARD_SWISH, _Function.SOFTPLUS), _OF_LIBRARY),
+    **dict.fromkeys((_Function.SIN, _Function.COS, _Function.HARD_SWISH), _OF_LIBRARY),
     **dict.fromkeys((_Function.EXP, _Function.LOGISTIC, _Function.TANH), _OF_OUR_OWN),
-    **dict.fromkeys((_Function.ELU, _Function.ERF), _OF_OUR_OWN),
+    **dict.fromkeys((_Function.ELU, _Function.ERF, _Function.LOG, _Function.SOFTPLUS), _OF_OUR_OWN),
     **dict.fromkeys((_Function.GELU, _Function.GELU_TANH), _OF_OUR_OWN),
 }
 _GELU_TAIL = 3e-7  # an absolute error

@@ -13,6 +13,11 @@ SNUGFIT_INLINED snugfit_f32v snugfit_quadratic_f32(snugfit_f32v x, float a, floa
   return snugfit_affine_f32(snugfit_affine_f32(snugfit_splat_f32(c), x, b), x, a);
 }
 
+/* a + x * (b + x * (c + x * d)) */
+SNUGFIT_INLINED snugfit_f32v snugfit_cubic_f32(snugfit_f32v x, float a, float b, float c, float d) {
+  return snugfit_affine_f32(snugfit_quadratic_f32(x, b, c, d), x, a);
+}
+
 /* Finds the integer n nearest to x / ln 2, and returns x - n ln 2. `exponent` gets n + offset in
  * the bits of a float's exponent. */
 SNUGFIT_INLINED snugfit_f32v snugfit_reduce_by_ln2(snugfit_f32v x, float offset,
@@ -64,10 +69,11 @@ SNUGFIT_INLINED snugfit_f32v snugfit_with_sign_f32(snugfit_f32v a, snugfit_f32v 
 /* From -1 to 1. */
 SNUGFIT_INLINED snugfit_f32v snugfit_tanh_f32(snugfit_f32v x) {
   const snugfit_f32v square = snugfit_mul_f32(x, x);
-  snugfit_f32v above = snugfit_quadratic_f32(square, 0.129645291f, 2.99296472e-3f, 1.18890816e-5f);
-  snugfit_f32v below = snugfit_quadratic_f32(square, 0.0239865449f, 2.44635884e-4f, 2.60833832e-7f);
-  below = snugfit_affine_f32(snugfit_affine_f32(below, square, 0.462978098f), square, 1.0f);
-  above = snugfit_mul_f32(snugfit_affine_f32(above, square, 1.0f), x);
+  const snugfit_f32v above = snugfit_mul_f32(
+      snugfit_cubic_f32(square, 1.0f, 0.129645291f, 2.99296472e-3f, 1.18890816e-5f), x);
+  const snugfit_f32v below = snugfit_affine_f32(
+      snugfit_cubic_f32(square, 0.462978098f, 0.0239865449f, 2.44635884e-4f, 2.60833832e-7f),
+      square, 1.0f);
   /* The ratio is left while it is further below 1 than rounding can take it. */
   return snugfit_if_less_f32(snugfit_splat_f32(55.0f), square,
                              snugfit_with_sign_f32(snugfit_splat_f32(1.0f), x),

@@ -23,9 +23,11 @@
 #define SNUGFIT_LOAD_MASKED_int16_t snugfit_widen_masked_s16_s32
 #define SNUGFIT_LOAD_MASKED_float snugfit_load_masked_f32
 #define SNUGFIT_STORE_int8_t snugfit_narrow_s32
+#define SNUGFIT_STORE_uint8_t(to, a) snugfit_narrow_s32((int8_t *)(to), a)
 #define SNUGFIT_STORE_int16_t snugfit_narrow_s16_s32
 #define SNUGFIT_STORE_float snugfit_store_f32
 #define SNUGFIT_STORE_MASKED_int8_t snugfit_narrow_masked_s32
+#define SNUGFIT_STORE_MASKED_uint8_t(to, a, mask) snugfit_narrow_masked_s32((int8_t *)(to), a, mask)
 #define SNUGFIT_STORE_MASKED_int16_t snugfit_narrow_masked_s16_s32
 #define SNUGFIT_STORE_MASKED_float snugfit_store_masked_f32
 

@@ -21,15 +21,11 @@ from snugfit.backends.cpu.elementwise.scalings import scalar_table
 from snugfit.backends.cpu.elementwise.tables import lower_table
 from snugfit.backends.cpu.lowering import Lowering, UnsupportedError
 from snugfit.cores.counts import (
-    LOOP,
     MIXED,
-    NOTHING,
     REAL,
     REAL_DIVIDE,
     SCALAR,
-    STORE,
     VECTOR,
-    loads,
 )
 from snugfit.ir.buffer import Access
 from snugfit.ir.launch import Candidate
@@ -46,7 +42,7 @@ _REAL_RUNS = {
     **dict.fromkeys(_EXTREMES, _CHOICE),
     Arithmetic.SQUARED_DIFFERENCE: _ONE_OPERATION + _ONE_OPERATION,
     Arithmetic.PRELU: LaneCounts(1.5 * REAL + 3 * SCALAR, 2.5 * VECTOR),
-    Arithmetic.DIVIDE: LaneCounts(NOTHING, NOTHING),  # which has a loop of its own
+    Arithmetic.DIVIDE: LaneCounts(REAL_DIVIDE, 19 * VECTOR),
 }
 
 
@@ -109,8 +105,6 @@ def lower_select(lowering: Lowering, _: Select) -> list[Candidate]:
 def _real_runs(lowering: Lowering, operation: Elementwise) -> Formula:
     arithmetic, (limits, limiting) = operation.arithmetic, limit_run(lowering, operation.clamp)
     counts = count_run(lowering, _REAL_RUNS[arithmetic], 4, inputs=2)
-    if arithmetic is Arithmetic.DIVIDE:
-        counts = REAL_DIVIDE + loads(2) + STORE + SCALAR + LOOP
     parameters = {"limits": limits, "propagates_nan": int(operation.propagates_nan)}
     return Formula(f"{arithmetic.name.lower()}_float32", parameters, counts + limiting)
 

@@ -12,7 +12,7 @@ AMPLIFY = LaneCounts(LONG_MULTIPLY + 2 * SCALAR, 2.5 * VECTOR + 0.5 * OVERLAPPED
 AMPLIFY_ANY = AMPLIFY + LaneCounts(2 * MULTIPLY, VECTOR)
 SHIFT = OFFSET = LaneCounts(SCALAR, VECTOR)
 LEAK = LaneCounts(
-    AMPLIFY_ANY.single + 11 * SCALAR, 2 * (AMPLIFY_ANY.vector + SHIFT.vector) + 4 * VECTOR
+    AMPLIFY_ANY.single + 11 * SCALAR, 2 * (AMPLIFY_ANY.vector + SHIFT.vector) + 5 * VECTOR
 )
 
 

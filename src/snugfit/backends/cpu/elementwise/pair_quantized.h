@@ -1,5 +1,5 @@
-/* Arithmetic between two inputs of int8 or of int16, with every rounding that TFLite Micro makes.
- * The output may be either input. The zero points of int16 inputs are 0.
+/* Arithmetic between two inputs of int8, uint8 or int16, with every rounding that TFLite Micro
+ * makes. The output may be either input. The zero points of int16 inputs are 0.
  */
 #ifndef SNUGFIT_PAIR_QUANTIZED_H
 #define SNUGFIT_PAIR_QUANTIZED_H
@@ -19,10 +19,21 @@ typedef struct {
 SNUGFIT_INLINED snugfit_s32v snugfit_square_s32(snugfit_s32v x) { return snugfit_mul_s32(x, x); }
 
 /* clang-format off */
+/* ADD or SUB as a weighted sum, with constants that are known to give the right result for every
+ * pair of inputs and not to overflow. */
+#define SNUGFIT_BLENDING_KERNEL(name, Type)                                                        \
+  SNUGFIT_PAIR_KERNEL(name, Type,                                                                  \
+    int32_t left_weight; int32_t right_weight; int32_t bias; Type low; Type high; int8_t shift,    \
+                                                                                                   \
+    const snugfit_s32v left_weights = snugfit_splat_s32(p->left_weight);                           \
+    const int32_t right_weight = p->right_weight, bias = p->bias;                                  \
+    SNUGFIT_RUN_STEPS(Type, Type, 4, snugfit_add_scaled_s32(                                       \
+      snugfit_affine_s32(x, left_weights, bias), y, right_weight), p->shift))
+
 #define SNUGFIT_MULTIPLYING_KERNEL(name, Type)                                                     \
   SNUGFIT_PAIR_KERNEL(name, Type,                                                                  \
-    int32_t multiplier; int32_t bias; Type low; Type high;                                         \
-    int8_t shift; int8_t left_zero; int8_t right_zero,                                             \
+    int32_t multiplier; int32_t bias; int16_t left_zero; int16_t right_zero;                       \
+    Type low; Type high; int8_t shift,                                                             \
                                                                                                    \
     const int32_t multiplier = p->multiplier, bias = p->bias;                                      \
     const int32_t left_zero = p->left_zero, right_zero = p->right_zero;                            \

@@ -5,7 +5,7 @@ from dataclasses import asdict, replace
 import numpy as np
 
 from snugfit.backends.cpu.common.exponential import LaneCounts
-from snugfit.backends.cpu.common.formats import factor, integers
+from snugfit.backends.cpu.common.formats import factor, integers, is_quantized
 from snugfit.backends.cpu.common.formulas import Formula, Parameters, unsupported_types
 from snugfit.backends.cpu.common.quantization import clamp_bounds, per_tensor, quantize_multiplier
 from snugfit.backends.cpu.elementwise.blending import find_blend
@@ -55,8 +55,11 @@ def launch_quantized(pair: Pair, operation: Elementwise) -> Launch:
     if wide and pair.right.dtype.size == 1 and (slopes := pair.right.data) is not None:
         widened = replace(pair.right, dtype=DType.INT16, data=slopes.astype(np.int16))
         pair = replace(pair, right=widened)
-    takes_type = pair.output.dtype in (DType.INT8, DType.INT16)
-    if takes_type and pair.has_runs and (launch := _along_runs(pair, operation, scalings)):
+    if (
+        is_quantized(pair.output)
+        and pair.has_runs
+        and (launch := _along_runs(pair, operation, scalings))
+    ):
         return launch
     factors = {"left_factor": scalings.left, "right_factor": scalings.right}
     factors["result_factor"] = scalings.result
@@ -83,7 +86,7 @@ def _along_runs(pair: Pair, operation: Elementwise, scalings: Scalings) -> Launc
             pair, "extreme", {"larger": int(arithmetic is Arithmetic.MAXIMUM)}, _CHOICE, 4
         )
     zeros: Parameters = {"left_zero": left.zero, "right_zero": right.zero}
-    product = _PRODUCT + OFFSET + OFFSET if output.dtype is DType.INT8 else _PRODUCT
+    product = _PRODUCT + OFFSET + OFFSET if output.dtype.size == 1 else _PRODUCT
     most = most_steps(left) * most_steps(right)
     if scalings.left is None:
         result = gain(scalings.result, most, output.zero)
@@ -95,9 +98,9 @@ def _along_runs(pair: Pair, operation: Elementwise, scalings: Scalings) -> Launc
             return None
         return launch(pair, "prelu", zeros | {"above": above, "below": below}, product + LEAK, 2)
 
-    if arithmetic in _SUMS and output.dtype is DType.INT8:
-        blend = find_blend(scalings, (left.zero, right.zero, output.zero), range(low, high + 1))
-        if blend:
+    if arithmetic in _SUMS and output.dtype.size == 1:
+        points = (left.zero, right.zero, output.zero)
+        if blend := find_blend(scalings, output.dtype, points, range(low, high + 1)):
             return launch(pair, "blend", asdict(blend), _PRODUCT + _PRODUCT, 4)
     signs, smaller = (1, -1 if arithmetic is Arithmetic.SUBTRACT else 1), scalings.right
     if scalings.left != _HALF:

@@ -1,6 +1,5 @@
 """Functions of one float32 element: the Python side of function_float32.h."""
 
-from snugfit.backends.cpu.common import libm
 from snugfit.backends.cpu.common.exponential import EXP, LOGISTIC, TANH, LaneCounts
 from snugfit.backends.cpu.common.formulas import Formula
 from snugfit.backends.cpu.elementwise.runs import count_run, limit_run, lower_runs
@@ -21,6 +20,9 @@ _BY_VECTORS = {
     UnaryFunction.EXP: (EXP + LaneCounts(3 * SCALAR, VECTOR), 1),
     UnaryFunction.LOGISTIC: (LOGISTIC + _SPILLS, 1),
     UnaryFunction.TANH: (TANH + _SPILLS, 1),
+    UnaryFunction.LOG: (LaneCounts(18 * REAL + 19 * SCALAR, 23 * VECTOR), 1),
+    UnaryFunction.RSQRT: (LaneCounts(2 * REAL_DIVIDE + 3 * MIXED, 19 * VECTOR), 1),
+    UnaryFunction.SOFTPLUS: (EXP + LaneCounts(17 * REAL + 20 * SCALAR, 15 * VECTOR), 1),
     UnaryFunction.ERF: (TANH + _LOG_ODDS + LaneCounts(2 * REAL, 2 * VECTOR), 1),
     UnaryFunction.GELU: (LOGISTIC + _LOG_ODDS + LaneCounts(REAL, VECTOR), 1),
     UnaryFunction.GELU_TANH: (
@@ -36,10 +38,8 @@ _BY_VECTORS = {
 _ONE_BY_ONE = {
     UnaryFunction.SIGN: 2 * REAL + 6 * MIXED,
     **dict.fromkeys((UnaryFunction.FLOOR, UnaryFunction.CEIL, UnaryFunction.ROUND), 15 * MIXED),
-    **dict.fromkeys((UnaryFunction.LOG, UnaryFunction.SIN, UnaryFunction.COS), EXPONENTIAL),
+    **dict.fromkeys((UnaryFunction.SIN, UnaryFunction.COS), EXPONENTIAL),
     UnaryFunction.SQRT: REAL_DIVIDE + 3 * MIXED,
-    UnaryFunction.RSQRT: 2 * REAL_DIVIDE + 3 * MIXED,
-    UnaryFunction.SOFTPLUS: EXPONENTIAL + libm.EXPM1,  # log1pf is as long
 }
 
 

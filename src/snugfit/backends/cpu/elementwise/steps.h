@@ -83,6 +83,7 @@ SNUGFIT_INLINED snugfit_s32v snugfit_leak(snugfit_s32v x, snugfit_s32v slope,
     SNUGFIT_WHOLE_TURNS(In, Out, ways, SNUGFIT_SATURATE_##Out((formula) >> shift)); \
   }
 #define SNUGFIT_SATURATE_int8_t snugfit_saturate_int8
+#define SNUGFIT_SATURATE_uint8_t snugfit_saturate_uint8
 #define SNUGFIT_SATURATE_int16_t snugfit_saturate_int16
 #endif
 
