@@ -1,4 +1,4 @@
-"""Transposed and grouped convolutions on the kernels of ordinary ones, against TFLite Micro."""
+"""Transposed, grouped and narrow convolutions on the ordinary kernels, against TFLite Micro."""
 
 from itertools import product
 
@@ -23,16 +23,23 @@ def odd_layers():
         x = net.input((1, 4, 7, groups * depth))
         y = net.conv(x, groups * filters, kernel, 1 + depth % 2, groups=groups, activation="RELU")
         y.zero_point = -60
+    for kernel, multiplier in ((3, 5), ((6, 9), 1)):
+        net.depthwise(net.input((1, 4, 9, 4)), kernel, multiplier=multiplier)
+    add_transposed(net, (1, 3, 1, 8), (1, 3, 1, 4), 1, (1, 2))  # its one phase is not dense
     return net
 
 
-def transposed(size, stride, dtype="int8"):
-    net = Network()
-    x = layers.new_input(net, (1, 6, 6, 8), dtype)
-    y = layers.activation(net, (1, 6 * stride, 6 * stride, 8), dtype)
-    inputs = [net.integers(y.shape), layers.weights(net, (8, size, size, 8), dtype, 8), x]
-    options = {"StrideH": stride, "StrideW": stride}
+def add_transposed(net, shape, result_shape, size, strides):
+    x, y = layers.new_input(net, shape, "int8"), layers.activation(net, result_shape, "int8")
+    weights = layers.weights(net, (y.shape[3], size, size, x.shape[3]), "int8", 8)
+    options = {"StrideH": strides[0], "StrideW": strides[1]}
+    inputs = [net.integers(y.shape), weights, x]
     net.operator("TRANSPOSE_CONV", inputs, [y], "TransposeConvOptions", **options)
+
+
+def transposed(size, stride):
+    net = Network()
+    add_transposed(net, (1, 6, 6, 8), (1, 6 * stride, 6 * stride, 8), size, (stride, stride))
     return net
 
 
@@ -71,3 +78,13 @@ def test_phases_with_the_same_inputs_are_one_convolution(size, stride, parts):
 def test_too_many_phases_get_the_general_kernel():
     (launch,) = lower_last(transposed(3, 70)).launches
     assert "general" in launch.kernel.name
+
+
+def test_the_pixels_of_narrow_layers_are_joined(tmp_path):
+    net = Network(13)
+    for channels, kernel, stride in ((1, 3, 1), (2, 1, 1), (3, (2, 5), 2), (1, (3, 1), 1)):
+        net.conv(net.input((1, 3, 8, 5)), channels, kernel, stride)
+    assert_matches_tflm(net, tmp_path)
+    for each in lowered(net)[1]:
+        weights = {x.launches[0].operands[1].extent for x in each.candidates}
+        assert len(weights) > 1

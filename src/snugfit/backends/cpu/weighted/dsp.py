@@ -23,7 +23,7 @@ def provide(lowering: Lowering, weighted: WeightedLayer) -> list[Candidate]:
         return depthwise(lowering, layer, finish)
     if layer.depth == 1 < layer.groups:
         return []
-    if layer.is_one_pixel or weighted.rounds_once:
+    if weighted.rounds_once or (layer.is_one_pixel and not layer.is_asymmetric):
         return pointwise(lowering, layer, finish)
     in_pairs = convolution(lowering, layer, finish)
     # A plain int8 convolution keeps its scratch, and so needs no kernel that does without.

@@ -1,7 +1,8 @@
 """The one description of a layer with weights, for all number types. All validation is here."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -106,6 +107,18 @@ class WeightedLayer:
     def channels(self) -> int:
         return self.weights.shape[self.channel_axis]
 
+    @property
+    def has_constant_filters(self) -> bool:
+        return self.weights.data is not None and (self.bias is None or self.bias.data is not None)
+
+    def with_filters(self, filters: Sequence[Array], windows: Windows) -> "WeightedLayer":
+        """A convolution that has this one's channels once for each array of weights. Its kernel
+        still runs on the operator's own input and output."""
+        bias = self.bias
+        if bias and bias.data is not None:
+            bias = _stacked(bias, len(filters) * [bias.data.ravel()])
+        return replace(self, weights=_stacked(self.weights, filters), bias=bias, geometry=windows)
+
     def weight_quantization(self) -> Quantization:
         weights, axis, quantization = self.weights, self.channel_axis, self.weights.quantization
         if quantization is None or not quantization.scales:
@@ -175,6 +188,14 @@ def layer_of(operator: Operator, operation: Weighted | MatrixProduct) -> Weighte
     matrices = Matrices((*leading, depth), transpose_right=True)
     once = values.dtype is DType.UINT8  # as LiteRT does
     return WeightedLayer(values, weights, bias, result, operation.clamp, matrices, rounds_once=once)
+
+
+def _stacked(tensor: Tensor, arrays: Sequence[Array]) -> Tensor:
+    data, quantization = np.concatenate(arrays), tensor.quantization
+    if quantization and quantization.per_channel:
+        scales, zeros = len(arrays) * quantization.scales, len(arrays) * quantization.zero_points
+        quantization = replace(quantization, scales=scales, zero_points=zeros)
+    return replace(tensor, shape=data.shape, data=data, quantization=quantization)
 
 
 def _require_symmetric(*tensors: Tensor) -> None:

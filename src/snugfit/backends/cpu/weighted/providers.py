@@ -14,7 +14,7 @@ from snugfit.backends.cpu.weighted import (
     portable,
 )
 from snugfit.backends.cpu.weighted.geometry import Windows
-from snugfit.backends.cpu.weighted.grouping import with_joined_groups
+from snugfit.backends.cpu.weighted.joining import BLOCK, with_joined_groups, with_joined_pixels
 from snugfit.backends.cpu.weighted.layer import WeightedLayer, layer_of
 from snugfit.backends.cpu.weighted.tiled import provider as tiled
 from snugfit.backends.cpu.weighted.transposed import by_phases
@@ -48,16 +48,23 @@ def lower_weighted(lowering: Lowering, operation: Weighted | MatrixProduct) -> l
 
 
 def _tuned(lowering: Lowering, layer: WeightedLayer, *, lean_scratch: bool) -> list[Candidate]:
-    """Providers are asked until one has a lean candidate. None at all, if none has."""
-    candidates = []
-    for form in filter(None, (layer, with_joined_groups(layer))):
-        offered: list[Candidate] = []
-        for provide in PROVIDERS:
-            offered += [x if lean_scratch else _as_upgrade(x) for x in provide(lowering, form)]
-            if not all(each.spends_ram for each in offered):
-                candidates += offered
-                break
+    """For each form of the layer."""
+    candidates = _ask(lowering, layer, lean_scratch=lean_scratch)
+    if form := with_joined_groups(layer):
+        candidates += _ask(lowering, form, lean_scratch=lean_scratch)
+    if form := with_joined_pixels(layer):
+        candidates += map(_as_upgrade, _ask(lowering, form, lean_scratch=lean_scratch))
     return candidates
+
+
+def _ask(lowering: Lowering, layer: WeightedLayer, *, lean_scratch: bool) -> list[Candidate]:
+    """Providers are asked until one has a lean candidate. None at all, if none has."""
+    offered: list[Candidate] = []
+    for provide in PROVIDERS:
+        offered += [x if lean_scratch else _as_upgrade(x) for x in provide(lowering, layer)]
+        if not all(each.spends_ram for each in offered):
+            return offered
+    return []
 
 
 def _has_lean_scratch(layer: WeightedLayer) -> bool:
@@ -70,7 +77,7 @@ def _has_lean_scratch(layer: WeightedLayer) -> bool:
     int8 = layer.values.dtype is layer.result.dtype is DType.INT8
     if not (scaling and int8 and isinstance(windows, Windows)):
         return False
-    ordinary = windows.groups == 1 or layer.weights.shape[3] == 1
+    ordinary = windows.groups == 1 or (windows.groups < BLOCK and layer.weights.shape[3] == 1)
     return ordinary and not (windows.vertical.is_transposed or scaling.weight_zero_points.any())
 
 

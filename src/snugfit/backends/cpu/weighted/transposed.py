@@ -20,7 +20,6 @@ from snugfit.backends.cpu.weighted.layer import WeightedLayer
 from snugfit.cores.counts import DIVIDE, MIXED
 from snugfit.ir.buffer import Access, BufferKind
 from snugfit.ir.launch import Candidate, Launch, Parameter, Work
-from snugfit.ir.tensor import Array, Tensor
 
 _MOST_PHASES = 1024  # along an axis
 _MOST_PARTS = 64  # each has a call and a table in flash
@@ -79,10 +78,8 @@ def by_phases(
 
 def _parts(layer: WeightedLayer, windows: Windows) -> list[_Part]:
     """Adjacent phases of a row that read the same inputs are the channels of one convolution."""
-    weights, bias, axes = layer.weights, layer.bias, (windows.vertical, windows.horizontal)
-    if weights.data is None or (bias and bias.data is None):
-        return []
-    if max(axis.spread for axis in axes) > _MOST_PHASES:
+    axes = windows.vertical, windows.horizontal
+    if not layer.has_constant_filters or max(axis.spread for axis in axes) > _MOST_PHASES:
         return []
     rows, columns = map(_phases, axes)
     runs = [[phase] for phase in columns]
@@ -90,14 +87,12 @@ def _parts(layer: WeightedLayer, windows: Windows) -> list[_Part]:
         runs = [list(run) for _, run in groupby(columns, lambda phase: phase.axis)]
     if len(rows) * len(runs) > _MOST_PARTS:
         return []
-    data, parts = weights.data.reshape(weights.shape), []
+    data, parts = np.reshape(np.asarray(layer.weights.data), layer.weights.shape), []
     for row, run in product(rows, runs):
         pitch = windows.horizontal.spread * layer.channels
         own = replace(windows, vertical=row.axis, horizontal=run[0].axis, spacing=pitch)
         filters = [data[:, row.taps][:, :, column.taps] for column in run]
-        part = replace(layer, weights=_stacked(weights, filters), geometry=own)
-        if bias and bias.data is not None:
-            part = replace(part, bias=_stacked(bias, len(run) * [bias.data.ravel()]))
+        part = layer.with_filters(filters, own)
         parts.append(_Part(layer=part, windows=own, row=row.first, column=run[0].first))
     return parts
 
@@ -117,15 +112,6 @@ def _phases(axis: FilterAxis) -> list[_Phase]:
         return _Phase(first, own, taps or [0])
 
     return [phase(first) for first in range(min(spread, axis.outputs))]
-
-
-def _stacked(tensor: Tensor, arrays: list[Array]) -> Tensor:
-    """A constant that has the tensor's channels once for each of the arrays."""
-    data, quantization = np.concatenate(arrays), tensor.quantization
-    if quantization and quantization.per_channel:
-        scales, zeros = len(arrays) * quantization.scales, len(arrays) * quantization.zero_points
-        quantization = replace(quantization, scales=scales, zero_points=zeros)
-    return replace(tensor, shape=data.shape, data=data, quantization=quantization)
 
 
 def _ever_faster(lowering: Lowering, candidates: list[Candidate]) -> list[Candidate]:
