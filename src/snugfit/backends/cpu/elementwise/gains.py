@@ -7,8 +7,8 @@ from snugfit.cores.counts import LONG_MULTIPLY, MULTIPLY, OVERLAPPED, SCALAR, VE
 from snugfit.ir.fixed_point import Multiplier
 from snugfit.ir.launch import Parameter
 
-# Without the shift.
-AMPLIFY = LaneCounts(LONG_MULTIPLY + 2 * SCALAR, 2.5 * VECTOR + 0.5 * OVERLAPPED)
+# Without the shift. A core that has no long product makes this one in half of a library call.
+AMPLIFY = LaneCounts(0.5 * LONG_MULTIPLY + 2.5 * SCALAR, 2.5 * VECTOR + 0.5 * OVERLAPPED)
 AMPLIFY_ANY = AMPLIFY + LaneCounts(2 * MULTIPLY, VECTOR)
 SHIFT = OFFSET = LaneCounts(SCALAR, VECTOR)
 LEAK = LaneCounts(

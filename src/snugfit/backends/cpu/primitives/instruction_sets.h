@@ -31,4 +31,12 @@
 #define SNUGFIT_THUMB2
 #endif
 
+/* Cores that call a library for a product of 64 bits, and for each float operation. */
+#if defined(__thumb__) && !defined(__thumb2__)
+#define SNUGFIT_THUMB1
+#endif
+#ifdef __SOFTFP__
+#define SNUGFIT_SOFT_FLOAT
+#endif
+
 #endif
