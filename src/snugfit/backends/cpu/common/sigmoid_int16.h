@@ -5,29 +5,38 @@
 #ifndef SNUGFIT_SIGMOID_INT16_H
 #define SNUGFIT_SIGMOID_INT16_H
 
-#include "common/kernel.h"
+#include "primitives/primitives.h"
 
-#define SNUGFIT_SIGMOID_LAST_KNOT 255u
+/* Interpolates at |x| / 2^bits, which adds `bits` to the table's 16, and rounds `dropped` bits off.
+ * Just before the table's last knot, that gives what TFLite Micro gives beyond it. */
+SNUGFIT_INLINED snugfit_s32v snugfit_sigmoid_between(const uint16_t *table, snugfit_s32v x,
+                                                     int32_t bits, int32_t dropped) {
+  const snugfit_s32v distance =
+      snugfit_min_s32(snugfit_abs_s32(x), snugfit_splat_s32((255 << bits) - 1));
+  const snugfit_s32v knot = snugfit_shift_right_s32(distance, bits);
+  const snugfit_s32v below = snugfit_gather_u16_s32(table, knot);
+  const snugfit_s32v rise = snugfit_sub_s32(snugfit_gather_u16_s32(table + 1, knot), below);
+  const snugfit_s32v fraction = snugfit_and_s32(distance, snugfit_splat_s32((1 << bits) - 1));
+  const snugfit_s32v added = snugfit_affine_s32(rise, fraction, 1 << (dropped - 1));
+  return snugfit_shift_right_s32(snugfit_add_scaled_s32(added, below, 1 << bits), dropped);
+}
 
-/* Interpolates at |x| / 2^bits and adds `bits` to the table's 16; past its end, gives `beyond`. */
-static inline int32_t snugfit_sigmoid_between(const uint16_t *table, int32_t x, int32_t bits,
-                                              int32_t beyond) {
-  const uint32_t distance = x < 0 ? 0u - (uint32_t)x : (uint32_t)x, knot = distance >> bits;
-  if (knot >= SNUGFIT_SIGMOID_LAST_KNOT) return beyond << bits;
-  const int32_t below = table[knot], fraction = (int32_t)(distance - (knot << bits));
-  return (below << bits) + (table[knot + 1] - below) * fraction;
+/* a, or -a where x is negative. */
+SNUGFIT_INLINED snugfit_s32v snugfit_with_sign_s32(snugfit_s32v a, snugfit_s32v x) {
+  const snugfit_s32v signs = snugfit_signs_s32(x);
+  return snugfit_sub_s32(snugfit_xor_s32(a, signs), signs);
 }
 
 /* From 1 to 32767. */
-static inline int32_t snugfit_logistic_int16(const uint16_t *table, int32_t x) {
-  const int32_t rounded = (snugfit_sigmoid_between(table, x, 9, 65534) + 512) >> 10;
-  return x < 0 ? 32768 - rounded : rounded;
+SNUGFIT_INLINED snugfit_s32v snugfit_logistic_s32(const uint16_t *table, snugfit_s32v x) {
+  const snugfit_s32v excess = snugfit_sub_n_s32(snugfit_sigmoid_between(table, x, 9, 10), 16384);
+  return snugfit_add_n_s32(snugfit_with_sign_s32(excess, x), 16384);
 }
 
 /* From -32767 to 32767, by tanh(x) = 2 * logistic(2 * x) - 1. */
-static inline int32_t snugfit_tanh_int16(const uint16_t *table, int32_t x) {
-  const int32_t rounded = ((snugfit_sigmoid_between(table, x, 8, 65535) + 128) >> 8) - 32768;
-  return x < 0 ? -rounded : rounded;
+SNUGFIT_INLINED snugfit_s32v snugfit_tanh_s32(const uint16_t *table, snugfit_s32v x) {
+  return snugfit_with_sign_s32(snugfit_sub_n_s32(snugfit_sigmoid_between(table, x, 8, 8), 32768),
+                               x);
 }
 
 #endif

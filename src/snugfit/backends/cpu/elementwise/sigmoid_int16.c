@@ -1,8 +1,6 @@
 /* The logistic function or tanh of int16 elements. The output may be the input. */
 #include "common/sigmoid_int16.h"
 
-#include "common/fixed_point.h"
-
 typedef struct {
   snugfit_rows input, output;
   int32_t is_tanh;
@@ -17,11 +15,14 @@ SNUGFIT_KERNEL void snugfit_sigmoid_int16(const snugfit_sigmoid_int16_params *p,
   for (int32_t y = first; y < end; ++y) {
     const int16_t *from = snugfit_read_row(input, p->input, y);
     int16_t *to = snugfit_write_row(output, p->output, y);
-    for (int32_t i = 0; i < count; ++i) {
-      const int32_t x = (from[i] * p->multiplier + half) >> p->shift;
-      const int32_t z =
-          p->is_tanh ? snugfit_tanh_int16(table, x) : snugfit_logistic_int16(table, x);
-      to[i] = (int16_t)snugfit_clamp(z, p->low, p->high);
+    for (int32_t i = 0; i < count; i += SNUGFIT_S32_LANES) {
+      const snugfit_mask mask = snugfit_first_lanes(count - i);
+      snugfit_s32v x =
+          snugfit_mul_n_s32(snugfit_widen_masked_s16_s32(from + i, mask), p->multiplier);
+      x = snugfit_shift_right_s32(snugfit_add_n_s32(x, half), p->shift);
+      x = p->is_tanh ? snugfit_tanh_s32(table, x) : snugfit_logistic_s32(table, x);
+      x = snugfit_max_s32(x, snugfit_splat_s32(p->low));
+      snugfit_narrow_masked_s16_s32(to + i, snugfit_min_s32(x, snugfit_splat_s32(p->high)), mask);
     }
   }
 }

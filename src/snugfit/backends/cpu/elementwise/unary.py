@@ -133,7 +133,8 @@ def lower_quantized(lowering: Lowering, unary: Unary) -> list[Candidate]:
         raise UnsupportedError(f"an output scale of {output_scale:g}, not 1/32768")
     table = lowering.constant("table", sigmoid_table(), 2)
     parameters = limits | _sigmoid_scaling(function, scale)
-    return lower_row_to_row(lowering, Formula("sigmoid_int16", parameters, 34 * MIXED, (table,)))
+    counts = (14 if lowering.core.vector_bytes else 34) * MIXED
+    return lower_row_to_row(lowering, Formula("sigmoid_int16", parameters, counts, (table,)))
 
 
 def table_of(operator: Operator) -> Array | None:

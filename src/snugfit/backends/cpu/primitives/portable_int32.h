@@ -55,6 +55,8 @@ SNUGFIT_INLINED void snugfit_repeat_16(uint8_t *to, uint32_t word) {
 #define snugfit_add_scaled_s32(a, b, n) snugfit_add_s32(a, snugfit_mul_s32(b, n))
 #define snugfit_min_s32(a, b) snugfit_smaller(a, b)
 #define snugfit_max_s32(a, b) snugfit_larger(a, b)
+#define snugfit_abs_s32(a) snugfit_larger(a, -(a)) /* not of INT32_MIN */
+#define snugfit_saturate_s16_s32(a) ((int32_t)snugfit_saturate_int16(a))
 #define snugfit_and_s32(a, b) ((a) & (b))
 #define snugfit_or_s32(a, b) ((a) | (b))
 #define snugfit_xor_s32(a, b) ((a) ^ (b))
