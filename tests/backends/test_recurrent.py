@@ -21,8 +21,8 @@ from tests.support.reference import random_inputs, run_tflm
 from tests.support.tflite_builder import Network
 
 
-def add_lstm(net, types, x=None):
-    time_major, units = x is None and pick(net, True, False), pick(net, 1, 5, 8)
+def add_lstm(net, types, x=None, units=None):
+    time_major, units = x is None and pick(net, True, False), units or pick(net, 1, 5, 8)
     x = x or layers.new_input(net, (*sizes(net, 2, 3), pick(net, 1, 6)), types.values)
     state_shape, depth = (x.shape[time_major], units), x.shape[2]
     hidden = layers.activation(net, state_shape, types.values, variable=True)
@@ -45,8 +45,8 @@ def add_lstm(net, types, x=None):
     )
 
 
-def add_svdf(net, dtype, history_type):
-    (batch, rank), (depth, memory, units) = sizes(net, 2, 2), sizes(net, 3, 9)
+def add_svdf(net, dtype, history_type, size=None):
+    batch, rank, depth, memory, units = size or (*sizes(net, 2, 2), *sizes(net, 3, 9))
     filters = rank * units
     x = layers.new_input(net, (batch, depth), dtype)
     history = layers.activation(net, (batch, filters * memory), history_type, variable=True)

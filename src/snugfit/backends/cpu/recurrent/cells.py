@@ -5,15 +5,17 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from snugfit.backends.cpu.common import libm
+from snugfit.backends.cpu.common.exponential import LOGISTIC, TANH, LaneCounts, lanes_of
+from snugfit.backends.cpu.common.moves import count_move
 from snugfit.backends.cpu.common.quantization import per_tensor, quantize_multiplier
 from snugfit.backends.cpu.common.sigmoid import sigmoid_table
 from snugfit.backends.cpu.kernels import kernel
 from snugfit.backends.cpu.lowering import Lowering, UnsupportedError, rows_of
 from snugfit.backends.cpu.movement.copies import copy_whole
-from snugfit.backends.cpu.weighted.general import CALL, count_result, count_sums, weighting_of
+from snugfit.backends.cpu.recurrent.blocks import UNITS, block_weighting
+from snugfit.backends.cpu.weighted.general import CALL
 from snugfit.backends.cpu.weighted.layer import WeightedLayer
-from snugfit.cores.counts import DIVIDE, LONG_MULTIPLY, MIXED, REAL, Counts
+from snugfit.cores.counts import DIVIDE, LONG_MULTIPLY, MIXED, REAL, VECTOR
 from snugfit.ir.approximations import is_near_power_of_two
 from snugfit.ir.buffer import Access, Operand
 from snugfit.ir.launch import Candidate, Parameter, Work
@@ -24,6 +26,20 @@ from snugfit.ir.tensor import DType, Quantization, Tensor
 _GATES = {Cell.PLAIN: 1, Cell.GRU: 3, Cell.LSTM: 4}
 _SUM_BITS = 12  # fractional bits of an integer gate's sum
 _GATE_BITS = 15  # and of its activation
+_INTEGER_ACTIVATIONS = LaneCounts(2 * LONG_MULTIPLY + 175 * MIXED, 130 * VECTOR + 70 * MIXED)
+_REAL_ACTIVATIONS = {
+    Cell.PLAIN: TANH + LaneCounts(REAL + 8 * MIXED, 3 * VECTOR + 8 * MIXED),
+    Cell.GRU: LOGISTIC
+    + LOGISTIC
+    + TANH
+    + LaneCounts(8 * REAL + 18 * MIXED, 14 * VECTOR + 20 * MIXED),
+    Cell.LSTM: LOGISTIC
+    + LOGISTIC
+    + LOGISTIC
+    + TANH
+    + TANH
+    + LaneCounts(10 * REAL + 28 * MIXED, 22 * VECTOR + 30 * MIXED),
+}
 
 
 class _Cell(NamedTuple):
@@ -33,8 +49,7 @@ class _Cell(NamedTuple):
     parameters: dict[str, Parameter]
     sums: Tensor  # has the type of a gate's weighted sum
     operands: tuple[Operand, ...]
-    gates: tuple[int, ...]  # how many are weighed together, in each sweep over the units
-    activations: Counts  # of one unit
+    activations: LaneCounts
 
 
 def lower_recurrent(lowering: Lowering, operation: Recurrent) -> list[Candidate]:
@@ -52,9 +67,9 @@ def lower_recurrent(lowering: Lowering, operation: Recurrent) -> list[Candidate]
     else:
         cell = _integer_cell(lowering, operation, states)
     gates = WeightedLayer(sequence, weights, bias, cell.sums)
-    direct = weighting_of(lowering, gates, "direct_")
+    direct = block_weighting(lowering, gates, "direct_", _GATES[operation.cell])
     recurrent_gates = WeightedLayer(states[0], recurrent_weights, recurrent_bias, cell.sums)
-    recurrent = weighting_of(lowering, recurrent_gates, "recurrent_")
+    recurrent = block_weighting(lowering, recurrent_gates, "recurrent_", _GATES[operation.cell])
 
     steps, batch, depth = sequence.shape
     if operation.batch_first:
@@ -78,11 +93,11 @@ def lower_recurrent(lowering: Lowering, operation: Recurrent) -> list[Candidate]
         "recurrent": recurrent.table,
     }
     turns = steps * batch
-    unit = cell.activations
-    for count in cell.gates:
-        for layer, values in ((gates, depth), (recurrent_gates, units)):
-            unit += count_sums(lowering.core, layer, count, values) + count * count_result(layer)
-    turn = 3 * DIVIDE + 90 * MIXED + units * unit
+    core = lowering.core
+    sums = _GATES[operation.cell] * (direct.count_gate(units) + recurrent.count_gate(units))
+    activations = -(-units // lanes_of(core)) * cell.activations.on(core)
+    turn = 3 * DIVIDE + 70 * MIXED + count_move(core, states[0].size // batch)
+    turn += -(-units // UNITS) * (30 + 50 * _GATES[operation.cell]) * MIXED + sums + activations
     work = Work(CALL, turns / height * turn)
     launch = lowering.launch(
         kernel(cell.stem, parameters, work, ascending=True),
@@ -112,10 +127,8 @@ def _real_cell(lowering: Lowering, operation: Recurrent, states: Sequence[Tensor
         "reset_first": int(reset_first),
         "cell_limit": float(operation.cell_limit),
     }
-    gates = (2, 1) if reset_first else (_GATES[operation.cell],)
-    tanhs = 2 if operation.cell is Cell.LSTM else 1
-    activations = (sum(gates) - 1) * libm.LOGISTIC + tanhs * libm.TANH + 10 * REAL + 40 * MIXED
-    return _Cell("recurrent_float32", parameters, states[0], (memory,), gates, activations)
+    activations = _REAL_ACTIVATIONS[operation.cell]
+    return _Cell("recurrent_float32", parameters, states[0], (memory,), activations)
 
 
 def _tanh_scaling(scale: float, shift: int) -> dict[str, Parameter]:
@@ -157,5 +170,4 @@ def _integer_cell(lowering: Lowering, operation: Recurrent, states: Sequence[Ten
         lowering.operand("memory", memory, Access.UPDATE),
         replace(lowering.constant("sigmoid", table), passes=passes),
     )
-    activations = 3 * LONG_MULTIPLY + 255 * MIXED
-    return _Cell(f"lstm_{hidden.dtype.value}", parameters, sums, operands, (gates,), activations)
+    return _Cell(f"lstm_{hidden.dtype.value}", parameters, sums, operands, _INTEGER_ACTIVATIONS)

@@ -2,4 +2,4 @@
 #include "recurrent/lstm_integers.h"
 #include "weighted/products_int8.h"
 
-SNUGFIT_LSTM_KERNEL(snugfit_lstm_int8, snugfit_int8)
+SNUGFIT_LSTM_KERNEL(snugfit_lstm_int8, snugfit_int8, 1, snugfit_weigh_int8_block)

@@ -2,7 +2,7 @@
 #ifndef SNUGFIT_RECURRENT_H
 #define SNUGFIT_RECURRENT_H
 
-#include "weighted/products.h"
+#include "recurrent/blocks.h"
 
 /* A row holds `steps` times `batch` vectors. The first step's start at `first`, and the others
  * follow by `step_stride`; all in vectors. */
@@ -18,18 +18,11 @@ static inline int32_t snugfit_vector_at(const snugfit_sequence *sequence, int32_
          n % sequence->batch * sequence->batch_stride;
 }
 
-/* What `depth` values give to `gates` gates of a unit. Channels are [gate][unit], from `channel`.
- */
-static inline void snugfit_weigh_gates(const snugfit_layer *layer, const void *values,
-                                       int32_t depth, int32_t units, int32_t channel, int32_t gates,
-                                       void *results) {
-  const snugfit_pairing pairing = {depth, 1, 1, gates, 0, units * depth};
-  snugfit_weighted_sum sums[SNUGFIT_LANES] = {{0}};
-  layer->multiply(layer, &pairing, values, channel * depth, sums);
-  for (int32_t gate = 0; gate < gates; ++gate) {
-    layer->finish(layer, &sums[gate], channel + gate * units,
-                  (uint8_t *)results + gate * layer->weighting->result_size);
-  }
+/* What `values` give to one gate of `count` units from `unit`. */
+SNUGFIT_INLINED void snugfit_weigh_gate(snugfit_weigh_block *weigh,
+                                        const snugfit_block_layer *layer, const void *values,
+                                        int32_t gate, int32_t unit, int32_t count, void *results) {
+  weigh(layer, values, gate * layer->p->gate_channels + unit, count, results);
 }
 
 #endif

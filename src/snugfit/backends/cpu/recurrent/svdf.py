@@ -1,10 +1,26 @@
 """SVDF layers, which need no scratch: features go straight into the history."""
 
+from dataclasses import replace
+
 from snugfit.backends.cpu.kernels import kernel
 from snugfit.backends.cpu.lowering import Lowering, UnsupportedError, pitched, rows_of
-from snugfit.backends.cpu.weighted.general import CALL, count_result, count_sums, weighting_of
+from snugfit.backends.cpu.recurrent.blocks import block_weighting, history_weighting
+from snugfit.backends.cpu.weighted.general import CALL
 from snugfit.backends.cpu.weighted.layer import WeightedLayer
-from snugfit.cores.counts import BRANCH, LOAD, SCALAR, STORE, Counts
+from snugfit.cores import Core, Feature
+from snugfit.cores.counts import (
+    BRANCH,
+    DIVIDE,
+    FURTHER_WORD,
+    LOAD,
+    LOOP,
+    MIXED,
+    SCALAR,
+    STORE,
+    VECTOR,
+    Counts,
+    loads,
+)
 from snugfit.ir.buffer import Access
 from snugfit.ir.launch import Candidate, Parameter, Work
 from snugfit.ir.operations import Svdf
@@ -18,29 +34,34 @@ def lower_svdf(lowering: Lowering, operation: Svdf) -> list[Candidate]:
         raise UnsupportedError(f"{values.dtype.value} input and {result.dtype.value} output")
     if time_weights.quantization and time_weights.quantization.per_channel:
         raise UnsupportedError(f"a scale per channel on {time_weights.describe()}")
-    features = WeightedLayer(values, feature_weights, None, history)
-    filtering = WeightedLayer(history, time_weights, bias, result, operation.clamp)
-    feature = weighting_of(lowering, features, "feature_")
-    time = weighting_of(lowering, filtering, "time_")
-
-    (batch, depth), (filters, memory) = values.shape, time_weights.shape
+    batch, (filters, memory) = values.shape[0], time_weights.shape
     units = filters // operation.rank
+    # A unit's filters lie together, so they are one longer filter.
+    shape, data = (units, operation.rank * memory), time_weights.data
+    joined = replace(time_weights, shape=shape, data=None if data is None else data.reshape(shape))
+    features = WeightedLayer(values, feature_weights, None, history)
+    filtering = WeightedLayer(history, joined, bias, result, operation.clamp)
+    feature = block_weighting(lowering, features, "feature_")
+    buffers = {joined: lowering.buffers[time_weights], bias: lowering.buffers[bias]}
+    time = history_weighting(replace(lowering, buffers=buffers), filtering, "time_")
+
     parameters: dict[str, Parameter] = {
         "history": pitched(batch, history.size // batch),
-        "depth": depth,
         "memory": memory,
-        "rank": operation.rank,
+        "filters": filters,
         "units": units,
         "feature": feature.table,
         "time": time.table,
     }
-    core = lowering.core
     row = (
-        history.count / batch * _count_shift(history.dtype.size)
-        + count_sums(core, features, filters, depth)
-        + count_sums(core, filtering, units, operation.rank * memory, shared=False)
-        + filters * count_result(features)
-        + units * count_result(filtering)
+        3 * DIVIDE
+        + 60 * MIXED
+        + _count_aging(lowering.core, history.size // batch, history.dtype.size)
+    )
+    row += (
+        feature.count_gate(filters)
+        + filters * (LOAD + STORE + SCALAR + LOOP)
+        + time.count_gate(units)
     )
     return lowering.sweep(
         kernel(f"svdf_{filtering.types.name}", parameters, Work(CALL, row)),
@@ -52,6 +73,10 @@ def lower_svdf(lowering: Lowering, operation: Svdf) -> list[Candidate]:
     )
 
 
-def _count_shift(size: int) -> Counts:
-    """For an element of the history. The C library's memmove takes words only if it can align."""
-    return LOAD + STORE + SCALAR if size == 4 else size * (LOAD + STORE + SCALAR + BRANCH)
+def _count_aging(core: Core, count: int, size: int) -> Counts:
+    """To move so many bytes by one element. The C library takes words only if it can align."""
+    if core.vector_bytes:
+        return count / 16 * (2 * VECTOR + 2 * SCALAR)
+    if core.has(Feature.SIMD32):
+        return count / 16 * (loads(4) + (size < 4) * 4 * FURTHER_WORD + 4 * STORE + SCALAR + LOOP)
+    return count * (0.25 * (LOAD + STORE + SCALAR) if size == 4 else LOAD + STORE + SCALAR + BRANCH)

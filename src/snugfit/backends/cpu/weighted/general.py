@@ -113,6 +113,20 @@ def count_sums(
     return blocks * 72 * MIXED + runs * each
 
 
+def count_channels(
+    core: Core,
+    layer: WeightedLayer,
+    channels: int,
+    run: int,
+    *,
+    shared: bool = True,
+    adjacent: bool = True,
+) -> Counts:
+    """For `snugfit_weigh_channels`, whose sums each lie in one run."""
+    sums = count_sums(core, layer, channels, run, shared=shared, adjacent=adjacent)
+    return 25 * MIXED + sums + channels * count_result(layer)
+
+
 def count_result(layer: WeightedLayer) -> Counts:
     """To make one from its sum."""
     return DIVIDE + (LONG_MULTIPLY + 82 * MIXED if layer.requantization else 4 * REAL + 36 * MIXED)

@@ -53,7 +53,8 @@ static inline void snugfit_convolve_pixel(const snugfit_general_convolution *p,
   for (int32_t channel = 0; channel < channels;) {
     const int32_t left = p->filters == 1 ? channels - channel : p->filters - channel % p->filters;
     pairing.lanes = left < SNUGFIT_LANES ? left : SNUGFIT_LANES;
-    snugfit_weighted_sum sums[SNUGFIT_LANES] = {{0}};
+    snugfit_weighted_sum sums[SNUGFIT_LANES];
+    snugfit_clear_sums(sums);
     for (int32_t row = 0; row < rows.count; ++row) {
       const uint8_t *line =
           input + snugfit_row(p->input, rows.input + row * p->vertical.input_step);

@@ -37,6 +37,11 @@ typedef union {
   float real;
 } snugfit_weighted_sum;
 
+/* An initializer would be a call of memset. */
+SNUGFIT_INLINED void snugfit_clear_sums(snugfit_weighted_sum sums[SNUGFIT_LANES]) {
+  sums[0].wide = sums[1].wide = sums[2].wide = sums[3].wide = 0;
+}
+
 /* Lane j sums, for i below `count`, the value at i * value_step + j * value_lane times the weight
  * at i * weight_step + j * weight_lane. Distances are in elements. */
 typedef struct {
@@ -69,19 +74,20 @@ static inline int32_t snugfit_lane_start(const snugfit_pairing *pairing, int32_t
   return lane < pairing->lanes ? lane * pairing->weight_lane : 0;
 }
 
-/* The results of `channels` sums that each lie in one run, `result_step` bytes apart. Channel j is
- * lane j, however many there are. */
+/* The adjacent results of sums that each lie in one run. Lane j is channel `first` + j, however
+ * many lanes there are. */
 static inline void snugfit_weigh_channels(const snugfit_layer *layer, snugfit_pairing pairing,
-                                          int32_t channels, const uint8_t *values, int32_t weight,
-                                          uint8_t *results, int32_t result_step) {
+                                          int32_t first, const uint8_t *values, uint8_t *results) {
   const int32_t value_lane = pairing.value_lane * layer->weighting->value_size;
-  for (int32_t channel = 0; channel < channels;) {
-    snugfit_weighted_sum sums[SNUGFIT_LANES] = {{0}};
-    pairing.lanes = channels - channel < SNUGFIT_LANES ? channels - channel : SNUGFIT_LANES;
-    layer->multiply(layer, &pairing, values + channel * value_lane,
-                    weight + channel * pairing.weight_lane, sums);
-    for (int32_t lane = 0; lane < pairing.lanes; ++lane, ++channel) {
-      layer->finish(layer, &sums[lane], channel, results + channel * result_step);
+  const int32_t size = layer->weighting->result_size;
+  for (int32_t channel = first, end = first + pairing.lanes; channel < end;) {
+    snugfit_weighted_sum sums[SNUGFIT_LANES];
+    snugfit_clear_sums(sums);
+    pairing.lanes = end - channel < SNUGFIT_LANES ? end - channel : SNUGFIT_LANES;
+    layer->multiply(layer, &pairing, values + (channel - first) * value_lane,
+                    channel * pairing.weight_lane, sums);
+    for (int32_t lane = 0; lane < pairing.lanes; ++lane, ++channel, results += size) {
+      layer->finish(layer, &sums[lane], channel, results);
     }
   }
 }

@@ -2,7 +2,7 @@
 #ifndef SNUGFIT_PRODUCTS_INT16_H
 #define SNUGFIT_PRODUCTS_INT16_H
 
-#include "primitives/primitives.h"
+#include "weighted/dots_int16.h"
 #include "weighted/products.h"
 
 SNUGFIT_INLINED int64_t snugfit_widened_weight(int size, const void *weights, int32_t i) {
@@ -13,6 +13,7 @@ SNUGFIT_INLINED void snugfit_int16_products_of(int weight_size, const snugfit_pa
                                                const int16_t *values, const void *weights,
                                                int32_t weight, snugfit_weighted_sum *sums) {
   const int32_t value_step = pairing->value_step, weight_step = pairing->weight_step;
+  const int adjacent = value_step == 1 && weight_step == 1 && pairing->count > 0;
   if (weight_size == 1 && snugfit_shares_values(pairing)) {
     const int32_t second = snugfit_lane_start(pairing, 1), third = snugfit_lane_start(pairing, 2),
                   fourth = snugfit_lane_start(pairing, 3);
@@ -20,18 +21,10 @@ SNUGFIT_INLINED void snugfit_int16_products_of(int weight_size, const snugfit_pa
     for (int32_t left = pairing->count, v = 0, w = weight; left > 0; left -= 256) {
       int32_t part[4] = {0, 0, 0, 0}; /* hold 256 products of up to 2^22 */
       int32_t n = left < 256 ? left : 256;
-      if (SNUGFIT_S16_LANES > 1 && value_step == 1 && weight_step == 1) {
-        const int8_t *const runs[4] = {bytes + w, bytes + w + second, bytes + w + third,
-                                       bytes + w + fourth};
-        int32_t done = 0;
-        for (; done + SNUGFIT_S16_LANES <= n; done += SNUGFIT_S16_LANES) {
-          const snugfit_s16v shared = snugfit_load_s16(values + v + done);
-          part[0] = snugfit_add_dot_s16(part[0], shared, runs[0] + done);
-          part[1] = snugfit_add_dot_s16(part[1], shared, runs[1] + done);
-          part[2] = snugfit_add_dot_s16(part[2], shared, runs[2] + done);
-          part[3] = snugfit_add_dot_s16(part[3], shared, runs[3] + done);
-        }
-        n -= done, v += done, w += done;
+      if (SNUGFIT_S16_LANES > 1 && adjacent) {
+        const int8_t *const run = bytes + w;
+        snugfit_dot_four(values + v, n, run, run + second, run + third, run + fourth, part);
+        v += n, w += n, n = 0;
       }
       for (; n--; v += value_step, w += weight_step) {
         part[0] += values[v] * bytes[w];
@@ -66,11 +59,14 @@ static inline void snugfit_int16_products(const snugfit_layer *layer,
 }
 
 /* TFLite Micro scales a 64-bit sum by the multiplier's top 15 bits, and rounds once. */
+static inline int32_t snugfit_top_of(const snugfit_weight_scale *scale) {
+  return snugfit_smaller((int32_t)(((uint32_t)scale->multiplier + 0x8000) >> 16), 0x7FFF);
+}
+
 static inline int32_t snugfit_scale_wide_sum(int64_t sum, const snugfit_weight_scale *scale) {
-  const int32_t top = (int32_t)(((uint32_t)scale->multiplier + 0x8000) >> 16);
   const int32_t shift = 15 - scale->shift;
   const int64_t half = (int64_t)1 << (shift - 1);
-  return snugfit_saturate((sum * (top < 0x7FFF ? top : 0x7FFF) + half) >> shift);
+  return snugfit_saturate((sum * snugfit_top_of(scale) + half) >> shift);
 }
 
 /* The bias's type chooses the rounding, but 15 bits of multiplier leave room for only 48 of sum. */

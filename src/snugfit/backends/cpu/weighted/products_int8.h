@@ -73,10 +73,13 @@ static inline void snugfit_int8_products(const snugfit_layer *layer, const snugf
   }
 }
 
-static inline int32_t snugfit_scale_once(int32_t sum, const snugfit_weight_scale *scale) {
+/* Apart, so that the usual sum needs no registers saved for it. */
+SNUGFIT_OUTLINED int32_t snugfit_scale_any_sum(int64_t sum, int32_t rounds_once,
+                                               const snugfit_weight_scale *scale) {
   const int32_t shift = 31 - scale->shift;
-  return snugfit_saturate(((int64_t)sum * scale->multiplier + ((int64_t)1 << (shift - 1))) >>
-                          shift);
+  if (!rounds_once || sum != (int32_t)sum)
+    return snugfit_requantize_sum(sum, scale->multiplier, scale->shift);
+  return snugfit_saturate((sum * scale->multiplier + ((int64_t)1 << (shift - 1))) >> shift);
 }
 
 static inline void snugfit_int8_result(const snugfit_layer *layer, const snugfit_weighted_sum *sum,
@@ -85,11 +88,14 @@ static inline void snugfit_int8_result(const snugfit_layer *layer, const snugfit
   const snugfit_weight_scale *scale =
       (const snugfit_weight_scale *)layer->scales + channel / weighting->scale_run;
   const uint32_t narrow = sum->narrow.products - (uint32_t)scale->zero_point * sum->narrow.values;
-  const int64_t total = (weighting->wide_sums ? sum->wide : (int32_t)narrow) +
-                        ((const int32_t *)layer->biases)[channel * weighting->bias_step];
-  const int32_t steps = weighting->rounds_once && total == (int32_t)total
-                            ? snugfit_scale_once((int32_t)total, scale)
-                            : snugfit_requantize_sum(total, scale->multiplier, scale->shift);
+  const int32_t bias = ((const int32_t *)layer->biases)[channel * weighting->bias_step];
+  const int32_t total = (int32_t)(narrow + (uint32_t)bias);
+  const int wrapped = ((total ^ bias) & (total ^ (int32_t)narrow)) < 0;
+  const int32_t steps =
+      SNUGFIT_RARELY(wrapped | weighting->wide_sums | weighting->rounds_once | (scale->shift >= 0))
+          ? snugfit_scale_any_sum((weighting->wide_sums ? sum->wide : (int32_t)narrow) + bias,
+                                  weighting->rounds_once, scale)
+          : snugfit_shift_round(snugfit_multiply_high(total, scale->multiplier), -scale->shift);
   snugfit_store_result(weighting, steps, result);
 }
 

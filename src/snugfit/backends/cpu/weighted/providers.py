@@ -11,6 +11,7 @@ from snugfit.backends.cpu.weighted import (
     general_convolution,
     general_matrix,
     helium,
+    matrix_product,
     portable,
 )
 from snugfit.backends.cpu.weighted.geometry import Windows
@@ -32,8 +33,12 @@ PROVIDERS: tuple[Provider, ...] = (
     portable.provide,
     tiled.provide,
 )
-# Between them, these take every valid layer.
-_GENERAL: tuple[Provider, ...] = (general_convolution.provide, general_matrix.provide)
+# These read weights as they lie. Between them, the last two take every valid layer.
+_GENERAL: tuple[Provider, ...] = (
+    matrix_product.provide,
+    general_convolution.provide,
+    general_matrix.provide,
+)
 
 
 def lower_weighted(lowering: Lowering, operation: Weighted | MatrixProduct) -> list[Candidate]:
