@@ -35,6 +35,7 @@ from snugfit.passes.gelu import fuse_gelu
 from snugfit.passes.inputs import label_inputs, reshape_before_converting
 from snugfit.passes.integers import make_integer
 from snugfit.passes.manager import PassManager
+from snugfit.passes.matrices import orient_matrices
 from snugfit.passes.padding import fold_padding
 from snugfit.passes.pruning.channels import prune_channels
 from snugfit.passes.pruning.cropping import crop_to_slices
@@ -120,6 +121,7 @@ def prepare(name: str, path: Path, settings: Settings) -> PreparedModel:
         run.on_each(fold_padding, boundary.pins.keys())
         run.on_each(fold_flattening, boundary.pins.keys())
         run.on_each(fold_tables, devices.host, keep, results_on_bytes)
+        run.on_each(orient_matrices, devices.host, keep)
     folded = run.graph
 
     # Less to compute.
