@@ -111,6 +111,19 @@ def test_uint8_arithmetic_on_the_cores(build, tmp_path):
     assert_matches(run_litert, bench, build, tmp_path)
 
 
+@pytest.mark.needs_tflm
+@pytest.mark.parametrize("build", BUILDS)
+def test_a_few_elements_get_half_a_table_if_it_is_smooth(build, tmp_path):
+    bench = Bench(4)
+    for values in every_value("int8").reshape(8, 32):
+        x = bench.given(values, scale=0.03, zero_point=12)
+        bench.apply("TANH", [x], bench.described(x.shape, "int8", scale=2**-7, zero_point=0))
+        bench.apply("ABS", [x], bench.described(x.shape, "int8", scale=0.01, zero_point=-128))
+    names = [each.launches[0].kernel.name for each in lowered(bench)[1]]
+    assert names == 8 * ["snugfit_look_up_lines", "snugfit_look_up"]
+    assert_matches(run_tflm, bench, build, tmp_path)
+
+
 @pytest.mark.parametrize("build", BUILDS)
 def test_quantizing_is_exact_beside_every_tie(build, tmp_path):
     bench, expected = Bench(3), []

@@ -14,11 +14,11 @@ from snugfit.backends.cpu.common.formats import (
     real_limits,
 )
 from snugfit.backends.cpu.common.formulas import Formula, unsupported_types
+from snugfit.backends.cpu.elementwise.look_ups import lower_table
 from snugfit.backends.cpu.elementwise.pairs import COMPARISONS, Pair, may_be_zero, naming
 from snugfit.backends.cpu.elementwise.quantized import launch_quantized
 from snugfit.backends.cpu.elementwise.runs import count_run, limit_run
 from snugfit.backends.cpu.elementwise.scalings import scalar_table
-from snugfit.backends.cpu.elementwise.tables import lower_table
 from snugfit.backends.cpu.lowering import Lowering, UnsupportedError
 from snugfit.cores.counts import (
     MIXED,

@@ -11,9 +11,9 @@ from snugfit.backends.cpu.common.formulas import (
 )
 from snugfit.backends.cpu.common.quantization import per_tensor
 from snugfit.backends.cpu.common.quantize import DEQUANTIZE, QUANTIZE, quantizer
+from snugfit.backends.cpu.elementwise.look_ups import lower_table
 from snugfit.backends.cpu.elementwise.real_functions import lower_real
 from snugfit.backends.cpu.elementwise.runs import count_run, lower_runs
-from snugfit.backends.cpu.elementwise.tables import lower_table
 from snugfit.backends.cpu.elementwise.unary import lower_quantized, lower_with_scalar
 from snugfit.backends.cpu.lowering import Lowering
 from snugfit.cores.counts import MIXED, REAL, REAL_DIVIDE

@@ -14,15 +14,10 @@ from snugfit.backends.cpu.common.fixed_point import (
     inverse_root,
     invert,
 )
-from snugfit.backends.cpu.common.formulas import Formula
 from snugfit.backends.cpu.common.quantization import per_tensor, quantize_multiplier
-from snugfit.backends.cpu.elementwise.runs import lower_runs
-from snugfit.backends.cpu.lowering import Lowering
-from snugfit.cores.counts import LOOP, SCALAR, STORE, VECTOR, loads
 from snugfit.ir.approximations import suits_fixed_sigmoid
 from snugfit.ir.fixed_point import Multiplier, requantize, round_away, shift_round
 from snugfit.ir.functions import evaluate
-from snugfit.ir.launch import Candidate
 from snugfit.ir.operations import Unary, UnaryFunction
 from snugfit.ir.tensor import Array, DType, Tensor
 
@@ -34,14 +29,6 @@ def every_step(source: Tensor) -> Array:
     """What each byte means, in steps from real zero."""
     stored = np.arange(256, dtype=np.uint8).view(source.dtype.numpy)
     return stored.astype(np.int64) - per_tensor(source)[1]
-
-
-def lower_table(lowering: Lowering, table: Array, source: Tensor) -> list[Candidate]:
-    counts = 1 / 16 * (4 * loads(8) + 16 * STORE + 2 * SCALAR + LOOP)
-    if lanes := lowering.core.vector_bytes:
-        counts = 1 / lanes * (2 * VECTOR + 9 * SCALAR + LOOP)  # a gather loads two lanes a cycle
-    formula = Formula("look_up", {}, counts, (lowering.constant("table", table, 1),))
-    return lower_runs(lowering, formula, source)
 
 
 def tabulate_roots(source: Tensor, factor: Multiplier, fraction_bits: int) -> Array:

@@ -25,12 +25,13 @@ from snugfit.backends.cpu.common.piecewise import knot_table, sharp_bend
 from snugfit.backends.cpu.common.quantization import clamp_bounds, per_tensor, quantize_multiplier
 from snugfit.backends.cpu.common.sigmoid import sigmoid_table
 from snugfit.backends.cpu.elementwise.arithmetic import lower_pair
+from snugfit.backends.cpu.elementwise.look_ups import lower_table
 from snugfit.backends.cpu.elementwise.pairs import Pair
 from snugfit.backends.cpu.elementwise.real_functions import lower_real
 from snugfit.backends.cpu.elementwise.runs import count_steps, lower_runs
 from snugfit.backends.cpu.elementwise.scalings import combine_bytes
 from snugfit.backends.cpu.elementwise.slopes import lower_slopes, tabulate_slopes
-from snugfit.backends.cpu.elementwise.tables import lower_table, tabulate, tabulate_roots
+from snugfit.backends.cpu.elementwise.tables import tabulate, tabulate_roots
 from snugfit.backends.cpu.lowering import Lowering, UnsupportedError
 from snugfit.cores.counts import (
     LONG_MULTIPLY,

@@ -54,6 +54,7 @@ typedef mve_pred16_t snugfit_mask;
 #define snugfit_xor_s32(a, b) veorq_s32(a, b)
 #define snugfit_shift_left_s32(a, n) vshlq_r_s32(a, n)
 #define snugfit_shift_right_s32(a, n) vshlq_r_s32(a, -(n))
+#define snugfit_shift_right_each_s32(a, b) vshlq_s32(a, vnegq_s32(b))
 #define snugfit_signs_s32(a) vshrq_n_s32(a, 31)
 
 SNUGFIT_INLINED int32x4_t snugfit_if_negative_s32(int32x4_t a, int32x4_t x, int32x4_t y) {

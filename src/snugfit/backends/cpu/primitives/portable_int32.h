@@ -62,6 +62,7 @@ SNUGFIT_INLINED void snugfit_repeat_16(uint8_t *to, uint32_t word) {
 #define snugfit_xor_s32(a, b) ((a) ^ (b))
 #define snugfit_shift_left_s32(a, n) ((int32_t)((uint32_t)(a) << (n)))
 #define snugfit_shift_right_s32(a, n) ((a) >> (n))
+#define snugfit_shift_right_each_s32(a, b) ((a) >> (b))
 #define snugfit_signs_s32(a) ((a) >> 31) /* -1 where negative, and else 0 */
 
 #define snugfit_if_negative_s32(a, x, y) ((a) < 0 ? (x) : (y))
