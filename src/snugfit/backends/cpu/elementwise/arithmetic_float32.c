@@ -1,4 +1,5 @@
-/* float32 arithmetic that needs no library, with broadcasting. The output may be either input. */
+/* float32 arithmetic, for the broadcasts that spread.h cannot walk. The output may be either input.
+ */
 #include "common/real.h"
 #include "elementwise/broadcast.h"
 

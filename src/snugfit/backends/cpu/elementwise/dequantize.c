@@ -1,4 +1,4 @@
-/* Integers to float32. */
+/* int32 to float32. Narrower integers have kernels in converters/. */
 #include "common/integers.h"
 
 typedef struct {

@@ -13,7 +13,7 @@ from snugfit.ir.tensor import Array, Tensor
 # For up to so many elements, a table's flash counts for more than its look-ups. An unrolled
 # recurrent network has hundreds of such tables.
 _FEW = 32
-_LINE = LaneCounts(LOAD + MULTIPLY + 8 * SCALAR, 13 * VECTOR)
+_LINE = LaneCounts(LOAD + MULTIPLY + 8 * SCALAR, 15 * VECTOR)
 _ALONG, _SLOPES = np.arange(8), np.arange(-128, 128)
 
 
