@@ -56,9 +56,9 @@ def fold_samples(operator: Operator, inputs: list[Array]) -> Array | None:
 
 
 def collapse_chains(
-    graph: Graph, keep: Set[Tensor], collapse: Callable[[Chain], Operator | None]
-) -> Graph:
-    """Replaces the longest chains for which `collapse` has an operator."""
+    collapse: Callable[[Chain], Operator | None], graph: Graph, keep: Set[Tensor]
+) -> tuple[Operator, ...]:
+    """The graph's operators, with one from `collapse` for each longest chain that it takes."""
     needed, operators = {*keep, *graph.outputs}, list(graph.operators)
     positions = {operator: position for position, operator in enumerate(operators)}
     gone: set[Operator] = set()
@@ -86,7 +86,7 @@ def collapse_chains(
                     gone.update(chain.operators)
                     operators[positions[last]] = replacement
                     break
-    return replace(graph, operators=tuple(each for each in operators if each not in gone))
+    return tuple(each for each in operators if each not in gone)
 
 
 def _variables(operator: Operator) -> set[Tensor]:

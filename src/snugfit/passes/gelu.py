@@ -1,6 +1,7 @@
 """Makes one operator of a float GELU that an exporter has spelled out."""
 
 from collections.abc import Set
+from dataclasses import replace
 
 import numpy as np
 
@@ -25,7 +26,7 @@ _SAMPLES = np.array([*np.linspace(-8, 8, 257), -1e6, -100, 100, 1e6], np.float32
 def fuse_gelu(graph: Graph, keep: Set[Tensor] = frozenset()) -> Graph:
     """Exporters order the steps in many ways. So any short formula of polynomials around one gate
     counts, if it gives GELU's values. The tensors in `keep` go on being computed."""
-    return collapse_chains(graph, keep, _as_gelu)
+    return replace(graph, operators=collapse_chains(_as_gelu, graph, keep))
 
 
 def _as_gelu(chain: Chain) -> Operator | None:

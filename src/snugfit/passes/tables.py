@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Mapping, Set
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -41,7 +42,7 @@ def fold_tables(graph: Graph, device: str, keep: Set[Tensor], on_bytes: Evaluate
             return chain.as_one(op.Reshape())  # which can be a view
         return chain.as_one(op.LookUp(table)) if len(chain.operators) > 1 else None
 
-    return collapse_chains(graph, keep, collapse)
+    return replace(graph, operators=collapse_chains(collapse, graph, keep))
 
 
 def _table(chain: Chain, every: Array, on_bytes: Evaluate) -> bytes | None:
