@@ -16,7 +16,7 @@ from tests.support.reading import read_graph
 from tests.support.tflite_builder import Network
 
 HELPERS = {"arrangement", "manager", "views"}
-HELPERS |= {"pruning", "boxes", "channelwise", "filters", "intervals", "scope"}
+HELPERS |= {"pruning", "boxes", "chains", "channelwise", "filters", "intervals", "scope"}
 
 
 @pytest.fixture

@@ -43,11 +43,8 @@ def count_steps(
 ) -> Counts:
     """For one element of SNUGFIT_RUN_STEPS."""
     if lowering.core.vector_bytes:  # Most of the loads, the clamp and the store overlap.
-        return (
-            1
-            / lanes_of(lowering.core)
-            * (formula.vector + 2 * VECTOR + (inputs + 2) * OVERLAPPED + LOOP)
-        )
+        turn = formula.vector + 2 * VECTOR + (inputs + 2) * OVERLAPPED + LOOP
+        return 1 / lanes_of(lowering.core) * turn
     whole_type = bounds[1] - bounds[0] == 256**lowering.output.dtype.size - 1
     saturates = whole_type and lowering.core.has(Feature.SIMD32)
     finish = LaneCounts((2 if saturates else 6) * SCALAR, NOTHING)
