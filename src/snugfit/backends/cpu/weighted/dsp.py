@@ -7,7 +7,7 @@ from snugfit.backends.cpu.weighted.dsp_convolution import convolution
 from snugfit.backends.cpu.weighted.dsp_depthwise import depthwise
 from snugfit.backends.cpu.weighted.dsp_layout import BLOCK, finish_of
 from snugfit.backends.cpu.weighted.dsp_pointwise import pointwise
-from snugfit.backends.cpu.weighted.geometry import Windows
+from snugfit.backends.cpu.weighted.geometry import Matrices
 from snugfit.backends.cpu.weighted.layer import WeightedLayer
 from snugfit.backends.cpu.weighted.packable import MAX_ANY_TAPS, packable
 from snugfit.cores import Feature
@@ -26,8 +26,9 @@ def provide(lowering: Lowering, weighted: WeightedLayer) -> list[Candidate]:
     if weighted.rounds_once or (layer.is_one_pixel and not layer.is_asymmetric):
         return pointwise(lowering, layer, finish)
     in_pairs = convolution(lowering, layer, finish)
-    # A plain int8 convolution keeps its scratch, and so needs no kernel that does without.
-    plain = isinstance(weighted.geometry, Windows) and not (layer.spacing or layer.is_asymmetric)
-    if layer.is_matrix_product and not plain:
+    if isinstance(weighted.geometry, Matrices):
         return [*pointwise(lowering, layer, finish), replace(in_pairs, spends_ram=True)]
+    # Only an ordinary int8 convolution is sure of its scratch.
+    if layer.is_matrix_product and (layer.spacing or layer.is_asymmetric):
+        return [*pointwise(lowering, layer, finish), in_pairs]
     return [in_pairs]

@@ -19,6 +19,7 @@ from snugfit.backends.cpu.weighted.joining import BLOCK, with_joined_groups, wit
 from snugfit.backends.cpu.weighted.layer import WeightedLayer, layer_of
 from snugfit.backends.cpu.weighted.tiled import provider as tiled
 from snugfit.backends.cpu.weighted.transposed import by_phases
+from snugfit.backends.cpu.weighted.wrappers import with_scratch_on_stack
 from snugfit.ir.buffer import BufferKind
 from snugfit.ir.launch import Candidate
 from snugfit.ir.operations import MatrixProduct, TransposedConvolution, Weighted
@@ -66,7 +67,9 @@ def _ask(lowering: Lowering, layer: WeightedLayer, *, lean_scratch: bool) -> lis
     """Providers are asked until one has a lean candidate. None at all, if none has."""
     offered: list[Candidate] = []
     for provide in PROVIDERS:
-        offered += [x if lean_scratch else _as_upgrade(x) for x in provide(lowering, layer)]
+        offered += [
+            x if lean_scratch else _without_lean_scratch(x) for x in provide(lowering, layer)
+        ]
         if not all(each.spends_ram for each in offered):
             return offered
     return []
@@ -76,7 +79,8 @@ def _has_lean_scratch(layer: WeightedLayer) -> bool:
     """Whether the layer's speed is worth a kernel's scratch even where it raises the peak.
 
     That is so for the layers that take most of an int8 network's time: ordinary convolutions, and
-    the depthwise ones that can become such. Others take scratch where the peak leaves room.
+    the depthwise ones that can become such. Others take scratch where the peak leaves room,
+    or a little of the stack.
     """
     scaling, windows = layer.requantization, layer.geometry
     int8 = layer.values.dtype is layer.result.dtype is DType.INT8
@@ -84,6 +88,11 @@ def _has_lean_scratch(layer: WeightedLayer) -> bool:
         return False
     ordinary = windows.groups == 1 or (windows.groups < BLOCK and layer.weights.shape[3] == 1)
     return ordinary and not (windows.vertical.is_transposed or scaling.weight_zero_points.any())
+
+
+def _without_lean_scratch(candidate: Candidate) -> Candidate:
+    stacked = None if candidate.spends_ram else with_scratch_on_stack(candidate)
+    return _as_upgrade(stacked or candidate)
 
 
 def _as_upgrade(candidate: Candidate) -> Candidate:

@@ -12,18 +12,17 @@ from itertools import groupby, product
 
 import numpy as np
 
-from snugfit.backends.cpu.kernels import CpuKernel
 from snugfit.backends.cpu.lowering import Lowering
 from snugfit.backends.cpu.weighted.geometry import FilterAxis, Windows
 from snugfit.backends.cpu.weighted.launches import slide_image
 from snugfit.backends.cpu.weighted.layer import WeightedLayer
+from snugfit.backends.cpu.weighted.wrappers import wrapped
 from snugfit.cores.counts import DIVIDE, MIXED
 from snugfit.ir.buffer import Access, BufferKind
 from snugfit.ir.launch import Candidate, Launch, Parameter, Work
 
 _MOST_PHASES = 1024  # along an axis
 _MOST_PARTS = 64  # each has a call and a table in flash
-_WRAPPER_BYTES = 120  # of code
 
 
 @dataclass(frozen=True)
@@ -137,7 +136,6 @@ def _within_whole(
 ) -> Launch:
     """A part's launch, with the rows and the footprint of the whole layer."""
     inner, (source, *between, _) = launch.kernel, launch.operands
-    assert isinstance(inner, CpuKernel)
     own, pixel = part.windows, lowering.output.shape[-1] * lowering.output.dtype.size
     row = {"slots": 1, "bytes": own.horizontal.outputs * whole.horizontal.spread * pixel}
     parameters: dict[str, Parameter] = {
@@ -146,23 +144,12 @@ def _within_whole(
         "offset": part.column * pixel,
         "convolution": {"output": row, **inner.parameters},
     }
-    operands = (source, *between)
-    declared = ", ".join(f"{'const ' * (o.access is Access.READ)}void *{o.name}" for o in operands)
-    passed = ", ".join(operand.name for operand in operands)
     rows, work = own.vertical.outputs, inner.work
     each = DIVIDE + 22 * MIXED + work.call + work.row + work.odd
     wrapper = replace(
-        inner,
-        name=f"{inner.name}_phase",
+        wrapped(inner, "phase", (source, *between)),
         parameters=parameters,
         work=Work(DIVIDE + 45 * MIXED, rows / whole.vertical.outputs * each),
-        code_size=inner.code_size + _WRAPPER_BYTES,
-        slicing=None,
-        source=(
-            *inner.source,
-            '#include "weighted/phase.h"\n',
-            f"SNUGFIT_PHASE_KERNEL({inner.name}, ({declared}), ({passed}))\n",
-        ),
     )
     between = [
         replace(o, passes=o.passes + rows * o.passes_per_call, passes_per_call=0) for o in between

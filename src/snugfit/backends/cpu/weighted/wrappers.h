@@ -1,17 +1,27 @@
-/* Runs any convolution's kernel for one phase of a transposed convolution.
- *
- * Row y of the phase is row y * period + first_row of the output, and begins `offset` bytes into
- * it. A ring need not hold a whole number of periods, so the kernel is given one row at a time.
- */
-#ifndef SNUGFIT_PHASE_H
-#define SNUGFIT_PHASE_H
+/* Kernels that only call another. Each macro takes that one's name, and two lists in parentheses
+ * of the operands that it passes on before the output: as they are declared, and by name. */
+#ifndef SNUGFIT_WRAPPERS_H
+#define SNUGFIT_WRAPPERS_H
 
 #include "common/kernel.h"
 
 #define SNUGFIT_LISTED(...) __VA_ARGS__
 
-/* Defines `kernel`_phase. The last two are lists in parentheses, of the operands before the output:
- * as they are declared, and as they are passed. */
+enum { SNUGFIT_STACKED_BYTES = 256 };
+
+/* `kernel`_stacked keeps a small scratch on the stack. */
+#define SNUGFIT_STACKED_KERNEL(kernel, declared, passed)                                     \
+  typedef kernel##_params kernel##_stacked_params;                                           \
+  SNUGFIT_KERNEL void kernel##_stacked(const kernel##_params *p, int32_t first, int32_t end, \
+                                       SNUGFIT_LISTED declared, void *output) {              \
+    uint32_t scratch[SNUGFIT_STACKED_BYTES / 4];                                             \
+    kernel(p, first, end, SNUGFIT_LISTED passed, scratch, output);                           \
+  }
+
+/* `kernel`_phase runs one phase of a transposed convolution.
+ *
+ * Row y of the phase is row y * period + first_row of the output, and begins `offset` bytes into
+ * it. A ring need not hold a whole number of periods, so the kernel is given one row at a time. */
 #define SNUGFIT_PHASE_KERNEL(kernel, declared, passed)                                           \
   typedef struct {                                                                               \
     snugfit_rows input, output;                                                                  \
