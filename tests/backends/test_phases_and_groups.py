@@ -1,14 +1,24 @@
 """Transposed, grouped and narrow convolutions on the ordinary kernels, against TFLite Micro."""
 
+from dataclasses import replace
 from itertools import product
 
+import numpy as np
 import pytest
 
 import snugfit
 from snugfit.ir.buffer import BufferKind
 from tests.backends import weighted_layers as layers
-from tests.backends.any_schedule import assert_matches_tflm, lower_last, lowered, unread_results
+from tests.backends.any_schedule import (
+    assert_graph_computes,
+    assert_matches_tflm,
+    lower_all,
+    lower_last,
+    lowered,
+    unread_results,
+)
 from tests.backends.weighted_layers import FLOAT, INT8, INT16
+from tests.support.reference import random_inputs, run_tflm
 from tests.support.tflite_builder import Network
 
 pytestmark = pytest.mark.needs_tflm
@@ -88,3 +98,23 @@ def test_the_pixels_of_narrow_layers_are_joined(tmp_path):
     for each in lowered(net)[1]:
         weights = {x.launches[0].operands[1].extent for x in each.candidates}
         assert len(weights) > 1
+
+
+@pytest.mark.parametrize("cpu", ["portable", *CORES])
+def test_transposed_convolutions_in_groups(cpu, tmp_path):
+    """TFLite has no groups there, so the reference has weights of zero between them."""
+    net, shapes = Network(14), [(21, 1, 1), (5, 1, 2), (2, 4, 5)]
+    for groups, depth, filters in shapes:
+        add_transposed(net, (1, 3, 4, groups * depth), (1, 6, 12, groups * filters), 4, (2, 3))
+        own = np.kron(np.eye(groups, dtype=np.int8), np.ones((filters, depth), np.int8))
+        net.operators[-1].inputs[1].data *= own[:, None, None]
+    model = net.to_bytes(unread_results(net))
+    graph, operators = lowered(net)[0], []
+    for operator, (groups, depth, _) in zip(graph.operators, shapes, strict=True):
+        values, weights, bias = operator.inputs
+        data = weights.data.reshape(*weights.shape[:3], groups, depth).sum(3, np.int8)
+        inputs = values, replace(weights, shape=data.shape, data=data), bias
+        operation = replace(operator.operation, groups=groups)
+        operators.append(replace(operator, operation=operation, inputs=inputs))
+    graph, inputs = replace(graph, operators=tuple(operators)), random_inputs(model)
+    assert_graph_computes(graph, lower_all(graph, cpu), tmp_path, inputs, run_tflm(model, inputs))
