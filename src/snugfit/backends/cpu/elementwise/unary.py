@@ -62,6 +62,7 @@ _ROUNDINGS = (UnaryFunction.FLOOR, UnaryFunction.CEIL, UnaryFunction.ROUND)
 _SIGMOIDS = (UnaryFunction.LOGISTIC, UnaryFunction.TANH)
 _INTERPOLATED = (UnaryFunction.EXP, UnaryFunction.LOG, UnaryFunction.GELU, UnaryFunction.GELU_TANH)
 _INTERPOLATE = LaneCounts(loads(2) + MULTIPLY + 5 * SCALAR, 12 * VECTOR)
+_SIGMOID = LaneCounts(loads(2) + 2 * MULTIPLY + 16 * SCALAR, 18 * VECTOR)
 _BEND = LaneCounts(3 * SCALAR, 5 * VECTOR)
 _ROOT_BITS = 20  # after the point of a reciprocal root
 
@@ -134,8 +135,8 @@ def lower_quantized(lowering: Lowering, unary: Unary) -> list[Candidate]:
         raise UnsupportedError(f"an output scale of {output_scale:g}, not 1/32768")
     table = lowering.constant("table", sigmoid_table(), 2)
     parameters = limits | _sigmoid_scaling(function, scale)
-    counts = (14 if lowering.core.vector_bytes else 34) * MIXED
-    return lower_row_to_row(lowering, Formula("sigmoid_int16", parameters, counts, (table,)))
+    counts = count_steps(lowering, _SIGMOID, (low, high), 2)
+    return lower_runs(lowering, Formula("sigmoid_int16", parameters, counts, (table,)))
 
 
 def table_of(operator: Operator) -> Array | None:
