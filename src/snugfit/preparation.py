@@ -39,6 +39,7 @@ from snugfit.passes.matrices import orient_matrices
 from snugfit.passes.padding import fold_padding
 from snugfit.passes.pruning.channels import prune_channels
 from snugfit.passes.pruning.cropping import crop_to_slices
+from snugfit.passes.sharing import mark_shared_weights
 from snugfit.passes.signedness import make_signed
 from snugfit.passes.state import feed_back
 from snugfit.passes.swap_axes import swap_height_and_width
@@ -110,6 +111,7 @@ def prepare(name: str, path: Path, settings: Settings) -> PreparedModel:
     run.on_main(insert_device_copies, devices, pins)
     copies_inserted = count_scope_copies(run.graph)
     run.on_each(fold_scope_copies, devices, pins.keys())
+    run.on_each(mark_shared_weights, devices.host)
     unfolded = run.graph
     boundary = bind_boundary(unfolded, unassigned, settings)
     keep = {*boundary.pins, *boundary.apart}

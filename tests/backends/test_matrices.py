@@ -1,4 +1,7 @@
-"""The kernels that are built on dot products: matrix products and recurrent layers."""
+"""The kernels that are built on dot products: matrix products, recurrent layers, shared weights."""
+
+import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -8,13 +11,21 @@ from snugfit.ir.buffer import BufferKind
 from snugfit.verification.expectation import expect
 from snugfit.verification.judgement import judge
 from tests.backends import weighted_layers as layers
-from tests.backends.any_schedule import assert_matches_tflm, lower_last, unread_results
+from tests.backends.any_schedule import (
+    assert_graph_computes,
+    assert_matches_tflm,
+    lower_last,
+    lower_one,
+    lowered,
+    unread_results,
+)
 from tests.backends.attention import add_product, add_products
 from tests.backends.test_recurrent import add_lstm, add_svdf
 from tests.backends.test_toolchains import target_of
 from tests.backends.weighted_layers import FLOAT, INT8, INT16
 from tests.support.builds import builds
 from tests.support.internals import plan_models
+from tests.support.reference import random_inputs, run_tflm
 from tests.support.tflite_builder import Network
 
 DTYPES = ("int8", "int16", "float32")
@@ -47,6 +58,53 @@ def add_recurrent_layers(net):
     for depth in (2, 8, 13):
         _, features, _, bias, _ = add_svdf(net, "int8", "int8", (1, 1, depth, 4, 6)).inputs
         features.data[:2, 0], bias.data[:2] = -128, (2**31 - 2**20, 2**20 - 2**31)
+
+
+def add_unrolled_steps(net, units=53, depth=21, steps=4):
+    """Layers with the same weights, each under its own scales."""
+    weights = layers.weights(net, (units, depth), "int8", depth, axis=0)
+    weights.scale = weights.scale * np.float32(2 ** net.random.uniform(-9, 0, units))
+    for step in range(steps):
+        x = layers.new_input(net, (1 + step % 2, depth), "int8")
+        y = layers.activation(net, (x.shape[0], units), "int8", reach=0.5)
+        inputs = [x, weights, layers.bias(net, units, "int32", x, weights)]
+        net.operator(
+            "FULLY_CONNECTED",
+            inputs,
+            [y],
+            "FullyConnectedOptions",
+            FusedActivationFunction=step % 2,
+        )
+    return weights
+
+
+def test_shared_weights_are_stored_once(tmp_path):
+    net = Network(4)
+    weights = add_unrolled_steps(net, 50, 90, 8)
+    path = net.save(tmp_path / "model.tflite", unread_results(net))
+    for cpu in ("cortex-m4", "cortex-m55"):
+        pools = json.loads(snugfit.plan(path, cpu=cpu).to_json())["pools"]
+        (constants,) = (pool for pool in pools if pool["name"] == "constants")
+        assert constants["size"] < 2 * weights.data.size
+
+
+@pytest.mark.needs_tflm
+@pytest.mark.parametrize("cpu", ["portable", "cortex-m4"])
+def test_layers_that_share_weights_keep_their_own_multipliers(cpu, tmp_path):
+    net = Network(5)
+    for units, depth in ((53, 21), (2, 3), (8, 8)):
+        add_unrolled_steps(net, units, depth)
+    net.operators[-1].outputs[0].scale *= 1e-4  # which takes a shift to the left
+    graph, _ = lowered(net)
+    operators = [
+        replace(x, operation=replace(x.operation, shares_weights=True)) for x in graph.operators
+    ]
+    lowerings = [lower_one(operator, cpu) for operator in operators]
+    sharing = [each.launches[0].kernel.name == "snugfit_shared_weights_int8" for each in lowerings]
+    assert sharing == 11 * [True] + [False]
+    model = net.to_bytes(unread_results(net))
+    inputs = random_inputs(model)
+    assert_graph_computes(graph, lowerings, tmp_path, inputs, run_tflm(model, inputs))
 
 
 @pytest.mark.needs_tflm
@@ -92,6 +150,7 @@ def network(tmp_path_factory):
     for dtype in DTYPES:
         add_products(net, dtype)
     add_recurrent_layers(net)
+    add_unrolled_steps(net)
     path = net.save(tmp_path_factory.mktemp("network") / "model.tflite", unread_results(net))
     return path, expect(plan_models(path, optimize="none"), runs=2, reference=True)
 

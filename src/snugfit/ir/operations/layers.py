@@ -97,6 +97,9 @@ class FullyConnected(Operation):
     """
 
     clamp: Clamp = UNCLAMPED
+    shares_weights: bool = (
+        False  # with layers of other scales, so a backend should store them apart
+    )
 
     def result_shape(self, inputs: Tensors) -> Shape:
         values, weights, _ = inputs

@@ -43,7 +43,7 @@ def count_dot(core: Core, count: int, runs: int = 2) -> Counts:
 
 def count_block(depth: int) -> Counts:
     """In plain C, for any layout."""
-    return 18 * MIXED + depth * (3 * LOAD + 2 * CHAINED_LOAD + 4 * MULTIPLY + 2 * SCALAR + LOOP)
+    return 18 * MIXED + depth * (4 * LOAD + CHAINED_LOAD + 4 * MULTIPLY + 4 * SCALAR + LOOP)
 
 
 def count_blocks(core: Core, depth: int, pitch: int, blocks: int) -> Counts:
@@ -73,7 +73,7 @@ def count_across(core: Core, depth: int, step: int, blocks: int, *, adjacent: bo
     if not core.has(Feature.SIMD32):
         return blocks * count_block(depth)
     words, rest = divmod(depth, 4) if adjacent else (0, depth)
-    word = loads(3) + loads(2) + 4 * unaligned(step) + 16 * SCALAR + 8 * MULTIPLY + LOOP
+    word = loads(3) + loads(2) + 4 * unaligned(step) + 21 * SCALAR + 8 * MULTIPLY + LOOP
     single = loads(2) + unaligned(step) + 4 * SCALAR + 4 * MULTIPLY + LOOP
     return blocks * (24 * MIXED + words * word + rest * single)
 

@@ -110,7 +110,7 @@ def count_sums(
     full = -(-(channels - alone) // LANES)
     each = full * _count_shared_run(core, layer, run, adjacent) + (blocks - full) * 24 * MIXED
     each += alone * (15 * MIXED + run * _count_product(layer))
-    return blocks * 72 * MIXED + runs * each
+    return blocks * 50 * MIXED + runs * each
 
 
 def count_channels(
@@ -129,7 +129,7 @@ def count_channels(
 
 def count_result(layer: WeightedLayer) -> Counts:
     """To make one from its sum."""
-    return DIVIDE + (LONG_MULTIPLY + 82 * MIXED if layer.requantization else 4 * REAL + 36 * MIXED)
+    return DIVIDE + (LONG_MULTIPLY + 72 * MIXED if layer.requantization else 4 * REAL + 36 * MIXED)
 
 
 def _count_product(layer: WeightedLayer) -> Counts:

@@ -93,7 +93,7 @@ def _int16_work(core: Core, walk: MatrixWalk) -> Work:
     if walk.adjacent or gathers:
         sums = dots.count_long_dots(core, depth, 2)
     else:
-        sums = 10 * MIXED + depth * (loads(3) + 2 * LONG_MULTIPLY + 2 * SCALAR + LOOP)
+        sums = 10 * MIXED + depth * (LOAD + loads(2) + 2 * LONG_MULTIPLY + 2 * SCALAR + LOOP)
     start = 70 * MIXED + gathers * depth * (loads(2) + 2 * STORE + 2 * SCALAR + LOOP)
     return walk.work(pairs * start, pairs * (sums + 2 * LONG_MULTIPLY + 32 * MIXED))
 

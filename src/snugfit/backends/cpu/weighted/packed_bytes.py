@@ -34,7 +34,7 @@ class PackedBytes:
         words, word = self.pitch // WORD, loads(5) + 6 * SCALAR + 8 * MULTIPLY
         turns = sum(divmod(self.depth // (2 * WORD), 4))
         block = words * word + turns * (2 * SCALAR + LOOP)
-        return (30 + 5 * (self.depth % WORD)) * MIXED + blocks * (block + 24 * MIXED)
+        return (30 + 5 * (self.depth % WORD)) * MIXED + blocks * (block + 32 * MIXED)
 
 
 def pack_bytes(core: Core, weights: Array) -> PackedBytes:

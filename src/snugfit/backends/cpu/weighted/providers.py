@@ -13,6 +13,7 @@ from snugfit.backends.cpu.weighted import (
     helium,
     matrix_product,
     portable,
+    shared_weights,
 )
 from snugfit.backends.cpu.weighted.geometry import Windows
 from snugfit.backends.cpu.weighted.joining import BLOCK, with_joined_groups, with_joined_pixels
@@ -22,7 +23,7 @@ from snugfit.backends.cpu.weighted.transposed import by_phases
 from snugfit.backends.cpu.weighted.wrappers import with_scratch_on_stack
 from snugfit.ir.buffer import BufferKind
 from snugfit.ir.launch import Candidate
-from snugfit.ir.operations import MatrixProduct, TransposedConvolution, Weighted
+from snugfit.ir.operations import FullyConnected, MatrixProduct, TransposedConvolution, Weighted
 from snugfit.ir.tensor import DType
 
 Provider = Callable[[Lowering, WeightedLayer], list[Candidate]]
@@ -47,6 +48,8 @@ def lower_weighted(lowering: Lowering, operation: Weighted | MatrixProduct) -> l
     tuned = partial(_tuned, lowering, lean_scratch=_has_lean_scratch(layer))
     if isinstance(operation, TransposedConvolution):
         candidates = by_phases(lowering, layer, tuned)
+    elif isinstance(operation, FullyConnected) and operation.shares_weights:
+        candidates = shared_weights.provide(lowering, layer) or tuned(layer)
     else:
         candidates = tuned(layer)
     candidates = candidates or next(filter(None, (each(lowering, layer) for each in _GENERAL)))
