@@ -45,6 +45,16 @@ def test_every_distance_at_scales_from_tiny_to_huge(tmp_path):
     assert_matches_tflm(net, tmp_path, [pairs.reshape(x.shape)] * len(net.inputs))
 
 
+def test_every_difference_between_two_classes(tmp_path):
+    net = Network()
+    for exponent in range(-12, 3):
+        x = net.input((2, 256, 2))
+        x.scale = float(np.float32(1.1 * 2**exponent))
+        net.softmax(x)
+    pairs = np.stack([np.full(256, 127), np.arange(-128, 128)], axis=1).astype(np.int8)
+    assert_matches_tflm(net, tmp_path, [np.stack([pairs, pairs[:, ::-1]])] * len(net.inputs))
+
+
 def test_sums_too_large_for_tflite_micro_still_divide(tmp_path):
     net = Network()
     x = net.input((1, 8192))

@@ -164,7 +164,7 @@ def test_clang_builds_an_add_for_a_core_that_cannot_saturate(tmp_path):
     ),
 )
 def test_no_word_is_loaded_by_a_call(build, tmp_path):
-    for name in ("pointwise_int8_dsp", "depthwise_int8_dsp", "pool_int8"):
+    for name in ("pointwise_int8_dsp", "depthwise_int8_dsp", "fold_maximum_int8"):
         built = target_of(build).compile(
             KERNEL_FILES[f"{name}.c"], tmp_path / "kernel.o", f"-I{KERNELS}"
         )

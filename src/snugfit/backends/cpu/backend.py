@@ -11,7 +11,7 @@ from snugfit.backends.cpu.indexing import gathers
 from snugfit.backends.cpu.kernels import source_of
 from snugfit.backends.cpu.lowering import Lowering, UnsupportedError
 from snugfit.backends.cpu.movement import copies, phases
-from snugfit.backends.cpu.normalization import softmax
+from snugfit.backends.cpu.normalization import norms, softmax
 from snugfit.backends.cpu.recurrent import cells, svdf
 from snugfit.backends.cpu.reduction import pools, reduce, scans
 from snugfit.backends.cpu.resampling import resizes
@@ -35,7 +35,7 @@ _RULES: dict[type, Callable[[Lowering, Any], list[Candidate]]] = {
     operations.ArgExtreme: scans.lower_arg_extreme,
     operations.CumulativeSum: scans.lower_cumulative_sum,
     operations.Softmax: softmax.lower_softmax,
-    operations.Normalize: softmax.lower_normalize,
+    operations.Normalize: norms.lower_normalize,
     operations.Elementwise: arithmetic.lower_elementwise,
     operations.Convert: conversions.lower_convert,
     operations.LookUp: conversions.lower_look_up,

@@ -1,7 +1,8 @@
 /* The logarithm of a float32 softmax. The output may be the input. */
 #include <math.h>
 
-#include "common/kernel.h"
+#include "common/exponential.h"
+#include "normalization/each_line.h"
 
 typedef struct {
   snugfit_rows input, output;
@@ -9,22 +10,21 @@ typedef struct {
   float beta;
 } snugfit_log_softmax_float32_params;
 
+SNUGFIT_INLINED void snugfit_log_softmax_reals(const float *from, float *to, int32_t depth,
+                                               float beta) {
+  const float largest = snugfit_largest_real(-INFINITY, from, depth);
+  float sum;
+  SNUGFIT_SUM_REALS(sum, from, depth, 1,
+                    snugfit_exp_f32(snugfit_mul_n_f32(snugfit_sub_n_f32(x, largest), beta)));
+  const float logarithm = logf(sum);
+  SNUGFIT_MAP_REALS(
+      to, from, depth, 4,
+      snugfit_sub_n_f32(snugfit_mul_n_f32(snugfit_sub_n_f32(x, largest), beta), logarithm));
+}
+
 SNUGFIT_KERNEL void snugfit_log_softmax_float32(const snugfit_log_softmax_float32_params *p,
                                                 int32_t first, int32_t end, const void *input,
                                                 void *output) {
-  const int32_t depth = p->depth, count = p->input.bytes / (int32_t)sizeof(float);
-  for (int32_t y = first; y < end; ++y) {
-    const float *from = snugfit_read_row(input, p->input, y);
-    float *to = snugfit_write_row(output, p->output, y);
-    for (int32_t done = 0; done < count; done += depth, from += depth, to += depth) {
-      float largest = from[0], sum = 0.0f;
-      for (int32_t i = 1; i < depth; ++i) largest = from[i] > largest ? from[i] : largest;
-      for (int32_t i = 0; i < depth; ++i) {
-        to[i] = (from[i] - largest) * p->beta;
-        sum += expf(to[i]);
-      }
-      const float logarithm = logf(sum);
-      for (int32_t i = 0; i < depth; ++i) to[i] -= logarithm;
-    }
-  }
+  SNUGFIT_ALONG_LINES(4, 4,
+                      snugfit_log_softmax_reals((const void *)a, (void *)to, p->depth, p->beta))
 }

@@ -2,26 +2,22 @@
  */
 #include <math.h>
 
-#include "common/kernel.h"
+#include "normalization/each_line.h"
 
 typedef struct {
   snugfit_rows input, output;
   int32_t depth;
 } snugfit_normalize_float32_params;
 
+SNUGFIT_INLINED void snugfit_normalize_reals(const float *from, float *to, int32_t depth) {
+  float squares;
+  SNUGFIT_SUM_REALS(squares, from, depth, 4, snugfit_mul_f32(x, x));
+  const float length = sqrtf(squares), inverse = 1.0f / (length < 1e-6f ? 1e-6f : length);
+  SNUGFIT_MAP_REALS(to, from, depth, 4, snugfit_mul_n_f32(x, inverse));
+}
+
 SNUGFIT_KERNEL void snugfit_normalize_float32(const snugfit_normalize_float32_params *p,
                                               int32_t first, int32_t end, const void *input,
                                               void *output) {
-  const int32_t depth = p->depth, count = p->input.bytes / (int32_t)sizeof(float);
-  for (int32_t y = first; y < end; ++y) {
-    const float *from = snugfit_read_row(input, p->input, y);
-    float *to = snugfit_write_row(output, p->output, y);
-    for (int32_t done = 0; done < count; done += depth, from += depth, to += depth) {
-      float squares = 0.0f;
-      for (int32_t i = 0; i < depth; ++i) squares += from[i] * from[i];
-      float length = sqrtf(squares);
-      if (length < 1e-6f) length = 1e-6f;
-      for (int32_t i = 0; i < depth; ++i) to[i] = from[i] / length;
-    }
-  }
+  SNUGFIT_ALONG_LINES(4, 4, snugfit_normalize_reals((const void *)a, (void *)to, p->depth))
 }

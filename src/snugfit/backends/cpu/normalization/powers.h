@@ -1,39 +1,32 @@
-/* The exponentials in a softmax of bytes. Entry i of their table is the power of an input i below
- * the largest, times 2^31.
+/* The exponentials in a softmax of bytes. Entry 256 - i of their table is the power of an input i
+ * below the largest, times 2^31. Entry 0 is zero.
  */
 #ifndef SNUGFIT_POWERS_H
 #define SNUGFIT_POWERS_H
 
-#include "common/reciprocal.h"
+#include "normalization/each_line.h"
 
-typedef struct {
-  int32_t depth;
-  int32_t count; /* entries in the table; all further ones are zero */
-  int32_t flip;  /* the bits that turn an input into an int8 of the same rank */
-} snugfit_powers;
-
-static inline int32_t snugfit_largest_byte(snugfit_powers powers, const uint8_t *from) {
-  int32_t largest = INT8_MIN;
-  for (int32_t i = 0; i < powers.depth; ++i) {
-    const int32_t x = (int8_t)(from[i] ^ powers.flip);
-    largest = x > largest ? x : largest;
-  }
-  return largest;
+/* `offset` is 256 less the largest input. One lane needs no addition for each, since the compiler
+ * moves the table once. */
+SNUGFIT_INLINED snugfit_s32v snugfit_power_of(const int32_t *table, snugfit_s32v offset,
+                                              snugfit_s32v x, snugfit_lanes lanes) {
+#if SNUGFIT_S32_LANES == 1
+  (void)lanes;
+  return ((const int32_t *)snugfit_step(table, 4 * offset))[x];
+#else
+  const snugfit_s32v index = snugfit_add_s32(x, offset);
+  return snugfit_gather_s32(
+      table, lanes.is_part ? snugfit_select_s32(lanes.mask, index, snugfit_splat_s32(0)) : index);
+#endif
 }
 
-static inline int32_t snugfit_below(snugfit_powers powers, int32_t largest, uint8_t x) {
-  return largest - (int8_t)(x ^ powers.flip);
-}
+/* A sum has 19 fractional bits. */
+#define snugfit_add_power(sum, power) \
+  snugfit_add_top_product_s32(sum, power, snugfit_splat_s32(1 << 20))
 
-/* With 19 fractional bits. It is at least one. */
-static inline uint64_t snugfit_sum_powers(snugfit_powers powers, const int32_t *table,
-                                          const uint8_t *from, int32_t largest) {
-  uint64_t sum = 0;
-  for (int32_t i = 0; i < powers.depth; ++i) {
-    const int32_t below = snugfit_below(powers, largest, from[i]);
-    if (below < powers.count) sum += ((uint32_t)table[below] + (1u << 11)) >> 12;
-  }
-  return sum;
+SNUGFIT_INLINED int32_t snugfit_largest_byte(snugfit_element type, const uint8_t *from,
+                                             int32_t depth) {
+  return snugfit_fold_line(type, 0, snugfit_lowest(type), from, depth);
 }
 
 /* The real number 2 * mantissa * 2^exponent, for a mantissa in [1/2, 1) with 31 fractional bits. */
@@ -41,11 +34,25 @@ typedef struct {
   int32_t mantissa, exponent;
 } snugfit_floating;
 
-static inline snugfit_floating snugfit_float_sum(uint64_t sum) {
-  snugfit_floating floating = {0, 0};
-  while (sum >> floating.exponent >= 1u << 20) ++floating.exponent;
-  floating.mantissa = (int32_t)(sum << 11 >> floating.exponent);
-  return floating;
+/* It is at least one. */
+SNUGFIT_INLINED snugfit_floating snugfit_sum_powers(snugfit_element type, const int32_t *table,
+                                                    snugfit_s32v offset, const uint8_t *from,
+                                                    int32_t depth) {
+  const int32_t most = 4096; /* powers that sum within uint32 */
+  uint64_t sum = 0;
+  do {
+    snugfit_s32v sums = snugfit_splat_s32(0);
+    const int32_t count = snugfit_smaller(depth, most);
+    SNUGFIT_WALK_TABLE(count, 4, snugfit_s32v, 1, from, snugfit_load_lanes(type, at, lanes),
+                       snugfit_power_of(table, offset, x, lanes),
+                       sums = snugfit_add_power(sums, x), );
+    sum += (uint32_t)snugfit_add_across_s32(0, sums);
+    from += count, depth -= count;
+  } while (SNUGFIT_RARELY(depth > 0));
+  int32_t exponent = 12;
+  for (; SNUGFIT_RARELY(sum >> 32); sum >>= 1) ++exponent;
+  const int32_t zeros = snugfit_leading_zeros((uint32_t)sum);
+  return (snugfit_floating){(int32_t)((uint32_t)sum << zeros >> 1), exponent - zeros};
 }
 
 #endif

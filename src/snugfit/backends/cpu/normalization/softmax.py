@@ -1,34 +1,45 @@
-"""Softmax and division by the norm, along the last axis."""
+"""Softmax and its logarithm, along the last axis."""
 
 import math
 
 import numpy as np
 
-from snugfit.backends.cpu.common.fixed_point import exponential, input_radius
-from snugfit.backends.cpu.common.formats import factor, integers
-from snugfit.backends.cpu.common.formulas import (
-    Formula,
-    Parameters,
-    lower_row_to_row,
-    unsupported_types,
-)
+from snugfit.backends.cpu.common.exponential import EXP, LaneCounts, lanes_of
+from snugfit.backends.cpu.common.fixed_point import ONE, exponential, input_radius, invert
+from snugfit.backends.cpu.common.formats import factor
+from snugfit.backends.cpu.common.formulas import Parameters, unsupported_types
+from snugfit.backends.cpu.common.lanes import count_line, count_walk
 from snugfit.backends.cpu.common.piecewise import knot_table
 from snugfit.backends.cpu.common.quantization import per_tensor, quantize_multiplier
 from snugfit.backends.cpu.lowering import Lowering, UnsupportedError
+from snugfit.backends.cpu.normalization.each_line import (
+    LineFormula,
+    depth_of,
+    lower_lines,
+    require_output,
+)
 from snugfit.cores.counts import (
+    CHAINED_LOAD,
     EXPONENTIAL,
+    LOAD,
     LONG_MULTIPLY,
+    LOOP,
     MIXED,
-    NOTHING,
+    MULTIPLY,
+    OVERLAPPED,
     REAL,
     REAL_DIVIDE,
-    Counts,
+    SCALAR,
+    STORE,
+    VECTOR,
+    loads,
 )
-from snugfit.ir.fixed_point import Multiplier, multiply_high
+from snugfit.ir.fixed_point import Multiplier, multiply_high, shift_round
 from snugfit.ir.launch import Candidate
-from snugfit.ir.operations import Normalize, Softmax
-from snugfit.ir.tensor import Array, DType, Tensor
+from snugfit.ir.operations import Softmax
+from snugfit.ir.tensor import Array, DType
 
+_SHORT_LINE = 256  # the longest that may take a lane
 _BYTES = (DType.INT8, DType.UINT8)
 _EXPONENT_BITS = 26  # after the point, which leaves exponents down to -32
 _INT16_SPAN = 2**16 - 1
@@ -39,53 +50,82 @@ def lower_softmax(lowering: Lowering, softmax: Softmax) -> list[Candidate]:
     source, output = lowering.input, lowering.output
     widens = (source.dtype, output.dtype) == (DType.INT8, DType.INT16) and not softmax.logarithm
     if source.dtype is output.dtype is DType.FLOAT32:
-        kernel = "log_softmax_float32" if softmax.logarithm else "softmax_float32"
-        # The sum's logarithm is subtracted from each element, or else each is divided by the sum.
-        each, line = (NOTHING, EXPONENTIAL) if softmax.logarithm else (REAL_DIVIDE, NOTHING)
-        counts = _share(source, each + EXPONENTIAL + 6 * REAL + 25 * MIXED, line + 15 * MIXED)
-        formula = Formula(kernel, {"depth": _depth(source), "beta": float(softmax.beta)}, counts)
+        formulas = _softmax_reals(lowering, softmax)
     elif widens or (source.dtype is output.dtype and source.dtype in _BYTES):
-        formula = _softmax_bytes(lowering, softmax)
+        formulas = _softmax_bytes(lowering, softmax)
     elif source.dtype is output.dtype is DType.INT16 and not softmax.logarithm:
-        formula = _softmax_int16(lowering, softmax)
+        formulas = [_softmax_int16(lowering, softmax)]
     else:
         raise unsupported_types(lowering)
-    return lower_row_to_row(lowering, formula)
+    return lower_lines(lowering, *formulas)
 
 
-def lower_normalize(lowering: Lowering, _: Normalize) -> list[Candidate]:
-    source, output = lowering.input, lowering.output
-    if source.dtype is output.dtype is DType.FLOAT32:
-        counts = _share(source, REAL_DIVIDE + 3 * REAL + 7 * MIXED, REAL_DIVIDE + 18 * MIXED)
-        formula = Formula("normalize_float32", {"depth": _depth(source)}, counts)
-    elif source.dtype is output.dtype and source.dtype in _BYTES:
-        _require_output(output, 128, int(np.iinfo(output.dtype.numpy).min) + 128)
-        depth = _depth(source, limit=2**15)
-        parameters: Parameters = {"depth": depth, "from": integers(source), "to": integers(output)}
-        parameters["early_bits"] = 7 if source.dtype is DType.UINT8 else 0
-        counts = _share(source, LONG_MULTIPLY + 46 * MIXED, 15 * LONG_MULTIPLY + 245 * MIXED)
-        formula = Formula("normalize_bytes", parameters, counts)
-    else:
-        raise unsupported_types(lowering)
-    return lower_row_to_row(lowering, formula)
-
-
-def _softmax_bytes(lowering: Lowering, softmax: Softmax) -> Formula:
-    """An input is at most 255 below the largest, so its exponentials are a table."""
-    source, output = lowering.input, lowering.output
-    span, bits = np.iinfo(output.dtype.numpy), 8 * output.dtype.size
-    _require_output(output, *((16, span.max) if softmax.logarithm else (2**bits, span.min)))
-    multiplier = _exponent_multiplier(softmax.beta * per_tensor(source)[0])
-    powers, depth = _powers(multiplier), _depth(source)
-    flip = 0x80 if source.dtype is DType.UINT8 else 0
-    parameters: Parameters = {"powers": {"depth": depth, "count": len(powers), "flip": flip}}
-    tables = (lowering.constant("table", powers.astype(np.int32)),)
-    element = LONG_MULTIPLY + 52 * MIXED
+def _softmax_reals(lowering: Lowering, softmax: Softmax) -> list[LineFormula]:
+    core, depth = lowering.core, depth_of(lowering.input)
+    parameters: Parameters = {"beta": float(softmax.beta)}
+    power = EXP + LaneCounts(4 * REAL + STORE, 5 * VECTOR + 2 * OVERLAPPED)
+    line = 12 * MIXED + count_line(core, DType.FLOAT32, depth, sums=False)
+    line += count_walk(core, depth, 1, power.single, power.vector)
+    line += count_walk(core, depth, 4, REAL + STORE + SCALAR, 2 * VECTOR + OVERLAPPED)
     if softmax.logarithm:
-        counts = _share(source, element, 12 * LONG_MULTIPLY + 190 * MIXED)
-        return Formula("log_softmax_bytes", parameters | factor(multiplier), counts, tables)
-    counts = _share(source, element, 7 * LONG_MULTIPLY + 115 * MIXED)
-    return Formula("softmax_bytes", parameters | {"bits": bits}, counts, tables)
+        return [LineFormula("log_softmax_float32", parameters, line + EXPONENTIAL + depth * REAL)]
+    along = LineFormula("softmax_float32", parameters, line + REAL_DIVIDE)
+    if softmax.beta < 0:
+        return [along]
+    others = LaneCounts(2 * REAL + 3 * LOAD + STORE + 8 * SCALAR, 10 * VECTOR + 4 * SCALAR)
+    lanes = LaneCounts(REAL_DIVIDE + 15 * MIXED, 10 * VECTOR + 20 * MIXED).on(core)
+    lanes += depth * ((power + others).on(core) + 3 * LOOP)
+    return [along, LineFormula("short_softmax_float32", parameters, lanes, lines=lanes_of(core))]
+
+
+def _softmax_bytes(lowering: Lowering, softmax: Softmax) -> list[LineFormula]:
+    """An input is at most 255 below the largest, so its exponentials are a table."""
+    core, source, output = lowering.core, lowering.input, lowering.output
+    span, name = np.iinfo(output.dtype.numpy), source.dtype.value
+    require_output(output, *((16, span.max) if softmax.logarithm else (2**span.bits, span.min)))
+    multiplier = _exponent_multiplier(softmax.beta * per_tensor(source)[0])
+    nonzero, depth = _powers(multiplier), depth_of(source)
+    powers = np.pad(nonzero, (0, 257 - len(nonzero)))
+    table = lowering.constant("table", powers[::-1].astype(np.int32))
+
+    look_up = LaneCounts(1.25 * CHAINED_LOAD, 3 * VECTOR + OVERLAPPED)
+    term = look_up + LaneCounts(MULTIPLY, 1.5 * VECTOR + OVERLAPPED)
+    share = look_up + LaneCounts(2 * LONG_MULTIPLY + SCALAR + STORE, 4 * VECTOR + OVERLAPPED)
+    reciprocal = LaneCounts(7 * LONG_MULTIPLY + 20 * SCALAR, 24 * VECTOR)
+    line = 45 * MIXED + count_line(core, source.dtype, depth, sums=False)
+    line += count_walk(core, depth, 4, term.single, term.vector) + reciprocal.on(core)
+    if softmax.logarithm:
+        line += 9 * LONG_MULTIPLY + 80 * MIXED
+        line += count_walk(core, depth, 1, LONG_MULTIPLY + 16 * SCALAR + STORE, 14 * VECTOR)
+        exponents = {"count": len(nonzero), **factor(multiplier)}
+        return [LineFormula(f"log_softmax_{name}", {"exponents": exponents}, line, table)]
+    line += count_walk(core, depth, 4, share.single, share.vector)
+    if output.dtype is DType.INT16:
+        return [LineFormula("softmax_int8_to_int16", {}, line + depth * 4 * SCALAR, table)]
+    if depth == 2:
+        shares = lowering.constant("table", _shares_of_pairs(powers) + np.uint8(span.min % 256), 1)
+        pair = LaneCounts(2 * loads(2) + 2 * STORE + 4 * SCALAR, 3 * VECTOR).on(core) + LOOP
+        return [LineFormula(f"pair_softmax_{name}", {}, pair, shares)]
+    formulas = [LineFormula(f"softmax_{name}", {}, line, table)]
+    if 2 < depth <= _SHORT_LINE:
+        others = LaneCounts(2 * LOAD + 3 * SCALAR, 6.5 * VECTOR + 2 * SCALAR)
+        lanes = (
+            15 * MIXED + reciprocal.on(core) + depth * ((term + share + others).on(core) + 3 * LOOP)
+        )
+        formulas.append(LineFormula(f"short_softmax_{name}", {}, lanes, table, lanes_of(core)))
+    return formulas
+
+
+def _shares_of_pairs(powers: Array) -> Array:
+    """In 256ths, for an input from 255 below the other to 255 above. As softmax_bytes.h."""
+    above = np.arange(-255, 256)
+    own, sums = (
+        powers[np.maximum(-above, 0)],
+        shift_round(powers[[0]], 12) + shift_round(powers[abs(above)], 12),
+    )
+    exponents = sums >> 20
+    products = multiply_high(own, np.minimum(2 * invert(sums << 11 >> exponents), ONE - 1))
+    return np.asarray(np.minimum((products >> 22 + exponents) + 1 >> 1, 255), np.uint8)
 
 
 def _exponent_multiplier(step: float) -> Multiplier:
@@ -106,16 +146,15 @@ def _powers(multiplier: Multiplier) -> Array:
     return powers[: np.flatnonzero(powers)[-1] + 1]
 
 
-def _softmax_int16(lowering: Lowering, softmax: Softmax) -> Formula:
+def _softmax_int16(lowering: Lowering, softmax: Softmax) -> LineFormula:
     source, output = lowering.input, lowering.output
-    _require_output(output, 2**15, 0)
+    require_output(output, 2**15, 0)
     step = softmax.beta * per_tensor(source)[0]
     if not 0 < step < 2**10:
         raise UnsupportedError(f"beta times the input's scale at {step:g}, not between 0 and 1024")
     real = step / (_INT16_EXPONENTS / _INT16_SPAN)
-    multiplier, depth = quantize_multiplier(real), _depth(source, limit=2**16)
+    multiplier, depth = quantize_multiplier(real), depth_of(source, limit=2**16)
     parameters: Parameters = {
-        "depth": depth,
         **factor(multiplier),
         "radius": min(math.ceil(2**17 / real), _INT16_SPAN),
     }
@@ -125,26 +164,8 @@ def _softmax_int16(lowering: Lowering, softmax: Softmax) -> Formula:
         lambda x: 1 / (1 + x).astype(np.float32), 1 / _INT16_SPAN, -(2**15), unit
     )
     table = lowering.constant("table", np.concatenate([powers, reciprocals]), 2)
-    counts = _share(source, LONG_MULTIPLY + 66 * MIXED, 160 * MIXED)
-    return Formula("softmax_int16", parameters, counts, (table,))
-
-
-def _share(source: Tensor, element: Counts, line: Counts) -> Counts:
-    """An element's own counts, and its share of those for a line along the last axis."""
-    return element + 1 / _depth(source) * line
-
-
-def _depth(source: Tensor, limit: int | None = None) -> int:
-    depth = source.shape[-1] if source.shape else 1
-    if limit is not None and depth > limit:
-        raise UnsupportedError(f"{depth:,} elements along the last axis; the limit is {limit:,}")
-    return depth
-
-
-def _require_output(output: Tensor, steps_to_one: int, zero: int) -> None:
-    scale, zero_point = per_tensor(output)
-    if zero_point != zero or not math.isclose(scale, 1 / steps_to_one, rel_tol=1e-3):
-        raise UnsupportedError(
-            f"an output scale of {scale:g} and zero point of {zero_point}, "
-            f"not 1/{steps_to_one} and {zero}"
-        )
+    core = lowering.core
+    line = 85 * MIXED + count_line(core, DType.INT16, depth, sums=False)
+    line += count_walk(core, depth, 1, LONG_MULTIPLY + loads(2) + STORE + 26 * SCALAR, 23 * VECTOR)
+    line += count_walk(core, depth, 4, MULTIPLY + STORE + 4 * SCALAR, 4 * VECTOR + OVERLAPPED)
+    return LineFormula("softmax_int16", parameters, line, table)

@@ -1,7 +1,8 @@
 /* float32 softmax. The output may be the input. */
 #include <math.h>
 
-#include "common/kernel.h"
+#include "common/exponential.h"
+#include "normalization/each_line.h"
 
 typedef struct {
   snugfit_rows input, output;
@@ -9,22 +10,26 @@ typedef struct {
   float beta;
 } snugfit_softmax_float32_params;
 
+SNUGFIT_INLINED void snugfit_softmax_reals(const float *from, float *to, int32_t depth,
+                                           float beta) {
+  if (SNUGFIT_RARELY(beta < 0.0f)) {
+    SNUGFIT_MAP_REALS(to, from, depth, 1, snugfit_negate_f32(x));
+    from = to, beta = -beta;
+  }
+  const float largest = snugfit_largest_real(-INFINITY, from, depth);
+  snugfit_f32v sums = snugfit_splat_f32(0.0f);
+  float *powers = to;
+  SNUGFIT_WALK(depth, 1, snugfit_f32v, 4, from, snugfit_load_real_lanes(at, lanes),
+               const snugfit_f32v power =
+                   snugfit_exp_f32(snugfit_mul_n_f32(snugfit_sub_n_f32(x, largest), beta));
+               snugfit_store_real_lanes(powers, power, lanes);
+               sums = snugfit_add_f32(sums, snugfit_only_reals(power, lanes)),
+               powers = snugfit_step(powers, 4 * taken));
+  const float inverse = 1.0f / snugfit_add_across_f32(0.0f, sums);
+  SNUGFIT_MAP_REALS(to, to, depth, 4, snugfit_mul_n_f32(x, inverse));
+}
+
 SNUGFIT_KERNEL void snugfit_softmax_float32(const snugfit_softmax_float32_params *p, int32_t first,
                                             int32_t end, const void *input, void *output) {
-  const int32_t depth = p->depth, count = p->input.bytes / (int32_t)sizeof(float);
-  for (int32_t y = first; y < end; ++y) {
-    const float *from = snugfit_read_row(input, p->input, y);
-    float *to = snugfit_write_row(output, p->output, y);
-    for (int32_t done = 0; done < count; done += depth, from += depth, to += depth) {
-      float largest = from[0], sum = 0.0f;
-      for (int32_t i = 1; i < depth; ++i) {
-        if (p->beta < 0.0f ? from[i] < largest : from[i] > largest) largest = from[i];
-      }
-      for (int32_t i = 0; i < depth; ++i) {
-        to[i] = expf((from[i] - largest) * p->beta);
-        sum += to[i];
-      }
-      for (int32_t i = 0; i < depth; ++i) to[i] /= sum;
-    }
-  }
+  SNUGFIT_ALONG_LINES(4, 4, snugfit_softmax_reals((const void *)a, (void *)to, p->depth, p->beta))
 }

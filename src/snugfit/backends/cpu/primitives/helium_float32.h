@@ -1,6 +1,11 @@
 /* Vectors of float32 in Arm's Helium (MVE). */
 #ifdef SNUGFIT_HELIUM
 #define SNUGFIT_F32_LANES 4
+#define snugfit_gather_reals(table, a) \
+  snugfit_f32_of_bits(snugfit_gather_s32((const int32_t *)(table), a))
+#define snugfit_scatter_reals(table, a, b) \
+  vstrwq_scatter_shifted_offset_s32((int32_t *)(table), snugfit_unsigned(a), snugfit_bits_of_f32(b))
+
 #if SNUGFIT_HELIUM & 2
 typedef float32x4_t snugfit_f32v;
 

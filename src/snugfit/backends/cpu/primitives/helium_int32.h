@@ -30,13 +30,18 @@ typedef mve_pred16_t snugfit_mask;
 
 #define snugfit_gather_s32(table, a) vldrwq_gather_shifted_offset_s32(table, snugfit_unsigned(a))
 #define snugfit_gather_s8_s32(table, a) vldrbq_gather_offset_s32(table, snugfit_unsigned(a))
+#define snugfit_gather_u8_s32(table, a) \
+  snugfit_signed(vldrbq_gather_offset_u32(table, snugfit_unsigned(a)))
 #define snugfit_gather_s16_s32(table, a) \
   vldrhq_gather_shifted_offset_s32(table, snugfit_unsigned(a))
 #define snugfit_gather_u16_s32(table, a) \
   snugfit_signed(vldrhq_gather_shifted_offset_u32(table, snugfit_unsigned(a)))
+#define snugfit_scatter_s8_s32(table, a, b) vstrbq_scatter_offset_s32(table, snugfit_unsigned(a), b)
 
 #define snugfit_splat_s32(n) vdupq_n_s32(n)
 #define snugfit_lane_numbers() snugfit_signed(vidupq_n_u32(0, 1))
+#define snugfit_first_lane(a) vgetq_lane_s32(a, 0)
+#define snugfit_swap_pairs_s32(a) vrev64q_s32(a) /* of lanes, which plain C lacks */
 #define snugfit_add_s32(a, b) snugfit_signed(vaddq_u32(snugfit_unsigned(a), snugfit_unsigned(b)))
 #define snugfit_sub_s32(a, b) snugfit_signed(vsubq_u32(snugfit_unsigned(a), snugfit_unsigned(b)))
 #define snugfit_mul_s32(a, b) snugfit_signed(vmulq_u32(snugfit_unsigned(a), snugfit_unsigned(b)))
@@ -53,6 +58,8 @@ typedef mve_pred16_t snugfit_mask;
 #define snugfit_or_s32(a, b) vorrq_s32(a, b)
 #define snugfit_xor_s32(a, b) veorq_s32(a, b)
 #define snugfit_shift_left_s32(a, n) vshlq_r_s32(a, n)
+#define snugfit_shift_left_each_s32(a, b) vshlq_s32(a, b)
+#define snugfit_leading_zeros_s32(a) vclzq_s32(a)
 #define snugfit_shift_right_s32(a, n) vshlq_r_s32(a, -(n))
 #define snugfit_shift_right_each_s32(a, b) vshlq_s32(a, vnegq_s32(b))
 #define snugfit_signs_s32(a) vshrq_n_s32(a, 31)

@@ -12,6 +12,8 @@ typedef float snugfit_f32v;
 #define snugfit_store_f32(to, a) (*(to) = (a))
 #define snugfit_load_masked_f32(from, mask) ((void)(mask), *(from))
 #define snugfit_store_masked_f32(to, a, mask) ((void)(mask), *(to) = (a))
+#define snugfit_gather_reals(table, a) ((table)[a])
+#define snugfit_scatter_reals(table, a, b) ((table)[a] = (b))
 #define snugfit_splat_f32(n) (n)
 
 typedef union {

@@ -3,9 +3,6 @@
  * Sums, differences, products and left shifts wrap. A mask selects lanes, and a masked load or
  * store touches no byte of the others. Such a load leaves zeros in them.
  */
-static inline int32_t snugfit_smaller(int32_t a, int32_t b) { return a < b ? a : b; }
-static inline int32_t snugfit_larger(int32_t a, int32_t b) { return a > b ? a : b; }
-
 #ifndef SNUGFIT_S32_LANES
 #define SNUGFIT_S32_LANES 1
 typedef int32_t snugfit_s32v;
@@ -41,11 +38,14 @@ SNUGFIT_INLINED void snugfit_repeat_16(uint8_t *to, uint32_t word) {
 /* table[a], where no lane of `a` is negative. */
 #define snugfit_gather_s32(table, a) ((table)[a])
 #define snugfit_gather_s8_s32(table, a) ((int32_t)(table)[a])
+#define snugfit_gather_u8_s32(table, a) ((int32_t)(table)[a])
 #define snugfit_gather_s16_s32(table, a) ((int32_t)(table)[a])
 #define snugfit_gather_u16_s32(table, a) ((int32_t)(table)[a])
+#define snugfit_scatter_s8_s32(table, a, b) ((table)[a] = (int8_t)(b))
 
 #define snugfit_splat_s32(n) ((int32_t)(n))
 #define snugfit_lane_numbers() 0
+#define snugfit_first_lane(a) (a)
 #define snugfit_add_s32(a, b) ((int32_t)((uint32_t)(a) + (uint32_t)(b)))
 #define snugfit_sub_s32(a, b) ((int32_t)((uint32_t)(a) - (uint32_t)(b)))
 #define snugfit_mul_s32(a, b) ((int32_t)((uint32_t)(a) * (uint32_t)(b)))
@@ -61,6 +61,8 @@ SNUGFIT_INLINED void snugfit_repeat_16(uint8_t *to, uint32_t word) {
 #define snugfit_or_s32(a, b) ((a) | (b))
 #define snugfit_xor_s32(a, b) ((a) ^ (b))
 #define snugfit_shift_left_s32(a, n) ((int32_t)((uint32_t)(a) << (n)))
+#define snugfit_shift_left_each_s32 snugfit_shift_left_s32
+#define snugfit_leading_zeros_s32(a) snugfit_leading_zeros((uint32_t)(a))
 #define snugfit_shift_right_s32(a, n) ((a) >> (n))
 #define snugfit_shift_right_each_s32(a, b) ((a) >> (b))
 #define snugfit_signs_s32(a) ((a) >> 31) /* -1 where negative, and else 0 */

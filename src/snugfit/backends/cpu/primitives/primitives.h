@@ -8,18 +8,22 @@
 
 #include "common/fixed_point.h"
 #include "common/words.h"
+#include "primitives/element_types.h"
 #include "primitives/instruction_sets.h"
 
 /* clang-format off */
 #include "primitives/helium_int32.h"
 #include "primitives/helium_float32.h"
 #include "primitives/helium_moves.h"
+#include "primitives/helium_packed.h"
 #include "primitives/helium.h"
+#include "primitives/dsp_packed.h"
 #include "primitives/dsp.h"
 #include "primitives/thumb2.h"
 #include "primitives/portable_int32.h"
 #include "primitives/portable_float32.h"
 #include "primitives/portable_moves.h"
+#include "primitives/portable_packed.h"
 #include "primitives/portable.h"
 /* clang-format on */
 

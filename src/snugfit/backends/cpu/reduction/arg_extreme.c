@@ -1,4 +1,4 @@
-/* The index of the first maximum or minimum of each line, of integers or float32. */
+/* The index of the first maximum or minimum of each line, for what arg_lanes.h does not take. */
 #include "common/plain.h"
 #include "reduction/scan.h"
 
@@ -9,20 +9,7 @@ typedef struct {
   int32_t is_real, minimum;
 } snugfit_arg_extreme_params;
 
-/* Flipping bits puts signed and unsigned bytes, in either order, in that of unsigned ones. */
-static inline int32_t snugfit_extreme_byte(const snugfit_arg_extreme_params *p,
-                                           const uint8_t *from) {
-  const int32_t flip = (p->from.is_signed ? 0x80 : 0) ^ (p->minimum ? 0xff : 0);
-  const int32_t length = p->scan.length, step = p->scan.step;
-  int32_t best = -1, index = 0;
-  for (int32_t i = 0; i < length; ++i) {
-    const int32_t rank = from[i * step] ^ flip;
-    if (rank > best) best = rank, index = i;
-  }
-  return index;
-}
-
-static inline int32_t snugfit_extreme_word(const snugfit_arg_extreme_params *p, const void *from) {
+static inline int32_t snugfit_extreme_index(const snugfit_arg_extreme_params *p, const void *from) {
   int64_t best = 0;
   int32_t index = 0;
   for (int32_t i = 0; i < p->scan.length; ++i) {
@@ -47,9 +34,7 @@ SNUGFIT_KERNEL void snugfit_arg_extreme(const snugfit_arg_extreme_params *p, int
     void *to = snugfit_write_row(output, p->output, y);
     for (int32_t number = 0; number < p->scan.count; ++number) {
       const uint8_t *from = row + snugfit_scan_start(p->scan, number) * p->from.size;
-      const int32_t index =
-          p->from.size == 1 ? snugfit_extreme_byte(p, from) : snugfit_extreme_word(p, from);
-      snugfit_store_plain(p->to, to, number, (uint64_t)index);
+      snugfit_store_plain(p->to, to, number, (uint64_t)snugfit_extreme_index(p, from));
     }
   }
 }

@@ -19,19 +19,15 @@ from snugfit.backends.cpu.common.formulas import Parameters, unsupported_types
 from snugfit.backends.cpu.common.quantization import clamp_bounds, per_tensor, quantize_multiplier
 from snugfit.backends.cpu.kernels import kernel
 from snugfit.backends.cpu.lowering import Lowering, UnsupportedError
-from snugfit.cores import Core
 from snugfit.cores.counts import (
     BRANCH,
     DIVIDE,
     LOAD,
-    LONG_MULTIPLY,
     LOOP,
     MIXED,
-    OVERLAPPED,
     REAL,
     REAL_DIVIDE,
     SCALAR,
-    VECTOR,
     Counts,
 )
 from snugfit.ir.fixed_point import divided
@@ -56,9 +52,8 @@ class Reduction(IntEnum):
 
 
 class Elements(Enum):
-    """The kernels come in a set for each, whose names end so."""
+    """The general kernels come in a set for each, whose names end so."""
 
-    INT8 = "int8"
     INTEGERS = "integers"
     FLOAT32 = "float32"
 
@@ -71,10 +66,8 @@ _KINDS = {
     Statistic.PRODUCT: Reduction.PRODUCT,
 }
 _WITH_NAN = {Statistic.MAX: Reduction.MAXIMUM_OR_NAN, Statistic.MIN: Reduction.MINIMUM_OR_NAN}
-_STACK_LANES = 16  # SNUGFIT_STACK_LANES
 _ROW = 2 * DIVIDE + 25 * MIXED
 _TOTALS = {
-    Elements.INT8: DType.INT32,
     Elements.INTEGERS: DType.INT64,
     Elements.FLOAT32: DType.FLOAT32,
 }
@@ -86,10 +79,11 @@ class Reducer:
     kind: Reduction
     constants: Parameters
     zero: int  # of the input
-    core: Core
+    scaling: dict[str, int]  # of a scaled sum
 
     def kernel(self, stem: str, parameters: Parameters, row: Counts) -> Kernel:
-        parameters = parameters | {"statistic": {"kind": int(self.kind), **self.constants}}
+        statistic = {"kind": int(self.kind), **self.constants, **self.scaling}
+        parameters = parameters | {"statistic": statistic}
         return kernel(f"{stem}_{self.elements.value}", parameters, Work(30 * MIXED, _ROW + row))
 
     def start(self, zeros: int) -> Array:
@@ -106,57 +100,30 @@ class Reducer:
         extreme = lowest if self.kind in (Reduction.MAXIMUM, Reduction.MAXIMUM_OR_NAN) else highest
         return np.array(self.zero if zeros else extreme, dtype)
 
-    def walks(self, lanes: int) -> int:
-        """How often a kernel goes over the folded axes to serve so many totals."""
-        return math.ceil(lanes / _STACK_LANES) if self.elements is Elements.INT8 else lanes
-
     def count_fold(self, lanes: int, count: float) -> Counts:
         """To fold `count` elements into each of `lanes` totals."""
         compares = self.kind in (Reduction.MAXIMUM, Reduction.MINIMUM, *_WITH_NAN.values())
         if self.elements is Elements.INTEGERS:
             return lanes * (11 + (18 if compares else 22) * count) * MIXED
-        if self.elements is Elements.FLOAT32:
-            turn = 5 * SCALAR + BRANCH if compares else 1.5 * SCALAR + LOOP
-            return lanes * count * (LOAD + REAL + turn)
-
-        # The kernel's loops from the narrowest up: their lanes, their start and their turn.
-        loops = [(1, 7 * MIXED, LOAD + (2.5 + 2 * compares) * SCALAR)]
-        if width := self.core.vector_bytes // 4:
-            loops.append((width, 9 * MIXED, VECTOR + OVERLAPPED + SCALAR))
-            if not compares:
-                loops.append((4 * width, 24 * MIXED, 6 * VECTOR + 2 * OVERLAPPED + 2 * SCALAR))
-        else:
-            loops.append((4, 15 * MIXED, 4 * LOAD + (6 + 4 * compares) * SCALAR))
-        counts = self.walks(lanes) * 14 * MIXED
-        for width, start, turn in reversed(loops):
-            times, lanes = divmod(lanes, width)
-            counts += times * (start + count * (turn + LOOP))
-        return counts
+        turn = 5 * SCALAR + BRANCH if compares else 1.5 * SCALAR + LOOP
+        return lanes * count * (LOAD + REAL + turn)
 
     def count_results(self, lanes: int) -> Counts:
         """To start and conclude so many neighbouring totals."""
         if self.elements is Elements.FLOAT32:
             return lanes * (REAL_DIVIDE + 3 * REAL + 22 * MIXED)
-        if self.elements is Elements.INTEGERS:
-            divides = self.kind in (Reduction.AVERAGE, Reduction.TRUNCATED_AVERAGE)
-            return lanes * (130 if divides else 52) * MIXED
-        each = {
-            Reduction.AVERAGE: DIVIDE + 19 * MIXED,
-            Reduction.SCALED_SUM: LONG_MULTIPLY + 41 * MIXED,
-        }.get(self.kind, 14 * MIXED)
-        return self.walks(lanes) * 50 * MIXED + lanes * each
+        divides = self.kind in (Reduction.AVERAGE, Reduction.TRUNCATED_AVERAGE)
+        return lanes * (130 if divides else 52) * MIXED
 
 
-def window_reducer(
-    lowering: Lowering, statistic: Statistic, terms: int, clamp: Clamp, *, dilated: bool
-) -> Reducer:
+def window_reducer(lowering: Lowering, statistic: Statistic, terms: int, clamp: Clamp) -> Reducer:
     source, output = lowering.input, lowering.output
     _check(lowering, statistic, terms, clamp)
     if statistic is Statistic.SUM and is_quantized(output):
-        return _reducer(lowering, Reduction.SCALED_SUM, clamp, _scaling(lowering, 1), dilated)
+        return _reducer(lowering, Reduction.SCALED_SUM, clamp, _scaling(lowering, 1))
     if needs_rescaling(source, output):
         raise UnsupportedError("an output quantized unlike the input")
-    return _reducer(lowering, _KINDS[statistic], clamp, {}, dilated)
+    return _reducer(lowering, _KINDS[statistic], clamp, {})
 
 
 def axis_reducer(lowering: Lowering, reduce: Reduce, terms: int) -> Reducer:
@@ -176,25 +143,20 @@ def axis_reducer(lowering: Lowering, reduce: Reduce, terms: int) -> Reducer:
     )
 
 
-def _reducer(
-    lowering: Lowering, kind: Reduction, clamp: Clamp, scaling: Parameters, dilated: bool = False
-) -> Reducer:
+def _reducer(lowering: Lowering, kind: Reduction, clamp: Clamp, scaling: dict[str, int]) -> Reducer:
     source, output = lowering.input, lowering.output
     if source.dtype is DType.FLOAT32:
-        return Reducer(Elements.FLOAT32, kind, real_limits(clamp), 0, lowering.core)
+        return Reducer(Elements.FLOAT32, kind, real_limits(clamp), 0, scaling)
     if not (is_quantized(source) or is_quantized(output)):
         constants = {"type": plain(source.dtype), "limits": plain_limits(clamp, output.dtype)}
-        return Reducer(Elements.INTEGERS, kind, constants, 0, lowering.core)
+        return Reducer(Elements.INTEGERS, kind, constants, 0, scaling)
     zero, (low, high) = per_tensor(source)[1], clamp_bounds(clamp, output)
-    constants = scaling | {"input_zero": zero}
-    limits: Parameters = {"low": low, "high": high}
-    if source.dtype is DType.INT8 and kind <= Reduction.SCALED_SUM and not dilated:
-        return Reducer(Elements.INT8, kind, constants | limits, zero, lowering.core)
-    constants |= {"type": plain(source.dtype), "limits": limits | {"has_low": 1, "has_high": 1}}
-    return Reducer(Elements.INTEGERS, kind, constants, zero, lowering.core)
+    limits = {"low": low, "high": high, "has_low": 1, "has_high": 1}
+    constants = {"input_zero": zero, "type": plain(source.dtype), "limits": limits}
+    return Reducer(Elements.INTEGERS, kind, constants, zero, scaling)
 
 
-def _scaling(lowering: Lowering, divisor: int) -> Parameters:
+def _scaling(lowering: Lowering, divisor: int) -> dict[str, int]:
     source_scale, _ = per_tensor(lowering.input)
     output_scale, output_zero = per_tensor(lowering.output)
     multiplier = divided(quantize_multiplier(source_scale / output_scale), divisor)

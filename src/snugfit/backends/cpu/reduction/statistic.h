@@ -8,7 +8,6 @@
 
 #include "common/nest.h"
 
-/* The int8 kernels know the first three. */
 typedef enum {
   SNUGFIT_MAXIMUM,
   SNUGFIT_AVERAGE,

@@ -50,7 +50,7 @@ static inline float snugfit_fold_nest_float32(int32_t kind, float total, const f
 
 static inline float snugfit_conclude_float32(const snugfit_statistic_float32 *statistic,
                                              float total, int32_t terms) {
-  if (statistic->kind == SNUGFIT_AVERAGE) total /= (float)terms;
+  if (statistic->kind == SNUGFIT_AVERAGE) total *= 1.0f / (float)terms;
   return snugfit_limit_real(total, statistic->low, statistic->high);
 }
 

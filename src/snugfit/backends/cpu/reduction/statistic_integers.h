@@ -1,4 +1,5 @@
-/* int64 totals of integers of any type, for all that the int8 kernels do not take. They wrap. */
+/* int64 totals of integers of any type, for all that the kernels on vectors do not take. They wrap.
+ */
 #ifndef SNUGFIT_STATISTIC_INTEGERS_H
 #define SNUGFIT_STATISTIC_INTEGERS_H
 

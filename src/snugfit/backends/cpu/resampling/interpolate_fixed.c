@@ -1,5 +1,5 @@
 /* Bilinear resizing of int8 or int16, with positions in 1/1024 of a pixel. */
-#include "resampling/sampling.h"
+#include "resampling/cells.h"
 
 typedef struct {
   snugfit_rows input, output; /* the images of a batch count as one tall image */
@@ -10,45 +10,67 @@ typedef struct {
 
 static inline snugfit_neighbours snugfit_fixed_neighbours(const snugfit_sampling *axis, int32_t i) {
   snugfit_neighbours neighbours = snugfit_find_neighbours(axis, i);
-  neighbours.remainder = neighbours.remainder * 1024 / axis->divisor;
+  if (axis->divisor != 1024) neighbours.remainder = neighbours.remainder * 1024 / axis->divisor;
   return neighbours;
 }
 
-static inline int32_t snugfit_between_fixed(int32_t lower, int32_t upper, int32_t remainder) {
-  return lower * 1024 + (upper - lower) * remainder;
+/* The weights add up to 2^20. Halves go upward, once a negative sum has lost one. */
+SNUGFIT_INLINED snugfit_s32v snugfit_blend_bytes(const snugfit_s32v *x, const int32_t *weights) {
+  snugfit_s32v sum = snugfit_mul_n_s32(x[0], weights[0]);
+  SNUGFIT_REPEAT(3, sum = snugfit_add_scaled_s32(sum, x[k + 1], weights[k + 1]))
+  return snugfit_top_product_s32(snugfit_add_s32(sum, snugfit_signs_s32(sum)),
+                                 snugfit_splat_s32(1 << 12));
+}
+
+/* The same sum has 36 bits here, so it is 1024 * high + low. */
+SNUGFIT_INLINED snugfit_s32v snugfit_blend_halves(const snugfit_s32v *x, int32_t down,
+                                                  int32_t across) {
+  const snugfit_s32v above =
+      snugfit_add_scaled_s32(snugfit_mul_n_s32(x[0], 1024 - across), x[1], across);
+  const snugfit_s32v below =
+      snugfit_add_scaled_s32(snugfit_mul_n_s32(x[2], 1024 - across), x[3], across);
+  const snugfit_s32v rise = snugfit_sub_s32(below, above);
+  const snugfit_s32v high = snugfit_add_scaled_s32(above, snugfit_shift_right_s32(rise, 10), down);
+  const snugfit_s32v low = snugfit_mul_n_s32(snugfit_and_s32(rise, snugfit_splat_s32(1023)), down);
+  const snugfit_s32v sign =
+      snugfit_signs_s32(snugfit_add_s32(high, snugfit_shift_right_s32(low, 10)));
+  const snugfit_s32v sum =
+      snugfit_add_s32(high, snugfit_shift_right_s32(snugfit_add_s32(low, sign), 10));
+  return snugfit_shift_right_s32(snugfit_add_n_s32(sum, 512), 10);
+}
+
+SNUGFIT_INLINED void snugfit_interpolate_cell(const snugfit_interpolate_fixed_params *p,
+                                              snugfit_cell cell, uint8_t *to, int32_t down,
+                                              int32_t across) {
+  const int32_t channels = p->channels;
+  if (p->element_size == 1) {
+    const int32_t up = 1024 - down, back = 1024 - across;
+    const int32_t weights[4] = {up * back, up * across, down * back, down * across};
+    SNUGFIT_EACH_CHANNEL(
+        cell, channels, 1, snugfit_s32v, snugfit_load_lanes(SNUGFIT_OF_INT8, at, lanes),
+        snugfit_store_lanes(SNUGFIT_OF_INT8, to, snugfit_blend_bytes(x, weights), lanes));
+  } else {
+    SNUGFIT_EACH_CHANNEL(
+        cell, channels, 2, snugfit_s32v, snugfit_load_lanes(SNUGFIT_OF_INT16, at, lanes),
+        snugfit_store_lanes(SNUGFIT_OF_INT16, to, snugfit_blend_halves(x, down, across), lanes));
+  }
 }
 
 SNUGFIT_KERNEL void snugfit_interpolate_fixed(const snugfit_interpolate_fixed_params *p,
                                               int32_t first, int32_t end, const void *input,
                                               void *output) {
-  const int32_t channels = p->channels, unit = 1024 * 1024;
+  const int32_t pixel = p->channels * p->element_size;
   for (int32_t y = first; y < end; ++y) {
     const int32_t top = y / p->vertical.count * (p->vertical.last + 1);
     const snugfit_neighbours rows = snugfit_fixed_neighbours(&p->vertical, y % p->vertical.count);
-    const void *above = snugfit_read_row(input, p->input, top + rows.lower);
-    const void *below = snugfit_read_row(input, p->input, top + rows.upper);
-    void *to = snugfit_write_row(output, p->output, y);
-    for (int32_t x = 0; x < p->horizontal.count; ++x) {
+    const uint8_t *above = snugfit_read_row(input, p->input, top + rows.lower);
+    const uint8_t *below = snugfit_read_row(input, p->input, top + rows.upper);
+    uint8_t *to = snugfit_write_row(output, p->output, y);
+    for (int32_t x = 0; x < p->horizontal.count; ++x, to += pixel) {
       const snugfit_neighbours columns = snugfit_fixed_neighbours(&p->horizontal, x);
-      const int32_t left = columns.lower * channels, right = columns.upper * channels;
-      if (p->element_size == 1) {
-        const int8_t *a = above, *b = below;
-        for (int32_t c = 0; c < channels; ++c) {
-          const int32_t sum = snugfit_between_fixed(
-              snugfit_between_fixed(a[left + c], a[right + c], columns.remainder),
-              snugfit_between_fixed(b[left + c], b[right + c], columns.remainder), rows.remainder);
-          ((int8_t *)to)[x * channels + c] = (int8_t)((sum + (sum < 0 ? -unit : unit) / 2) / unit);
-        }
-      } else {
-        const int16_t *a = above, *b = below;
-        for (int32_t c = 0; c < channels; ++c) {
-          const int64_t high = snugfit_between_fixed(a[left + c], a[right + c], columns.remainder);
-          const int64_t low = snugfit_between_fixed(b[left + c], b[right + c], columns.remainder);
-          const int64_t sum = high * 1024 + (low - high) * rows.remainder;
-          ((int16_t *)to)[x * channels + c] =
-              (int16_t)((sum + (sum < 0 ? -unit : unit) / 2) / unit);
-        }
-      }
+      const snugfit_cell cell = {above + columns.lower * pixel,
+                                 (columns.upper - columns.lower) * pixel, (int32_t)(below - above)};
+      snugfit_interpolate_cell(p, cell, to, rows.remainder, columns.remainder);
     }
   }
 }

@@ -1,10 +1,11 @@
 /* Bilinear resizing of float32, uint8 or int16, in float32.
  *
  * Integers choose the pixels, so that no compiler's rounding can move the footprint. The weights
- * and the order of the sum are LiteRT's, on which uint8's ties depend.
+ * are LiteRT's. So for integers is the order of the products and the sum, on which their ties
+ * depend.
  */
-#include "common/real.h"
-#include "resampling/sampling.h"
+#include "common/exponential.h"
+#include "resampling/cells.h"
 
 typedef struct {
   snugfit_rows input, output; /* the images of a batch count as one tall image */
@@ -16,63 +17,86 @@ typedef struct {
 } snugfit_interpolate_real_params;
 
 /* A fused multiply-add would move an integer result at a tie, and clang fuses despite pragmas. */
-static inline float snugfit_rounded_product(float x, float y) {
 #if defined(__clang__)
-  const volatile float product = x * y;
-  return product;
+#define SNUGFIT_UNFUSED volatile
 #else
-  return x * y;
+#define SNUGFIT_UNFUSED
 #endif
+
+static inline float snugfit_rounded_product(float x, float y) {
+  const SNUGFIT_UNFUSED float product = x * y;
+  return product;
 }
 
-static inline float snugfit_between_real(float top_left, float top_right, float bottom_left,
-                                         float bottom_right, float down, float across) {
-  return snugfit_rounded_product(top_left * (1 - down), 1 - across) +
-         snugfit_rounded_product(bottom_left * down, 1 - across) +
-         snugfit_rounded_product(top_right * (1 - down), across) +
-         snugfit_rounded_product(bottom_right * down, across);
+SNUGFIT_INLINED snugfit_f32v snugfit_weighed(snugfit_s32v x, float down, float across) {
+  const SNUGFIT_UNFUSED snugfit_f32v product =
+      snugfit_mul_n_f32(snugfit_mul_n_f32(snugfit_convert_f32(x), down), across);
+  return product;
+}
+
+SNUGFIT_INLINED snugfit_s32v snugfit_blend_integers(snugfit_element type, const snugfit_s32v *x,
+                                                    float down, float across) {
+  snugfit_f32v sum = snugfit_weighed(x[0], 1 - down, 1 - across);
+  sum = snugfit_add_f32(sum, snugfit_weighed(x[2], down, 1 - across));
+  sum = snugfit_add_f32(sum, snugfit_weighed(x[1], 1 - down, across));
+  sum = snugfit_add_f32(sum, snugfit_weighed(x[3], down, across));
+  const int is_signed = type == SNUGFIT_OF_INT16;
+  const snugfit_f32v half = snugfit_splat_f32(0.5f);
+  const snugfit_s32v rounded = snugfit_truncate_f32(
+      snugfit_add_f32(sum, is_signed ? snugfit_with_sign_f32(half, sum) : half));
+  return snugfit_saturate_lanes(type, rounded);
+}
+
+SNUGFIT_INLINED snugfit_f32v snugfit_blend_reals(const snugfit_f32v *x, const float *weights) {
+  const snugfit_f32v above =
+      snugfit_add_scaled_f32(snugfit_mul_n_f32(x[0], weights[0]), x[1], weights[1]);
+  const snugfit_f32v below =
+      snugfit_add_scaled_f32(snugfit_mul_n_f32(x[2], weights[2]), x[3], weights[3]);
+  return snugfit_add_f32(above, below);
+}
+
+SNUGFIT_INLINED void snugfit_interpolate_real_cell(const snugfit_interpolate_real_params *p,
+                                                   snugfit_cell cell, uint8_t *to, float down,
+                                                   float across) {
+  const int32_t channels = p->channels;
+  if (p->element_size == 4) {
+    const float up = 1 - down, back = 1 - across;
+    const float weights[4] = {up * back, up * across, down * back, down * across};
+    SNUGFIT_EACH_CHANNEL(cell, channels, 4, snugfit_f32v, snugfit_load_real_lanes(at, lanes),
+                         snugfit_store_real_lanes(to, snugfit_blend_reals(x, weights), lanes));
+  } else if (p->element_size == 2) {
+    const snugfit_element type = SNUGFIT_OF_INT16;
+    SNUGFIT_EACH_CHANNEL(
+        cell, channels, 2, snugfit_s32v, snugfit_load_lanes(type, at, lanes),
+        snugfit_store_lanes(type, to, snugfit_blend_integers(type, x, down, across), lanes));
+  } else {
+    const snugfit_element type = SNUGFIT_OF_UINT8;
+    SNUGFIT_EACH_CHANNEL(
+        cell, channels, 1, snugfit_s32v, snugfit_load_lanes(type, at, lanes),
+        snugfit_store_lanes(type, to, snugfit_blend_integers(type, x, down, across), lanes));
+  }
 }
 
 SNUGFIT_KERNEL void snugfit_interpolate_real(const snugfit_interpolate_real_params *p,
                                              int32_t first, int32_t end, const void *input,
                                              void *output) {
-  const int32_t channels = p->channels;
+  const int32_t pixel = p->channels * p->element_size;
   const float centre = p->centre;
   for (int32_t y = first; y < end; ++y) {
     const int32_t top = y / p->vertical.count * (p->vertical.last + 1), row = y % p->vertical.count;
     const snugfit_neighbours rows = snugfit_find_neighbours(&p->vertical, row);
     const float down =
         snugfit_rounded_product((float)row + centre, p->scales[0]) - centre - (float)rows.lower;
-    const void *above = snugfit_read_row(input, p->input, top + rows.lower);
-    const void *below = snugfit_read_row(input, p->input, top + rows.upper);
-    void *to = snugfit_write_row(output, p->output, y);
-    for (int32_t x = 0; x < p->horizontal.count; ++x) {
+    const uint8_t *above = snugfit_read_row(input, p->input, top + rows.lower);
+    const uint8_t *below = snugfit_read_row(input, p->input, top + rows.upper);
+    uint8_t *to = snugfit_write_row(output, p->output, y);
+    for (int32_t x = 0; x < p->horizontal.count; ++x, to += pixel) {
       const snugfit_neighbours columns = snugfit_find_neighbours(&p->horizontal, x);
       const float across =
           snugfit_rounded_product((float)x + centre, p->scales[1]) - centre - (float)columns.lower;
-      const int32_t left = columns.lower * channels, right = columns.upper * channels;
-      if (p->element_size == 1) {
-        const uint8_t *a = above, *b = below;
-        for (int32_t c = 0; c < channels; ++c) {
-          const float sum = snugfit_between_real(a[left + c], a[right + c], b[left + c],
-                                                 b[right + c], down, across);
-          ((uint8_t *)to)[x * channels + c] = (uint8_t)snugfit_limit_real(sum + 0.5f, 0, 255);
-        }
-      } else if (p->element_size == 2) {
-        const int16_t *a = above, *b = below;
-        for (int32_t c = 0; c < channels; ++c) {
-          const float sum = snugfit_between_real(a[left + c], a[right + c], b[left + c],
-                                                 b[right + c], down, across);
-          const float rounded = sum + (sum < 0 ? -0.5f : 0.5f);
-          ((int16_t *)to)[x * channels + c] = (int16_t)snugfit_limit_real(rounded, -32768, 32767);
-        }
-      } else {
-        const float *a = above, *b = below;
-        for (int32_t c = 0; c < channels; ++c) {
-          ((float *)to)[x * channels + c] = snugfit_between_real(
-              a[left + c], a[right + c], b[left + c], b[right + c], down, across);
-        }
-      }
+      const snugfit_cell cell = {above + columns.lower * pixel,
+                                 (columns.upper - columns.lower) * pixel, (int32_t)(below - above)};
+      snugfit_interpolate_real_cell(p, cell, to, down, across);
     }
   }
 }

@@ -6,23 +6,22 @@ from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 
+from snugfit.backends.cpu.common.exponential import LaneCounts, lanes_of
 from snugfit.backends.cpu.common.moves import count_blocks, count_move
 from snugfit.backends.cpu.kernels import kernel
 from snugfit.backends.cpu.lowering import Lowering, UnsupportedError, rows_of
 from snugfit.cores import Core
 from snugfit.cores.counts import (
-    BRANCH,
-    CHAINED_LOAD,
     DIVIDE,
-    LOAD,
-    LONG_MULTIPLY,
     LOOP,
     MIXED,
     MULTIPLY,
     REAL,
     SCALAR,
     STORE,
+    VECTOR,
     Counts,
+    loads,
 )
 from snugfit.ir.approximations import PIXEL_STEPS, resize_ratio, resize_scale, rounded_stride
 from snugfit.ir.buffer import Operand, Reach
@@ -31,13 +30,15 @@ from snugfit.ir.operations import MirrorPad, ResizeLinear, ResizeNearest
 from snugfit.ir.tensor import Array, DType, Shape
 
 MAX_INDICES = 2**20  # rows and columns of one resize
-# For an element.
-_INTERPOLATIONS = {
-    DType.INT8: LOAD + 3 * CHAINED_LOAD + 3 * MULTIPLY + STORE + 15 * SCALAR + BRANCH,
-    DType.INT16: 6 * LOAD + 4 * MULTIPLY + LONG_MULTIPLY + STORE + 30 * SCALAR + BRANCH,
-    DType.UINT8: 5 * LOAD + 19 * REAL + STORE + 14 * SCALAR + BRANCH,
-    DType.FLOAT32: 4 * LOAD + 11 * REAL + STORE + 2 * SCALAR + LOOP,
+# Beside the loads, by the type and whether the weights are fixed-point.
+_BLENDS = {
+    (DType.INT8, True): LaneCounts(5 * MULTIPLY + 3 * SCALAR, 6 * VECTOR),
+    (DType.INT16, True): LaneCounts(6 * MULTIPLY + 16 * SCALAR, 14 * VECTOR),
+    (DType.INT16, False): LaneCounts(17 * REAL + 22 * SCALAR, 22 * VECTOR),
+    (DType.UINT8, False): LaneCounts(17 * REAL + 14 * SCALAR, 19 * VECTOR),
+    (DType.FLOAT32, False): LaneCounts(7 * REAL + 7 * SCALAR, 5 * VECTOR),
 }
+_CORNERS = LaneCounts(loads(4) + STORE + 2 * SCALAR + LOOP, 4 * VECTOR + 2 * SCALAR + LOOP)
 
 
 @dataclass(frozen=True)
@@ -93,10 +94,10 @@ def lower_resize_nearest(lowering: Lowering, resize: ResizeNearest) -> list[Cand
 def lower_resize_linear(lowering: Lowering, resize: ResizeLinear) -> list[Candidate]:
     (_, height, width, channels), (_, rows, columns, _) = _image_shapes(lowering)
     dtype = lowering.output.dtype
-    if dtype not in _INTERPOLATIONS:
-        raise UnsupportedError(f"{dtype.value} tensors")
     # Weights of 10 bits are exact enough for int8, and for int16 only where positions are no finer.
     fixed = dtype is DType.INT8 or (dtype is DType.INT16 and resize.rounds_stride)
+    if (dtype, fixed) not in _BLENDS:
+        raise UnsupportedError(f"{dtype.value} tensors")
     name = "interpolate_fixed" if fixed else "interpolate_real"
     parameters: dict[str, Parameter] = {"channels": channels, "element_size": dtype.size}
     sampling = _rounded if resize.rounds_stride and fixed else _exact
@@ -112,7 +113,12 @@ def lower_resize_linear(lowering: Lowering, resize: ResizeLinear) -> list[Candid
             f"positions past 32 bits, from {height}x{width} pixels to {rows}x{columns}"
         )
     parameters |= {"vertical": asdict(vertical), "horizontal": asdict(horizontal)}
-    pixel = 2 * DIVIDE + 44 * MIXED + channels * _INTERPOLATIONS[dtype]
+    vectors = math.ceil(channels / lanes_of(lowering.core))
+    pixel = (
+        DIVIDE
+        + (45 + 25 * bool(channels % lanes_of(lowering.core))) * MIXED
+        + vectors * (_CORNERS + _BLENDS[dtype, fixed]).on(lowering.core)
+    )
     row = 5 * DIVIDE + 50 * MIXED + columns * pixel
     function = kernel(name, parameters, Work(30 * MIXED, row))
     positions = vertical.positions().clip(0, vertical.last * vertical.divisor)

@@ -1,0 +1,3 @@
+#include "normalization/log_softmax_bytes.h"
+
+SNUGFIT_LOG_SOFTMAX_KERNEL(snugfit_log_softmax_uint8, SNUGFIT_OF_UINT8)

@@ -1,0 +1,3 @@
+#include "normalization/softmax_bytes.h"
+
+SNUGFIT_PAIR_SOFTMAX_KERNEL(snugfit_pair_softmax_int8, SNUGFIT_OF_INT8)

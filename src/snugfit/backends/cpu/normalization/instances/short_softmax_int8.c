@@ -1,0 +1,3 @@
+#include "normalization/softmax_bytes.h"
+
+SNUGFIT_SHORT_SOFTMAX_KERNEL(snugfit_short_softmax_int8, SNUGFIT_OF_INT8)

@@ -1,0 +1,3 @@
+#include "reduction/fold.h"
+
+SNUGFIT_FOLDING_KERNEL(snugfit_fold_sum_int8, SNUGFIT_OF_INT8, SNUGFIT_BY_SUM)

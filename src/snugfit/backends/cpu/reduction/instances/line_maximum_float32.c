@@ -1,0 +1,3 @@
+#include "reduction/along.h"
+
+SNUGFIT_ALONG_KERNEL(snugfit_line_maximum_float32, SNUGFIT_OF_FLOAT32, SNUGFIT_BY_MAXIMUM)

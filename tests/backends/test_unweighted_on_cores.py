@@ -1,0 +1,121 @@
+"""Pools, reductions, softmaxes and copies in each instruction set, with every count of lanes."""
+
+import itertools
+
+import numpy as np
+import pytest
+
+import snugfit
+from tests.backends import movements, test_copies, test_statistics
+from tests.backends.any_schedule import (
+    assert_graph_computes,
+    lower_last,
+    lowered,
+    unread_results,
+)
+from tests.backends.side_by_side import Bench
+from tests.support.reference import run_litert
+
+TYPES = ("int8", "uint8", "int16", "float32")
+# Around the lanes of a word and of a vector, four of them, and the sums that wait on the stack.
+COUNTS = (1, 2, 3, 4, 7, 8, 16, 19, 35, 67, 133)
+SOFTMAX_INT8 = {"scale": 2**-8, "zero_point": -128}
+
+
+def add_pool(bench, code, dtype):
+    random = bench.random
+    height, width = random.integers(2, 10, 2).tolist()
+    x = bench.arbitrary((1, height, width, int(random.choice(COUNTS))), dtype)
+    if random.integers(2):
+        test_statistics.add_pool(bench, code, x)
+        return
+    (rows, columns), stride = random.permutation([2, random.integers(1, 3)]), random.integers(1, 3)
+    shape = (1, (height - rows) // stride + 1, (width - columns) // stride + 1, x.shape[3])
+    window = {"FilterHeight": rows, "FilterWidth": columns, "StrideH": stride, "StrideW": stride}
+    y = bench.described(tuple(map(int, shape)), dtype, like=x)
+    bench.apply(code, [x], y, Padding=1, **{name: int(n) for name, n in window.items()})
+
+
+def add_layer(bench, code, dtype):
+    random = bench.random
+    if code in test_statistics.POOLS:
+        return add_pool(bench, code, dtype)
+    x = bench.arbitrary(
+        (1, *random.integers(1, 8, 2).tolist(), int(random.choice(COUNTS))),
+        dtype,
+        reach=random.choice([1, 4, 30]) if "SOFTMAX" in code else 4,
+    )
+    if code in test_statistics.SCANS:
+        return test_statistics.add_scan(bench, code, x, "int32")
+    if (code, dtype) == ("SOFTMAX", "int8"):
+        return bench.apply(code, [x], bench.described(x.shape, dtype, **SOFTMAX_INT8), Beta=1.0)
+    if code in ("SOFTMAX", *test_statistics.NORMALIZING):
+        return test_statistics.add_normalization(bench, code, x)
+    return test_statistics.add_reduction(bench, code, x)
+
+
+def statistics(seed, repeats):
+    bench = Bench(seed)
+    codes = [*test_statistics.POOLS, "MEAN", "SUM", "REDUCE_MAX", "SOFTMAX", *test_statistics.SCANS]
+    for code, dtype in itertools.product(codes * repeats + test_statistics.NORMALIZING, TYPES):
+        if dtype != "int16" or code not in (*test_statistics.NORMALIZING, *test_statistics.SCANS):
+            add_layer(bench, code, dtype)
+    return bench
+
+
+@pytest.mark.parametrize("cpu", ["cortex-m4", "cortex-m55"])
+def test_the_kernels_that_a_core_chooses_are_right_as_plain_c(cpu, tmp_path):
+    bench = statistics(1, 2)
+    outputs = run_litert(bench.to_bytes(unread_results(bench)), bench.values)
+    assert_graph_computes(*lowered(bench, cpu), tmp_path, bench.values, outputs)
+
+
+@pytest.mark.slow
+@pytest.mark.needs_arm
+@pytest.mark.parametrize("cpu", ["cortex-m4", "cortex-m55"])
+def test_a_core_gives_the_results_of_plain_c(cpu, tmp_path):
+    bench = statistics(2, 2)
+    for dtype in ("int8", "float32"):
+        test_copies.add_copies(bench, dtype, 3)
+    assert_right_on(cpu, bench, tmp_path)
+
+
+@pytest.mark.slow
+@pytest.mark.needs_arm
+@pytest.mark.parametrize("cpu", ["cortex-m4", "cortex-m55"])
+def test_a_core_resizes_as_plain_c_does(cpu, tmp_path):
+    net = movements.Model(3)
+    for dtype in TYPES * 3:
+        movements.resize_bilinear(net, dtype)
+        movements.mirror_pad(net, dtype)
+        movements.depth_to_space(net, dtype)
+    assert_right_on(cpu, net, tmp_path)
+
+
+def assert_right_on(cpu, net, folder):
+    path = net.save(folder / "model.tflite", unread_results(net))
+    verification = snugfit.verify(path, cpu=cpu, optimize="speed", runs=1, reference=False)
+    assert verification.ok, verification.summary()
+
+
+@pytest.mark.parametrize(("dtype", "sides"), [("int8", (53, 54, 55)), ("int16", (12, 13, 14))])
+def test_averages_round_rightly_on_both_sides_of_the_multiplying_limit(dtype, sides, tmp_path):
+    """Each channel's sum is at, or beside, a half near the type's end."""
+    bench, limits = Bench(), np.iinfo(dtype)
+    for side in sides:
+        raised = np.arange(side * side)[:, np.newaxis] < side * side // 2 + np.arange(-1, 3)
+        values = np.hstack([limits.min + raised, limits.max - raised]).astype(dtype)
+        x = bench.given(values.reshape(1, side, side, -1))
+        window = {"FilterHeight": side, "FilterWidth": side, "StrideH": side, "StrideW": side}
+        bench.apply("AVERAGE_POOL_2D", [x], bench.described((1, 1, 1, 8), dtype, like=x), **window)
+    bench.assert_matches_litert(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("shape", "kernel"),
+    [((8, 8, 2), "pair_softmax"), ((8, 8, 5), "short_softmax"), ((1, 1000), "softmax")],
+)
+def test_a_softmax_has_a_kernel_for_the_length_of_its_lines(shape, kernel):
+    bench = Bench()
+    bench.softmax(bench.input(shape))
+    assert lower_last(bench, "cortex-m55").launches[0].kernel.name == f"snugfit_{kernel}_int8"
