@@ -7,7 +7,7 @@
 
 #define SNUGFIT_LISTED(...) __VA_ARGS__
 
-enum { SNUGFIT_STACKED_BYTES = 256 };
+enum { SNUGFIT_STACKED_BYTES = 128 };
 
 /* `kernel`_stacked keeps a small scratch on the stack. */
 #define SNUGFIT_STACKED_KERNEL(kernel, declared, passed)                                     \

@@ -8,7 +8,7 @@ from snugfit.cores.counts import MIXED
 from snugfit.ir.buffer import Access, Operand
 from snugfit.ir.launch import Candidate, Kernel, Work
 
-_STACKED_BYTES = 256  # SNUGFIT_STACKED_BYTES
+_STACKED_BYTES = 128  # SNUGFIT_STACKED_BYTES
 _WORD = 4
 _CODE_BYTES = 100
 
