@@ -3,7 +3,6 @@
 The tables that depend on the weights alone come out the same for each layer, and are stored once.
 """
 
-
 import numpy as np
 
 from snugfit.backends.cpu.kernels import kernel

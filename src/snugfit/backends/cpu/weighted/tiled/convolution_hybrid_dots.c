@@ -1,5 +1,5 @@
 /* Any convolution of float32 values with int8 weights, a channel at a time. */
 #include "weighted/tiled/reals.h"
 
-SNUGFIT_REAL_KERNEL(snugfit_convolution_hybrid_dots, 1, 0, snugfit_hybrid_dots,
-                    snugfit_hybrid_finish)
+SNUGFIT_REAL_DOTS_KERNEL(snugfit_convolution_hybrid_dots, snugfit_hybrid_dots,
+                         snugfit_hybrid_finish)

@@ -1,5 +1,5 @@
 /* A convolution of int16 values, two channels at a time. */
 #include "weighted/tiled/int16.h"
 
-SNUGFIT_INT16_KERNEL(snugfit_convolution_int16_dots, SNUGFIT_PAIR, SNUGFIT_PAIR, 0, int32_t,
-                     snugfit_int16_dots, snugfit_finish_int16_scalars)
+SNUGFIT_INT16_DOTS_KERNEL(snugfit_convolution_int16_dots, int32_t, snugfit_int16_dots,
+                          snugfit_finish_int16_scalars)

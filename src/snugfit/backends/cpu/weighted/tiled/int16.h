@@ -49,6 +49,16 @@ SNUGFIT_INLINED void snugfit_finish_int16_long(const int64_t *sums, int pixels, 
   }
 }
 
+/* sum + a * b / 2^32, rounded down. */
+SNUGFIT_INLINED int32_t snugfit_add_upper_product(int32_t sum, int32_t a, int32_t b) {
+#ifdef SNUGFIT_DSP
+  __asm__("smmla %0, %1, %2, %3" : "=r"(sum) : "r"(a), "r"(b), "r"(sum));
+  return sum;
+#else
+  return sum + (int32_t)((int64_t)a * b >> 32);
+#endif
+}
+
 /* For a short `rounding` that is a constant. */
 SNUGFIT_INLINED void snugfit_store_int16(const int32_t *sums, int pixels, int lanes, int rounding,
                                          const int32_t *constants,
@@ -57,13 +67,13 @@ SNUGFIT_INLINED void snugfit_store_int16(const int32_t *sums, int pixels, int la
     const int32_t *const own = constants + 1 + j;
     const int32_t bias = own[0], multiplier = own[lanes], shift = own[2 * lanes],
                   half = own[3 * lanes];
-    SNUGFIT_FENCE();
+    SNUGFIT_BARRIER();
     SNUGFIT_EACH(i, pixels) {
       const int32_t total = sums[i * lanes + j] + bias;
       const int32_t steps =
           rounding == SNUGFIT_ROUND_TWICE_SHORT
               ? snugfit_shift_round(snugfit_multiply_high(total, multiplier), shift)
-              : ((int32_t)((int64_t)total * multiplier >> 32) + half) >> shift;
+              : snugfit_add_upper_product(half, total, multiplier) >> shift;
       ((int16_t *)results[i])[j] =
           (int16_t)(rounding == SNUGFIT_ROUND_ONCE_RECTIFIED ? snugfit_rectify_int16(steps)
                     : rounding == SNUGFIT_ROUND_ONCE_SATURATED
@@ -134,7 +144,11 @@ SNUGFIT_INLINED void snugfit_finish_int16(snugfit_s32v *sums, int pixels, int la
 
 #endif
 
-#define SNUGFIT_INT16_KERNEL(name, pixels, lanes, own, sum, run, finish) \
-  SNUGFIT_TILED_KERNEL(name, pixels, lanes, own, sum, int16_t, snugfit_int16_bounds, run, finish)
+#define SNUGFIT_INT16_KERNEL(name, own, run)                                                       \
+  SNUGFIT_BLOCK_KERNEL(name, SNUGFIT_INT16_TILE, own, snugfit_s32v, int16_t, snugfit_int16_bounds, \
+                       run, snugfit_finish_int16)
+#define SNUGFIT_INT16_DOTS_KERNEL(name, sum, run, finish)                                        \
+  SNUGFIT_DOTS_KERNEL(name, SNUGFIT_PAIR, SNUGFIT_PAIR, sum, int16_t, snugfit_int16_bounds, run, \
+                      finish)
 
 #endif

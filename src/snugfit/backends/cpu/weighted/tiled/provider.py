@@ -43,7 +43,7 @@ def _tilings(core: Core, layer: PackableLayer, numbers: Numbers) -> Iterator[Til
     if not (isinstance(numbers, Int16) and numbers.is_long):
         if layer.depth == 1 and layer.groups >= BLOCK:
             yield Tiling(layer, numbers, Run.OWN, pixels, BLOCK)
-        if layer.filters >= BLOCK:
+        if layer.filters >= BLOCK and pixels > 1:
             yield Tiling(layer, numbers, Run.SHARED, pixels, BLOCK)
     yield Tiling(layer, numbers, Run.DOTS, *dots)
 
@@ -54,7 +54,7 @@ def _tiled(lowering: Lowering, walk: Walk) -> Candidate:
     name = "convolution_int16_long" if long else tiling.run.value.format(numbers.name)
 
     def kernel_for(blocks: range, slicing: Slicing | None = None) -> Kernel:
-        parameters = {"tiling": tiling.table(len(blocks)), "bounds": numbers.bounds}
+        parameters = {"tiling": tiling.table(blocks), "bounds": numbers.bounds}
         return kernel(name, parameters, walk.work(len(blocks)), slicing=slicing)
 
     blocks = len(tiling.blocks)

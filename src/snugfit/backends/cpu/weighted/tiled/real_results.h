@@ -52,7 +52,7 @@ SNUGFIT_INLINED void snugfit_store_bounded(const float *x, int pixels, int lanes
     SNUGFIT_EACH(i, pixels) SNUGFIT_EACH(j, lanes) {
       const int32_t bits = snugfit_smaller(snugfit_bits_of_f32(x[i * lanes + j]), high);
       ((float *)results[i])[j] = snugfit_f32_of_bits(snugfit_larger(bits, 0));
-      SNUGFIT_FENCE();
+      SNUGFIT_BARRIER();
     }
   } else {
     SNUGFIT_EACH(i, pixels) SNUGFIT_EACH(j, lanes)((float *)results[i])[j] = x[i * lanes + j];

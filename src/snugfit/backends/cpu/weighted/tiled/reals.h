@@ -23,8 +23,11 @@ SNUGFIT_INLINED void snugfit_finish_real_tile(snugfit_f32v *sums, int pixels, in
 #define snugfit_hybrid_finish(sums, pixels, lanes, constants, bounds, results) \
   snugfit_finish_real_tile(sums, pixels, lanes, 1, (const float *)(constants), bounds, results)
 
-#define SNUGFIT_REAL_KERNEL(name, lanes, own, run, finish)                         \
-  SNUGFIT_TILED_KERNEL(name, SNUGFIT_MOST_PIXELS, lanes, own, snugfit_f32v, float, \
-                       snugfit_real_bounds, run, finish)
+#define SNUGFIT_REAL_KERNEL(name, own, run, finish)                                              \
+  SNUGFIT_BLOCK_KERNEL(name, SNUGFIT_MOST_PIXELS, own, snugfit_f32v, float, snugfit_real_bounds, \
+                       run, finish)
+#define SNUGFIT_REAL_DOTS_KERNEL(name, run, finish)                                                \
+  SNUGFIT_DOTS_KERNEL(name, SNUGFIT_MOST_PIXELS, 1, snugfit_f32v, float, snugfit_real_bounds, run, \
+                      finish)
 
 #endif

@@ -30,13 +30,6 @@
 #define SNUGFIT_EACH(i, count) for (int i = 0; i < (count); ++i)
 #endif
 
-/* Keeps a step's loads together: a Cortex-M4 saves a cycle on a load straight after another. */
-#ifdef SNUGFIT_THUMB2
-#define SNUGFIT_FENCE() __asm__ volatile("" ::: "memory")
-#else
-#define SNUGFIT_FENCE() ((void)0)
-#endif
-
 #define SNUGFIT_TILE_RUN(name, sum)                                             \
   SNUGFIT_INLINED void name(sum *sums, int pixels, int lanes, uint8_t **values, \
                             const uint8_t **weights, int32_t count, size_t stride)
@@ -44,7 +37,7 @@
 #define SNUGFIT_AS_LOADED(a) (a)
 
 /* sums[i] += a[i * a_step] * b[i * b_step], for up to four of them. */
-SNUGFIT_INLINED void snugfit_add_products_s32(snugfit_s32v *sums, int count, const snugfit_s32v *a,
+SNUGFIT_INLINED void snugfit_add_products_s32(int count, snugfit_s32v *sums, const snugfit_s32v *a,
                                               int a_step, const snugfit_s32v *b, int b_step) {
   SNUGFIT_EACH(i, count) {
     sums[i] = snugfit_add_s32(sums[i], snugfit_mul_s32(a[i * a_step], b[i * b_step]));
@@ -55,7 +48,7 @@ SNUGFIT_INLINED void snugfit_add_products_s32(snugfit_s32v *sums, int count, con
 
 /* A result is not ready for the next instruction. And GCC, left to itself, would make all of a
  * step's products before any sum, and run out of registers. */
-SNUGFIT_INLINED void snugfit_add_products_f32(float *sums, int count, const float *a, int a_step,
+SNUGFIT_INLINED void snugfit_add_products_f32(int count, float *sums, const float *a, int a_step,
                                               const float *b, int b_step) {
   float products[4];
   SNUGFIT_EACH(i, count) {
@@ -74,7 +67,7 @@ SNUGFIT_INLINED float snugfit_real_weights(int32_t weight) {
 
 #else
 
-SNUGFIT_INLINED void snugfit_add_products_f32(snugfit_f32v *sums, int count, const snugfit_f32v *a,
+SNUGFIT_INLINED void snugfit_add_products_f32(int count, snugfit_f32v *sums, const snugfit_f32v *a,
                                               int a_step, const snugfit_f32v *b, int b_step) {
   SNUGFIT_EACH(i, count) sums[i] = snugfit_add_product_f32(sums[i], a[i * a_step], b[i * b_step]);
 }
@@ -108,10 +101,10 @@ SNUGFIT_INLINED void snugfit_advance(uint8_t **values, int pixels, size_t value_
     SNUGFIT_EACH(i, pixels) x[i] = snugfit_splat_##type(((const value *)values[i])[step]);         \
     SNUGFIT_EACH(n, vectors / part) {                                                              \
       SNUGFIT_EACH(j, part) raw[j] = load(from + (n * part + j) * SNUGFIT_S32_LANES);              \
-      SNUGFIT_FENCE();                                                                             \
+      SNUGFIT_BARRIER();                                                                           \
       SNUGFIT_EACH(j, part) w[j] = convert(raw[j]);                                                \
       SNUGFIT_EACH(i, pixels) SNUGFIT_EACH(j, part / block) {                                      \
-        snugfit_add_products_##type(sums + i * vectors + n * part + j * block, block,              \
+        snugfit_add_products_##type(block, sums + i * vectors + n * part + j * block,              \
                                     w + j * block, 1, x + i, 0);                                   \
       }                                                                                            \
     }                                                                                              \
@@ -121,7 +114,7 @@ SNUGFIT_INLINED void snugfit_advance(uint8_t **values, int pixels, size_t value_
     const int turn = pixels * lanes > 4 ? 2 : 4; /* steps, as many as suit a code cache of 1 KB */ \
     const size_t step_bytes = lanes * sizeof(weight);                                              \
     const uint8_t *const end = *weights + count * step_bytes;                                      \
-    for (int32_t left = count & (turn - 1); left > 0; --left) {                                    \
+    for (int32_t left = count & (turn - 1); SNUGFIT_RARELY(left > 0); --left) {                    \
       name##_step(sums, pixels, lanes, values, *weights, 0);                                       \
       snugfit_advance(values, pixels, sizeof(value), weights, step_bytes);                         \
     }                                                                                              \
@@ -145,10 +138,10 @@ SNUGFIT_INLINED void snugfit_advance(uint8_t **values, int pixels, size_t value_
         SNUGFIT_EACH(i, part) SNUGFIT_EACH(j, vectors) {                                        \
           x[i][j] = load_values((const value *)values[n * part + i] + j * SNUGFIT_S32_LANES);   \
         }                                                                                       \
-        SNUGFIT_FENCE();                                                                        \
+        SNUGFIT_BARRIER();                                                                      \
         SNUGFIT_EACH(j, n ? 0 : vectors) w[j] = convert(raw[j]);                                \
         SNUGFIT_EACH(i, part) {                                                                 \
-          snugfit_add_products_##type(sums + (n * part + i) * vectors, vectors, w, 1, x[i], 1); \
+          snugfit_add_products_##type(vectors, sums + (n * part + i) * vectors, w, 1, x[i], 1); \
         }                                                                                       \
       }                                                                                         \
       *weights += lanes * sizeof(weight);                                                       \

@@ -1,23 +1,14 @@
-/* The one walk over a layer's windows, for every number type and every kind of run.
+/* The one walk over a layer's windows, which makes a kernel of a number type's run and finish.
  *
- * It cuts a call's pixels into strips: evenly spaced pixels, along a row or down a column, whose
- * windows meet the image with the same taps. Padding is never read, so no scratch is needed. Each
- * block of channels then goes along the strip in tiles, and takes the pixels that are left singly.
- * A sum gets its products in the same order, whatever tile it is in.
- *
- * `filters` has a record for each block: a snugfit_block, the number type's constants, and weights
- * [row][column][depth][lane]. So groups, slices and a last block that repeats some channels are all
- * a matter of that table.
+ * It cuts a call's pixels into strips, along rows or down columns. Padding is never read, so no
+ * scratch is needed. A strip goes in tiles, and the pixels that are left go singly.
  */
 #ifndef SNUGFIT_STRIPS_H
 #define SNUGFIT_STRIPS_H
 
 #include "weighted/filter.h"
-#include "weighted/tiled/runs.h"
-
-typedef struct {
-  uint32_t input, output; /* bytes before its first channel, in a pixel of each */
-} snugfit_block;
+#include "weighted/tiled/helium_runs.h"
+#include "weighted/tiled/tiles.h"
 
 typedef struct {
   snugfit_filter_axis vertical, horizontal;
@@ -25,130 +16,91 @@ typedef struct {
   int32_t depth;                     /* steps for each tap */
   int32_t joined;                    /* one run takes all the taps of a row of the filter */
   int32_t flat;                      /* each pixel is its own window, so strips can cross rows */
-  int32_t blocks, record, head, tap; /* `head` is a record's part before its weights */
-  int32_t spaced, spacing; /* whether a block's results are not adjacent, and their step */
+  int32_t blocks, adjacent;          /* the latter, in fours from the first, can share a tile */
+  int32_t record, head, tap;         /* `head` is a record's part before its weights */
+  int32_t spaced, spacing;           /* whether a block's results lie apart, and how far */
 } snugfit_tiling;
 
-/* The addresses of a strip's pixels in a ring. They run on past its `end`, and are wrapped when
- * they are used. Once is enough, since the ring holds all that a call touches. */
+/* A kernel's ways along a strip. A tile has 2^shift pixels. `across` may be null. */
 typedef struct {
-  uintptr_t first, step;
-  uintptr_t limit; /* a tile that starts here or later needs wrapping */
-  uintptr_t end, size;
-} snugfit_places;
-
-/* A window's runs go down its lines, and unless its taps are joined, do so for each column. */
-typedef struct {
-  snugfit_places values, results; /* the former at each pixel's first tap inside the image */
-  uintptr_t line_step, column_step;
-  int32_t columns, count;         /* the latter is the steps in a run */
-  int32_t skip, span;             /* weights before the first run, and to the last line's end */
-  int32_t line_skip, column_skip; /* from the end of a run's weights to the next one's */
-  int32_t tiles;
-  const snugfit_tiling *tiling;
-  const uint8_t *filters;
-  const void *bounds;
-} snugfit_pixel_strip;
-
-/* The strip is volatile so that the compiler reads a field where it is needed. Otherwise it copies
- * them all, and what it derives from them, to the stack for each tile. */
-typedef void snugfit_tiles(const volatile snugfit_pixel_strip *strip);
-
-/* Points to the places of a tile's pixels, from `*first` on. It may wrap that too. */
-SNUGFIT_INLINED void snugfit_point(uint8_t **pointers, int pixels, uintptr_t *first,
-                                   const volatile snugfit_places *places) {
-  const uintptr_t limit = places->limit, step = pixels > 1 ? places->step : 0;
-  if (SNUGFIT_RARELY(*first >= limit)) {
-    const uintptr_t end = places->end, size = places->size;
-    if (pixels > 1 && SNUGFIT_RARELY(*first < end)) {
-      SNUGFIT_EACH(i, pixels) {
-        const uintptr_t place = *first + i * step;
-        pointers[i] = (uint8_t *)(place < end ? place : place - size);
-      }
-      return;
-    }
-    *first -= size;
-  }
-  SNUGFIT_EACH(i, pixels) pointers[i] = (uint8_t *)(*first + i * step);
-}
-
-/* Copies one pixel's results for a block, each of `size` bytes, to places `spacing` apart. */
-SNUGFIT_INLINED void snugfit_space_out(uint8_t *to, const void *from, int lanes, size_t size,
-                                       int32_t spacing) {
-  SNUGFIT_EACH(j, lanes) {
-    if (size == sizeof(float)) *(float *)(to + j * spacing) = ((const float *)from)[j];
-    if (size == sizeof(int16_t)) *(int16_t *)(to + j * spacing) = ((const int16_t *)from)[j];
-  }
-}
-
-/* Defines `name`, a snugfit_tiles. See SNUGFIT_TILED_KERNEL for the other arguments. */
-#define SNUGFIT_TILES(name, pixels, lanes, own, sum, result, run, finish)                         \
-  SNUGFIT_OUTLINED void name(const volatile snugfit_pixel_strip *s) {                             \
-    const uint8_t *record = s->filters;                                                           \
-    for (int32_t blocks = s->tiling->blocks; blocks > 0; --blocks, record += s->tiling->record) { \
-      const snugfit_block *const block = (const snugfit_block *)record;                           \
-      uintptr_t from = s->values.first + block->input, to = s->results.first + block->output;     \
-      int32_t tiles = s->tiles;                                                                   \
-      do {                                                                                        \
-        sum sums[SNUGFIT_MOST_SUMS];                                                              \
-        uint8_t *places[SNUGFIT_MOST_PIXELS];                                                     \
-        SNUGFIT_EACH(i, SNUGFIT_MOST_SUMS) sums[i] = (sum){0};                                    \
-        const uint8_t *weights = record + s->skip;                                                \
-        uintptr_t top = from;                                                                     \
-        for (int32_t columns = s->columns; columns; top += s->column_step) {                      \
-          const uint8_t *const last = weights + s->span;                                          \
-          for (uintptr_t line = top;; line += s->line_step, weights += s->line_skip) {            \
-            snugfit_point(places, pixels, &line, &s->values);                                     \
-            run(sums, pixels, lanes, places, &weights, s->count, own ? s->column_step : 0);       \
-            if (weights == last) break;                                                           \
-          }                                                                                       \
-          if (own || !SNUGFIT_RARELY(--columns)) break;                                           \
-          weights += s->column_skip;                                                              \
-        }                                                                                         \
-        result adjacent[SNUGFIT_MOST_PIXELS][lanes];                                              \
-        const int spaced = (own || lanes == 2) && s->tiling->spaced;                              \
-        if (SNUGFIT_RARELY(spaced)) {                                                             \
-          SNUGFIT_EACH(i, pixels) places[i] = (uint8_t *)adjacent[i];                             \
-        } else {                                                                                  \
-          snugfit_point(places, pixels, &to, &s->results);                                        \
-        }                                                                                         \
-        finish(sums, pixels, lanes, block + 1, s->bounds, places);                                \
-        if (SNUGFIT_RARELY(spaced)) {                                                             \
-          snugfit_point(places, pixels, &to, &s->results);                                        \
-          SNUGFIT_EACH(i, pixels) {                                                               \
-            snugfit_space_out(places[i], adjacent[i], lanes, sizeof(result), s->tiling->spacing); \
-          }                                                                                       \
-        }                                                                                         \
-        from += pixels * s->values.step, to += pixels * s->results.step;                          \
-      } while (--tiles);                                                                          \
-    }                                                                                             \
-  }
-
-/* A kernel's two ways along a strip. A tile has 2^shift pixels. */
-typedef struct {
-  snugfit_tiles *tiles, *singles;
-  int32_t shift;
+  snugfit_tiles *tiles, *singles, *across;
+  int32_t shift, lanes, result_size;
 } snugfit_tilers;
+
+typedef struct {
+  snugfit_pixel_strip strip;
+  const snugfit_tiling *tiling;
+  const uint8_t *records;
+  int32_t blocks, adjacent;
+  snugfit_tilers tilers;
+} snugfit_walk;
 
 SNUGFIT_INLINED void snugfit_start_places(snugfit_places *places, uintptr_t first, int32_t pixels) {
   places->first = first, places->limit = places->end - (uintptr_t)(pixels - 1) * places->step;
 }
 
 /* A strip of so many `pixels`, from the given addresses on. */
-SNUGFIT_OUTLINED void snugfit_take_strip(snugfit_pixel_strip *s, const snugfit_tilers *tilers,
-                                         uintptr_t from, uintptr_t to, int32_t pixels) {
-  const int32_t tile = 1 << tilers->shift, tiled = pixels & -tile;
+SNUGFIT_OUTLINED void snugfit_take_tiles(snugfit_walk *walk, uintptr_t from, uintptr_t to,
+                                         int32_t pixels) {
+  snugfit_pixel_strip *const s = &walk->strip;
+  const int32_t tile = 1 << walk->tilers.shift, tiled = pixels & -tile;
   if (tiled) {
     snugfit_start_places(&s->values, from, tile), snugfit_start_places(&s->results, to, tile);
-    s->tiles = pixels >> tilers->shift;
-    tilers->tiles(s);
+    walk->tilers.tiles(s, pixels >> walk->tilers.shift, walk->records, walk->blocks);
+    if (pixels == tiled) return;
+    from += (uintptr_t)tiled * s->values.step, to += (uintptr_t)tiled * s->results.step;
   }
-  if (pixels != tiled) {
-    snugfit_start_places(&s->values, from + (uintptr_t)tiled * s->values.step, 1);
-    snugfit_start_places(&s->results, to + (uintptr_t)tiled * s->results.step, 1);
-    s->tiles = pixels - tiled;
-    tilers->singles(s);
+  snugfit_start_places(&s->values, from, 1), snugfit_start_places(&s->results, to, 1);
+  const int32_t done = SNUGFIT_ACROSS > 1 ? walk->adjacent : 0;
+  if (done) walk->tilers.across(s, pixels - tiled, walk->records, done);
+  if (done == walk->blocks) return;
+  walk->tilers.singles(s, pixels - tiled, walk->records + done * s->record, walk->blocks - done);
+}
+
+/* The same where a block's results lie apart. They are made on the stack, a few pixels at a time,
+ * and copied from there. */
+SNUGFIT_OUTLINED void snugfit_take_spaced(snugfit_walk *walk, uintptr_t from, uintptr_t to,
+                                          int32_t pixels) {
+  enum { most = 8 };
+  union {
+    float reals[most * SNUGFIT_BLOCK];
+    int16_t integers[most * SNUGFIT_BLOCK];
+  } made;
+  snugfit_pixel_strip *const s = &walk->strip;
+  const snugfit_places results = s->results;
+  const uint8_t *const records = walk->records;
+  const int32_t lanes = walk->tilers.lanes, size = walk->tilers.result_size;
+  const int32_t spacing = walk->tiling->spacing;
+  s->results.step = (uintptr_t)(lanes * size);
+  s->results.end = (uintptr_t)(&made + 1);
+  walk->blocks = 1;
+  for (int32_t left = walk->tiling->blocks; left > 0; --left, walk->records += s->record) {
+    const uint32_t channel = ((const snugfit_block *)walk->records)->output;
+    for (int32_t done = 0; done < pixels; done += most) {
+      const int32_t count = snugfit_smaller(pixels - done, most);
+      snugfit_take_tiles(walk, from + (uintptr_t)done * s->values.step, (uintptr_t)&made - channel,
+                         count);
+      uintptr_t pixel = to + channel + (uintptr_t)done * results.step;
+      for (int32_t i = 0; i < count * lanes; i += lanes, pixel += results.step) {
+        uint8_t *const place = (uint8_t *)(pixel < results.end ? pixel : pixel - results.size);
+        if (size == sizeof(float)) {
+          SNUGFIT_EACH(j, SNUGFIT_BLOCK) { *(float *)(place + j * spacing) = made.reals[i + j]; }
+        } else if (lanes == SNUGFIT_BLOCK) {
+          SNUGFIT_EACH(j, SNUGFIT_BLOCK) {
+            *(int16_t *)(place + j * spacing) = made.integers[i + j];
+          }
+        } else {
+          *(int16_t *)place = made.integers[i]; /* all lanes have the same channel */
+        }
+      }
+    }
   }
+  s->results = results, walk->records = records;
+}
+
+SNUGFIT_INLINED void snugfit_take_strip(snugfit_walk *walk, uintptr_t from, uintptr_t to,
+                                        int32_t pixels) {
+  (walk->tiling->spaced ? snugfit_take_spaced : snugfit_take_tiles)(walk, from, to, pixels);
 }
 
 /* How many outputs have the same taps as this one, itself included, up to `most`. */
@@ -156,22 +108,22 @@ static inline int32_t snugfit_count_alike(const snugfit_filter_axis *axis, snugf
                                           int32_t most) {
   if (most == 1 || taps.first == taps.end) return 1;
   int32_t room = axis->inputs - 1 - (taps.origin + (taps.end - 1) * axis->dilation);
-  if (taps.first)
-    room = snugfit_smaller(room, -1 - taps.origin - (taps.first - 1) * axis->dilation);
+  const int32_t last_padding = taps.origin + (taps.first - 1) * axis->dilation;
+  if (taps.first) room = snugfit_smaller(room, -1 - last_padding);
   return snugfit_smaller((int32_t)((uint32_t)room / (uint32_t)axis->stride) + 1, most);
 }
 
 /* Sets the strip's runs, for windows with these taps. */
-static inline void snugfit_set_runs(snugfit_pixel_strip *s, snugfit_taps rows,
-                                    snugfit_taps columns) {
-  const snugfit_tiling *const p = s->tiling;
+SNUGFIT_INLINED void snugfit_set_runs(snugfit_pixel_strip *s, const snugfit_tiling *p,
+                                      snugfit_taps rows, snugfit_taps columns) {
   const int32_t lines = rows.end - rows.first, taps = lines ? columns.end - columns.first : 0;
   const int32_t line = p->horizontal.size * p->tap, joined = p->joined ? taps : 1;
-  s->columns = p->joined ? taps > 0 : taps, s->count = joined * p->depth;
+  s->columns = p->joined ? 1 : (uint32_t)taps, s->count = joined * p->depth;
   s->skip = p->head + (taps ? rows.first * line + columns.first * p->tap : 0);
   s->line_skip = line - joined * p->tap;
-  s->span = lines * line - s->line_skip;
+  s->span = taps ? lines * line - s->line_skip : 0;
   s->column_skip = p->tap - s->span;
+  s->three_by_three = lines == 3 && taps == 3 && !s->line_skip;
 }
 
 /* Rows that have the same taps. The steps are from each to the next. */
@@ -181,11 +133,11 @@ typedef struct {
   uintptr_t from, from_step, to, to_step;
 } snugfit_alike_rows;
 
-static inline void snugfit_walk_columns(snugfit_pixel_strip *s, const snugfit_tilers *tilers,
-                                        const snugfit_alike_rows *rows) {
-  const snugfit_tiling *const p = s->tiling;
+static inline void snugfit_walk_columns(snugfit_walk *walk, const snugfit_alike_rows *rows) {
+  snugfit_pixel_strip *const s = &walk->strip;
+  const snugfit_tiling *const p = walk->tiling;
   const snugfit_filter_axis *const axis = &p->horizontal;
-  const int32_t height = p->flat ? 1 : rows->height, tile = 1 << tilers->shift;
+  const int32_t height = rows->height, tile = 1 << walk->tilers.shift;
   const uintptr_t from_step = (uintptr_t)axis->stride * (uintptr_t)p->input_pixel;
   const uintptr_t to_step = (uintptr_t)p->output_pixel;
   for (int32_t x = 0, width; x < axis->outputs; x += width) {
@@ -193,66 +145,102 @@ static inline void snugfit_walk_columns(snugfit_pixel_strip *s, const snugfit_ti
     const int32_t column = taps.origin + taps.first * axis->dilation;
     const uintptr_t from = rows->from + (uintptr_t)column * (uintptr_t)p->input_pixel;
     const uintptr_t to = rows->to + (uintptr_t)x * to_step;
-    snugfit_set_runs(s, rows->taps, taps);
-    width =
-        p->flat ? axis->outputs * rows->height : snugfit_count_alike(axis, taps, axis->outputs - x);
+    snugfit_set_runs(s, p, rows->taps, taps);
+    width = snugfit_count_alike(axis, taps, axis->outputs - x);
 
     /* Columns that each row would have left over make strips of their own, given the height. */
-    const int32_t across = height < tile ? width : width & -tile;
+    const int32_t along = height < tile ? width : width & -tile;
     s->values.step = from_step, s->results.step = to_step;
-    for (uintptr_t y = 0; across && y < (uintptr_t)height; ++y) {
-      snugfit_take_strip(s, tilers, from + y * rows->from_step, to + y * rows->to_step, across);
+    for (uintptr_t y = 0; along && y < (uintptr_t)height; ++y) {
+      snugfit_take_strip(walk, from + y * rows->from_step, to + y * rows->to_step, along);
     }
     s->values.step = rows->from_step, s->results.step = rows->to_step;
-    for (uintptr_t n = (uintptr_t)across; n < (uintptr_t)width; ++n) {
-      snugfit_take_strip(s, tilers, from + n * from_step, to + n * to_step, height);
+    for (uintptr_t n = (uintptr_t)along; n < (uintptr_t)width; ++n) {
+      snugfit_take_strip(walk, from + n * from_step, to + n * to_step, height);
     }
   }
 }
 
-/* The strip comes with its tiling, filters and bounds. */
-SNUGFIT_OUTLINED void snugfit_walk_rows(snugfit_pixel_strip *s, const snugfit_tilers *tilers,
-                                        const void *input, snugfit_rows input_rows, void *output,
-                                        snugfit_rows output_rows, int32_t first, int32_t end) {
-  const snugfit_tiling *const p = s->tiling;
+SNUGFIT_OUTLINED void snugfit_walk_rows(snugfit_walk *walk, uintptr_t input,
+                                        const snugfit_rows *input_rows, uintptr_t output,
+                                        const snugfit_rows *output_rows, int32_t first,
+                                        int32_t end) {
+  snugfit_pixel_strip *const s = &walk->strip;
+  const snugfit_tiling *const p = walk->tiling;
   const snugfit_filter_axis *const axis = &p->vertical;
-  s->values.size = (uintptr_t)(input_rows.slots * input_rows.bytes);
-  s->results.size = (uintptr_t)(output_rows.slots * output_rows.bytes);
-  s->values.end = (uintptr_t)input + s->values.size;
-  s->results.end = (uintptr_t)output + s->results.size;
-  s->line_step = (uintptr_t)axis->dilation * (uintptr_t)input_rows.bytes;
+  s->line_step = (uintptr_t)axis->dilation * (uintptr_t)input_rows->bytes;
   s->column_step = (uintptr_t)p->horizontal.dilation * (uintptr_t)p->input_pixel;
   snugfit_alike_rows rows;
-  rows.from_step = (uintptr_t)axis->stride * (uintptr_t)input_rows.bytes;
-  rows.to_step = (uintptr_t)output_rows.bytes;
+  rows.from_step = (uintptr_t)axis->stride * (uintptr_t)input_rows->bytes;
+  rows.to_step = (uintptr_t)output_rows->bytes;
   for (int32_t y = first; y < end; y += rows.height) {
     const snugfit_taps taps = rows.taps = snugfit_taps_of(axis, y);
     const int32_t top = taps.first < taps.end ? taps.origin + taps.first * axis->dilation : 0;
     rows.height = snugfit_count_alike(axis, taps, end - y);
-    rows.from = (uintptr_t)snugfit_read_row(input, input_rows, top);
-    rows.to = (uintptr_t)snugfit_write_row(output, output_rows, y);
-    snugfit_walk_columns(s, tilers, &rows);
+    rows.from = input + (uintptr_t)snugfit_row(*input_rows, top);
+    rows.to = output + (uintptr_t)snugfit_row(*output_rows, y);
+    snugfit_walk_columns(walk, &rows);
+  }
+}
+
+/* The walk comes with its tiling, records, tilers and bounds. */
+SNUGFIT_INLINED void snugfit_walk_layer(snugfit_walk *walk, uintptr_t input,
+                                        const snugfit_rows *input_rows, uintptr_t output,
+                                        const snugfit_rows *output_rows, int32_t first,
+                                        int32_t end) {
+  snugfit_pixel_strip *const s = &walk->strip;
+  const snugfit_tiling *const p = walk->tiling;
+  walk->blocks = p->blocks, walk->adjacent = walk->tilers.across ? p->adjacent : 0;
+  s->record = p->record, s->column = 0;
+  s->values.size = (uintptr_t)(input_rows->slots * input_rows->bytes);
+  s->results.size = (uintptr_t)(output_rows->slots * output_rows->bytes);
+  s->values.end = input + s->values.size, s->results.end = output + s->results.size;
+  if (!p->flat) {
+    snugfit_walk_rows(walk, input, input_rows, output, output_rows, first, end);
+  } else if (first < end) {
+    s->values.step = (uintptr_t)p->input_pixel, s->results.step = (uintptr_t)p->output_pixel;
+    s->line_step = s->column_step = 0, s->three_by_three = 0;
+    s->columns = 1, s->count = p->depth, s->skip = p->head, s->span = p->tap;
+    snugfit_take_strip(walk, input + (uintptr_t)snugfit_row(*input_rows, first),
+                       output + (uintptr_t)snugfit_row(*output_rows, first),
+                       (end - first) * p->horizontal.outputs);
   }
 }
 
 /* Defines the kernel `name`, whose tiles are 1, 2 or 4 `pixels` by `lanes`. `own` says whether its
- * `run` is of that kind. `finish` makes a tile's results from its sums, a block's constants and
- * the bounds, whose type is `limits`. */
-#define SNUGFIT_TILED_KERNEL(name, pixels, lanes, own, sum, result, limits, run, finish)          \
+ * `run` is of that kind, and `run_across` takes `across` blocks. `finish` makes a tile's results
+ * from its sums, a block's constants and the bounds, whose type is `limits`. */
+#define SNUGFIT_TILED_KERNEL(name, pixels, across, lanes, own, sum, result, limits, run,          \
+                             run_across, finish)                                                  \
   typedef struct {                                                                                \
     snugfit_rows input, output;                                                                   \
     snugfit_tiling tiling;                                                                        \
     limits bounds;                                                                                \
   } name##_params;                                                                                \
-  SNUGFIT_TILES(name##_tiles, pixels, lanes, own, sum, result, run, finish)                       \
-  SNUGFIT_TILES(name##_singles, 1, lanes, own, sum, result, run, finish)                          \
+  SNUGFIT_TILES(name##_tiles, pixels, 1, lanes, own, (own && pixels == 1), sum, result, run,      \
+                finish)                                                                           \
+  SNUGFIT_TILES(name##_singles, 1, 1, lanes, own, 0, sum, result, run, finish)                    \
+  SNUGFIT_TILES(name##_across, 1, across, lanes, own, 0, sum, result, run_across, finish)         \
   SNUGFIT_KERNEL void name(const name##_params *p, int32_t first, int32_t end, const void *input, \
                            const void *filters, void *output) {                                   \
-    const snugfit_tilers tilers = {pixels > 1 ? name##_tiles : name##_singles, name##_singles,    \
-                                   pixels / 2};                                                   \
-    snugfit_pixel_strip strip;                                                                    \
-    strip.tiling = &p->tiling, strip.filters = filters, strip.bounds = &p->bounds;                \
-    snugfit_walk_rows(&strip, &tilers, input, p->input, output, p->output, first, end);           \
+    snugfit_walk walk;                                                                            \
+    walk.tilers = (snugfit_tilers){name##_tiles,                                                  \
+                                   pixels > 1 ? name##_singles : NULL,                            \
+                                   across > 1 ? name##_across : NULL,                             \
+                                   pixels / 2,                                                    \
+                                   lanes,                                                         \
+                                   sizeof(result)};                                               \
+    walk.tiling = &p->tiling, walk.records = filters, walk.strip.bounds = &p->bounds;             \
+    snugfit_walk_layer(&walk, (uintptr_t)input, &p->input, (uintptr_t)output, &p->output, first,  \
+                       end);                                                                      \
   }
+
+/* For vectors that lie across a block's channels. */
+#define SNUGFIT_BLOCK_KERNEL(name, pixels, own, sum, result, limits, run, finish)                  \
+  SNUGFIT_TILED_KERNEL(name, pixels, SNUGFIT_ACROSS, SNUGFIT_BLOCK, own, sum, result, limits, run, \
+                       SNUGFIT_RUN_ACROSS(run), finish)
+
+#define SNUGFIT_DOTS_KERNEL(name, pixels, lanes, sum, result, limits, run, finish) \
+  SNUGFIT_TILED_KERNEL(name, pixels, 1, lanes, 0, sum, result, limits, run, run, finish)
 
 #endif

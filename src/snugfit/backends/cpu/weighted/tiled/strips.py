@@ -17,6 +17,7 @@ from snugfit.ir.tensor import Array
 from snugfit.sizes import align_up
 
 BLOCK = TILE = 4  # SNUGFIT_BLOCK and SNUGFIT_MOST_PIXELS
+ACROSS = 4  # SNUGFIT_ACROSS, on a core with vectors
 _WORD = 4
 
 
@@ -91,8 +92,19 @@ class Tiling:
         records = packing.records(*fields).reshape(len(blocks), -1)
         return np.pad(records, ((0, 0), (0, -records.shape[1] % _WORD)))
 
-    def table(self, blocks: int) -> Parameter:
-        """C's `snugfit_tiling`, for a kernel that is given so many of the records."""
+    def adjacent(self, blocks: range) -> int:
+        """How many of these come first in fours that each have 16 adjacent channels of one group,
+        or in a depthwise layer of as many groups."""
+        if self.run is Run.DOTS:
+            return 0
+        fours = self.blocks[blocks.start :][: len(blocks) & -ACROSS].reshape(-1, ACROSS * BLOCK)
+        fit = (np.diff(fours) == 1).all(1) & (not self.spaced)
+        if self.run is Run.SHARED:
+            fit &= np.ptp(fours // self.layer.filters, axis=1) == 0
+        return ACROSS * int(np.cumprod(fit).sum())
+
+    def table(self, blocks: range) -> Parameter:
+        """C's `snugfit_tiling`, for a kernel that is given these records."""
         layer, size = self.layer, self.layer.original.values.dtype.size
         record, tap = self.records.shape[1], layer.depth * self.lanes * layer.weights.itemsize
         return {
@@ -103,7 +115,8 @@ class Tiling:
             "depth": layer.depth,
             "joined": int(self.joined),
             "flat": int(self.flat),
-            "blocks": blocks,
+            "blocks": len(blocks),
+            "adjacent": self.adjacent(blocks),
             "record": record,
             "head": record - align_up(layer.taps * tap, _WORD),
             "tap": tap,

@@ -1,20 +1,26 @@
 """The work of strips.h's walk over a layer."""
 
 from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
+from itertools import product
 
 from snugfit.backends.cpu.weighted.tiled.numbers import Int16, Reals, Rounding, bounding_of
-from snugfit.backends.cpu.weighted.tiled.strips import Tiling, alike
+from snugfit.backends.cpu.weighted.tiled.strips import ACROSS, TILE, Alike, Run, Tiling, alike
 from snugfit.backends.cpu.weighted.tiled.work import Tile
 from snugfit.cores import Core
 from snugfit.cores.counts import DIVIDE, MIXED, NOTHING, Counts
 from snugfit.ir.launch import Work
 
 _CALL = 50 * MIXED
-_ROWS = 3 * DIVIDE + 60 * MIXED  # to start on rows that are alike
-_COLUMNS = 90 * MIXED  # the same for columns within them
-_STRIP = 50 * MIXED  # for a strip's tiles, and again for its single pixels
-_BLOCK = 14 * MIXED  # along a strip
+_FLAT = 2 * DIVIDE + 20 * MIXED  # to start the only strip
+_ROWS = 3 * DIVIDE + 75 * MIXED  # or else to start on rows that are alike
+_COLUMNS = 110 * MIXED  # the same for columns within them
+_STRIP = 45 * MIXED  # for a strip's tiles, and again for its single pixels
+_COLUMN = 12 * MIXED  # of a window whose taps are not joined
+_BLOCK = 24 * MIXED  # along a strip
+_SPACED_BLOCK = 110 * MIXED  # the same where each block has its own calls
 
 
 class Walk:
@@ -29,8 +35,8 @@ class Walk:
         return self.core.cycles(around + len(self.tiling.blocks) * block)
 
     def work(self, blocks: int) -> Work:
-        """Exact for one call, and for a call for each row. Rows that make no tile are the cause of
-        most of the difference."""
+        """Fitted to two ways of calling: once, and for each row. They differ mostly in the rows
+        that make no tile."""
         whole, apart = (around + blocks * block for around, block in (self._whole, self._apart))
         height, pixels = self.tiling.layer.vertical.outputs, self.tiling.pixels
         if height == 1:
@@ -47,57 +53,79 @@ class Walk:
 
     @cached_property
     def _whole(self) -> tuple[Counts, Counts]:
-        return self._count([(height, lines, n) for (height, lines), n in self._rows.items()])
+        return self._count(self._rows)
 
     @cached_property
     def _apart(self) -> tuple[Counts, Counts]:
-        return self._count([(1, lines, n * height) for (height, lines), n in self._rows.items()])
+        rows: Counter[Alike] = Counter()
+        for (height, lines), times in self._rows.items():
+            rows[Alike(1, lines)] += height * times
+        return self._count(rows)
 
-    def _count(self, bands: list[tuple[int, int, int]]) -> tuple[Counts, Counts]:
-        """Around the blocks, and for each. `bands` are a height, its lines, and their number."""
-        tiling, size = self.tiling, self.tiling.pixels
-        tiles: Counter[int] = Counter()  # by their pixels
-        lines: Counter[tuple[int, int]] = Counter()  # by those, and by their taps
-        strips = 0
-        for height, rows, repeats in bands:
-            for (width, taps), times in self._columns.items():
-                left = width % size if height >= size else 0
-                lengths = (
-                    ((height * width, 1),)
-                    if tiling.flat
-                    else ((width - left, height), (height, left))
-                )
-                for length, count in lengths:
-                    for pixels, n in zip((size, 1), divmod(length, size), strict=True):
-                        strips += repeats * times * count * (n > 0)
-                        tiles[pixels] += repeats * times * count * n
-                        lines[pixels, taps] += repeats * times * count * n * rows
-        block = strips * _BLOCK
-        for pixels, n in tiles.items():
-            block += n * self._count_tile(pixels)
-        for (pixels, taps), n in lines.items():
-            block += n * self._count_line(pixels, taps) if n and taps else NOTHING
-        each = _ROWS + self._columns.total() * _COLUMNS
-        return sum(n for _, _, n in bands) * each + strips * _STRIP, block
+    def _count(self, rows: Counter[Alike]) -> tuple[Counts, Counts]:
+        """The work around the blocks, and that for each."""
+        strips: Counter[int] = Counter()  # by the pixels of their tiles
+        tiles: Counter[int] = Counter()
+        windows: Counter[tuple[int, int]] = Counter()  # by those, and by their columns
+        lines: Counter[tuple[int, int]] = Counter()
+        for down, along in product(rows, self._columns):
+            for pixels, length, count in self._strips(down.outputs, along.outputs):
+                times = count * rows[down] * self._columns[along]
+                strips[pixels] += times
+                tiles[pixels] += times * length
+                windows[pixels, along.taps] += times * length
+                lines[pixels, along.taps] += times * length * down.taps
+        block, start = NOTHING, _SPACED_BLOCK if self.tiling.spaced else _BLOCK
+        for pixels in tiles:
+            for share, tile in self._tiles(pixels):
+                counts = strips[pixels] * start + tiles[pixels] * self._count_tile(tile)
+                for taps in (taps for size, taps in windows if size == pixels and taps):
+                    counts += lines[pixels, taps] * self._count_line(tile, taps)
+                    counts += windows[pixels, taps] * taps * (not self.tiling.joined) * _COLUMN
+                block += share / tile.blocks * counts
+        each = _FLAT if self.tiling.flat else _ROWS + self._columns.total() * _COLUMNS
+        return rows.total() * each + strips.total() * _STRIP, block
 
-    def _tile(self, pixels: int) -> Tile:
-        tiling = self.tiling
-        return Tile(self.core, tiling.numbers.name, tiling.run, pixels, tiling.lanes)
+    def _strips(self, height: int, width: int) -> Iterator[tuple[int, int, int]]:
+        """Of alike pixels: those in a tile, the tiles in a strip, and how many such strips."""
+        size = self.tiling.pixels
+        if self.tiling.flat:
+            height, width = 1, height * width
+        left = width % size if height >= size else 0
+        for length, count in ((width - left, height), (height, left)):
+            for pixels, tiles in zip((size, 1), divmod(length, size), strict=True):
+                if tiles and count:
+                    yield pixels, tiles, count
 
-    def _count_tile(self, pixels: int) -> Counts:
+    def _tiles(self, pixels: int) -> list[tuple[float, Tile]]:
+        """The kinds with so many pixels, each with its share of the blocks."""
+        tiling, blocks = self.tiling, len(self.tiling.blocks)
+        tile = Tile(self.core, tiling.numbers.name, tiling.run, pixels, tiling.lanes)
+        if pixels == 1 and self.core.vector_bytes and (adjacent := tiling.adjacent(range(blocks))):
+            return [
+                (1 - adjacent / blocks, tile),
+                (adjacent / blocks, replace(tile, blocks=ACROSS)),
+            ]
+        return [(1, tile)]
+
+    def _count_tile(self, tile: Tile) -> Counts:
         """Apart from its runs, on average over the blocks."""
-        tiling, numbers, tile = self.tiling, self.tiling.numbers, self._tile(pixels)
-        counts = (24 + pixels + tiling.spaced * (12 + 3 * pixels * tiling.lanes)) * MIXED
+        tiling, numbers = self.tiling, self.tiling.numbers
+        counts = (21 + tile.pixels + 3 * (tiling.run is not Run.OWN)) * MIXED
+        if tiling.spaced:  # with its share of a call for each few pixels
+            counts += tile.pixels * (20 + 2 * tiling.lanes) * MIXED
         if isinstance(numbers, Reals):
-            return counts + tile.count_reals(bounding_of(numbers.clamp))
+            return counts + tile.blocks * tile.count_reals(bounding_of(numbers.clamp))
         for rounding, blocks in Counter(numbers.roundings(tiling.blocks).tolist()).items():
-            counts += blocks / len(tiling.blocks) * tile.count_int16(Rounding(rounding))
+            share = tile.blocks * blocks / len(tiling.blocks)
+            counts += share * tile.count_int16(Rounding(rounding))
         return counts
 
-    def _count_line(self, pixels: int, taps: int) -> Counts:
-        tiling, depth, tile = self.tiling, self.tiling.layer.depth, self._tile(pixels)
-        runs, steps = (1, taps * depth) if tiling.joined else (taps, depth)
+    def _count_line(self, tile: Tile, taps: int) -> Counts:
+        tiling, layer = self.tiling, self.tiling.layer
+        runs, steps = (1, taps * layer.depth) if tiling.joined else (taps, layer.depth)
         long = isinstance(tiling.numbers, Int16) and tiling.numbers.is_long
-        return runs * (
-            (10 + pixels) * MIXED + (tile.count_long_run if long else tile.count_run)(steps)
-        )
+        start = 7 + tile.pixels + tile.blocks
+        if tiling.pixels < TILE:  # int16 sums leave few registers, but a 3x3 window is unrolled
+            start += -2 if tiling.run is Run.OWN and taps == layer.vertical.size == 3 else 3
+        return runs * (start * MIXED + (tile.count_long_run if long else tile.count_run)(steps))

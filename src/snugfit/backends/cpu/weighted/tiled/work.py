@@ -34,6 +34,7 @@ class Tile:
     run: Run
     pixels: int
     lanes: int
+    blocks: int = 1
 
     def count_run(self, steps: int) -> Counts:
         if self.run is Run.DOTS and self.numbers == "int16":
@@ -51,19 +52,19 @@ class Tile:
     def _count_vectors(self, steps: int) -> Counts:
         pixels, conversion = self.pixels, (self.numbers == "hybrid") * VECTOR
         if self.run is Run.SHARED:
-            vectors = self.lanes // _VECTOR_LANES
+            vectors = self.blocks * self.lanes // _VECTOR_LANES
             return SCALAR + steps * (LOAD + vectors * (pixels * _PAIRED + conversion) + LOOP)
         if self.run is Run.DOTS:
             turn = VECTOR + conversion + pixels * _PAIRED + LOOP
             return 3 * SCALAR + -(-steps // _VECTOR_LANES) * turn
-        tap = _PAIRED + (1 + (self.numbers == "int16")) * SCALAR
-        return SCALAR + steps * (VECTOR + conversion + pixels * tap + LOOP)
+        block = VECTOR + conversion + pixels * (_PAIRED + (self.numbers == "int16") * SCALAR)
+        return SCALAR + steps * (self.blocks * block + pixels * SCALAR + LOOP)
 
     def _count_scalars(self, steps: int) -> Counts:
         pixels, lanes = self.pixels, self.lanes
         if self.numbers == "int16" and self.run is Run.OWN and self.core.has(Feature.SIMD32):
             tap = loads(3) + lanes * MULTIPLY + 3 * SCALAR
-            return 3 * tap if steps == 3 else 2 * BRANCH + steps * (tap + LOOP)
+            return 3 * tap if steps == 3 else BRANCH + steps * (tap + LOOP)
         step = pixels * lanes * (MULTIPLY if self.numbers == "int16" else 2 * REAL)
         step += (self.numbers == "hybrid") * lanes * (REAL + SCALAR)
         advance = (pixels + 1) * SCALAR + LOOP
@@ -81,14 +82,15 @@ class Tile:
             turn = (2 * pixels + 1) * _PAIRED + (2 - pixels) * OVERLAPPED + LOOP
             return 4 * SCALAR + -(-steps // (self.core.vector_bytes // 2)) * turn
         one = loads(2 + pixels) + 2 * pixels * MULTIPLY
-        two = 2 * one
-        if self.core.has(Feature.SIMD32):
-            two = loads(1 + pixels) + 2 * SCALAR + 2 * pixels * MULTIPLY
-        tail = bool(steps % 4) * (2 * BRANCH + 4 * SCALAR) + steps % 2 * one
-        return 8 * MIXED + steps // 2 * two + steps // 8 * (SCALAR + LOOP) + tail
+        if not self.core.has(Feature.SIMD32):
+            turns = sum(divmod(steps, 4))
+            return 4 * MIXED + steps * one + turns * ((2 + pixels) * SCALAR + LOOP)
+        two = loads(1 + pixels) + 2 * SCALAR + 2 * pixels * MULTIPLY
+        tests = (2, 8, 9, 10, 5, 6, 7, 8)[steps % 8] * SCALAR + BRANCH
+        return steps // 2 * two + steps % 2 * one + steps // 8 * LOOP + tests
 
     def count_reals(self, bounding: Bounding) -> Counts:
-        """To clear the sums, and to make results of them."""
+        """To clear a block's sums, and to make results of them."""
         results, scaled = self.pixels * self.lanes, self.numbers == "hybrid"
         if self.run is Run.DOTS:
             across = bool(self.core.vector_bytes) * (4 * REAL + 6 * MIXED)
@@ -114,5 +116,5 @@ class Tile:
             each = (4 + 2 * twice) * VECTOR + 3 * OVERLAPPED + 2 * SCALAR
             return 6 * MIXED + 5 * VECTOR + self.pixels * each
         more = 6 * (rounding >= Rounding.ONCE_SHORT) + 8 * twice
-        each = LONG_MULTIPLY + STORE + (5 + more) * SCALAR
+        each = LONG_MULTIPLY + STORE + (4 + more) * SCALAR
         return (3 + 3 * rounding) * MIXED + self.lanes * loads(4) + results * each
