@@ -53,7 +53,8 @@ typedef mve_pred16_t snugfit_mask;
 #define snugfit_min_s32(a, b) vminq_s32(a, b)
 #define snugfit_max_s32(a, b) vmaxq_s32(a, b)
 #define snugfit_abs_s32(a) vabsq_s32(a)
-#define snugfit_saturate_s16_s32(a) vmovlbq_s16(vqmovnbq_s32(vuninitializedq_s16(), a))
+/* Not by narrowing and widening, which clang 14 folds to nothing. */
+#define snugfit_saturate_s16_s32(a) vshrq_n_s32(vqshlq_n_s32(a, 16), 16)
 #define snugfit_and_s32(a, b) vandq_s32(a, b)
 #define snugfit_or_s32(a, b) vorrq_s32(a, b)
 #define snugfit_xor_s32(a, b) veorq_s32(a, b)
