@@ -160,7 +160,7 @@ def network(tmp_path_factory):
 @pytest.mark.parametrize(
     "build",
     builds(
-        quick=["gcc cortex-m4", "gcc cortex-m55"],
+        quick=["gcc cortex-m4", "gcc cortex-m55", "clang cortex-m55"],
         exhaustive=[
             "gcc cortex-m0plus",
             *(

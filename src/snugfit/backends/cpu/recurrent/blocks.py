@@ -64,7 +64,7 @@ def block_weighting(
         packing = {"depth": depth, "pitch": depth}
 
         def count_sums(channels: int) -> Counts:
-            return -(-channels // dots.BLOCK) * dots.count_dot_four(core, depth)
+            return 35 * MIXED + -(-channels // dots.BLOCK) * dots.count_dot_four(core, depth)
 
     return BlockWeighting(
         weighting=replace(integers, weights=lowering.constant(f"{prefix}weights", weights)),
@@ -88,7 +88,7 @@ def history_weighting(lowering: Lowering, layer: WeightedLayer, prefix: str) -> 
         tile = Tile(core, numbers, Run.DOTS, 1, 1)
         unit = 8 * MIXED + tile.count_run(span) + tile.count_reals(Bounding.BOUNDED)
     elif dtypes == (DType.INT16, DType.INT16) and layer.bias_type is DType.INT32:
-        unit = dots.count_long_dots(core, span, 1) + LONG_MULTIPLY + 32 * MIXED
+        unit = dots.count_long_dots(core, span, 1) + LONG_MULTIPLY + 42 * MIXED
     else:
         return unpacked
     rescales = weighting is not unpacked.weighting

@@ -59,8 +59,8 @@ SNUGFIT_OUTLINED void snugfit_find_candidates(snugfit_real_units *block, int32_t
   }
 }
 
-static inline void snugfit_update_lstm(const snugfit_real_units *block, float limit, float *cells,
-                                       float *results) {
+SNUGFIT_OUTLINED void snugfit_update_lstm(const snugfit_real_units *block, float limit,
+                                          float *cells, float *results) {
   enum { INPUT_GATE, OUTPUT_GATE, FORGET_GATE, CANDIDATE };
   SNUGFIT_EACH_UNIT(i, block) {
     const snugfit_mask mask = snugfit_first_lanes(block->count - i);
@@ -77,8 +77,8 @@ static inline void snugfit_update_lstm(const snugfit_real_units *block, float li
 }
 
 /* `updates` may be `results`. */
-static inline void snugfit_update_gru(const snugfit_real_units *block, const float *updates,
-                                      const float *hidden, float *results) {
+SNUGFIT_OUTLINED void snugfit_update_gru(const snugfit_real_units *block, const float *updates,
+                                         const float *hidden, float *results) {
   SNUGFIT_EACH_UNIT(i, block) {
     const snugfit_mask mask = snugfit_first_lanes(block->count - i);
     const snugfit_f32v update = snugfit_load_masked_f32(updates + i, mask);

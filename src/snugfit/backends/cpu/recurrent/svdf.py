@@ -60,7 +60,7 @@ def lower_svdf(lowering: Lowering, operation: Svdf) -> list[Candidate]:
     )
     row += (
         feature.count_gate(filters)
-        + filters * (LOAD + STORE + SCALAR + LOOP)
+        + filters * (LOAD + STORE + 4 * MIXED + LOOP)
         + time.count_gate(units)
     )
     return lowering.sweep(

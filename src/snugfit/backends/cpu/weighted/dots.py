@@ -1,4 +1,4 @@
-"""What the routines of dots.h, dots_across.h, dots_int16.h and rescale_sums.h take."""
+"""What the routines of the dots*.h files and of rescale_sums.h take."""
 
 from snugfit.backends.cpu.weighted.dsp_layout import unaligned
 from snugfit.cores import Core, Feature
@@ -62,6 +62,18 @@ def count_blocks(core: Core, depth: int, pitch: int, blocks: int) -> Counts:
     word = loads(3) + loads(2) + 5 * unaligned(pitch) + 10 * SCALAR + 8 * MULTIPLY
     turns = depth // 8 * (LOAD + 3 * SCALAR + LOOP) + bool(depth % 4) * 12 * MIXED
     return 25 * MIXED + blocks * (30 * MIXED + _turns(depth, 4) * word + turns)
+
+
+def pairs_vectors(core: Core, depth: int) -> bool:
+    scalar = core.has(Feature.SIMD32) and not core.vector_bytes
+    return scalar and not is_shallow(core, depth, depth)
+
+
+def count_pairs(depth: int, columns: int) -> Counts:
+    """Of two vectors."""
+    word = loads(4) + 3 * unaligned(depth) + 8 * SCALAR + 8 * MULTIPLY
+    turns = depth // 8 * (LOAD + CHAINED_LOAD + 2 * SCALAR + LOOP) + bool(depth % 4) * 12 * MIXED
+    return 45 * MIXED + _turns(columns, 2) * (30 * MIXED + _turns(depth, 4) * word + turns)
 
 
 def count_across(core: Core, depth: int, step: int, blocks: int, *, adjacent: bool) -> Counts:

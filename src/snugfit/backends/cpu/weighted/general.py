@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from snugfit.backends.cpu.lowering import Lowering
+from snugfit.backends.cpu.weighted import dots
 from snugfit.backends.cpu.weighted.layer import WeightedLayer
 from snugfit.cores import Core, Feature
 from snugfit.cores.counts import (
@@ -21,10 +22,8 @@ from snugfit.cores.counts import (
     LOOP,
     MIXED,
     MULTIPLY,
-    OVERLAPPED,
     REAL,
     SCALAR,
-    VECTOR,
     Counts,
 )
 from snugfit.ir.buffer import Access, Operand
@@ -105,6 +104,12 @@ def count_sums(
     The channels may have `shared` values, and a run's values and weights may be `adjacent`.
     """
     blocks = -(-channels // LANES)
+    narrow = layer.requantization and not layer.requantization.wide_sums
+    if layer.values.dtype is DType.INT8 and narrow and core.vector_bytes and adjacent and run >= 8:
+        lane = (
+            12 * MIXED + dots.count_dot(core, round(run)) + 2 * dots.count_dot(core, round(run), 1)
+        )
+        return blocks * 50 * MIXED + runs * (blocks * 40 * MIXED + channels * lane)
     together = shared and layer.weights.dtype is not DType.INT16
     alone = channels % LANES == 1 if together else channels
     full = -(-(channels - alone) // LANES)
@@ -129,7 +134,7 @@ def count_channels(
 
 def count_result(layer: WeightedLayer) -> Counts:
     """To make one from its sum."""
-    return DIVIDE + (LONG_MULTIPLY + 72 * MIXED if layer.requantization else 4 * REAL + 36 * MIXED)
+    return DIVIDE + (LONG_MULTIPLY + 82 * MIXED if layer.requantization else 4 * REAL + 36 * MIXED)
 
 
 def _count_product(layer: WeightedLayer) -> Counts:
@@ -150,15 +155,7 @@ def _count_shared_run(core: Core, layer: WeightedLayer, run: float, adjacent: bo
     if layer.values.dtype is not DType.INT16:
         return 82 * MIXED + run * (turn + 2 * (LOAD + LOAD_USE) + CHAINED_LOAD + 5 * SCALAR)
 
-    turn += 2 * CHAINED_LOAD + 3 * SCALAR
-    if adjacent and core.vector_bytes:
-        width = core.vector_bytes // 2
-        start = (112 if run >= width else 100) * MIXED
-        wide_turn = 6 * VECTOR + 3 * OVERLAPPED + 4 * SCALAR + LOOP
-    elif adjacent and core.has(Feature.SIMD32):
-        width, start = 4, 105 * MIXED
-        wide_turn = 6 * LOAD + CHAINED_LOAD + 2 * LANES * MULTIPLY + 13 * SCALAR + LOOP
-    else:
-        width, start, wide_turn = 1, 85 * MIXED, turn
-    wide_turns, turns = divmod(round(run), width)
-    return 35 * MIXED + math.ceil(run / _INT16_PART) * start + wide_turns * wide_turn + turns * turn
+    parts = math.ceil(run / _INT16_PART)
+    if adjacent and core.has(Feature.SIMD32):
+        return 35 * MIXED + parts * (75 * MIXED + dots.count_dot_four(core, round(run / parts)))
+    return 35 * MIXED + parts * 85 * MIXED + run * (turn + 2 * CHAINED_LOAD + 3 * SCALAR)

@@ -72,9 +72,8 @@ def _real_work(core: Core, walk: MatrixWalk) -> Work:
     vector = 0.25 * count_tiles(4)
     if walk.layer.clamp != UNCLAMPED:
         vector += walk.columns * (1.5 * VECTOR if core.vector_bytes else 2 * REAL + 10 * MIXED)
-    return walk.work(
-        30 * MIXED + blocks * 70 * MIXED, vector, count_tiles(1) + -0.25 * count_tiles(4)
-    )
+    spare = count_tiles(1) + -0.25 * count_tiles(4)
+    return walk.work((30 + 70 * blocks) * MIXED, Work(row=vector, spare=spare))
 
 
 def _takes_int16(walk: MatrixWalk, scaling: Requantization) -> bool:
@@ -95,7 +94,7 @@ def _int16_work(core: Core, walk: MatrixWalk) -> Work:
     else:
         sums = 10 * MIXED + depth * (LOAD + loads(2) + 2 * LONG_MULTIPLY + 2 * SCALAR + LOOP)
     start = 70 * MIXED + gathers * depth * (loads(2) + 2 * STORE + 2 * SCALAR + LOOP)
-    return walk.work(pairs * start, pairs * (sums + 2 * LONG_MULTIPLY + 32 * MIXED))
+    return walk.work(pairs * start, Work(row=pairs * (sums + 2 * LONG_MULTIPLY + 32 * MIXED)))
 
 
 def _takes_int8(walk: MatrixWalk, scaling: Requantization) -> bool:
@@ -108,31 +107,42 @@ def _takes_int8(walk: MatrixWalk, scaling: Requantization) -> bool:
 
 
 def _int8_work(core: Core, walk: MatrixWalk, scaling: Requantization) -> Work:
-    usual = (scaling.low, scaling.high) == (-128, 127) and -23 < scaling.shifts[0] < 0
-    depth, matrix, vector = walk.depth, 20 * MIXED, NOTHING
+    depth, matrix, vector, odd = walk.depth, 20 * MIXED, NOTHING, NOTHING
+    usual_scale = (scaling.low, scaling.high) == (-128, 127) and -23 < scaling.shifts[0] < 0
+    usual = usual_scale and walk.adjacent and depth >= dots.BLOCK
+    pairs = usual and dots.pairs_vectors(core, depth)
     gathers = walk.value_step != 1 and depth <= 2 * _STRIP
-    adjacent_values, width = gathers or walk.value_step == 1, _STRIP // (1 + gathers)
+    adjacent_values = gathers or walk.value_step == 1
+    width = _STRIP // 2 if pairs or gathers else _STRIP
     for first in range(0, walk.columns, width):
         count = min(walk.columns - first, width)
-        vector += gathers * depth * (LOAD + STORE + SCALAR + LOOP)
         matrix += 110 * MIXED + count * 10 * MIXED
         if scaling.input_zero_point and walk.weight_step == 1:
             matrix += count * dots.count_dot(core, depth, runs=1)
         elif scaling.input_zero_point:
             matrix += _count_strided(core, walk, count, adjacent_values=False)
-        vector += _count_usual_rescale(core, count) if usual else dots.count_rescale(core, count, 1)
+
+        vector += gathers * depth * (LOAD + STORE + SCALAR + LOOP)
         if adjacent_values:
             vector += dots.count_dot(core, depth, runs=1)
         else:
             vector += depth * (LOAD + 2 * SCALAR + LOOP)
-        if usual and walk.adjacent and min(depth, count) >= dots.BLOCK:
-            blocks = [count // dots.BLOCK] + [1] * bool(count % dots.BLOCK)
-            vector += sum((dots.count_blocks(core, depth, depth, n) for n in blocks), 12 * MIXED)
+        if usual_scale:
+            vector += _count_usual_rescale(core, count)
+        else:
+            vector += dots.count_rescale(core, count, 1)
+        if usual and count >= dots.BLOCK:
+            blocks, rest = divmod(count, dots.BLOCK)
+            alone = dots.count_blocks(core, depth, depth, blocks) + rest * dots.count_dot(
+                core, depth
+            )
+            each = 0.5 * dots.count_pairs(depth, count) if pairs else alone
+            vector, odd = vector + 12 * MIXED + each, odd + alone + -1 * each
         else:
             vector += 40 * MIXED + _count_strided(
                 core, walk, count, adjacent_values=adjacent_values
             )
-    return walk.work(matrix, vector)
+    return walk.work(matrix, Work(row=vector, odd=odd))
 
 
 def _count_strided(core: Core, walk: MatrixWalk, count: int, *, adjacent_values: bool) -> Counts:
@@ -145,7 +155,7 @@ def _count_strided(core: Core, walk: MatrixWalk, count: int, *, adjacent_values:
     else:
         whole = blocks * dots.count_block(depth)
     plain = 8 * MIXED + depth * (loads(2) + MULTIPLY + 2 * SCALAR + LOOP)
-    return 45 * MIXED + whole + rest * (dots.count_dot(core, depth) if adjacent else plain)
+    return 65 * MIXED + whole + rest * (dots.count_dot(core, depth) if adjacent else plain)
 
 
 def _count_usual_rescale(core: Core, count: int) -> Counts:

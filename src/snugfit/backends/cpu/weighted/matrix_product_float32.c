@@ -27,25 +27,26 @@ SNUGFIT_INLINED snugfit_f32v snugfit_gather_f32(const float *table, snugfit_s32v
 #define SNUGFIT_REAL_STEPS(load_weights)                                                      \
   __asm__ volatile(                                                                           \
       "dls lr, %[x]\n"                                                                        \
-      "1: ldr %[x], [%[v0], %[at]]\n"                                                         \
-      "ldr %[y], [%[v1], %[at]]\n"                                                            \
+      "1: ldr %[x], [%[values]]\n"                                                            \
+      "ldr %[y], [%[values], %[second]]\n"                                                    \
       load_weights                                                                            \
-      "vfma.f32 %q[a], %q[w], %[x]\n"  "ldr %[x], [%[v2], %[at]]\n"                           \
-      "vfma.f32 %q[b], %q[w], %[y]\n"  "ldr %[y], [%[v3], %[at]]\n"                           \
-      "vfma.f32 %q[c], %q[w], %[x]\n"  "add %[at], %[value_step]\n"                           \
+      "vfma.f32 %q[a], %q[w], %[x]\n"  "ldr %[x], [%[values], %[second], lsl #1]\n"           \
+      "vfma.f32 %q[b], %q[w], %[y]\n"  "ldr %[y], [%[values], %[fourth]]\n"                   \
+      "vfma.f32 %q[c], %q[w], %[x]\n"  "add %[values], %[value_step]\n"                       \
       "vfma.f32 %q[d], %q[w], %[y]\n"  "add %[weights], %[weight_step]\n"                     \
       "le lr, 1b"                                                                             \
       : [a] "+w"(sums[0]), [b] "+w"(sums[1]), [c] "+w"(sums[2]), [d] "+w"(sums[3]),           \
-        [w] "=&w"(w[0]), [x] "+&r"(depth), [y] "=&r"(y), [at] "+&r"(at), [weights] "+&r"(weights) \
-      : [v0] "r"(from[0]), [v1] "r"(from[1]), [v2] "r"(from[2]), [v3] "r"(from[3]),           \
-        [value_step] "r"(value_step), [weight_step] "r"(weight_step), [offsets] "w"(offsets[0]) \
+        [w] "=&w"(w[0]), [x] "+&r"(depth), [y] "=&r"(y), [values] "+&r"(values),              \
+        [weights] "+&r"(weights)                                                              \
+      : [second] "r"(pitch), [fourth] "r"(3 * pitch), [value_step] "r"(value_step),           \
+        [weight_step] "r"(weight_step), [offsets] "w"(offsets[0])                             \
       : "lr", "memory")
 /* clang-format on */
 
 /* Adds all products to a tile's sums. The number of `vectors` is a constant, and so is whether
- * there are four `adjacent` columns. Steps are in bytes. */
+ * there are four `adjacent` columns. Distances are in bytes. */
 SNUGFIT_INLINED void snugfit_add_real_steps(int vectors, int adjacent, snugfit_f32v *sums,
-                                            const float **from, int32_t value_step,
+                                            const float *values, int32_t pitch, int32_t value_step,
                                             const snugfit_real_columns *columns,
                                             int32_t weight_step, int32_t depth) {
   enum { LANES = SNUGFIT_F32_LANES, ACROSS = SNUGFIT_ACROSS_TILE };
@@ -55,12 +56,14 @@ SNUGFIT_INLINED void snugfit_add_real_steps(int vectors, int adjacent, snugfit_f
   SNUGFIT_EACH(j, ACROSS) offsets[j] = snugfit_load_s32(columns->offsets + j * LANES);
 #if SNUGFIT_HELIUM_RUNS & 2
   if (vectors == SNUGFIT_MOST_PIXELS) {
-    int32_t at = 0, y;
+    int32_t y;
     if (adjacent) SNUGFIT_REAL_STEPS("vldrw.32 %q[w], [%[weights]]\n");
     if (!adjacent) SNUGFIT_REAL_STEPS("vldrw.u32 %q[w], [%[weights], %q[offsets], uxtw #2]\n");
     return;
   }
 #endif
+  const float *from[SNUGFIT_MOST_PIXELS];
+  SNUGFIT_EACH(i, vectors) from[i] = snugfit_step(values, i * pitch);
   for (uint32_t left = (uint32_t)depth; left > 0; --left) {
     snugfit_f32v x[SNUGFIT_MOST_PIXELS];
     SNUGFIT_EACH(i, vectors) x[i] = snugfit_splat_f32(*from[i]);
@@ -83,11 +86,9 @@ SNUGFIT_INLINED void snugfit_multiply_real_tile(int vectors, int adjacent,
                                                 const float *values, int32_t pitch,
                                                 float *results) {
   enum { LANES = SNUGFIT_F32_LANES, ACROSS = SNUGFIT_ACROSS_TILE };
-  const float *from[SNUGFIT_MOST_PIXELS];
   snugfit_f32v sums[SNUGFIT_MOST_PIXELS * ACROSS];
   SNUGFIT_EACH(i, vectors * ACROSS) sums[i] = snugfit_splat_f32(0.0f);
-  SNUGFIT_EACH(i, vectors) from[i] = snugfit_step(values, i * pitch);
-  snugfit_add_real_steps(vectors, adjacent, sums, from, 4 * pairing->value_step, columns,
+  snugfit_add_real_steps(vectors, adjacent, sums, values, pitch, 4 * pairing->value_step, columns,
                          4 * pairing->weight_step, pairing->count);
   const int32_t count = adjacent ? SNUGFIT_BLOCK : columns->count, row = pairing->lanes;
   SNUGFIT_EACH(j, ACROSS) {

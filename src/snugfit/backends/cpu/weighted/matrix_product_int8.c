@@ -8,6 +8,7 @@
  * offsets are found once for all vectors.
  */
 #include "weighted/dots_across.h"
+#include "weighted/dots_paired.h"
 #include "weighted/matrix_product.h"
 #include "weighted/rescale_sums.h"
 
@@ -155,15 +156,22 @@ SNUGFIT_INLINED void snugfit_multiply_usual_strip(int32_t shallow, const snugfit
   const int32_t zeros = depth * p->weighting.value_zero_point;
   const int8_t *values = factors->values;
   int8_t *results = strip->results;
-  for (int32_t n = factors->vectors; n--; values += depth, results += p->pairing.lanes) {
-    /* A last block moves back so as to be full. */
-    for (int32_t at = 0, blocks = count >> 2;; at = count - 4, blocks = 1) {
-      snugfit_dot_blocks(shallow, values, depth, strip->weights + at * depth, depth, blocks,
-                         strip->sums + at);
-      if (at + 4 * blocks == count) break;
+  const int32_t *waiting = NULL; /* the sums of the second vector of a pair */
+  for (int32_t n = factors->vectors; n > 0; --n, values += depth, results += p->pairing.lanes) {
+    const int32_t *const sums = waiting ? waiting : strip->sums;
+    if (waiting) {
+      waiting = NULL;
+    } else if (SNUGFIT_PAIRS_VECTORS && !shallow && n > 1) {
+      snugfit_dot_pairs(values, depth, strip->weights, count, strip->sums, SNUGFIT_STRIP / 2);
+      waiting = strip->sums + SNUGFIT_STRIP / 2;
+    } else {
+      snugfit_dot_blocks(shallow, values, depth, strip->weights, depth, count >> 2, strip->sums);
+      for (int32_t j = count & ~3; j < count; ++j) {
+        strip->sums[j] = snugfit_dot(values, strip->weights + j * depth, depth);
+      }
     }
     const int32_t offset = of->zero_point * (zeros - snugfit_sum_bytes(values, depth));
-    snugfit_rescale_usual(scale, strip->sums, strip->offsets, offset, count, results);
+    snugfit_rescale_usual(scale, sums, strip->offsets, offset, count, results);
   }
 }
 
@@ -226,7 +234,9 @@ SNUGFIT_INLINED void snugfit_multiply_int8_matrices(const snugfit_matrix_product
   const int32_t depth = pairing->count;
   const int usual = pairing->value_step == 1 && pairing->weight_step == 1 && depth >= 4 &&
                     snugfit_is_usual(p->weighting.range, factors->scales);
-  const int32_t width = snugfit_gathers_values(pairing) ? SNUGFIT_STRIP / 2 : SNUGFIT_STRIP;
+  const int pairs = SNUGFIT_PAIRS_VECTORS && usual && !snugfit_is_shallow(depth, depth);
+  const int32_t width =
+      pairs || snugfit_gathers_values(pairing) ? SNUGFIT_STRIP / 2 : SNUGFIT_STRIP;
   snugfit_strip strip;
   for (int32_t column = 0; column < pairing->lanes; column += width) {
     strip.weights = (const int8_t *)factors->weights + column * pairing->weight_lane;

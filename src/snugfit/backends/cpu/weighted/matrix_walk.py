@@ -17,7 +17,7 @@ from snugfit.backends.cpu.lowering import Lowering, pitched, rows_of
 from snugfit.backends.cpu.weighted.general import CALL, LANES, weighting_of
 from snugfit.backends.cpu.weighted.geometry import Matrices
 from snugfit.backends.cpu.weighted.layer import WeightedLayer
-from snugfit.cores.counts import DIVIDE, MIXED, NOTHING, Counts
+from snugfit.cores.counts import DIVIDE, MIXED, Counts
 from snugfit.ir.buffer import Access, Operand, Rows
 from snugfit.ir.launch import Candidate, Parameter, Work
 from snugfit.ir.tensor import Shape, Tensor
@@ -48,14 +48,14 @@ class MatrixWalk:
         """Whether the rows of a call are the vectors of one product."""
         return self.nest.count == 1 and self.row.steps[1] == 0
 
-    def work(self, matrix: Counts, vector: Counts, spare: Counts = NOTHING) -> Work:
-        """Given that for each matrix of weights, for each vector that meets it, and what a vector
-        beyond a multiple of four takes more."""
+    def work(self, matrix: Counts, vectors: Work) -> Work:
+        """Given that for each matrix of weights, and that of its vectors, as if they were rows."""
         start = 2 * DIVIDE + 30 * MIXED + self.nest.overhead + self.nest.lines * matrix
         if self.joined:
-            return Work(CALL + 2 * DIVIDE + start, vector, spare=spare)
-        spares = self.nest.lines * (self.nest.line.count % 4)
-        return Work(CALL, start + self.nest.count * vector + spares * spare)
+            return vectors + Work(call=CALL + 2 * DIVIDE + start)
+        count = self.nest.line.count
+        line = count * vectors.row + count % 2 * vectors.odd + count % 4 * vectors.spare
+        return Work(CALL, start + self.nest.lines * line)
 
     def candidates(self, lowering: Lowering, name: str, work: Work) -> list[Candidate]:
         layer, row, weighting = self.layer, self.row, weighting_of(lowering, self.layer)

@@ -2,6 +2,7 @@
 #ifndef SNUGFIT_PRODUCTS_INT8_H
 #define SNUGFIT_PRODUCTS_INT8_H
 
+#include "weighted/dots.h"
 #include "weighted/products.h"
 
 SNUGFIT_INLINED uint32_t snugfit_widened_byte(int is_unsigned, const void *bytes, int32_t i) {
@@ -58,6 +59,23 @@ static inline void snugfit_wide_int8_products(const snugfit_layer *layer,
   }
 }
 
+/* For signed runs of adjacent bytes, where vectors are wide enough to make three passes cheap. */
+static inline void snugfit_adjacent_int8_products(const snugfit_layer *layer,
+                                                  const snugfit_pairing *pairing,
+                                                  const int8_t *values, int32_t weight,
+                                                  snugfit_weighted_sum *sums) {
+  const uint32_t zero_point = (uint32_t)layer->weighting->value_zero_point;
+  const int32_t count = pairing->count;
+  for (int32_t lane = 0; lane < pairing->lanes; ++lane) {
+    const int8_t *const x = values + lane * pairing->value_lane;
+    const int8_t *const w = (const int8_t *)layer->weights + weight + lane * pairing->weight_lane;
+    const uint32_t offset = zero_point * (uint32_t)snugfit_sum_bytes(w, count);
+    sums[lane].narrow.products += (uint32_t)snugfit_dot(x, w, count) - offset;
+    sums[lane].narrow.values +=
+        (uint32_t)snugfit_sum_bytes(x, count) - zero_point * (uint32_t)count;
+  }
+}
+
 /* Unsigned weights come only with unsigned values. */
 static inline void snugfit_int8_products(const snugfit_layer *layer, const snugfit_pairing *pairing,
                                          const void *values, int32_t weight,
@@ -68,18 +86,18 @@ static inline void snugfit_int8_products(const snugfit_layer *layer, const snugf
     snugfit_int8_products_of(1, 1, layer, pairing, values, weight, sums);
   } else if (layer->weighting->unsigned_values) {
     snugfit_int8_products_of(1, 0, layer, pairing, values, weight, sums);
+  } else if (SNUGFIT_S8_LANES >= 16 && pairing->value_step == 1 && pairing->weight_step == 1 &&
+             pairing->count >= 8) {
+    snugfit_adjacent_int8_products(layer, pairing, values, weight, sums);
   } else {
     snugfit_int8_products_of(0, 0, layer, pairing, values, weight, sums);
   }
 }
 
-/* Apart, so that the usual sum needs no registers saved for it. */
-SNUGFIT_OUTLINED int32_t snugfit_scale_any_sum(int64_t sum, int32_t rounds_once,
-                                               const snugfit_weight_scale *scale) {
+static inline int32_t snugfit_scale_once(int32_t sum, const snugfit_weight_scale *scale) {
   const int32_t shift = 31 - scale->shift;
-  if (!rounds_once || sum != (int32_t)sum)
-    return snugfit_requantize_sum(sum, scale->multiplier, scale->shift);
-  return snugfit_saturate((sum * scale->multiplier + ((int64_t)1 << (shift - 1))) >> shift);
+  return snugfit_saturate(((int64_t)sum * scale->multiplier + ((int64_t)1 << (shift - 1))) >>
+                          shift);
 }
 
 static inline void snugfit_int8_result(const snugfit_layer *layer, const snugfit_weighted_sum *sum,
@@ -88,14 +106,11 @@ static inline void snugfit_int8_result(const snugfit_layer *layer, const snugfit
   const snugfit_weight_scale *scale =
       (const snugfit_weight_scale *)layer->scales + channel / weighting->scale_run;
   const uint32_t narrow = sum->narrow.products - (uint32_t)scale->zero_point * sum->narrow.values;
-  const int32_t bias = ((const int32_t *)layer->biases)[channel * weighting->bias_step];
-  const int32_t total = (int32_t)(narrow + (uint32_t)bias);
-  const int wrapped = ((total ^ bias) & (total ^ (int32_t)narrow)) < 0;
-  const int32_t steps =
-      SNUGFIT_RARELY(wrapped | weighting->wide_sums | weighting->rounds_once | (scale->shift >= 0))
-          ? snugfit_scale_any_sum((weighting->wide_sums ? sum->wide : (int32_t)narrow) + bias,
-                                  weighting->rounds_once, scale)
-          : snugfit_shift_round(snugfit_multiply_high(total, scale->multiplier), -scale->shift);
+  const int64_t total = (weighting->wide_sums ? sum->wide : (int32_t)narrow) +
+                        ((const int32_t *)layer->biases)[channel * weighting->bias_step];
+  const int32_t steps = weighting->rounds_once && total == (int32_t)total
+                            ? snugfit_scale_once((int32_t)total, scale)
+                            : snugfit_requantize_sum(total, scale->multiplier, scale->shift);
   snugfit_store_result(weighting, steps, result);
 }
 
