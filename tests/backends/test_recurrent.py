@@ -192,7 +192,7 @@ def test_float_cells_with_explicit_states(tmp_path):
         {Cell.PLAIN: 1, Cell.GRU: 3, Cell.LSTM: 4}.items(), flags, flags, flags, (1, 3)
     ):
         operation = Recurrent(cell, reverse, batch_first, linear and cell is Cell.GRU)
-        steps, depth, units = random.integers(1, 8, 3).tolist()
+        steps, depth, units = random.integers(1, (8, 8, 22)).tolist()
         shapes = [(batch, steps, depth) if batch_first else (steps, batch, depth)]
         shapes += [(gates * units, *rest) for rest in ([depth], [units], [], [])]
         shapes += [(batch, units)] * (2 if cell is Cell.LSTM else 1)
@@ -201,6 +201,11 @@ def test_float_cells_with_explicit_states(tmp_path):
             {Tensor("", array.shape, DType.FLOAT32): array for array in each}
             for each in (arrays, onnxruntime_results(operation, arrays))
         )
+        if reverse != batch_first:  # constant weights and biases are packed
+            inputs = {
+                replace(tensor, data=array if 1 <= position <= 4 else None): array
+                for position, (tensor, array) in enumerate(inputs.items())
+            }
         values |= inputs | outputs
         lowerings.append(layers.lower_operation(operation, inputs, outputs))
 
