@@ -15,7 +15,7 @@
   "vldrb.s32 %q[w], [%[row], #" #offset "]\n vmla.s32 %q[" #sum "], %q[w], %[value]\n"
 
 /* The first block's product comes last, so that none waits for the value. */
-#define SNUGFIT_ACROSS(further_blocks)                                                          \
+#define SNUGFIT_DOT_ACROSS(further_blocks)                                                      \
   __asm__ volatile(                                                                             \
       "dls lr, %[depth]\n"                                                                      \
       "1: ldrsb %[value], [%[from]]\n"                                                          \
@@ -40,16 +40,16 @@ SNUGFIT_INLINED void snugfit_dot_across(const int8_t *values, int32_t value_step
     const int8_t *from = values, *row = weights;
     int32_t value;
     if (blocks >= 4) {
-      SNUGFIT_ACROSS(SNUGFIT_ACROSS_BLOCK(b, 4) SNUGFIT_ACROSS_BLOCK(c, 8)
-                         SNUGFIT_ACROSS_BLOCK(d, 12));
+      SNUGFIT_DOT_ACROSS(SNUGFIT_ACROSS_BLOCK(b, 4) SNUGFIT_ACROSS_BLOCK(c, 8)
+                             SNUGFIT_ACROSS_BLOCK(d, 12));
       vstrwq_s32(sums + 4, b), vstrwq_s32(sums + 8, c), vstrwq_s32(sums + 12, d);
       taken = 4;
     } else if (blocks >= 2) {
-      SNUGFIT_ACROSS(SNUGFIT_ACROSS_BLOCK(b, 4));
+      SNUGFIT_DOT_ACROSS(SNUGFIT_ACROSS_BLOCK(b, 4));
       vstrwq_s32(sums + 4, b);
       taken = 2;
     } else {
-      SNUGFIT_ACROSS("");
+      SNUGFIT_DOT_ACROSS("");
       taken = 1;
     }
     vstrwq_s32(sums, a);

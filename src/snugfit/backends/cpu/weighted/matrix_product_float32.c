@@ -73,7 +73,7 @@ SNUGFIT_INLINED void snugfit_add_real_steps(int vectors, int adjacent, snugfit_f
     }
     SNUGFIT_BARRIER();
     SNUGFIT_EACH(i, vectors) {
-      snugfit_add_products_f32(sums + i * ACROSS, ACROSS, w, 1, x + i, 0);
+      snugfit_add_products_f32(ACROSS, sums + i * ACROSS, w, 1, x + i, 0);
       from[i] = snugfit_step(from[i], value_step);
     }
     weights = snugfit_step(weights, weight_step);
