@@ -33,6 +33,7 @@ from tests.support.tflite_builder import Network
 pytestmark = pytest.mark.needs_tflm
 CORES = ["cortex-m4", "cortex-m55"]
 DEPTHWISE = 0
+HALVES = layers.Types("int16", "int16", "int64")
 
 
 class Layer(NamedTuple):
@@ -124,7 +125,7 @@ def test_odd_layers_on_a_core_are_right_and_as_estimated(core, tmp_path):
 
 
 def every_rounding():
-    """Factors from 2^-28 to 2, in blocks that do and do not qualify for a short way."""
+    """Factors from 2^-34 to 2, in blocks that do and do not qualify for a short way."""
     net = Network(2)
     for types, activation, reach in [
         (INT16, "RELU", 2),
@@ -139,7 +140,7 @@ def every_rounding():
             y = add(net, types, x, layer, activation)
             _, weights, bias = net.operators[-1].inputs
             # Powers of two put many sums exactly halfway between two results.
-            ratios = 2.0 ** np.linspace(-28, 1, 32).round() * np.resize([1, 1, 0.7], 32)
+            ratios = 2.0 ** np.linspace(-34, 1, 32).round() * np.resize([1, 1, 0.7], 32)
             x.scale, y.scale = 2.0**-15, reach * 2.0**-15
             weights.scale = np.float32(ratios * reach)
             small = net.random.integers(-1, 2, weights.shape, np.int8)
@@ -169,6 +170,23 @@ def test_every_rounding_of_int16_on_a_core(core, tmp_path):
     path = net.save(tmp_path / "model.tflite", unread_results(net))
     verification = snugfit.verify(path, cpu=core, optimize="none", runs=2)
     assert verification.ok, verification.summary()
+
+
+def test_int16_weights(tmp_path):
+    """They equal int8 weights that are 256 times smaller, with a scale that makes up for it."""
+    net = odd_layers(INT16)
+    model = net.to_bytes(unread_results(net))
+    inputs = random_inputs(model)
+    for _, weights, bias in (operator.inputs for operator in net.operators):
+        weights.dtype, weights.data = "int16", 256 * weights.data.astype(np.int16)
+        weights.scale, bias.scale, bias.data = (
+            weights.scale / 256,
+            bias.scale / 256,
+            256 * bias.data,
+        )
+    graph, lowerings = lowered(net)
+    assert kernels(lowerings) == {"convolution_int16_halves"}
+    assert_graph_computes(graph, lowerings, tmp_path, inputs, run_tflm(model, inputs))
 
 
 def test_a_result_that_is_not_finite_leaves_its_tile_alone(tmp_path):
@@ -212,6 +230,7 @@ def streams(tmp_path_factory):
             x = add(net, types, x, layer, activation)
         add(net, types, layers.new_input(net, (1, 1, 1, 9), types.values), Layer(23))
     add(net, INT16, layers.new_input(net, (1, 1, 3, 1300), "int16"), Layer(3))
+    add(net, HALVES, layers.new_input(net, (1, 2, 5, 7), "int16"), Layer(3, (2, 3)))
     path = net.save(tmp_path_factory.mktemp("streams") / "model.tflite", unread_results(net))
     return path, expect(plan_models(path, optimize="none"), runs=1, reference=TFLM.installed)
 

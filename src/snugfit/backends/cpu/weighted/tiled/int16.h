@@ -12,9 +12,10 @@
 /* TFLite Micro rounds once with int64 biases, and twice with int32 ones.
  *
  * The short ways are for totals that int32 holds, and factors below 1/4. To round once that way is
- * to take the upper half of a product, add the last field, and shift right. The first two also
- * have bounds that some cores apply in one instruction. For the long ways, the last field is the
- * upper half of the bias. */
+ * to take the upper half of a product, add the last field, and shift right. The first two have
+ * bounds that some cores apply in one instruction. The third takes any bounds, and biases of up to
+ * 47 bits: what such a bias adds to the result lies above the shift, from bit 8 on. For the long
+ * ways, the last field is the upper half of the bias. */
 enum {
   SNUGFIT_ROUND_ONCE_RECTIFIED,
   SNUGFIT_ROUND_ONCE_SATURATED,
@@ -49,36 +50,42 @@ SNUGFIT_INLINED void snugfit_finish_int16_long(const int64_t *sums, int pixels, 
   }
 }
 
-/* sum + a * b / 2^32, rounded down. */
+/* sum + a * b / 2^32, rounded down. The lower half of b is zero. */
 SNUGFIT_INLINED int32_t snugfit_add_upper_product(int32_t sum, int32_t a, int32_t b) {
 #ifdef SNUGFIT_DSP
   __asm__("smmla %0, %1, %2, %3" : "=r"(sum) : "r"(a), "r"(b), "r"(sum));
   return sum;
 #else
-  return sum + (int32_t)((int64_t)a * b >> 32);
+  return sum + (a >> 16) * (b >> 16) + ((a & 0xFFFF) * (b >> 16) >> 16);
 #endif
 }
 
-/* For a short `rounding` that is a constant. */
+/* One lane's result, for a short `rounding` that is a constant. */
+SNUGFIT_INLINED int16_t snugfit_round_int16_short(int32_t total, int rounding, int32_t multiplier,
+                                                  int32_t shift, int32_t last,
+                                                  const snugfit_int16_bounds *bounds) {
+  if (rounding == SNUGFIT_ROUND_TWICE_SHORT) {
+    total = snugfit_shift_round(snugfit_multiply_high(total, multiplier), shift);
+    return (int16_t)snugfit_clamp(total, bounds->low, bounds->high);
+  }
+  total = snugfit_add_upper_product(last, total, multiplier);
+  if (rounding == SNUGFIT_ROUND_ONCE_RECTIFIED) return snugfit_rectify_int16(total >> shift);
+  if (rounding == SNUGFIT_ROUND_ONCE_SATURATED) return snugfit_saturate_int16(total >> shift);
+  return (int16_t)snugfit_clamp((total >> (shift & 0xFF)) + (shift >> 8), bounds->low,
+                                bounds->high);
+}
+
 SNUGFIT_INLINED void snugfit_store_int16(const int32_t *sums, int pixels, int lanes, int rounding,
                                          const int32_t *constants,
                                          const snugfit_int16_bounds *bounds, uint8_t **results) {
   SNUGFIT_EACH(j, lanes) {
     const int32_t *const own = constants + 1 + j;
-    const int32_t bias = own[0], multiplier = own[lanes], shift = own[2 * lanes],
-                  half = own[3 * lanes];
+    const int32_t bias = own[0], multiplier = own[lanes];
+    const int32_t shift = own[2 * lanes], last = own[3 * lanes];
     SNUGFIT_BARRIER();
     SNUGFIT_EACH(i, pixels) {
-      const int32_t total = sums[i * lanes + j] + bias;
-      const int32_t steps =
-          rounding == SNUGFIT_ROUND_TWICE_SHORT
-              ? snugfit_shift_round(snugfit_multiply_high(total, multiplier), shift)
-              : snugfit_add_upper_product(half, total, multiplier) >> shift;
-      ((int16_t *)results[i])[j] =
-          (int16_t)(rounding == SNUGFIT_ROUND_ONCE_RECTIFIED ? snugfit_rectify_int16(steps)
-                    : rounding == SNUGFIT_ROUND_ONCE_SATURATED
-                        ? snugfit_saturate_int16(steps)
-                        : snugfit_clamp(steps, bounds->low, bounds->high));
+      ((int16_t *)results[i])[j] = snugfit_round_int16_short(sums[i * lanes + j] + bias, rounding,
+                                                             multiplier, shift, last, bounds);
     }
   }
 }
@@ -110,29 +117,43 @@ SNUGFIT_INLINED void snugfit_finish_int16_scalars(const int32_t *sums, int pixel
 #define snugfit_finish_int16 snugfit_finish_int16_scalars
 #else
 
+SNUGFIT_OUTLINED void snugfit_round_int16_vector(snugfit_s32v sums, const int32_t *constants,
+                                                 const snugfit_int16_bounds *bounds,
+                                                 void *results) {
+  int32_t stored[SNUGFIT_BLOCK];
+  snugfit_store_s32(stored, sums);
+  for (int j = 0; j < SNUGFIT_BLOCK; ++j) {
+    ((int16_t *)results)[j] = snugfit_round_int16(stored[j], constants, SNUGFIT_BLOCK, j, bounds);
+  }
+}
+
 /* For a block that is one vector. */
 SNUGFIT_INLINED void snugfit_finish_int16(snugfit_s32v *sums, int pixels, int lanes,
                                           const void *table, const snugfit_int16_bounds *bounds,
                                           uint8_t **results) {
   const int32_t *const constants = table;
   if (SNUGFIT_RARELY(constants[0] >= SNUGFIT_ROUND_ONCE)) {
-    int32_t stored[SNUGFIT_MOST_PIXELS][SNUGFIT_BLOCK];
-    SNUGFIT_EACH(i, pixels) snugfit_store_s32(stored[i], sums[i]);
-    SNUGFIT_EACH(i, pixels) for (int j = 0; j < lanes; ++j) {
-      ((int16_t *)results[i])[j] = snugfit_round_int16(stored[i][j], constants, lanes, j, bounds);
-    }
+    SNUGFIT_EACH(i, pixels) snugfit_round_int16_vector(sums[i], constants, bounds, results[i]);
     return;
   }
   const snugfit_s32v biases = snugfit_load_s32(constants + 1);
   SNUGFIT_EACH(i, pixels) sums[i] = snugfit_add_s32(sums[i], biases);
   const snugfit_s32v multipliers = snugfit_load_s32(constants + 1 + lanes);
-  const snugfit_s32v shifts = snugfit_mul_n_s32(snugfit_load_s32(constants + 1 + 2 * lanes), -1);
+  const snugfit_s32v words = snugfit_load_s32(constants + 1 + 2 * lanes);
+  const snugfit_s32v shifts =
+      snugfit_mul_n_s32(snugfit_and_s32(words, snugfit_splat_s32(0xFF)), -1);
   if (SNUGFIT_RARELY(constants[0] == SNUGFIT_ROUND_TWICE_SHORT)) {
     SNUGFIT_EACH(i, pixels) sums[i] = snugfit_requantize_each_s32(sums[i], multipliers, shifts);
   } else {
+    const snugfit_s32v last = snugfit_load_s32(constants + 1 + 3 * lanes);
     SNUGFIT_EACH(i, pixels) {
-      sums[i] =
-          snugfit_shift_round_each_s32(snugfit_upper_product_s32(sums[i], multipliers), shifts);
+      const snugfit_s32v upper = snugfit_upper_product_s32(sums[i], multipliers);
+      sums[i] = snugfit_shift_each_s32(snugfit_add_s32(upper, last), shifts);
+    }
+    if (SNUGFIT_RARELY(constants[0] == SNUGFIT_ROUND_ONCE_SHORT)) {
+      const snugfit_s32v offsets =
+          snugfit_shift_right_s32(snugfit_load_s32(constants + 1 + 2 * lanes), 8);
+      SNUGFIT_EACH(i, pixels) sums[i] = snugfit_add_s32(sums[i], offsets);
     }
   }
   const snugfit_s32v low = snugfit_splat_s32(bounds->low), high = snugfit_splat_s32(bounds->high);
@@ -147,8 +168,12 @@ SNUGFIT_INLINED void snugfit_finish_int16(snugfit_s32v *sums, int pixels, int la
 #define SNUGFIT_INT16_KERNEL(name, own, run)                                                       \
   SNUGFIT_BLOCK_KERNEL(name, SNUGFIT_INT16_TILE, own, snugfit_s32v, int16_t, snugfit_int16_bounds, \
                        run, snugfit_finish_int16)
-#define SNUGFIT_INT16_DOTS_KERNEL(name, sum, run, finish)                                        \
-  SNUGFIT_DOTS_KERNEL(name, SNUGFIT_PAIR, SNUGFIT_PAIR, sum, int16_t, snugfit_int16_bounds, run, \
-                      finish)
+#define SNUGFIT_INT16_DOTS_KERNEL(name)                                                    \
+  SNUGFIT_TILED_KERNEL(name, SNUGFIT_PAIR, SNUGFIT_PAIRS_ACROSS, SNUGFIT_PAIR, 0, int32_t, \
+                       int16_t, snugfit_int16_bounds, snugfit_int16_dots,                  \
+                       snugfit_int16_dots_across, snugfit_finish_int16_scalars)
+#define SNUGFIT_INT16_LONG_KERNEL(name, lanes, run)                                             \
+  SNUGFIT_TILED_KERNEL(name, SNUGFIT_PAIR, 1, lanes, 0, int64_t, int16_t, snugfit_int16_bounds, \
+                       run, run, snugfit_finish_int16_long)
 
 #endif

@@ -1,6 +1,7 @@
 """Provides the tiled kernels. They need no scratch, so a layer gets only the fastest of them."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from snugfit.backends.cpu.kernels import kernel
 from snugfit.backends.cpu.lowering import Lowering
@@ -8,13 +9,11 @@ from snugfit.backends.cpu.weighted.layer import WeightedLayer
 from snugfit.backends.cpu.weighted.packable import PackableLayer, as_convolution
 from snugfit.backends.cpu.weighted.tiled import matrix_vector
 from snugfit.backends.cpu.weighted.tiled.numbers import Int16, Numbers, Reals, numbers_of
-from snugfit.backends.cpu.weighted.tiled.strips import BLOCK, TILE, Run, Tiling
+from snugfit.backends.cpu.weighted.tiled.strips import BLOCK, PAIR, TILE, Run, Tiling
 from snugfit.backends.cpu.weighted.tiled.walk import Walk
 from snugfit.cores import Core
 from snugfit.cores.counts import DIVIDE, MIXED
 from snugfit.ir.launch import Candidate, Kernel, Slicing, Work
-
-_PAIR = 2  # SNUGFIT_PAIR
 
 
 def provide(lowering: Lowering, weighted: WeightedLayer) -> list[Candidate]:
@@ -36,22 +35,25 @@ def _has_few_vectors(layer: PackableLayer) -> bool:
 
 
 def _tilings(core: Core, layer: PackableLayer, numbers: Numbers) -> Iterator[Tiling]:
-    if isinstance(numbers, Reals):
-        pixels, dots = TILE, (TILE, 1)
+    tiling = partial(Tiling, layer, numbers)
+    if isinstance(numbers, Int16):
+        yield tiling(Run.DOTS, pixels=PAIR, lanes=1 if numbers.halves else PAIR)
+        if numbers.is_long:
+            return
     else:
-        pixels, dots = TILE if core.vector_bytes else 1, (_PAIR, _PAIR)
-    if not (isinstance(numbers, Int16) and numbers.is_long):
-        if layer.depth == 1 and layer.groups >= BLOCK:
-            yield Tiling(layer, numbers, Run.OWN, pixels, BLOCK)
-        if layer.filters >= BLOCK and pixels > 1:
-            yield Tiling(layer, numbers, Run.SHARED, pixels, BLOCK)
-    yield Tiling(layer, numbers, Run.DOTS, *dots)
+        yield tiling(Run.DOTS, pixels=TILE, lanes=1)
+    pixels = TILE if isinstance(numbers, Reals) or core.vector_bytes else 1
+    if layer.depth == 1 and layer.groups >= BLOCK:
+        yield tiling(Run.OWN, pixels=pixels, lanes=BLOCK)
+    if layer.filters >= BLOCK and pixels > 1:
+        yield tiling(Run.SHARED, pixels=pixels, lanes=BLOCK)
 
 
 def _tiled(lowering: Lowering, walk: Walk) -> Candidate:
     tiling, numbers = walk.tiling, walk.tiling.numbers
-    long = isinstance(numbers, Int16) and numbers.is_long
-    name = "convolution_int16_long" if long else tiling.run.value.format(numbers.name)
+    name = tiling.run.value.format(numbers.name)
+    if isinstance(numbers, Int16) and numbers.is_long:
+        name = f"convolution_int16_{'halves' if numbers.halves else 'long'}"
 
     def kernel_for(blocks: range, slicing: Slicing | None = None) -> Kernel:
         parameters = {"tiling": tiling.table(blocks), "bounds": numbers.bounds}

@@ -30,10 +30,16 @@ SNUGFIT_OUTLINED void snugfit_limit_stored(float *results, int32_t count,
 
 /* False may also mean that they are huge. */
 SNUGFIT_INLINED int snugfit_all_finite(const float *x, int count) {
+#ifdef SNUGFIT_SOFT_FLOAT
+  uint32_t carries = 0; /* out of the exponents */
+  SNUGFIT_EACH(i, count) carries |= ((uint32_t)snugfit_bits_of_f32(x[i]) << 1 >> 1) + 0x800000u;
+  return carries >> 31 == 0;
+#else
   float parts[4];
   SNUGFIT_EACH(i, count) parts[i & 3] = i < 4 ? x[i] : parts[i & 3] + x[i];
-  const float total = count < 4 ? x[0] : (parts[0] + parts[1]) + (parts[2] + parts[3]);
+  const float total = (parts[0] + parts[1]) + (parts[2] + parts[3]);
   return (uint32_t)snugfit_bits_of_f32(total) << 1 < 0xFF000000u;
+#endif
 }
 
 /* Comparing floats is slow on a core without vectors. But above zero, finite ones are in the order

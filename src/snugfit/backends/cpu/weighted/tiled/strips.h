@@ -16,15 +16,16 @@ typedef struct {
   int32_t depth;                     /* steps for each tap */
   int32_t joined;                    /* one run takes all the taps of a row of the filter */
   int32_t flat;                      /* each pixel is its own window, so strips can cross rows */
-  int32_t blocks, adjacent;          /* the latter, in fours from the first, can share a tile */
+  int32_t blocks, adjacent;          /* so many, from the first, can share a tile */
   int32_t record, head, tap;         /* `head` is a record's part before its weights */
   int32_t spaced, spacing;           /* whether a block's results lie apart, and how far */
 } snugfit_tiling;
 
-/* A kernel's ways along a strip. A tile has 2^shift pixels. `across` may be null. */
+/* A kernel's ways along a strip. A tile has 2^shift pixels. `across` takes so many `blocks` of
+ * single pixels, if that is not 0. */
 typedef struct {
   snugfit_tiles *tiles, *singles, *across;
-  int32_t shift, lanes, result_size;
+  int32_t shift, blocks, block_lanes, result_size;
 } snugfit_tilers;
 
 typedef struct {
@@ -51,7 +52,7 @@ SNUGFIT_OUTLINED void snugfit_take_tiles(snugfit_walk *walk, uintptr_t from, uin
     from += (uintptr_t)tiled * s->values.step, to += (uintptr_t)tiled * s->results.step;
   }
   snugfit_start_places(&s->values, from, 1), snugfit_start_places(&s->results, to, 1);
-  const int32_t done = SNUGFIT_ACROSS > 1 ? walk->adjacent : 0;
+  const int32_t done = walk->adjacent;
   if (done) walk->tilers.across(s, pixels - tiled, walk->records, done);
   if (done == walk->blocks) return;
   walk->tilers.singles(s, pixels - tiled, walk->records + done * s->record, walk->blocks - done);
@@ -69,7 +70,7 @@ SNUGFIT_OUTLINED void snugfit_take_spaced(snugfit_walk *walk, uintptr_t from, ui
   snugfit_pixel_strip *const s = &walk->strip;
   const snugfit_places results = s->results;
   const uint8_t *const records = walk->records;
-  const int32_t lanes = walk->tilers.lanes, size = walk->tilers.result_size;
+  const int32_t lanes = walk->tilers.block_lanes, size = walk->tilers.result_size;
   const int32_t spacing = walk->tiling->spacing;
   s->results.step = (uintptr_t)(lanes * size);
   s->results.end = (uintptr_t)(&made + 1);
@@ -190,7 +191,7 @@ SNUGFIT_INLINED void snugfit_walk_layer(snugfit_walk *walk, uintptr_t input,
                                         int32_t end) {
   snugfit_pixel_strip *const s = &walk->strip;
   const snugfit_tiling *const p = walk->tiling;
-  walk->blocks = p->blocks, walk->adjacent = walk->tilers.across ? p->adjacent : 0;
+  walk->blocks = p->blocks, walk->adjacent = p->adjacent & -walk->tilers.blocks;
   s->record = p->record, s->column = 0;
   s->values.size = (uintptr_t)(input_rows->slots * input_rows->bytes);
   s->results.size = (uintptr_t)(output_rows->slots * output_rows->bytes);
@@ -208,9 +209,9 @@ SNUGFIT_INLINED void snugfit_walk_layer(snugfit_walk *walk, uintptr_t input,
 }
 
 /* Defines the kernel `name`, whose tiles are 1, 2 or 4 `pixels` by `lanes`. `own` says whether its
- * `run` is of that kind, and `run_across` takes `across` blocks. `finish` makes a tile's results
- * from its sums, a block's constants and the bounds, whose type is `limits`. */
-#define SNUGFIT_TILED_KERNEL(name, pixels, across, lanes, own, sum, result, limits, run,          \
+ * `run` is of that kind, and `run_across` takes so many blocks `together`. `finish` makes a tile's
+ * results from its sums, a block's constants and the bounds, whose type is `limits`. */
+#define SNUGFIT_TILED_KERNEL(name, pixels, together, lanes, own, sum, result, limits, run,        \
                              run_across, finish)                                                  \
   typedef struct {                                                                                \
     snugfit_rows input, output;                                                                   \
@@ -220,16 +221,17 @@ SNUGFIT_INLINED void snugfit_walk_layer(snugfit_walk *walk, uintptr_t input,
   SNUGFIT_TILES(name##_tiles, pixels, 1, lanes, own, (own && pixels == 1), sum, result, run,      \
                 finish)                                                                           \
   SNUGFIT_TILES(name##_singles, 1, 1, lanes, own, 0, sum, result, run, finish)                    \
-  SNUGFIT_TILES(name##_across, 1, across, lanes, own, 0, sum, result, run_across, finish)         \
+  SNUGFIT_TILES(name##_across, 1, together, lanes, own, 0, sum, result, run_across, finish)       \
   SNUGFIT_KERNEL void name(const name##_params *p, int32_t first, int32_t end, const void *input, \
                            const void *filters, void *output) {                                   \
     snugfit_walk walk;                                                                            \
-    walk.tilers = (snugfit_tilers){name##_tiles,                                                  \
-                                   pixels > 1 ? name##_singles : NULL,                            \
-                                   across > 1 ? name##_across : NULL,                             \
-                                   pixels / 2,                                                    \
-                                   lanes,                                                         \
-                                   sizeof(result)};                                               \
+    walk.tilers = (snugfit_tilers){.tiles = name##_tiles,                                         \
+                                   .singles = pixels > 1 ? name##_singles : NULL,                 \
+                                   .across = together > 1 ? name##_across : NULL,                 \
+                                   .shift = pixels / 2,                                           \
+                                   .blocks = together > 1 ? together : 0,                         \
+                                   .block_lanes = lanes,                                          \
+                                   .result_size = sizeof(result)};                                \
     walk.tiling = &p->tiling, walk.records = filters, walk.strip.bounds = &p->bounds;             \
     snugfit_walk_layer(&walk, (uintptr_t)input, &p->input, (uintptr_t)output, &p->output, first,  \
                        end);                                                                      \
@@ -239,8 +241,5 @@ SNUGFIT_INLINED void snugfit_walk_layer(snugfit_walk *walk, uintptr_t input,
 #define SNUGFIT_BLOCK_KERNEL(name, pixels, own, sum, result, limits, run, finish)                  \
   SNUGFIT_TILED_KERNEL(name, pixels, SNUGFIT_ACROSS, SNUGFIT_BLOCK, own, sum, result, limits, run, \
                        SNUGFIT_RUN_ACROSS(run), finish)
-
-#define SNUGFIT_DOTS_KERNEL(name, pixels, lanes, sum, result, limits, run, finish) \
-  SNUGFIT_TILED_KERNEL(name, pixels, 1, lanes, 0, sum, result, limits, run, run, finish)
 
 #endif

@@ -17,7 +17,7 @@ from snugfit.ir.tensor import Array
 from snugfit.sizes import align_up
 
 BLOCK = TILE = 4  # SNUGFIT_BLOCK and SNUGFIT_MOST_PIXELS
-ACROSS = 4  # SNUGFIT_ACROSS, on a core with vectors
+PAIR = 2  # SNUGFIT_PAIR
 _WORD = 4
 
 
@@ -93,15 +93,13 @@ class Tiling:
         return np.pad(records, ((0, 0), (0, -records.shape[1] % _WORD)))
 
     def adjacent(self, blocks: range) -> int:
-        """How many of these come first in fours that each have 16 adjacent channels of one group,
-        or in a depthwise layer of as many groups."""
-        if self.run is Run.DOTS:
-            return 0
-        fours = self.blocks[blocks.start :][: len(blocks) & -ACROSS].reshape(-1, ACROSS * BLOCK)
-        fit = (np.diff(fours) == 1).all(1) & (not self.spaced)
-        if self.run is Run.SHARED:
-            fit &= np.ptp(fours // self.layer.filters, axis=1) == 0
-        return ACROSS * int(np.cumprod(fit).sum())
+        """How many of these come first with adjacent channels, of one group unless each has its own
+        input. Those can share a tile."""
+        channels = self.blocks[blocks.start : blocks.stop]
+        fit = channels == channels[0, 0] + np.arange(channels.size).reshape(channels.shape)
+        if self.run is not Run.OWN:
+            fit &= channels // self.layer.filters == channels[0, 0] // self.layer.filters
+        return 0 if self.spaced else int(np.cumprod(fit.all(1)).sum())
 
     def table(self, blocks: range) -> Parameter:
         """C's `snugfit_tiling`, for a kernel that is given these records."""

@@ -114,7 +114,7 @@ SNUGFIT_INLINED uint32_t snugfit_next_column(volatile snugfit_pixel_strip *s) {
         const int32_t apart = across > 1 ? s->record : 0;                                     \
         const void *const bounds = s->bounds;                                                 \
         SNUGFIT_EACH(i, across) {                                                             \
-          finish(sums + i * SNUGFIT_VECTORS(lanes), pixels, lanes,                            \
+          finish(sums + i * lanes * sizeof(int32_t) / sizeof(sum), pixels, lanes,             \
                  record + i * apart + sizeof *block, bounds, places);                         \
           places[0] += lanes * sizeof(result);                                                \
         }                                                                                     \

@@ -7,9 +7,9 @@ from functools import cached_property
 from itertools import product
 
 from snugfit.backends.cpu.weighted.tiled.numbers import Int16, Reals, Rounding, bounding_of
-from snugfit.backends.cpu.weighted.tiled.strips import ACROSS, TILE, Alike, Run, Tiling, alike
+from snugfit.backends.cpu.weighted.tiled.strips import PAIR, TILE, Alike, Run, Tiling, alike
 from snugfit.backends.cpu.weighted.tiled.work import Tile
-from snugfit.cores import Core
+from snugfit.cores import Core, Feature
 from snugfit.cores.counts import DIVIDE, MIXED, NOTHING, Counts
 from snugfit.ir.launch import Work
 
@@ -101,12 +101,19 @@ class Walk:
         """The kinds with so many pixels, each with its share of the blocks."""
         tiling, blocks = self.tiling, len(self.tiling.blocks)
         tile = Tile(self.core, tiling.numbers.name, tiling.run, pixels, tiling.lanes)
-        if pixels == 1 and self.core.vector_bytes and (adjacent := tiling.adjacent(range(blocks))):
-            return [
-                (1 - adjacent / blocks, tile),
-                (adjacent / blocks, replace(tile, blocks=ACROSS)),
-            ]
-        return [(1, tile)]
+        if pixels > 1 or self._together == 1:
+            return [(1, tile)]
+        share = (tiling.adjacent(range(blocks)) & -self._together) / blocks
+        return [(1 - share, tile), (share, replace(tile, blocks=self._together))]
+
+    @property
+    def _together(self) -> int:
+        """The blocks that a single pixel can take at once."""
+        tiling = self.tiling
+        if tiling.run is not Run.DOTS:
+            return TILE if self.core.vector_bytes else 1
+        short = isinstance(tiling.numbers, Int16) and not tiling.numbers.is_long
+        return PAIR if short and self.core.has(Feature.SIMD32) else 1
 
     def _count_tile(self, tile: Tile) -> Counts:
         """Apart from its runs, on average over the blocks."""

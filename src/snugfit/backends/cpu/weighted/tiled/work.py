@@ -43,11 +43,24 @@ class Tile:
 
     def count_long_run(self, steps: int) -> Counts:
         """Into sums of 64 bits."""
+        if self.lanes == 1:
+            return self._count_halves(steps)
         part = (12 + 7 * self.pixels * self.lanes) * MIXED
         parts, rest = divmod(steps, _LONG_PART)
-        return parts * (part + self.count_run(_LONG_PART)) + (rest > 0) * (
-            part + self.count_run(rest)
-        )
+        last = (rest > 0) * (part + self.count_run(rest))
+        return parts * (part + self.count_run(_LONG_PART)) + last
+
+    def _count_halves(self, steps: int) -> Counts:
+        pixels = self.pixels
+        advance = (2 + pixels) * SCALAR + LOOP
+        one = loads(1 + pixels) + pixels * (MULTIPLY + SCALAR) + LOOP
+        if self.core.vector_bytes:
+            turn = VECTOR + pixels * (_PAIRED + 2 * OVERLAPPED) + (2 * pixels - 1) * SCALAR + LOOP
+        elif self.core.has(Feature.SIMD32):
+            turn = 4 * (loads(1 + pixels) + pixels * MULTIPLY) + advance
+        else:
+            turn = 8 * one
+        return 3 * MIXED + steps // 8 * turn + steps % 8 * one
 
     def _count_vectors(self, steps: int) -> Counts:
         pixels, conversion = self.pixels, (self.numbers == "hybrid") * VECTOR
@@ -57,7 +70,8 @@ class Tile:
         if self.run is Run.DOTS:
             turn = VECTOR + conversion + pixels * _PAIRED + LOOP
             return 3 * SCALAR + -(-steps // _VECTOR_LANES) * turn
-        block = VECTOR + conversion + pixels * (_PAIRED + (self.numbers == "int16") * SCALAR)
+        addition = (self.numbers == "int16") * (SCALAR if self.blocks == 1 else VECTOR)
+        block = VECTOR + conversion + pixels * (_PAIRED + addition)
         return SCALAR + steps * (self.blocks * block + pixels * SCALAR + LOOP)
 
     def _count_scalars(self, steps: int) -> Counts:
@@ -77,15 +91,16 @@ class Tile:
         return 5 * MIXED + steps * step + (turns + rest) * advance
 
     def _count_pairs(self, steps: int) -> Counts:
-        pixels = self.pixels
+        pixels, blocks = self.pixels, self.blocks
         if self.core.vector_bytes:
-            turn = (2 * pixels + 1) * _PAIRED + (2 - pixels) * OVERLAPPED + LOOP
+            turn = (2 * pixels * blocks + 1) * _PAIRED + 2 * (blocks - 1) * SCALAR + LOOP
             return 4 * SCALAR + -(-steps // (self.core.vector_bytes // 2)) * turn
-        one = loads(2 + pixels) + 2 * pixels * MULTIPLY
+        products = 2 * pixels * blocks * MULTIPLY
+        one = loads(2 * blocks + pixels) + products
         if not self.core.has(Feature.SIMD32):
             turns = sum(divmod(steps, 4))
             return 4 * MIXED + steps * one + turns * ((2 + pixels) * SCALAR + LOOP)
-        two = loads(1 + pixels) + 2 * SCALAR + 2 * pixels * MULTIPLY
+        two = loads(blocks + pixels) + 2 * blocks * SCALAR + products
         tests = (2, 8, 9, 10, 5, 6, 7, 8)[steps % 8] * SCALAR + BRANCH
         return steps // 2 * two + steps % 2 * one + steps // 8 * LOOP + tests
 
@@ -98,7 +113,7 @@ class Tile:
         if self.core.vector_bytes:
             each = (3 + scaled) * VECTOR + 4 * OVERLAPPED + 2 * SCALAR
             return 3 * MIXED + 2 * VECTOR + results // _VECTOR_LANES * each
-        each = (1 + scaled + (bounding is not Bounding.UNBOUNDED)) * REAL + STORE + 2 * SCALAR
+        each = (1 + scaled) * REAL + STORE + (2 + (bounding is not Bounding.UNBOUNDED)) * SCALAR
         each += {
             Bounding.RECTIFIED: SCALAR,
             Bounding.CAPPED: 4 * SCALAR,
@@ -114,7 +129,10 @@ class Tile:
         twice = rounding is Rounding.TWICE_SHORT
         if self.core.vector_bytes and self.run is not Run.DOTS:
             each = (4 + 2 * twice) * VECTOR + 3 * OVERLAPPED + 2 * SCALAR
-            return 6 * MIXED + 5 * VECTOR + self.pixels * each
-        more = 6 * (rounding >= Rounding.ONCE_SHORT) + 8 * twice
-        each = LONG_MULTIPLY + STORE + (4 + more) * SCALAR
+            return 7 * MIXED + 8 * VECTOR + self.pixels * each
+        each = STORE + (4 + 8 * (rounding >= Rounding.ONCE_SHORT)) * SCALAR
+        if twice:
+            each += LONG_MULTIPLY + 8 * SCALAR
+        else:
+            each += MULTIPLY if self.core.has(Feature.SIMD32) else 2 * MULTIPLY + 4 * SCALAR
         return (3 + 3 * rounding) * MIXED + self.lanes * loads(4) + results * each
