@@ -82,6 +82,7 @@ SNUGFIT_INLINED int32x4_t snugfit_if_negative_s32(int32x4_t a, int32x4_t x, int3
 #define snugfit_add_high_s32(sum, a, n) vqrdmlahq_n_s32(sum, a, n)
 #define snugfit_upper_product_s32(a, b) vmulhq_s32(a, b)
 #define snugfit_shift_each_s32(a, shifts) vshlq_s32(a, shifts)
+#define snugfit_shift_round_each_s32(a, shifts) vrshlq_s32(a, shifts)
 
 /* The shifts round halves upward; one less takes negative ones away from zero. */
 SNUGFIT_INLINED int32x4_t snugfit_requantize_s32(int32x4_t a, int32_t multiplier, int32_t shift) {

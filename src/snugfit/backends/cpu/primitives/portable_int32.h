@@ -119,6 +119,8 @@ SNUGFIT_INLINED int32_t snugfit_requantize_s32(int32_t a, int32_t multiplier, in
 /* Lane by lane and rounded down: a * b / 2^32, and a * 2^shifts for shifts below zero. */
 #define snugfit_upper_product_s32(a, b) ((int32_t)((int64_t)(a) * (b) >> 32))
 #define snugfit_shift_each_s32(a, shifts) ((a) >> -(shifts))
+/* The same shift, with halves going upward. */
+#define snugfit_shift_round_each_s32(a, shifts) ((((a) >> ~(shifts)) + 1) >> 1)
 
 /* For any shifts. A result beyond 2^30 in magnitude may be any other such with the same sign. */
 #define snugfit_requantize_any_s32 snugfit_requantize
