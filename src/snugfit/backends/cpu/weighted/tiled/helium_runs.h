@@ -112,7 +112,7 @@
         : [count] "r"(count), [stride] "r"(stride) : SNUGFIT_RUN_CLOBBERS);            \
   }
 
-#define SNUGFIT_NEXT_TAP "add %[p0], %[stride]\n"
+#define SNUGFIT_NEXT_OWN_TAP "add %[p0], %[stride]\n"
 #define SNUGFIT_FETCH_BYTES(from) "vldrb.s32 %q[w], [%[" from "]], #4\n"
 
 /* clang-format on */

@@ -28,6 +28,8 @@ SNUGFIT_INLINED void snugfit_int16_dot_step(int32_t *sums, int pixels, uint8_t *
   SNUGFIT_EACH(i, pixels) {
     const int32_t x = ((const int16_t *)values[i])[step];
     sums[2 * i] += x * even, sums[2 * i + 1] += x * odd;
+    SNUGFIT_OPAQUE(sums[2 * i]); /* or GCC would put the sums off, and spill their factors */
+    SNUGFIT_OPAQUE(sums[2 * i + 1]);
   }
   SNUGFIT_BARRIER();
 }

@@ -36,7 +36,7 @@
   SNUGFIT_HELIUM_ACROSS(name##_shared, f32, SNUGFIT_NEXT_REAL("a", "p0"), fetch, convert, \
                         SNUGFIT_TAKE_REAL, "", "+&r") \
   SNUGFIT_HELIUM_ACROSS(name##_own, f32, "", fetch, convert, \
-                        SNUGFIT_TAKE_OWN_REALS, SNUGFIT_NEXT_TAP, "+&r") \
+                        SNUGFIT_TAKE_OWN_REALS, SNUGFIT_NEXT_OWN_TAP, "+&r") \
   SNUGFIT_TILE_RUN(name##_dots, snugfit_f32v) { \
     const uint8_t *from = *weights; \
     name##_turns(sums, pixels, lanes, values, &from, count, stride); \

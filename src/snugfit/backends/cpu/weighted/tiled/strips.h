@@ -34,14 +34,14 @@ typedef struct {
   const uint8_t *records;
   int32_t blocks, adjacent;
   snugfit_tilers tilers;
-} snugfit_walk;
+} snugfit_strip_walk;
 
 SNUGFIT_INLINED void snugfit_start_places(snugfit_places *places, uintptr_t first, int32_t pixels) {
   places->first = first, places->limit = places->end - (uintptr_t)(pixels - 1) * places->step;
 }
 
 /* A strip of so many `pixels`, from the given addresses on. */
-SNUGFIT_OUTLINED void snugfit_take_tiles(snugfit_walk *walk, uintptr_t from, uintptr_t to,
+SNUGFIT_OUTLINED void snugfit_take_tiles(snugfit_strip_walk *walk, uintptr_t from, uintptr_t to,
                                          int32_t pixels) {
   snugfit_pixel_strip *const s = &walk->strip;
   const int32_t tile = 1 << walk->tilers.shift, tiled = pixels & -tile;
@@ -60,7 +60,7 @@ SNUGFIT_OUTLINED void snugfit_take_tiles(snugfit_walk *walk, uintptr_t from, uin
 
 /* The same where a block's results lie apart. They are made on the stack, a few pixels at a time,
  * and copied from there. */
-SNUGFIT_OUTLINED void snugfit_take_spaced(snugfit_walk *walk, uintptr_t from, uintptr_t to,
+SNUGFIT_OUTLINED void snugfit_take_spaced(snugfit_strip_walk *walk, uintptr_t from, uintptr_t to,
                                           int32_t pixels) {
   enum { most = 8 };
   union {
@@ -99,7 +99,7 @@ SNUGFIT_OUTLINED void snugfit_take_spaced(snugfit_walk *walk, uintptr_t from, ui
   s->results = results, walk->records = records;
 }
 
-SNUGFIT_INLINED void snugfit_take_strip(snugfit_walk *walk, uintptr_t from, uintptr_t to,
+SNUGFIT_INLINED void snugfit_take_strip(snugfit_strip_walk *walk, uintptr_t from, uintptr_t to,
                                         int32_t pixels) {
   (walk->tiling->spaced ? snugfit_take_spaced : snugfit_take_tiles)(walk, from, to, pixels);
 }
@@ -134,7 +134,7 @@ typedef struct {
   uintptr_t from, from_step, to, to_step;
 } snugfit_alike_rows;
 
-static inline void snugfit_walk_columns(snugfit_walk *walk, const snugfit_alike_rows *rows) {
+static inline void snugfit_walk_columns(snugfit_strip_walk *walk, const snugfit_alike_rows *rows) {
   snugfit_pixel_strip *const s = &walk->strip;
   const snugfit_tiling *const p = walk->tiling;
   const snugfit_filter_axis *const axis = &p->horizontal;
@@ -162,7 +162,7 @@ static inline void snugfit_walk_columns(snugfit_walk *walk, const snugfit_alike_
   }
 }
 
-SNUGFIT_OUTLINED void snugfit_walk_rows(snugfit_walk *walk, uintptr_t input,
+SNUGFIT_OUTLINED void snugfit_walk_rows(snugfit_strip_walk *walk, uintptr_t input,
                                         const snugfit_rows *input_rows, uintptr_t output,
                                         const snugfit_rows *output_rows, int32_t first,
                                         int32_t end) {
@@ -185,7 +185,7 @@ SNUGFIT_OUTLINED void snugfit_walk_rows(snugfit_walk *walk, uintptr_t input,
 }
 
 /* The walk comes with its tiling, records, tilers and bounds. */
-SNUGFIT_INLINED void snugfit_walk_layer(snugfit_walk *walk, uintptr_t input,
+SNUGFIT_INLINED void snugfit_walk_layer(snugfit_strip_walk *walk, uintptr_t input,
                                         const snugfit_rows *input_rows, uintptr_t output,
                                         const snugfit_rows *output_rows, int32_t first,
                                         int32_t end) {
@@ -224,7 +224,7 @@ SNUGFIT_INLINED void snugfit_walk_layer(snugfit_walk *walk, uintptr_t input,
   SNUGFIT_TILES(name##_across, 1, together, lanes, own, 0, sum, result, run_across, finish)       \
   SNUGFIT_KERNEL void name(const name##_params *p, int32_t first, int32_t end, const void *input, \
                            const void *filters, void *output) {                                   \
-    snugfit_walk walk;                                                                            \
+    snugfit_strip_walk walk;                                                                      \
     walk.tilers = (snugfit_tilers){.tiles = name##_tiles,                                         \
                                    .singles = pixels > 1 ? name##_singles : NULL,                 \
                                    .across = together > 1 ? name##_across : NULL,                 \
