@@ -78,30 +78,38 @@ def history_weighting(lowering: Lowering, layer: WeightedLayer, prefix: str) -> 
     """For channels that each weigh values of their own. The weights stay as they lie."""
     core, span = lowering.core, layer.weights.shape[1]
     unpacked = _unpacked(lowering, layer, prefix, 1, span, shared=False)
-    weighting, dtypes = unpacked.weighting, (layer.values.dtype, layer.weights.dtype)
-    if layer.values.dtype is DType.INT8 and (
-        integers := _integer_constants(lowering, layer, prefix, 1)
-    ):
-        weighting, unit = integers, dots.count_dot(core, span)
-    elif layer.values.dtype is DType.FLOAT32:
-        numbers = "hybrid" if layer.weights.dtype is DType.INT8 else "float32"
-        tile = Tile(core, numbers, Run.DOTS, 1, 1)
-        unit = 8 * MIXED + tile.count_run(span) + tile.count_reals(Bounding.BOUNDED)
-    elif dtypes == (DType.INT16, DType.INT16) and layer.bias_type is DType.INT32:
-        unit = dots.count_long_dots(core, span, 1) + LONG_MULTIPLY + 42 * MIXED
-    else:
-        return unpacked
-    rescales = weighting is not unpacked.weighting
-    if not rescales and layer.bias:  # one for each channel, even if all are zero
-        weighting = replace(
-            weighting, biases=lowering.operand(f"{prefix}biases", layer.bias, Access.READ)
+    packing = {"depth": span, "pitch": span * layer.weights.dtype.size}
+    if layer.values.dtype is DType.INT8:
+        if not (integers := _integer_constants(lowering, layer, prefix, 1)):
+            return unpacked
+        dot = dots.count_dot(core, span)
+        return replace(
+            unpacked,
+            weighting=integers,
+            packing=packing,
+            count_block=lambda n: 20 * MIXED + n * dot + _count_results(core, layer, n),
         )
+    if layer.bias is None or (unit := _count_wide_history(core, layer)) is None:
+        return unpacked
+    # One for each channel, even if all are zero.
+    biases = lowering.operand(f"{prefix}biases", layer.bias, Access.READ)
     return replace(
         unpacked,
-        weighting=weighting,
-        packing={"depth": span, "pitch": span * layer.weights.dtype.size},
-        count_block=lambda n: 20 * MIXED + n * unit + rescales * _count_results(core, layer, n),
+        weighting=replace(unpacked.weighting, biases=biases),
+        packing=packing,
+        count_block=lambda n: 20 * MIXED + n * unit,
     )
+
+
+def _count_wide_history(core: Core, layer: WeightedLayer) -> Counts | None:
+    """For one unit of float32 or int16. None for types that only the general routines take."""
+    span, weights = layer.weights.shape[1], layer.weights.dtype
+    if layer.values.dtype is DType.FLOAT32:
+        tile = Tile(core, "hybrid" if weights is DType.INT8 else "float32", Run.DOTS, 1, 1)
+        return 8 * MIXED + tile.count_run(span) + tile.count_reals(Bounding.BOUNDED)
+    if weights is DType.INT16 and layer.bias_type is DType.INT32:
+        return dots.count_long_dots(core, span, 1) + LONG_MULTIPLY + 42 * MIXED
+    return None
 
 
 def _packed_reals(

@@ -1,4 +1,4 @@
-"""LSTM, GRU and plain recurrent layers. All gates of a unit are made together, not stored."""
+"""LSTM, GRU and plain recurrent layers. Gates are made a block of units at a time."""
 
 import math
 from collections.abc import Sequence
@@ -27,19 +27,6 @@ _GATES = {Cell.PLAIN: 1, Cell.GRU: 3, Cell.LSTM: 4}
 _SUM_BITS = 12  # fractional bits of an integer gate's sum
 _GATE_BITS = 15  # and of its activation
 _INTEGER_ACTIVATIONS = LaneCounts(2 * LONG_MULTIPLY + 175 * MIXED, 130 * VECTOR + 70 * MIXED)
-_REAL_ACTIVATIONS = {
-    Cell.PLAIN: TANH + LaneCounts(REAL + 8 * MIXED, 3 * VECTOR + 8 * MIXED),
-    Cell.GRU: LOGISTIC
-    + LOGISTIC
-    + TANH
-    + LaneCounts(8 * REAL + 18 * MIXED, 14 * VECTOR + 20 * MIXED),
-    Cell.LSTM: LOGISTIC
-    + LOGISTIC
-    + LOGISTIC
-    + TANH
-    + TANH
-    + LaneCounts(10 * REAL + 28 * MIXED, 22 * VECTOR + 30 * MIXED),
-}
 
 
 class _Cell(NamedTuple):
@@ -127,7 +114,10 @@ def _real_cell(lowering: Lowering, operation: Recurrent, states: Sequence[Tensor
         "reset_first": int(reset_first),
         "cell_limit": float(operation.cell_limit),
     }
-    activations = _REAL_ACTIVATIONS[operation.cell]
+    gates = _GATES[operation.cell]
+    functions = (gates - 1) * [LOGISTIC] + (2 if operation.cell is Cell.LSTM else 1) * [TANH]
+    around = LaneCounts(gates * (2.5 * REAL + 7 * MIXED), gates * (5 * VECTOR + 7 * MIXED))
+    activations = sum(functions, around)
     return _Cell("recurrent_float32", parameters, states[0], (memory,), activations)
 
 
