@@ -31,6 +31,29 @@ def test_a_pad_that_is_more_than_a_margin_of_zeros_stays(pad):
     assert not changes(fold_padding, g.graph(g.convolve(padded(g, **pad))))
 
 
+@pytest.mark.parametrize(("image", "sizes"), [((1, 1, 10, 3), (1, 3)), ((1, 10, 1, 3), (3, 1))])
+def test_a_causal_pad_folds_through_the_reshape_that_makes_an_image(image, sizes):
+    g = Literal()
+    sequence = g.add(op.Pad(before=(0, 2, 0), after=(0, 0, 0)), g.input((1, 8, 3)))
+    graph = g.graph(g.convolve(g.add(op.Reshape(), sequence, shape=image), *sizes))
+    reshape, layer = rewritten(fold_padding, graph).operators
+    assert reshape.output.shape == tuple(8 if n == 10 else n for n in image)
+    assert {layer.operation.vertical, layer.operation.horizontal} == {
+        op.Window(1),
+        op.Window(3, pad=2),
+    }
+    assert not changes(fold_padding, graph, {sequence})
+
+
+@pytest.mark.parametrize("image", [(1, 5, 2, 3), (10, 1, 1, 3)])
+def test_a_pad_stays_if_a_reshape_takes_its_zeros_from_the_margins(image):
+    g = Literal()
+    sequence = g.add(op.Pad(before=(0, 2, 0), after=(0, 0, 0)), g.input((1, 8, 3)))
+    assert not changes(
+        fold_padding, g.graph(g.convolve(g.add(op.Reshape(), sequence, shape=image)))
+    )
+
+
 def test_a_pad_that_is_kept_or_on_another_device_stays():
     g = Literal()
     kept = padded(g)

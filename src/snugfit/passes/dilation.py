@@ -8,8 +8,9 @@ from dataclasses import replace
 
 from snugfit.ir import operations as op
 from snugfit.ir.graph import Graph, Operator
-from snugfit.ir.tensor import Shape, Tensor, restated
+from snugfit.ir.tensor import Shape, Tensor
 from snugfit.passes.dead_code import remove_dead_code
+from snugfit.passes.reshapes import between_reshapes, sole_source
 
 
 def fold_dilation(graph: Graph, device: str, keep: Set[Tensor] = frozenset()) -> Graph:
@@ -17,14 +18,7 @@ def fold_dilation(graph: Graph, device: str, keep: Set[Tensor] = frozenset()) ->
     needed = {*keep, *graph.outputs}
 
     def before(reader: Operator) -> Operator | None:
-        """The operator whose result only this one reads, past any reshapes."""
-        value = reader.inputs[0]
-        producer = graph.producers.get(value)
-        if producer is None or producer.device != device or value in needed:
-            return None
-        if graph.consumers[value] != [reader] or any(t.variable for t in producer.inputs):
-            return None
-        return before(producer) if isinstance(producer.operation, op.Reshape) else producer
+        return sole_source(graph, reader, device, needed)
 
     def fold(last: Operator) -> list[Operator]:
         if isinstance(last.operation, op.BatchToSpace) and last.device == device:
@@ -75,18 +69,8 @@ def _dilated(first: Operator, middle: Operator, last: Operator) -> list[Operator
         size, dilation = windows[axis].size, windows[axis].dilation * split.blocks[n]
         windows[axis] = op.Window(size, 1, dilation if size > 1 else 1, *pads)
 
-    def reshape(values: Tensor, reshaped: Tensor) -> list[Operator]:
-        view = Operator(op.Reshape(), (values,), (reshaped,), middle.source, middle.device)
-        return [] if values is reshaped else [view]
-
-    def in_four_axes(tensor: Tensor) -> Tensor:
-        shape = as_image(tensor.shape)
-        other = replace(tensor, name=restated(tensor.name, shape), shape=shape, index=None)
-        return tensor if shape == tensor.shape else other
-
-    source, target = in_four_axes(image), in_four_axes(result)
     operation = replace(convolution, vertical=windows[0], horizontal=windows[1])
     dilated = replace(
-        middle, operation=operation, inputs=(source, *middle.inputs[1:]), outputs=(target,)
+        middle, operation=operation, inputs=(image, *middle.inputs[1:]), outputs=(result,)
     )
-    return [*reshape(image, source), dilated, *reshape(target, result)]
+    return between_reshapes(dilated, as_image(image.shape), as_image(result.shape))

@@ -4,22 +4,24 @@ from collections.abc import Set
 from dataclasses import astuple, replace
 
 from snugfit.ir.graph import Graph, Operator
-from snugfit.ir.operations import Convolution, Margin, Pad, Pooling
-from snugfit.ir.tensor import Tensor
+from snugfit.ir.operations import Convolution, Margin, Pad, Pooling, Reshape
+from snugfit.ir.tensor import Shape, Tensor
 from snugfit.passes.dead_code import remove_dead_code
+from snugfit.passes.reshapes import between_reshapes
 
 
 def fold_padding(graph: Graph, keep: Set[Tensor] = frozenset()) -> Graph:
     """Readers of the tensors in `keep` go on reading them."""
 
-    def fold(operator: Operator) -> Operator:
+    def fold(operator: Operator) -> list[Operator]:
         operation = operator.operation
-        if not isinstance(operation, Convolution | Pooling) or operator.inputs[0] in keep:
-            return operator
-        pad = graph.producers.get(operator.inputs[0])
-        margin = _margin(pad) if pad else None
+        if not isinstance(operation, Convolution | Pooling):
+            return [operator]
+        padded = operator.inputs[0]
+        pad = _pad_before(graph, padded, keep)
+        margin = _margin(pad, padded.shape) if pad else None
         if pad is None or margin is None or pad.device != operator.device:
-            return operator
+            return [operator]
         operation = replace(
             operation,
             vertical=operation.vertical.padded(margin.top, margin.bottom),
@@ -28,22 +30,40 @@ def fold_padding(graph: Graph, keep: Set[Tensor] = frozenset()) -> Graph:
         if isinstance(operation, Pooling):
             sides = zip(astuple(operation.zeros), astuple(margin), strict=True)
             operation = replace(operation, zeros=Margin(*map(sum, sides)))
-        return replace(operator, operation=operation, inputs=pad.inputs + operator.inputs[1:])
+        batch, height, width, channels = padded.shape
+        rows, columns = height - margin.top - margin.bottom, width - margin.left - margin.right
+        folded = replace(operator, operation=operation, inputs=pad.inputs + operator.inputs[1:])
+        return between_reshapes(folded, (batch, rows, columns, channels), operator.output.shape)
 
-    return remove_dead_code(replace(graph, operators=tuple(map(fold, graph.operators))))
+    operators = tuple(each for operator in graph.operators for each in fold(operator))
+    return remove_dead_code(replace(graph, operators=operators))
 
 
-def _margin(operator: Operator) -> Margin | None:
-    """What the operator adds around an image, if that is all it does."""
-    if not isinstance(operator.operation, Pad):
+def _pad_before(graph: Graph, tensor: Tensor, keep: Set[Tensor]) -> Operator | None:
+    """Past any reshapes, such as make an image of a sequence."""
+    producer = None if tensor in keep else graph.producers.get(tensor)
+    if producer is None or not isinstance(producer.operation, Pad | Reshape):
         return None
-    if operator.operation.value not in (None, operator.output.zero):
+    (values,) = producer.inputs
+    # A variable may change between the operators.
+    if values.variable or values.quantization != tensor.quantization:
         return None
-    (image,), padded = operator.inputs, operator.output
-    if image.variable:  # it may change between the two operators
+    return producer if isinstance(producer.operation, Pad) else _pad_before(graph, values, keep)
+
+
+def _margin(operator: Operator, image: Shape) -> Margin | None:
+    """What a pad adds around an image of that shape, if that is all it does."""
+    pad, shape = operator.operation, operator.output.shape
+    assert isinstance(pad, Pad)
+    if pad.value not in (None, operator.output.zero):
         return None
-    _, top, left, _ = operator.operation.before
-    batch, rows, columns, channels = (b - a for a, b in zip(image.shape, padded.shape, strict=True))
-    if batch or channels or image.quantization != padded.quantization:
+    values = operator.inputs[0]
+    if not values.count or (shape != image and values.data is not None):
         return None
-    return Margin(top, rows - top, left, columns - left)
+    if [n for n in shape if n != 1] != [n for n in image if n != 1]:
+        return None
+    added = (sides for n, *sides in zip(shape, pad.before, pad.after, strict=True) if n != 1)
+    batch, (top, bottom), (left, right), channels = (
+        [0, 0] if n == 1 else next(added) for n in image
+    )
+    return None if any(batch + channels) else Margin(top, bottom, left, right)
