@@ -5,7 +5,9 @@ import pytest
 
 from tests.backends.any_schedule import (
     assert_computes,
+    assert_graph_computes,
     assert_matches_tflm,
+    lowered,
     refusal,
 )
 from tests.support.tflite_builder import Network
@@ -62,6 +64,19 @@ def test_sums_too_large_for_tflite_micro_still_divide(tmp_path):
     widen(net.softmax(x))
     shares = [np.full(x.shape, -128), np.full(x.shape, -(2**15) + 2**16 // 8192)]
     assert_computes(net, tmp_path, [np.zeros(x.shape, np.int8)], shares)
+
+
+@pytest.mark.parametrize("cpu", ["cortex-m4", "cortex-m55"])
+@pytest.mark.parametrize("beta", [1.0, -2.0])
+def test_floats_at_the_extremes(beta, cpu, tmp_path):
+    net, inf = Network(), np.inf
+    lines = np.float32([[0, -inf, 1], [-3e38, 3e38, 0], [0, -80, -90], [inf, 0, 1], [0, np.nan, 1]])
+    net.softmax(net.input(lines.shape, "float32"), beta=beta)
+    with np.errstate(all="ignore"):
+        exponents = beta * lines.astype(np.float64)
+        powers = np.exp(exponents - exponents.max(1, keepdims=True))
+    shares = np.float32(powers / powers.sum(1, keepdims=True))
+    assert_graph_computes(*lowered(net, cpu), tmp_path, [lines], [shares])
 
 
 def test_a_huge_scale_leaves_only_the_largest(tmp_path):

@@ -103,7 +103,8 @@ SNUGFIT_INLINED snugfit_s32v snugfit_gather_lanes(snugfit_element type, const ui
 #define SNUGFIT_WALK(count, ways, Vector, size, from, load, use, next) \
   SNUGFIT_WALK_TABLE(count, ways, Vector, size, from, load, x, use, next)
 
-/* The same, where `use` gets what the expression `look_up` loads for `x`. */
+/* The same, where `use` gets what the expression `look_up` makes of `x`, for all of a turn
+ * together. */
 #define SNUGFIT_WALK_TABLE(count, ways, Vector, size, from, load, look_up, use, next)              \
   do {                                                                                             \
     const int walk_ways = SNUGFIT_S32_LANES > 1 ? 1 : (ways);                                      \

@@ -1,8 +1,7 @@
 /* The logarithm of a float32 softmax. The output may be the input. */
 #include <math.h>
 
-#include "common/exponential.h"
-#include "normalization/each_line.h"
+#include "normalization/real_powers.h"
 
 typedef struct {
   snugfit_rows input, output;
@@ -13,10 +12,8 @@ typedef struct {
 SNUGFIT_INLINED void snugfit_log_softmax_reals(const float *from, float *to, int32_t depth,
                                                float beta) {
   const float largest = snugfit_largest_real(-INFINITY, from, depth);
-  float sum;
-  SNUGFIT_SUM_REALS(sum, from, depth, 1,
-                    snugfit_exp_f32(snugfit_mul_n_f32(snugfit_sub_n_f32(x, largest), beta)));
-  const float logarithm = logf(sum);
+  const float logarithm =
+      logf(snugfit_sum_real_powers(0, from, to, depth, largest, beta * 1.44269504f));
   SNUGFIT_MAP_REALS(
       to, from, depth, 4,
       snugfit_sub_n_f32(snugfit_mul_n_f32(snugfit_sub_n_f32(x, largest), beta), logarithm));

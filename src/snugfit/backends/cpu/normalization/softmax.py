@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from snugfit.backends.cpu.common.exponential import EXP, LaneCounts, lanes_of
+from snugfit.backends.cpu.common.exponential import LaneCounts, lanes_of
 from snugfit.backends.cpu.common.fixed_point import ONE, exponential, input_radius, invert
 from snugfit.backends.cpu.common.formats import factor
 from snugfit.backends.cpu.common.formulas import Parameters, unsupported_types
@@ -62,17 +62,26 @@ def lower_softmax(lowering: Lowering, softmax: Softmax) -> list[Candidate]:
 
 def _softmax_reals(lowering: Lowering, softmax: Softmax) -> list[LineFormula]:
     core, depth = lowering.core, depth_of(lowering.input)
-    parameters: Parameters = {"beta": float(softmax.beta)}
-    power = EXP + LaneCounts(4 * REAL + STORE, 5 * VECTOR + 2 * OVERLAPPED)
+    most = float(np.finfo(np.float32).max)
+    parameters: Parameters = {
+        "rate": float(np.float32(np.clip(softmax.beta / math.log(2), -most, most)))
+    }
+    power = LaneCounts(18 * REAL + STORE + 11 * SCALAR, 16 * VECTOR + 4 * OVERLAPPED)
     line = 12 * MIXED + count_line(core, DType.FLOAT32, depth, sums=False)
-    line += count_walk(core, depth, 1, power.single, power.vector)
+    line += count_walk(core, depth, 2, power.single, power.vector)
     line += count_walk(core, depth, 4, REAL + STORE + SCALAR, 2 * VECTOR + OVERLAPPED)
     if softmax.logarithm:
-        return [LineFormula("log_softmax_float32", parameters, line + EXPONENTIAL + depth * REAL)]
+        return [
+            LineFormula(
+                "log_softmax_float32",
+                {"beta": float(softmax.beta)},
+                line + EXPONENTIAL + depth * REAL,
+            )
+        ]
     along = LineFormula("softmax_float32", parameters, line + REAL_DIVIDE)
     if softmax.beta < 0:
         return [along]
-    others = LaneCounts(2 * REAL + 3 * LOAD + STORE + 8 * SCALAR, 10 * VECTOR + 4 * SCALAR)
+    others = LaneCounts(2 * REAL + 3 * LOAD + STORE + 18 * SCALAR, 8 * VECTOR + 4 * SCALAR)
     lanes = LaneCounts(REAL_DIVIDE + 15 * MIXED, 10 * VECTOR + 20 * MIXED).on(core)
     lanes += depth * ((power + others).on(core) + 3 * LOOP)
     return [along, LineFormula("short_softmax_float32", parameters, lanes, lines=lanes_of(core))]

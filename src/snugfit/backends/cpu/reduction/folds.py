@@ -195,9 +195,17 @@ def _small_pool(folder: Folder, image: Image) -> Kernel:
 
     taps, averages = down.size * across.size, folder.kind is Reduction.AVERAGE
     if core.vector_bytes:
-        vector = (taps + 1 + 2 * averages) * VECTOR + taps * (OVERLAPPED + SCALAR) + LOOP
+        vector = (
+            (taps + 1 + (2 if folder.is_real else 4) * averages) * VECTOR
+            + taps * (OVERLAPPED + SCALAR)
+            + LOOP
+        )
     elif folder.is_real:
-        vector = loads(taps) + taps * (folder.step + SCALAR) + 3 * averages * REAL
+        vector = (
+            loads(taps)
+            + taps * (folder.step + SCALAR)
+            + averages * (REAL + taps * SCALAR + 2 * SCALAR)
+        )
         vector += STORE + 3 * SCALAR + LOOP
     else:
         vector = loads(taps) + (taps - 1) * folder.step + STORE + (2 + 3 * averages) * SCALAR + LOOP
