@@ -6,6 +6,7 @@ from pathlib import Path
 
 from snugfit.backends import recognize_compiled
 from snugfit.backends.cpu.elementwise.unary import results_on_bytes, table_of
+from snugfit.backends.cpu.movement.converting import converts_while_transposing
 from snugfit.bindings import bind_boundary, bind_frame, bind_state
 from snugfit.cores import core_named
 from snugfit.devices.assignment import assign_devices
@@ -27,6 +28,7 @@ from snugfit.ir.tensor import Tensor
 from snugfit.options import Settings
 from snugfit.passes.activations import fuse_activations
 from snugfit.passes.boundary import give_scratch, separate_outputs, stream_input
+from snugfit.passes.conversions import transpose_while_converting
 from snugfit.passes.dead_code import remove_dead_code
 from snugfit.passes.dilation import fold_dilation
 from snugfit.passes.flattening import fold_flattening
@@ -36,6 +38,7 @@ from snugfit.passes.inputs import label_inputs, reshape_before_converting
 from snugfit.passes.integers import make_integer
 from snugfit.passes.manager import PassManager
 from snugfit.passes.matrices import orient_matrices
+from snugfit.passes.normalization import fuse_normalization
 from snugfit.passes.padding import fold_padding
 from snugfit.passes.pruning.channels import prune_channels
 from snugfit.passes.pruning.cropping import crop_to_slices
@@ -57,11 +60,12 @@ class PreparedModel(Model):
     folded: Graph
     pruned: tuple[Graph, ...]  # cropped and not, since the slices that cropping adds may cost more
     swapped: tuple[Graph, ...]  # one for each of those
+    joined: tuple[Graph, ...]  # one for each of all those, which is faster but may need more RAM
 
     def graphs(self, techniques: Set[Technique]) -> list[Graph]:
         """The forms to schedule with the first few of the techniques that it was prepared for."""
         if _runs_by_rows(techniques):
-            return list(dict.fromkeys(self.pruned + self.swapped))
+            return list(dict.fromkeys(self.pruned + self.swapped + self.joined))
         if Technique.PRUNING in techniques:
             return list(dict.fromkeys(self.pruned))
         return [self.folded if Technique.FOLDING in techniques else self.unfolded]
@@ -112,6 +116,8 @@ def prepare(name: str, path: Path, settings: Settings) -> PreparedModel:
     copies_inserted = count_scope_copies(run.graph)
     run.on_each(fold_scope_copies, devices, pins.keys())
     run.on_each(mark_shared_weights, devices.host)
+    # Always, since it moves floats in their last places, and every build must give the same ones.
+    run.on_each(fuse_normalization, devices.host, {t for t in run.graph.tensors if t.name in pins})
     unfolded = run.graph
     boundary = bind_boundary(unfolded, unassigned, settings)
     keep = {*boundary.pins, *boundary.apart}
@@ -140,6 +146,17 @@ def prepare(name: str, path: Path, settings: Settings) -> PreparedModel:
     if uncropped is not cropped:
         swapped += (swap_height_and_width(uncropped, devices.host, keep),)
 
+    # A third, where a transpose stands beside a conversion.
+    others = [
+        form for form in dict.fromkeys((cropped, uncropped, *swapped)) if form is not run.graph
+    ]
+    joining = devices.host, keep, converts_while_transposing
+    with run.only_if(Technique.FOLDING in techniques, "the technique folding"):
+        run.on_main(transpose_while_converting, *joining)
+    joined: tuple[Graph, ...] = (run.graph,)
+    if Technique.FOLDING in techniques:
+        joined += tuple(transpose_while_converting(form, *joining) for form in others)
+
     run.finish()
     return PreparedModel(
         name=name,
@@ -157,6 +174,7 @@ def prepare(name: str, path: Path, settings: Settings) -> PreparedModel:
         folded=folded,
         pruned=(cropped, uncropped),
         swapped=swapped,
+        joined=joined,
     )
 
 

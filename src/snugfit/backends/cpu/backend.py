@@ -10,7 +10,7 @@ from snugfit.backends.cpu.firmware import calls
 from snugfit.backends.cpu.indexing import gathers
 from snugfit.backends.cpu.kernels import source_of
 from snugfit.backends.cpu.lowering import Lowering, UnsupportedError
-from snugfit.backends.cpu.movement import copies, phases
+from snugfit.backends.cpu.movement import converting, copies, phases
 from snugfit.backends.cpu.normalization import norms, softmax
 from snugfit.backends.cpu.recurrent import cells, svdf
 from snugfit.backends.cpu.reduction import pools, reduce, scans
@@ -36,6 +36,7 @@ _RULES: dict[type, Callable[[Lowering, Any], list[Candidate]]] = {
     operations.CumulativeSum: scans.lower_cumulative_sum,
     operations.Softmax: softmax.lower_softmax,
     operations.Normalize: norms.lower_normalize,
+    operations.Standardize: norms.lower_standardize,
     operations.Elementwise: arithmetic.lower_elementwise,
     operations.Convert: conversions.lower_convert,
     operations.LookUp: conversions.lower_look_up,
@@ -44,6 +45,7 @@ _RULES: dict[type, Callable[[Lowering, Any], list[Candidate]]] = {
     operations.Unary: unary.lower_unary,
     operations.Reshape: copies.lower_reshape,
     operations.Transpose: copies.lower_transpose,
+    operations.TransposingConvert: converting.lower_transposing_convert,
     operations.Pad: copies.lower_pad,
     operations.Slice: copies.lower_slice,
     operations.Concatenate: copies.lower_concatenate,

@@ -15,6 +15,7 @@ from snugfit.ir.operations.arithmetic import Normalize as Normalize
 from snugfit.ir.operations.arithmetic import Reduce as Reduce
 from snugfit.ir.operations.arithmetic import Select as Select
 from snugfit.ir.operations.arithmetic import Softmax as Softmax
+from snugfit.ir.operations.arithmetic import Standardize as Standardize
 from snugfit.ir.operations.arithmetic import Statistic as Statistic
 from snugfit.ir.operations.arithmetic import Unary as Unary
 from snugfit.ir.operations.arithmetic import UnaryFunction as UnaryFunction
@@ -59,4 +60,5 @@ from snugfit.ir.operations.movement import Slice as Slice
 from snugfit.ir.operations.movement import SpaceToBatch as SpaceToBatch
 from snugfit.ir.operations.movement import TakeSlice as TakeSlice
 from snugfit.ir.operations.movement import Transpose as Transpose
+from snugfit.ir.operations.movement import TransposingConvert as TransposingConvert
 from snugfit.ir.operations.movement import UpdateSlice as UpdateSlice

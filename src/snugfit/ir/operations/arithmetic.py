@@ -188,3 +188,21 @@ class Softmax(Operation):
 @dataclass(frozen=True)
 class Normalize(Operation):
     """Divides by the Euclidean norm along the last axis."""
+
+
+@dataclass(frozen=True)
+class Standardize(Operation):
+    """Layer normalization along the last axis. Inputs: values, and a gain and a bias by channel.
+
+    The values, less their mean if it `centres` them, are divided by the root of their mean square
+    plus `epsilon`.
+    """
+
+    epsilon: float
+    centres: bool = True
+
+    def result_shape(self, inputs: Tensors) -> Shape:
+        values, *others = inputs
+        fit = [each.shape for each in others] == [values.shape[-1:]] * 2
+        require(fit, f"needs a gain and a bias for each channel of {values.describe()}")
+        return values.shape

@@ -36,6 +36,17 @@ class Transpose(Movement):
         return tuple(values.shape[axis] for axis in order)
 
 
+@dataclass(frozen=True)
+class TransposingConvert(Operation):
+    """A `Transpose` and a `Convert` at once."""
+
+    permutation: tuple[int, ...]
+    halves_to_even: bool = False
+
+    def result_shape(self, inputs: Tensors) -> Shape:
+        return Transpose(self.permutation).result_shape(inputs)
+
+
 def _sums(*lengths: Sequence[int]) -> Shape:
     return tuple(map(sum, zip(*lengths, strict=True)))
 

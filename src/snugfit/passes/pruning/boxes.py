@@ -69,6 +69,8 @@ def crop_of(operator: Operator, box: Box) -> Crop | None:
     match operation:
         case _ if is_pointwise(operation) or isinstance(operation, op.Softmax | op.Normalize):
             return Crop(operation, [_broadcast_from(box, shape) for shape in shapes])
+        case op.Standardize():
+            return Crop(operation, [box])
         case op.FullyConnected() if first and first[:-1] == result[:-1]:
             return Crop(operation, [(*box[:-1], range(first[-1]))])
         case op.Convolution() | op.Pooling():

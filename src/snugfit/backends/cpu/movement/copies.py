@@ -1,8 +1,9 @@
 """Reshapes, transposes, slices, pads and concatenations, as strided copies and fills."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -29,7 +30,7 @@ _PATTERN_SIZE = 16  # of snugfit_fill_params.pattern
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Placement:
+class Placement:
     """The Python side of placement.h."""
 
     first_row: int = 0
@@ -38,6 +39,10 @@ class _Placement:
     row_offset: int = 0
     input_start: int = 0
     output_start: int = 0
+
+
+# Makes a kernel from the loops over the rows and within one, and any operand's fields without rows.
+Mover = Callable[[Axis, Sequence[Axis], Placement, dict[str, Parameter]], Kernel]
 
 
 def lower_reshape(lowering: Lowering, _: Reshape) -> list[Candidate]:
@@ -54,19 +59,23 @@ def lower_broadcast(lowering: Lowering, _: Broadcast) -> list[Candidate]:
 
 
 def lower_transpose(lowering: Lowering, transpose: Transpose) -> list[Candidate]:
+    return transposing(lowering, transpose.permutation, partial(_copy_kernel, lowering))
+
+
+def transposing(lowering: Lowering, permutation: Sequence[int], mover: Mover) -> list[Candidate]:
     source, output = lowering.input, lowering.output
-    steps = [byte_strides(source)[axis] for axis in transpose.permutation]
+    steps = [byte_strides(source)[axis] for axis in permutation]
     axes = axes_of(output.shape, steps, byte_strides(output))
-    plain = _copy(lowering, source, axes)
+    plain = _copy(lowering, source, axes, mover=mover)
     if plain.operands[0].rows is not None or source.height == 1:
         return [Candidate((plain,))]
 
     # The input's rows spread over all of the output, so only one of the two can be swept.
-    row, inner = split_rows([axes[axis] for axis in np.argsort(transpose.permutation)], source)
+    row, inner = split_rows([axes[axis] for axis in np.argsort(permutation)], source)
     whole = lowering.operand("output", output, Access.UPDATE)
-    place = _Placement(end_row=row.count)
+    place = Placement(end_row=row.count)
     scatter = lowering.launch(
-        _copy_kernel(lowering, row, inner, place, {"output": pitched(row.count, row.steps[1])}),
+        mover(row, inner, place, {"output": pitched(row.count, row.steps[1])}),
         lowering.operand("input", source, Access.READ, rows_of(source)),
         whole,
         height=source.height,
@@ -176,6 +185,7 @@ def _copy(
     start: int = 0,
     corner: Shape = (),
     access: Access = Access.WRITE,
+    mover: Mover | None = None,
 ) -> Launch:
     """Sweeps the output's rows, and fills a box of it with `source`'s bytes from `start` on.
 
@@ -192,7 +202,7 @@ def _copy(
         reach, layout = Reach(offset=-first_row), {"input": pitched(row.count, row.steps[0])}
     else:
         reach, start = source_rows.reach, start % source_rows.size
-    place = _Placement(
+    place = Placement(
         first_row=first_row,
         end_row=first_row + row.count,
         row_stride=reach.stride,
@@ -201,7 +211,9 @@ def _copy(
         output_start=target_start,
     )
     block, nest = blocks_of(inner, output.dtype.size)
-    if nest.count == output.height == 1 and (source_rows is None or source_rows.height == 1):
+    if mover:
+        function = mover(row, inner, place, layout)
+    elif nest.count == output.height == 1 and (source_rows is None or source_rows.height == 1):
         function = _block_kernel(lowering, block, start, target_start)
     else:
         function = _copy_kernel(lowering, row, inner, place, layout, row.count / output.height)
@@ -239,7 +251,7 @@ def _copy_kernel(
     lowering: Lowering,
     row: Axis,
     inner: Sequence[Axis],
-    place: _Placement,
+    place: Placement,
     layout: dict[str, Parameter],
     share: float = 1,
 ) -> Kernel:

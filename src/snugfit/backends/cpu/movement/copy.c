@@ -12,8 +12,7 @@ SNUGFIT_KERNEL void snugfit_copy(const snugfit_copy_params *p, int32_t first, in
   const snugfit_placement *place = &p->place;
   end = snugfit_smaller(end, place->end_row);
   for (int32_t y = snugfit_larger(first, place->first_row); y < end; ++y) {
-    const int32_t source = snugfit_row(p->input, y * place->row_stride + place->row_offset);
-    const uint8_t *from = (const uint8_t *)input + (source + place->input_start);
+    const uint8_t *from = snugfit_source_row(place, input, p->input, y);
     uint8_t *to = (uint8_t *)output + snugfit_row(p->output, y) + place->output_start;
     snugfit_move_nest(to, from, &p->nest, place->block);
   }

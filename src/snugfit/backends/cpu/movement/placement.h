@@ -11,4 +11,11 @@ typedef struct {
   int32_t block;                     /* bytes that are contiguous on both sides */
 } snugfit_placement;
 
+/* Where row y starts to read. */
+static inline const uint8_t *snugfit_source_row(const snugfit_placement *place, const void *input,
+                                                snugfit_rows rows, int32_t y) {
+  const int32_t row = snugfit_row(rows, y * place->row_stride + place->row_offset);
+  return (const uint8_t *)input + (row + place->input_start);
+}
+
 #endif

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from snugfit.backends.cpu.common.formulas import unsupported_types
-from snugfit.backends.cpu.common.lanes import count_walk
+from snugfit.backends.cpu.common.formulas import Parameters, unsupported_types
+from snugfit.backends.cpu.common.lanes import count_line, count_walk
 from snugfit.backends.cpu.common.quantization import per_tensor
 from snugfit.backends.cpu.lowering import Lowering
 from snugfit.backends.cpu.normalization.each_line import (
@@ -13,6 +13,7 @@ from snugfit.backends.cpu.normalization.each_line import (
     require_output,
 )
 from snugfit.cores.counts import (
+    LOAD,
     LONG_MULTIPLY,
     MIXED,
     MULTIPLY,
@@ -24,7 +25,7 @@ from snugfit.cores.counts import (
     VECTOR,
 )
 from snugfit.ir.launch import Candidate
-from snugfit.ir.operations import Normalize
+from snugfit.ir.operations import Normalize, Standardize
 from snugfit.ir.tensor import DType
 
 
@@ -55,3 +56,23 @@ def lower_normalize(lowering: Lowering, _: Normalize) -> list[Candidate]:
     return lower_lines(
         lowering, LineFormula(f"normalize_{source.dtype.value}", {**parameters}, line)
     )
+
+
+def lower_standardize(lowering: Lowering, standardize: Standardize) -> list[Candidate]:
+    core, (source, gain, bias) = lowering.core, lowering.operator.inputs
+    if source.dtype is not DType.FLOAT32 or gain.data is None or bias.data is None:
+        raise unsupported_types(lowering)
+    depth = depth_of(source)
+    line = 2 * REAL_DIVIDE + 4 * REAL + 30 * MIXED
+    line += standardize.centres * count_line(core, source.dtype, depth, sums=True)
+    line += count_walk(core, depth, 4, 3 * REAL + SCALAR, 3 * VECTOR + OVERLAPPED)
+    line += count_walk(
+        core, depth, 4, 4 * REAL + 2 * LOAD + STORE + 3 * SCALAR, 5 * VECTOR + 2 * OVERLAPPED
+    )
+    parameters: Parameters = {
+        "centres": int(standardize.centres),
+        "share": float(np.float32(1 / depth)),
+        "epsilon": float(standardize.epsilon),
+    }
+    table = lowering.constant("table", np.concatenate([gain.data, bias.data]))
+    return lower_lines(lowering, LineFormula("standardize_float32", parameters, line, table))
