@@ -10,7 +10,7 @@ from snugfit.backends.cpu.common.quantization import per_tensor
 from snugfit.backends.cpu.common.quantize import DEQUANTIZE, QUANTIZE, quantizer
 from snugfit.backends.cpu.kernels import kernel
 from snugfit.backends.cpu.lowering import Lowering, UnsupportedError
-from snugfit.backends.cpu.movement.copies import Placement, transposing
+from snugfit.backends.cpu.movement.copies import RowPlacement, transposing
 from snugfit.cores.counts import DIVIDE, LOAD, LOOP, MIXED, SCALAR, STORE, VECTOR
 from snugfit.ir.launch import Candidate, Kernel, Work
 from snugfit.ir.operations import TransposingConvert
@@ -45,7 +45,9 @@ def lower_transposing_convert(lowering: Lowering, both: TransposingConvert) -> l
         name, arithmetic = "transpose_dequantizing", DEQUANTIZE
         constants = {"flip": flip, "zero": zero + flip, "scale": scale}
 
-    def converting(_: Axis, inner: Sequence[Axis], place: Placement, layout: Parameters) -> Kernel:
+    def converting(
+        _: Axis, inner: Sequence[Axis], place: RowPlacement, layout: Parameters
+    ) -> Kernel:
         nest = Nest.over(sorted(coalesce(inner), key=lambda axis: axis.count))
         vectors = nest.lines * -(-nest.line.count // lanes_of(core))
         row = 2 * DIVIDE + 20 * MIXED + nest.overhead + vectors * (arithmetic + _MOVE).on(core)

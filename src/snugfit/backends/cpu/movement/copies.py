@@ -30,7 +30,7 @@ _PATTERN_SIZE = 16  # of snugfit_fill_params.pattern
 
 
 @dataclass(frozen=True, kw_only=True)
-class Placement:
+class RowPlacement:
     """The Python side of placement.h."""
 
     first_row: int = 0
@@ -42,7 +42,7 @@ class Placement:
 
 
 # Makes a kernel from the loops over the rows and within one, and any operand's fields without rows.
-Mover = Callable[[Axis, Sequence[Axis], Placement, dict[str, Parameter]], Kernel]
+Mover = Callable[[Axis, Sequence[Axis], RowPlacement, dict[str, Parameter]], Kernel]
 
 
 def lower_reshape(lowering: Lowering, _: Reshape) -> list[Candidate]:
@@ -73,7 +73,7 @@ def transposing(lowering: Lowering, permutation: Sequence[int], mover: Mover) ->
     # The input's rows spread over all of the output, so only one of the two can be swept.
     row, inner = split_rows([axes[axis] for axis in np.argsort(permutation)], source)
     whole = lowering.operand("output", output, Access.UPDATE)
-    place = Placement(end_row=row.count)
+    place = RowPlacement(end_row=row.count)
     scatter = lowering.launch(
         mover(row, inner, place, {"output": pitched(row.count, row.steps[1])}),
         lowering.operand("input", source, Access.READ, rows_of(source)),
@@ -202,7 +202,7 @@ def _copy(
         reach, layout = Reach(offset=-first_row), {"input": pitched(row.count, row.steps[0])}
     else:
         reach, start = source_rows.reach, start % source_rows.size
-    place = Placement(
+    place = RowPlacement(
         first_row=first_row,
         end_row=first_row + row.count,
         row_stride=reach.stride,
@@ -251,7 +251,7 @@ def _copy_kernel(
     lowering: Lowering,
     row: Axis,
     inner: Sequence[Axis],
-    place: Placement,
+    place: RowPlacement,
     layout: dict[str, Parameter],
     share: float = 1,
 ) -> Kernel:

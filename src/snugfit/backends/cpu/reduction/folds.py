@@ -28,7 +28,7 @@ from snugfit.ir.operations import Window
 
 
 @dataclass(frozen=True)
-class Image:
+class PooledImage:
     """The windows that slide over it, and its channels."""
 
     vertical: Slide
@@ -36,7 +36,7 @@ class Image:
     channels: int
 
 
-def pool_kernel(folder: Folder, image: Image) -> Kernel:
+def pool_kernel(folder: Folder, image: PooledImage) -> Kernel:
     slides = image.vertical, image.horizontal
     is_small = all(s.window.size <= 2 and len(s.axis.inner) == s.positions for s in slides)
     kernels = [fold_kernel(folder, image)]
@@ -45,7 +45,7 @@ def pool_kernel(folder: Folder, image: Image) -> Kernel:
     return _fastest(folder, image, kernels)
 
 
-def fold_kernel(folder: Folder, image: Image, *, accumulates: bool = False) -> Kernel:
+def fold_kernel(folder: Folder, image: PooledImage, *, accumulates: bool = False) -> Kernel:
     """With short sums, where they are the faster."""
     short = folder.shortened(image.vertical.most_terms * image.horizontal.most_terms)
     return _fastest(
@@ -64,7 +64,7 @@ def finish_kernel(folder: Folder, count: int, terms: int) -> Kernel:
     alone = (
         cell if folder.folding is Folding.MAXIMUM else Slide(Window(terms), 1, 1, after=terms - 1)
     )
-    function = fold_kernel(folder, Image(cell, alone, count))
+    function = fold_kernel(folder, PooledImage(cell, alone, count))
     rows = dict.fromkeys(("input", "output"), pitched(1, count * folder.dtype.size))
     return replace(function, parameters={**function.parameters, **rows})
 
@@ -80,12 +80,12 @@ def line_kernel(folder: Folder, length: int, lines: int) -> Kernel:
     return kernel(f"line_{folder.name}", parameters, Work(start, lines * line))
 
 
-def _fastest(folder: Folder, image: Image, kernels: list[Kernel]) -> Kernel:
+def _fastest(folder: Folder, image: PooledImage, kernels: list[Kernel]) -> Kernel:
     height = image.vertical.positions
     return min(kernels, key=lambda k: folder.core.cycles(k.work.call + height * k.work.row))
 
 
-def _fold(folder: Folder, image: Image, accumulates: bool) -> Kernel:
+def _fold(folder: Folder, image: PooledImage, accumulates: bool) -> Kernel:
     vertical, horizontal, channels = image.vertical, image.horizontal, image.channels
     inner, size = horizontal.axis.inner, horizontal.window.size
     most_rows = SHORT_TERMS // size if folder.folding is Folding.SHORT_SUM else vertical.positions
@@ -182,7 +182,7 @@ def _count_tile(folder: Folder, pixels: int, channels: int, rows: float, columns
     )
 
 
-def _small_pool(folder: Folder, image: Image) -> Kernel:
+def _small_pool(folder: Folder, image: PooledImage) -> Kernel:
     core, down, across = folder.core, image.vertical.window, image.horizontal.window
     pixel, pixels = image.channels * folder.dtype.size, image.horizontal.positions
     parameters: Parameters = {

@@ -4,7 +4,7 @@ from snugfit.backends.cpu.common.formulas import Parameters
 from snugfit.backends.cpu.common.nests import Axis
 from snugfit.backends.cpu.lowering import Lowering, UnsupportedError
 from snugfit.backends.cpu.reduction.folder import Folder, folder_for
-from snugfit.backends.cpu.reduction.folds import Image, pool_kernel
+from snugfit.backends.cpu.reduction.folds import PooledImage, pool_kernel
 from snugfit.backends.cpu.reduction.reduce import accumulate_by_nests, accumulate_windows
 from snugfit.backends.cpu.reduction.reducer import Reducer, window_reducer
 from snugfit.backends.cpu.reduction.slides import Slide
@@ -23,7 +23,7 @@ def lower_pool(lowering: Lowering, pool: Pooling) -> list[Candidate]:
     if not (vertical.always_has_terms and horizontal.always_has_terms):
         raise UnsupportedError("a window that lies wholly in the padding")
     image, terms = (
-        Image(vertical, horizontal, channels),
+        PooledImage(vertical, horizontal, channels),
         vertical.most_terms * horizontal.most_terms,
     )
     reducer = window_reducer(lowering, pool.statistic, terms, pool.clamp)
@@ -36,7 +36,7 @@ def lower_pool(lowering: Lowering, pool: Pooling) -> list[Candidate]:
     return [slide_windows(lowering, windows, function), *by_rows]
 
 
-def _general_pool(reducer: Reducer, image: Image) -> Kernel:
+def _general_pool(reducer: Reducer, image: PooledImage) -> Kernel:
     vertical, horizontal, channels = image.vertical, image.horizontal, image.channels
     parameters: Parameters = {
         "vertical": vertical.table(),
@@ -51,7 +51,9 @@ def _general_pool(reducer: Reducer, image: Image) -> Kernel:
     return reducer.kernel("pool", parameters, horizontal.positions * pixel)
 
 
-def _global_pool(lowering: Lowering, reducer: Folder | Reducer, image: Image) -> list[Candidate]:
+def _global_pool(
+    lowering: Lowering, reducer: Folder | Reducer, image: PooledImage
+) -> list[Candidate]:
     """A candidate that takes rows as they come, if the output is one row of like windows."""
     batch, height, width, channels = lowering.output.shape
     vertical, horizontal = image.vertical, image.horizontal
@@ -66,7 +68,7 @@ def _global_pool(lowering: Lowering, reducer: Folder | Reducer, image: Image) ->
             return []
         across = Slide(Window(len(columns), stride), horizontal.length, width)
         return accumulate_windows(
-            lowering, reducer, Image(Slide.abutting(1, len(rows)), across, channels), terms
+            lowering, reducer, PooledImage(Slide.abutting(1, len(rows)), across, channels), terms
         )
     inner = [
         Axis(width, (stride * channels, channels)),

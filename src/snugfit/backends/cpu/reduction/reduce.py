@@ -8,7 +8,12 @@ from snugfit.backends.cpu.common.nests import Axis, Nest, axes_of, coalesce, spl
 from snugfit.backends.cpu.lowering import Lowering, pitched, rows_of
 from snugfit.backends.cpu.movement.copies import fill
 from snugfit.backends.cpu.reduction.folder import Folder, folder_for
-from snugfit.backends.cpu.reduction.folds import Image, finish_kernel, fold_kernel, line_kernel
+from snugfit.backends.cpu.reduction.folds import (
+    PooledImage,
+    finish_kernel,
+    fold_kernel,
+    line_kernel,
+)
 from snugfit.backends.cpu.reduction.reducer import Elements, Reducer, axis_reducer
 from snugfit.backends.cpu.reduction.slides import Slide
 from snugfit.cores.counts import Counts
@@ -51,7 +56,7 @@ def lower_reduce(lowering: Lowering, reduce: Reduce) -> list[Candidate]:
 
 
 def accumulate_windows(
-    lowering: Lowering, folder: Folder, image: Image, terms: int
+    lowering: Lowering, folder: Folder, image: PooledImage, terms: int
 ) -> list[Candidate]:
     """Folds the input's first rows into totals. Of the `terms` of each, those left over are 0."""
     height = image.vertical.positions
@@ -99,18 +104,20 @@ def _accumulate(
     return [Candidate((adding,), setup=(fill(lowering, totals, start),), finish=(finishing,))]
 
 
-def _as_image(axes: Sequence[Axis]) -> Image | None:
+def _as_image(axes: Sequence[Axis]) -> PooledImage | None:
     """The loops as one row of abutting windows: folded rows, pixels, folded columns, channels."""
     loops, counts = coalesce(axes), []
     for is_kept in (True, False, True, False):
         counts.append(loops.pop().count if loops and bool(loops[-1].steps[1]) == is_kept else 1)
     channels, columns, pixels, rows = counts
     return (
-        None if loops else Image(Slide.abutting(rows, 1), Slide.abutting(columns, pixels), channels)
+        None
+        if loops
+        else PooledImage(Slide.abutting(rows, 1), Slide.abutting(columns, pixels), channels)
     )
 
 
-def _fold_kernel(folder: Folder, image: Image) -> Kernel:
+def _fold_kernel(folder: Folder, image: PooledImage) -> Kernel:
     if image.channels == image.vertical.window.size == 1:
         return line_kernel(folder, image.horizontal.window.size, image.horizontal.positions)
     return fold_kernel(folder, image)

@@ -11,8 +11,23 @@ typedef struct {
   int32_t right, below;
 } snugfit_cell;
 
+/* An entry of the table that has one for each output column. */
+typedef struct {
+  uint32_t place; /* twice the left pixel's bytes into a row, plus one if it has a right one */
+  union {
+    int32_t steps; /* of 1/1024 */
+    float real;
+  } across; /* from the left pixel to the right */
+} snugfit_cell_column;
+
+SNUGFIT_INLINED snugfit_cell snugfit_cell_at(const snugfit_cell_column *column,
+                                             const uint8_t *above, int32_t below, int32_t pixel) {
+  return (snugfit_cell){above + (column->place >> 1), (int32_t)(column->place & 1) * pixel, below};
+}
+
 /* For each vector of the cell's channels, `load` reads the `lanes` at `at` of each corner. The
- * statement has those as x[0] to x[3], from left to right and then down, and stores at `to`. */
+ * statement has those as x[0] to x[3], from left to right and then down, and stores at `to`,
+ * which moves on to the next pixel. */
 #define SNUGFIT_EACH_CHANNEL(cell, channels, size, Vector, load, statement)                       \
   do {                                                                                            \
     int32_t diagonal = (cell).right + (cell).below;                                               \
@@ -27,6 +42,7 @@ typedef struct {
     if ((channels) & (SNUGFIT_S32_LANES - 1)) {                                                   \
       SNUGFIT_AT_CORNERS(SNUGFIT_FIRST_LANES((channels) & (SNUGFIT_S32_LANES - 1)), Vector, load, \
                          statement)                                                               \
+      to += ((channels) & (SNUGFIT_S32_LANES - 1)) * (size);                                      \
     }                                                                                             \
   } while (0)
 

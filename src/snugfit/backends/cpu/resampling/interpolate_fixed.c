@@ -3,16 +3,10 @@
 
 typedef struct {
   snugfit_rows input, output; /* the images of a batch count as one tall image */
-  snugfit_sampling vertical, horizontal;
-  int32_t channels;
+  snugfit_sampling vertical;
+  int32_t width, channels; /* of the output */
   int32_t element_size;
 } snugfit_interpolate_fixed_params;
-
-static inline snugfit_neighbours snugfit_fixed_neighbours(const snugfit_sampling *axis, int32_t i) {
-  snugfit_neighbours neighbours = snugfit_find_neighbours(axis, i);
-  if (axis->divisor != 1024) neighbours.remainder = neighbours.remainder * 1024 / axis->divisor;
-  return neighbours;
-}
 
 /* The weights add up to 2^20. Halves go upward, once a negative sum has lost one. */
 SNUGFIT_INLINED snugfit_s32v snugfit_blend_bytes(const snugfit_s32v *x, const int32_t *weights) {
@@ -39,38 +33,42 @@ SNUGFIT_INLINED snugfit_s32v snugfit_blend_halves(const snugfit_s32v *x, int32_t
   return snugfit_shift_right_s32(snugfit_add_n_s32(sum, 512), 10);
 }
 
-SNUGFIT_INLINED void snugfit_interpolate_cell(const snugfit_interpolate_fixed_params *p,
-                                              snugfit_cell cell, uint8_t *to, int32_t down,
-                                              int32_t across) {
-  const int32_t channels = p->channels;
+SNUGFIT_OUTLINED void snugfit_interpolate_fixed_row(const snugfit_interpolate_fixed_params *p,
+                                                    const snugfit_cell_column *columns,
+                                                    const uint8_t *above, int32_t below,
+                                                    uint8_t *to, int32_t down) {
+  const int32_t channels = p->channels, up = 1024 - down;
+  const snugfit_cell_column *const end = columns + p->width;
   if (p->element_size == 1) {
-    const int32_t up = 1024 - down, back = 1024 - across;
-    const int32_t weights[4] = {up * back, up * across, down * back, down * across};
-    SNUGFIT_EACH_CHANNEL(
-        cell, channels, 1, snugfit_s32v, snugfit_load_lanes(SNUGFIT_OF_INT8, at, lanes),
-        snugfit_store_lanes(SNUGFIT_OF_INT8, to, snugfit_blend_bytes(x, weights), lanes));
+    for (; columns != end; ++columns) {
+      const snugfit_cell cell = snugfit_cell_at(columns, above, below, channels);
+      const int32_t across = columns->across.steps, back = 1024 - across;
+      const int32_t weights[4] = {up * back, up * across, down * back, down * across};
+      SNUGFIT_EACH_CHANNEL(
+          cell, channels, 1, snugfit_s32v, snugfit_load_lanes(SNUGFIT_OF_INT8, at, lanes),
+          snugfit_store_lanes(SNUGFIT_OF_INT8, to, snugfit_blend_bytes(x, weights), lanes));
+    }
   } else {
-    SNUGFIT_EACH_CHANNEL(
-        cell, channels, 2, snugfit_s32v, snugfit_load_lanes(SNUGFIT_OF_INT16, at, lanes),
-        snugfit_store_lanes(SNUGFIT_OF_INT16, to, snugfit_blend_halves(x, down, across), lanes));
+    for (; columns != end; ++columns) {
+      const snugfit_cell cell = snugfit_cell_at(columns, above, below, 2 * channels);
+      const int32_t across = columns->across.steps;
+      SNUGFIT_EACH_CHANNEL(
+          cell, channels, 2, snugfit_s32v, snugfit_load_lanes(SNUGFIT_OF_INT16, at, lanes),
+          snugfit_store_lanes(SNUGFIT_OF_INT16, to, snugfit_blend_halves(x, down, across), lanes));
+    }
   }
 }
 
 SNUGFIT_KERNEL void snugfit_interpolate_fixed(const snugfit_interpolate_fixed_params *p,
                                               int32_t first, int32_t end, const void *input,
-                                              void *output) {
-  const int32_t pixel = p->channels * p->element_size;
+                                              const void *columns, void *output) {
   for (int32_t y = first; y < end; ++y) {
     const int32_t top = y / p->vertical.count * (p->vertical.last + 1);
-    const snugfit_neighbours rows = snugfit_fixed_neighbours(&p->vertical, y % p->vertical.count);
+    const snugfit_neighbours rows = snugfit_find_neighbours(&p->vertical, y % p->vertical.count);
     const uint8_t *above = snugfit_read_row(input, p->input, top + rows.lower);
     const uint8_t *below = snugfit_read_row(input, p->input, top + rows.upper);
     uint8_t *to = snugfit_write_row(output, p->output, y);
-    for (int32_t x = 0; x < p->horizontal.count; ++x, to += pixel) {
-      const snugfit_neighbours columns = snugfit_fixed_neighbours(&p->horizontal, x);
-      const snugfit_cell cell = {above + columns.lower * pixel,
-                                 (columns.upper - columns.lower) * pixel, (int32_t)(below - above)};
-      snugfit_interpolate_cell(p, cell, to, rows.remainder, columns.remainder);
-    }
+    snugfit_interpolate_fixed_row(p, columns, above, (int32_t)(below - above), to,
+                                  rows.remainder * 1024 / p->vertical.divisor);
   }
 }

@@ -9,11 +9,11 @@
 
 typedef struct {
   snugfit_rows input, output; /* the images of a batch count as one tall image */
-  snugfit_sampling vertical, horizontal;
-  int32_t channels;
+  snugfit_sampling vertical;
+  int32_t width, channels; /* of the output */
   int32_t element_size;
-  float centre;    /* of a pixel, from its index */
-  float scales[2]; /* input pixels to one output pixel, down and across */
+  float centre; /* of a pixel, from its index */
+  float scale;  /* input rows to one output row */
 } snugfit_interpolate_real_params;
 
 /* A fused multiply-add would move an integer result at a tie, and clang fuses despite pragmas. */
@@ -55,48 +55,49 @@ SNUGFIT_INLINED snugfit_f32v snugfit_blend_reals(const snugfit_f32v *x, const fl
   return snugfit_add_f32(above, below);
 }
 
-SNUGFIT_INLINED void snugfit_interpolate_real_cell(const snugfit_interpolate_real_params *p,
-                                                   snugfit_cell cell, uint8_t *to, float down,
-                                                   float across) {
-  const int32_t channels = p->channels;
-  if (p->element_size == 4) {
-    const float up = 1 - down, back = 1 - across;
-    const float weights[4] = {up * back, up * across, down * back, down * across};
-    SNUGFIT_EACH_CHANNEL(cell, channels, 4, snugfit_f32v, snugfit_load_real_lanes(at, lanes),
-                         snugfit_store_real_lanes(to, snugfit_blend_reals(x, weights), lanes));
-  } else if (p->element_size == 2) {
-    const snugfit_element type = SNUGFIT_OF_INT16;
-    SNUGFIT_EACH_CHANNEL(
-        cell, channels, 2, snugfit_s32v, snugfit_load_lanes(type, at, lanes),
-        snugfit_store_lanes(type, to, snugfit_blend_integers(type, x, down, across), lanes));
-  } else {
-    const snugfit_element type = SNUGFIT_OF_UINT8;
-    SNUGFIT_EACH_CHANNEL(
-        cell, channels, 1, snugfit_s32v, snugfit_load_lanes(type, at, lanes),
-        snugfit_store_lanes(type, to, snugfit_blend_integers(type, x, down, across), lanes));
+SNUGFIT_INLINED void snugfit_interpolate_as(snugfit_element type,
+                                            const snugfit_interpolate_real_params *p,
+                                            const snugfit_cell_column *columns,
+                                            const uint8_t *above, int32_t below, uint8_t *to,
+                                            float down) {
+  const int32_t channels = p->channels, size = snugfit_size_of(type);
+  for (const snugfit_cell_column *const end = columns + p->width; columns != end; ++columns) {
+    const snugfit_cell cell = snugfit_cell_at(columns, above, below, size * channels);
+    const float across = columns->across.real, up = 1 - down, back = 1 - across;
+    if (type == SNUGFIT_OF_FLOAT32) {
+      const float weights[4] = {up * back, up * across, down * back, down * across};
+      SNUGFIT_EACH_CHANNEL(cell, channels, size, snugfit_f32v, snugfit_load_real_lanes(at, lanes),
+                           snugfit_store_real_lanes(to, snugfit_blend_reals(x, weights), lanes));
+    } else {
+      SNUGFIT_EACH_CHANNEL(
+          cell, channels, size, snugfit_s32v, snugfit_load_lanes(type, at, lanes),
+          snugfit_store_lanes(type, to, snugfit_blend_integers(type, x, down, across), lanes));
+    }
   }
+}
+
+SNUGFIT_OUTLINED void snugfit_interpolate_real_row(const snugfit_interpolate_real_params *p,
+                                                   const snugfit_cell_column *columns,
+                                                   const uint8_t *above, int32_t below, uint8_t *to,
+                                                   float down) {
+  const int32_t size = p->element_size;
+  if (size == 1) snugfit_interpolate_as(SNUGFIT_OF_UINT8, p, columns, above, below, to, down);
+  if (size == 2) snugfit_interpolate_as(SNUGFIT_OF_INT16, p, columns, above, below, to, down);
+  if (size == 4) snugfit_interpolate_as(SNUGFIT_OF_FLOAT32, p, columns, above, below, to, down);
 }
 
 SNUGFIT_KERNEL void snugfit_interpolate_real(const snugfit_interpolate_real_params *p,
                                              int32_t first, int32_t end, const void *input,
-                                             void *output) {
-  const int32_t pixel = p->channels * p->element_size;
+                                             const void *columns, void *output) {
   const float centre = p->centre;
   for (int32_t y = first; y < end; ++y) {
     const int32_t top = y / p->vertical.count * (p->vertical.last + 1), row = y % p->vertical.count;
     const snugfit_neighbours rows = snugfit_find_neighbours(&p->vertical, row);
     const float down =
-        snugfit_rounded_product((float)row + centre, p->scales[0]) - centre - (float)rows.lower;
+        snugfit_rounded_product((float)row + centre, p->scale) - centre - (float)rows.lower;
     const uint8_t *above = snugfit_read_row(input, p->input, top + rows.lower);
     const uint8_t *below = snugfit_read_row(input, p->input, top + rows.upper);
     uint8_t *to = snugfit_write_row(output, p->output, y);
-    for (int32_t x = 0; x < p->horizontal.count; ++x, to += pixel) {
-      const snugfit_neighbours columns = snugfit_find_neighbours(&p->horizontal, x);
-      const float across =
-          snugfit_rounded_product((float)x + centre, p->scales[1]) - centre - (float)columns.lower;
-      const snugfit_cell cell = {above + columns.lower * pixel,
-                                 (columns.upper - columns.lower) * pixel, (int32_t)(below - above)};
-      snugfit_interpolate_real_cell(p, cell, to, down, across);
-    }
+    snugfit_interpolate_real_row(p, columns, above, (int32_t)(below - above), to, down);
   }
 }

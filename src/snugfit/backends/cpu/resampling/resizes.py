@@ -68,6 +68,10 @@ class _Sampling:
     def positions(self) -> Array:
         return np.arange(self.count, dtype=np.int64) * self.stride + self.offset
 
+    def neighbours(self) -> tuple[Array, Array]:
+        """As `snugfit_find_neighbours`: each lower index, and how far the position is past it."""
+        return np.divmod(self.positions().clip(0, self.last * self.divisor), self.divisor)
+
     def mirrored(self, repeats_edge: bool) -> Array:
         """The input index that sample.c takes for each output index."""
         indices = self.positions() // self.divisor
@@ -99,31 +103,46 @@ def lower_resize_linear(lowering: Lowering, resize: ResizeLinear) -> list[Candid
     if (dtype, fixed) not in _BLENDS:
         raise UnsupportedError(f"{dtype.value} tensors")
     name = "interpolate_fixed" if fixed else "interpolate_real"
-    parameters: dict[str, Parameter] = {"channels": channels, "element_size": dtype.size}
+    parameters: dict[str, Parameter] = {
+        "width": columns,
+        "channels": channels,
+        "element_size": dtype.size,
+    }
     sampling = _rounded if resize.rounds_stride and fixed else _exact
     vertical, horizontal = sampling(resize, height, rows), sampling(resize, width, columns)
     if not fixed:
         parameters["centre"] = 0.5 * resize.half_pixel_centers
-        parameters["scales"] = [
-            resize_scale(resize, height, rows),
-            resize_scale(resize, width, columns),
-        ]
+        parameters["scale"] = resize_scale(resize, height, rows)
     if not (vertical.fits and horizontal.fits):
         raise UnsupportedError(
             f"positions past 32 bits, from {height}x{width} pixels to {rows}x{columns}"
         )
-    parameters |= {"vertical": asdict(vertical), "horizontal": asdict(horizontal)}
-    vectors = math.ceil(channels / lanes_of(lowering.core))
-    pixel = (
-        DIVIDE
-        + (45 + 25 * bool(channels % lanes_of(lowering.core))) * MIXED
-        + vectors * (_CORNERS + _BLENDS[dtype, fixed]).on(lowering.core)
-    )
-    row = 5 * DIVIDE + 50 * MIXED + columns * pixel
-    function = kernel(name, parameters, Work(30 * MIXED, row))
-    positions = vertical.positions().clip(0, vertical.last * vertical.divisor)
-    lower, upper = positions // vertical.divisor, -(-positions // vertical.divisor)
-    return _as_one_tall_image(lowering, function, lower, upper)
+    parameters["vertical"] = asdict(vertical)
+    vectors, left = divmod(channels, lanes_of(lowering.core))
+    blend = (_CORNERS + _BLENDS[dtype, fixed]).on(lowering.core)
+    pixel = 22 * MIXED + vectors * blend + bool(left) * (blend + 12 * MIXED)
+    function = kernel(name, parameters, Work(30 * MIXED, 5 * DIVIDE + 90 * MIXED + columns * pixel))
+    table = _cell_columns(lowering, resize, horizontal, fixed=fixed)
+    lower, remainders = vertical.neighbours()
+    return _as_one_tall_image(lowering, function, lower, lower + (remainders > 0), table)
+
+
+def _cell_columns(
+    lowering: Lowering, resize: ResizeLinear, horizontal: _Sampling, *, fixed: bool
+) -> Operand:
+    """A `snugfit_cell_column` for each output column. Real weights round as LiteRT's do."""
+    (batch, rows, columns, channels), source = lowering.output.shape, lowering.input
+    lower, remainders = horizontal.neighbours()
+    if fixed:
+        across = remainders * PIXEL_STEPS // horizontal.divisor
+    else:
+        centre = np.float32(0.5 * resize.half_pixel_centers)
+        scale = np.float32(resize_scale(resize, source.shape[2], columns))
+        positions = (np.arange(columns, dtype=np.float32) + centre) * scale - centre
+        across = (positions - lower.astype(np.float32)).view(np.uint32)
+    places = 2 * lower * channels * source.dtype.size + (remainders > 0)
+    entries = np.stack([places, across], axis=1).astype(np.uint32)
+    return replace(lowering.constant("columns", entries), passes=batch * rows)
 
 
 def _image_shapes(lowering: Lowering) -> tuple[Shape, Shape]:
