@@ -133,7 +133,7 @@ def test_a_taller_image_needs_no_more_rings_or_constants(tmp_path):
         net = Model()
         add_decoder(net, net.noise((1, height, 10, 8), "int8"))
         plans.append(snugfit.plan(net.save(tmp_path / "m.tflite")))
-    assert plans[0].constants == plans[1].constants == 0
+    assert plans[0].constants == plans[1].constants == 8 * (40 + 20)  # the bilinear columns
     assert plans[1].ram - plans[0].ram <= 360 * (10 + 12) * 8  # the input's and output's new rows
 
 

@@ -4,7 +4,7 @@
 
 #include "common/lanes.h"
 
-/* Joins `total` with the integers by their sum, or else by their maximum. Both flags are constant.
+/* Joins `total` with the integers by their sum, or else by their maximum. `sums` is a constant.
  * Without vector registers, four loads stand together. */
 SNUGFIT_INLINED int32_t snugfit_fold_line(snugfit_element type, int sums, int32_t total,
                                           const uint8_t *from, int32_t count) {
@@ -52,8 +52,11 @@ SNUGFIT_INLINED float snugfit_largest_real(float largest, const float *from, int
   SNUGFIT_WALK(
       count, 4, snugfit_f32v, 4, from, snugfit_load_real_lanes(at, lanes),
       most = snugfit_max_f32(lanes.is_part ? snugfit_select_f32(lanes.mask, x, most) : x, most), );
-  return SNUGFIT_F32_LANES == 1 ? snugfit_add_across_f32(-0.0f, most)
-                                : snugfit_max_across_f32(largest, most);
+#if SNUGFIT_F32_LANES == 1
+  return most;
+#else
+  return snugfit_max_across_f32(largest, most);
+#endif
 }
 
 #endif

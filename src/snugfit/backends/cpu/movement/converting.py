@@ -16,16 +16,14 @@ from snugfit.ir.launch import Candidate, Kernel, Work
 from snugfit.ir.operations import TransposingConvert
 from snugfit.ir.tensor import DType, Tensor
 
+_TYPES = ({DType.FLOAT32, DType.INT8}, {DType.FLOAT32, DType.UINT8})
 _MOVE = LaneCounts(LOAD + STORE + 2 * SCALAR + 0.25 * LOOP, 3 * VECTOR + 2 * SCALAR + LOOP)
 
 
 def converts_while_transposing(source: Tensor, result: Tensor) -> bool:
     """Whether a kernel takes these types and scales."""
     stored = result if source.dtype is DType.FLOAT32 else source
-    if DType.FLOAT32 not in (source.dtype, result.dtype) or stored.dtype not in (
-        DType.INT8,
-        DType.UINT8,
-    ):
+    if {source.dtype, result.dtype} not in _TYPES:
         return False
     try:
         return quantizer(stored, halves_to_even=False) is not None

@@ -270,11 +270,8 @@ def _copy_kernel(
 
     rows = min(max(_COLUMN_BLOCKS // nest.count, 1), row.count)
     if line.count == 1 or line.steps == (block, block):
-        rows, start, each = (
-            row.count,
-            NOTHING,
-            1 / line.count * count_move(core, line.count * block),
-        )
+        rows, start = row.count, NOTHING
+        each = 1 / line.count * count_move(core, line.count * block)
     else:
         start, each = count_blocks(core, rows * nest.count, block)
     start += finding + 35 * MIXED

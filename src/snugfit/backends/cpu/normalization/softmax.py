@@ -66,7 +66,7 @@ def _softmax_reals(lowering: Lowering, softmax: Softmax) -> list[LineFormula]:
     parameters: Parameters = {
         "rate": float(np.float32(np.clip(softmax.beta / math.log(2), -most, most)))
     }
-    power = LaneCounts(18 * REAL + STORE + 11 * SCALAR, 16 * VECTOR + 4 * OVERLAPPED)
+    power = LaneCounts(18 * REAL + STORE + 9 * SCALAR, 16 * VECTOR + 4 * OVERLAPPED)
     line = 12 * MIXED + count_line(core, DType.FLOAT32, depth, sums=False)
     line += count_walk(core, depth, 2, power.single, power.vector)
     line += count_walk(core, depth, 4, REAL + STORE + SCALAR, 2 * VECTOR + OVERLAPPED)
@@ -81,7 +81,7 @@ def _softmax_reals(lowering: Lowering, softmax: Softmax) -> list[LineFormula]:
     along = LineFormula("softmax_float32", parameters, line + REAL_DIVIDE)
     if softmax.beta < 0:
         return [along]
-    others = LaneCounts(2 * REAL + 3 * LOAD + STORE + 18 * SCALAR, 8 * VECTOR + 4 * SCALAR)
+    others = LaneCounts(2 * REAL + 3 * LOAD + STORE + 11 * SCALAR, 8 * VECTOR + 4 * SCALAR)
     lanes = LaneCounts(REAL_DIVIDE + 15 * MIXED, 10 * VECTOR + 20 * MIXED).on(core)
     lanes += depth * ((power + others).on(core) + 3 * LOOP)
     return [along, LineFormula("short_softmax_float32", parameters, lanes, lines=lanes_of(core))]

@@ -32,11 +32,11 @@ from snugfit.ir.tensor import Array, DType, Shape
 MAX_INDICES = 2**20  # rows and columns of one resize
 # Beside the loads, by the type and whether the weights are fixed-point.
 _BLENDS = {
-    (DType.INT8, True): LaneCounts(5 * MULTIPLY + 3 * SCALAR, 6 * VECTOR),
-    (DType.INT16, True): LaneCounts(6 * MULTIPLY + 16 * SCALAR, 14 * VECTOR),
-    (DType.INT16, False): LaneCounts(17 * REAL + 22 * SCALAR, 22 * VECTOR),
-    (DType.UINT8, False): LaneCounts(17 * REAL + 14 * SCALAR, 19 * VECTOR),
-    (DType.FLOAT32, False): LaneCounts(7 * REAL + 7 * SCALAR, 5 * VECTOR),
+    (DType.INT8, True): LaneCounts(5 * MULTIPLY + 2 * SCALAR, 6 * VECTOR),
+    (DType.INT16, True): LaneCounts(6 * MULTIPLY + 8 * SCALAR, 16 * VECTOR),
+    (DType.INT16, False): LaneCounts(17 * REAL + 15 * SCALAR, 22 * VECTOR),
+    (DType.UINT8, False): LaneCounts(17 * REAL + 10 * SCALAR, 19 * VECTOR),
+    (DType.FLOAT32, False): LaneCounts(7 * REAL + 3 * SCALAR, 5 * VECTOR),
 }
 _CORNERS = LaneCounts(loads(4) + STORE + 2 * SCALAR + LOOP, 4 * VECTOR + 2 * SCALAR + LOOP)
 
@@ -120,7 +120,7 @@ def lower_resize_linear(lowering: Lowering, resize: ResizeLinear) -> list[Candid
     parameters["vertical"] = asdict(vertical)
     vectors, left = divmod(channels, lanes_of(lowering.core))
     blend = (_CORNERS + _BLENDS[dtype, fixed]).on(lowering.core)
-    pixel = 22 * MIXED + vectors * blend + bool(left) * (blend + 12 * MIXED)
+    pixel = 19 * MIXED + vectors * blend + bool(left) * (blend + 10 * MIXED)
     function = kernel(name, parameters, Work(30 * MIXED, 5 * DIVIDE + 90 * MIXED + columns * pixel))
     table = _cell_columns(lowering, resize, horizontal, fixed=fixed)
     lower, remainders = vertical.neighbours()
