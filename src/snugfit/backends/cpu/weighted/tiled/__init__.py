@@ -1,1 +1,1 @@
-"""Layers with constant weights and wide values: float32, int8 weights under floats, and int16."""
+"""Layers with constant weights and wide values: float32, hybrid and int16."""

@@ -2,7 +2,7 @@
  *
  * A tile is `pixels` by `lanes` output channels, and both are constants where a run is inlined. Its
  * sums lie pixel by pixel. `values` has a pointer for each pixel, which a run may spoil. `weights`
- * are [step][lane], and the run moves that pointer past them.
+ * are [step][lane], and the run moves that pointer past them. `count` is above zero.
  *
  *   shared  A step takes each pixel's next value, and multiplies it by every lane's weight.
  *   own     Each lane has its own value, as in a depthwise layer. Steps are `stride` bytes apart.
@@ -16,8 +16,8 @@
 #include "primitives/primitives.h"
 
 #define SNUGFIT_BLOCK 4       /* lanes of a tile whose vectors lie across channels */
-#define SNUGFIT_MOST_PIXELS 4 /* the most pixels in a tile */
-#define SNUGFIT_MOST_SUMS 16  /* in a tile */
+#define SNUGFIT_MOST_PIXELS 4 /* in a tile */
+#define SNUGFIT_MOST_SUMS 16
 
 /* Vectors that hold so many lanes. */
 #define SNUGFIT_VECTORS(lanes) ((lanes) / SNUGFIT_S32_LANES)
@@ -30,6 +30,7 @@
 #define SNUGFIT_EACH(i, count) for (int i = 0; i < (count); ++i)
 #endif
 
+/* Loads are written together, since a Cortex-M4 saves a cycle on one straight after another. */
 #define SNUGFIT_TILE_RUN(name, sum)                                             \
   SNUGFIT_INLINED void name(sum *sums, int pixels, int lanes, uint8_t **values, \
                             const uint8_t **weights, int32_t count, size_t stride)

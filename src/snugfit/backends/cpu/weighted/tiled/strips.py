@@ -73,9 +73,8 @@ class Tiling:
     @property
     def flat(self) -> bool:
         layer = self.layer
-        return layer.is_pointwise and all(
-            x.stride == 1 and x.inputs == x.outputs for x in layer.axes
-        )
+        same = all(axis.stride == 1 and axis.inputs == axis.outputs for axis in layer.axes)
+        return same and layer.is_pointwise
 
     @property
     def spaced(self) -> bool:

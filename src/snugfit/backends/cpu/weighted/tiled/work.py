@@ -12,6 +12,7 @@ from snugfit.cores.counts import (
     LOOP,
     MIXED,
     MULTIPLY,
+    NOTHING,
     OVERLAPPED,
     REAL,
     SCALAR,
@@ -22,6 +23,7 @@ from snugfit.cores.counts import (
 )
 
 _VECTOR_LANES = 4
+_TILE_REGISTERS = 12
 _PAIRED = VECTOR + OVERLAPPED  # a vector instruction, and another that issues in its shadow
 _LIMIT = 2 * REAL + 7 * MIXED  # of a scalar float, by comparisons
 _LONG_PART = 256  # products that are summed in 32 bits
@@ -35,6 +37,11 @@ class Tile:
     pixels: int
     lanes: int
     blocks: int = 1
+
+    @property
+    def _spill(self) -> Counts:
+        """Of a product, where the registers cannot hold a tile's integer sums."""
+        return (self.core.instruction_set.registers < _TILE_REGISTERS) * LOAD
 
     def count_run(self, steps: int) -> Counts:
         if self.run is Run.DOTS and self.numbers == "int16":
@@ -79,7 +86,9 @@ class Tile:
         if self.numbers == "int16" and self.run is Run.OWN and self.core.has(Feature.SIMD32):
             tap = loads(3) + lanes * MULTIPLY + 3 * SCALAR
             return 3 * tap if steps == 3 else BRANCH + steps * (tap + LOOP)
-        step = pixels * lanes * (MULTIPLY if self.numbers == "int16" else 2 * REAL)
+        step = (
+            pixels * lanes * (MULTIPLY + 2 * self._spill if self.numbers == "int16" else 2 * REAL)
+        )
         step += (self.numbers == "hybrid") * lanes * (REAL + SCALAR)
         advance = (pixels + 1) * SCALAR + LOOP
         if self.run is Run.OWN:
@@ -95,7 +104,7 @@ class Tile:
         if self.core.vector_bytes:
             turn = (2 * pixels * blocks + 1) * _PAIRED + 2 * (blocks - 1) * SCALAR + LOOP
             return 4 * SCALAR + -(-steps // (self.core.vector_bytes // 2)) * turn
-        products = 2 * pixels * blocks * MULTIPLY
+        products = 2 * pixels * blocks * (MULTIPLY + (pixels > 1) * self._spill)
         one = loads(2 * blocks + pixels) + products
         if not self.core.has(Feature.SIMD32):
             turns = sum(divmod(steps, 4))
@@ -118,7 +127,7 @@ class Tile:
             Bounding.RECTIFIED: SCALAR,
             Bounding.CAPPED: 4 * SCALAR,
             Bounding.BOUNDED: _LIMIT + 7 * MIXED,
-        }.get(bounding, 0 * SCALAR)
+        }.get(bounding, NOTHING)
         return 10 * MIXED + loads((1 + scaled) * self.lanes) + results * each
 
     def count_int16(self, rounding: Rounding) -> Counts:
