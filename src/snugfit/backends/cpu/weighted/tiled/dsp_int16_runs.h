@@ -13,55 +13,55 @@
 
 /* Two steps and one step of the first pixel and block. p1 points to a second pixel or block, if
  * there is one: `load` reads it to y among the other loads, and `add` adds its products. */
-#define SNUGFIT_TWO_STEPS(load, add)        \
-  "ldr %[w], [%[from]], #4\n"               \
-  "ldr %[x], [%[p0]], #4\n" load            \
-  "sxtb16 %[even], %[w]\n"                  \
-  "sxtb16 %[w], %[w], ror #8\n"             \
-  "smlad %[s0], %[x], %[even], %[s0]\n"     \
+#define SNUGFIT_TWO_STEPS(load, add)    \
+  "ldr %[w], [%[from]], #4\n"           \
+  "ldr %[x], [%[p0]], #4\n" load        \
+  "sxtb16 %[even], %[w]\n"              \
+  "sxtb16 %[w], %[w], ror #8\n"         \
+  "smlad %[s0], %[x], %[even], %[s0]\n" \
   "smlad %[s1], %[x], %[w], %[s1]\n" add
-#define SNUGFIT_ONE_STEP(load, add)         \
-  "ldrsb %[w], [%[from], #1]\n"             \
-  "ldrsb %[even], [%[from]], #2\n"          \
-  "ldrsh %[x], [%[p0]]\n" load              \
-  "mla %[s0], %[x], %[even], %[s0]\n"       \
+#define SNUGFIT_ONE_STEP(load, add)   \
+  "ldrsb %[w], [%[from], #1]\n"       \
+  "ldrsb %[even], [%[from]], #2\n"    \
+  "ldrsh %[x], [%[p0]]\n" load        \
+  "mla %[s0], %[x], %[even], %[s0]\n" \
   "mla %[s1], %[x], %[w], %[s1]\n" add
 
 /* Eight steps a turn, and then the bits of what is left, so that a short run needs no loop. A tile
  * takes all that a frame pointer and a reserved r9 leave, and GCC may fail to find that many
  * registers unless they are named. */
-#define SNUGFIT_DSP_PAIRS(two, one, ...)                                                     \
-  register int32_t s0 __asm__("r0") = sums[0], s1 __asm__("r1") = sums[1];                   \
-  register int32_t left __asm__("r2") = count;                                               \
-  register const uint8_t *from __asm__("r3") = *weights, *p0 __asm__("r4") = values[0];      \
-  register uint32_t w __asm__("r8"), even __asm__("r12"), x __asm__("lr");                   \
-  __asm__ volatile(                                                                          \
-      "subs %[left], #8\n"                                                                   \
-      "bmi 2f\n"                                                                             \
-      "1:" two two two two                                                                   \
-      "subs %[left], #8\n"                                                                   \
-      "bpl 1b\n"                                                                             \
-      "lsls %[x], %[left], #29\n"                                                            \
-      "beq 5f\n"                                                                             \
-      "2: lsls %[left], %[left], #30\n" /* leaves bit 2 in C, and bit 1 in N */              \
-      "bcc 3f\n" two two                                                                     \
-      "3: beq 5f\n"                                                                          \
-      "bpl 4f\n" two                                                                         \
-      "lsls %[left], %[left], #1\n"                                                          \
-      "beq 5f\n"                                                                             \
-      "4:" one                                                                               \
-      "5:"                                                                                   \
-      : [s0] "+r"(s0), [s1] "+r"(s1), [from] "+r"(from), [left] "+r"(left),                  \
-        [w] "=r"(w), [even] "=r"(even), [x] "=r"(x), __VA_ARGS__                             \
-      : : "cc", "memory");                                                                   \
+#define SNUGFIT_DSP_PAIRS(two, one, ...)                                                \
+  register int32_t s0 __asm__("r0") = sums[0], s1 __asm__("r1") = sums[1];              \
+  register int32_t left __asm__("r2") = count;                                          \
+  register const uint8_t *from __asm__("r3") = *weights, *p0 __asm__("r4") = values[0]; \
+  register uint32_t w __asm__("r8"), even __asm__("r12"), x __asm__("lr");              \
+  __asm__ volatile(                                                                     \
+      "subs %[left], #8\n"                                                              \
+      "bmi 2f\n"                                                                        \
+      "1:" two two two two                                                              \
+      "subs %[left], #8\n"                                                              \
+      "bpl 1b\n"                                                                        \
+      "lsls %[x], %[left], #29\n"                                                       \
+      "beq 5f\n"                                                                        \
+      "2: lsls %[left], %[left], #30\n" /* leaves bit 2 in C, and bit 1 in N */         \
+      "bcc 3f\n" two two                                                                \
+      "3: beq 5f\n"                                                                     \
+      "bpl 4f\n" two                                                                    \
+      "lsls %[left], %[left], #1\n"                                                     \
+      "beq 5f\n"                                                                        \
+      "4:" one                                                                          \
+      "5:"                                                                              \
+      : [s0] "+r"(s0), [s1] "+r"(s1), [from] "+r"(from), [left] "+r"(left),             \
+        [w] "=r"(w), [even] "=r"(even), [x] "=r"(x), __VA_ARGS__                        \
+      : : "cc", "memory");                                                              \
   sums[0] = s0, sums[1] = s1, *weights = from, (void)pixels, (void)lanes, (void)stride
 
-#define SNUGFIT_DSP_TWO_PAIRS(pointer, add_two, load_one, add_one)                           \
-  register int32_t s2 __asm__("r5") = sums[2], s3 __asm__("r6") = sums[3];                   \
-  register const uint8_t *p1 __asm__("r10") = pointer;                                       \
-  register uint32_t y __asm__("r11");                                                        \
-  SNUGFIT_DSP_PAIRS(SNUGFIT_TWO_STEPS("ldr %[y], [%[p1]], #4\n", add_two),                   \
-                    SNUGFIT_ONE_STEP(load_one, add_one),                                     \
+#define SNUGFIT_DSP_TWO_PAIRS(pointer, add_two, load_one, add_one)                            \
+  register int32_t s2 __asm__("r5") = sums[2], s3 __asm__("r6") = sums[3];                    \
+  register const uint8_t *p1 __asm__("r10") = pointer;                                        \
+  register uint32_t y __asm__("r11");                                                         \
+  SNUGFIT_DSP_PAIRS(SNUGFIT_TWO_STEPS("ldr %[y], [%[p1]], #4\n", add_two),                    \
+                    SNUGFIT_ONE_STEP(load_one, add_one),                                      \
                     [p0] "+r"(p0), [p1] "+r"(p1), [s2] "+r"(s2), [s3] "+r"(s3), [y] "=r"(y)); \
   sums[2] = s2, sums[3] = s3
 

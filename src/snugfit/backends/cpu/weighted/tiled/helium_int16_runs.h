@@ -15,9 +15,9 @@
   "add %[" pointer "], %[stride]\n"          \
   "vadd.i32 %q[" sum "], %q[" sum "], %q[x]\n"
 #define SNUGFIT_TAKE_INT16(sum, block) "vmla.s32 %q[" sum "], %q[w], %[a]\n"
-#define SNUGFIT_TAKE_OWN_INT16(sum, block)      \
-  "vldrh.s32 %q[x], [%[p0], #8 * " block "]\n"  \
-  "vmul.i32 %q[x], %q[x], %q[w]\n"              \
+#define SNUGFIT_TAKE_OWN_INT16(sum, block)     \
+  "vldrh.s32 %q[x], [%[p0], #8 * " block "]\n" \
+  "vmul.i32 %q[x], %q[x], %q[w]\n"             \
   "vadd.i32 %q[" sum "], %q[" sum "], %q[x]\n"
 
 SNUGFIT_HELIUM_ACROSS(snugfit_int16_shared, s32, SNUGFIT_NEXT_INT16("a", "p0"), SNUGFIT_FETCH_BYTES,
@@ -29,22 +29,22 @@ SNUGFIT_HELIUM_VECTOR_RUN(snugfit_int16_own, s32, "dls", "le", SNUGFIT_FETCH_BYT
                           SNUGFIT_TAKE_INT16_TAP, "+&l")
 
 /* The first pixel and block, and then `more`. The last turn skips the lanes beyond the run. */
-#define SNUGFIT_HELIUM_PAIRS(more, ...)                                                      \
-  const uint8_t *from = *weights;                                                            \
-  int16x8_t w, even, x, y;                                                                   \
-  __asm__ volatile(                                                                          \
-      "dlstp.16 lr, %[count]\n"                                                              \
-      "1: vldrh.16 %q[w], [%[from]], #16\n"                                                  \
-      "vmovlb.s8 %q[even], %q[w]\n"                                                          \
-      "vldrh.16 %q[x], [%[p0]], #16\n"                                                       \
-      "vmladava.s16 %[s0], %q[x], %q[even]\n"                                                \
-      "vshr.s16 %q[w], %q[w], #8\n"                                                          \
-      "vmladava.s16 %[s1], %q[x], %q[w]\n"                                                   \
-      more                                                                                   \
-      "letp lr, 1b"                                                                          \
-      : [s0] "+&Te"(sums[0]), [s1] "+&Te"(sums[1]), [from] "+&r"(from),                      \
-        [w] "=&w"(w), [even] "=&w"(even), [x] "=&w"(x), [y] "=&w"(y), __VA_ARGS__            \
-      : [count] "r"(count) : SNUGFIT_RUN_CLOBBERS);                                          \
+#define SNUGFIT_HELIUM_PAIRS(more, ...)                                           \
+  const uint8_t *from = *weights;                                                 \
+  int16x8_t w, even, x, y;                                                        \
+  __asm__ volatile(                                                               \
+      "dlstp.16 lr, %[count]\n"                                                   \
+      "1: vldrh.16 %q[w], [%[from]], #16\n"                                       \
+      "vmovlb.s8 %q[even], %q[w]\n"                                               \
+      "vldrh.16 %q[x], [%[p0]], #16\n"                                            \
+      "vmladava.s16 %[s0], %q[x], %q[even]\n"                                     \
+      "vshr.s16 %q[w], %q[w], #8\n"                                               \
+      "vmladava.s16 %[s1], %q[x], %q[w]\n"                                        \
+      more                                                                        \
+      "letp lr, 1b"                                                               \
+      : [s0] "+&Te"(sums[0]), [s1] "+&Te"(sums[1]), [from] "+&r"(from),           \
+        [w] "=&w"(w), [even] "=&w"(even), [x] "=&w"(x), [y] "=&w"(y), __VA_ARGS__ \
+      : [count] "r"(count) : SNUGFIT_RUN_CLOBBERS);                               \
   *weights += count * lanes, (void)pixels, (void)stride
 
 #define SNUGFIT_SECOND_PAIR(pointer) \

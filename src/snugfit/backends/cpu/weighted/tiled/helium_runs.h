@@ -25,91 +25,91 @@
 
 /* `next(register, pointer)` loads a value, `fetch` the next vector of weights to w, and `convert`
  * may change it. Four pixels take 9 cycles a step: each value is loaded two products ahead. */
-#define SNUGFIT_HELIUM_SHARED_RUN(name, type, next, fetch, convert, add) \
-  SNUGFIT_TILE_RUN(name##_shared, snugfit_##type##v) { \
-    snugfit_##type##v w; \
-    int32_t a, b; \
-    (void)stride; \
-    if (pixels == 4) { \
-      __asm__ volatile( \
-          next("a", "p0") next("b", "p1") fetch("from") convert \
-          "wls lr, %[count], 2f\n" \
-          "1:" add " %q[s0], %q[w], %[a]\n" next("a", "p2") \
-          add " %q[s1], %q[w], %[b]\n" next("b", "p3") \
-          add " %q[s2], %q[w], %[a]\n" next("a", "p0") \
-          add " %q[s3], %q[w], %[b]\n" next("b", "p1") fetch("from") convert \
-          "le lr, 1b\n" \
-          "2:" add " %q[s0], %q[w], %[a]\n" next("a", "p2") \
-          add " %q[s1], %q[w], %[b]\n" next("b", "p3") \
-          add " %q[s2], %q[w], %[a]\n" \
-          add " %q[s3], %q[w], %[b]" \
-          : SNUGFIT_FOUR_SUMS, SNUGFIT_FOUR_PIXELS, SNUGFIT_WEIGHTS, \
-            [a] "=&r"(a), [b] "=&r"(b) \
-          : [count] "r"(count - 1) : SNUGFIT_RUN_CLOBBERS); \
-    } else if (lanes == 16) { \
-      __asm__ volatile( \
-          "dls lr, %[count]\n" \
-          "1:" next("a", "p0") \
-          fetch("from") convert add " %q[s0], %q[w], %[a]\n" \
-          fetch("from") convert add " %q[s1], %q[w], %[a]\n" \
-          fetch("from") convert add " %q[s2], %q[w], %[a]\n" \
-          fetch("from") convert add " %q[s3], %q[w], %[a]\n" \
-          "le lr, 1b" \
+#define SNUGFIT_HELIUM_SHARED_RUN(name, type, next, fetch, convert, add)            \
+  SNUGFIT_TILE_RUN(name##_shared, snugfit_##type##v) {                              \
+    snugfit_##type##v w;                                                            \
+    int32_t a, b;                                                                   \
+    (void)stride;                                                                   \
+    if (pixels == 4) {                                                              \
+      __asm__ volatile(                                                             \
+          next("a", "p0") next("b", "p1") fetch("from") convert                     \
+          "wls lr, %[count], 2f\n"                                                  \
+          "1:" add " %q[s0], %q[w], %[a]\n" next("a", "p2")                         \
+          add " %q[s1], %q[w], %[b]\n" next("b", "p3")                              \
+          add " %q[s2], %q[w], %[a]\n" next("a", "p0")                              \
+          add " %q[s3], %q[w], %[b]\n" next("b", "p1") fetch("from") convert        \
+          "le lr, 1b\n"                                                             \
+          "2:" add " %q[s0], %q[w], %[a]\n" next("a", "p2")                         \
+          add " %q[s1], %q[w], %[b]\n" next("b", "p3")                              \
+          add " %q[s2], %q[w], %[a]\n"                                              \
+          add " %q[s3], %q[w], %[b]"                                                \
+          : SNUGFIT_FOUR_SUMS, SNUGFIT_FOUR_PIXELS, SNUGFIT_WEIGHTS,                \
+            [a] "=&r"(a), [b] "=&r"(b)                                              \
+          : [count] "r"(count - 1) : SNUGFIT_RUN_CLOBBERS);                         \
+    } else if (lanes == 16) {                                                       \
+      __asm__ volatile(                                                             \
+          "dls lr, %[count]\n"                                                      \
+          "1:" next("a", "p0")                                                      \
+          fetch("from") convert add " %q[s0], %q[w], %[a]\n"                        \
+          fetch("from") convert add " %q[s1], %q[w], %[a]\n"                        \
+          fetch("from") convert add " %q[s2], %q[w], %[a]\n"                        \
+          fetch("from") convert add " %q[s3], %q[w], %[a]\n"                        \
+          "le lr, 1b"                                                               \
           : SNUGFIT_FOUR_SUMS, [p0] "+&r"(values[0]), SNUGFIT_WEIGHTS, [a] "=&r"(a) \
-          : [count] "r"(count) : SNUGFIT_RUN_CLOBBERS); \
-    } else { \
-      __asm__ volatile( \
-          "dls lr, %[count]\n" \
-          "1:" next("a", "p0") fetch("from") convert add " %q[s0], %q[w], %[a]\n" \
-          "le lr, 1b" \
-          : SNUGFIT_ONE_PIXEL, SNUGFIT_WEIGHTS, [a] "=&r"(a) \
-          : [count] "r"(count) : SNUGFIT_RUN_CLOBBERS); \
-    } \
+          : [count] "r"(count) : SNUGFIT_RUN_CLOBBERS);                             \
+    } else {                                                                        \
+      __asm__ volatile(                                                             \
+          "dls lr, %[count]\n"                                                      \
+          "1:" next("a", "p0") fetch("from") convert add " %q[s0], %q[w], %[a]\n"   \
+          "le lr, 1b"                                                               \
+          : SNUGFIT_ONE_PIXEL, SNUGFIT_WEIGHTS, [a] "=&r"(a)                        \
+          : [count] "r"(count) : SNUGFIT_RUN_CLOBBERS);                             \
+    }                                                                               \
   }
 
 /* A loop that multiplies vectors of values by those of weights. `take(sum, pointer)` adds one
  * pixel's products, by way of x, and moves the pointer on. `pointer` is their constraint. */
 #define SNUGFIT_HELIUM_VECTOR_RUN(name, type, start, end, fetch, convert, take, pointer) \
-  SNUGFIT_TILE_RUN(name, snugfit_##type##v) { \
-    snugfit_##type##v w, x; \
-    (void)lanes; \
-    if (pixels == 4) { \
-      __asm__ volatile( \
-          start " lr, %[count]\n" \
-          "1:" fetch("from") convert \
-          take("s0", "p0") take("s1", "p1") take("s2", "p2") take("s3", "p3") \
-          end " lr, 1b" \
-          : SNUGFIT_FOUR_SUMS, SNUGFIT_WEIGHTS, [x] "=&w"(x), \
-            [p0] pointer(values[0]), [p1] pointer(values[1]), \
-            [p2] pointer(values[2]), [p3] pointer(values[3]) \
-          : [count] "r"(count), [stride] "r"(stride) : SNUGFIT_RUN_CLOBBERS); \
-    } else { \
-      __asm__ volatile( \
-          start " lr, %[count]\n" \
-          "1:" fetch("from") convert take("s0", "p0") \
-          end " lr, 1b" \
-          : [s0] "+&w"(sums[0]), SNUGFIT_WEIGHTS, [x] "=&w"(x), [p0] pointer(values[0]) \
-          : [count] "r"(count), [stride] "r"(stride) : SNUGFIT_RUN_CLOBBERS); \
-    } \
+  SNUGFIT_TILE_RUN(name, snugfit_##type##v) {                                            \
+    snugfit_##type##v w, x;                                                              \
+    (void)lanes;                                                                         \
+    if (pixels == 4) {                                                                   \
+      __asm__ volatile(                                                                  \
+          start " lr, %[count]\n"                                                        \
+          "1:" fetch("from") convert                                                     \
+          take("s0", "p0") take("s1", "p1") take("s2", "p2") take("s3", "p3")            \
+          end " lr, 1b"                                                                  \
+          : SNUGFIT_FOUR_SUMS, SNUGFIT_WEIGHTS, [x] "=&w"(x),                            \
+            [p0] pointer(values[0]), [p1] pointer(values[1]),                            \
+            [p2] pointer(values[2]), [p3] pointer(values[3])                             \
+          : [count] "r"(count), [stride] "r"(stride) : SNUGFIT_RUN_CLOBBERS);            \
+    } else {                                                                             \
+      __asm__ volatile(                                                                  \
+          start " lr, %[count]\n"                                                        \
+          "1:" fetch("from") convert take("s0", "p0")                                    \
+          end " lr, 1b"                                                                  \
+          : [s0] "+&w"(sums[0]), SNUGFIT_WEIGHTS, [x] "=&w"(x), [p0] pointer(values[0])  \
+          : [count] "r"(count), [stride] "r"(stride) : SNUGFIT_RUN_CLOBBERS);            \
+    }                                                                                    \
   }
 
 /* Four blocks of one pixel. `start` and `end` are a step's own text, and `take(sum, block)` adds a
  * block's products. */
-#define SNUGFIT_HELIUM_ACROSS(name, type, start, fetch, convert, take, end, pointer)   \
-  SNUGFIT_TILE_RUN(name##_across, snugfit_##type##v) {                                 \
-    snugfit_##type##v w, x;                                                            \
-    int32_t a;                                                                         \
-    (void)pixels, (void)lanes;                                                         \
-    __asm__ volatile(                                                                  \
-        "dls lr, %[count]\n"                                                           \
-        "1:" start                                                                     \
-        fetch("w0") convert take("s0", "0") fetch("w1") convert take("s1", "1")        \
-        fetch("w2") convert take("s2", "2") fetch("w3") convert take("s3", "3") end    \
-        "le lr, 1b"                                                                    \
-        : SNUGFIT_FOUR_SUMS, [w] "=&w"(w), [x] "=&w"(x), [a] "=&r"(a),                 \
-          [p0] pointer(values[0]), [w0] "+&l"(weights[0]), [w1] "+&l"(weights[1]),     \
-          [w2] "+&l"(weights[2]), [w3] "+&l"(weights[3])                               \
-        : [count] "r"(count), [stride] "r"(stride) : SNUGFIT_RUN_CLOBBERS);            \
+#define SNUGFIT_HELIUM_ACROSS(name, type, start, fetch, convert, take, end, pointer) \
+  SNUGFIT_TILE_RUN(name##_across, snugfit_##type##v) {                               \
+    snugfit_##type##v w, x;                                                          \
+    int32_t a;                                                                       \
+    (void)pixels, (void)lanes;                                                       \
+    __asm__ volatile(                                                                \
+        "dls lr, %[count]\n"                                                         \
+        "1:" start                                                                   \
+        fetch("w0") convert take("s0", "0") fetch("w1") convert take("s1", "1")      \
+        fetch("w2") convert take("s2", "2") fetch("w3") convert take("s3", "3") end  \
+        "le lr, 1b"                                                                  \
+        : SNUGFIT_FOUR_SUMS, [w] "=&w"(w), [x] "=&w"(x), [a] "=&r"(a),               \
+          [p0] pointer(values[0]), [w0] "+&l"(weights[0]), [w1] "+&l"(weights[1]),   \
+          [w2] "+&l"(weights[2]), [w3] "+&l"(weights[3])                             \
+        : [count] "r"(count), [stride] "r"(stride) : SNUGFIT_RUN_CLOBBERS);          \
   }
 
 #define SNUGFIT_NEXT_OWN_TAP "add %[p0], %[stride]\n"

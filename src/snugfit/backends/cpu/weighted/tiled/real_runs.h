@@ -15,32 +15,32 @@
 #define SNUGFIT_FETCH_REALS(from) "vldrw.32 %q[w], [%[" from "]], #16\n"
 #define SNUGFIT_TO_REALS "vcvt.f32.s32 %q[w], %q[w]\n"
 #define SNUGFIT_TAKE_REAL_TAP(sum, pointer) \
-  "vldrw.32 %q[x], [%[" pointer "]]\n" \
-  "add %[" pointer "], %[stride]\n" \
+  "vldrw.32 %q[x], [%[" pointer "]]\n"      \
+  "add %[" pointer "], %[stride]\n"         \
   "vfma.f32 %q[" sum "], %q[w], %q[x]\n"
 #define SNUGFIT_TAKE_REAL_DOT(sum, pointer) \
   "vldrw.32 %q[x], [%[" pointer "]], #16\n" \
   "vfma.f32 %q[" sum "], %q[w], %q[x]\n"
 #define SNUGFIT_TAKE_REAL(sum, block) "vfma.f32 %q[" sum "], %q[w], %[a]\n"
-#define SNUGFIT_TAKE_OWN_REALS(sum, block)         \
-  "vldrw.32 %q[x], [%[p0], #16 * " block "]\n"     \
+#define SNUGFIT_TAKE_OWN_REALS(sum, block)     \
+  "vldrw.32 %q[x], [%[p0], #16 * " block "]\n" \
   "vfma.f32 %q[" sum "], %q[w], %q[x]\n"
 
 /* The last turn of a dot product skips the lanes beyond the run, but still moves past them. */
-#define SNUGFIT_REAL_RUNS(name, weight, fetch, convert) \
-  SNUGFIT_HELIUM_SHARED_RUN(name, f32, SNUGFIT_NEXT_REAL, fetch, convert, "vfma.f32") \
-  SNUGFIT_HELIUM_VECTOR_RUN(name##_own, f32, "dls", "le", fetch, convert, \
-                            SNUGFIT_TAKE_REAL_TAP, "+&r") \
-  SNUGFIT_HELIUM_VECTOR_RUN(name##_turns, f32, "dlstp.32", "letp", fetch, convert, \
-                            SNUGFIT_TAKE_REAL_DOT, "+&r") \
+#define SNUGFIT_REAL_RUNS(name, weight, fetch, convert)                                   \
+  SNUGFIT_HELIUM_SHARED_RUN(name, f32, SNUGFIT_NEXT_REAL, fetch, convert, "vfma.f32")     \
+  SNUGFIT_HELIUM_VECTOR_RUN(name##_own, f32, "dls", "le", fetch, convert,                 \
+                            SNUGFIT_TAKE_REAL_TAP, "+&r")                                 \
+  SNUGFIT_HELIUM_VECTOR_RUN(name##_turns, f32, "dlstp.32", "letp", fetch, convert,        \
+                            SNUGFIT_TAKE_REAL_DOT, "+&r")                                 \
   SNUGFIT_HELIUM_ACROSS(name##_shared, f32, SNUGFIT_NEXT_REAL("a", "p0"), fetch, convert, \
-                        SNUGFIT_TAKE_REAL, "", "+&r") \
-  SNUGFIT_HELIUM_ACROSS(name##_own, f32, "", fetch, convert, \
-                        SNUGFIT_TAKE_OWN_REALS, SNUGFIT_NEXT_OWN_TAP, "+&r") \
-  SNUGFIT_TILE_RUN(name##_dots, snugfit_f32v) { \
-    const uint8_t *from = *weights; \
-    name##_turns(sums, pixels, lanes, values, &from, count, stride); \
-    *weights += count * sizeof(weight); \
+                        SNUGFIT_TAKE_REAL, "", "+&r")                                     \
+  SNUGFIT_HELIUM_ACROSS(name##_own, f32, "", fetch, convert,                              \
+                        SNUGFIT_TAKE_OWN_REALS, SNUGFIT_NEXT_OWN_TAP, "+&r")              \
+  SNUGFIT_TILE_RUN(name##_dots, snugfit_f32v) {                                           \
+    const uint8_t *from = *weights;                                                       \
+    name##_turns(sums, pixels, lanes, values, &from, count, stride);                      \
+    *weights += count * sizeof(weight);                                                   \
   }
 
 SNUGFIT_REAL_RUNS(snugfit_real, float, SNUGFIT_FETCH_REALS, "")
