@@ -24,7 +24,8 @@ SNUGFIT_HELIUM_ACROSS(snugfit_int16_shared, s32, SNUGFIT_NEXT_INT16("a", "p0"), 
                       "", SNUGFIT_TAKE_INT16, "", "+&r")
 SNUGFIT_HELIUM_ACROSS(snugfit_int16_own, s32, "", SNUGFIT_FETCH_BYTES, "",
                       SNUGFIT_TAKE_OWN_INT16, SNUGFIT_NEXT_OWN_TAP, "+&l")
-SNUGFIT_HELIUM_SHARED_RUN(snugfit_int16, s32, SNUGFIT_NEXT_INT16, SNUGFIT_FETCH_BYTES, "", "vmla.s32")
+SNUGFIT_HELIUM_SHARED_RUN(snugfit_int16, s32, SNUGFIT_NEXT_INT16, SNUGFIT_FETCH_BYTES, "",
+                          "vmla.s32")
 SNUGFIT_HELIUM_VECTOR_RUN(snugfit_int16_own, s32, "dls", "le", SNUGFIT_FETCH_BYTES, "",
                           SNUGFIT_TAKE_INT16_TAP, "+&l")
 
