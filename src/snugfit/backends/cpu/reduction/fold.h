@@ -21,7 +21,7 @@ typedef struct {
 typedef void snugfit_tile_folder(const snugfit_pool_tile *tile, uint8_t *to, const uint8_t *from);
 
 SNUGFIT_INLINED void snugfit_add_short_sums(uint8_t *totals, const uint8_t *sums, int32_t count) {
-  SNUGFIT_MAP(SNUGFIT_OF_INT32, totals, SNUGFIT_OF_INT16, sums, count, 2,
+  SNUGFIT_MAP(SNUGFIT_OF_INT32, totals, SNUGFIT_OF_INT16, sums, count, 4,
               snugfit_add_s32(x, snugfit_load_lanes(SNUGFIT_OF_INT32, place, lanes)));
 }
 

@@ -138,7 +138,7 @@ def _count_pixels(
         if not accumulates:
             return folds + folder.count_conclusion(count)
         if is_short:
-            return folds + count_walk(folder.core, count, 2, LOAD + SCALAR + STORE, 3 * VECTOR)
+            return folds + count_walk(folder.core, count, 4, LOAD + SCALAR + STORE, 3 * VECTOR)
         return folds + math.ceil(count / folder.lanes) * (LOAD + SCALAR)
 
     if not (is_short or (folder.sums_wait and not accumulates)):

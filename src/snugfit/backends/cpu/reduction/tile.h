@@ -47,7 +47,7 @@ SNUGFIT_INLINED void snugfit_fold_vectors(snugfit_method m, const snugfit_pool_t
     const snugfit_method stored = {snugfit_total_type(m), m.folding};
     SNUGFIT_REPEAT(ways, snugfit_load_terms(stored, totals + k, to + k * to_step, lanes))
   }
-  for (int32_t rows = tile->rows, row = tile->top; rows > 0; --rows) {
+  for (int32_t rows = tile->rows, row = tile->top; rows > 0;) {
     const uint8_t *at = from + row;
     const int32_t step = tile->column_step;
     uint32_t columns = (uint32_t)tile->columns;
@@ -55,6 +55,7 @@ SNUGFIT_INLINED void snugfit_fold_vectors(snugfit_method m, const snugfit_pool_t
       snugfit_fold_tap(m, ways, totals, at, from_step, lanes);
       at = snugfit_step(at, step);
     } while (--columns);
+    if (--rows == 0) break;
     if ((row += tile->row_step) == tile->ring) row = 0;
   }
   SNUGFIT_REPEAT(ways, snugfit_store_totals(m, to + k * to_step, totals + k, lanes))
@@ -90,17 +91,18 @@ SNUGFIT_INLINED void snugfit_fold_tile(snugfit_method m, const snugfit_pool_tile
                                        const uint8_t *from) {
   const int32_t size = snugfit_size_of(m.type), total_size = snugfit_size_of(snugfit_total_type(m));
   const int32_t lanes = snugfit_lanes_of(m), block = snugfit_ways_of(m) * lanes;
-  int32_t left = tile->channels;
-  for (; left >= block; left -= block) {
+  int32_t left = tile->channels & (block - 1);
+  const int32_t filled = tile->channels - left;
+  if (filled > 0) {
     uint8_t *totals = to;
-    const uint8_t *pixel = from;
-    for (int32_t pixels = tile->pixels; pixels > 0; --pixels) {
-      snugfit_fold_vectors(m, tile, snugfit_ways_of(m), totals, lanes * total_size, pixel,
-                           lanes * size, SNUGFIT_ALL_LANES);
-      totals = snugfit_step(totals, tile->channels * total_size);
-      pixel = snugfit_step(pixel, tile->pixel_step);
-    }
-    to = snugfit_step(to, block * total_size), from = snugfit_step(from, block * size);
+    SNUGFIT_FOR_EACH(pixel, from, tile->pixel_step, tile->pixels,
+      const uint8_t *const end = pixel + filled * size;
+      for (const uint8_t *at = pixel; at != end; at = snugfit_step(at, block * size)) {
+        snugfit_fold_vectors(m, tile, snugfit_ways_of(m), totals, lanes * total_size, at, lanes * size, SNUGFIT_ALL_LANES);
+        totals = snugfit_step(totals, block * total_size);
+      }
+      totals = snugfit_step(totals, left * total_size));
+    to += filled * total_size, from += filled * size;
   }
   /* Where a mask can select every lane, one loop does for whole vectors and parts. */
   for (int32_t taken; left > 0; left -= taken) {
