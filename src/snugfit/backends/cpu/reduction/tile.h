@@ -95,13 +95,14 @@ SNUGFIT_INLINED void snugfit_fold_tile(snugfit_method m, const snugfit_pool_tile
   const int32_t filled = tile->channels - left;
   if (filled > 0) {
     uint8_t *totals = to;
-    SNUGFIT_FOR_EACH(pixel, from, tile->pixel_step, tile->pixels,
-      const uint8_t *const end = pixel + filled * size;
-      for (const uint8_t *at = pixel; at != end; at = snugfit_step(at, block * size)) {
-        snugfit_fold_vectors(m, tile, snugfit_ways_of(m), totals, lanes * total_size, at, lanes * size, SNUGFIT_ALL_LANES);
-        totals = snugfit_step(totals, block * total_size);
-      }
-      totals = snugfit_step(totals, left * total_size));
+    SNUGFIT_FOR_EACH(
+        pixel, from, tile->pixel_step, tile->pixels,
+        const uint8_t *const end = pixel + filled * size;
+        for (const uint8_t *at = pixel; at != end; at = snugfit_step(at, block * size)) {
+          snugfit_fold_vectors(m, tile, snugfit_ways_of(m), totals, lanes * total_size, at,
+                               lanes * size, SNUGFIT_ALL_LANES);
+          totals = snugfit_step(totals, block * total_size);
+        } totals = snugfit_step(totals, left * total_size));
     to += filled * total_size, from += filled * size;
   }
   /* Where a mask can select every lane, one loop does for whole vectors and parts. */
