@@ -8,18 +8,6 @@ typedef int snugfit_s8_mask;
 #define snugfit_load_s8(from, mask) ((void)(mask), snugfit_load_word(from))
 #define snugfit_store_s8(to, a, mask) ((void)(mask), snugfit_store_word(to, a))
 #define snugfit_splat_s8(n) (0x01010101u * (uint8_t)(n))
-#define snugfit_min_s8(a, b) snugfit_select_bytes(a, b, 0)
-#define snugfit_max_s8(a, b) snugfit_select_bytes(b, a, 1)
-
-/* The subtraction sets the flags for the selection. */
-SNUGFIT_INLINED uint32_t snugfit_select_bytes(uint32_t a, uint32_t b, int larger) {
-  uint32_t chosen, difference;
-  __asm__("ssub8 %1, %2, %3\n\tsel %0, %4, %5"
-          : "=r"(chosen), "=&r"(difference)
-          : "r"(a), "r"(b), "r"(larger ? a : b), "r"(larger ? b : a)
-          : "cc");
-  return chosen;
-}
 
 /* Not volatile, so that a vector which meets several others is widened once. */
 SNUGFIT_INLINED int32_t snugfit_add_dot_s8(int32_t sum, uint32_t a, uint32_t b) {

@@ -8,8 +8,6 @@ typedef mve_pred16_t snugfit_s8_mask;
 #define snugfit_load_s8(from, mask) vldrbq_z_s8(from, mask)
 #define snugfit_store_s8(to, a, mask) vstrbq_p_s8(to, a, mask)
 #define snugfit_splat_s8(n) vdupq_n_s8(n)
-#define snugfit_min_s8(a, b) vminq_s8(a, b)
-#define snugfit_max_s8(a, b) vmaxq_s8(a, b)
 #define snugfit_add_dot_s8(sum, a, b) vmladavaq_s8(sum, a, b)
 
 /* to[i] = table[from[i]], for all the lanes of an int8 vector. Plain C has no such primitive. */

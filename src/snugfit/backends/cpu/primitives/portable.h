@@ -15,8 +15,6 @@ typedef int snugfit_s8_mask;
 #define snugfit_load_s8(from, mask) ((void)(mask), *(from))
 #define snugfit_store_s8(to, a, mask) ((void)(mask), *(to) = (a))
 #define snugfit_splat_s8(n) (n)
-#define snugfit_min_s8(a, b) ((int8_t)snugfit_smaller(a, b))
-#define snugfit_max_s8(a, b) ((int8_t)snugfit_larger(a, b))
 #define snugfit_add_dot_s8(sum, a, b) ((sum) + (a) * (b)) /* of all lanes, to one int32 */
 #endif
 
