@@ -65,8 +65,8 @@ int main(void) {
 """)
 
 MISALIGNED = """
-#include "weighted/dsp.h"
-#include "weighted/helium.h"
+#include "weighted/dsp/instructions.h"
+#include "weighted/helium/finish.h"
 
 int main(void) {
   static const uint32_t table[16];

@@ -6,8 +6,8 @@
 #ifndef SNUGFIT_BLOCKS_H
 #define SNUGFIT_BLOCKS_H
 
-#include "weighted/packed_bytes.h"
-#include "weighted/products.h"
+#include "weighted/general/products.h"
+#include "weighted/matrices/packed_bytes.h"
 
 enum { SNUGFIT_BLOCK_UNITS = 16 };
 

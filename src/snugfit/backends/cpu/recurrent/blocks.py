@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from snugfit.backends.cpu.lowering import Lowering
-from snugfit.backends.cpu.weighted import dots
-from snugfit.backends.cpu.weighted.general import Weighting, count_channels, weighting_of
+from snugfit.backends.cpu.weighted.general.products import Weighting, count_channels, weighting_of
 from snugfit.backends.cpu.weighted.layer import WeightedLayer
-from snugfit.backends.cpu.weighted.packed_bytes import pack_bytes
+from snugfit.backends.cpu.weighted.matrices import dots
+from snugfit.backends.cpu.weighted.matrices.packed_bytes import pack_bytes
 from snugfit.backends.cpu.weighted.tiled.matrix_vector import count_product, pack_matrix
 from snugfit.backends.cpu.weighted.tiled.numbers import Bounding
 from snugfit.backends.cpu.weighted.tiled.strips import Run

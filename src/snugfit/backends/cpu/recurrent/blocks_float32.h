@@ -3,7 +3,7 @@
 #define SNUGFIT_BLOCKS_FLOAT32_H
 
 #include "recurrent/blocks.h"
-#include "weighted/products_float32.h"
+#include "weighted/general/products_float32.h"
 #include "weighted/tiled/matrix_vector.h"
 
 SNUGFIT_OUTLINED void snugfit_weigh_float32_block(const snugfit_block_layer *block,

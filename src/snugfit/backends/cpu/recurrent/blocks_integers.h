@@ -4,8 +4,8 @@
 #define SNUGFIT_BLOCKS_INTEGERS_H
 
 #include "recurrent/blocks.h"
-#include "weighted/dots_int16.h"
-#include "weighted/rescale_sums.h"
+#include "weighted/matrices/dots_int16.h"
+#include "weighted/matrices/rescale_sums.h"
 
 SNUGFIT_OUTLINED void snugfit_rescale_block(const snugfit_layer *layer, const int32_t *sums,
                                             int32_t channel, int32_t count, void *results) {

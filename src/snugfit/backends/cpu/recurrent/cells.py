@@ -13,7 +13,7 @@ from snugfit.backends.cpu.kernels import kernel
 from snugfit.backends.cpu.lowering import Lowering, UnsupportedError, rows_of
 from snugfit.backends.cpu.movement.copies import copy_whole
 from snugfit.backends.cpu.recurrent.blocks import UNITS, block_weighting
-from snugfit.backends.cpu.weighted.general import CALL
+from snugfit.backends.cpu.weighted.general.products import CALL
 from snugfit.backends.cpu.weighted.layer import WeightedLayer
 from snugfit.cores.counts import DIVIDE, LONG_MULTIPLY, MIXED, REAL, VECTOR
 from snugfit.ir.approximations import is_near_power_of_two

@@ -5,7 +5,7 @@ from dataclasses import replace
 from snugfit.backends.cpu.kernels import kernel
 from snugfit.backends.cpu.lowering import Lowering, UnsupportedError, pitched, rows_of
 from snugfit.backends.cpu.recurrent.blocks import block_weighting, history_weighting
-from snugfit.backends.cpu.weighted.general import CALL
+from snugfit.backends.cpu.weighted.general.products import CALL
 from snugfit.backends.cpu.weighted.layer import WeightedLayer
 from snugfit.cores import Core, Feature
 from snugfit.cores.counts import (

@@ -1,8 +1,8 @@
 /* An SVDF layer whose history is int16. */
 #include "recurrent/blocks_integers.h"
 #include "recurrent/svdf.h"
-#include "weighted/products_int16.h"
-#include "weighted/products_int8.h"
+#include "weighted/general/products_int16.h"
+#include "weighted/general/products_int8.h"
 
 static inline void snugfit_weigh_int16_histories(const snugfit_block_layer *block,
                                                  const void *values, int32_t channel, int32_t count,

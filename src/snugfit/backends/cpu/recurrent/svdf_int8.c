@@ -1,7 +1,7 @@
 /* An SVDF layer whose history is int8. */
 #include "recurrent/blocks_integers.h"
 #include "recurrent/svdf.h"
-#include "weighted/products_int8.h"
+#include "weighted/general/products_int8.h"
 
 static inline void snugfit_weigh_int8_histories(const snugfit_block_layer *block,
                                                 const void *values, int32_t channel, int32_t count,

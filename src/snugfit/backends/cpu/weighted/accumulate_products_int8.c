@@ -2,7 +2,7 @@
  * to call. Their number is even. The biases make up for the inputs' zero point, and the weights
  * have none. */
 #include "primitives/primitives.h"
-#include "weighted/products.h"
+#include "weighted/general/products.h"
 
 typedef struct {
   snugfit_rows input;

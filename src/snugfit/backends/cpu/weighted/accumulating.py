@@ -7,7 +7,7 @@ import numpy as np
 from snugfit.backends.cpu.kernels import kernel
 from snugfit.backends.cpu.lowering import Lowering, rows_of
 from snugfit.backends.cpu.movement.copies import fill
-from snugfit.backends.cpu.weighted.general import CALL, count_result, weighting_of
+from snugfit.backends.cpu.weighted.general.products import CALL, count_result, weighting_of
 from snugfit.backends.cpu.weighted.geometry import Matrices
 from snugfit.backends.cpu.weighted.layer import WeightedLayer
 from snugfit.backends.cpu.weighted.packable import packable

@@ -1,5 +1,5 @@
 /* Turns the sums of accumulate_products_int8.c into results. */
-#include "weighted/products_int8.h"
+#include "weighted/general/products_int8.h"
 
 typedef struct {
   int32_t units;

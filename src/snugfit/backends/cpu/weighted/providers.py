@@ -5,19 +5,16 @@ from dataclasses import replace
 from functools import partial
 
 from snugfit.backends.cpu.lowering import Lowering
-from snugfit.backends.cpu.weighted import (
-    accumulating,
-    dsp,
-    general_convolution,
-    general_matrix,
-    helium,
-    matrix_product,
-    portable,
-    shared_weights,
-)
+from snugfit.backends.cpu.weighted import accumulating
+from snugfit.backends.cpu.weighted.dsp import provider as dsp
+from snugfit.backends.cpu.weighted.general import convolution as general_convolution
+from snugfit.backends.cpu.weighted.general import matrix as general_matrix
 from snugfit.backends.cpu.weighted.geometry import Windows
+from snugfit.backends.cpu.weighted.helium import provider as helium
 from snugfit.backends.cpu.weighted.joining import BLOCK, with_joined_groups, with_joined_pixels
 from snugfit.backends.cpu.weighted.layer import WeightedLayer, layer_of
+from snugfit.backends.cpu.weighted.matrices import matrix_product, shared_weights
+from snugfit.backends.cpu.weighted.portable import provider as portable
 from snugfit.backends.cpu.weighted.tiled import provider as tiled
 from snugfit.backends.cpu.weighted.transposed import by_phases
 from snugfit.backends.cpu.weighted.wrappers import with_scratch_on_stack

@@ -1,0 +1,11 @@
+/* An int8 convolution for the DSP extension, whose channels are not fused. */
+#include "weighted/dsp/unfused.h"
+
+typedef snugfit_dsp_convolution snugfit_convolution_int8_dsp_unfused_params;
+
+SNUGFIT_KERNEL void snugfit_convolution_int8_dsp_unfused(
+    const snugfit_convolution_int8_dsp_unfused_params *p, int32_t first, int32_t end,
+    const void *input, const void *filters, void *patches, void *output) {
+  snugfit_dsp_convolve(p, first, end, input, filters, patches, output, snugfit_dsp_unfused_tile(p),
+                       snugfit_dsp_unfused_one);
+}

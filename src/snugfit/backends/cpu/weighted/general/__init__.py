@@ -1,0 +1,1 @@
+"""The general kernels, which take every valid layer and read weights as they lie."""

@@ -1,5 +1,0 @@
-/* Any convolution of float32 values. */
-#include "weighted/general_convolution.h"
-#include "weighted/products_float32.h"
-
-SNUGFIT_GENERAL_CONVOLUTION_KERNEL(snugfit_general_convolution_float32, snugfit_float32)

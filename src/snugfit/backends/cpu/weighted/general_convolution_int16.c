@@ -1,5 +1,0 @@
-/* Any convolution of int16 values. */
-#include "weighted/general_convolution.h"
-#include "weighted/products_int16.h"
-
-SNUGFIT_GENERAL_CONVOLUTION_KERNEL(snugfit_general_convolution_int16, snugfit_int16)

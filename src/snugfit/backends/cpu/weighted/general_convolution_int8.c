@@ -1,5 +1,0 @@
-/* Any convolution of int8 or uint8 values. */
-#include "weighted/general_convolution.h"
-#include "weighted/products_int8.h"
-
-SNUGFIT_GENERAL_CONVOLUTION_KERNEL(snugfit_general_convolution_int8, snugfit_int8)

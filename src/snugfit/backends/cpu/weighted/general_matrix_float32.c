@@ -1,5 +1,0 @@
-/* Products of float32 matrices. */
-#include "weighted/general_matrix.h"
-#include "weighted/products_float32.h"
-
-SNUGFIT_GENERAL_MATRIX_KERNEL(snugfit_general_matrix_float32, snugfit_float32)

@@ -1,0 +1,1 @@
+"""Layers of bytes with packed weights, in Helium."""

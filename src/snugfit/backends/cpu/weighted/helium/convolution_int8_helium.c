@@ -1,0 +1,11 @@
+/* An int8 convolution for Helium. */
+#include "weighted/helium/convolution.h"
+
+typedef snugfit_helium_convolution snugfit_convolution_int8_helium_params;
+
+SNUGFIT_KERNEL void snugfit_convolution_int8_helium(const snugfit_convolution_int8_helium_params *p,
+                                                    int32_t first, int32_t end, const void *input,
+                                                    const void *filters, void *patches,
+                                                    void *output) {
+  snugfit_helium_convolve(snugfit_helium_multiply, p, first, end, input, filters, patches, output);
+}

@@ -1,0 +1,10 @@
+/* An int8 layer of one tap for Helium. */
+#include "weighted/helium/pointwise.h"
+
+typedef snugfit_helium_pointwise snugfit_pointwise_int8_helium_params;
+
+SNUGFIT_KERNEL void snugfit_pointwise_int8_helium(const snugfit_pointwise_int8_helium_params *p,
+                                                  int32_t first, int32_t end, const void *input,
+                                                  const void *filters, void *output) {
+  snugfit_helium_pointwise_rows(snugfit_helium_multiply, p, first, end, input, filters, output);
+}

@@ -1,0 +1,1 @@
+"""Fast products of integer and float matrices, whose weights need not be constant."""

@@ -1,0 +1,19 @@
+/* A depthwise int8 convolution in portable C. */
+#include "weighted/portable/taps.h"
+
+typedef snugfit_portable_taps snugfit_depthwise_int8_taps_params;
+
+SNUGFIT_OUTLINED void snugfit_symmetric_pass(const snugfit_portable_taps *p,
+                                             const int8_t *const *taps, int32_t start,
+                                             const int8_t *filters, int8_t *pixel) {
+  snugfit_depthwise_pass(SNUGFIT_SYMMETRIC, p, taps, start, filters, pixel);
+}
+
+SNUGFIT_KERNEL void snugfit_depthwise_int8_taps(const snugfit_depthwise_int8_taps_params *p,
+                                                int32_t first, int32_t end, const void *input,
+                                                const void *filters, const void *padding,
+                                                void *output) {
+  const int8_t *taps[SNUGFIT_MAX_TAPS];
+  snugfit_depthwise_by_taps(snugfit_symmetric_pass, taps, p, first, end, input, filters, padding,
+                            output);
+}
