@@ -70,6 +70,8 @@ class Launch:
     height: int = 1
     source: Source | None = None
     overwrites: Buffer | None = None  # the dying input whose bytes the output takes over
+    # Of a general kernel, what keeps the layer from a tuned one. Users read it after "because".
+    why_general: str = ""
 
 
 @dataclass(frozen=True, eq=False)

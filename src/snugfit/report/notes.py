@@ -1,15 +1,18 @@
 """The summary's last lines: what Snugfit chose, and what it leaves to the user."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from snugfit.backends.emitter import emitter_of
 from snugfit.codegen.interface import required_functions
 from snugfit.errors import first_few, quoted
+from snugfit.ir.graph import Source
+from snugfit.ir.launch import Launch
 from snugfit.planned import PlannedModel, PlannedModels
 from snugfit.tflm.faults import tflm_faults
 
 _WORTH_TELLING = 0.8  # a schedule that needs less than this share of the chosen one's RAM
+_SLOW_SHARE = 0.1  # of the estimated cycles
 _MOST_LISTED = 5
 
 
@@ -24,6 +27,7 @@ def notes(plan: PlannedModels) -> Iterator[str]:
         prefix = f"{model.name}: " if len(plan.models) > 1 else ""
         for note in (*_choices(model), *_differences(model), *_feedback(model)):
             yield prefix + note
+        yield from (prefix + note for note in _slow_layers(model, plan))
         yield from _ram_advice(model, plan)
 
 
@@ -57,6 +61,25 @@ def _feedback(model: PlannedModel) -> Iterator[str]:
             "Kept apart from the inputs, in case you feed them back: "
             f"{first_few(names, _MOST_LISTED)}. If you do, --state OUTPUT=INPUT may need less RAM."
         )
+
+
+def _slow_layers(model: PlannedModel, plan: PlannedModels) -> Iterator[str]:
+    """Layers that are general for one reason count together, since one change mends them all."""
+    cycles: dict[str, Counter[Source]] = defaultdict(Counter)
+    for step in plan.layout.steps:
+        launch = step.statement
+        own = step.entry.function.name == model.name
+        if own and isinstance(launch, Launch) and launch.source and launch.why_general:
+            cycles[launch.why_general][launch.source] += plan.estimates.step_cycles(step)
+    for why, layers in sorted(cycles.items(), key=lambda item: -item[1].total()):
+        if layers.total() <= _SLOW_SHARE * model.cycles:
+            return
+        # Every layer that is slow by itself is named.
+        alone = sum(count > _SLOW_SHARE * model.cycles for count in layers.values())
+        names = first_few((str(layer) for layer, _ in layers.most_common()), max(alone, 2))
+        share = min(layers.total() / model.cycles, 1)
+        cause = f"{'It' if len(layers) == 1 else 'Each'} runs a general kernel, because {why}"
+        yield f"Slow, at {share:.0%} of the time: {names}. {cause}."
 
 
 def _ram_advice(model: PlannedModel, plan: PlannedModels) -> Iterator[str]:

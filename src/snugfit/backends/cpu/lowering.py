@@ -1,7 +1,7 @@
 """The vocabulary in which an operator is lowered to kernel launches."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from snugfit.cores import Core
 from snugfit.ir.buffer import Access, Buffer, BufferKind, Operand, Reach, Rows
@@ -23,6 +23,12 @@ def rows_of(tensor: Tensor, height: int | None = None, reach: Reach = Rows.reach
 def pitched(count: int, step: int) -> Parameter:
     """The `snugfit_rows` of an operand without `Rows`: the kernel's row y is at byte y * step."""
     return {"slots": count, "bytes": step}
+
+
+def as_general(candidate: Candidate, why: str) -> Candidate:
+    """Marks its kernels as general ones, for the summary."""
+    launches = (replace(each, why_general=why) for each in candidate.launches)
+    return replace(candidate, launches=tuple(launches))
 
 
 @dataclass(frozen=True)

@@ -4,11 +4,12 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from snugfit.backends.cpu.lowering import Lowering
+from snugfit.backends.cpu.lowering import Lowering, as_general
 from snugfit.backends.cpu.weighted import accumulating
 from snugfit.backends.cpu.weighted.dsp import provider as dsp
 from snugfit.backends.cpu.weighted.general import convolution as general_convolution
 from snugfit.backends.cpu.weighted.general import matrix as general_matrix
+from snugfit.backends.cpu.weighted.general.reasons import why_general
 from snugfit.backends.cpu.weighted.geometry import Windows
 from snugfit.backends.cpu.weighted.helium import provider as helium
 from snugfit.backends.cpu.weighted.joining import BLOCK, with_joined_groups, with_joined_pixels
@@ -32,12 +33,7 @@ PROVIDERS: tuple[Provider, ...] = (
     portable.provide,
     tiled.provide,
 )
-# These read weights as they lie. Between them, the last two take every valid layer.
-_GENERAL: tuple[Provider, ...] = (
-    matrix_product.provide,
-    general_convolution.provide,
-    general_matrix.provide,
-)
+_LACKS_SCRATCH = "its vector kernel needs scratch, which --optimize speed would give it"
 
 
 def lower_weighted(lowering: Lowering, operation: Weighted | MatrixProduct) -> list[Candidate]:
@@ -49,8 +45,16 @@ def lower_weighted(lowering: Lowering, operation: Weighted | MatrixProduct) -> l
         candidates = shared_weights.provide(lowering, layer) or tuned(layer)
     else:
         candidates = tuned(layer)
-    candidates = candidates or next(filter(None, (each(lowering, layer) for each in _GENERAL)))
+    candidates = candidates or matrix_product.provide(lowering, layer) or _general(lowering, layer)
     return candidates + accumulating.provide(lowering, layer)
+
+
+def _general(lowering: Lowering, layer: WeightedLayer) -> list[Candidate]:
+    """Between them, these two take every valid layer."""
+    offered = general_convolution.provide(lowering, layer) or general_matrix.provide(
+        lowering, layer
+    )
+    return [as_general(each, why_general(layer)) for each in offered]
 
 
 def _tuned(lowering: Lowering, layer: WeightedLayer, *, lean_scratch: bool) -> list[Candidate]:
@@ -67,9 +71,12 @@ def _ask(lowering: Lowering, layer: WeightedLayer, *, lean_scratch: bool) -> lis
     """Providers are asked until one has a lean candidate. None at all, if none has."""
     offered: list[Candidate] = []
     for provide in PROVIDERS:
-        offered += [
-            x if lean_scratch else _without_lean_scratch(x) for x in provide(lowering, layer)
-        ]
+        found = provide(lowering, layer)
+        if not lean_scratch:
+            found = [*map(_without_lean_scratch, found)]
+        if offered and provide is portable.provide:
+            found = [as_general(each, _LACKS_SCRATCH) for each in found]
+        offered += found
         if not all(each.spends_ram for each in offered):
             return offered
     return []
