@@ -26,8 +26,7 @@ class Price:
     once: float = 0  # however the rows are split into calls
     call: float = 0
     row: float = 0
-    odd: float = 0
-    spare: float = 0
+    leftover: tuple[tuple[int, float], ...] = ()
 
     def __add__(self, other: "Price") -> "Price":
         """Of launches that run on the same bands."""
@@ -36,16 +35,16 @@ class Price:
             once=self.once + other.once,
             call=self.call + other.call,
             row=self.row + other.row,
-            odd=self.odd + other.odd,
-            spare=self.spare + other.spare,
+            leftover=self.leftover + other.leftover,
         )
 
     def in_bands(self, band: int) -> float:
         """For all of its rows, in calls of `band` rows and one for any that are left."""
         full, rest = divmod(self.height, band)
-        calls, odd_calls = full + (rest > 0), full * (band % 2) + rest % 2
-        uneven = odd_calls * self.odd + (full * (band % 4) + rest % 4) * self.spare
-        return self.once + calls * self.call + self.height * self.row + uneven
+        total = self.once + (full + (rest > 0)) * self.call + self.height * self.row
+        for together, each in self.leftover:
+            total += (full * (band % together) + rest % together) * each
+        return total
 
     @property
     def whole(self) -> float:
@@ -54,13 +53,8 @@ class Price:
 
 def price_work(launch: Launch, price: Callable[[Counts], float]) -> Price:
     work = launch.kernel.work
-    return Price(
-        launch.height,
-        call=price(work.call),
-        row=price(work.row),
-        odd=price(work.odd),
-        spare=price(work.spare),
-    )
+    leftover = tuple((together, price(each)) for together, each in work.leftover.items())
+    return Price(launch.height, call=price(work.call), row=price(work.row), leftover=leftover)
 
 
 class CostModel:

@@ -48,11 +48,12 @@ def footprint(name, height, source=None, reach=None):
 
 @pytest.mark.parametrize("band", range(1, 9))
 def test_a_price_is_the_sum_over_the_calls(band):
-    work = Work(call=100 * SCALAR, row=10 * SCALAR + REAL, odd=SCALAR)
+    work = Work(call=100 * SCALAR, row=10 * SCALAR + REAL, leftover={2: SCALAR, 4: 3 * SCALAR})
     launch = Launch(Kernel("k", work=work), (), "cpu", height=7)
     calls = [min(band, 7 - first) for first in range(0, 7, band)]
     priced = price_work(launch, Counts(scalar=1, real=30).at)
-    assert priced.in_bands(band) == sum(100 + 40 * rows + rows % 2 for rows in calls)
+    assert priced.in_bands(band) == sum(100 + 40 * n + n % 2 + n % 4 * 3 for n in calls)
+    assert priced.whole == Counts(scalar=1, real=30).at(work.for_rows(7))
 
 
 def test_what_is_live_before_each_operator():

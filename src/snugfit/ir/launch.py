@@ -16,19 +16,21 @@ class Work:
 
     call: Counts = NOTHING  # once
     row: Counts = NOTHING  # for each row
-    odd: Counts = NOTHING  # once more if the rows are odd in number, for a kernel that pairs them
-    spare: Counts = NOTHING  # for each row beyond a multiple of four, for one that takes four
+    # Of a kernel that takes so many rows together: for each row beyond a multiple of that.
+    leftover: Mapping[int, Counts] = field(default_factory=dict, hash=False)
 
     def __add__(self, other: "Work") -> "Work":
-        return Work(
-            self.call + other.call,
-            self.row + other.row,
-            self.odd + other.odd,
-            self.spare + other.spare,
-        )
+        both = {n: each + other.leftover.get(n, NOTHING) for n, each in self.leftover.items()}
+        return Work(self.call + other.call, self.row + other.row, {**other.leftover, **both})
 
     def __rmul__(self, factor: float) -> "Work":
-        return Work(factor * self.call, factor * self.row, factor * self.odd)
+        leftover = {together: factor * each for together, each in self.leftover.items()}
+        return Work(factor * self.call, factor * self.row, leftover)
+
+    def for_rows(self, rows: int) -> Counts:
+        """In one call."""
+        extra = (rows % together * each for together, each in self.leftover.items())
+        return sum(extra, self.call + rows * self.row)
 
 
 @dataclass(frozen=True)

@@ -67,7 +67,7 @@ def depthwise_blocks(layer: PackableLayer, size: int) -> Array:
 def in_pixel_pairs(layer: PackableLayer, pair: Counts, single: Counts) -> Work:
     """Of a kernel that takes a call's pixels two at a time, and then any that is left."""
     width = layer.horizontal.outputs
-    return Work(row=width / 2 * pair, odd=width % 2 * (single + -0.5 * pair))
+    return Work(row=width / 2 * pair, leftover={2: width % 2 * (single + -0.5 * pair)})
 
 
 def overlapping_blocks(channels: int, size: int) -> Array:

@@ -117,8 +117,7 @@ def _ever_faster(lowering: Lowering, candidates: list[Candidate]) -> list[Candid
     """The fastest lean one, and then each that more scratch makes faster."""
 
     def cycles(candidate: Candidate) -> float:
-        work = candidate.launches[0].kernel.work
-        return lowering.core.cycles(work.call + work.row + work.odd)
+        return lowering.core.cycles(candidate.launches[0].kernel.work.for_rows(1))
 
     def cost(candidate: Candidate) -> tuple[bool, int, float]:
         scratch = (o.extent for o in candidate.operands if o.buffer.kind is BufferKind.SCRATCH)
@@ -144,8 +143,7 @@ def _within_whole(
         "offset": part.column * pixel,
         "convolution": {"output": row, **inner.parameters},
     }
-    rows, work = own.vertical.outputs, inner.work
-    each = DIVIDE + 22 * MIXED + work.call + work.row + work.odd
+    rows, each = own.vertical.outputs, DIVIDE + 22 * MIXED + inner.work.for_rows(1)
     wrapper = replace(
         wrapped(inner, "phase", (source, *between)),
         parameters=parameters,

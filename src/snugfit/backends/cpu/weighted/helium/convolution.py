@@ -69,7 +69,7 @@ class _Cells:
         across, batches = products.work_across_rows(), width / self.pixels
         parts = 1 + batches - math.gcd(width, self.pixels) / self.pixels
         row = across.row + batches * across.call + self._count_gathering(parts)
-        return Work(start + 0.5 * across.call, row, across.odd)
+        return Work(start + 0.5 * across.call, row, across.leftover)
 
     def _count_gathering(self, parts: float) -> Counts:
         """In an average row, which goes to the scratch in so many parts."""

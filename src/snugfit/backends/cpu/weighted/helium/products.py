@@ -168,7 +168,7 @@ class Products:
         one, two, four = (self.count(rows * width) for rows in (1, 2, 4))
         row = 0.5 * (four + -1 * two)
         call = two + -2 * row
-        return Work(call, row, one + -1 * (call + row))
+        return Work(call, row, {2: one + -1 * (call + row)})
 
     def candidate(
         self,

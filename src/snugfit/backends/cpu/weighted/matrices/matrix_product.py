@@ -73,7 +73,7 @@ def _real_work(core: Core, walk: MatrixWalk) -> Work:
     if walk.layer.clamp != UNCLAMPED:
         vector += walk.columns * (1.5 * VECTOR if core.vector_bytes else 2 * REAL + 10 * MIXED)
     spare = count_tiles(1) + -0.25 * count_tiles(4)
-    return walk.work((30 + 70 * blocks) * MIXED, Work(row=vector, spare=spare))
+    return walk.work((30 + 70 * blocks) * MIXED, Work(row=vector, leftover={4: spare}))
 
 
 def _takes_int16(walk: MatrixWalk, scaling: Requantization) -> bool:
@@ -142,7 +142,7 @@ def _int8_work(core: Core, walk: MatrixWalk, scaling: Requantization) -> Work:
             vector += 40 * MIXED + _count_strided(
                 core, walk, count, adjacent_values=adjacent_values
             )
-    return walk.work(matrix, Work(row=vector, odd=odd))
+    return walk.work(matrix, Work(row=vector, leftover={2: odd}))
 
 
 def _count_strided(core: Core, walk: MatrixWalk, count: int, *, adjacent_values: bool) -> Counts:

@@ -53,9 +53,7 @@ class MatrixWalk:
         start = 2 * DIVIDE + 30 * MIXED + self.nest.overhead + self.nest.lines * matrix
         if self.joined:
             return vectors + Work(call=CALL + 2 * DIVIDE + start)
-        count = self.nest.line.count
-        line = count * vectors.row + count % 2 * vectors.odd + count % 4 * vectors.spare
-        return Work(CALL, start + self.nest.lines * line)
+        return Work(CALL, start + self.nest.lines * vectors.for_rows(self.nest.line.count))
 
     def candidates(self, lowering: Lowering, name: str, work: Work) -> list[Candidate]:
         layer, row, weighting = self.layer, self.row, weighting_of(lowering, self.layer)

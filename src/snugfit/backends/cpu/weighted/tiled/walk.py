@@ -47,9 +47,8 @@ class Walk:
         row = 1 / height * apart + -1 * extra
         if by_calls:
             return Work(_CALL + extra, row)
-        if pixels == 2 or (self.tiling.flat and self.tiling.layer.horizontal.outputs % 4 == 2):
-            return Work(_CALL, row, odd=extra)
-        return Work(_CALL, row, spare=extra)
+        in_pairs = self.tiling.flat and self.tiling.layer.horizontal.outputs % TILE == PAIR
+        return Work(_CALL, row, {PAIR if in_pairs else pixels: extra})
 
     @cached_property
     def _whole(self) -> tuple[Counts, Counts]:
