@@ -1,6 +1,6 @@
 """What the loops in lanes.h and lines.h take."""
 
-from snugfit.backends.cpu.common.exponential import lanes_of
+from snugfit.backends.cpu.common.lane_counts import lanes_of
 from snugfit.cores import Core, Feature
 from snugfit.cores.counts import LOAD, LOOP, MIXED, OVERLAPPED, REAL, SCALAR, VECTOR, Counts, loads
 from snugfit.ir.tensor import DType

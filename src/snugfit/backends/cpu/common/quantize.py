@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from snugfit.backends.cpu.common.exponential import LaneCounts
+from snugfit.backends.cpu.common.lane_counts import LaneCounts
 from snugfit.backends.cpu.common.quantization import per_tensor
 from snugfit.cores.counts import OVERLAPPED, REAL, SCALAR, VECTOR
 from snugfit.ir.launch import Parameter

@@ -3,7 +3,6 @@
 import numpy as np
 
 from snugfit.backends.cpu.common import libm
-from snugfit.backends.cpu.common.exponential import LaneCounts
 from snugfit.backends.cpu.common.formats import (
     are_alike,
     check_wide_scales,
@@ -14,6 +13,7 @@ from snugfit.backends.cpu.common.formats import (
     real_limits,
 )
 from snugfit.backends.cpu.common.formulas import Formula, unsupported_types
+from snugfit.backends.cpu.common.lane_counts import LaneCounts
 from snugfit.backends.cpu.elementwise.look_ups import lower_table
 from snugfit.backends.cpu.elementwise.pairs import COMPARISONS, Pair, may_be_zero, naming
 from snugfit.backends.cpu.elementwise.quantized import launch_quantized

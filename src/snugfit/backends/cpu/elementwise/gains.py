@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from snugfit.backends.cpu.common.exponential import LaneCounts
+from snugfit.backends.cpu.common.lane_counts import LaneCounts
 from snugfit.cores.counts import LONG_MULTIPLY, MULTIPLY, OVERLAPPED, SCALAR, VECTOR
 from snugfit.ir.fixed_point import Multiplier
 from snugfit.ir.launch import Parameter

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from snugfit.backends.cpu.common.exponential import LaneCounts
 from snugfit.backends.cpu.common.formulas import Formula
+from snugfit.backends.cpu.common.lane_counts import LaneCounts
 from snugfit.backends.cpu.elementwise.runs import count_run, lower_runs
 from snugfit.backends.cpu.lowering import Lowering
 from snugfit.cores.counts import LOAD, LOOP, MULTIPLY, SCALAR, STORE, VECTOR, loads

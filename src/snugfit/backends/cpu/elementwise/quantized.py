@@ -4,9 +4,9 @@ from dataclasses import asdict, replace
 
 import numpy as np
 
-from snugfit.backends.cpu.common.exponential import LaneCounts
 from snugfit.backends.cpu.common.formats import factor, integers, is_quantized
 from snugfit.backends.cpu.common.formulas import Formula, Parameters, unsupported_types
+from snugfit.backends.cpu.common.lane_counts import LaneCounts
 from snugfit.backends.cpu.common.quantization import clamp_bounds, per_tensor, quantize_multiplier
 from snugfit.backends.cpu.elementwise.blending import find_blend
 from snugfit.backends.cpu.elementwise.gains import (

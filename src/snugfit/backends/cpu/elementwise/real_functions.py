@@ -1,7 +1,8 @@
 """Functions of one float32 element: the Python side of function_float32.h."""
 
-from snugfit.backends.cpu.common.exponential import EXP, LOGISTIC, TANH, LaneCounts
+from snugfit.backends.cpu.common.exponential import EXP, LOGISTIC, TANH
 from snugfit.backends.cpu.common.formulas import Formula
+from snugfit.backends.cpu.common.lane_counts import LaneCounts
 from snugfit.backends.cpu.elementwise.runs import count_run, limit_run, lower_runs
 from snugfit.backends.cpu.lowering import Lowering
 from snugfit.cores.counts import EXPONENTIAL, MIXED, NOTHING, REAL, REAL_DIVIDE, SCALAR, VECTOR

@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from snugfit.backends.cpu.common.exponential import LaneCounts, lanes_of
 from snugfit.backends.cpu.common.formulas import Formula, row_length
+from snugfit.backends.cpu.common.lane_counts import LaneCounts, lanes_of
 from snugfit.backends.cpu.kernels import kernel
 from snugfit.backends.cpu.lowering import Lowering, rows_of
 from snugfit.cores import Feature

@@ -6,7 +6,6 @@ from functools import partial
 
 import numpy as np
 
-from snugfit.backends.cpu.common.exponential import LaneCounts
 from snugfit.backends.cpu.common.formats import (
     check_wide_scales,
     factor,
@@ -21,6 +20,7 @@ from snugfit.backends.cpu.common.formulas import (
     row_length,
     unsupported_types,
 )
+from snugfit.backends.cpu.common.lane_counts import LaneCounts
 from snugfit.backends.cpu.common.piecewise import knot_table, sharp_bend
 from snugfit.backends.cpu.common.quantization import clamp_bounds, per_tensor, quantize_multiplier
 from snugfit.backends.cpu.common.sigmoid import sigmoid_table

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import asdict
 
-from snugfit.backends.cpu.common.exponential import LaneCounts, lanes_of
 from snugfit.backends.cpu.common.formulas import Parameters
+from snugfit.backends.cpu.common.lane_counts import LaneCounts, lanes_of
 from snugfit.backends.cpu.common.nests import Axis, Nest, coalesce
 from snugfit.backends.cpu.common.quantization import per_tensor
 from snugfit.backends.cpu.common.quantize import DEQUANTIZE, QUANTIZE, quantizer

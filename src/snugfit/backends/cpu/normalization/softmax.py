@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from snugfit.backends.cpu.common.exponential import LaneCounts, lanes_of
 from snugfit.backends.cpu.common.fixed_point import ONE, exponential, input_radius, invert
 from snugfit.backends.cpu.common.formats import factor
 from snugfit.backends.cpu.common.formulas import Parameters, unsupported_types
+from snugfit.backends.cpu.common.lane_counts import LaneCounts, lanes_of
 from snugfit.backends.cpu.common.lanes import count_line, count_walk
 from snugfit.backends.cpu.common.piecewise import knot_table
 from snugfit.backends.cpu.common.quantization import per_tensor, quantize_multiplier

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from snugfit.backends.cpu.common.exponential import LOGISTIC, TANH, LaneCounts, lanes_of
+from snugfit.backends.cpu.common.exponential import LOGISTIC, TANH
+from snugfit.backends.cpu.common.lane_counts import LaneCounts, lanes_of
 from snugfit.backends.cpu.common.moves import count_move
 from snugfit.backends.cpu.common.quantization import per_tensor, quantize_multiplier
 from snugfit.backends.cpu.common.sigmoid import sigmoid_table

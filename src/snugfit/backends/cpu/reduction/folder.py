@@ -5,9 +5,9 @@ from enum import Enum
 
 import numpy as np
 
-from snugfit.backends.cpu.common.exponential import lanes_of
 from snugfit.backends.cpu.common.formats import is_quantized
 from snugfit.backends.cpu.common.formulas import Parameters
+from snugfit.backends.cpu.common.lane_counts import lanes_of
 from snugfit.backends.cpu.common.lanes import count_walk, packed_lanes
 from snugfit.backends.cpu.common.quantization import clamp_bounds
 from snugfit.backends.cpu.lowering import Lowering

@@ -3,9 +3,9 @@
 import math
 from dataclasses import dataclass, replace
 
-from snugfit.backends.cpu.common.exponential import LaneCounts, lanes_of
 from snugfit.backends.cpu.common.formats import check_wide_scales, is_plain, plain
 from snugfit.backends.cpu.common.formulas import Formula, Parameters, row_length, unsupported_types
+from snugfit.backends.cpu.common.lane_counts import LaneCounts, lanes_of
 from snugfit.backends.cpu.common.lanes import count_line
 from snugfit.backends.cpu.kernels import kernel
 from snugfit.backends.cpu.lowering import Lowering, UnsupportedError, pitched, rows_of
