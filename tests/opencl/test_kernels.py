@@ -142,6 +142,7 @@ def test_every_formula(device, tmp_path):
     for code in "RELU6 ABS NEG SQUARE EXP TANH LOGISTIC ELU HARD_SWISH".split():  # noqa: SIM905
         outputs.append(applied(net, code, [x]))
     outputs.append(applied(net, "LEAKY_RELU", [x], None, "LeakyReluOptions", Alpha=0.3))
+    outputs += [applied(net, "GELU", [x], None, "GeluOptions", Approximate=a) for a in (0, 1)]
     for code in ("SUB", "MUL", "DIV", "MAXIMUM", "MINIMUM", "SQUARED_DIFFERENCE", "PRELU"):
         table = {"SUB": "SubOptions", "MUL": "MulOptions", "DIV": "DivOptions"}.get(code)
         outputs.append(applied(net, code, [x, y], None, table))

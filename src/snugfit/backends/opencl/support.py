@@ -24,7 +24,7 @@ FUNCTIONS = frozenset(
     op.UnaryFunction[name]
     for name in (
         *("IDENTITY", "ABS", "NEGATE", "SQUARE", "SQRT", "RSQRT", "EXP", "LOG"),
-        *("TANH", "LOGISTIC", "ELU", "LEAKY_RELU", "HARD_SWISH"),
+        *("TANH", "LOGISTIC", "ELU", "LEAKY_RELU", "HARD_SWISH", "GELU", "GELU_TANH"),
     )
 )
 

@@ -11,6 +11,8 @@
 #define ELU(x, alpha) select(x, alpha * expm1(x), x < 0.0f)
 #define LEAKY_RELU(x, alpha) select(x, alpha * x, x < 0.0f)
 #define HARD_SWISH(x, alpha) (x * clamp(x + 3.0f, 0.0f, 6.0f) / 6.0f)
+#define GELU(x, alpha) (0.5f * x * erfc(-0.70710678f * x))
+#define GELU_TANH(x, alpha) (x / (1.0f + exp(-1.59576912f * (x + 0.044715f * x * x * x))))
 
 /* The numbers are the two bounds, and alpha. */
 __kernel void unary(FIRST_TENSOR, RESULT_TENSOR, int4 shape, float4 numbers) {
