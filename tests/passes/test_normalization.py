@@ -9,6 +9,8 @@ from snugfit.passes.normalization import fuse_normalization
 from tests.backends.side_by_side import Bench
 from tests.onnx_frontend.running import parse, saved
 from tests.passes.literal import ADD, MULTIPLY, Literal, changes, floats, kinds, rewritten
+from tests.support.builds import run_built
+from tests.support.reading import read_graph
 
 SUBTRACT, DIVIDE = op.Elementwise(op.Arithmetic.SUBTRACT), op.Elementwise(op.Arithmetic.DIVIDE)
 SQUARE, SQRT = op.Unary(op.UnaryFunction.SQUARE), op.Unary(op.UnaryFunction.SQRT)
@@ -93,3 +95,23 @@ def test_the_form_that_keras_writes(tmp_path):
     apply("ADD", shape, apply("MUL", shape, x, scale), shift)
     path = net.save(tmp_path / "model.tflite")
     assert_fused_and_right(path, 1)
+
+
+@pytest.mark.parametrize("shape", ["1, 7", "1, 1, 7", "7"])
+def test_a_single_line(shape, tmp_path):
+    text = f"net (float[{shape}] x) => (float[{shape}] y) {{ y = LayerNormalization (x, gain) }}"
+    graph = read_graph(saved(parse(text, gain=np.ones(7)), tmp_path))
+    assert kinds(fuse_normalization(graph, None)) == ["Standardize"]
+
+
+@pytest.mark.slow
+def test_equal_values_become_zeros_under_a_tiny_epsilon(tmp_path):
+    """In float32, 41 times its reciprocal is not one. The second normalization is not fused."""
+    text = """net (float[1, 2, 41] x) => (float[1, 2, 41] y, float[1, 2, 41] z) {
+        y = LayerNormalization <epsilon = 1e-12> (x, gain)
+        z = InstanceNormalization <epsilon = 1e-12> (x, ones, zeros)
+    }"""
+    model = parse(text, gain=np.ones(41), ones=np.ones(2), zeros=np.zeros(2))
+    library, x = snugfit.compile(saved(model, tmp_path)), np.ones((1, 2, 41), np.float32)
+    results = run_built(library, [[x]], "gcc host -O2", tmp_path)
+    assert not np.frombuffer(results, np.float32).any()

@@ -5,7 +5,7 @@ root. From there on every value is a polynomial in the input, its mean and that 
 pass multiplies the polynomials out and looks for the one that it knows.
 """
 
-from collections.abc import Set
+from collections.abc import Iterator, Set
 from dataclasses import replace
 from operator import add
 from typing import NamedTuple
@@ -26,6 +26,7 @@ _ADD, _SUBTRACT, _MULTIPLY, _DIVIDE, _SQUARED_DIFFERENCE, _POWER = (
     op.Elementwise(op.Arithmetic[name])
     for name in ("ADD", "SUBTRACT", "MULTIPLY", "DIVIDE", "SQUARED_DIFFERENCE", "POWER")
 )
+_SQUARE = op.Unary(op.UnaryFunction.SQUARE)
 _ROOTS: dict[op.Operation, tuple[int, ...]] = {
     op.Unary(op.UnaryFunction.RSQRT): _INVERSE,
     op.Unary(op.UnaryFunction.SQRT): _ROOT,
@@ -43,10 +44,14 @@ class _Deviation(NamedTuple):
 
 def fuse_normalization(graph: Graph, device: str, keep: Set[Tensor] = frozenset()) -> Graph:
     """Only the device's operators change. The tensors in `keep` go on being computed."""
-    fused: dict[Operator, Operator] = {}
+    needed, fused = {*keep, *graph.outputs}, dict[Operator, Operator]()
     for root in graph.operators:
         if root.operation in _ROOTS and (deviation := _deviation_under(graph, root)):
-            fused |= _fusion(graph, root, deviation, device, {*keep, *graph.outputs})
+            # The latest takes in most of the gain and the bias.
+            for last, fusion in reversed(list(_normalizing(graph, root, deviation))):
+                if _is_closed(graph, last, deviation.values, device, needed):
+                    fused[last] = fusion
+                    break
     if not fused:
         return graph
     operators = tuple(fused.get(operator, operator) for operator in graph.operators)
@@ -62,72 +67,75 @@ def _deviation_under(graph: Graph, root: Operator) -> _Deviation | None:
     square = graph.producers.get(squares) if squares else None
     if square is None or epsilon.data is None or epsilon.count != 1:
         return None
-    values, other = square.inputs[0], square.inputs[-1]
-    if square.operation == _SQUARED_DIFFERENCE:
-        if _averaged(graph, other) is not values:
-            return None
+    if values := _less_its_mean(graph, square, _SQUARED_DIFFERENCE):
         return _Deviation(values, True, epsilon.data.item())
-    is_square = (
-        square.operation == op.Unary(op.UnaryFunction.SQUARE)
-        or (square.operation == _MULTIPLY and other is values)
-        or (square.operation == _POWER and other.data is not None and np.all(other.data == 2))
-    )
-    if not is_square or values.shape != square.output.shape:
+    if (squared := _squared(square)) is None:
         return None
-    centring = graph.producers.get(values)
-    if centring and centring.operation == _SUBTRACT:
-        source, mean = centring.inputs
-        if _averaged(graph, mean) is source:
-            return _Deviation(source, True, epsilon.data.item())
-    return _Deviation(values, False, epsilon.data.item())
+    values = _less_its_mean(graph, graph.producers.get(squared), _SUBTRACT)
+    return _Deviation(values or squared, values is not None, epsilon.data.item())
+
+
+def _squared(operator: Operator) -> Tensor | None:
+    """The values that it squares, if that is all it does."""
+    if operator.operation not in (_SQUARE, _MULTIPLY, _POWER):
+        return None
+    values, other = operator.inputs[0], operator.inputs[-1]
+    if operator.operation == _POWER:
+        squares = other.data is not None and bool(np.all(other.data == 2))
+    else:
+        squares = other is values
+    # A variable may change between the operators.
+    plain = values.shape == operator.output.shape and not values.variable
+    return values if squares and plain else None
+
+
+def _less_its_mean(graph: Graph, operator: Operator | None, kind: op.Operation) -> Tensor | None:
+    """The first input of an operator of that kind, if the second is its mean."""
+    if operator is None or operator.operation != kind:
+        return None
+    values, mean = operator.inputs
+    return values if _averaged(graph, mean) is values else None
 
 
 def _averaged(graph: Graph, mean: Tensor) -> Tensor | None:
-    """The floats of which it is the mean along the last axis, if that axis is kept."""
+    """The floats of which it is the mean along the last axis, in a shape that broadcasts back."""
     reduce = graph.producers.get(mean)
+    while reduce and reduce.operation == op.Reshape():
+        reduce = graph.producers.get(reduce.inputs[0])
     if reduce is None or not isinstance(reduce.operation, op.Reduce):
         return None
     (values,), operation = reduce.inputs, reduce.operation
-    along_last = operation.axes == (len(values.shape) - 1,) and mean.shape == (
-        *values.shape[:-1],
-        1,
-    )
+    others = values.shape[:-1]
+    broadcasts = mean.shape == (*others, 1) or mean.count == 1
+    along_last = operation.axes == (len(others),) and broadcasts
     is_mean = operation.statistic is op.Statistic.MEAN and values.dtype is DType.FLOAT32
     return values if along_last and is_mean and not values.variable else None
 
 
-def _fusion(
-    graph: Graph, root: Operator, deviation: _Deviation, device: str, needed: Set[Tensor]
-) -> dict[Operator, Operator]:
-    """The last operator that gives a normalization, and one that replaces all that lead to it."""
-    values, fusion = deviation.values, {}
+def _normalizing(
+    graph: Graph, root: Operator, deviation: _Deviation
+) -> Iterator[tuple[Operator, Operator]]:
+    """In order, each operator that gives a normalization, and one that gives the same at once."""
+    values, depth = deviation.values, deviation.values.shape[-1]
+    standardize = op.Standardize(deviation.epsilon, deviation.centres)
     known: dict[Tensor, Polynomial] = {values: {_INPUT: _UNIT}}
     known[root.output] = {_ROOTS[root.operation]: _UNIT}
     for operator in graph.operators:
-        if len(operator.outputs) != 1 or known.keys().isdisjoint(operator.inputs):
+        if len(operator.outputs) != 1:
             continue
         result = operator.output
         if _averaged(graph, result) is values:
             known[result] = {_MEAN: _UNIT}
-        elif polynomial := _multiplied_out(operator, known, values.shape[-1]):
+        elif known.keys().isdisjoint(operator.inputs):
+            continue
+        elif polynomial := _multiplied_out(operator, known, depth):
             known[result] = polynomial
             affine = _gain_and_bias(polynomial, deviation.centres)
-            if (
-                affine
-                and result.shape == values.shape
-                and _is_closed(graph, operator, values, device, needed)
-            ):
-                gain, bias = (
-                    constant(
-                        f"{result.name}:{name}", np.full(values.shape[-1], numbers, np.float32)
-                    )
-                    for name, numbers in zip(("gain", "bias"), affine, strict=True)
-                )
-                operation = op.Standardize(deviation.epsilon, deviation.centres)
-                fusion = {
-                    operator: replace(operator, operation=operation, inputs=(values, gain, bias))
-                }
-    return fusion
+            if affine and result.shape == values.shape:
+                gain = constant(f"{result.name}:gain", np.full(depth, affine[0], np.float32))
+                bias = constant(f"{result.name}:bias", np.full(depth, affine[1], np.float32))
+                inputs = (values, gain, bias)
+                yield operator, replace(operator, operation=standardize, inputs=inputs)
 
 
 def _multiplied_out(
@@ -137,13 +145,13 @@ def _multiplied_out(
     for tensor in operator.inputs:
         if tensor in known:
             operands.append(known[tensor])
-        elif (
-            tensor.data is not None and tensor.dtype is DType.FLOAT32 and _by_channel(tensor, depth)
-        ):
-            operands.append({_ONE: tensor.data.ravel().astype(np.float64)})
+        elif (coefficients := _by_channel(tensor, depth)) is not None:
+            operands.append({_ONE: coefficients})
         else:
             return None
     operation, left, right = operator.operation, operands[0], operands[-1]
+    if operation == op.Reshape() and operator.output.count == 1:  # as the root of a single line
+        return left
     if operation == op.Unary(op.UnaryFunction.NEGATE):
         return {powers: -factor for powers, factor in left.items()}
     if operation in (_ADD, _SUBTRACT):
@@ -160,14 +168,13 @@ def _multiplied_out(
     return total if len(total) <= _MOST_TERMS else None
 
 
-def _by_channel(tensor: Tensor, depth: int) -> bool:
-    """Whether a constant varies only along the last axis, and stays in range when multiplied."""
-    assert tensor.data is not None
-    return (
-        tensor.count in (1, depth)
-        and tensor.count == (tensor.shape or (1,))[-1]
-        and bool(np.all(abs(tensor.data) < 2**16))
-    )
+def _by_channel(tensor: Tensor, depth: int) -> Array | None:
+    """Constant floats that vary only along the last axis, and stay in range when multiplied."""
+    if tensor.data is None or tensor.dtype is not DType.FLOAT32:
+        return None
+    along_last = tensor.count == 1 or tensor.count == tensor.shape[-1] == depth
+    moderate = np.all(abs(tensor.data) < 2**16)
+    return tensor.data.ravel().astype(np.float64) if along_last and moderate else None
 
 
 def _gain_and_bias(polynomial: Polynomial, centres: bool) -> tuple[Array, Array] | None:

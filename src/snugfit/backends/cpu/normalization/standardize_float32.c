@@ -10,7 +10,6 @@ typedef struct {
   snugfit_rows input, output;
   int32_t depth;
   int32_t centres;
-  float share; /* 1 / depth */
   float epsilon;
 } snugfit_standardize_float32_params;
 
@@ -19,10 +18,11 @@ SNUGFIT_INLINED void snugfit_standardize_line(const snugfit_standardize_float32_
   const int32_t depth = p->depth;
   float sum = 0.0f, squares;
   if (p->centres) SNUGFIT_SUM_REALS(sum, from, depth, 4, x);
-  const float mean = sum * p->share;
+  /* A reciprocal could miss the mean of equal values, and a small epsilon would magnify that. */
+  const float mean = sum / (float)depth;
   SNUGFIT_SUM_REALS(squares, from, depth, 4,
                     snugfit_mul_f32(snugfit_sub_n_f32(x, mean), snugfit_sub_n_f32(x, mean)));
-  const float inverse = 1.0f / sqrtf(squares * p->share + p->epsilon);
+  const float inverse = 1.0f / sqrtf(squares / (float)depth + p->epsilon);
   const float *biases = gains + depth;
   SNUGFIT_WALK(
       depth, 4, snugfit_f32v, 4, from, snugfit_load_real_lanes(at, lanes),

@@ -32,7 +32,9 @@ SNUGFIT_INLINED int snugfit_needs_concluding(const snugfit_conclusion *c) {
 /* In place. */
 SNUGFIT_INLINED void snugfit_conclude_reals(const snugfit_conclusion *c, float *totals,
                                             int32_t count, int32_t terms) {
-  if (c->kind == SNUGFIT_AVERAGE) {
+  if (c->divides) {
+    for (int32_t i = 0; i < count; ++i) totals[i] /= (float)terms;
+  } else if (c->kind == SNUGFIT_AVERAGE) {
     const float share = 1.0f / (float)terms;
     SNUGFIT_MAP_REALS(totals, totals, count, 4, snugfit_mul_n_f32(x, share));
   }

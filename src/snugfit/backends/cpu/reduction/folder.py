@@ -109,7 +109,7 @@ class Folder:
         if self.kind is Reduction.SCALED_SUM:
             counts = 12 * MIXED + loop(2, LONG_MULTIPLY + 8 * SCALAR, 6 * VECTOR + 3 * OVERLAPPED)
         elif self.divides:
-            counts = count * (DIVIDE + 11 * MIXED)
+            counts = count * (REAL_DIVIDE + 5 * MIXED if self.is_real else DIVIDE + 11 * MIXED)
         elif self.kind is Reduction.AVERAGE and self.is_real:
             counts = REAL_DIVIDE + loop(4, REAL + SCALAR, 2 * VECTOR + OVERLAPPED)
         elif self.kind is Reduction.AVERAGE:
@@ -130,7 +130,8 @@ def folder_for(lowering: Lowering, reducer: Reducer, terms: int, clamp: Clamp) -
     folder = Folder(core=core, dtype=dtype, folding=folding, kind=kind, zero=zero, constants={})
     if dtype is DType.FLOAT32:
         limits: Parameters = {"real_low": float(clamp.low), "real_high": float(clamp.high)}
-        return replace(folder, constants=limits, is_limited=clamp != Clamp())
+        is_limited = clamp != Clamp()
+        return replace(folder, constants=limits, divides=reducer.divides, is_limited=is_limited)
     if not is_quantized(source):
         return None
 

@@ -1,7 +1,7 @@
 """How elements become totals, and totals results: the Python side of statistic*.h."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, IntEnum
 
 import numpy as np
@@ -80,9 +80,12 @@ class Reducer:
     constants: Parameters
     zero: int  # of the input
     scaling: dict[str, int]  # of a scaled sum
+    divides: bool = False  # a float average, rather than multiplying it by a reciprocal
 
     def kernel(self, stem: str, parameters: Parameters, row: Counts) -> Kernel:
         statistic = {"kind": int(self.kind), **self.constants, **self.scaling}
+        if self.divides:
+            statistic["divides"] = 1
         parameters = parameters | {"statistic": statistic}
         return kernel(f"{stem}_{self.elements.value}", parameters, Work(30 * MIXED, _ROW + row))
 
@@ -132,6 +135,10 @@ def axis_reducer(lowering: Lowering, reduce: Reduce, terms: int) -> Reducer:
     _check(lowering, statistic, terms, Clamp())
     if source.dtype is DType.FLOAT32 and reduce.propagates_nan and statistic in _WITH_NAN:
         return _reducer(lowering, _WITH_NAN[statistic], Clamp(), {})
+    if source.dtype is DType.FLOAT32 and statistic is Statistic.MEAN:
+        # A normalization would magnify the error of a reciprocal. A power of two's has none.
+        averaging = _reducer(lowering, Reduction.AVERAGE, Clamp(), {})
+        return replace(averaging, divides=terms.bit_count() > 1)
     if is_quantized(source) and statistic in (Statistic.MEAN, Statistic.SUM):
         scaling = _scaling(lowering, terms if statistic is Statistic.MEAN else 1)
         return _reducer(lowering, Reduction.SCALED_SUM, Clamp(), scaling)

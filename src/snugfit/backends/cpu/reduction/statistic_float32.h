@@ -8,7 +8,8 @@
 #include "reduction/statistic.h"
 
 typedef struct {
-  int32_t kind; /* a snugfit_statistic_kind, neither scaled nor truncated */
+  int32_t kind;    /* a snugfit_statistic_kind, neither scaled nor truncated */
+  int32_t divides; /* an average, rather than multiplying it */
   float low, high;
 } snugfit_statistic_float32;
 
@@ -50,7 +51,9 @@ static inline float snugfit_fold_nest_float32(int32_t kind, float total, const f
 
 static inline float snugfit_conclude_float32(const snugfit_statistic_float32 *statistic,
                                              float total, int32_t terms) {
-  if (statistic->kind == SNUGFIT_AVERAGE) total *= 1.0f / (float)terms;
+  if (statistic->kind == SNUGFIT_AVERAGE) {
+    total = statistic->divides ? total / (float)terms : total * (1.0f / (float)terms);
+  }
   return snugfit_limit_real(total, statistic->low, statistic->high);
 }
 
