@@ -6,14 +6,19 @@ import numpy as np
 import pytest
 
 import snugfit
+from snugfit.ir.operations import ArgExtreme, Pooling, Reduce, Statistic, Window
+from snugfit.ir.tensor import Quantization
 from tests.backends import movements, test_copies, test_statistics
 from tests.backends.any_schedule import (
     assert_graph_computes,
     lower_last,
+    lower_one,
     lowered,
     unread_results,
 )
-from tests.backends.side_by_side import Bench
+from tests.backends.side_by_side import Bench, Operations
+from tests.onnx_frontend.running import parse, saved
+from tests.support.builds import builds, cpu_of, run_built
 from tests.support.reference import run_litert
 
 TYPES = ("int8", "uint8", "int16", "float32")
@@ -119,3 +124,48 @@ def test_a_softmax_has_a_kernel_for_the_length_of_its_lines(shape, kernel):
     bench = Bench()
     bench.softmax(bench.input(shape))
     assert lower_last(bench, "cortex-m55").launches[0].kernel.name == f"snugfit_{kernel}_int8"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "build", builds(["gcc host -O2", "gcc cortex-m55 -O2"], ["gcc cortex-m4 -Ofast"])
+)
+def test_a_maximum_in_onnx_keeps_nan_along_any_axes(build, tmp_path):
+    random = np.random.default_rng(5)
+    x = random.normal(-9, 1, (2, 3, 5, 19)).astype(np.float32)
+    x.flat[random.integers(x.size, size=9)] = [np.nan, np.nan, -np.inf] * 3
+    axes = {"a": [3], "b": [2], "c": [1], "d": [0], "e": [1, 3], "f": [0, 2]}
+    expected = {name: x.max(tuple(each), keepdims=True) for name, each in axes.items()}
+    outputs = ", ".join(f"float{list(y.shape)} {name}" for name, y in expected.items())
+    nodes = " ".join(f"{name} = ReduceMax (x, {name}_axes)" for name in axes)
+    text = f"net (float{list(x.shape)} x) => ({outputs}) {{ {nodes} }}"
+    path = saved(parse(text, **{f"{name}_axes": each for name, each in axes.items()}), tmp_path)
+    library = snugfit.compile(path, cpu=cpu_of(build), optimize="speed")
+    results = np.frombuffer(run_built(library, [[x]], build, tmp_path), np.float32)
+    np.testing.assert_array_equal(results, np.concatenate(list(expected.values()), axis=None))
+
+
+@pytest.mark.parametrize(
+    ("operation", "dtype", "shapes", "why"),
+    [
+        (Reduce(Statistic.MAX, (1,)), "float32", [(4, 5), (4, 1)], ""),
+        (Reduce(Statistic.MEAN, (1, 3)), "int8", [(2, 3, 4, 5), (2, 1, 4, 1)], ""),
+        (Reduce(Statistic.MIN, (1,)), "int8", [(4, 5), (4, 1)], "only sums, means and maxima"),
+        (Reduce(Statistic.SUM, (1,)), "int32", [(4, 5), (4, 1)], "its int32 elements are not"),
+        (Reduce(Statistic.SUM, (0,)), "int16", [(2**15,), (1,)], "its sums are too large"),
+        (Reduce(Statistic.SUM, (0, 2, 4)), "int8", [(2,) * 5, (1, 2, 1, 2, 1)], "the axes that"),
+        (ArgExtreme(Statistic.MAX, 1), "int32", [(4, 5), (4,)], "its elements are int32"),
+        (
+            Pooling(Statistic.MAX, Window(2, 1, 2), Window(1)),
+            "int8",
+            [(1, 5, 2, 3), (1, 3, 2, 3)],
+            "its window is dilated",
+        ),
+    ],
+)
+def test_a_general_kernel_gives_its_reason(operation, dtype, shapes, why):
+    operations, (x, y) = Operations(), (np.zeros(shape, dtype) for shape in shapes)
+    operations.add(operation, [x], y, Quantization((0.1,), (0,)) if x.itemsize < 4 else None)
+    given = lower_one(operations.operators[0]).launches[0].why_general
+    assert given.startswith(why)
+    assert bool(given) == bool(why)

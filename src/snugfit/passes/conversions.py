@@ -45,7 +45,7 @@ def _joined(first: Operator, last: Operator) -> list[Operator] | None:
     source, result, shape = first.inputs[0], last.output, moving.inputs[0].shape
     if source.data is not None or moving.inputs[0].quantization != moving.output.quantization:
         return None
-    # Where the last axis stays, copies of its runs are the faster.
+    # Where the last axis stays, copies of whole blocks are the faster.
     long_axes = [axis for axis in transpose.permutation if shape[axis] > 1]
     if not long_axes or long_axes[-1] == max(long_axes):
         return None

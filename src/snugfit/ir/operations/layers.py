@@ -97,9 +97,8 @@ class FullyConnected(Operation):
     """
 
     clamp: Clamp = UNCLAMPED
-    shares_weights: bool = (
-        False  # with layers of other scales, so a backend should store them apart
-    )
+    # With layers of other scales, so a backend should store the weights apart from the scales.
+    shares_weights: bool = False
 
     def result_shape(self, inputs: Tensors) -> Shape:
         values, weights, _ = inputs

@@ -29,13 +29,12 @@ def count_line(core: Core, dtype: DType, count: int, *, sums: bool) -> Counts:
         return across + count_walk(core, count, 4, single, VECTOR + OVERLAPPED)
     vectors, left = divmod(count, packed_lanes(core, dtype))
     if core.vector_bytes:
-        return (
-            6 * MIXED + vectors * ((1.2 if sums else 1.5) * VECTOR + LOOP) + bool(left) * 9 * MIXED
-        )
-    step = (1 if sums and dtype is not DType.INT8 else 2.5 if sums else 2) * SCALAR
-    whole = (
-        (1 if sums else 6) * MIXED + count_walk(core, vectors, 4, step, VECTOR)
-        if vectors
-        else 3 * MIXED
-    )
-    return whole + left * (LOAD + 4 * SCALAR + LOOP)
+        vector = (1.2 if sums else 1.5) * VECTOR + LOOP
+        return 6 * MIXED + vectors * vector + bool(left) * 9 * MIXED
+    rest = left * (LOAD + 4 * SCALAR + LOOP)
+    if not vectors:
+        return 3 * MIXED + rest
+    if not sums:
+        return 6 * MIXED + count_walk(core, vectors, 4, 2 * SCALAR, VECTOR) + rest
+    step = (2.5 if dtype is DType.INT8 else 1) * SCALAR  # signed bytes are made unsigned first
+    return MIXED + count_walk(core, vectors, 4, step, VECTOR) + rest

@@ -1,5 +1,6 @@
 /* Picks blocks out of each of the input's grids. Returns 1 if an index is out of range. */
 #include "common/move.h"
+#include "common/runs.h"
 #include "indexing/coordinates.h"
 
 typedef struct {
@@ -33,10 +34,12 @@ SNUGFIT_KERNEL int32_t snugfit_gather(const snugfit_gather_params *p, int32_t fi
     grid = snugfit_find_grid(p, point / points);
     point = grid.stop - points + point % points;
   }
-  for (int32_t y = first; y < end; ++y) {
+  for (int32_t y = first, rows; y < end; y += rows) {
+    /* Rows that all pick from the whole input go together, until a ring wraps. */
+    rows = p->input.bytes == 0 ? end - y : 1;
     const uint8_t *row = snugfit_read_row(input, p->input, y);
-    uint8_t *to = snugfit_write_row(output, p->output, y);
-    for (int32_t left = p->row_points; left > 0; --left, ++point, to += block) {
+    uint8_t *to = (uint8_t *)output + snugfit_find_rows(p->output, y, &rows);
+    for (int32_t left = rows * p->row_points; left > 0; --left, ++point, to += block) {
       if (SNUGFIT_RARELY(point == grid.stop)) {
         grid = snugfit_find_grid(p, grid.number + 1);
         point = grid.stop - points;

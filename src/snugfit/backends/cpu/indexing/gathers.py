@@ -102,7 +102,8 @@ def _gather(lowering: Lowering, indexed: range, batch_axes: int) -> list[Candida
         parameters["output"] = pitched(1, output.size)
     each = 10 * MIXED + len(lengths) * _COORDINATE + count_move(lowering.core, block)
     row = output.size // (height * block) * each + (grids - 1) / height * (2 * DIVIDE + 14 * MIXED)
-    work = Work(25 * MIXED, 2 * DIVIDE + 22 * MIXED + row)
+    finding = 2 * DIVIDE + 22 * MIXED  # a row of each operand
+    work = Work(25 * MIXED, finding + row) if abreast else Work(25 * MIXED + finding, row)
     function = kernel("gather", parameters, work, fallible=_may_stray(indices, lengths))
     output_rows = rows_of(output) if height == output.height else None
     source = lowering.operand("input", values, Access.READ, rows_of(values) if abreast else None)

@@ -35,16 +35,16 @@ def lower_lines(lowering: Lowering, *formulas: LineFormula) -> list[Candidate]:
         return Work(55 * MIXED + (formula.lines - 1) / 2 * line, row_length(source) / depth * line)
 
     def cycles(formula: LineFormula) -> float:
-        return math.ceil(source.count / depth / formula.lines) * lowering.core.cycles(
-            formula.counts
-        )
+        turns = math.ceil(source.count / depth / formula.lines)
+        return turns * lowering.core.cycles(formula.counts)
 
     best = min(formulas, key=cycles)
     in_place = ["input"] if source.size == output.size else []
     function = kernel(
         best.kernel, {"depth": depth, **best.parameters}, work_of(best), in_place=in_place
     )
-    tables = [replace(t, passes=output.count * t.alignment / t.extent) for t in [best.table] if t]
+    table = best.table
+    tables = [replace(table, passes=output.count * table.alignment / table.extent)] if table else []
     return lowering.sweep(function, rows_of(source), *tables, height=output.height)
 
 

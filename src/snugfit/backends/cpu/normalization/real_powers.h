@@ -8,13 +8,12 @@
 /* 2^(below * rate), for a product up to zero. It keeps NaN, and a result below 1e-38 is 0. It has
  * no branch, so that two can fill each other's waits. */
 SNUGFIT_INLINED snugfit_f32v snugfit_real_power(snugfit_f32v below, float rate) {
-  int32_t lowest =
-      -0x3d020000; /* the bits of -127. GCC would branch to the result of a known one. */
+  /* The bits of -127, hidden because GCC would branch to the result of a known one. */
+  int32_t lowest = -0x3d020000;
   SNUGFIT_OPAQUE(lowest);
   const snugfit_f32v x = snugfit_at_least_f32(snugfit_mul_n_f32(below, rate),
                                               snugfit_f32_of_bits(snugfit_splat_s32(lowest)));
-  /* Floats of this size are integers, so adding it rounds, and leaves an exponent in the low bits.
-   */
+  /* Floats this large are integers, so adding it rounds and leaves an exponent in the low bits. */
   const float big = 12582912.0f + 127.0f;
   const snugfit_f32v sum = snugfit_add_n_f32(x, big);
   const snugfit_f32v rest = snugfit_sub_f32(x, snugfit_sub_n_f32(sum, big));

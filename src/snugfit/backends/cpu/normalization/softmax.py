@@ -71,13 +71,8 @@ def _softmax_reals(lowering: Lowering, softmax: Softmax) -> list[LineFormula]:
     line += count_walk(core, depth, 2, power.single, power.vector)
     line += count_walk(core, depth, 4, REAL + STORE + SCALAR, 2 * VECTOR + OVERLAPPED)
     if softmax.logarithm:
-        return [
-            LineFormula(
-                "log_softmax_float32",
-                {"beta": float(softmax.beta)},
-                line + EXPONENTIAL + depth * REAL,
-            )
-        ]
+        line += EXPONENTIAL + depth * REAL
+        return [LineFormula("log_softmax_float32", {"beta": float(softmax.beta)}, line)]
     along = LineFormula("softmax_float32", parameters, line + REAL_DIVIDE)
     if softmax.beta < 0:
         return [along]
@@ -118,9 +113,8 @@ def _softmax_bytes(lowering: Lowering, softmax: Softmax) -> list[LineFormula]:
     formulas = [LineFormula(f"softmax_{name}", {}, line, table)]
     if 2 < depth <= _SHORT_LINE:
         others = LaneCounts(2 * LOAD + 3 * SCALAR, 6.5 * VECTOR + 2 * SCALAR)
-        lanes = (
-            15 * MIXED + reciprocal.on(core) + depth * ((term + share + others).on(core) + 3 * LOOP)
-        )
+        lanes = 15 * MIXED + reciprocal.on(core)
+        lanes += depth * ((term + share + others).on(core) + 3 * LOOP)
         formulas.append(LineFormula(f"short_softmax_{name}", {}, lanes, table, lanes_of(core)))
     return formulas
 
@@ -128,10 +122,8 @@ def _softmax_bytes(lowering: Lowering, softmax: Softmax) -> list[LineFormula]:
 def _shares_of_pairs(powers: Array) -> Array:
     """In 256ths, for an input from 255 below the other to 255 above. As softmax_bytes.h."""
     above = np.arange(-255, 256)
-    own, sums = (
-        powers[np.maximum(-above, 0)],
-        shift_round(powers[[0]], 12) + shift_round(powers[abs(above)], 12),
-    )
+    own = powers[np.maximum(-above, 0)]
+    sums = shift_round(powers[[0]], 12) + shift_round(powers[abs(above)], 12)
     exponents = sums >> 20
     products = multiply_high(own, np.minimum(2 * invert(sums << 11 >> exponents), ONE - 1))
     return np.asarray(np.minimum((products >> 22 + exponents) + 1 >> 1, 255), np.uint8)

@@ -13,6 +13,20 @@ typedef struct {
   snugfit_conclusion statistic;
 } snugfit_along_params;
 
+SNUGFIT_INLINED float snugfit_largest_or_nan(const uint8_t *from, int32_t count) {
+  snugfit_f32v most = snugfit_splat_f32(-INFINITY);
+  SNUGFIT_WALK(count, 4, snugfit_f32v, 4, from, snugfit_load_real_lanes(at, lanes),
+               most = snugfit_max_or_nan(
+                   most, lanes.is_part ? snugfit_select_f32(lanes.mask, x, most) : x), );
+  float each[SNUGFIT_F32_LANES];
+  snugfit_store_f32(each, most);
+  float largest = each[0];
+  for (int lane = 1; lane < SNUGFIT_F32_LANES; ++lane) {
+    if (each[lane] > largest || each[lane] != each[lane]) largest = each[lane];
+  }
+  return largest;
+}
+
 SNUGFIT_INLINED void snugfit_fold_lines(snugfit_method m, const snugfit_along_params *p,
                                         uint8_t *totals, const uint8_t *from, int32_t count) {
   const int32_t length = p->length, start = snugfit_start_of(m, &p->statistic, length, length);
@@ -23,6 +37,8 @@ SNUGFIT_INLINED void snugfit_fold_lines(snugfit_method m, const snugfit_along_pa
                   snugfit_fold_line(m.type, sums, start, from, length));
     } else if (sums) {
       SNUGFIT_SUM_REALS(*(float *)totals, from, length, 4, x);
+    } else if (m.folding == SNUGFIT_BY_MAXIMUM_OR_NAN) {
+      *(float *)totals = snugfit_largest_or_nan(from, length);
     } else {
       *(float *)totals = snugfit_largest_real(-INFINITY, (const float *)from, length);
     }

@@ -19,8 +19,9 @@ typedef struct {
 /* The bits of a total before it takes its `cells` elements. Its other `terms` are real zeros. */
 SNUGFIT_INLINED int32_t snugfit_start_of(snugfit_method m, const snugfit_conclusion *c,
                                          int32_t cells, int32_t terms) {
-  if (m.folding == SNUGFIT_BY_MAXIMUM)
+  if (m.folding == SNUGFIT_BY_MAXIMUM || m.folding == SNUGFIT_BY_MAXIMUM_OR_NAN) {
     return terms > cells ? c->input_zero : snugfit_lowest(m.type);
+  }
   return (c->kind == SNUGFIT_SCALED_SUM ? -cells : terms - cells) * c->input_zero;
 }
 

@@ -8,7 +8,7 @@ from snugfit.backends.cpu.common.formulas import Formula, Parameters, row_length
 from snugfit.backends.cpu.common.lane_counts import LaneCounts, lanes_of
 from snugfit.backends.cpu.common.lanes import count_line
 from snugfit.backends.cpu.kernels import kernel
-from snugfit.backends.cpu.lowering import Lowering, UnsupportedError, pitched, rows_of
+from snugfit.backends.cpu.lowering import Lowering, UnsupportedError, as_general, pitched, rows_of
 from snugfit.cores.counts import (
     BRANCH,
     DIVIDE,
@@ -73,7 +73,12 @@ def lower_arg_extreme(lowering: Lowering, extreme: ArgExtreme) -> list[Candidate
         "minimum": minimum,
     }
     counts = (38 + 44 / length) * MIXED
-    return _scan(lowering, Formula("arg_extreme", parameters, counts), extreme.axis, in_place=False)
+    found = _scan(
+        lowering, Formula("arg_extreme", parameters, counts), extreme.axis, in_place=False
+    )
+    too_long = f"its axis has over {_LONGEST_IN_LANES:,} elements"
+    why = too_long if scanned in _IN_LANES else f"its elements are {source.dtype.value}"
+    return [as_general(each, why) for each in found]
 
 
 def _arg_in_lanes(lowering: Lowering, dtype: DType, axis: int, minimum: int) -> list[Candidate]:

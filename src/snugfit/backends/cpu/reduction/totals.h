@@ -5,9 +5,10 @@
 #include "common/lanes.h"
 
 typedef enum {
-  SNUGFIT_BY_MAXIMUM,  /* in the elements' own type */
-  SNUGFIT_BY_SUM,      /* in int32 or float32 */
-  SNUGFIT_BY_SHORT_SUM /* in int16, of up to 128 bytes */
+  SNUGFIT_BY_MAXIMUM,        /* in the elements' own type, skipping NaN */
+  SNUGFIT_BY_MAXIMUM_OR_NAN, /* of floats */
+  SNUGFIT_BY_SUM,            /* in int32 or float32 */
+  SNUGFIT_BY_SHORT_SUM       /* in int16, of up to 128 bytes */
 } snugfit_folding;
 
 /* A constant wherever it is an argument. */
@@ -71,10 +72,15 @@ SNUGFIT_INLINED void snugfit_load_terms(snugfit_method m, snugfit_totals *terms,
   }
 }
 
-/* A maximum skips NaN. */
+SNUGFIT_INLINED snugfit_f32v snugfit_max_or_nan(snugfit_f32v total, snugfit_f32v x) {
+  return snugfit_select_f32(snugfit_equal_f32(x, x), snugfit_at_least_f32(total, x), x);
+}
+
 SNUGFIT_INLINED void snugfit_fold_terms(snugfit_method m, snugfit_totals *totals,
                                         const snugfit_totals *terms) {
-  if (snugfit_is_real(m)) {
+  if (m.folding == SNUGFIT_BY_MAXIMUM_OR_NAN) {
+    totals->reals = snugfit_max_or_nan(totals->reals, terms->reals);
+  } else if (snugfit_is_real(m)) {
     totals->reals = m.folding == SNUGFIT_BY_MAXIMUM ? snugfit_max_f32(terms->reals, totals->reals)
                                                     : snugfit_add_f32(totals->reals, terms->reals);
   } else if (m.folding == SNUGFIT_BY_SUM) {

@@ -199,8 +199,8 @@ def _sample(lowering: Lowering, axes: Sequence[_Sampling], repeats_edge: bool) -
         "vertical": asdict(vertical),
         "axes": [asdict(axis) for axis in (along, *outer)],
     }
-    runs, moves = _runs(lowering.core, along, block)
-    parameters |= runs
+    periodic, moves = _periodic_part(lowering.core, along, block)
+    parameters |= periodic
     line = DIVIDE + 70 * MIXED + len(outer) * (2 * DIVIDE + 25 * MIXED) + moves
     rows, height = vertical.mirrored(repeats_edge), vertical.last + 1
     # A call makes its first row, and copies each that repeats the one above.
@@ -214,8 +214,8 @@ def _sample(lowering: Lowering, axes: Sequence[_Sampling], repeats_edge: bool) -
     return lowering.sweep(function, rows_of(source, height, reach), height=output.height)
 
 
-def _runs(core: Core, along: _Sampling, block: int) -> tuple[dict[str, Parameter], Counts]:
-    """The indices that move in evenly spaced runs, if that pays, and the counts for a line."""
+def _periodic_part(core: Core, along: _Sampling, block: int) -> tuple[dict[str, Parameter], Counts]:
+    """The indices that move as evenly spaced blocks, if that pays, and the counts for a line."""
     alone = DIVIDE + 24 * MIXED + count_move(core, block)
     indices = along.positions() // along.divisor
     first, end = map(int, np.searchsorted(indices, [0, along.last + 1]))
@@ -225,10 +225,9 @@ def _runs(core: Core, along: _Sampling, block: int) -> tuple[dict[str, Parameter
         start, each = count_blocks(core, count // period, block)
         counts = period * (2 * DIVIDE + 20 * MIXED + start) + count * each
         if core.cycles(counts) < core.cycles(count * alone):
-            runs = {"inner_first": first, "inner_end": end, "period": period}
-            return {**runs, "advance": along.stride // common}, counts + (
-                along.count - count
-            ) * alone
+            part: dict[str, Parameter] = {"inner_first": first, "inner_end": end, "period": period}
+            part["advance"] = along.stride // common
+            return part, counts + (along.count - count) * alone
     return {}, along.count * alone
 
 

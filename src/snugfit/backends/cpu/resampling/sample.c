@@ -27,9 +27,10 @@ static inline void snugfit_sample_line(const snugfit_sample_params *p, uint8_t *
   const snugfit_sampling along = p->axes[0];
   const int32_t block = p->block, repeats = p->repeats_edge, period = p->period;
   for (int32_t x = p->inner_first; x < p->inner_first + period; ++x) {
-    const snugfit_axis run = {(p->inner_end - 1 - x) / period + 1,
-                              {p->advance * block, period * block}};
-    snugfit_move_blocks(to + x * block, from + block * snugfit_sampled(&along, x, 0), &run, block);
+    const snugfit_axis blocks = {(p->inner_end - 1 - x) / period + 1,
+                                 {p->advance * block, period * block}};
+    snugfit_move_blocks(to + x * block, from + block * snugfit_sampled(&along, x, 0), &blocks,
+                        block);
   }
   for (int32_t x = 0; x < along.count; ++x) {
     if (x == p->inner_first && (x = p->inner_end) == along.count) break;
