@@ -17,7 +17,7 @@ SNUGFIT_OUTLINED void snugfit_limit_run(const snugfit_real_limits *limits, const
   if (limits->sides == 1) {
     SNUGFIT_RUN(float, float, 4, snugfit_at_least_f32(x, low));
   } else {
-    SNUGFIT_RUN(float, float, 2, snugfit_limit_f32(x, low, high));
+    SNUGFIT_RUN(float, float, 4, snugfit_limit_f32(x, low, high));
   }
 }
 

@@ -6,7 +6,6 @@ from snugfit.backends.cpu.common.formulas import Formula, row_length
 from snugfit.backends.cpu.common.lane_counts import LaneCounts, lanes_of
 from snugfit.backends.cpu.kernels import kernel
 from snugfit.backends.cpu.lowering import Lowering, rows_of
-from snugfit.cores import Feature
 from snugfit.cores.counts import (
     LOOP,
     MIXED,
@@ -26,6 +25,8 @@ from snugfit.ir.operations.base import UNCLAMPED
 from snugfit.ir.tensor import DType, Tensor
 
 _LIMIT = LaneCounts(REAL + 3 * SCALAR, VECTOR + SCALAR)  # on one side
+# Each with its shift.
+_SATURATE, _CLAMP = LaneCounts(2 * SCALAR, NOTHING), LaneCounts(6 * SCALAR, NOTHING)
 
 
 def count_run(lowering: Lowering, formula: LaneCounts, ways: int, inputs: int = 1) -> Counts:
@@ -45,10 +46,11 @@ def count_steps(
     if lowering.core.vector_bytes:  # Most of the loads, the clamp and the store overlap.
         turn = formula.vector + 2 * VECTOR + (inputs + 2) * OVERLAPPED + LOOP
         return 1 / lanes_of(lowering.core) * turn
-    whole_type = bounds[1] - bounds[0] == 256**lowering.output.dtype.size - 1
-    saturates = whole_type and lowering.core.has(Feature.SIMD32)
-    finish = LaneCounts((2 if saturates else 6) * SCALAR, NOTHING)
-    return count_run(lowering, formula + finish, ways if saturates else 1, inputs)
+    if bounds[1] - bounds[0] == 256**lowering.output.dtype.size - 1:
+        return count_run(lowering, formula + _SATURATE, ways, inputs)
+    if bounds == (0, 2**15 - 1):
+        return count_run(lowering, formula + _SATURATE, 2, inputs)
+    return count_run(lowering, formula + _CLAMP, 1, inputs)
 
 
 def limit_run(
@@ -59,7 +61,7 @@ def limit_run(
     limits: Parameter = {"sides": sides, "low": float(clamp.low), "high": float(clamp.high)}
     if not sides:
         return limits, NOTHING
-    return limits, count_run(lowering, _LIMIT if sides == 1 else _LIMIT + _LIMIT, 4 // sides)
+    return limits, count_run(lowering, _LIMIT if sides == 1 else _LIMIT + _LIMIT, 4)
 
 
 def lower_runs(

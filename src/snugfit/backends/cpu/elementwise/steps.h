@@ -77,10 +77,13 @@ SNUGFIT_INLINED snugfit_s32v snugfit_leak(snugfit_s32v x, snugfit_s32v slope,
     to += lanes, count &= lanes - 1;                                                \
   }
 #else
-/* The type's own ends are the usual limits, even after a ReLU. */
-#define SNUGFIT_WHOLE_STEPS(In, Out, ways, formula)                                 \
-  if (SNUGFIT_SATURATES && high - low == (1 << 8 * sizeof(Out)) - 1) {              \
-    SNUGFIT_WHOLE_TURNS(In, Out, ways, SNUGFIT_SATURATE_##Out((formula) >> shift)); \
+/* The type's own ends are the usual limits. Only int16, whose zero point is 0, has others after a
+ * ReLU. */
+#define SNUGFIT_WHOLE_STEPS(In, Out, ways, formula)                                    \
+  if (SNUGFIT_SATURATES && high - low == (1 << 8 * sizeof(Out)) - 1) {                 \
+    SNUGFIT_WHOLE_TURNS(In, Out, ways, SNUGFIT_SATURATE_##Out((formula) >> shift));    \
+  } else if (SNUGFIT_SATURATES && sizeof(Out) == 2 && low == 0 && high == INT16_MAX) { \
+    SNUGFIT_WHOLE_TURNS(In, Out, 2, (Out)snugfit_rectify_int16((formula) >> shift));   \
   }
 #define SNUGFIT_SATURATE_int8_t snugfit_saturate_int8
 #define SNUGFIT_SATURATE_uint8_t snugfit_saturate_uint8

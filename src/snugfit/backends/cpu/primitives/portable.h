@@ -27,7 +27,7 @@ typedef int16_t snugfit_s16v;
 #endif
 
 #ifndef SNUGFIT_SATURATES
-#define SNUGFIT_SATURATES 0 /* whether it takes one instruction */
+#define SNUGFIT_SATURATES 0 /* whether that is cheaper than any other clamp */
 #define snugfit_saturate_int8(x) ((int8_t)snugfit_clamp(x, INT8_MIN, INT8_MAX))
 #define snugfit_saturate_uint8(x) ((uint8_t)snugfit_clamp(x, 0, UINT8_MAX))
 #define snugfit_saturate_int16(x) ((int16_t)snugfit_clamp(x, INT16_MIN, INT16_MAX))

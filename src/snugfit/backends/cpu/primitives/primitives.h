@@ -20,6 +20,7 @@
 #include "primitives/dsp_packed.h"
 #include "primitives/dsp.h"
 #include "primitives/thumb2.h"
+#include "primitives/thumb1.h"
 #include "primitives/portable_int32.h"
 #include "primitives/portable_float32.h"
 #include "primitives/portable_moves.h"
