@@ -73,6 +73,34 @@ def test_broadcasts_in_any_bands(tmp_path):
     bench.assert_matches_tflm(tmp_path)
 
 
+def test_a_general_kernel_comes_with_its_reason():
+    bench = Bench(5)
+    x, wide = bench.arbitrary((2, 3, 4, 5), "int8"), bench.arbitrary((9,), "int16")
+    real = bench.arbitrary(x.shape, "float32")
+    for code, inputs, dtype, fields in [
+        ("MUL", [x, x], "int8", {}),
+        ("LESS", [real, real], "bool", {}),
+        ("MUL", [x, x], "int8", {"scale": x.scale**2}),
+        ("ADD", [x, bench.arbitrary((3, 1, 5), "int8")], "int8", {}),
+        ("ADD", [real, bench.arbitrary((3, 1, 5), "float32")], "float32", {}),
+        ("PRELU", [x, bench.arbitrary((5,), "uint8")], "int8", {}),
+        ("QUANTIZE", [wide], "uint8", {}),
+        ("QUANTIZE", [real], "int8", {"scale": 1e-30}),
+    ]:
+        bench.apply(code, inputs, bench.described(inputs[0].shape, dtype, **fields))
+    broadcast = "it broadcasts [2, 3, 4, 5] against [3, 1, 5]"
+    assert [each.launches[0].why_general.split(", which")[0] for each in lowered(bench)[1]] == [
+        "",
+        "",
+        "its output's scale is too far from what its inputs' scales call for",
+        broadcast,
+        broadcast,
+        "its inputs have different types",
+        "it turns int16 into uint8",
+        "its scale is not between 2^-60 and 2^60",
+    ]
+
+
 @pytest.mark.needs_tflm
 @pytest.mark.parametrize("build", BUILDS[1:])
 @pytest.mark.parametrize("dtype", TYPES)

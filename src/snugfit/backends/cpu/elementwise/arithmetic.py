@@ -16,17 +16,11 @@ from snugfit.backends.cpu.common.formulas import Formula, unsupported_types
 from snugfit.backends.cpu.common.lane_counts import LaneCounts
 from snugfit.backends.cpu.elementwise.look_ups import lower_table
 from snugfit.backends.cpu.elementwise.pairs import COMPARISONS, Pair, may_be_zero, naming
-from snugfit.backends.cpu.elementwise.quantized import launch_quantized
+from snugfit.backends.cpu.elementwise.quantized import lower_quantized_pair
 from snugfit.backends.cpu.elementwise.runs import count_run, limit_run
 from snugfit.backends.cpu.elementwise.scalings import scalar_table
-from snugfit.backends.cpu.lowering import Lowering, UnsupportedError
-from snugfit.cores.counts import (
-    MIXED,
-    REAL,
-    REAL_DIVIDE,
-    SCALAR,
-    VECTOR,
-)
+from snugfit.backends.cpu.lowering import Lowering, UnsupportedError, as_general
+from snugfit.cores.counts import MIXED, REAL, REAL_DIVIDE, SCALAR, VECTOR
 from snugfit.ir.buffer import Access
 from snugfit.ir.launch import Candidate
 from snugfit.ir.operations import Arithmetic, Elementwise, Select
@@ -75,16 +69,12 @@ def lower_pair(pair: Pair, operation: Elementwise) -> list[Candidate]:
     if any(map(is_quantized, (left, right, pair.output))):
         if not is_quantized(left) and left.dtype is not right.dtype:
             raise unsupported_types(pair.lowering)
-        launch = launch_quantized(pair, operation)
-    elif left.dtype is DType.FLOAT32 and arithmetic in _REAL_RUNS and pair.has_runs:
-        launch = pair.launch_runs(_real_runs(pair.lowering, operation))
-    elif left.dtype is DType.FLOAT32:
-        launch = pair.launch(_real_formula(pair, operation))
-    elif is_plain(left):
-        launch = pair.launch(_plain_formula(pair, operation))
-    else:
-        raise unsupported_types(pair.lowering)
-    return [Candidate((launch,))]
+        return [lower_quantized_pair(pair, operation)]
+    if left.dtype is DType.FLOAT32:
+        return [_lower_real_pair(pair, operation)]
+    if is_plain(left):
+        return [Candidate((pair.launch(_plain_formula(pair, operation)),))]
+    raise unsupported_types(pair.lowering)
 
 
 def lower_select(lowering: Lowering, _: Select) -> list[Candidate]:
@@ -100,6 +90,14 @@ def lower_select(lowering: Lowering, _: Select) -> list[Candidate]:
         formula = Formula("select", {"size": output.dtype.size, "always": always}, 13 * MIXED)
         launches.append(Pair(lowering, condition, value).launch(formula, access, overwrites=False))
     return [Candidate(tuple(launches))]
+
+
+def _lower_real_pair(pair: Pair, operation: Elementwise) -> Candidate:
+    tuned = operation.arithmetic in _REAL_RUNS
+    if tuned and not pair.why_no_runs:
+        return Candidate((pair.launch_runs(_real_runs(pair.lowering, operation)),))
+    candidate = Candidate((pair.launch(_real_formula(pair, operation)),))
+    return as_general(candidate, pair.why_no_runs) if tuned else candidate
 
 
 def _real_runs(lowering: Lowering, operation: Elementwise) -> Formula:

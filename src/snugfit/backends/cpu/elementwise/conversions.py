@@ -15,7 +15,7 @@ from snugfit.backends.cpu.elementwise.look_ups import lower_table
 from snugfit.backends.cpu.elementwise.real_functions import lower_real
 from snugfit.backends.cpu.elementwise.runs import count_run, lower_runs
 from snugfit.backends.cpu.elementwise.unary import lower_quantized, lower_with_scalar
-from snugfit.backends.cpu.lowering import Lowering
+from snugfit.backends.cpu.lowering import Lowering, as_general
 from snugfit.cores.counts import MIXED, REAL, REAL_DIVIDE
 from snugfit.ir.launch import Candidate
 from snugfit.ir.operations import (
@@ -62,7 +62,8 @@ def _lower_quantize(lowering: Lowering, convert: Convert) -> list[Candidate]:
         return lower_runs(lowering, Formula(name, {"quantizer": table}, counts))
     parameters = _real_scale(output) | {"even": int(convert.halves_to_even)}
     counts = REAL_DIVIDE + 4 * REAL + 28 * MIXED
-    return lower_row_to_row(lowering, Formula("quantize", parameters, counts))
+    candidates = lower_row_to_row(lowering, Formula("quantize", parameters, counts))
+    return [as_general(each, "its scale is not between 2^-60 and 2^60") for each in candidates]
 
 
 def _lower_dequantize(lowering: Lowering, scale: float, zero: int) -> list[Candidate]:

@@ -7,6 +7,9 @@ from snugfit.cores.counts import LONG_MULTIPLY, MULTIPLY, OVERLAPPED, SCALAR, VE
 from snugfit.ir.fixed_point import Multiplier
 from snugfit.ir.launch import Parameter
 
+# Why a layer that has no gain gets a general kernel.
+EXTREME_FACTOR = "its output's scale is too far from what its inputs' scales call for"
+
 # Without the shift. A core that has no long product makes this one in half of a library call.
 AMPLIFY = LaneCounts(0.5 * LONG_MULTIPLY + 2.5 * SCALAR, 2.5 * VECTOR + 0.5 * OVERLAPPED)
 AMPLIFY_ANY = AMPLIFY + LaneCounts(2 * MULTIPLY, VECTOR)

@@ -82,10 +82,14 @@ class Pair:
         return self.lowering.output
 
     @property
-    def has_runs(self) -> bool:
-        """Whether spread.h can walk both inputs."""
-        sizes = {tensor.dtype.size for tensor in (self.left, self.right, self.output)}
-        return len(sizes) == 1 and len(self._walks) == 2
+    def why_no_runs(self) -> str:
+        """What keeps spread.h from walking both inputs, if anything does."""
+        if self.left.dtype is not self.right.dtype:
+            return "its inputs have different types"
+        if len(self._walks) < 2:
+            shapes = f"{list(self.left.shape)} against {list(self.right.shape)}"
+            return f"it broadcasts {shapes}, which no single repeating pattern describes"
+        return ""
 
     def launch_runs(self, formula: Formula) -> Launch:
         """Of a SNUGFIT_PAIR_KERNEL."""
@@ -190,9 +194,9 @@ class Pair:
                 row += length / hold * (18 * MIXED + math.ceil(hold * size / 16) * sixteen)
                 row += length * size / room * 55 * MIXED
             elif 2 * period * size <= room:
-                tiled = min(room, output.size)
-                copies = 0 if period == 1 else math.ceil(math.log2(tiled / period / size)) + 1
-                start += (30 + 25 * copies) * MIXED + tiled / 16 * (2 if copies else 1) * sixteen
+                filled = min(room, output.size)
+                copies = 0 if period == 1 else math.ceil(math.log2(filled / period / size)) + 1
+                start += (30 + 25 * copies) * MIXED + filled / 16 * (2 if copies else 1) * sixteen
             run = min(run, room if hold > 1 or 2 * period * size <= room else period * size)
         row += length * size / run * 70 * MIXED
         return Work(start + 40 * MIXED, row) if joined else Work(40 * MIXED, start + row)

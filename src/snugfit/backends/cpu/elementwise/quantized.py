@@ -4,13 +4,14 @@ from dataclasses import asdict, replace
 
 import numpy as np
 
-from snugfit.backends.cpu.common.formats import factor, integers, is_quantized
+from snugfit.backends.cpu.common.formats import factor, integers
 from snugfit.backends.cpu.common.formulas import Formula, Parameters, unsupported_types
 from snugfit.backends.cpu.common.lane_counts import LaneCounts
 from snugfit.backends.cpu.common.quantization import clamp_bounds, per_tensor, quantize_multiplier
 from snugfit.backends.cpu.elementwise.blending import find_blend
 from snugfit.backends.cpu.elementwise.gains import (
     AMPLIFY,
+    EXTREME_FACTOR,
     LEAK,
     OFFSET,
     SHIFT,
@@ -21,11 +22,11 @@ from snugfit.backends.cpu.elementwise.gains import (
 from snugfit.backends.cpu.elementwise.pairs import COMPARISONS, Pair, may_be_zero, naming
 from snugfit.backends.cpu.elementwise.runs import count_steps
 from snugfit.backends.cpu.elementwise.scalings import Scalings, scalings_of
-from snugfit.backends.cpu.lowering import UnsupportedError
+from snugfit.backends.cpu.lowering import UnsupportedError, as_general
 from snugfit.cores.counts import LOAD, LONG_MULTIPLY, MIXED, MULTIPLY, SCALAR, VECTOR
 from snugfit.ir.approximations import compares_in_256ths
 from snugfit.ir.fixed_point import Multiplier
-from snugfit.ir.launch import Launch
+from snugfit.ir.launch import Candidate, Launch
 from snugfit.ir.operations import Arithmetic, Elementwise
 from snugfit.ir.rescaling import most_steps
 from snugfit.ir.tensor import DType
@@ -39,34 +40,32 @@ _HALF = Multiplier(2**30, 0)
 _ALIGNED = AMPLIFY + AMPLIFY + SHIFT + SHIFT + LaneCounts(3 * MULTIPLY + 4 * LOAD, 2.5 * VECTOR)
 
 
-def launch_quantized(pair: Pair, operation: Elementwise) -> Launch:
+def lower_quantized_pair(pair: Pair, operation: Elementwise) -> Candidate:
     arithmetic = operation.arithmetic
     (left, _), (right, _) = per_tensor(pair.left), per_tensor(pair.right)
     wide = pair.left.dtype is DType.INT16
     if wide and (pair.left.zero or pair.right.zero):
         raise UnsupportedError("int16 inputs whose zero points are not 0")
     if arithmetic in COMPARISONS:
-        return pair.launch(_comparison(pair, operation, left, right))
+        return Candidate((pair.launch(_comparison(pair, operation, left, right)),))
     if arithmetic is Arithmetic.DIVIDE and not wide:
         ratio = left / (right * per_tensor(pair.output)[0])
-        return pair.launch(_quotient(pair, operation, ratio))
+        return Candidate((pair.launch(_quotient(pair, operation, ratio)),))
     if not (scalings := scalings_of(arithmetic, pair.left, pair.right, pair.output)):
         raise unsupported_types(pair.lowering)
     if wide and pair.right.dtype.size == 1 and (slopes := pair.right.data) is not None:
         widened = replace(pair.right, dtype=DType.INT16, data=slopes.astype(np.int16))
         pair = replace(pair, right=widened)
-    if (
-        is_quantized(pair.output)
-        and pair.has_runs
-        and (launch := _along_runs(pair, operation, scalings))
-    ):
-        return launch
+    why = pair.why_no_runs
+    if not why and (launch := _along_runs(pair, operation, scalings)):
+        return Candidate((launch,))
     factors = {"left_factor": scalings.left, "right_factor": scalings.right}
     factors["result_factor"] = scalings.result
     given: Parameters = {name: factor(each) for name, each in factors.items() if each}
     count = 1 if arithmetic is Arithmetic.PRELU else len(given)
     given["fraction_bits"] = scalings.fraction_bits
-    return pair.launch(_general(pair, operation, given, scalings=count))
+    launch = pair.launch(_general(pair, operation, given, scalings=count))
+    return as_general(Candidate((launch,)), why or EXTREME_FACTOR)
 
 
 def _along_runs(pair: Pair, operation: Elementwise, scalings: Scalings) -> Launch | None:

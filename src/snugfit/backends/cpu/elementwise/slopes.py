@@ -5,10 +5,16 @@ import numpy as np
 from snugfit.backends.cpu.common.formats import factor, integers
 from snugfit.backends.cpu.common.formulas import Formula, Parameters, lower_row_to_row, row_length
 from snugfit.backends.cpu.common.quantization import clamp_bounds, quantize_multiplier
-from snugfit.backends.cpu.elementwise.gains import AMPLIFY_ANY, LEAK, OFFSET, any_gain
+from snugfit.backends.cpu.elementwise.gains import (
+    AMPLIFY_ANY,
+    EXTREME_FACTOR,
+    LEAK,
+    OFFSET,
+    any_gain,
+)
 from snugfit.backends.cpu.elementwise.runs import count_steps, lower_runs
 from snugfit.backends.cpu.elementwise.tables import every_step
-from snugfit.backends.cpu.lowering import Lowering
+from snugfit.backends.cpu.lowering import Lowering, as_general
 from snugfit.cores.counts import LONG_MULTIPLY, MIXED
 from snugfit.ir.fixed_point import Multiplier, requantize
 from snugfit.ir.launch import Candidate
@@ -37,25 +43,38 @@ def lower_slopes(
         "negates_below": int(negates_below),
     }
     formula = Formula("convert_integers", parameters, LONG_MULTIPLY + 52 * MIXED)
-    return lower_row_to_row(lowering, formula)
+    why = _why_general(source, output, negates_below=negates_below)
+    return [as_general(each, why) for each in lower_row_to_row(lowering, formula)]
+
+
+def _why_general(source: Tensor, output: Tensor, *, negates_below: bool) -> str:
+    if negates_below:
+        return "its slope below zero is negative"
+    if not _has_runs(source, output):
+        return f"it turns {source.dtype.value} into {output.dtype.value}"
+    return EXTREME_FACTOR
+
+
+def _has_runs(source: Tensor, output: Tensor) -> bool:
+    return {source.dtype, output.dtype} in ({DType.INT16}, {DType.INT8, DType.INT16})
 
 
 def _by_gains(
     lowering: Lowering, upper: Multiplier, lower: Multiplier, clamp: Clamp
 ) -> Formula | None:
     source, output = lowering.input, lowering.output
-    types, (low, high) = {source.dtype, output.dtype}, clamp_bounds(clamp, output)
+    low, high = clamp_bounds(clamp, output)
     above, below = (any_gain(each, most_steps(source), output.zero) for each in (upper, lower))
-    if not (above and below and DType.INT16 in types and types <= {DType.INT8, DType.INT16}):
+    if not (above and below and _has_runs(source, output)):
         return None
     shared: Parameters = {"zero": source.zero, "low": low, "high": high}
     if above == below:
         name = f"rescale_{source.dtype.value}_to_{output.dtype.value}"
         counts = count_steps(lowering, OFFSET + AMPLIFY_ANY, (low, high), 4)
         return Formula(name, shared | {"gain": above}, counts)
+    assert source.dtype is output.dtype, "a conversion has one slope"
     counts = count_steps(lowering, OFFSET + LEAK, (low, high), 2)
-    leak = Formula("leak_int16", shared | {"above": above, "below": below}, counts)
-    return leak if len(types) == 1 else None
+    return Formula("leak_int16", shared | {"above": above, "below": below}, counts)
 
 
 def tabulate_slopes(source: Tensor, above: float, below: float, *, negates_below: bool) -> Array:
