@@ -9,8 +9,7 @@ from snugfit.ir.buffer import BufferKind
 from snugfit.verification.expectation import expect
 from snugfit.verification.judgement import judge
 from tests.backends.any_schedule import assert_graph_computes, lowered, unread_results
-from tests.backends.test_toolchains import target_of
-from tests.support.builds import builds
+from tests.support.builds import builds, target_of
 from tests.support.internals import plan_models
 from tests.support.reference import random_inputs, run_litert
 from tests.support.tflite_builder import Network

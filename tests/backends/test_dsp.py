@@ -18,8 +18,7 @@ from tests.backends.any_schedule import (
     unread_results,
 )
 from tests.backends.test_helium import around_every_half, deny_the_shortcut, sizes
-from tests.backends.test_toolchains import target_of
-from tests.support.builds import builds
+from tests.support.builds import builds, target_of
 from tests.support.internals import plan_models
 from tests.support.tflite_builder import Network
 

@@ -21,9 +21,8 @@ from tests.backends.any_schedule import (
 )
 from tests.backends.attention import add_product, add_products
 from tests.backends.test_recurrent import add_lstm, add_svdf
-from tests.backends.test_toolchains import target_of
 from tests.backends.weighted_layers import FLOAT, INT8, INT16
-from tests.support.builds import builds
+from tests.support.builds import builds, target_of
 from tests.support.internals import plan_models
 from tests.support.reference import random_inputs, run_tflm
 from tests.support.tflite_builder import Network

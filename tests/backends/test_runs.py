@@ -17,7 +17,16 @@ from tests.support.builds import SANITIZED, builds, run_built
 from tests.support.reference import run_litert, run_tflm
 from tests.support.tflite_builder import Network
 
-CORES = builds(["gcc cortex-m4 -O2", "gcc cortex-m55 -O2"], ["gcc cortex-m0plus -O2"])
+CORES = builds(
+    ["gcc cortex-m4 -O2", "gcc cortex-m55 -O2"],
+    [
+        "gcc cortex-m0plus -O2",
+        "gcc cortex-m55 -O0",
+        "gcc cortex-m55 -Os -mcpu=cortex-m55+nofp -mfloat-abi=softfp",
+        "clang cortex-m4 -Os",
+        "clang cortex-m55 -O2",
+    ],
+)
 BUILDS = [SANITIZED, *(pytest.param(*x.values, marks=[*x.marks, pytest.mark.slow]) for x in CORES)]
 # Periods and holds that are shorter and longer than the buffer, and that do not divide it.
 BROADCASTS = [

@@ -23,9 +23,8 @@ from tests.backends.any_schedule import (
     lowered,
     unread_results,
 )
-from tests.backends.test_toolchains import target_of
 from tests.backends.weighted_layers import FLOAT, HYBRID, INT16, INT16_NARROW
-from tests.support.builds import builds
+from tests.support.builds import builds, target_of
 from tests.support.internals import plan_models
 from tests.support.reference import random_inputs, run_tflm
 from tests.support.tflite_builder import Network

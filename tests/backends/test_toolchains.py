@@ -2,9 +2,6 @@
 
 import re
 import subprocess
-from dataclasses import dataclass, replace
-from functools import cache
-from pathlib import Path
 
 import pytest
 
@@ -13,43 +10,11 @@ from snugfit.errors import InputError
 from snugfit.verification.expectation import expect
 from snugfit.verification.judgement import judge
 from snugfit.verification.references import TFLM
-from snugfit.verification.targets import RUNTIME, STRICT, CortexM, Host, target_named
+from snugfit.verification.targets import STRICT
 from tests.backends.any_schedule import KERNEL_FILES, KERNELS
-from tests.support.builds import builds
+from tests.support.builds import builds, target_of
 from tests.support.internals import plan_models
 from tests.support.tflite_builder import Network
-
-
-@dataclass(frozen=True)
-class ClangCore(CortexM):
-    """Compiles the library with clang, and leaves the harness and linking to GCC."""
-
-    def compile(self, source, output, *flags):
-        if source.parent == RUNTIME:
-            return super().compile(source, output, *flags)
-        command = ["clang", "--target=arm-none-eabi", "-fshort-enums", f"-isystem{newlib()}"]
-        command += [*self.compiler[1:], *STRICT, "-fdata-sections", *flags, f"-I{RUNTIME}"]
-        subprocess.run([*command, "-c", source, "-o", output], check=True)
-        return output
-
-
-@cache
-def newlib():
-    """The folder of the C library's headers."""
-    command = ["arm-none-eabi-gcc", "-xc", "-M", "-include", "newlib.h", "/dev/null"]
-    return Path(subprocess.check_output(command, text=True).split()[-1]).parent
-
-
-def target_of(build):
-    compiler, where, *flags = build.split()
-    if where == "host":
-        # Without sanitizers, which need a package of their own for clang.
-        return Host((compiler, *flags), checks=())
-    core = target_named(where)
-    kind = ClangCore if compiler == "clang" else CortexM
-    if any(flag.startswith("-mcpu") for flag in flags):
-        core = replace(core, flags=())
-    return kind(**vars(core) | {"flags": (*core.flags, *flags)})
 
 
 @pytest.fixture(scope="module")

@@ -4,14 +4,16 @@ A build is a compiler, a machine and flags, as in "gcc cortex-m4 -O2 -flto".
 """
 
 import subprocess
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from snugfit.codegen.interface import interface_of, required_functions
 from snugfit.verification.inputs import make_inputs
-from snugfit.verification.targets import target_named
+from snugfit.verification.targets import RUNTIME, STRICT, CortexM, Host, target_named
 
 LEVELS = ("-O0", "-O2", "-O3", "-Os", "-O2 -flto")
 SANITIZED = "gcc host -O0 -fsanitize=undefined,float-cast-overflow -fno-sanitize-recover=all"
@@ -75,6 +77,38 @@ def builds(quick=(), exhaustive=()):
     ]
 
 
+@dataclass(frozen=True)
+class ClangCore(CortexM):
+    """Compiles the library with clang, and leaves the harness and linking to GCC."""
+
+    def compile(self, source, output, *flags):
+        if source.parent == RUNTIME:
+            return super().compile(source, output, *flags)
+        command = ["clang", "--target=arm-none-eabi", "-fshort-enums", f"-isystem{newlib()}"]
+        command += [*self.compiler[1:], *STRICT, "-fdata-sections", *flags, f"-I{RUNTIME}"]
+        subprocess.run([*command, "-c", source, "-o", output], check=True)
+        return output
+
+
+@cache
+def newlib():
+    """The folder of the C library's headers."""
+    command = ["arm-none-eabi-gcc", "-xc", "-M", "-include", "newlib.h", "/dev/null"]
+    return Path(subprocess.check_output(command, text=True).split()[-1]).parent
+
+
+def target_of(build):
+    compiler, where, *flags = build.split()
+    if where == "host":
+        # Without sanitizers, which need a package of their own for clang.
+        return Host((compiler, *flags), checks=())
+    core = target_named(where)
+    kind = ClangCore if compiler == "clang" else CortexM
+    if any(flag.startswith("-mcpu") for flag in flags):
+        core = replace(core, flags=())
+    return kind(**vars(core) | {"flags": (*core.flags, *flags)})
+
+
 def cpu_of(build):
     machine = build.split()[1]
     return "portable" if machine == "host" else machine
@@ -95,9 +129,9 @@ def run_built(library, inputs, build, folder):
         subprocess.run([compiler, *flags, *sources, "-lm", "-o", program], check=True)
         subprocess.run([program], cwd=folder, check=True)
     else:
-        assert compiler == "gcc"
-        core = target_named(machine)
-        core = replace(core, flags=(*core.flags, *flags))
+        core = target_of(build)
+        if compiler == "clang":
+            sources = [core.compile(source, source.with_suffix(".o")) for source in sources]
         outcome = core.run(core.link(sources, program), timeout=600)
         assert outcome.status == 0, outcome
     return (folder / "results").read_bytes()
