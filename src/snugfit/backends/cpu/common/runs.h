@@ -109,4 +109,16 @@ SNUGFIT_INLINED int32_t snugfit_find_rows(snugfit_rows rows, int32_t y, int32_t 
     __VA_ARGS__;                                                                                   \
   }
 
+/* Defines such a kernel, `name`. Its table has the `fields`. */
+#define SNUGFIT_UNARY_KERNEL(name, fields, In, Out, ...)                                          \
+  typedef struct {                                                                                \
+    snugfit_rows input, output;                                                                   \
+    fields;                                                                                       \
+  } name##_params;                                                                                \
+                                                                                                  \
+  SNUGFIT_KERNEL void name(const name##_params *p, int32_t first, int32_t end, const void *input, \
+                           void *output) {                                                        \
+    SNUGFIT_EACH_RUN(In, Out, __VA_ARGS__)                                                        \
+  }
+
 #endif

@@ -5,21 +5,10 @@
 #include "common/quantize.h"
 #include "elementwise/steps.h"
 
-#define SNUGFIT_CONVERTING_KERNEL(name, fields, In, Out, ...)                                     \
-  typedef struct {                                                                                \
-    snugfit_rows input, output;                                                                   \
-    fields;                                                                                       \
-  } name##_params;                                                                                \
-                                                                                                  \
-  SNUGFIT_KERNEL void name(const name##_params *p, int32_t first, int32_t end, const void *input, \
-                           void *output) {                                                        \
-    SNUGFIT_EACH_RUN(In, Out, __VA_ARGS__)                                                        \
-  }
-
 /* clang-format off */
 /* Vectors get a loop for each rounding. Without them, only a near tie looks at the rule. */
 #define SNUGFIT_QUANTIZING_KERNEL(name, Out)                                                       \
-  SNUGFIT_CONVERTING_KERNEL(name, snugfit_quantizer quantizer, float, Out,                         \
+  SNUGFIT_UNARY_KERNEL(name, snugfit_quantizer quantizer, float, Out,                              \
     const snugfit_quantizer q = p->quantizer;                                                      \
     const int bits = 8 * sizeof(Out);                                                              \
     if (SNUGFIT_F32_LANES > 1 && q.even) {                                                         \
@@ -29,14 +18,13 @@
     })
 
 #define SNUGFIT_DEQUANTIZING_KERNEL(name, In)                                                      \
-  SNUGFIT_CONVERTING_KERNEL(name, int32_t zero; float scale, In, float,                            \
+  SNUGFIT_UNARY_KERNEL(name, int32_t zero; float scale, In, float,                                 \
     const int32_t zero = p->zero;                                                                  \
     const float scale = p->scale;                                                                  \
     SNUGFIT_RUN(In, float, 4, snugfit_dequantize_s32(x, zero, scale)))
 
 #define SNUGFIT_RESCALING_KERNEL(name, In, Out)                                                    \
-  SNUGFIT_CONVERTING_KERNEL(name, int32_t zero; snugfit_any_gain gain; int32_t low; int32_t high,  \
-                            In, Out,                                                               \
+  SNUGFIT_UNARY_KERNEL(name, int32_t zero; snugfit_any_gain gain; Out low; Out high, In, Out,      \
     const int32_t zero = p->zero;                                                                  \
     const snugfit_any_gain any = p->gain;                                                          \
     SNUGFIT_RUN_STEPS(In, Out, 4, snugfit_amplify_any(snugfit_sub_n_s32(x, zero), any),            \

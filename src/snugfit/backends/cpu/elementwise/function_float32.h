@@ -10,17 +10,8 @@
 #include "elementwise/limits.h"
 
 /* Defines the kernel `name` by the statements that compute a run. */
-#define SNUGFIT_FUNCTION_KERNEL(name, ...)                                                        \
-  typedef struct {                                                                                \
-    snugfit_rows input, output;                                                                   \
-    float alpha;                                                                                  \
-    snugfit_real_limits limits;                                                                   \
-  } name##_params;                                                                                \
-                                                                                                  \
-  SNUGFIT_KERNEL void name(const name##_params *p, int32_t first, int32_t end, const void *input, \
-                           void *output) {                                                        \
-    SNUGFIT_EACH_RUN(float, float, __VA_ARGS__)                                                   \
-  }
+#define SNUGFIT_FUNCTION_KERNEL(name, ...) \
+  SNUGFIT_UNARY_KERNEL(name, float alpha; snugfit_real_limits limits, float, float, __VA_ARGS__)
 
 /* By a formula in the vector x and `alpha`. */
 #define SNUGFIT_VECTOR_FUNCTION(name, ways, formula)                       \

@@ -23,7 +23,7 @@ SNUGFIT_INLINED snugfit_s32v snugfit_interpolate_bent(const int16_t *knots, snug
                                                       int32_t first, int32_t count) {
   const snugfit_s32v at = snugfit_sub_n_s32(x, first);
   const snugfit_s32v within =
-      snugfit_min_s32(snugfit_max_s32(at, snugfit_splat_s32(0)), snugfit_splat_s32(count - 1));
+      snugfit_clamp_s32(at, snugfit_splat_s32(0), snugfit_splat_s32(count - 1));
   return snugfit_select_s32(snugfit_equal_s32(at, within),
                             snugfit_gather_s16_s32(knots + SNUGFIT_KNOTS, within),
                             snugfit_interpolate(knots, x));
@@ -33,10 +33,12 @@ SNUGFIT_KERNEL void snugfit_interpolate_int16(const snugfit_interpolate_int16_pa
                                               int32_t first, int32_t end, const void *input,
                                               const void *table, void *output) {
   const int32_t bend = p->bend_first, length = p->bend_count;
-  SNUGFIT_EACH_RUN(
-      int16_t, int16_t,
-      if (length == 0) {
-        SNUGFIT_RUN_STEPS(int16_t, int16_t, 2, snugfit_interpolate(table, x), 0)
-      } else {SNUGFIT_RUN_STEPS(int16_t, int16_t, 1,
-                                snugfit_interpolate_bent(table, x, bend, length), 0)})
+  /* clang-format off */
+  SNUGFIT_EACH_RUN(int16_t, int16_t,
+    if (length == 0) {
+      SNUGFIT_RUN_STEPS(int16_t, int16_t, 2, snugfit_interpolate(table, x), 0)
+    } else {
+      SNUGFIT_RUN_STEPS(int16_t, int16_t, 1, snugfit_interpolate_bent(table, x, bend, length), 0)
+    })
+  /* clang-format on */
 }

@@ -62,7 +62,7 @@ def may_be_zero(divisor: Tensor) -> bool:
     return divisor.data is None or not divisor.real_values().all()
 
 
-class _Walk(NamedTuple):
+class _Pattern(NamedTuple):
     """Along an output row, an input stays on each of `period` elements for `hold` results."""
 
     period: int
@@ -86,7 +86,7 @@ class Pair:
         """What keeps spread.h from walking both inputs, if anything does."""
         if self.left.dtype is not self.right.dtype:
             return "its inputs have different types"
-        if len(self._walks) < 2:
+        if len(self._patterns) < 2:
             shapes = f"{list(self.left.shape)} against {list(self.right.shape)}"
             return f"it broadcasts {shapes}, which no single repeating pattern describes"
         return ""
@@ -98,13 +98,13 @@ class Pair:
             return Pair(self.lowering, left, right).launch_runs(formula)
         operands, in_place = self._operands()
         parameters, height = dict(formula.parameters), self.output.height
-        for operand, walk, step in zip(operands, self._walks, self._axes[0].steps, strict=True):
-            parameters[f"{operand.name}_hold"] = walk.hold
+        for operand, pattern, step in zip(operands, self._patterns, self._row_steps, strict=True):
+            parameters[f"{operand.name}_hold"] = pattern.hold
             if operand.rows is None:
-                period = walk.period * self.output.dtype.size
+                period = pattern.period * self.output.dtype.size
                 parameters[operand.name] = pitched(height if step else 1, period)
         formula = formula._replace(parameters=parameters)
-        return launch_runs(self.lowering, formula, operands, in_place, self._count_walks())
+        return launch_runs(self.lowering, formula, operands, in_place, self._count_spreading())
 
     def launch(
         self, formula: Formula, access: Access = Access.WRITE, *, overwrites: bool = True
@@ -112,7 +112,7 @@ class Pair:
         """Of a kernel that is written with broadcast.h."""
         operands, in_place = self._operands()
         parameters = formula.parameters | {"nest": self._nest.table()}
-        for operand, step in zip(operands, self._axes[0].steps, strict=True):
+        for operand, step in zip(operands, self._row_steps, strict=True):
             if operand.rows is None:
                 parameters[operand.name] = pitched(self.output.height, step)
         formula = formula._replace(parameters=parameters)
@@ -131,7 +131,7 @@ class Pair:
         """And the names of those that the output may overwrite."""
         output, operands, in_place = self.output, [], []
         for name, tensor, step in zip(
-            ("left", "right"), (self.left, self.right), self._axes[0].steps, strict=True
+            ("left", "right"), (self.left, self.right), self._row_steps, strict=True
         ):
             operand = replace(self._operand(name, tensor, step), passes=output.count / tensor.count)
             operands.append(operand)
@@ -154,6 +154,10 @@ class Pair:
         left, right = (broadcast_strides(t.shape, len(shape), t.dtype.size) for t in inputs)
         return split_rows(axes_of(shape, left, right), self.output)
 
+    @property
+    def _row_steps(self) -> tuple[int, ...]:
+        return self._axes[0].steps
+
     @cached_property
     def _nest(self) -> Nest:
         nest = Nest.over(coalesce(self._axes[1]))
@@ -162,26 +166,26 @@ class Pair:
         return replace(nest, line=Axis(nest.line.count, elements))
 
     @cached_property
-    def _walks(self) -> list[_Walk]:
+    def _patterns(self) -> list[_Pattern]:
         """Of those inputs that are not broadcast between two axes along which they advance."""
-        (row, _), axes, walks = self._axes, (*self._nest.outer, self._nest.line), []
-        length = self._nest.count
+        axes, length, patterns = (*self._nest.outer, self._nest.line), self._nest.count, []
         for side in (0, 1):
             own = [number for number, axis in enumerate(axes) if axis.steps[side]]
             if not own:
                 # With one element in a row, any hold will do. That of a whole row joins the rows.
-                walks.append(_Walk(1, length if row.steps[side] and length <= _LONGEST_HOLD else 1))
+                joins = self._row_steps[side] and length <= _LONGEST_HOLD
+                patterns.append(_Pattern(1, length if joins else 1))
                 continue
             hold = math.prod(axis.count for axis in axes[own[-1] + 1 :])
             if own[-1] - own[0] < len(own) and hold <= _LONGEST_HOLD:
-                walks.append(_Walk(math.prod(axes[number].count for number in own), hold))
-        return walks
+                patterns.append(_Pattern(math.prod(axes[number].count for number in own), hold))
+        return patterns
 
-    def _count_walks(self) -> Work:
+    def _count_spreading(self) -> Work:
         """All but the loops along the runs."""
         output, length, size = self.output, self._nest.count, self.output.dtype.size
-        sides = zip((self.left, self.right), self._walks, self._axes[0].steps, strict=True)
-        broadcast = [(walk, step) for tensor, walk, step in sides if tensor.count < output.count]
+        sides = zip((self.left, self.right), self._patterns, self._row_steps, strict=True)
+        broadcast = [(pattern, step) for x, pattern, step in sides if x.count < output.count]
         if not broadcast:
             return Work((62 if output.height == 1 else 125) * MIXED)
         vectors = self.lowering.core.vector_bytes

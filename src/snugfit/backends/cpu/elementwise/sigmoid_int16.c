@@ -17,10 +17,12 @@ SNUGFIT_KERNEL void snugfit_sigmoid_int16(const snugfit_sigmoid_int16_params *p,
                                           void *output) {
   const snugfit_s32v multiplier = snugfit_splat_s32(p->multiplier);
   const int32_t bits = p->shift, half = (int32_t)((1u << bits) >> 1);
-  SNUGFIT_EACH_RUN(
-      int16_t, int16_t,
-      if (p->is_tanh) {
-        SNUGFIT_RUN_STEPS(int16_t, int16_t, 2, snugfit_tanh_s32(table, SNUGFIT_ARGUMENT), 0)
-      } else {
-          SNUGFIT_RUN_STEPS(int16_t, int16_t, 2, snugfit_logistic_s32(table, SNUGFIT_ARGUMENT), 0)})
+  /* clang-format off */
+  SNUGFIT_EACH_RUN(int16_t, int16_t,
+    if (p->is_tanh) {
+      SNUGFIT_RUN_STEPS(int16_t, int16_t, 2, snugfit_tanh_s32(table, SNUGFIT_ARGUMENT), 0)
+    } else {
+      SNUGFIT_RUN_STEPS(int16_t, int16_t, 2, snugfit_logistic_s32(table, SNUGFIT_ARGUMENT), 0)
+    })
+  /* clang-format on */
 }

@@ -19,7 +19,7 @@ typedef struct {
   const uint8_t *start;
   int32_t period;
   int32_t hold; /* which is an element's size for one that moves on at once */
-} snugfit_walk;
+} snugfit_pattern;
 
 /* Writes an element all over `bytes`, or a little more. */
 SNUGFIT_INLINED void snugfit_repeat_element(uint8_t *to, const uint8_t *from, int32_t size,
@@ -35,8 +35,8 @@ SNUGFIT_INLINED void snugfit_repeat_element(uint8_t *to, const uint8_t *from, in
 }
 
 /* Repeats a short period in the buffer, until that holds the `total` or has no room for more. */
-SNUGFIT_INLINED void snugfit_tile(snugfit_walk *input, uint8_t *buffer, int32_t room, int32_t size,
-                                  int32_t total) {
+SNUGFIT_INLINED void snugfit_repeat_period(snugfit_pattern *input, uint8_t *buffer, int32_t room,
+                                           int32_t size, int32_t total) {
   const int32_t period = input->period;
   if (period >= total || 2 * period > room || input->hold > size) return;
   const int32_t bytes = total <= room ? total : room - room % period;
@@ -52,7 +52,7 @@ SNUGFIT_INLINED void snugfit_tile(snugfit_walk *input, uint8_t *buffer, int32_t 
 }
 
 /* Fills the buffer with `bytes` of an input that holds its elements, from `done` on. */
-SNUGFIT_OUTLINED void snugfit_hold(const snugfit_walk *input, uint8_t *buffer, int32_t size,
+SNUGFIT_OUTLINED void snugfit_hold(const snugfit_pattern *input, uint8_t *buffer, int32_t size,
                                    int32_t done, int32_t bytes) {
   const int32_t hold = input->hold;
   const uint8_t *const start = input->start, *const end = start + input->period;
@@ -65,16 +65,16 @@ SNUGFIT_OUTLINED void snugfit_hold(const snugfit_walk *input, uint8_t *buffer, i
 }
 
 SNUGFIT_OUTLINED void snugfit_spread(snugfit_run *run, const void *table,
-                                     const snugfit_walk *inputs, uint8_t *to, int32_t size,
+                                     const snugfit_pattern *inputs, uint8_t *to, int32_t size,
                                      int32_t total) {
   uint32_t words[(SNUGFIT_SPREAD_BYTES + 2 * SNUGFIT_SPREAD_SLACK) / 4];
-  snugfit_walk left = inputs[0], right = inputs[1];
+  snugfit_pattern left = inputs[0], right = inputs[1];
   const int both = left.period < total && right.period < total;
   const int32_t room = SNUGFIT_SPREAD_BYTES >> both;
   uint8_t *const left_buffer = (uint8_t *)words;
   uint8_t *const right_buffer = left_buffer + both * (room + SNUGFIT_SPREAD_SLACK);
-  snugfit_tile(&left, left_buffer, room, size, total);
-  snugfit_tile(&right, right_buffer, room, size, total);
+  snugfit_repeat_period(&left, left_buffer, room, size, total);
+  snugfit_repeat_period(&right, right_buffer, room, size, total);
   if (left.hold > size) left.start = left_buffer, left.period = room;
   if (right.hold > size) right.start = right_buffer, right.period = room;
 
@@ -126,7 +126,7 @@ SNUGFIT_INLINED const uint8_t *snugfit_start_input(const void *operand, snugfit_
       return;                                                                                     \
     }                                                                                             \
     for (int32_t rows; first < end; first += rows) {                                              \
-      snugfit_walk inputs[2];                                                                     \
+      snugfit_pattern inputs[2];                                                                  \
       rows = end - first;                                                                         \
       uint8_t *const to = (uint8_t *)output + snugfit_find_rows(p->output, first, &rows);         \
       inputs[0].start = snugfit_start_input(left, p->left, p->left_hold, bytes, first, &rows);    \

@@ -46,8 +46,7 @@ SNUGFIT_INLINED snugfit_s32v snugfit_leak(snugfit_s32v x, snugfit_s32v slope,
   const snugfit_s32v low = snugfit_splat_s32(p->low), high = snugfit_splat_s32(p->high); \
   SNUGFIT_WHOLE_STEPS(In, Out, ways, formula)                                            \
   SNUGFIT_REST(In, Out, SNUGFIT_BOUNDED(formula))
-#define SNUGFIT_BOUNDED(sum) \
-  snugfit_min_s32(snugfit_max_s32(snugfit_shift_right_s32(sum, shift), low), high)
+#define SNUGFIT_BOUNDED(sum) snugfit_clamp_s32(snugfit_shift_right_s32(sum, shift), low, high)
 
 #if SNUGFIT_S32_LANES > 1
 /* A vector is finished between the next one's loads, so that neighbours use different pipes. */

@@ -46,3 +46,16 @@ SNUGFIT_INLINED int32_t snugfit_add_dot_s16(int32_t sum, snugfit_s16v a, const i
   return sum;
 }
 #endif
+
+#if defined(SNUGFIT_DSP) && !defined(SNUGFIT_HAS_TOP_PRODUCT)
+#define SNUGFIT_HAS_TOP_PRODUCT
+SNUGFIT_INLINED int32_t snugfit_add_top_product_s32(int32_t sum, int32_t a, int32_t b) {
+  __asm__("smmlar %0, %1, %2, %3" : "=r"(sum) : "r"(a), "r"(b), "r"(sum));
+  return sum;
+}
+
+SNUGFIT_INLINED int32_t snugfit_top_product_s32(int32_t a, int32_t b) {
+  __asm__("smmulr %0, %1, %2" : "=r"(a) : "r"(a), "r"(b));
+  return a;
+}
+#endif

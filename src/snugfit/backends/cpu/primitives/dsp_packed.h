@@ -14,12 +14,8 @@ typedef uint32_t snugfit_packed;
   ((type) == SNUGFIT_OF_INT16 ? 0x00010001u * (uint16_t)(n) : 0x01010101u * (uint8_t)(n))
 
 /* The subtraction sets the flags for the selection. */
-#define SNUGFIT_SELECT_BY(subtraction, a, b, difference) \
-  __asm__(subtraction " %1, %0, %2\n\tsel %0, %0, %2"    \
-          : "+r"(a), "=&r"(difference)                   \
-          : "r"(b)                                       \
-          : "c"                                          \
-            "c")
+#define SNUGFIT_SELECT_BY(subtraction, a, b, rest) \
+  __asm__(subtraction " %1, %0, %2\n\tsel %0, %0, %2" : "+r"(a), "=&r"(rest) : "r"(b) : "cc")
 
 SNUGFIT_INLINED uint32_t snugfit_max_packed(snugfit_element type, uint32_t a, uint32_t b) {
   uint32_t difference;
@@ -96,15 +92,4 @@ SNUGFIT_INLINED void snugfit_store_halves(uint8_t *to, snugfit_halves sums) {
     if ((type) == SNUGFIT_OF_INT8) SNUGFIT_ADD_BYTES_BY("sxtab", a, b, c, d, word);  \
     if ((type) == SNUGFIT_OF_UINT8) SNUGFIT_ADD_BYTES_BY("uxtab", a, b, c, d, word); \
   } while (0)
-
-#define SNUGFIT_HAS_TOP_PRODUCT
-SNUGFIT_INLINED int32_t snugfit_add_top_product_s32(int32_t sum, int32_t a, int32_t b) {
-  __asm__("smmlar %0, %1, %2, %3" : "=r"(sum) : "r"(a), "r"(b), "r"(sum));
-  return sum;
-}
-
-SNUGFIT_INLINED int32_t snugfit_top_product_s32(int32_t a, int32_t b) {
-  __asm__("smmulr %0, %1, %2" : "=r"(a) : "r"(a), "r"(b));
-  return a;
-}
 #endif

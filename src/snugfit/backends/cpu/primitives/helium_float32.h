@@ -32,7 +32,6 @@ SNUGFIT_INLINED mve_pred16_t snugfit_less_f32(float32x4_t a, float32x4_t b) {
 SNUGFIT_INLINED float snugfit_add_across_f32(float n, float32x4_t a) {
   return n + ((a[0] + a[1]) + (a[2] + a[3]));
 }
-#define snugfit_min_across_f32(n, a) vminnmvq_f32(n, a)
 #define snugfit_max_across_f32(n, a) vmaxnmvq_f32(n, a)
 
 #define SNUGFIT_HAS_F32_ARITHMETIC
@@ -46,7 +45,6 @@ SNUGFIT_INLINED float snugfit_add_across_f32(float n, float32x4_t a) {
 #define snugfit_affine_f32(a, b, n) vfmasq_n_f32(a, b, n)
 #define snugfit_add_scaled_f32(a, b, n) vfmaq_n_f32(a, b, n)
 #define snugfit_add_product_f32(a, b, c) vfmaq_f32(a, b, c)
-#define snugfit_sub_product_f32(a, b, c) vfmsq_f32(a, b, c)
 #define SNUGFIT_F32_FUSED
 #define snugfit_round_away_f32(a) vcvtaq_s32_f32(a)
 #define snugfit_round_even_f32(a) vcvtnq_s32_f32(a)
@@ -110,6 +108,5 @@ SNUGFIT_INLINED float snugfit_max_across_f32(float n, snugfit_f32v a) {
   for (int lane = 0; lane < 4; ++lane) n = a[lane] > n ? a[lane] : n;
   return n;
 }
-#define snugfit_min_across_f32(n, a) (-snugfit_max_across_f32(-(n), -(a)))
 #endif
 #endif

@@ -74,15 +74,16 @@ SNUGFIT_INLINED int32x4_t snugfit_if_negative_s32(int32x4_t a, int32x4_t x, int3
 #define snugfit_select_s32(mask, a, b) vpselq_s32(a, b, mask)
 
 #define snugfit_add_across_s32(n, a) vaddvaq_s32(n, a)
-#define snugfit_min_across_s32(n, a) vminvq_s32(n, a)
-#define snugfit_max_across_s32(n, a) vmaxvq_s32(n, a)
 
 #define snugfit_multiply_high_s32(a, n) vqrdmulhq_n_s32(a, n)
 #define snugfit_multiply_high_each_s32(a, b) vqrdmulhq_s32(a, b)
 #define snugfit_add_high_s32(sum, a, n) vqrdmlahq_n_s32(sum, a, n)
 #define snugfit_upper_product_s32(a, b) vmulhq_s32(a, b)
-#define snugfit_shift_each_s32(a, shifts) vshlq_s32(a, shifts)
 #define snugfit_shift_round_each_s32(a, shifts) vrshlq_s32(a, shifts)
+
+#define SNUGFIT_HAS_TOP_PRODUCT
+#define snugfit_top_product_s32(a, b) vrmulhq_s32(a, b)
+#define snugfit_add_top_product_s32(sum, a, b) snugfit_add_s32(sum, vrmulhq_s32(a, b))
 
 /* The shifts round halves upward; one less takes negative ones away from zero. */
 SNUGFIT_INLINED int32x4_t snugfit_requantize_s32(int32x4_t a, int32_t multiplier, int32_t shift) {

@@ -50,8 +50,4 @@ typedef uint16x8_t snugfit_halves;
 #define snugfit_add_halves(type, sums, addend) vaddq_u16(sums, (uint16x8_t)(addend))
 #define snugfit_store_halves(to, sums) vstrbq_u8(to, (uint8x16_t)(sums))
 #define snugfit_store_part_halves(to, sums, mask) vstrbq_p_u8(to, (uint8x16_t)(sums), mask)
-
-#define SNUGFIT_HAS_TOP_PRODUCT
-#define snugfit_top_product_s32(a, b) vrmulhq_s32(a, b)
-#define snugfit_add_top_product_s32(sum, a, b) snugfit_add_s32(sum, vrmulhq_s32(a, b))
 #endif

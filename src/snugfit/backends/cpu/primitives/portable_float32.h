@@ -36,9 +36,8 @@ typedef union {
 #define snugfit_equal_f32(a, b) ((a) == (b))
 #define snugfit_select_f32(mask, a, b) ((mask) ? (a) : (b)) /* which need not evaluate both */
 
-/* Joins the scalar n with all lanes, in any order. The extremes pass over lanes that are NaN. */
+/* Joins the scalar n with all lanes, in any order. The maximum passes over lanes that are NaN. */
 #define snugfit_add_across_f32(n, a) ((n) + (a))
-#define snugfit_min_across_f32(n, a) snugfit_min_f32(a, n)
 #define snugfit_max_across_f32(n, a) snugfit_max_f32(a, n)
 #endif
 
@@ -54,10 +53,10 @@ typedef union {
 #define snugfit_affine_f32(a, b, n) ((a) * (b) + (n))
 #define snugfit_add_scaled_f32(a, b, n) ((a) + (b) * (n))
 #define snugfit_add_product_f32(a, b, c) ((a) + (b) * (c))
-#define snugfit_sub_product_f32(a, b, c) ((a) - (b) * (c))
 
 /* a / b, which may be off by one in the last place. It is only for b between 2^-125 and 2^125 in
- * magnitude, and a finite result. NaN in either gives NaN. */
+ * magnitude, and a finite result. With `a` below 2^-100, it may keep only four digits. NaN in
+ * either gives NaN. */
 #define snugfit_quotient_f32(a, b) ((a) / (b))
 
 /* a < b ? x : y, which need not evaluate both. */

@@ -80,10 +80,8 @@ SNUGFIT_INLINED int32_t snugfit_affine_s32(int32_t a, int32_t b, int32_t n) {
   return sum;
 }
 
-/* Each joins the scalar n with all lanes. */
+/* Joins the scalar n with all lanes. */
 #define snugfit_add_across_s32(n, a) snugfit_add_s32(n, a)
-#define snugfit_min_across_s32(n, a) snugfit_smaller(n, a)
-#define snugfit_max_across_s32(n, a) snugfit_larger(n, a)
 
 /* As in fixed_point.h. The forms named `each` take vectors where the others take scalars. */
 #define snugfit_multiply_high_s32(a, n) snugfit_multiply_high(a, n)
@@ -116,12 +114,22 @@ SNUGFIT_INLINED int32_t snugfit_requantize_s32(int32_t a, int32_t multiplier, in
   return (((high + (high >> 31)) >> ~shift) + 1) >> 1;
 }
 
-/* Lane by lane and rounded down: a * b / 2^32, and a * 2^shifts for shifts below zero. */
+/* a * b / 2^32, rounded down. */
 #define snugfit_upper_product_s32(a, b) ((int32_t)((int64_t)(a) * (b) >> 32))
-#define snugfit_shift_each_s32(a, shifts) ((a) >> -(shifts))
-/* The same shift, with halves going upward. */
+/* a * 2^shifts for shifts below zero, with halves going upward. */
 #define snugfit_shift_round_each_s32(a, shifts) ((((a) >> ~(shifts)) + 1) >> 1)
 
 /* For any shifts. A result beyond 2^30 in magnitude may be any other such with the same sign. */
 #define snugfit_requantize_any_s32 snugfit_requantize
+#endif
+
+#define snugfit_clamp_s32(a, low, high) snugfit_min_s32(snugfit_max_s32(a, low), high)
+
+/* sum + a * b / 2^32, to the nearest integer with halves upward. It wraps. */
+#ifndef SNUGFIT_HAS_TOP_PRODUCT
+SNUGFIT_INLINED int32_t snugfit_add_top_product_s32(int32_t sum, int32_t a, int32_t b) {
+  const uint64_t product = (uint64_t)((int64_t)a * b);
+  return (int32_t)((uint32_t)sum + (uint32_t)(product >> 32) + ((uint32_t)product >> 31));
+}
+#define snugfit_top_product_s32(a, b) snugfit_add_top_product_s32(0, a, b)
 #endif

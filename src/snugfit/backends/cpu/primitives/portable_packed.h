@@ -32,12 +32,3 @@ typedef int32_t snugfit_halves;
 /* With the mask of a part of int16. */
 #define snugfit_store_part_halves(to, sums, mask) snugfit_put(SNUGFIT_OF_INT16, to, sums)
 #endif
-
-/* sum + a * b / 2^32 for vectors of int32, to the nearest integer with halves upward. It wraps. */
-#ifndef SNUGFIT_HAS_TOP_PRODUCT
-SNUGFIT_INLINED int32_t snugfit_add_top_product_s32(int32_t sum, int32_t a, int32_t b) {
-  const uint64_t product = (uint64_t)((int64_t)a * b);
-  return (int32_t)((uint32_t)sum + (uint32_t)(product >> 32) + ((uint32_t)product >> 31));
-}
-#define snugfit_top_product_s32(a, b) snugfit_add_top_product_s32(0, a, b)
-#endif

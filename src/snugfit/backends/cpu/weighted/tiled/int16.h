@@ -140,15 +140,15 @@ SNUGFIT_INLINED void snugfit_finish_int16(snugfit_s32v *sums, int pixels, int la
   SNUGFIT_EACH(i, pixels) sums[i] = snugfit_add_s32(sums[i], biases);
   const snugfit_s32v multipliers = snugfit_load_s32(constants + 1 + lanes);
   const snugfit_s32v words = snugfit_load_s32(constants + 1 + 2 * lanes);
-  const snugfit_s32v shifts =
-      snugfit_mul_n_s32(snugfit_and_s32(words, snugfit_splat_s32(0xFF)), -1);
+  const snugfit_s32v shifts = snugfit_and_s32(words, snugfit_splat_s32(0xFF));
   if (SNUGFIT_RARELY(constants[0] == SNUGFIT_ROUND_TWICE_SHORT)) {
-    SNUGFIT_EACH(i, pixels) sums[i] = snugfit_requantize_each_s32(sums[i], multipliers, shifts);
+    const snugfit_s32v powers = snugfit_mul_n_s32(shifts, -1);
+    SNUGFIT_EACH(i, pixels) sums[i] = snugfit_requantize_each_s32(sums[i], multipliers, powers);
   } else {
     const snugfit_s32v last = snugfit_load_s32(constants + 1 + 3 * lanes);
     SNUGFIT_EACH(i, pixels) {
       const snugfit_s32v upper = snugfit_upper_product_s32(sums[i], multipliers);
-      sums[i] = snugfit_shift_each_s32(snugfit_add_s32(upper, last), shifts);
+      sums[i] = snugfit_shift_right_each_s32(snugfit_add_s32(upper, last), shifts);
     }
     if (SNUGFIT_RARELY(constants[0] == SNUGFIT_ROUND_ONCE_SHORT)) {
       const snugfit_s32v offsets =
@@ -158,8 +158,7 @@ SNUGFIT_INLINED void snugfit_finish_int16(snugfit_s32v *sums, int pixels, int la
   }
   const snugfit_s32v low = snugfit_splat_s32(bounds->low), high = snugfit_splat_s32(bounds->high);
   SNUGFIT_EACH(i, pixels) {
-    snugfit_narrow_s16_s32((int16_t *)results[i],
-                           snugfit_min_s32(snugfit_max_s32(sums[i], low), high));
+    snugfit_narrow_s16_s32((int16_t *)results[i], snugfit_clamp_s32(sums[i], low, high));
   }
 }
 
