@@ -25,6 +25,30 @@ static inline snugfit_grid_place snugfit_find_grid(const snugfit_gather_params *
   return grid;
 }
 
+SNUGFIT_INLINED int32_t snugfit_pick_blocks(const snugfit_coordinates *grid, const void *indices,
+                                            int32_t point, int32_t end, uint8_t *to,
+                                            const uint8_t *cells, int32_t block) {
+  do {
+    const int32_t cell = snugfit_find_cell(grid, indices, point);
+    if (cell < 0) return 1;
+    snugfit_move_small(to, cells + cell * block, block);
+    to += block;
+  } while (++point < end);
+  return 0;
+}
+
+/* Some points of one grid. Most grids have one axis, whose description then stays in registers. */
+SNUGFIT_OUTLINED int32_t snugfit_pick_points(const snugfit_gather_params *p, const void *indices,
+                                             int32_t point, int32_t end, uint8_t *to,
+                                             const uint8_t *cells) {
+  if (p->grid.depth != 1)
+    return snugfit_pick_blocks(&p->grid, indices, point, end, to, cells, p->block);
+  const snugfit_coordinates axis = {p->grid.size, 1, {p->grid.lengths[0]}};
+  if (p->block == 1) return snugfit_pick_blocks(&axis, indices, point, end, to, cells, 1);
+  if (p->block == 4) return snugfit_pick_blocks(&axis, indices, point, end, to, cells, 4);
+  return snugfit_pick_blocks(&axis, indices, point, end, to, cells, p->block);
+}
+
 SNUGFIT_KERNEL int32_t snugfit_gather(const snugfit_gather_params *p, int32_t first, int32_t end,
                                       const void *input, const void *indices, void *output) {
   const int32_t block = p->block, points = p->points;
@@ -39,14 +63,14 @@ SNUGFIT_KERNEL int32_t snugfit_gather(const snugfit_gather_params *p, int32_t fi
     rows = p->input.bytes == 0 ? end - y : 1;
     const uint8_t *row = snugfit_read_row(input, p->input, y);
     uint8_t *to = (uint8_t *)output + snugfit_find_rows(p->output, y, &rows);
-    for (int32_t left = rows * p->row_points; left > 0; --left, ++point, to += block) {
-      if (SNUGFIT_RARELY(point == grid.stop)) {
+    for (int32_t left = rows * p->row_points, taken; left > 0; left -= taken) {
+      if (point == grid.stop) {
         grid = snugfit_find_grid(p, grid.number + 1);
         point = grid.stop - points;
       }
-      const int32_t cell = snugfit_find_cell(&p->grid, indices, point);
-      if (cell < 0) return 1;
-      snugfit_move_small(to, row + grid.start + cell * block, block);
+      taken = snugfit_smaller(left, grid.stop - point);
+      if (snugfit_pick_points(p, indices, point, point + taken, to, row + grid.start)) return 1;
+      point += taken, to += taken * block;
     }
   }
   return 0;

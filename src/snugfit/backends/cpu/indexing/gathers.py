@@ -100,8 +100,9 @@ def _gather(lowering: Lowering, indexed: range, batch_axes: int) -> list[Candida
         parameters["input"] = pitched(1, 0)
     if height != output.height:
         parameters["output"] = pitched(1, output.size)
-    each = 10 * MIXED + len(lengths) * _COORDINATE + count_move(lowering.core, block)
-    row = output.size // (height * block) * each + (grids - 1) / height * (2 * DIVIDE + 14 * MIXED)
+    locating = 12 * MIXED if len(lengths) == 1 else 10 * MIXED + len(lengths) * _COORDINATE
+    row = output.size // (height * block) * (locating + count_move(lowering.core, block))
+    row += grids / height * (2 * DIVIDE + 45 * MIXED)
     finding = 2 * DIVIDE + 22 * MIXED  # a row of each operand
     work = Work(25 * MIXED, finding + row) if abreast else Work(25 * MIXED + finding, row)
     function = kernel("gather", parameters, work, fallible=_may_stray(indices, lengths))
