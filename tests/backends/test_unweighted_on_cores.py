@@ -8,6 +8,8 @@ import pytest
 import snugfit
 from snugfit.ir.operations import ArgExtreme, Pooling, Reduce, Statistic, Window
 from snugfit.ir.tensor import Quantization
+from snugfit.verification.expectation import expect
+from snugfit.verification.judgement import judge
 from tests.backends import movements, test_copies, test_statistics
 from tests.backends.any_schedule import (
     assert_graph_computes,
@@ -17,8 +19,10 @@ from tests.backends.any_schedule import (
     unread_results,
 )
 from tests.backends.side_by_side import Bench, Operations
+from tests.backends.test_toolchains import target_of
 from tests.onnx_frontend.running import parse, saved
 from tests.support.builds import builds, cpu_of, run_built
+from tests.support.internals import plan_models
 from tests.support.reference import run_litert
 
 TYPES = ("int8", "uint8", "int16", "float32")
@@ -95,6 +99,36 @@ def test_a_core_resizes_as_plain_c_does(cpu, tmp_path):
         movements.mirror_pad(net, dtype)
         movements.depth_to_space(net, dtype)
     assert_right_on(cpu, net, tmp_path)
+
+
+@pytest.fixture(scope="module")
+def every_kind(tmp_path_factory):
+    """A model, and what it must compute."""
+    bench = statistics(4, 1)
+    test_copies.add_copies(bench, "int8", 1)
+    path = bench.save(tmp_path_factory.mktemp("kinds") / "model.tflite", unread_results(bench))
+    return path, expect(plan_models(path, optimize="none"), runs=1, reference=False)
+
+
+@pytest.mark.parametrize(
+    "build",
+    builds(
+        exhaustive=[
+            "gcc cortex-m0plus -Os",
+            "gcc cortex-m4 -O0",
+            "gcc cortex-m4 -Ofast -fstack-protector-all",
+            "gcc cortex-m55 -mcpu=cortex-m55+nofp -mfloat-abi=softfp",
+            "gcc cortex-m55 -O0",
+            "clang cortex-m4 -Os",
+            "clang cortex-m55 -Ofast",
+        ]
+    ),
+)
+def test_other_compilers_and_flags_give_the_same_results(every_kind, build):
+    path, expected = every_kind
+    plan = plan_models(path, cpu=cpu_of(build), optimize="speed")
+    verification = judge(plan, expected, target=target_of(build))
+    assert verification.ok, verification.summary()
 
 
 def assert_right_on(cpu, net, folder):

@@ -55,7 +55,7 @@ def lower_standardize(lowering: Lowering, standardize: Standardize) -> list[Cand
     if source.dtype is not DType.FLOAT32 or gain.data is None or bias.data is None:
         raise unsupported_types(lowering)
     depth = depth_of(source)
-    line = 4 * REAL_DIVIDE + 3 * REAL + 30 * MIXED
+    line = 4 * REAL_DIVIDE + 3 * REAL + 10 * MIXED
     line += standardize.centres * count_line(core, source.dtype, depth, sums=True)
     line += count_walk(core, depth, 4, 3 * REAL + SCALAR, 3 * VECTOR + OVERLAPPED)
     line += count_walk(

@@ -112,7 +112,7 @@ class VectorReducer:
     def step(self) -> Counts:
         """To fold a loaded term, without vector registers."""
         if self.folding is Folding.MAXIMUM_OR_NAN:
-            return 2 * (REAL + 3 * SCALAR)
+            return 2 * REAL + 5 * SCALAR
         if self.is_real:
             return REAL + 3 * SCALAR * (self.folding is Folding.MAXIMUM)
         return SCALAR if self.folding is Folding.SUM else 2 * SCALAR
@@ -120,7 +120,7 @@ class VectorReducer:
     @property
     def vector_step(self) -> Counts:
         """The same with them, beyond the load that it overlaps."""
-        return OVERLAPPED + 5 * VECTOR * (self.folding is Folding.MAXIMUM_OR_NAN)
+        return OVERLAPPED + 4 * VECTOR * (self.folding is Folding.MAXIMUM_OR_NAN)
 
     def count_line(self, length: int) -> Counts:
         """To fold so many adjacent elements into one total."""
@@ -139,7 +139,7 @@ class VectorReducer:
         if self.kind is Reduction.SCALED_SUM:
             counts = 12 * MIXED + loop(2, LONG_MULTIPLY + 8 * SCALAR, 6 * VECTOR + 3 * OVERLAPPED)
         elif self.divides:
-            counts = count * (REAL_DIVIDE + 5 * MIXED if self.is_real else DIVIDE + 11 * MIXED)
+            counts = count * (REAL_DIVIDE + SCALAR if self.is_real else DIVIDE + 11 * MIXED)
         elif self.kind is Reduction.AVERAGE and self.is_real:
             counts = REAL_DIVIDE + loop(4, REAL + SCALAR, 2 * VECTOR + OVERLAPPED)
         elif self.kind is Reduction.AVERAGE:
