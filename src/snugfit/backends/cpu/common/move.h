@@ -24,6 +24,14 @@ SNUGFIT_INLINED void snugfit_move_column(uint8_t *to, const uint8_t *from, const
   const int32_t from_step = axis->steps[0], to_step = axis->steps[1];
   uint32_t singles = (uint32_t)axis->count, fours = 0;
   const uintptr_t places = (uintptr_t)to | (uintptr_t)from | (uintptr_t)(to_step | from_step);
+  /* Without unaligned accesses, the primitives would take an aligned word byte by byte. */
+  if (!SNUGFIT_UNALIGNED && size == 4 && places % 4 == 0) {
+    for (; singles > 0; --singles) {
+      *(uint32_t *)(void *)to = *(const uint32_t *)(const void *)from;
+      to = snugfit_step(to, to_step), from = snugfit_step(from, from_step);
+    }
+    return;
+  }
   if (size <= 4 && (SNUGFIT_S32_LANES == 1 || places % (uintptr_t)size == 0)) {
     fours = singles / 4, singles %= 4;
   }
