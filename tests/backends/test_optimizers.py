@@ -65,6 +65,21 @@ def test_bytes_that_hold_floats_and_then_integers(build, tmp_path):
     assert run_built(library, inputs, build, tmp_path) == expected
 
 
+@pytest.mark.slow
+@pytest.mark.needs_arm
+@pytest.mark.needs_tflm
+def test_registers_survive_a_call_in_thumb_1(tmp_path):
+    """GCC 12 frees the frame of the function that these kernels share by popping it into r1."""
+    net = Network(4)
+    x = net.depthwise(net.input((1, 9, 7, 5)), (8, 8))
+    net.depthwise(net.conv(net.conv(x, 4), 6, (2, 3)))
+    path = net.save(tmp_path / "m.tflite")
+    library = snugfit.compile(path, cpu="cortex-m0plus")
+    inputs = seeded_inputs(library)
+    expected = joined(run_tflm(path, run) for run in inputs)
+    assert run_built(library, inputs, "gcc cortex-m0plus -Os", tmp_path) == expected
+
+
 @pytest.mark.needs_tflm
 @pytest.mark.parametrize("build", builds([*ON_THE_HOST, *ON_CORES[1::2]], EVERY_BUILD))
 def test_a_random_network_gives_the_bits_of_tflm(build, tmp_path):

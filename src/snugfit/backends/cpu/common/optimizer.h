@@ -2,6 +2,8 @@
 #ifndef SNUGFIT_OPTIMIZER_H
 #define SNUGFIT_OPTIMIZER_H
 
+#include "primitives/instruction_sets.h"
+
 #if defined(__clang__)
 
 /* A float is rounded once for each operation, in the order written, with one exception that no
@@ -31,6 +33,10 @@
 /* A float is rounded once for each operation, in the order written. */
 #pragma GCC optimize("fp-contract=off", "no-unsafe-math-optimizations", "no-finite-math-only")
 #pragma GCC optimize("no-associative-math", "no-reciprocal-math", "signed-zeros")
+#ifdef SNUGFIT_THUMB1
+/* GCC may free a frame by popping it into r1 to r3, yet let callers keep their values there. */
+#pragma GCC optimize("no-ipa-ra")
+#endif
 
 #else
 
