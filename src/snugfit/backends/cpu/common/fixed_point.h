@@ -41,13 +41,18 @@ static inline int32_t snugfit_requantize_sum(int64_t sum, int32_t multiplier, in
   return snugfit_requantize((int32_t)sum, multiplier, shift);
 }
 
+/* A multiplier rounded to its top 15 bits. */
+static inline int32_t snugfit_top_of(int32_t multiplier) {
+  const int32_t top = (int32_t)(((uint32_t)multiplier + 0x8000) >> 16);
+  return top < 0x7FFF ? top : 0x7FFF;
+}
+
 /* TFLite Micro scales a 64-bit sum by the multiplier's top 15 bits, and rounds once. That leaves
  * room for only 48 bits of sum. The shift is at most 14. */
 static inline int32_t snugfit_requantize_wide(int64_t sum, int32_t multiplier, int32_t shift) {
   if ((uint64_t)((sum >> 47) + 1) > 1) return snugfit_requantize_sum(sum, multiplier, shift);
-  const int32_t top = (int32_t)(((uint32_t)multiplier + 0x8000) >> 16);
   const int64_t half = (int64_t)1 << (14 - shift);
-  return snugfit_saturate((sum * (top < 0x7FFF ? top : 0x7FFF) + half) >> (15 - shift));
+  return snugfit_saturate((sum * snugfit_top_of(multiplier) + half) >> (15 - shift));
 }
 
 static inline int32_t snugfit_clamp(int32_t x, int32_t low, int32_t high) {

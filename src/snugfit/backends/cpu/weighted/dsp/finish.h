@@ -117,8 +117,8 @@ SNUGFIT_OUTLINED void snugfit_dsp_flip(int8_t *results, int32_t count) {
     const uint32_t a = snugfit_four_inputs(results), b = snugfit_four_inputs(results + 4);
     const uint32_t c = snugfit_four_inputs(results + 8), d = snugfit_four_inputs(results + 12);
     snugfit_store_word(results, a ^ 0x80808080u), snugfit_store_word(results + 4, b ^ 0x80808080u);
-    snugfit_store_word(results + 8, c ^ 0x80808080u),
-        snugfit_store_word(results + 12, d ^ 0x80808080u);
+    snugfit_store_word(results + 8, c ^ 0x80808080u);
+    snugfit_store_word(results + 12, d ^ 0x80808080u);
   }
   for (; count > 0; --count, ++results) *results = (int8_t)(*results ^ -128);
 }

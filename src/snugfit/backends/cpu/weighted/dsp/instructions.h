@@ -5,8 +5,8 @@
  * the order in which they are written. Loads are written in runs, because on a Cortex-M4 a load
  * takes two cycles, but only one straight after another. LDRD takes three and ends the run.
  */
-#ifndef SNUGFIT_DSP_H
-#define SNUGFIT_DSP_H
+#ifndef SNUGFIT_DSP_INSTRUCTIONS_H
+#define SNUGFIT_DSP_INSTRUCTIONS_H
 
 #include "common/rescale.h"
 #include "common/words.h"
@@ -177,6 +177,13 @@ SNUGFIT_INLINED uint32_t snugfit_even_inputs(int is_unsigned, uint32_t a) {
 
 SNUGFIT_INLINED uint32_t snugfit_odd_inputs(int is_unsigned, uint32_t a) {
   return is_unsigned ? snugfit_odd_unsigned(a) : snugfit_odd_bytes(a);
+}
+
+/* Four inputs, widened to their even and odd ones, against a word of one channel's weights. */
+SNUGFIT_INLINED uint32_t snugfit_add_word(uint32_t sum, uint32_t even, uint32_t odd,
+                                          uint32_t weights) {
+  const uint32_t first = snugfit_even_bytes(weights), second = snugfit_odd_bytes(weights);
+  return snugfit_add_products(snugfit_add_products(sum, even, first), odd, second);
 }
 
 /* An aligned word of a table or of scratch, and an entry of a table of taps. */

@@ -44,23 +44,16 @@ SNUGFIT_INLINED snugfit_dsp_word *snugfit_dsp_store_fused(uint32_t sums[4],
   return filters + 2;
 }
 
-/* Four inputs, widened to their even and odd ones, against a word of one channel's weights. */
-SNUGFIT_INLINED uint32_t snugfit_dsp_add_word(uint32_t sum, uint32_t even, uint32_t odd,
-                                              uint32_t weights) {
-  const uint32_t first = snugfit_even_bytes(weights), second = snugfit_odd_bytes(weights);
-  return snugfit_add_products(snugfit_add_products(sum, even, first), odd, second);
-}
-
 /* Four inputs against a word of each channel's weights: 24 cycles for 16 products. */
 SNUGFIT_INLINED void snugfit_dsp_unfused_word(int is_unsigned, uint32_t word,
                                               snugfit_dsp_word *weights, uint32_t sums[4]) {
   const uint32_t w0 = weights[0], w1 = weights[1], w2 = weights[2], w3 = weights[3];
   const uint32_t even = snugfit_even_inputs(is_unsigned, word);
   const uint32_t odd = snugfit_odd_inputs(is_unsigned, word);
-  sums[0] = snugfit_dsp_add_word(sums[0], even, odd, w0);
-  sums[1] = snugfit_dsp_add_word(sums[1], even, odd, w1);
-  sums[2] = snugfit_dsp_add_word(sums[2], even, odd, w2);
-  sums[3] = snugfit_dsp_add_word(sums[3], even, odd, w3);
+  sums[0] = snugfit_add_word(sums[0], even, odd, w0);
+  sums[1] = snugfit_add_word(sums[1], even, odd, w1);
+  sums[2] = snugfit_add_word(sums[2], even, odd, w2);
+  sums[3] = snugfit_add_word(sums[3], even, odd, w3);
 }
 
 /* Returns the end of the block's weights. A short block sums what follows it in its spare lanes. */

@@ -31,8 +31,9 @@ SNUGFIT_INLINED void snugfit_dsp_totals_of(int is_unsigned, int pixels,
     const int32_t steps = left < SNUGFIT_DSP_TOTALLED_STEPS ? left : SNUGFIT_DSP_TOTALLED_STEPS;
     const uint32_t *const end = patch + 2 * steps;
     uint32_t totals[2] = {0, 0};
-    for (; (end - patch) & 6; patch += 2)
+    for (; (end - patch) & 6; patch += 2) {
       snugfit_dsp_total_step(is_unsigned, pixels, patch, totals);
+    }
     for (; patch != end; patch += 8) {
       snugfit_dsp_total_step(is_unsigned, pixels, patch, totals);
       snugfit_dsp_total_step(is_unsigned, pixels, patch + 2, totals);

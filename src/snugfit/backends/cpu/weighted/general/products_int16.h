@@ -58,18 +58,7 @@ static inline void snugfit_int16_products(const snugfit_layer *layer,
   }
 }
 
-/* TFLite Micro scales a 64-bit sum by the multiplier's top 15 bits, and rounds once. */
-static inline int32_t snugfit_top_of(const snugfit_weight_scale *scale) {
-  return snugfit_smaller((int32_t)(((uint32_t)scale->multiplier + 0x8000) >> 16), 0x7FFF);
-}
-
-static inline int32_t snugfit_scale_wide_sum(int64_t sum, const snugfit_weight_scale *scale) {
-  const int32_t shift = 15 - scale->shift;
-  const int64_t half = (int64_t)1 << (shift - 1);
-  return snugfit_saturate((sum * snugfit_top_of(scale) + half) >> shift);
-}
-
-/* The bias's type chooses the rounding, but 15 bits of multiplier leave room for only 48 of sum. */
+/* The bias's type chooses the rounding. */
 static inline void snugfit_int16_result(const snugfit_layer *layer, const snugfit_weighted_sum *sum,
                                         int32_t channel, void *result) {
   const snugfit_weighting *weighting = layer->weighting;
@@ -80,8 +69,8 @@ static inline void snugfit_int16_result(const snugfit_layer *layer, const snugfi
       (uint64_t)(weighting->wide_biases ? ((const int64_t *)layer->biases)[bias]
                                         : ((const int32_t *)layer->biases)[bias]);
   const int64_t total = (int64_t)((uint64_t)sum->wide + offset);
-  const int32_t steps = weighting->wide_biases && (uint64_t)((total >> 47) + 1) < 2
-                            ? snugfit_scale_wide_sum(total, scale)
+  const int32_t steps = weighting->wide_biases
+                            ? snugfit_requantize_wide(total, scale->multiplier, scale->shift)
                             : snugfit_requantize_sum(total, scale->multiplier, scale->shift);
   snugfit_store_result(weighting, steps, result);
 }

@@ -4,8 +4,8 @@
  * and multiply. One instruction issues in each cycle only if no two neighbours share a pipe.
  * Compilers do not keep such an order, so the inner loops are assembly.
  */
-#ifndef SNUGFIT_HELIUM_H
-#define SNUGFIT_HELIUM_H
+#ifndef SNUGFIT_HELIUM_FINISH_H
+#define SNUGFIT_HELIUM_FINISH_H
 
 #include "primitives/instruction_sets.h"
 #include "weighted/asymmetric.h"

@@ -26,12 +26,12 @@ SNUGFIT_INLINED void snugfit_dot_block(const int8_t *values, int32_t value_step,
  *
  *   snugfit_dot()          the sum for two runs of adjacent bytes
  *   snugfit_sum_bytes()    the sum of one run
- *   snugfit_is_shallow()   whether it keeps the values of such columns in registers
- *   snugfit_dot_blocks()   the sums of `blocks` times four columns. Each column has `pitch`
- * adjacent weights, the first `depth` of which count. `shallow` is a constant: the pitch if the
- * columns are shallow, and otherwise 0.
+ *   snugfit_is_shallow()   whether columns are so short that the values stay in registers
+ *   snugfit_dot_blocks()   the sums of `blocks` times four columns
  *
- * All counts are above zero, and columns that are not shallow have a depth of at least 4.
+ * Each column has `pitch` adjacent weights, the first `depth` of which count. `shallow` is a
+ * constant: the pitch if the columns are shallow, and otherwise 0. Then their depth is at least 4.
+ * All counts are above zero.
  */
 
 #if defined(SNUGFIT_HELIUM) && defined(__GNUC__)
@@ -147,29 +147,22 @@ SNUGFIT_INLINED int32_t snugfit_sum_bytes(const int8_t *bytes, int32_t count) {
 
 #define snugfit_is_shallow(depth, pitch) ((depth) == 8 && (pitch) == 8)
 
-/* Four values, widened to their even and odd ones, against a word of weights. */
-SNUGFIT_INLINED uint32_t snugfit_dot_word(uint32_t sum, uint32_t even, uint32_t odd,
-                                          uint32_t weights) {
-  sum = snugfit_add_products(sum, even, snugfit_even_bytes(weights));
-  return snugfit_add_products(sum, odd, snugfit_odd_bytes(weights));
-}
-
 /* Two columns at a time, since there are no registers for one run of five loads. */
 SNUGFIT_INLINED void snugfit_dot_words(uint32_t word, const int8_t *low, const int8_t *high,
                                        int32_t pitch, uint32_t sums[4]) {
   const uint32_t w0 = snugfit_four_inputs(low), w1 = snugfit_four_inputs(low + pitch);
   const uint32_t even = snugfit_even_bytes(word), odd = snugfit_odd_bytes(word);
-  sums[0] = snugfit_dot_word(sums[0], even, odd, w0);
-  sums[1] = snugfit_dot_word(sums[1], even, odd, w1);
+  sums[0] = snugfit_add_word(sums[0], even, odd, w0);
+  sums[1] = snugfit_add_word(sums[1], even, odd, w1);
   const uint32_t w2 = snugfit_four_inputs(high), w3 = snugfit_four_inputs(high + pitch);
-  sums[2] = snugfit_dot_word(sums[2], even, odd, w2);
-  sums[3] = snugfit_dot_word(sums[3], even, odd, w3);
+  sums[2] = snugfit_add_word(sums[2], even, odd, w2);
+  sums[3] = snugfit_add_word(sums[3], even, odd, w3);
 }
 
 /* With eight values in registers, a column takes 13 cycles. */
 SNUGFIT_INLINED uint32_t snugfit_dot_eight(const uint32_t x[4], const int8_t *weights) {
   const uint32_t low = snugfit_four_inputs(weights), high = snugfit_four_inputs(weights + 4);
-  return snugfit_dot_word(snugfit_dot_word(0, x[0], x[1], low), x[2], x[3], high);
+  return snugfit_add_word(snugfit_add_word(0, x[0], x[1], low), x[2], x[3], high);
 }
 
 SNUGFIT_INLINED void snugfit_dot_blocks(int32_t shallow, const int8_t *values, int32_t depth,

@@ -24,16 +24,16 @@ SNUGFIT_INLINED void snugfit_dot_paired_words(const int8_t **values, const int8_
   const uint32_t even0 = snugfit_even_bytes(x0), odd0 = snugfit_odd_bytes(x0);
   const uint32_t even1 = snugfit_even_bytes(x1), odd1 = snugfit_odd_bytes(x1);
   uint32_t w = snugfit_even_bytes(w0);
-  sums[0] = snugfit_add_products(sums[0], even0, w),
+  sums[0] = snugfit_add_products(sums[0], even0, w);
   sums[2] = snugfit_add_products(sums[2], even1, w);
   w = snugfit_odd_bytes(w0);
-  sums[0] = snugfit_add_products(sums[0], odd0, w),
+  sums[0] = snugfit_add_products(sums[0], odd0, w);
   sums[2] = snugfit_add_products(sums[2], odd1, w);
   w = snugfit_even_bytes(w1);
-  sums[1] = snugfit_add_products(sums[1], even0, w),
+  sums[1] = snugfit_add_products(sums[1], even0, w);
   sums[3] = snugfit_add_products(sums[3], even1, w);
   w = snugfit_odd_bytes(w1);
-  sums[1] = snugfit_add_products(sums[1], odd0, w),
+  sums[1] = snugfit_add_products(sums[1], odd0, w);
   sums[3] = snugfit_add_products(sums[3], odd1, w);
 }
 

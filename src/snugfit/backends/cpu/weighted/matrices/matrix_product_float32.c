@@ -14,14 +14,6 @@ typedef struct {
   float biases[SNUGFIT_BLOCK];
 } snugfit_real_columns;
 
-SNUGFIT_INLINED snugfit_f32v snugfit_gather_f32(const float *table, snugfit_s32v offsets) {
-#if SNUGFIT_F32_LANES == 1
-  return table[offsets];
-#else
-  return snugfit_f32_of_bits(snugfit_gather_s32((const int32_t *)table, offsets));
-#endif
-}
-
 /* clang-format off */
 /* The loop below for four vectors in Helium, where no product is straight after another. */
 #define SNUGFIT_REAL_STEPS(load_weights)                                                      \
@@ -69,7 +61,7 @@ SNUGFIT_INLINED void snugfit_add_real_steps(int vectors, int adjacent, snugfit_f
     SNUGFIT_EACH(i, vectors) x[i] = snugfit_splat_f32(*from[i]);
     SNUGFIT_EACH(j, ACROSS) {
       w[j] = adjacent ? snugfit_load_f32(weights + j * LANES)
-                      : snugfit_gather_f32(weights, offsets[j]);
+                      : snugfit_gather_reals(weights, offsets[j]);
     }
     SNUGFIT_BARRIER();
     SNUGFIT_EACH(i, vectors) {

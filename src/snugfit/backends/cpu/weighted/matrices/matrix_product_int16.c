@@ -1,11 +1,10 @@
 /* Products of int16 matrices as they lie, with one scale and no biases, two columns at a time. */
-#include "weighted/general/products_int16.h"
 #include "weighted/matrices/dots_int16.h"
 #include "weighted/matrices/matrix_product.h"
 
 enum { SNUGFIT_GATHERED_DEPTH = 96 }; /* up to which two columns are copied so as to be adjacent */
 
-/* snugfit_scale_wide_sum() for a shift to the right, by the high word of a product. The provider
+/* snugfit_requantize_wide() for a shift to the right, by the high word of a product. The provider
  * sees to it that the product fits. */
 typedef struct {
   int64_t half;
@@ -16,7 +15,8 @@ SNUGFIT_INLINED snugfit_long_scale snugfit_long_scale_of(const snugfit_weight_sc
                                                          snugfit_range range) {
   const int32_t shift = 15 - scale->shift, further = snugfit_larger(shift - 32, 0);
   return (snugfit_long_scale){.half = (int64_t)1 << (31 + further),
-                              .multiplier = snugfit_top_of(scale) << (32 + further - shift),
+                              .multiplier = snugfit_top_of(scale->multiplier)
+                                            << (32 + further - shift),
                               .shift = further,
                               .low = range.low,
                               .high = range.high};
@@ -27,8 +27,7 @@ SNUGFIT_INLINED int16_t snugfit_long_result(int64_t sum, snugfit_long_scale scal
   return (int16_t)snugfit_smaller(snugfit_larger(high >> scale.shift, scale.low), scale.high);
 }
 
-/* All vectors against two columns, whose weights are `step` apart. Without a second, `next` is 0.
- */
+/* All vectors against a column whose weights are `step` apart, and the `next` unless that is 0. */
 SNUGFIT_INLINED void snugfit_multiply_long_columns(int adjacent, const snugfit_matrix_product *p,
                                                    const snugfit_factors *factors,
                                                    const int16_t *weights, int32_t step,
@@ -75,7 +74,7 @@ SNUGFIT_INLINED void snugfit_multiply_int16_matrices(const snugfit_matrix_produc
     } else if (pairing->value_step == 1 && depth <= SNUGFIT_GATHERED_DEPTH &&
                factors->vectors > 1) {
       for (int32_t i = 0; i < depth; ++i) {
-        gathered[i] = weights[i * step],
+        gathered[i] = weights[i * step];
         gathered[SNUGFIT_GATHERED_DEPTH + i] = weights[i * step + next];
       }
       snugfit_multiply_adjacent_columns(p, factors, gathered, next ? SNUGFIT_GATHERED_DEPTH : 0,

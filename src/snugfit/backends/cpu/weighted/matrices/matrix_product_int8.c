@@ -110,8 +110,9 @@ SNUGFIT_OUTLINED void snugfit_strided_dots(const snugfit_pairing *pairing, const
     if (value_step == 1 && step == 1) {
       sum = snugfit_dot(values, weights + j * pitch, depth);
     } else {
-      for (int32_t i = 0; i < depth; ++i)
+      for (int32_t i = 0; i < depth; ++i) {
         sum += values[i * value_step] * weights[j * pitch + i * step];
+      }
     }
     sums[j] = sum;
   }

@@ -33,16 +33,18 @@ SNUGFIT_OUTLINED void snugfit_dot_fused_blocks(const int8_t *values, int32_t dep
                                                const int32_t *sums_end) {
   uint32_t last = 0; /* the values that fill no word */
   for (int32_t i = depth - 1; i >= (depth & ~3); --i) last = last << 8 | (uint8_t)values[i];
-  const int8_t *const long_end = values + (depth & ~31), *const end = values + (depth & ~7);
+  const int8_t *const end = values + (depth & ~7);
   do {
     uint32_t block[4] = {0, 0, 0, 0};
     const int8_t *from = values;
-    for (; from != long_end; from += 32, weights += 32) {
+#ifdef SNUGFIT_DSP /* in plain C it would only be large */
+    for (; from != values + (depth & ~31); from += 32, weights += 32) {
       snugfit_dot_fused_words(from, weights, block);
       snugfit_dot_fused_words(from + 8, weights + 8, block);
       snugfit_dot_fused_words(from + 16, weights + 16, block);
       snugfit_dot_fused_words(from + 24, weights + 24, block);
     }
+#endif
     for (; from != end; from += 8, weights += 8) snugfit_dot_fused_words(from, weights, block);
     if (depth & 4) snugfit_dot_fused_word(snugfit_four_inputs(from), weights, block), weights += 4;
     if (depth & 3) snugfit_dot_fused_word(last, weights, block), weights += 4;
