@@ -88,9 +88,8 @@ def convolution(lowering: Lowering, layer: PackableLayer, finish: DspFinish) -> 
             pair += _count_totals(layer, gathered, 2)
             single += _count_totals(layer, gathered, 1)
         work = layer.groups * (gather + packing.in_pixel_pairs(layer, pair, single))
-        return kernel(
-            f"convolution_{layer.variant}_dsp" + "_unfused" * (not fused), parameters, work
-        )
+        name = f"convolution_{layer.variant}_dsp" + "_unfused" * (not fused)
+        return kernel(name, parameters, work + finish.amending(layer))
 
     slicing = Slicing("filters", len(blocks), for_blocks) if layer.groups == 1 else None
     whole = replace(for_blocks(range(len(blocks))), slicing=slicing)

@@ -75,9 +75,8 @@ def _by_taps(lowering: Lowering, layer: PackableLayer, finish: DspFinish) -> Can
         table = 30 * MIXED + len(blocks) * 15 * MIXED
     row = packing.count_tap_tables(layer, table) + layer.horizontal.outputs * len(blocks) * block
     usual = layer.taps <= MAX_TAPS and not layer.is_unsigned
-    function = kernel(
-        "depthwise_int8_dsp" if usual else "depthwise_any_dsp", parameters, Work(20 * MIXED, row)
-    )
+    work = Work(20 * MIXED, row) + finish.amending(layer)
+    function = kernel("depthwise_int8_dsp" if usual else "depthwise_any_dsp", parameters, work)
     return layer.candidate(lowering, function, packing.tap_tables(layer, filters))
 
 

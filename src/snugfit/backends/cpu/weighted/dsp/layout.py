@@ -9,6 +9,7 @@ from snugfit.backends.cpu.weighted import packing
 from snugfit.backends.cpu.weighted.layer import Requantization
 from snugfit.backends.cpu.weighted.packable import PackableLayer
 from snugfit.cores.counts import (
+    DIVIDE,
     FURTHER_WORD,
     MIXED,
     MULTIPLY,
@@ -16,7 +17,7 @@ from snugfit.cores.counts import (
     STORE,
     Counts,
 )
-from snugfit.ir.launch import Parameter
+from snugfit.ir.launch import Parameter, Work
 from snugfit.ir.tensor import Array, DType, padded
 
 WORD = 4  # bytes
@@ -69,6 +70,14 @@ class DspFinish:
         if not self.shortcut:
             return MULTIPLY + STORE + 27 * MIXED + amends
         return MULTIPLY + STORE + (3 if rectified else 4) * SCALAR + amends
+
+    def amending(self, layer: PackableLayer) -> Work:
+        """What clamping and flipping take beside their results. Pixels that lie apart go singly."""
+        if not (passes := self.clamped + self.flipped):
+            return Work()
+        apart = layer.horizontal.outputs * (layer.pitch != layer.channels)
+        piece = passes * (25 + 8 * (layer.channels % WORD)) * MIXED
+        return Work(35 * MIXED, DIVIDE + 15 * MIXED + max(apart, 1) * piece)
 
 
 def finish_of(layer: PackableLayer, scaling: Requantization) -> DspFinish:
