@@ -59,14 +59,14 @@ def add_recurrent_layers(net):
         features.data[:2, 0], bias.data[:2] = -128, (2**31 - 2**20, 2**20 - 2**31)
 
 
-def add_unrolled_steps(net, units=53, depth=21, steps=4):
+def add_unrolled_steps(net, units=53, depth=21, steps=4, types=INT8):
     """Layers with the same weights, each under its own scales."""
     weights = layers.weights(net, (units, depth), "int8", depth, axis=0)
     weights.scale = weights.scale * np.float32(2 ** net.random.uniform(-9, 0, units))
     for step in range(steps):
-        x = layers.new_input(net, (1 + step % 2, depth), "int8")
-        y = layers.activation(net, (x.shape[0], units), "int8", reach=0.5)
-        inputs = [x, weights, layers.bias(net, units, "int32", x, weights)]
+        x = layers.new_input(net, (1 + step % 2, depth), types.values)
+        y = layers.activation(net, (x.shape[0], units), types.values, reach=0.5)
+        inputs = [x, weights, layers.bias(net, units, types.bias, x, weights)]
         net.operator(
             "FULLY_CONNECTED",
             inputs,
@@ -77,9 +77,10 @@ def add_unrolled_steps(net, units=53, depth=21, steps=4):
     return weights
 
 
-def test_shared_weights_are_stored_once(tmp_path):
+@pytest.mark.parametrize(("types", "depth"), [(INT8, 90), (INT16, 200)])
+def test_shared_weights_are_stored_once(types, depth, tmp_path):
     net = Network(4)
-    weights = add_unrolled_steps(net, 50, 90, 8)
+    weights = add_unrolled_steps(net, 50, depth, 8, types)
     path = net.save(tmp_path / "model.tflite", unread_results(net))
     for cpu in ("cortex-m4", "cortex-m55"):
         pools = json.loads(snugfit.plan(path, cpu=cpu).to_json())["pools"]

@@ -5,6 +5,7 @@ import pytest
 from onnxruntime import quantization
 from onnxruntime.quantization import QuantFormat, QuantType
 
+from snugfit.ir.operations import MatrixProduct
 from snugfit.ir.tensor import DType, Quantization
 from tests.onnx_frontend.running import (
     agree,
@@ -135,3 +136,15 @@ def test_quantized_values_are_resized_as_they_are(factor, tmp_path):
     assert agree(
         *run_compiled({path: inputs}, tmp_path)[path], *run_reference(path, inputs), steps=1
     )
+
+
+def test_a_product_of_two_uint8_matrices_is_made_in_int8(tmp_path):
+    """Only int8 has a fast kernel for those that attention computes at run time."""
+    model = parse(
+        "net (uint8[2, 3, 4] a, uint8[2, 4, 3] b) => (uint8[2, 3, 3] y) {"
+        " y = QLinearMatMul (a, s, u, b, t, u, s, u) }",
+        **SCALES,
+    )
+    operators = read_graph(saved(model, tmp_path, "product")).operators
+    (product,) = (x for x in operators if isinstance(x.operation, MatrixProduct))
+    assert {tensor.dtype for tensor in (*product.inputs, product.output)} == {DType.INT8}

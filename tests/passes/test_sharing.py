@@ -23,3 +23,17 @@ def test_weights_are_shared_where_that_saves_more_than_a_kernel(depth, scales, s
         results.append(g.add(layer, x, weights, bias, quantization=scaled(scale), device="cpu"))
     graph = rewritten(mark_shared_weights, g.graph(*results), "cpu")
     assert {each.operation.shares_weights for each in graph.operators} == {shared}
+
+
+@pytest.mark.parametrize(("uses", "shared"), [(2, False), (3, True)])
+def test_int16_layers_share_only_where_copies_would_double_the_weights(uses, shared):
+    g, window = Literal(), op.Window(1)
+    x = g.input((1, 2, 2, 64), DType.INT16, scaled(1))
+    weights = Tensor("w", (64, 1, 1, 64), DType.INT8, scaled(1), np.ones((64, 1, 1, 64), np.int8))
+    bias, layer = constant("b", np.zeros(64, np.int64)), op.Convolution(window, window)
+    results = [
+        g.add(layer, x, weights, bias, quantization=scaled(1 + use), device="cpu")
+        for use in range(uses)
+    ]
+    graph = rewritten(mark_shared_weights, g.graph(*results), "cpu")
+    assert {each.operation.shares_weights for each in graph.operators} == {shared}

@@ -82,6 +82,7 @@ class Convolution(Operation):
     horizontal: Window
     groups: int = 1
     clamp: Clamp = UNCLAMPED
+    shares_weights: bool = False  # as a fully connected layer may
 
     def result_shape(self, inputs: Tensors) -> Shape:
         batch, height, width, _ = inputs[0].shape

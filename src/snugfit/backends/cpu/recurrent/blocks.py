@@ -7,6 +7,7 @@ import numpy as np
 
 from snugfit.backends.cpu.lowering import Lowering
 from snugfit.backends.cpu.weighted.general.products import Weighting, count_channels, weighting_of
+from snugfit.backends.cpu.weighted.general.reasons import LARGE_SUMS, why_not_constant
 from snugfit.backends.cpu.weighted.layer import WeightedLayer
 from snugfit.backends.cpu.weighted.matrices import dots
 from snugfit.backends.cpu.weighted.matrices.packed_bytes import pack_bytes
@@ -22,6 +23,7 @@ from snugfit.ir.tensor import Array, DType, padded
 from snugfit.sizes import align_up
 
 UNITS = 16  # SNUGFIT_BLOCK_UNITS
+_LEAST_WIDE_SHIFT = -16  # that a multiplier of 15 bits can take in
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,6 +32,7 @@ class BlockWeighting:
     packing: Parameter  # C's `snugfit_packing`
     gate_channels: int
     count_block: Callable[[int], Counts]  # for so many channels
+    why_general: str = ""  # if the general routines take the layer
 
     @property
     def table(self) -> Parameter:
@@ -88,9 +91,11 @@ def history_weighting(lowering: Lowering, layer: WeightedLayer, prefix: str) -> 
             weighting=integers,
             packing=packing,
             count_block=lambda n: 20 * MIXED + n * dot + _count_results(core, layer, n),
+            why_general="",
         )
     if layer.bias is None or (unit := _count_wide_history(core, layer)) is None:
-        return unpacked
+        types = f"{layer.weights.dtype.value} weights and {layer.bias_type.value} biases"
+        return replace(unpacked, why_general=f"its history of int16 meets {types}")
     # One for each channel, even if all are zero.
     biases = lowering.operand(f"{prefix}biases", layer.bias, Access.READ)
     return replace(
@@ -98,6 +103,7 @@ def history_weighting(lowering: Lowering, layer: WeightedLayer, prefix: str) -> 
         weighting=replace(unpacked.weighting, biases=biases),
         packing=packing,
         count_block=lambda n: 20 * MIXED + n * unit,
+        why_general="",
     )
 
 
@@ -155,7 +161,23 @@ def _unpacked(
         packing={"depth": depth},
         gate_channels=layer.channels // gates,
         count_block=lambda count: count_channels(lowering.core, layer, count, depth, shared=shared),
+        why_general=why_not_constant(layer) or _why_general_integers(layer, gates),
     )
+
+
+def _why_general_integers(layer: WeightedLayer, gates: int) -> str:
+    """For a layer of constants that `_integer_constants` refuses."""
+    if not (scaling := layer.requantization):
+        return ""
+    if layer.weights.dtype is not DType.INT8:
+        return f"its weights are {layer.weights.dtype.value}"
+    if scaling.weight_zero_points.any():
+        return "its weights have a zero point"
+    if any(np.ptp(x.reshape(gates, -1), 1).any() for x in (scaling.multipliers, scaling.shifts)):
+        return "its weights have a scale for each unit"
+    if layer.bias_type is DType.INT64 and scaling.shifts.min() < _LEAST_WIDE_SHIFT:
+        return "it has a scale factor below 2^-17"
+    return LARGE_SUMS
 
 
 def _count_results(core: Core, layer: WeightedLayer, count: int) -> Counts:
@@ -181,7 +203,7 @@ def _integer_constants(
         # Such a sum is scaled by the top of the multiplier and rounded once. So is any sum that is
         # not shifted right, so the multiplier takes that shift, if it has the bits for it.
         tops = np.minimum((multipliers + 2**15) >> 16, 2**15 - 1)
-        if shifts.min() < -16:
+        if shifts.min() < _LEAST_WIDE_SHIFT:
             return None
         multipliers, shifts = tops << (16 + shifts.clip(max=0)), shifts.clip(min=0)
     scales = np.column_stack([multipliers, shifts, scaling.weight_zero_points])

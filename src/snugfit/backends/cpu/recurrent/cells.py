@@ -11,7 +11,7 @@ from snugfit.backends.cpu.common.moves import count_move
 from snugfit.backends.cpu.common.quantization import per_tensor, quantize_multiplier
 from snugfit.backends.cpu.common.sigmoid import sigmoid_table
 from snugfit.backends.cpu.kernels import kernel
-from snugfit.backends.cpu.lowering import Lowering, UnsupportedError, rows_of
+from snugfit.backends.cpu.lowering import Lowering, UnsupportedError, as_general, rows_of
 from snugfit.backends.cpu.movement.copies import copy_whole
 from snugfit.backends.cpu.recurrent.blocks import UNITS, block_weighting
 from snugfit.backends.cpu.weighted.general.products import CALL
@@ -98,7 +98,8 @@ def lower_recurrent(lowering: Lowering, operation: Recurrent) -> list[Candidate]
         height=height,
     )
     starts = zip(first_states, last_states, strict=False)
-    return [Candidate((launch,), tuple(copy_whole(lowering, *pair) for pair in starts))]
+    candidate = Candidate((launch,), tuple(copy_whole(lowering, *pair) for pair in starts))
+    return [as_general(candidate, direct.why_general or recurrent.why_general)]
 
 
 def _real_cell(lowering: Lowering, operation: Recurrent, states: Sequence[Tensor]) -> _Cell:

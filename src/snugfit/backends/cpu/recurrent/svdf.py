@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from snugfit.backends.cpu.kernels import kernel
-from snugfit.backends.cpu.lowering import Lowering, UnsupportedError, pitched, rows_of
+from snugfit.backends.cpu.lowering import Lowering, UnsupportedError, as_general, pitched, rows_of
 from snugfit.backends.cpu.recurrent.blocks import block_weighting, history_weighting
 from snugfit.backends.cpu.weighted.general.products import CALL
 from snugfit.backends.cpu.weighted.layer import WeightedLayer
@@ -53,17 +53,10 @@ def lower_svdf(lowering: Lowering, operation: Svdf) -> list[Candidate]:
         "feature": feature.table,
         "time": time.table,
     }
-    row = (
-        3 * DIVIDE
-        + 60 * MIXED
-        + _count_aging(lowering.core, history.size // batch, history.dtype.size)
-    )
-    row += (
-        feature.count_gate(filters)
-        + filters * (LOAD + STORE + 4 * MIXED + LOOP)
-        + time.count_gate(units)
-    )
-    return lowering.sweep(
+    aging = _count_aging(lowering.core, history.size // batch, history.dtype.size)
+    newest = feature.count_gate(filters) + filters * (LOAD + STORE + 4 * MIXED + LOOP)
+    row = 3 * DIVIDE + 60 * MIXED + aging + newest + time.count_gate(units)
+    (candidate,) = lowering.sweep(
         kernel(f"svdf_{filtering.types.name}", parameters, Work(CALL, row)),
         rows_of(values, batch),
         *feature.operands(passes=batch),
@@ -71,6 +64,7 @@ def lower_svdf(lowering: Lowering, operation: Svdf) -> list[Candidate]:
         lowering.operand("history", history, Access.UPDATE),
         height=batch,
     )
+    return [as_general(candidate, feature.why_general or time.why_general)]
 
 
 def _count_aging(core: Core, count: int, size: int) -> Counts:

@@ -37,10 +37,8 @@ def provide(lowering: Lowering, layer: WeightedLayer) -> list[Candidate]:
     flattened = isinstance(layer.geometry, Matrices) and layer.weights.shape == (units, depth)
     if not (flattened and layer.channel_axis == 0 and image.height > 1 and units <= _MAX_UNITS):
         return []
-    if (
-        not ((scaling := layer.requantization) and (packed := packable(layer)))
-        or packed.is_asymmetric
-    ):
+    scaling, packed = layer.requantization, packable(layer)
+    if not (scaling and packed) or packed.is_asymmetric:
         return []
     # Neither the products of the inputs as they are stored, nor the biases, may wrap.
     reach = 128 * np.abs(packed.weights, dtype=np.int64).sum((1, 2, 3))

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from snugfit.backends.cpu.lowering import Lowering
 from snugfit.backends.cpu.weighted.geometry import Windows
+from snugfit.cores import Core
 from snugfit.ir.buffer import Access, Operand, Rows
 from snugfit.ir.launch import Candidate, Kernel, Launch
 
@@ -48,3 +49,8 @@ def slide_image(
         replace(writes, offset=image * result_size),
         height=vertical.outputs,
     )
+
+
+def row_cycles(core: Core, candidate: Candidate) -> float:
+    """Of a call for one row, by which the kernels for one layer can be compared."""
+    return core.cycles(candidate.launches[0].kernel.work.for_rows(1))

@@ -117,20 +117,24 @@ class PackableLayer(Windows):
 def packable(layer: WeightedLayer) -> PackableLayer | None:
     """A layer of bytes whose sums fit int32. Its weights lose their zero points, and are then int8
     if that holds them, and otherwise int16."""
-    scaling, of_bytes = (
-        layer.requantization,
-        layer.values.dtype.size == layer.result.dtype.size == 1,
-    )
-    if not (scaling and of_bytes and (packed := as_convolution(layer))):
-        return None
-    sums = layer.most_products + np.abs(packed.biases.astype(float))
-    if (sums * 2.0 ** scaling.shifts.clip(0)).max() >= 2**31:
+    scaling = layer.requantization
+    of_bytes = layer.values.dtype.size == layer.result.dtype.size == 1
+    if not (scaling and of_bytes and (packed := as_convolution(layer)) and sums_fit(layer)):
         return None
     if layer.rounds_once and scaling.shifts.max() >= 0:
         return None
     centred = packed.weights - scaling.weight_zero_points.astype(np.int16)[:, None, None, None]
     narrow = centred.astype(np.int8)
     return replace(packed, weights=narrow if np.array_equal(narrow, centred) else centred)
+
+
+def sums_fit(layer: WeightedLayer, limit: int = 2**31) -> bool:
+    """Whether an integer layer's sums stay below the limit, even after any shift to the left."""
+    biases = layer.bias.data if layer.bias else np.zeros(1)
+    if biases is None or layer.requantization is None:
+        return False
+    sums = layer.most_products + np.abs(biases.ravel().astype(float))
+    return bool((sums * 2.0 ** layer.requantization.shifts.clip(0)).max() < limit)
 
 
 def as_convolution(layer: WeightedLayer) -> PackableLayer | None:

@@ -1,5 +1,6 @@
 """The kernel providers of weighted layers. Each returns candidates for a layer, or nothing."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -13,15 +14,18 @@ from snugfit.backends.cpu.weighted.general.reasons import why_general
 from snugfit.backends.cpu.weighted.geometry import Windows
 from snugfit.backends.cpu.weighted.helium import provider as helium
 from snugfit.backends.cpu.weighted.joining import BLOCK, with_joined_groups, with_joined_pixels
+from snugfit.backends.cpu.weighted.launches import row_cycles
 from snugfit.backends.cpu.weighted.layer import WeightedLayer, layer_of
 from snugfit.backends.cpu.weighted.matrices import matrix_product, shared_weights
+from snugfit.backends.cpu.weighted.packable import MAX_ANY_TAPS
 from snugfit.backends.cpu.weighted.portable import provider as portable
 from snugfit.backends.cpu.weighted.tiled import provider as tiled
 from snugfit.backends.cpu.weighted.transposed import by_phases
 from snugfit.backends.cpu.weighted.wrappers import with_scratch_on_stack
+from snugfit.cores import Feature
 from snugfit.ir.buffer import BufferKind
 from snugfit.ir.launch import Candidate
-from snugfit.ir.operations import FullyConnected, MatrixProduct, TransposedConvolution, Weighted
+from snugfit.ir.operations import MatrixProduct, TransposedConvolution, Weighted
 from snugfit.ir.tensor import DType
 
 Provider = Callable[[Lowering, WeightedLayer], list[Candidate]]
@@ -33,7 +37,8 @@ PROVIDERS: tuple[Provider, ...] = (
     portable.provide,
     tiled.provide,
 )
-_LACKS_SCRATCH = "its vector kernel needs scratch, which --optimize speed would give it"
+_LACKS_SCRATCH = "its vector kernel needs scratch, and so more RAM: see --optimize speed"
+_SHARES_WEIGHTS = "layers of other scales have its weights, and each would need a copy in flash"
 
 
 def lower_weighted(lowering: Lowering, operation: Weighted | MatrixProduct) -> list[Candidate]:
@@ -41,20 +46,23 @@ def lower_weighted(lowering: Lowering, operation: Weighted | MatrixProduct) -> l
     tuned = partial(_tuned, lowering, lean_scratch=_has_lean_scratch(layer))
     if isinstance(operation, TransposedConvolution):
         candidates = by_phases(lowering, layer, tuned)
-    elif isinstance(operation, FullyConnected) and operation.shares_weights:
+    elif isinstance(operation, MatrixProduct) or not operation.shares_weights:
+        candidates = tuned(layer)
+    elif layer.values.dtype is DType.INT8:
         candidates = shared_weights.provide(lowering, layer) or tuned(layer)
     else:
-        candidates = tuned(layer)
-    candidates = candidates or matrix_product.provide(lowering, layer) or _general(lowering, layer)
+        candidates = _as_they_lie(lowering, layer, _SHARES_WEIGHTS)
+    candidates = candidates or _as_they_lie(lowering, layer)
     return candidates + accumulating.provide(lowering, layer)
 
 
-def _general(lowering: Lowering, layer: WeightedLayer) -> list[Candidate]:
-    """Between them, these two take every valid layer."""
-    offered = general_convolution.provide(lowering, layer) or general_matrix.provide(
-        lowering, layer
-    )
-    return [as_general(each, why_general(layer)) for each in offered]
+def _as_they_lie(lowering: Lowering, layer: WeightedLayer, why: str = "") -> list[Candidate]:
+    """The kernels that do not pack the weights. Between them, they take every valid layer."""
+    if products := matrix_product.provide(lowering, layer):
+        return products
+    general = general_convolution if isinstance(layer.geometry, Windows) else general_matrix
+    offered = general.provide(lowering, layer)
+    return [as_general(each, why or why_general(layer)) for each in offered]
 
 
 def _tuned(lowering: Lowering, layer: WeightedLayer, *, lean_scratch: bool) -> list[Candidate]:
@@ -74,12 +82,24 @@ def _ask(lowering: Lowering, layer: WeightedLayer, *, lean_scratch: bool) -> lis
         found = provide(lowering, layer)
         if not lean_scratch:
             found = [*map(_without_lean_scratch, found)]
-        if offered and provide is portable.provide:
-            found = [as_general(each, _LACKS_SCRATCH) for each in found]
+        if provide is portable.provide and lowering.core.has(Feature.SIMD32):
+            found = [as_general(x, _why_portable(lowering, layer, x, offered)) for x in found]
         offered += found
         if not all(each.spends_ram for each in offered):
             return offered
     return []
+
+
+def _why_portable(
+    lowering: Lowering, layer: WeightedLayer, candidate: Candidate, upgrades: list[Candidate]
+) -> str:
+    """On a core that has vector kernels. Empty if they would be no faster."""
+    if upgrades:
+        fastest = min(row_cycles(lowering.core, each) for each in upgrades)
+        return _LACKS_SCRATCH if fastest < row_cycles(lowering.core, candidate) else ""
+    if math.prod(layer.weights.shape[1:]) > MAX_ANY_TAPS:
+        return f"it is depthwise, with more than {MAX_ANY_TAPS} taps"
+    return f"it is depthwise, with fewer than {BLOCK} input channels"
 
 
 def _has_lean_scratch(layer: WeightedLayer) -> bool:

@@ -8,13 +8,14 @@ import math
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import groupby, product
 
 import numpy as np
 
 from snugfit.backends.cpu.lowering import Lowering
 from snugfit.backends.cpu.weighted.geometry import FilterAxis, Windows
-from snugfit.backends.cpu.weighted.launches import slide_image
+from snugfit.backends.cpu.weighted.launches import row_cycles, slide_image
 from snugfit.backends.cpu.weighted.layer import WeightedLayer
 from snugfit.backends.cpu.weighted.wrappers import wrapped
 from snugfit.cores.counts import DIVIDE, MIXED
@@ -23,6 +24,7 @@ from snugfit.ir.launch import Candidate, Launch, Parameter, Work
 
 _MOST_PHASES = 1024  # along an axis
 _MOST_PARTS = 64  # each has a call and a table in flash
+_COPY_TABLE = 70 * MIXED  # of a part's kernel, which the wrapper completes on the stack
 
 
 @dataclass(frozen=True)
@@ -115,9 +117,7 @@ def _phases(axis: FilterAxis) -> list[_Phase]:
 
 def _ever_faster(lowering: Lowering, candidates: list[Candidate]) -> list[Candidate]:
     """The fastest lean one, and then each that more scratch makes faster."""
-
-    def cycles(candidate: Candidate) -> float:
-        return lowering.core.cycles(candidate.launches[0].kernel.work.for_rows(1))
+    cycles = partial(row_cycles, lowering.core)
 
     def cost(candidate: Candidate) -> tuple[bool, int, float]:
         scratch = (o.extent for o in candidate.operands if o.buffer.kind is BufferKind.SCRATCH)
@@ -147,7 +147,7 @@ def _within_whole(
     wrapper = replace(
         wrapped(inner, "phase", (source, *between)),
         parameters=parameters,
-        work=Work(DIVIDE + 45 * MIXED, rows / whole.vertical.outputs * each),
+        work=Work(DIVIDE + 45 * MIXED + _COPY_TABLE, rows / whole.vertical.outputs * each),
     )
     between = [
         replace(o, passes=o.passes + rows * o.passes_per_call, passes_per_call=0) for o in between
@@ -156,4 +156,4 @@ def _within_whole(
     share = rows * own.horizontal.outputs * part.layer.channels * whole.images
     access = Access.WRITE if first else Access.UPDATE
     result = replace(placed.operands[-1], access=access, passes=share / lowering.output.count)
-    return replace(placed, operands=(*placed.operands[:-1], result))
+    return replace(placed, operands=(*placed.operands[:-1], result), why_general=launch.why_general)

@@ -6,6 +6,7 @@ from snugfit.backends.cpu.lowering import Lowering
 from snugfit.backends.cpu.weighted.layer import Requantization, WeightedLayer
 from snugfit.backends.cpu.weighted.matrices import dots
 from snugfit.backends.cpu.weighted.matrices.matrix_walk import MatrixWalk, walk_of
+from snugfit.backends.cpu.weighted.packable import sums_fit
 from snugfit.cores import Core
 from snugfit.cores.counts import (
     LOAD,
@@ -98,12 +99,8 @@ def _int16_work(core: Core, walk: MatrixWalk) -> Work:
 
 
 def _takes_int8(walk: MatrixWalk, scaling: Requantization) -> bool:
-    layer, zeros = walk.layer, scaling.weight_zero_points
-    biases = layer.bias.data if layer.bias else np.zeros(1)
-    if biases is None or not scaling.uniform or (zeros != zeros[0]).any():
-        return False
-    most = (layer.most_products + np.abs(biases.ravel().astype(float))).max()
-    return walk.depth < dots.MAX_DEPTH and most * 2.0 ** max(scaling.shifts[0], 0) < dots.MAX_SUM
+    alike = scaling.uniform and not np.ptp(scaling.weight_zero_points)
+    return alike and walk.depth < dots.MAX_DEPTH and sums_fit(walk.layer, dots.MAX_SUM)
 
 
 def _int8_work(core: Core, walk: MatrixWalk, scaling: Requantization) -> Work:

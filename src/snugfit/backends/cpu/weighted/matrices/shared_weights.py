@@ -11,7 +11,7 @@ from snugfit.backends.cpu.weighted import packing
 from snugfit.backends.cpu.weighted.layer import WeightedLayer
 from snugfit.backends.cpu.weighted.matrices.dots import BLOCK, MAX_DEPTH, MAX_SUM
 from snugfit.backends.cpu.weighted.matrices.packed_bytes import pack_bytes
-from snugfit.backends.cpu.weighted.packable import packable
+from snugfit.backends.cpu.weighted.packable import packable, sums_fit
 from snugfit.cores import Core
 from snugfit.cores.counts import (
     DIVIDE,
@@ -48,8 +48,7 @@ def provide(lowering: Lowering, weighted: WeightedLayer) -> list[Candidate]:
     corrections = scaling.multipliers - (2 * high << is_small)
     shifts = exponents + exponent - is_small
     exact = np.array_equal(shifts, scaling.shifts) and np.abs(corrections).max() < 128
-    most = weighted.most_products + np.abs(layer.biases.astype(float))
-    if not exact or shifts.max() >= 0 or most.max() >= MAX_SUM:
+    if not exact or shifts.max() >= 0 or not sums_fit(weighted, MAX_SUM):
         return []
 
     weights = layer.weights.reshape(layer.channels, -1)
