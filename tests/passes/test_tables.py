@@ -59,6 +59,25 @@ def test_a_float_function_is_folded_unless_its_error_could_tip_a_result(scale, c
     assert len(folded(g.graph(y))) == count
 
 
+def test_a_chain_stays_if_only_an_exact_value_tips_a_result():
+    """A negative number has a power where exp gives 1, and nowhere beside it."""
+    g = Literal()
+    x = g.input((4,), DType.INT8, scaled(2**-8))
+    exponent = g.add(op.Unary(op.UnaryFunction.EXP), g.dequantize(x))
+    negative = g.add(MULTIPLY, exponent, floats(-1))
+    y = g.quantize(g.add(op.Elementwise(op.Arithmetic.POWER), negative, exponent), scaled(0.1))
+    assert len(folded(g.graph(y))) == 5
+
+
+def test_a_remainder_of_zero_has_the_sign_that_the_kernel_gives_it():
+    g = Literal()
+    x = g.dequantize(g.input((4,), DType.INT8, scaled(1.0)))
+    rest = g.add(op.Elementwise(op.Arithmetic.FLOOR_MODULO), x, floats(-1))
+    y = g.quantize(g.add(op.Elementwise(op.Arithmetic.DIVIDE), x, rest), scaled(1.0))
+    (table,) = rewritten(fold_tables, g.graph(y), None, set(), results_on_bytes).operators
+    assert set(table.operation.table[1:]) == {127}
+
+
 @pytest.mark.needs_tflm
 def test_folded_chains_match_tflite_micro(tmp_path):
     bench = Bench(1)

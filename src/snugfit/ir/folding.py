@@ -30,6 +30,12 @@ def _floor_divide(left: Array, right: Array) -> Array:
     return np.asarray(left // right)
 
 
+def _floor_modulo(left: Array, right: Array) -> Array:
+    """Unlike NumPy's, a float remainder of zero has the dividend's sign."""
+    rest = np.mod(left, right)
+    return np.where(rest == 0, np.fmod(left, right), rest)
+
+
 def _power(base: Array, exponent: Array) -> Array:
     """Integers wrap. With a negative exponent, only 1 and -1 do not round to zero."""
     if base.dtype.kind == "f":
@@ -44,7 +50,7 @@ _ARITHMETIC: dict[op.Arithmetic, Callable[[Array, Array], Array]] = {
     op.Arithmetic.MULTIPLY: np.multiply,
     op.Arithmetic.DIVIDE: _divide,
     op.Arithmetic.FLOOR_DIVIDE: _floor_divide,
-    op.Arithmetic.FLOOR_MODULO: np.mod,
+    op.Arithmetic.FLOOR_MODULO: _floor_modulo,
     op.Arithmetic.POWER: _power,
     op.Arithmetic.MAXIMUM: np.maximum,
     op.Arithmetic.MINIMUM: np.minimum,

@@ -46,17 +46,20 @@ def fold_tables(graph: Graph, device: str, keep: Set[Tensor], on_bytes: Evaluate
 
 
 def _table(chain: Chain, every: Array, on_bytes: Evaluate) -> bytes | None:
-    """None if the errors of float functions on the way could tip some result."""
+    """None if the errors of float functions on the way could tip some result. Exact values are
+    tried too, since a later step may set one apart, as a power does with a whole exponent."""
     inexact = [operator for operator in chain.operators if _error(operator)]
     if len(inexact) > _MOST_INEXACT:
         return None
     tables = set()
-    for signs in itertools.product((-1, 1), repeat=len(inexact)):
+    for signs in itertools.product((-1, 0, 1), repeat=len(inexact)):
         erring = partial(_results, on_bytes, dict(zip(inexact, signs, strict=True)))
         if (results := chain.results(every, erring)) is None:
             return None
         tables.add(results.tobytes())
-    return tables.pop() if len(tables) == 1 else None
+        if len(tables) > 1:
+            return None
+    return tables.pop()
 
 
 def _error(operator: Operator) -> float:
@@ -73,7 +76,7 @@ def _error(operator: Operator) -> float:
 def _results(
     on_bytes: Evaluate, signs: Mapping[Operator, int], operator: Operator, inputs: list[Array]
 ) -> Array | None:
-    """An inexact operator errs as far as it can, in the direction of its sign."""
+    """An inexact operator errs as far as it can, in the direction of its sign, if it has one."""
     operation = operator.operation
     if operator not in signs:
         results = on_bytes(operator, inputs)
