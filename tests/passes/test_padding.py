@@ -1,5 +1,7 @@
 """Folding a pad into the window that slides over it."""
 
+from dataclasses import replace
+
 import pytest
 
 from snugfit.ir import operations as op
@@ -52,6 +54,15 @@ def test_a_pad_stays_if_a_reshape_takes_its_zeros_from_the_margins(image):
     assert not changes(
         fold_padding, g.graph(g.convolve(g.add(op.Reshape(), sequence, shape=image)))
     )
+
+
+def test_a_texture_is_not_reshaped():
+    g = Literal()
+    x = g.input((1, 8, 1, 3))
+    column = g.add(op.Pad(before=(0, 2, 0, 0), after=(0, 0, 0, 0)), x)
+    graph = g.graph(g.convolve(g.add(op.Reshape(), column, shape=(1, 1, 10, 3)), 1, 3))
+    assert changes(fold_padding, graph)
+    assert not changes(fold_padding, graph.substituted({x: replace(x, scope="global.texture")}))
 
 
 def test_a_pad_that_is_kept_or_on_another_device_stays():

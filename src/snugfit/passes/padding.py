@@ -5,7 +5,7 @@ from dataclasses import astuple, replace
 
 from snugfit.ir.graph import Graph, Operator
 from snugfit.ir.operations import Convolution, Margin, Pad, Pooling, Reshape
-from snugfit.ir.tensor import Shape, Tensor
+from snugfit.ir.tensor import GLOBAL_SCOPE, Shape, Tensor
 from snugfit.passes.dead_code import remove_dead_code
 from snugfit.passes.reshapes import between_reshapes
 
@@ -58,7 +58,8 @@ def _margin(operator: Operator, image: Shape) -> Margin | None:
     if pad.value not in (None, operator.output.zero):
         return None
     values = operator.inputs[0]
-    if not values.count or (shape != image and values.data is not None):
+    can_reshape = values.data is None and values.scope == GLOBAL_SCOPE
+    if not values.count or (shape != image and not can_reshape):
         return None
     if [n for n in shape if n != 1] != [n for n in image if n != 1]:
         return None
