@@ -3,8 +3,10 @@ import sys
 import pytest
 
 import snugfit
+from benchmarks import layers
 from benchmarks.__main__ import main
 from benchmarks.markdown import table
+from tests.support.manual import first_table_with, table_with
 
 
 def test_a_table():
@@ -32,3 +34,14 @@ def test_measured_figures_stand_beside_the_baselines(corpus, monkeypatch, capsys
     assert 0 < waits < modelled
     assert (best, on_chip[8]) == (486_000, f"{modelled / best:.2f}")
     assert cycles[7] == f"{planned.cycles:,}"
+
+
+@pytest.mark.slow
+@pytest.mark.needs_arm
+@pytest.mark.parametrize("core", layers.PEAKS)
+def test_each_kind_of_layer_is_as_fast_as_the_manual_says_and_above_its_limit(core):
+    stated = table_with("For each", "docs/benchmarks.md")
+    measured = first_table_with("For each", layers.rates([core]))
+    for then, now in zip(stated, measured, strict=True):
+        assert (now["Layer"], now["Type"]) == (then["Layer"], then["Type"])
+        assert float(now["Limit"]) < float(now[core]) <= 1.05 * float(then[core]), now
