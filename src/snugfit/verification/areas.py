@@ -25,7 +25,7 @@ class Areas:
     """
 
     def __init__(self, plan: PlannedModels) -> None:
-        layout = plan.layout
+        self.layout = layout = plan.layout
         self.models = plan.models  # in the order of the harness's table
         self._addresses = layout.program.addresses
         self._harnesses = list(plan.harnesses)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
+from itertools import takewhile
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -13,19 +14,25 @@ from snugfit.cores import core_named
 from snugfit.ir.graph import Source
 from snugfit.ir.products import multiply_accumulates
 from snugfit.ir.program import Condition
+from snugfit.ir.tensor import DType
 from snugfit.planned import PlannedModel, PlannedModels
-from snugfit.verification.comparison import AS_SHIPPED, first_mismatch
+from snugfit.verification.comparison import AS_SHIPPED, Mismatch, Reference, first_mismatch
 from snugfit.verification.expectation import Expectation, expect
 from snugfit.verification.layers import is_stateful, key_of, layers_of
 from snugfit.verification.library import Build, BuiltLibrary
 from snugfit.verification.probing import UNATTRIBUTED, ProbedTrial
 from snugfit.verification.result import Verification
+from snugfit.verification.steering import SteeredTrial
 from snugfit.verification.targets import CortexM, Target, target_named
 from snugfit.verification.tools import BuildError
 from snugfit.verification.tracing import ModelledCycles
 from snugfit.verification.trial import FallibleTrial, FreeRunningTrial, PlainTrial
 
 BUILDS = (Build.SHIPPED, Build.PROBED)
+_TIPPED = (
+    "The last bits of this core's floats tip a rounding in {}, so later results differ "
+    "from the host's. Each layer was therefore compared on the host's floats."
+)
 
 
 def verify(
@@ -150,9 +157,19 @@ def _with_model(
     references = expected.references
     for harness in library.plan.harnesses:
         references = tuple(reference.for_device(harness.tolerance) for reference in references)
-    compare = partial(first_mismatch, model.name, model.graph, references=references)
-    mismatch = compare(layers, on_host=on_host)
-    if mismatch is None and (shipped := compare(outputs, on_host=on_host)):
+    compare = partial(first_mismatch, model.name, model.graph, on_host=on_host)
+    mismatch = compare(layers, references)
+    if mismatch and not (on_host or any(failures)) and _follows_floats(model, mismatch):
+        steered = SteeredTrial(*subject, decisions, baseline=references[-1])
+        steered_answers, steered_failure = library.run(steered, Build.PROBED)
+        if not steered_failure:
+            tipped, mismatch = mismatch, compare(steered.values(steered_answers), references)
+            # The shipped build cannot be steered, so it must do what the probed one did unsteered.
+            own = ({key_of(t): value for t, value in run.items()} for run in layers)
+            references = (Reference("the probed build", tuple(own)),)
+            if mismatch is None:
+                found = replace(found, notes=(*found.notes, _TIPPED.format(tipped.operator)))
+    if mismatch is None and (shipped := compare(outputs, references)):
         mismatch = replace(shipped, only_as_shipped=True)
     # The baseline comes last, and counts only if it is alone.
     counted = expected.references[:-1] or expected.references
@@ -169,6 +186,13 @@ def _with_model(
         instructions_by_layer={**found.instructions_by_layer, **probed.instructions(answers)},
         multiply_accumulates={**found.multiply_accumulates, **products},
     )
+
+
+def _follows_floats(model: PlannedModel, mismatch: Mismatch) -> bool:
+    """Whether it is in integers that come after a layer of floats."""
+    earlier = takewhile(lambda t: t is not mismatch.tensor, layers_of(model.graph).values())
+    is_real = mismatch.tensor.dtype is DType.FLOAT32
+    return not is_real and any(tensor.dtype is DType.FLOAT32 for tensor in earlier)
 
 
 def _with_cycles(found: Verification, more: ModelledCycles | str) -> Verification:

@@ -14,7 +14,7 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from snugfit.ir.buffer import Access, Buffer
+from snugfit.ir.buffer import Access, Buffer, Operand
 from snugfit.ir.graph import Source
 from snugfit.ir.launch import Launch, Stream
 from snugfit.ir.program import Block, Branch, Call, Condition, Loop, View
@@ -178,9 +178,15 @@ class ProbedTrial(Trial):
         script.apply(Opcode.SAVE, *written)
         for operand, span, extent in spans:
             if operand.access in (Access.WRITE, Access.UPDATE):
-                self._record(actual[operand.buffer], extent, span.position)
+                self._written(call, operand, actual[operand.buffer], extent, span.position)
         script.apply(Opcode.POISON, *in_ram)
         if self._watched is not None:
             complaint = f"{call}, wrote outside its footprint"
             self._search(Opcode.FIND_UNPOISONED, complaint, self._watched)
         script.apply(Opcode.FORBID, *footprint)
+
+    def _written(
+        self, call: KernelCall, operand: Operand, buffer: Buffer, extent: Extent, position: int
+    ) -> None:
+        """The call has left the buffer's bytes from `position` in the shadow of `extent`."""
+        self._record(buffer, extent, position)
