@@ -25,6 +25,7 @@ CORES = builds(
         "gcc cortex-m55 -Os -mcpu=cortex-m55+nofp -mfloat-abi=softfp",
         "clang cortex-m4 -Os",
         "clang cortex-m55 -O2",
+        "clang cortex-m55 -Ofast -ffp-contract=off",
     ],
 )
 BUILDS = [SANITIZED, *(pytest.param(*x.values, marks=[*x.marks, pytest.mark.slow]) for x in CORES)]

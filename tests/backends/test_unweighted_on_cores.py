@@ -162,7 +162,10 @@ def test_a_softmax_has_a_kernel_for_the_length_of_its_lines(shape, kernel):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    "build", builds(["gcc host -O2", "gcc cortex-m55 -O2"], ["gcc cortex-m4 -Ofast"])
+    "build",
+    builds(
+        ["gcc host -O2", "gcc cortex-m55 -O2"], ["gcc cortex-m4 -Ofast", "clang cortex-m55 -Ofast"]
+    ),
 )
 def test_a_maximum_in_onnx_keeps_nan_along_any_axes(build, tmp_path):
     random = np.random.default_rng(5)
