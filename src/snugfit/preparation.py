@@ -28,6 +28,7 @@ from snugfit.ir.tensor import Tensor
 from snugfit.options import Settings
 from snugfit.passes.activations import fuse_activations
 from snugfit.passes.boundary import give_scratch, separate_outputs, stream_input
+from snugfit.passes.casts import simplify_casts
 from snugfit.passes.conversions import transpose_while_converting
 from snugfit.passes.dead_code import remove_dead_code
 from snugfit.passes.dilation import fold_dilation
@@ -84,6 +85,7 @@ def prepare(name: str, path: Path, settings: Settings) -> PreparedModel:
         run.on_each(fuse_activations, {t for t in run.graph.tensors if t.name in pins})
         run.on_each(make_signed)
         run.on_each(make_integer, imported.budget.memory.spend)
+        run.on_each(simplify_casts)
         run.on_each(fuse_gelu, {t for t in run.graph.tensors if t.name in pins})
         run.on_each(reshape_before_converting)
         run.on_main(label_inputs)

@@ -5,7 +5,7 @@ import pytest
 from onnxruntime import quantization
 from onnxruntime.quantization import QuantFormat, QuantType
 
-from snugfit.ir.operations import MatrixProduct
+from snugfit.ir.operations import MatrixProduct, Weighted
 from snugfit.ir.tensor import DType, Quantization
 from tests.onnx_frontend.running import (
     agree,
@@ -148,3 +148,69 @@ def test_a_product_of_two_uint8_matrices_is_made_in_int8(tmp_path):
     operators = read_graph(saved(model, tmp_path, "product")).operators
     (product,) = (x for x in operators if isinstance(x.operation, MatrixProduct))
     assert {tensor.dtype for tensor in (*product.inputs, product.output)} == {DType.INT8}
+
+
+def layer_types(path):
+    """Of the values and weights of each layer."""
+    layers = (x for x in read_graph(path).operators if isinstance(x.operation, Weighted))
+    return [tuple(tensor.dtype.value for tensor in layer.inputs[:2]) for layer in layers]
+
+
+def test_dynamically_quantized_layers_are_exact(tmp_path):
+    text = """net (float[1, 3, 7, 5] x) => (uint8[] q, float[] y, int32[] m, float[] f, float[] g) {
+        q, s, z = DynamicQuantizeLinear (x)
+        c = ConvInteger <pads = [1, 1, 1, 1]> (q, w, z) y = Cast <to = 1> (c)
+        m = MatMulInteger (q, v, z, middle) f = Cast <to = 1> (m)
+        n = MatMulInteger (q, v, z, low) g = Cast <to = 1> (n)
+    }"""
+    generator = np.random.default_rng(1)
+    model = parse(
+        text,
+        w=generator.integers(-128, 128, (5, 3, 3, 3), np.int8),
+        v=generator.integers(0, 256, (5, 6), np.uint8),
+        middle=np.uint8(128),
+        low=np.uint8(7),
+    )
+    # A scale of 1 with an odd zero point, so that every other value is a tie.
+    halves = np.r_[-101, 154, np.arange(-51, 52) / 2]
+    samples = {"normal": generator.standard_normal(105), "halves": halves, "zeros": 0 * halves}
+    cases = {
+        saved(model, tmp_path, name): [np.float32(values).reshape(1, 3, 7, 5)]
+        for name, values in samples.items()
+    }
+    for path, outputs in run_compiled(cases, tmp_path, name="all").items():
+        for actual, expected in zip(outputs, run_reference(path, cases[path]), strict=True):
+            assert agree(actual, expected, tolerance=0), path.stem
+    assert [weights for _, weights in layer_types(path)] == ["int8", "int8", "float32"]
+    results = [operator.output for operator in read_graph(path).operators]
+    assert {x.name.split(":")[0] for x in results if x.dtype is DType.INT32} == {"m"}
+
+
+def test_layers_between_int16_are_within_a_step(tmp_path):
+    text = """net (int16[1, {depth}, 4, 5] q) => (int16[] y) {{
+        x = DequantizeLinear (q, s, z) f = DequantizeLinear <axis = 0> (w, scales)
+        c = Conv <pads = [1, 1, 1, 1]> (x, f, b) r = QuantizeLinear (c, t, z)
+        d = DequantizeLinear (r, t, z) p = MaxPool <kernel_shape = [2, 2]> (d)
+        y = QuantizeLinear (p, t, z)
+    }}"""
+    generator, cases = np.random.default_rng(2), {}
+    for name, depth, zero, values in (
+        ("symmetric", 3, 0, "int16"),
+        ("shifted", 3, -9, "float32"),
+        ("long", 160, 0, "float32"),
+    ):
+        model = parse(
+            text.format(depth=depth),
+            opset=21,
+            w=generator.integers(-127, 128, (5, depth, 3, 3), np.int8),
+            scales=generator.uniform(0.005, 0.01, 5),
+            b=generator.standard_normal(5),
+            s=1e-4,
+            t=2e-4 * depth**0.5,
+            z=np.int16(zero),
+        )
+        path = saved(model, tmp_path, name)
+        assert layer_types(path) == [(values, "int8")]
+        cases[path] = [generator.integers(-(2**15), 2**15, (1, depth, 4, 5), np.int16)]
+    for path, outputs in run_compiled(cases, tmp_path, name="all").items():
+        assert agree(*outputs, *run_reference(path, cases[path]), steps=1), path.stem

@@ -9,11 +9,13 @@ import numpy as np
 from snugfit.ir import operations as op
 from snugfit.ir.folding import fold
 from snugfit.ir.graph import Graph, Operator, Source
+from snugfit.ir.rescaling import most_sums, scale_of
 from snugfit.ir.tensor import Array, DType, Quantization, Shape, Tensor, constant
 from snugfit.passes.dead_code import remove_dead_code
 
 # Is told a new constant's bytes before it is made, and may refuse by raising an error.
 Spend = Callable[[int, Source], None]
+_Format = tuple[DType, Quantization | None]
 
 _POINTWISE = op.Unary | op.Elementwise | op.Select
 _RESCALING = (op.Arithmetic.ADD, op.Arithmetic.SUBTRACT, op.Arithmetic.MULTIPLY)
@@ -48,6 +50,15 @@ def moved_inputs(operator: Operator) -> tuple[Tensor, ...]:
     return ()
 
 
+def _has_kernels(tensor: Tensor) -> bool:
+    """The int16 ones take no zero point."""
+    return tensor.dtype is DType.INT8 or (tensor.dtype is DType.INT16 and not tensor.zero)
+
+
+def _format(tensor: Tensor) -> _Format:
+    return tensor.dtype, tensor.quantization
+
+
 @dataclass(frozen=True)
 class _Table:
     """A tensor as a function of the int8 at the same place in another."""
@@ -71,20 +82,20 @@ class _IntegerRewriter:
         self._graph = graph
         self._spend = spend
         self._outputs = set(graph.outputs)
-        self._stored: dict[Tensor, Tensor] = {}  # the int8 that a float tensor dequantizes
+        self._stored: dict[Tensor, Tensor] = {}  # the integers that a float tensor dequantizes
         self._tables: dict[Tensor, _Table] = {}
-        self._quantized: dict[tuple[Tensor, Quantization | None], Tensor] = {}
+        self._quantized: dict[tuple[Tensor, _Format], Tensor] = {}
         self._same: dict[Tensor, Tensor] = {}
 
     def add(self, operator: Operator) -> None:
         operator = operator.substituted(self._same)
         if isinstance(operator.operation, op.Convert):
-            types = (operator.inputs[0].dtype, operator.output.dtype)
-            if types == (DType.FLOAT32, DType.INT8):
+            (values,), output = operator.inputs, operator.output
+            if values.dtype is DType.FLOAT32 and _has_kernels(output):
                 self._add_quantizing(operator)
                 return
-            if types == (DType.INT8, DType.FLOAT32):
-                self._note_stored(operator.output, operator.inputs[0])
+            if _has_kernels(values) and output.dtype is DType.FLOAT32:
+                self._note_stored(output, values)
         elif self._moved_as_integers(operator):
             return
         elif isinstance(operator.operation, _POINTWISE):
@@ -93,6 +104,8 @@ class _IntegerRewriter:
 
     def _note_stored(self, real: Tensor, stored: Tensor) -> None:
         self._stored[real] = stored
+        if stored.dtype is not DType.INT8:
+            return
         table = self._tables.get(stored, _Table(stored, _BYTES))
         entries = replace(stored, shape=_BYTES.shape, data=table.values)
         self._tables[real] = _Table(table.source, entries.real_values())
@@ -101,10 +114,10 @@ class _IntegerRewriter:
         """Dequantizes after a move instead of before it."""
         moved = moved_inputs(operator)
         stored = {tensor: self._stored[tensor] for tensor in moved if tensor in self._stored}
-        if stored.keys() != set(moved) or len({x.quantization for x in stored.values()}) != 1:
+        if stored.keys() != set(moved) or len(set(map(_format, stored.values()))) != 1:
             return False
         output = operator.output
-        result = _integers(output, stored[moved[0]].quantization)
+        result = _integers(output, stored[moved[0]])
         self.operators.append(operator.substituted({**stored, output: result}))
         self.operators.append(Operator(op.Convert(), (result,), (output,), operator.source))
         self._note_stored(output, result)
@@ -132,7 +145,7 @@ class _IntegerRewriter:
 
     def _quantize(self, real: Tensor, output: Tensor, convert: Operator, moves: int) -> Tensor:
         """Returns `output`, now computed, or a tensor that already has its value."""
-        key = (real, output.quantization)
+        key = (real, _format(output))
         if key not in self._quantized:
             self._quantized[key] = self._computed(real, output, convert, moves)
         return self._quantized[key]
@@ -140,11 +153,11 @@ class _IntegerRewriter:
     def _computed(self, real: Tensor, output: Tensor, convert: Operator, moves: int) -> Tensor:
         if real.data is not None:
             return replace(output, data=_rounded(real.real_values(), output))
-        if real in self._stored and self._stored[real].quantization == output.quantization:
+        if real in self._stored and _format(self._stored[real]) == _format(output):
             return self._stored[real]
         producer = self._graph.producers.get(real)
         operator = None
-        if table := self._tables.get(real):
+        if output.dtype is DType.INT8 and (table := self._tables.get(real)):
             entries = _rounded(table.values, output)
             if table.source.quantization == output.quantization and np.all(entries == _BYTES):
                 return table.source
@@ -154,8 +167,7 @@ class _IntegerRewriter:
         elif producer and self._is_only_quantized(real):
             if (moved := moved_inputs(producer)) and moves:
                 early = {
-                    x: self._quantize(x, _integers(x, output.quantization), convert, moves - 1)
-                    for x in moved
+                    x: self._quantize(x, _integers(x, output), convert, moves - 1) for x in moved
                 }
                 operator = producer.substituted({**early, real: output})
             else:
@@ -173,9 +185,12 @@ class _IntegerRewriter:
         operation = operator.operation
         count = 2 if isinstance(operation, op.Weighted) else len(operator.inputs)
         inputs = tuple(self._stored.get(tensor, tensor) for tensor in operator.inputs[:count])
+        integer = Operator(operation, inputs, (output,), operator.source)
+        if output.dtype is DType.INT16:
+            is_layer = isinstance(operation, op.Convolution | op.FullyConnected)
+            return _int16_layer(integer, operator.inputs[2].data) if is_layer else None
         if not inputs or any(x.dtype is not DType.INT8 or not x.quantization for x in inputs):
             return None
-        integer = Operator(operation, inputs, (output,), operator.source)
         unscaled = inputs[0].quantization == output.quantization
         match operation:
             case op.Convolution() | op.TransposedConvolution() | op.FullyConnected():
@@ -193,8 +208,8 @@ class _IntegerRewriter:
         return None
 
 
-def _integers(real: Tensor, quantization: Quantization | None) -> Tensor:
-    return Tensor(f"{real.name}:int8", real.shape, DType.INT8, quantization)
+def _integers(real: Tensor, like: Tensor) -> Tensor:
+    return Tensor(f"{real.name}:{like.dtype.value}", real.shape, like.dtype, like.quantization)
 
 
 def _rounded(values: Array, like: Tensor) -> Array:
@@ -214,6 +229,22 @@ def _with_bias(layer: Operator, bias: Array | None) -> Operator | None:
         return None
     integers = constant(f"{layer.source.name}:bias", steps.astype(np.int32))
     return replace(layer, inputs=(values, weights, integers))
+
+
+def _int16_layer(layer: Operator, bias: Array | None) -> Operator | None:
+    """If int32 holds its sums and scaling shrinks them. The kernels for larger sums keep too few
+    bits of the factor to be sure of one step."""
+    values, weights = layer.inputs
+    if values.dtype is not DType.INT16 or not (weights.quantization and _is_symmetric(weights)):
+        return None
+    if scale_of(values) * max(weights.quantization.scales) >= scale_of(layer.output):
+        return None
+    biased = _with_bias(layer, bias)
+    return biased if biased and most_sums(values, weights, biased.inputs[2]).max() < 2**31 else None
+
+
+def _is_symmetric(tensor: Tensor) -> bool:
+    return tensor.quantization is not None and not any(tensor.quantization.zero_points)
 
 
 def _mean_as_convolution(operator: Operator, pool: op.Pooling, spend: Spend) -> Operator | None:
@@ -236,10 +267,12 @@ def _mean_as_convolution(operator: Operator, pool: op.Pooling, spend: Spend) -> 
 
 
 def _with_real_constants(operator: Operator) -> Operator:
-    """An operator that stays in float gets float weights."""
+    """An operator that stays in float gets float constants, but for a layer's symmetric weights."""
     if not isinstance(operator.operation, op.Weighted | op.Elementwise | op.MatrixProduct):
         return operator
     if operator.output.quantization:
         return operator
-    quantized = (x for x in operator.inputs if x.quantization and x.data is not None)
+    quantized = {x for x in operator.inputs if x.quantization and x.data is not None}
+    if isinstance(operator.operation, op.Weighted) and _is_symmetric(operator.inputs[1]):
+        quantized.discard(operator.inputs[1])
     return operator.substituted({x: constant(x.name, x.real_values()) for x in quantized})

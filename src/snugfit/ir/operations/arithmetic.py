@@ -121,6 +121,8 @@ class Cast(Operation):
     To integers, integers wrap. Floats round towards zero and saturate, and NaN gives 0.
     """
 
+    exact: bool = False  # the output's type holds every float. Only to uint8 may one be NaN.
+
 
 @dataclass(frozen=True)
 class Convert(Operation):

@@ -19,6 +19,7 @@ from snugfit.ir.tensor import DType, Quantization, Tensor
 
 _CONVERTIBLE = (DType.INT8, DType.UINT8, DType.INT16)
 _EXACT_IN_FLOAT32 = 2**24
+_ROUNDING_SHIFT = 3 * 2**22  # even, and amid the floats that are 1 apart
 
 
 class _Scaling(NamedTuple):
@@ -159,7 +160,11 @@ def _dynamic_quantize_linear(args: OnnxArguments) -> list[Tensor]:
         op.UnaryFunction.ROUND, args.divide(args.unary(op.UnaryFunction.NEGATE, low), scale)
     )
     zero = args.cast(args.clamp(offset, 0, 255), DType.UINT8)
-    return [_quantize(args, values, _Scaling(scale, zero)), scale, zero]
+    # A sum rounds halves to even, as ROUND does, and has a vector kernel.
+    shifted = args.add(args.divide(values, scale), _ROUNDING_SHIFT)
+    steps = args.subtract(shifted, args.subtract(_ROUNDING_SHIFT, args.cast(zero, DType.FLOAT32)))
+    stored = args.emit(op.Cast(exact=True), args.clamp(steps, 0, 255), dtype=DType.UINT8)
+    return [stored, scale, zero]
 
 
 def _in_float(args: OnnxArguments, kind: str, *inputs: Tensor | None) -> Tensor:
@@ -234,7 +239,7 @@ def _integer_sums(kind: str, axes: tuple[int, int], args: OnnxArguments) -> Tens
             values = args.subtract(values, zero)
         operands.append(values)
     weights = operands[1]
-    result = _in_float(args, kind, *operands)
+    result = _in_float(args, kind, operands[0], _with_int8(weights))
     rank = len(weights.shape)
     summed = range(1, rank) if kind == "Conv" else [max(rank - 2, 0)]
     bound: float = 255 * math.prod(weights.shape[axis] for axis in summed)
@@ -243,7 +248,16 @@ def _integer_sums(kind: str, axes: tuple[int, int], args: OnnxArguments) -> Tens
         bound = sums.real_values().max(initial=0)
     if 255 * bound > _EXACT_IN_FLOAT32:
         raise NotUnderstoodError(f"sums that may pass {_EXACT_IN_FLOAT32:,}")
-    return args.cast(result, DType.INT32)
+    return args.emit(op.Cast(exact=True), result, dtype=DType.INT32)
+
+
+def _with_int8(whole: Tensor) -> Tensor:
+    """Constant whole numbers that int8 holds are stored in it."""
+    if whole.data is None or not np.all((whole.data >= -128) & (whole.data < 128)):
+        return whole
+    ones = Quantization((1.0,), (0,))
+    stored = Tensor(whole.name, whole.shape, DType.INT8, ones, whole.data.astype(np.int8))
+    return Dequantized(whole.name, whole.shape, whole.dtype, data=whole.data, stored=stored)
 
 
 RULES: dict[str, Rule] = {
