@@ -137,6 +137,16 @@ def assert_right_on(cpu, net, folder):
     assert verification.ok, verification.summary()
 
 
+@pytest.mark.parametrize("code", ["MAX_POOL_2D", "AVERAGE_POOL_2D"])
+def test_a_lone_int16_pool_builds_without_warnings(code, tmp_path):
+    bench = Bench(5)
+    x = bench.arbitrary((1, 8, 8, 16), "int16")
+    window = {"FilterHeight": 2, "FilterWidth": 2, "StrideH": 2, "StrideW": 2}
+    bench.apply(code, [x], bench.described((1, 4, 4, 16), "int16", like=x), Padding=1, **window)
+    path = bench.save(tmp_path / "model.tflite", unread_results(bench))
+    assert snugfit.verify(path, runs=1, reference=False).ok
+
+
 @pytest.mark.parametrize(("dtype", "sides"), [("int8", (53, 54, 55)), ("int16", (12, 13, 14))])
 def test_averages_round_rightly_on_both_sides_of_the_multiplying_limit(dtype, sides, tmp_path):
     """Each channel's sum is at, or beside, a half near the type's end."""
@@ -164,7 +174,8 @@ def test_a_softmax_has_a_kernel_for_the_length_of_its_lines(shape, kernel):
 @pytest.mark.parametrize(
     "build",
     builds(
-        ["gcc host -O2", "gcc cortex-m55 -O2"], ["gcc cortex-m4 -Ofast", "clang cortex-m55 -Ofast"]
+        ["gcc host -O2", "gcc cortex-m55 -O2", "clang cortex-m55 -O2"],
+        ["gcc cortex-m4 -Ofast", "clang cortex-m55 -Ofast -fno-finite-math-only"],
     ),
 )
 def test_a_maximum_in_onnx_keeps_nan_along_any_axes(build, tmp_path):

@@ -62,6 +62,7 @@ SNUGFIT_INLINED int32_t snugfit_quantize_one(float x, const snugfit_quantizer *q
   } sum = {x * q->inverse + q->offset};
   const uint32_t fixed = sum.bits - ((127u + (uint32_t)bits) << 23), one = 1u << (23 - bits);
   if (SNUGFIT_RARELY(fixed >= 1u << 23) || SNUGFIT_RARELY((fixed & (one - 8)) == 0)) {
+    if (x <= q->lowest) return q->low; /* as is usual where a ReLU was folded in */
     return snugfit_quantize_slowly(x, q->scale, even, q->zero, q->low, q->low + (1 << bits) - 1);
   }
   return q->low + (int32_t)(fixed / one);

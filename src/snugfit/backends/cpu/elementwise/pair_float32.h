@@ -17,7 +17,7 @@
 #define SNUGFIT_REAL_EXTREME(name, formula)                                                        \
   SNUGFIT_REAL_PAIR_KERNEL(name,                                                                   \
     if (p->propagates_nan) {                                                                       \
-      SNUGFIT_RUN(float, float, 1, snugfit_select_f32(snugfit_equal_f32(x, x), formula, x));       \
+      SNUGFIT_RUN(float, float, 1, snugfit_nan_or_f32(x, formula));                                \
     } else {                                                                                       \
       SNUGFIT_RUN(float, float, 2, formula);                                                       \
     })

@@ -21,19 +21,10 @@ typedef float32x4_t snugfit_f32v;
 #define snugfit_truncate_f32(a) vcvtq_s32_f32(a)
 #define snugfit_abs_f32(a) vabsq_f32(a)
 
-/* clang's intrinsics obey -ffast-math, and so forget NaN. C's operators obey optimizer.h. */
-#ifdef __clang__
-#define snugfit_greater_f32(a, b) vcmpneq_n_s32((int32x4_t)((a) > (b)), 0)
-#define snugfit_equal_f32(a, b) vcmpneq_n_s32((int32x4_t)((a) == (b)), 0)
-#else
-#define snugfit_greater_f32(a, b) vcmpgtq_f32(a, b)
-#define snugfit_equal_f32(a, b) vcmpeqq_f32(a, b)
-#endif
-
 /* Helium's own "less than" holds for NaN. clang 14 would still use it, if it saw a scalar in b. */
 SNUGFIT_INLINED mve_pred16_t snugfit_less_f32(float32x4_t a, float32x4_t b) {
   __asm__("" : "+w"(b));
-  return snugfit_greater_f32(b, a);
+  return vcmpgtq_f32(b, a);
 }
 #define snugfit_select_f32(mask, a, b) vpselq_f32(a, b, mask)
 
@@ -102,7 +93,6 @@ typedef float snugfit_f32v __attribute__((vector_size(16)));
   vstrwq_p_s32((int32_t *)(to), snugfit_bits_of_f32(a), mask)
 
 #define snugfit_less_f32(a, b) vcmpneq_n_s32((int32x4_t)((a) < (b)), 0)
-#define snugfit_equal_f32(a, b) vcmpneq_n_s32((int32x4_t)((a) == (b)), 0)
 #define snugfit_select_f32(mask, a, b) \
   snugfit_f32_of_bits(vpselq_s32(snugfit_bits_of_f32(a), snugfit_bits_of_f32(b), mask))
 

@@ -31,9 +31,7 @@ typedef union {
 #define snugfit_abs_f32(a) snugfit_f32_of_bits(snugfit_bits_of_f32(a) & INT32_MAX)
 #endif
 
-/* Both are false for NaN. */
-#define snugfit_less_f32(a, b) ((a) < (b))
-#define snugfit_equal_f32(a, b) ((a) == (b))
+#define snugfit_less_f32(a, b) ((a) < (b))                  /* false for NaN */
 #define snugfit_select_f32(mask, a, b) ((mask) ? (a) : (b)) /* which need not evaluate both */
 
 /* Joins the scalar n with all lanes, in any order. The maximum passes over lanes that are NaN. */
@@ -71,6 +69,12 @@ SNUGFIT_INLINED snugfit_f32v snugfit_max_f32(snugfit_f32v a, snugfit_f32v b) {
   return snugfit_if_less_f32(b, a, a, b);
 }
 #endif
+
+/* `a` where it is NaN, else `b`. It reads the bits, since clang 14 gets a == a wrong on Helium. */
+SNUGFIT_INLINED snugfit_f32v snugfit_nan_or_f32(snugfit_f32v a, snugfit_f32v b) {
+  const snugfit_s32v size = snugfit_and_s32(snugfit_bits_of_f32(a), snugfit_splat_s32(INT32_MAX));
+  return snugfit_select_f32(snugfit_less_s32(snugfit_splat_s32(0x7f800000), size), a, b);
+}
 
 /* Unlike a minimum and a maximum, these keep NaN. */
 SNUGFIT_INLINED snugfit_f32v snugfit_at_least_f32(snugfit_f32v a, snugfit_f32v low) {

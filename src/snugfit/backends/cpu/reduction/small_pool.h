@@ -19,7 +19,7 @@ typedef struct {
 SNUGFIT_INLINED void snugfit_pool_vector(snugfit_method m, int taps, uint8_t *to,
                                          snugfit_totals *terms, snugfit_lanes lanes) {
   /* Floats start as in any other pool: a maximum must not be NaN, nor a sum minus zero. */
-  snugfit_totals started, *const totals = snugfit_is_real(m) ? &started : terms;
+  snugfit_totals started = terms[0], *const totals = snugfit_is_real(m) ? &started : terms;
   if (snugfit_is_real(m)) {
     snugfit_start_totals(m, totals, m.folding == SNUGFIT_BY_SUM ? 0 : snugfit_lowest(m.type));
   }

@@ -73,7 +73,7 @@ SNUGFIT_INLINED void snugfit_load_terms(snugfit_method m, snugfit_totals *terms,
 }
 
 SNUGFIT_INLINED snugfit_f32v snugfit_max_or_nan(snugfit_f32v total, snugfit_f32v x) {
-  return snugfit_select_f32(snugfit_equal_f32(x, x), snugfit_at_least_f32(total, x), x);
+  return snugfit_nan_or_f32(x, snugfit_at_least_f32(total, x));
 }
 
 SNUGFIT_INLINED void snugfit_fold_terms(snugfit_method m, snugfit_totals *totals,
