@@ -1,8 +1,9 @@
-/* On Arm the inner loops use nearly every register, so they decide what is inlined, even at -Os. */
+/* The kernels decide what is inlined, even at -Os: constant arguments select their code, and inner
+ * loops use nearly every register. */
 #ifndef SNUGFIT_INLINING_H
 #define SNUGFIT_INLINING_H
 
-#if defined(__arm__) && defined(__GNUC__) && defined(__OPTIMIZE__)
+#if defined(__GNUC__) && defined(__OPTIMIZE__)
 #define SNUGFIT_INLINED static inline __attribute__((always_inline))
 #define SNUGFIT_OUTLINED static __attribute__((noinline, unused))
 #else
