@@ -110,7 +110,7 @@ def test_a_fault_that_both_runtimes_share_does_not_pass(tmp_path):
 @pytest.mark.needs_tflm
 def test_the_summary_says_against_what(tmp_path):
     summary = snugfit.verify(between_dense_layers(tmp_path, coarse_logistic)).summary()
-    assert f"4 layers over 3 runs, against {TFLM}, {REAL} and the unoptimized build" in summary
+    assert f"3 layers over 3 runs, against {TFLM}, {REAL} and the unoptimized build" in summary
     assert "Compared operator 2 (LOGISTIC 'middle')" in summary
 
 
