@@ -53,6 +53,7 @@ def test_streamed_networks_give_the_same_bits_on_a_core(cpu, tmp_path):
     verify_several(range(200, 202), tmp_path, cpu, cpu=cpu)
 
 
+@pytest.mark.slow
 def test_any_set_of_techniques_passes_the_checker_and_ram_is_never_above_speed(
     tmp_path, monkeypatch
 ):
