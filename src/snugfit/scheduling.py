@@ -17,7 +17,7 @@ class ScheduledModel:
         self.model = model
         self.name = model.name
         self._settings = settings
-        operators = model.graphs(settings.techniques)[0].walk()
+        operators = model.forms.graphs(settings.techniques)[0].walk()
         memories = LikelyMemories(settings.costs, operators, settings.pins)
         self._lowerer = Lowerer(settings.backends, settings.costs, memories)
         self.scheduler = self._scheduler(settings.techniques)
@@ -38,7 +38,7 @@ class ScheduledModel:
             waits=estimates.waits(entry),
             instructions=estimates.instructions(entry),
             computed=chosen.order.graph.form,
-            pruned=Pruned.between(self.model.folded, chosen.order.graph.form),
+            pruned=Pruned.between(self.model.forms.folded, chosen.order.graph.form),
             plain_peak=plain_peak,
             least_peak=self.scheduler.least_peak,
             savings=self._savings(plain_peak, chosen.peak - chosen.spent),
@@ -51,7 +51,9 @@ class ScheduledModel:
         savings = {}
         for count, technique in enumerate(techniques, 1):
             settled = count == len(techniques) or peak == final
-            idle = technique is Technique.PRUNING and set(self.model.pruned) == {self.model.folded}
+            idle = technique is Technique.PRUNING and set(self.model.forms.pruned) == {
+                self.model.forms.folded
+            }
             if settled or idle:
                 lower = final if settled else peak
             else:
@@ -61,5 +63,5 @@ class ScheduledModel:
         return savings
 
     def _scheduler(self, techniques: Set[Technique]) -> Scheduler:
-        forms, saves_ram = self.model.graphs(techniques), self._settings.goal is Goal.RAM
+        forms, saves_ram = self.model.forms.graphs(techniques), self._settings.goal is Goal.RAM
         return Scheduler(forms, self._lowerer, self.model.boundary, techniques, saves_ram=saves_ram)

@@ -32,8 +32,8 @@ SPLIT = toy_devices("cpu dsp", near="cpu", far="dsp")
 def planned(graph, devices=SPLIT, **places):
     """Also confirms that planning again changes nothing."""
     chosen = [DevicePattern(pattern, device) for pattern, device in places.items()]
-    once = prepared(graph, devices, chosen).unfolded
-    twice = prepared(once, devices, chosen).unfolded
+    once = prepared(graph, devices, chosen).forms.unfolded
+    twice = prepared(once, devices, chosen).forms.unfolded
     assert outline(twice) == outline(once)
     assert all(op.device and not isinstance(op.operation, ops.OnDevice) for op in once.walk())
     return once
@@ -48,7 +48,7 @@ def test_what_stays_open_is_on_the_host():
 def test_each_operator_goes_to_the_first_accelerator_that_takes_it():
     graph = function(lambda s, x: s.add("d", s.mul("c", s.mul("b", s.add("a", x)), type="CPU")))
     placement = prepared(graph, toy_devices("cpu dsp npu gpu"))
-    assert where(placement.unfolded) == {"a": "npu", "b": "gpu", "c": "cpu", "d": "npu"}
+    assert where(placement.forms.unfolded) == {"a": "npu", "b": "gpu", "c": "cpu", "d": "npu"}
     reasons = [assignment.reason for assignment in placement.assignments]
     assert reasons == ["", "", "npu: it only adds; gpu: it is the CPU's", ""]
 

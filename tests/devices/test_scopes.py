@@ -16,18 +16,23 @@ SPLIT = toy_devices("cpu gpu", near="cpu", far="gpu")
 
 def routed(graph, devices=SHARED, pins=None):
     once = prepared(graph, devices, pins=pins)
-    assert outline(prepared(once.unfolded, devices, pins=pins).unfolded) == outline(once.unfolded)
-    assert all(tensor.scope == "global" for tensor in once.unfolded.inputs + once.unfolded.outputs)
+    assert outline(prepared(once.forms.unfolded, devices, pins=pins).forms.unfolded) == outline(
+        once.forms.unfolded
+    )
+    assert all(
+        tensor.scope == "global"
+        for tensor in once.forms.unfolded.inputs + once.forms.unfolded.outputs
+    )
     return once
 
 
 def written(routing, name):
-    (operator,) = (op for op in routing.unfolded.operators if op.source.name == name)
+    (operator,) = (op for op in routing.forms.unfolded.operators if op.source.name == name)
     return operator.outputs[0].scope
 
 
 def changes(routing):
-    return [(op.inputs[0].scope, op.output.scope) for op in copies(routing.unfolded)]
+    return [(op.inputs[0].scope, op.output.scope) for op in copies(routing.forms.unfolded)]
 
 
 def fan(requests, **producer):
@@ -52,8 +57,8 @@ def test_a_producer_takes_the_majority_and_the_first_of_equals(requests, winner)
 
 def test_those_who_ask_for_one_scope_share_its_copy():
     routing = routed(fan("aaabb"))
-    (copy,) = copies(routing.unfolded)
-    assert len(routing.unfolded.consumers[copy.output]) == 2
+    (copy,) = copies(routing.forms.unfolded)
+    assert len(routing.forms.unfolded.consumers[copy.output]) == 2
     assert routing.scope_copies == ScopeCopies(1, 1)
 
 
@@ -76,7 +81,7 @@ def test_the_outputs_of_one_operator_share_a_scope():
     reads = ((first, "a"), (second, "b"), (second, "b"))
     graph = s.graph(*(s.add(f"r{n}", t, type=f"READ:{c},{c}") for n, (t, c) in enumerate(reads)))
     routing = routed(graph)
-    assert [tensor.scope for tensor in routing.unfolded.operators[0].outputs] == ["b", "b"]
+    assert [tensor.scope for tensor in routing.forms.unfolded.operators[0].outputs] == ["b", "b"]
     assert changes(routing) == [("b", "a")]
 
 
@@ -85,7 +90,7 @@ def test_a_constant_takes_each_requested_scope_without_a_copy():
     constant = s.constant("constant")
     first = s.add("first", s.input("x"), constant, type="READ:global,a")
     routing = routed(s.graph(s.add("second", first, constant, type="READ:global,b")))
-    assert [op.inputs[1].scope for op in routing.unfolded.operators] == ["a", "b"]
+    assert [op.inputs[1].scope for op in routing.forms.unfolded.operators] == ["a", "b"]
 
 
 def test_an_output_keeps_its_name_in_the_global_scope():
@@ -93,14 +98,14 @@ def test_an_output_keeps_its_name_in_the_global_scope():
     value = s.add("value", s.input("x"))
     routing = routed(s.graph(value, *(s.add(name, value, type="READ:a,a") for name in "pq")))
     assert changes(routing) == [("a", "global")]
-    assert routing.unfolded.outputs[0].name == "value"
+    assert routing.forms.unfolded.outputs[0].name == "value"
 
 
 def test_the_scopes_device_changes_it_for_the_cpu():
     s = Sketch()
     first = s.add("first", s.input("x"), type="CPU")
     routing = routed(s.graph(s.add("second", first, type="READ:a,a")))
-    assert [(op.device, op.output.scope) for op in copies(routing.unfolded)] == [("gpu", "a")]
+    assert [(op.device, op.output.scope) for op in copies(routing.forms.unfolded)] == [("gpu", "a")]
     assert routing.scope_copies == ScopeCopies(1, 1)
 
 
@@ -110,7 +115,7 @@ def test_a_scope_reaches_another_device_through_the_global_one():
     readers = [s.add(n, value, type="READ:a,a", device=n[:-1]) for n in ("gpu_", "gpu-", "gpu2_")]
     routing = routed(s.graph(*readers), toy_devices("cpu gpu gpu2"))
     assert changes(routing) == [("a", "global"), ("global", "a")]
-    assert [op.device for op in copies(routing.unfolded)] == ["gpu", "gpu2"]
+    assert [op.device for op in copies(routing.forms.unfolded)] == ["gpu", "gpu2"]
 
 
 def preset(*requests, type="ADD"):
@@ -137,7 +142,7 @@ def test_a_copy_folds_into_the_transfer_before_it():
     routing = routed(function(lambda s, x: s.add("y", x, type="READ:a,a")), SPLIT)
     assert routing.scope_copies == ScopeCopies(1, 0)
     assert changes(routing) == [("global", "a"), ("global", "global")]
-    assert [op.operation.sides for op in copies(routing.unfolded)] == [
+    assert [op.operation.sides for op in copies(routing.forms.unfolded)] == [
         ("cpu", "gpu"),
         ("gpu", "cpu"),
     ]

@@ -62,6 +62,6 @@ def test_a_faulty_pass_fails_any_test_that_plans(tmp_path, monkeypatch):
 
     net = Network()
     net.conv(net.conv(net.input((1, 4, 4, 2)), 2), 2)
-    monkeypatch.setattr("snugfit.preparation.fold_padding", fold_padding)
+    monkeypatch.setattr("snugfit.forms.fold_padding", fold_padding)
     with pytest.raises(InvalidGraphError, match="after fold-padding, operator 1"):
         snugfit.plan(net.save(tmp_path / "m.tflite"))
