@@ -31,6 +31,9 @@ class ScheduledModel:
 
     def planned(self, chosen: Schedule, entry: Entry, estimates: Estimates) -> PlannedModel:
         plain_peak = self._scheduler(frozenset()).least_peak
+        savings = self._savings(plain_peak, chosen.peak - chosen.spent)
+        if chosen.spent < 0:
+            savings[Technique.SCRATCH.value] = -chosen.spent
         return PlannedModel(
             **{field.name: getattr(self.model, field.name) for field in fields(Model)},
             entry=entry,
@@ -41,13 +44,14 @@ class ScheduledModel:
             pruned=Pruned.between(self.model.forms.folded, chosen.order.graph.form),
             plain_peak=plain_peak,
             least_peak=self.scheduler.least_peak,
-            savings=self._savings(plain_peak, chosen.peak - chosen.spent),
-            spent=chosen.spent,
+            savings=savings,
+            spent=max(chosen.spent, 0),
         )
 
     def _savings(self, peak: int, final: int) -> dict[str, int]:
         """Credits each technique with what it takes off the peak, given those before it."""
-        techniques = [each for each in Technique if each in self._settings.techniques]
+        credited = self._settings.techniques - {Technique.SCRATCH}  # which a schedule states itself
+        techniques = [each for each in Technique if each in credited]
         savings = {}
         for count, technique in enumerate(techniques, 1):
             settled = count == len(techniques) or peak == final

@@ -95,7 +95,7 @@ def _model_options(
         list[str] | None,
         _option(
             "TECHNIQUE",
-            "Switch off order, folding, pruning, views, in-place, overlap or streaming. "
+            "Switch off order, folding, pruning, views, in-place, overlap, streaming or scratch. "
             "Repeatable.",
         ),
     ] = None,

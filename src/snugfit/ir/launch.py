@@ -103,6 +103,7 @@ class Candidate:
     loads: tuple[Transfer, ...] = ()  # before all launches
     stores: tuple[Transfer, ...] = ()  # after them
     spends_ram: bool = False  # on scratch that another candidate does without, only for speed
+    spares_ram: bool = False  # does without the others' scratch, but is too slow unless it must
 
     @property
     def height(self) -> int:

@@ -17,3 +17,4 @@ class Boundary:
     nested: bool = False  # the caller is another graph, and promises no more alignment than usual
     zeroed_pool: str | None = None  # one that start-up code zeroes, unless it does all of them
     io_pools: tuple[str, ...] = ()  # for the inputs and outputs that are not pinned; empty is any
+    stores_streamed: bool = False  # a streamed port may be stored whole, even if a ring would do

@@ -24,7 +24,7 @@ class Group:
     lean: tuple[PricedCandidate, ...]
     lean_peaks: tuple[int, ...]
     lean_cycles: float
-    chosen: tuple[PricedCandidate, ...]  # each is the lean one or an upgrade of it
+    chosen: tuple[PricedCandidate, ...]  # each is the lean one, or an upgrade or downgrade of it
     band: int | None = None
     upward: bool = False
     overlaps: bool = False  # counts on an output taking over an input's rows
@@ -37,7 +37,7 @@ class Group:
     @cached_property
     def peak(self) -> int:
         stages = zip(self.lean_peaks, self.lean, self.chosen, strict=True)
-        return max(peak + max(new.scratch - old.scratch, 0) for peak, old, new in stages)
+        return max(peak + new.scratch - old.scratch for peak, old, new in stages)
 
     @cached_property
     def cycles(self) -> float:
@@ -48,11 +48,22 @@ class Group:
     def upgraded(self, limit: float) -> "Group":
         """With the fastest upgrade of each candidate that keeps within the limit."""
 
-        def best(lean: PricedCandidate, peak: int) -> PricedCandidate:
+        def best(lean: PricedCandidate, peak: int, old: PricedCandidate) -> PricedCandidate:
             fitting = (x for x in lean.upgrades if peak + x.scratch - lean.scratch <= limit)
-            return min([lean, *fitting], key=self._cycles) if lean.upgrades else lean
+            return min([old, *fitting], key=self._cycles) if lean.upgrades else old
 
-        chosen = tuple(map(best, self.lean, self.lean_peaks))
+        chosen = tuple(map(best, self.lean, self.lean_peaks, self.chosen))
+        return self if chosen == self.chosen else replace(self, chosen=chosen)
+
+    def downgraded(self, limit: float) -> "Group":
+        """With each lean candidate giving up what scratch it must, and can, to keep the limit."""
+
+        def first(lean: PricedCandidate, peak: int) -> PricedCandidate:
+            ladder = lean, *lean.downgrades
+            return next((x for x in ladder if peak + x.scratch - lean.scratch <= limit), ladder[-1])
+
+        fits = max(self.lean_peaks) <= limit
+        chosen = self.lean if fits else tuple(map(first, self.lean, self.lean_peaks))
         return self if chosen == self.chosen else replace(self, chosen=chosen)
 
     def _cycles(self, option: PricedCandidate) -> float:
@@ -70,7 +81,7 @@ class Schedule:
 
     @property
     def spent(self) -> int:
-        """What upgrades add to the peak."""
+        """What upgrades add to the peak, less what downgrades take off it."""
         return self.peak - max(max(group.lean_peaks) for group in self.groups)
 
     @property
@@ -79,6 +90,9 @@ class Schedule:
 
     def upgraded(self, limit: float) -> "Schedule":
         return Schedule(self.order, tuple(group.upgraded(limit) for group in self.groups))
+
+    def downgraded(self, limit: float) -> "Schedule":
+        return Schedule(self.order, tuple(group.downgraded(limit) for group in self.groups))
 
 
 def whole_groups(order: Order, position: int) -> list[Group]:

@@ -35,6 +35,11 @@ class PricedCandidate:
     footprint: Footprint | None  # None if it is not to run by rows
     # Candidates that spend RAM and can take its place in any group, ever larger and faster.
     upgrades: tuple["PricedCandidate", ...] = ()
+    # Those with less scratch that can take its place, ever smaller and slower.
+    downgrades: tuple["PricedCandidate", ...] = ()
+
+
+_Options = tuple[PricedCandidate, ...]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -74,6 +79,7 @@ class LoweredGraph:
         self.host = boundary.host
         self.tick = lowerer.costs.tick
         self.zeroed_pool = boundary.zeroed_pool
+        self.stores_streamed = boundary.stores_streamed
         self._unshared = boundary.apart
         self.inputs = tuple(lowerer[tensor] for tensor in graph.inputs)
         self.outputs = tuple(lowerer[tensor] for tensor in graph.outputs)
@@ -172,7 +178,13 @@ class LoweredGraph:
 
         offered = sorted(starmap(priced, lowerer.candidates(operator).items()), key=_rank)
         spending = [each for each in offered if each.candidate.spends_ram]
-        candidates = (_with_upgrades(x, spending) for x in offered if not x.candidate.spends_ram)
+        lean = [each for each in offered if not each.candidate.spends_ram]
+        smaller = lean if Technique.SCRATCH in techniques else []
+        candidates = (
+            replace(each, upgrades=_upgrades(each, spending), downgrades=_downgrades(each, smaller))
+            for each in lean
+            if not each.candidate.spares_ram
+        )
         if len(parts) == 1:
             self._sources[outputs[0]] = self.storage(parts[0].source)
         return LoweredOperator(
@@ -199,16 +211,29 @@ def _rank(option: PricedCandidate) -> tuple[bool, float, int, int]:
     return (bool(candidate.setup), option.cycles, option.scratch, candidate.code_size)
 
 
-def _with_upgrades(option: PricedCandidate, spending: list[PricedCandidate]) -> PricedCandidate:
-    upgrades: list[PricedCandidate] = []
+def _upgrades(option: PricedCandidate, spending: list[PricedCandidate]) -> _Options:
+    ladder = [option]
     for other in sorted(spending, key=lambda other: other.scratch):
-        if (
-            other.cycles < _WORTH_SCRATCH * (upgrades[-1] if upgrades else option).cycles
-            and other.overwritable == option.overwritable
-            and alike(other.footprint, option.footprint)
-        ):
-            upgrades.append(other)
-    return replace(option, upgrades=tuple(upgrades))
+        if other.cycles < _WORTH_SCRATCH * ladder[-1].cycles and _can_replace(other, option):
+            ladder.append(other)
+    return tuple(ladder[1:])
+
+
+def _downgrades(option: PricedCandidate, fastest_first: list[PricedCandidate]) -> _Options:
+    ladder = [option]
+    for other in fastest_first:
+        if other.scratch < ladder[-1].scratch and _can_replace(other, option):
+            ladder.append(other)
+    return tuple(ladder[1:])
+
+
+def _can_replace(new: PricedCandidate, old: PricedCandidate) -> bool:
+    """Whether the two differ, for any group, only in cycles and in one stage's scratch."""
+    return (
+        new.overwritable == old.overwritable
+        and alike(new.footprint, old.footprint)
+        and bool(new.candidate.setup) == bool(old.candidate.setup)
+    )
 
 
 def _feedback(graph: Graph, borrowed: Set[Tensor]) -> list[Tensor]:

@@ -14,7 +14,7 @@ from snugfit.schedule.search_space import Bound, SearchSpace
 def smallest_partition(space: SearchSpace) -> Schedule:
     found = _ShortestPath(space, _BySize()).run()
     assert found is not None, "without a limit, operators can always run one by one"
-    return found
+    return found.downgraded(found.peak)
 
 
 def fastest_partition(space: SearchSpace, limit: float, *, spend: bool = False) -> Schedule | None:
@@ -31,6 +31,7 @@ class _BySize:
         return max(score, peak)
 
     def extend(self, score: float, group: Group) -> tuple[float, Group]:
+        group = group.downgraded(score)
         return max(score, group.peak), group
 
 
@@ -48,6 +49,7 @@ class _BySpeed:
         return score + overhead if peak <= self._limit else math.inf
 
     def extend(self, score: float, group: Group) -> tuple[float, Group]:
+        group = group.downgraded(self._limit)
         group = group.upgraded(self._limit) if self._spend else group
         overhead = group.cycles - sum(self._least[group.start : group.stop])
         return self.bound(score, group.peak, max(overhead, 0)), group
@@ -69,7 +71,8 @@ class _ShortestPath:
         self._ticket = count()
         # The first operator reads any streamed input, which is stored whole only if it must be.
         first = space.order.operators[0]
-        streamed = isinstance(first.operator.operation, ReadRows)
+        in_ring = not space.order.graph.stores_streamed
+        streamed = in_ring and isinstance(first.operator.operation, ReadRows)
         self._first_cut = space.first_cut_without(first.outputs[0]) if streamed else 1
 
     def run(self) -> Schedule | None:

@@ -13,3 +13,4 @@ class Technique(Enum):
     IN_PLACE = "in-place"
     OVERLAP = "overlap"
     STREAMING = "streaming"
+    SCRATCH = "scratch"
