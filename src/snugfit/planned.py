@@ -24,7 +24,7 @@ from snugfit.planner import SolvedLayout
 
 
 @dataclass(frozen=True)
-class StreamedInput:
+class StreamedPort:
     """An input that the firmware hands over by rows."""
 
     position: int  # among the model's inputs; the entry has the callback there
@@ -58,7 +58,7 @@ class Model:
     inputs: tuple[Tensor, ...]  # the graph's, less those that became state
     outputs: tuple[Tensor, ...]
     feedback: Mapping[Tensor, Tensor]  # for each input that became state, the output that feeds it
-    streamed: StreamedInput | None
+    streamed_input: StreamedPort | None
     assignments: tuple[Assignment, ...]
     scope_copies: ScopeCopies
 

@@ -37,7 +37,7 @@ from snugfit.passes.sharing import mark_shared_weights
 from snugfit.passes.signedness import make_signed
 from snugfit.passes.state import feed_back
 from snugfit.passes.transposes import defer_transposes
-from snugfit.planned import Model, StreamedInput
+from snugfit.planned import Model, StreamedPort
 from snugfit.schedule import Boundary
 
 
@@ -108,7 +108,7 @@ def prepare(name: str, path: Path, settings: Settings) -> PreparedModel:
         inputs=inputs,
         outputs=outputs,
         feedback=feedback,
-        streamed=_streamed(unfolded, frame, inputs.index(frame)) if frame else None,
+        streamed_input=_streamed(unfolded, frame, inputs.index(frame)) if frame else None,
         assignments=solution.assignments(),
         scope_copies=ScopeCopies(copies_inserted, count_scope_copies(unfolded)),
         boundary=boundary,
@@ -116,7 +116,7 @@ def prepare(name: str, path: Path, settings: Settings) -> PreparedModel:
     )
 
 
-def _streamed(graph: Graph, frame: Tensor, position: int) -> StreamedInput:
+def _streamed(graph: Graph, frame: Tensor, position: int) -> StreamedPort:
     reading = graph.operators[0]
     assert isinstance(reading.operation, ReadRows)
-    return StreamedInput(position, reading.output, interleaved=reading.output is not frame)
+    return StreamedPort(position, reading.output, interleaved=reading.output is not frame)

@@ -51,8 +51,7 @@ class Body:
         }
         for struct, ports in (("inputs", interface.inputs), ("outputs", interface.outputs)):
             self._bases |= {port.buffer: f"(uint8_t *){struct}->{port.field}" for port in ports}
-        if interface.streamed:
-            self._bases[interface.streamed.buffer] = "&reader"
+        self._bases |= interface.callbacks.items()
         self._tables = {
             step.statement: f"{interface.name}_step{number}"
             for number, step in enumerate(layout.steps)

@@ -48,13 +48,13 @@ class PoolNames:
 class Interface:
     """`run` takes, in this order: inputs and outputs if `borrows`, the pools struct if there are
     `external` pools, the devices struct if there are `devices`, and `read_row` and `context` if an
-    input is `streamed`.
+    input is streamed.
     """
 
     name: str
     inputs: tuple[Port, ...]  # without the streamed one
     outputs: tuple[Port, ...]
-    streamed: Port | None  # its tensor is the frame, its buffer the callback
+    streamed_input: Port | None  # its tensor is the frame, its buffer the callback
     borrows: bool
     pools: tuple[PoolNames, ...]  # the external ones, and the internal ones in use
     devices: Mapping[str, str]  # fields by name, of those whose handles the firmware passes
@@ -62,6 +62,11 @@ class Interface:
     @property
     def external(self) -> tuple[PoolNames, ...]:
         return tuple(pool for pool in self.pools if pool.use.pool.external)
+
+    @property
+    def callbacks(self) -> dict[Buffer, str]:
+        """What kernels are passed in place of a streamed port's address."""
+        return {self.streamed_input.buffer: "&reader"} if self.streamed_input else {}
 
     @property
     def pool_parameters(self) -> dict[str, str]:
@@ -78,7 +83,7 @@ class Interface:
         parameters |= self.pool_parameters
         if self.devices:
             parameters["devices"] = f"struct {self.name}_devices *"
-        if self.streamed:
+        if self.streamed_input:
             parameters |= {"read_row": f"{self.name}_row_reader ", "context": "void *"}
         return parameters
 
@@ -102,13 +107,13 @@ def interface_of(plan: PlannedModels, model: PlannedModel) -> Interface:
         return Port(field, f"{upper}_{field.upper()}", tensor, buffer, address, alignment)
 
     inputs = list(map(port, _inputs(model), entry.inputs))
-    streamed = inputs.pop(model.streamed.position) if model.streamed else None
+    streamed = inputs.pop(model.streamed_input.position) if model.streamed_input else None
     outputs = tuple(map(port, model.outputs, entry.outputs))
     return Interface(
         name=model.name,
         inputs=tuple(inputs),
         outputs=outputs,
-        streamed=streamed,
+        streamed_input=streamed,
         borrows=any(port.buffer in entry.function.parameters for port in (*inputs, *outputs)),
         pools=tuple(_pools(plan, model)),
         devices={
@@ -154,8 +159,8 @@ def _pools(plan: PlannedModels, model: PlannedModel) -> Iterator[PoolNames]:
 
 def _inputs(model: PlannedModel) -> list[Tensor]:
     tensors = list(model.inputs)
-    if model.streamed:
-        tensors[model.streamed.position] = model.streamed.frame
+    if model.streamed_input:
+        tensors[model.streamed_input.position] = model.streamed_input.frame
     return tensors
 
 

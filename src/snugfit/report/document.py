@@ -77,7 +77,7 @@ def _model(model: PlannedModel, plan: PlannedModels) -> Document:
         "inputs": list(map(port, model.inputs, entry.inputs)),
         "outputs": list(map(port, model.outputs, entry.outputs)),
         "io_size": sum(tensor.size for tensor in model.inputs + model.outputs),
-        "streamed_input": model.streamed and model.streamed.position,
+        "streamed_input": model.streamed_input and model.streamed_input.position,
         "estimated_cycles": model.cycles,
         "estimated_waits": model.waits,
         "estimated_instructions": model.instructions,

@@ -86,7 +86,7 @@ def _ram_advice(model: PlannedModel, plan: PlannedModels) -> Iterator[str]:
     least = model.least_peak + plan.layout.state
     if plan.optimize == "ram" and least < _WORTH_TELLING * (model.peak + plan.layout.state):
         yield f"About {least:,} bytes would do for a slower {model.name}: see --tradeoff."
-    frame = model.streamed and model.streamed.frame
+    frame = model.streamed_input and model.streamed_input.frame
     if frame and any(
         buffer.tensor is frame and buffer.size == frame.size
         for buffer in plan.layout.program.addresses

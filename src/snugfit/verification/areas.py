@@ -52,10 +52,10 @@ class Areas:
         for model in plan.models:
             entry = model.entry
             tensors = {port: tensor_of(port) for port in (*entry.inputs, *entry.outputs)}
-            if model.streamed:
-                reader = entry.inputs[model.streamed.position]
+            if model.streamed_input:
+                reader = entry.inputs[model.streamed_input.position]
                 self.readers.add(reader)
-                tensors[reader] = model.streamed.frame
+                tensors[reader] = model.streamed_input.frame
             for port, tensor in tensors.items():
                 self.ports[port] = Area(
                     next(numbers),

@@ -110,7 +110,7 @@ class Trial(ABC):
 
     def _contents(self, inputs: Sequence[Array]) -> dict[Buffer, bytes]:
         arrays = list(inputs)
-        if (streamed := self.model.streamed) and streamed.interleaved:
+        if (streamed := self.model.streamed_input) and streamed.interleaved:
             arrays[streamed.position] = arrays[streamed.position].swapaxes(1, 2)
         return {port: a.tobytes() for port, a in zip(self._entry.inputs, arrays, strict=True)}
 
