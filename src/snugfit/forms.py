@@ -1,6 +1,6 @@
 """The graphs that the scheduler chooses among: the passes that techniques add, in order."""
 
-from collections.abc import Set
+from collections.abc import Mapping, Set
 from dataclasses import dataclass
 
 from snugfit.backends.cpu.elementwise.unary import results_on_bytes, table_of
@@ -31,6 +31,19 @@ class Forms:
     pruned: tuple[Graph, ...]  # cropped and not, since the slices that cropping adds may cost more
     swapped: tuple[Graph, ...]  # one for each of those
     joined: tuple[Graph, ...]  # one for each of all those, which is faster but may need more RAM
+    recomputing: Mapping[Graph, Graph]  # each with the form whose operators it repeats
+
+    @property
+    def idle(self) -> set[Technique]:
+        """The techniques that work only by adding forms, and have added none."""
+        added = {
+            Technique.PRUNING: set(self.pruned) - {self.folded},
+            Technique.RECOMPUTE: set(self.recomputing),
+        }
+        return {technique for technique, forms in added.items() if not forms}
+
+    def without_repeats(self, form: Graph) -> Graph:
+        return self.recomputing.get(form, form)
 
     def graphs(self, techniques: Set[Technique]) -> list[Graph]:
         """The forms to schedule with the first few of the techniques that it was prepared for."""
@@ -81,7 +94,7 @@ def make_forms(run: PassManager, boundary: Boundary, settings: Settings) -> Form
     if Technique.FOLDING in techniques:
         joined += tuple(transpose_while_converting(form, *joining) for form in others)
 
-    return Forms(unfolded, folded, (cropped, uncropped), swapped, joined)
+    return Forms(unfolded, folded, (cropped, uncropped), swapped, joined, {})
 
 
 def _runs_by_rows(techniques: Set[Technique]) -> bool:

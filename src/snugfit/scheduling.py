@@ -40,8 +40,8 @@ class ScheduledModel:
             cycles=estimates.cycles(entry),
             waits=estimates.waits(entry),
             instructions=estimates.instructions(entry),
-            computed=chosen.order.graph.form,
-            pruned=Pruned.between(self.model.forms.folded, chosen.order.graph.form),
+            computed=(computed := self.model.forms.without_repeats(chosen.order.graph.form)),
+            pruned=Pruned.between(self.model.forms.folded, computed),
             plain_peak=plain_peak,
             least_peak=self.scheduler.least_peak,
             savings=savings,
@@ -54,11 +54,9 @@ class ScheduledModel:
         techniques = [each for each in Technique if each in credited]
         savings = {}
         for count, technique in enumerate(techniques, 1):
-            settled = count == len(techniques) or peak == final
-            idle = technique is Technique.PRUNING and set(self.model.forms.pruned) == {
-                self.model.forms.folded
-            }
-            if settled or idle:
+            idle = self.model.forms.idle
+            settled = idle.issuperset(techniques[count:]) or peak == final
+            if settled or technique in idle:
                 lower = final if settled else peak
             else:
                 lower = self._scheduler(set(techniques[:count])).least_peak

@@ -95,8 +95,8 @@ def _model_options(
         list[str] | None,
         _option(
             "TECHNIQUE",
-            "Switch off order, folding, pruning, views, in-place, overlap, streaming or scratch. "
-            "Repeatable.",
+            "Switch off order, folding, pruning, views, in-place, overlap, streaming, recompute or "
+            "scratch. Repeatable.",
         ),
     ] = None,
     algorithm: Algorithm = "search",

@@ -13,4 +13,5 @@ class Technique(Enum):
     IN_PLACE = "in-place"
     OVERLAP = "overlap"
     STREAMING = "streaming"
+    RECOMPUTE = "recompute"
     SCRATCH = "scratch"
