@@ -49,6 +49,8 @@ ODD_LAYERS = [
     ((9, 7, 3), Layer(19, (3, 3))),
     ((11, 10, 1), Layer(5, (5, 4), stride=2)),
     ((13, 1, 6), Layer(16, (4, 1), dilation=2)),
+    ((21, 6, 1), Layer(9, (12, 1))),
+    ((17, 1, 2), Layer(16, (7, 1), stride=2, groups=DEPTHWISE)),
     ((2, 14, 5), Layer(4, (2, 3), dilation=3)),
     ((6, 6, 6), Layer(32, (2, 3), groups=2)),
     ((6, 7, 13), Layer(1, (3, 3))),
@@ -102,7 +104,7 @@ def kernels(lowerings):
 def test_odd_layers_in_rings(tmp_path):
     """As the Cortex-M55 has them, since only it takes int16 in blocks as well as in pairs."""
     net = odd_layers(FLOAT, INT16)
-    assert kernels(lowered(net, CORES[1])[1]) == {"dense_float32"} | {
+    assert kernels(lowered(net, CORES[1])[1]) == {"dense_float32", "convolution_float32_down"} | {
         name.format(numbers)
         for name in ("convolution_{}", "convolution_{}_dots", "depthwise_{}")
         for numbers in ("float32", "int16")

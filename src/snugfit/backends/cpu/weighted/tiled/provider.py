@@ -47,6 +47,8 @@ def _tilings(core: Core, layer: PackableLayer, numbers: Numbers) -> Iterator[Til
         yield tiling(Run.OWN, pixels=pixels, lanes=BLOCK)
     if layer.filters >= BLOCK and pixels > 1:
         yield tiling(Run.SHARED, pixels=pixels, lanes=BLOCK)
+        if numbers.name == "float32" and layer.depth == layer.horizontal.size == 1 < layer.taps:
+            yield tiling(Run.DOWN, pixels=pixels, lanes=BLOCK)
 
 
 def _tiled(lowering: Lowering, walk: Walk) -> Candidate:

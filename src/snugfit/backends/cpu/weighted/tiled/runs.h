@@ -6,6 +6,7 @@
  *
  *   shared  A step takes each pixel's next value, and multiplies it by every lane's weight.
  *   own     Each lane has its own value, as in a depthwise layer. Steps are `stride` bytes apart.
+ *   down    As `shared`, but steps are `stride` bytes apart.
  *   dots    As `shared`, but vectors lie along the run, so a tile needs no more than a lane or two.
  *
  * Those here are written in primitives. An instruction set may schedule any of them by hand.

@@ -26,6 +26,7 @@ class Run(Enum):
 
     SHARED = "convolution_{}"
     OWN = "depthwise_{}"
+    DOWN = "convolution_{}_down"
     DOTS = "convolution_{}_dots"
 
 

@@ -69,6 +69,16 @@ SNUGFIT_INLINED uint32_t snugfit_next_column(volatile snugfit_pixel_strip *s) {
   return column;
 }
 
+/* How many of the lines that are `left` a tile can go down before a ring may wrap. */
+SNUGFIT_INLINED uint32_t snugfit_count_lines(const volatile snugfit_pixel_strip *s, uintptr_t line,
+                                             uint32_t left) {
+  const uintptr_t limit = s->values.limit, step = s->line_step;
+  if (!SNUGFIT_RARELY(line + (left - 1) * step >= limit)) return left;
+  return line < limit ? (uint32_t)((limit - 1 - line) / step) + 1 : 1;
+}
+
+#define SNUGFIT_DOWN 2 /* as `own`: each line is one value, and a run goes down the lines */
+
 /* Defines `name`, a snugfit_tiles. A tile has `across` adjacent blocks of one pixel, or one block
  * of its `pixels`. `unrolled` spends code on 3x3 windows. For the rest, see SNUGFIT_TILED_KERNEL.
  */
@@ -86,7 +96,15 @@ SNUGFIT_INLINED uint32_t snugfit_next_column(volatile snugfit_pixel_strip *s) {
         const uint8_t *weights[across] = {first}, *last = first_end;                          \
         uintptr_t line = from;                                                                \
         SNUGFIT_EACH(i, SNUGFIT_MOST_SUMS) sums[i] = (sum){0};                                \
-        if (unrolled && !SNUGFIT_RARELY(!s->three_by_three)) {                                \
+        if (own == SNUGFIT_DOWN) {                                                            \
+          while (*weights != last) {                                                          \
+            snugfit_point(places, pixels, &line, &s->values);                                 \
+            const uint32_t lines = (uint32_t)(last - *weights) / (lanes * sizeof(float));     \
+            const uint32_t count = snugfit_count_lines(s, line, lines);                       \
+            run(sums, pixels, lanes, places, weights, (int32_t)count, s->line_step);          \
+            line += count * s->line_step;                                                     \
+          }                                                                                   \
+        } else if (unrolled && !SNUGFIT_RARELY(!s->three_by_three)) {                         \
           const uintptr_t line_step = s->line_step, column_step = s->column_step;             \
           SNUGFIT_EACH(n, 3) {                                                                \
             snugfit_point(places, pixels, &line, &s->values);                                 \

@@ -19,6 +19,7 @@ _ROWS = 3 * DIVIDE + 75 * MIXED  # or else to start on rows that are alike
 _COLUMNS = 110 * MIXED  # the same for columns within them
 _STRIP = 45 * MIXED  # for a strip's tiles, and again for its single pixels
 _COLUMN = 12 * MIXED  # of a window whose taps are not joined
+_DOWN = 24 * MIXED  # to start a run down a window
 _BLOCK = 24 * MIXED  # along a strip
 _SPACED_BLOCK = 110 * MIXED  # the same where each block has its own calls
 
@@ -79,6 +80,11 @@ class Walk:
             for share, tile in self._tiles(pixels):
                 counts = strips[pixels] * start + tiles[pixels] * self._count_tile(tile)
                 for taps in (taps for size, taps in windows if size == pixels and taps):
+                    if tile.run is Run.DOWN:
+                        counts += windows[pixels, taps] * _DOWN + tile.count_run(
+                            lines[pixels, taps]
+                        )
+                        continue
                     counts += lines[pixels, taps] * self._count_line(tile, taps)
                     counts += windows[pixels, taps] * taps * (not self.tiling.joined) * _COLUMN
                 block += share / tile.blocks * counts
@@ -110,7 +116,7 @@ class Walk:
         """The blocks that a single pixel can take at once."""
         tiling = self.tiling
         if tiling.run is not Run.DOTS:
-            return TILE if self.core.vector_bytes else 1
+            return TILE if self.core.vector_bytes and tiling.run is not Run.DOWN else 1
         short = isinstance(tiling.numbers, Int16) and not tiling.numbers.is_long
         return PAIR if short and self.core.has(Feature.SIMD32) else 1
 

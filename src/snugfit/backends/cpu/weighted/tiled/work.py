@@ -74,6 +74,8 @@ class Tile:
         if self.run is Run.SHARED:
             vectors = self.blocks * self.lanes // _VECTOR_LANES
             return SCALAR + steps * (LOAD + vectors * (pixels * _PAIRED + conversion) + LOOP)
+        if self.run is Run.DOWN:
+            return steps * (VECTOR + pixels * (LOAD + VECTOR + _PAIRED + SCALAR) + SCALAR + LOOP)
         if self.run is Run.DOTS:
             turn = VECTOR + conversion + pixels * _PAIRED + LOOP
             return 3 * SCALAR + -(-steps // _VECTOR_LANES) * turn
@@ -96,6 +98,8 @@ class Tile:
         if self.run is Run.DOTS:
             step += (pixels == 1) * SCALAR  # the sum waits for the product
         step += loads(pixels + lanes) + (lanes > 8) * SCALAR
+        if self.run is Run.DOWN:
+            return steps * (step + advance)
         turns, rest = divmod(steps, 2 if pixels * lanes > 4 and self.run is Run.SHARED else 4)
         return 5 * MIXED + steps * step + (turns + rest) * advance
 
