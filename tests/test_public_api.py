@@ -12,8 +12,9 @@ from snugfit import errors
 PUBLIC = {
     "snugfit": {
         "Library": "files plan write",
-        "Options": """algorithm board cpu custom_scratch io keep_inputs name optimize pins place
-            pools ram shapes signature state stream_input time_limit without""",
+        "Options": """algorithm board channels_last cpu custom_scratch io keep_inputs name optimize
+            pins place pools quantized_io ram shapes signature state stream_input stream_output
+            time_limit without""",
         "Plan": "constants cycles lower_bound pools ram summary to_html to_json to_svg",
         "TflmModel": "content head plan summary unplanned_head write",
         "TradeOff": "cycles instructions ram",
@@ -94,8 +95,9 @@ EXIT_STATUSES = {
     "MissingToolError": 2,
 }
 
-PLANNING = """--algorithm --board --cpu --custom-scratch --io --keep-input --name --optimize --pin
-    --place --pool --ram --shape --signature --state --stream-input --time-limit --without"""
+PLANNING = """--algorithm --board --channels-last --cpu --custom-scratch --io --keep-input --name
+    --optimize --pin --place --pool --quantized-io --ram --shape --signature --state --stream-input
+    --stream-output --time-limit --without"""
 FLAGS = {
     "boards": "",
     "check": "--capacity",

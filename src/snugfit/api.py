@@ -4,15 +4,16 @@ import logging
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Unpack
 
-from snugfit import checker, codegen, selection, verification
+from snugfit import checker, codegen, hints, selection, verification
 from snugfit.board import PoolKind
 from snugfit.codegen.names import identifier, prefix
 from snugfit.devices.patterns import require_matches
-from snugfit.errors import DoesNotFitError, InputError, unknown_name
+from snugfit.errors import DoesNotFitError, InputError, SnugfitError, unknown_name
 from snugfit.estimates import Estimates
 from snugfit.frontends import model_file
 from snugfit.integrations import tflm
@@ -20,7 +21,7 @@ from snugfit.ir.graph import Graph
 from snugfit.ir.layout import Layout
 from snugfit.ir.operations import Custom, Opaque
 from snugfit.options import Goal, Io, Options, Settings, StrPath, settle
-from snugfit.planned import PlannedModels
+from snugfit.planned import Hint, PlannedModels
 from snugfit.planner import Planner, ShortageError
 from snugfit.planner.tflm_arena import greedy_algorithm, greedy_arena
 from snugfit.preparation import prepare
@@ -34,7 +35,9 @@ _log = logging.getLogger(__name__)
 
 def plan(*models: StrPath, **options: Unpack[Options]) -> Plan:
     """Plan one model, or several that run in turn in one workspace."""
-    return Plan(_plan(models, settle(options)))
+    settings = settle(options)
+    planned = _plan(models, settings)
+    return Plan(planned, partial(_hints, planned, settings))
 
 
 def _plan(models: Sequence[StrPath], settings: Settings) -> PlannedModels:
@@ -45,7 +48,7 @@ def _plan(models: Sequence[StrPath], settings: Settings) -> PlannedModels:
     try:
         choice = selection.choose({s.name: s.scheduler for s in scheduled}, planner, settings.goal)
     except ShortageError as error:
-        raise DoesNotFitError(f"{error}{_advice(error, settings)}") from None
+        raise DoesNotFitError(f"{error}{_advice(error, scheduled, settings)}") from None
     _log.info("Checking")
     layout = choice.layout
     _check(layout, settings)
@@ -177,7 +180,23 @@ def _planner(settings: Settings, scheduled: Sequence[ScheduledModel]) -> Planner
     )
 
 
-def _advice(error: ShortageError, settings: Settings) -> str:
+def _hints(planned: PlannedModels, settings: Settings) -> list[Hint]:
+    def ram_with(other: Settings) -> int | None:
+        """As `_plan`, without reading, checking, or working out the summary."""
+        try:
+            prepared = (prepare(m.name, m.path, other, m.imported) for m in planned.models)
+            scheduled = [ScheduledModel(each, other) for each in prepared]
+            schedulers = {each.name: each.scheduler for each in scheduled}
+            return selection.choose(schedulers, _planner(other, scheduled), other.goal).layout.ram
+        except SnugfitError:
+            return None
+
+    _log.info("Trying other options")
+    quiet = replace(settings, dump_after=None, time_limit=None)
+    return hints.find_hints(planned.layout.ram, planned.models, quiet, ram_with)
+
+
+def _advice(error: ShortageError, scheduled: Sequence[ScheduledModel], settings: Settings) -> str:
     """The options that would need less RAM than those given."""
     helps = {
         "--optimize ram": settings.goal is Goal.NONE,
@@ -188,6 +207,9 @@ def _advice(error: ShortageError, settings: Settings) -> str:
         "--io caller": settings.io is Io.POOL,
         "--stream-input": not settings.stream_input,
     }
+    bounds = hints.PortBounds([each.model for each in scheduled], settings)
+    for option, most in bounds.most_saved.items():
+        helps.setdefault(option, most >= error.missing)
     advice = [option for option, applies in helps.items() if applies]
     if error.kind is PoolKind.CONSTANT or not advice:
         return ""

@@ -1,15 +1,15 @@
 """Finds the tensors that the options name, and refuses options that they cannot honour."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from snugfit.devices.sharing import kept_apart
 from snugfit.errors import InputError, unknown_name
 from snugfit.ir.graph import Graph
-from snugfit.ir.operations import ReadRows
+from snugfit.ir.operations import ReadRows, WriteRows
 from snugfit.ir.tensor import Tensor
 from snugfit.options import STATE_POOL, Io, Settings
-from snugfit.passes.boundary import largest_input
+from snugfit.passes.boundary import largest
 from snugfit.schedule import Boundary
 
 
@@ -33,15 +33,19 @@ def bind_state(graph: Graph, state: Mapping[str, str], path: Path) -> dict[Tenso
     return feedback
 
 
-def bind_frame(graph: Graph, settings: Settings, path: Path) -> Tensor | None:
-    """The input to stream, if that is asked for."""
-    if not settings.stream_input:
-        return None
-    if not graph.inputs or not (frame := largest_input(graph)).size:
-        raise InputError(f"{path} has no input to stream")
-    if frame.name in settings.keep_inputs:
-        raise InputError(f"input {frame.name!r} is streamed, so there is no copy of it to keep")
-    return frame
+def check_streams(graph: Graph, settings: Settings, path: Path) -> None:
+    if settings.stream_input:
+        frame = _frame(graph.inputs, "input", path)
+        if frame.name in settings.keep_inputs:
+            raise InputError(f"input {frame.name!r} is streamed, so there is no copy of it to keep")
+    if settings.stream_output:
+        _frame(graph.outputs, "output", path)
+
+
+def _frame(ports: Sequence[Tensor], kind: str, path: Path) -> Tensor:
+    if not any(port.size for port in ports):
+        raise InputError(f"{path} has no {kind} to stream")
+    return ports[largest(ports)]
 
 
 def bind_boundary(graph: Graph, unassigned: Graph, settings: Settings) -> Boundary:
@@ -49,6 +53,7 @@ def bind_boundary(graph: Graph, unassigned: Graph, settings: Settings) -> Bounda
     board, host = settings.board, settings.cpu.name
     borrowed = {*graph.inputs, *graph.outputs} if settings.io is Io.CALLER else set()
     borrowed |= {op.inputs[0] for op in graph.operators if isinstance(op.operation, ReadRows)}
+    borrowed |= {op.output for op in graph.operators if isinstance(op.operation, WriteRows)}
     pins = {t: settings.pins[t.name] for t in graph.tensors if t.name in settings.pins}
     used = {t.name for t in unassigned.tensors}
     if merged := (used & settings.pins.keys()) - {t.name for t in pins}:

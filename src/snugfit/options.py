@@ -46,6 +46,9 @@ class Options(TypedDict, total=False):
     pins: Mapping[str, str]  # pools by tensor name
     place: Mapping[str, str | VirtualDevice]  # by a pattern for operators' names or types
     stream_input: bool
+    stream_output: bool
+    quantized_io: bool
+    channels_last: bool
     shapes: Mapping[str, Sequence[int] | str]  # by input name
     signature: str | None
     state: Mapping[str, str]  # for each output, the input that it feeds
@@ -79,6 +82,9 @@ class Settings:
     pins: Mapping[str, str]
     places: tuple[DevicePattern, ...]
     stream_input: bool
+    stream_output: bool
+    quantized_io: bool
+    channels_last: bool
     request: Request
     state: Mapping[str, str]
     custom_scratch: Mapping[str, int]
@@ -135,6 +141,9 @@ def settle(options: Options) -> Settings:
         pins={tensor: board.pool(pool).name for tensor, pool in options.get("pins", {}).items()},
         places=tuple(DevicePattern(text, _virtual(device)) for text, device in places.items()),
         stream_input=options.get("stream_input", False),
+        stream_output=options.get("stream_output", False),
+        quantized_io=options.get("quantized_io", False),
+        channels_last=options.get("channels_last", False),
         request=Request({name: _shape(s) for name, s in shapes.items()}, options.get("signature")),
         state=options.get("state", {}),
         custom_scratch={name: _scratch(size) for name, size in scratch.items()},

@@ -25,13 +25,34 @@ from snugfit.planner import SolvedLayout
 
 @dataclass(frozen=True)
 class StreamedPort:
-    """An input that the firmware hands over by rows."""
+    """An input or output that passes through a callback, by rows."""
 
-    position: int  # among the model's inputs; the entry has the callback there
-    # The frame as it arrives. That is the model's own shape, except that an NCHW input may come
+    position: int  # among the model's inputs or outputs; the entry has the callback there
+    # The frame as it travels. That is the port's own shape, except that an NCHW image may go
     # as NHCW: a row is then one line of each plane in turn.
     frame: Tensor
     interleaved: bool
+
+
+@dataclass(frozen=True)
+class ChangedPort:
+    """An input or output of the library that is not as the file has it."""
+
+    original: Tensor
+    port: Tensor
+    channels_last: bool
+
+    @property
+    def quantized(self) -> bool:
+        return self.port.dtype is not self.original.dtype
+
+
+@dataclass(frozen=True)
+class Hint:
+    """More options, as the command line spells them, and the RAM that they lead to."""
+
+    options: tuple[str, ...]
+    ram: int
 
 
 @dataclass(frozen=True)
@@ -55,10 +76,14 @@ class Model:
     path: Path
     signature: str | None  # of the file, if the user chose one
     imported: ImportedModel  # with its graph made canonical: what options and reports refer to
-    inputs: tuple[Tensor, ...]  # the graph's, less those that became state
+    inputs: tuple[Tensor, ...]  # the library's: the graph's, less those that became state
     outputs: tuple[Tensor, ...]
+    changed_ports: Mapping[Tensor, ChangedPort]  # by the library's port
+    quantized_io: bool  # as asked for, like the next, whether or not a port changed
+    channels_last: bool
     feedback: Mapping[Tensor, Tensor]  # for each input that became state, the output that feeds it
     streamed_input: StreamedPort | None
+    streamed_output: StreamedPort | None
     assignments: tuple[Assignment, ...]
     scope_copies: ScopeCopies
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from snugfit.backends import recognize_compiled
-from snugfit.bindings import bind_boundary, bind_frame, bind_state
+from snugfit.bindings import bind_boundary, bind_state, check_streams
 from snugfit.devices.assignment import assign_devices
 from snugfit.devices.board_devices import prepare_for_devices
 from snugfit.devices.constraints import SolvedConstraints
@@ -19,13 +19,21 @@ from snugfit.devices.scopes import (
 from snugfit.errors import within
 from snugfit.forms import Forms, make_forms
 from snugfit.frontends import read_model
+from snugfit.frontends.imported import ImportedModel
 from snugfit.ir.graph import Graph
-from snugfit.ir.operations import ReadRows
 from snugfit.ir.tensor import Tensor
 from snugfit.options import Settings
 from snugfit.passes.activations import fuse_activations
-from snugfit.passes.boundary import give_scratch, separate_outputs, stream_input
+from snugfit.passes.boundary import (
+    give_scratch,
+    largest,
+    separate_outputs,
+    stream_input,
+    stream_output,
+)
 from snugfit.passes.casts import simplify_casts
+from snugfit.passes.channels_last import make_channels_last
+from snugfit.passes.copies import remove_copies
 from snugfit.passes.dead_code import remove_dead_code
 from snugfit.passes.fusion import fuse_arithmetic
 from snugfit.passes.gelu import fuse_gelu
@@ -33,11 +41,12 @@ from snugfit.passes.inputs import label_inputs, reshape_before_converting
 from snugfit.passes.integers import make_integer
 from snugfit.passes.manager import PassManager
 from snugfit.passes.normalization import fuse_normalization
+from snugfit.passes.quantized_ports import quantize_ports, unsigned_ports
 from snugfit.passes.sharing import mark_shared_weights
 from snugfit.passes.signedness import make_signed
 from snugfit.passes.state import feed_back
 from snugfit.passes.transposes import defer_transposes
-from snugfit.planned import Model, StreamedPort
+from snugfit.planned import ChangedPort, Model, StreamedPort
 from snugfit.schedule import Boundary
 
 
@@ -47,8 +56,11 @@ class PreparedModel(Model):
     forms: Forms
 
 
-def prepare(name: str, path: Path, settings: Settings) -> PreparedModel:
-    imported = read_model(path, settings.request)
+def prepare(
+    name: str, path: Path, settings: Settings, imported: ImportedModel | None = None
+) -> PreparedModel:
+    """`imported`, from an earlier preparation, spares reading the file again."""
+    imported = imported or read_model(path, settings.request)
     devices, pins = settings.devices, settings.pins
     run = PassManager(name, imported.graph, settings.dump_after)
 
@@ -64,13 +76,26 @@ def prepare(name: str, path: Path, settings: Settings) -> PreparedModel:
         run.on_each(fuse_gelu, {t for t in run.graph.tensors if t.name in pins})
         run.on_each(reshape_before_converting)
         run.on_main(label_inputs)
-    imported = replace(imported, graph=run.graph, canonical=True)
+    if not imported.canonical:
+        unsigned = unsigned_ports(imported.graph)
+        imported = replace(imported, graph=run.graph, canonical=True, unsigned_ports=unsigned)
 
     # The model as the firmware calls it.
     feedback = bind_state(run.graph, settings.state, path)
-    with run.only_if(feedback, "--state"):
-        run.on_main(feed_back, feedback)
-    frame = bind_frame(run.graph, settings, path)
+    pinned = {t for t in run.graph.tensors if t.name in pins}
+    with run.only_if(settings.quantized_io, "--quantized-io"):
+        run.on_main(quantize_ports, feedback, imported.unsigned_ports)
+    quantized = run.graph
+    retyped = dict(zip(_ports(imported.graph), _ports(quantized), strict=True))
+    state = {retyped[fed]: retyped[output] for fed, output in feedback.items()}
+    with run.only_if(settings.channels_last, "--channels-last"):
+        run.on_main(make_channels_last, {*state, *state.values()}, pinned)
+    changed = _changed_ports(imported.graph, quantized, run.graph)
+    with run.only_if(changed, "a port that --quantized-io or --channels-last changes"):
+        run.on_main(remove_copies, pinned)
+    with run.only_if(state, "--state"):
+        run.on_main(feed_back, state)
+    check_streams(run.graph, settings, path)
     inputs, outputs = run.graph.inputs, run.graph.outputs
     run.on_each(give_scratch, settings.custom_scratch)
     run.on_each(remove_dead_code)
@@ -82,9 +107,13 @@ def prepare(name: str, path: Path, settings: Settings) -> PreparedModel:
     solution = SolvedConstraints(run.graph, devices, settings.places)
     run.on_main(assign_devices, solution)
     run.on_each(prepare_for_devices, devices)
-    with run.only_if(frame, "--stream-input"):
+    whole = run.graph
+    with run.only_if(settings.stream_input, "--stream-input"):
         run.on_main(stream_input)
-    run.on_main(assign_devices, SolvedConstraints(run.graph, devices))  # for what those two added
+    with run.only_if(settings.stream_output, "--stream-output"):
+        run.on_main(stream_output)
+    streaming = run.graph
+    run.on_main(assign_devices, SolvedConstraints(run.graph, devices))  # for what those added
 
     # Each value to where its readers need it.
     run.on_each(choose_scopes, devices)
@@ -108,7 +137,11 @@ def prepare(name: str, path: Path, settings: Settings) -> PreparedModel:
         inputs=inputs,
         outputs=outputs,
         feedback=feedback,
-        streamed_input=_streamed(unfolded, frame, inputs.index(frame)) if frame else None,
+        changed_ports=changed,
+        quantized_io=settings.quantized_io,
+        channels_last=settings.channels_last,
+        streamed_input=_streamed_input(whole, streaming) if settings.stream_input else None,
+        streamed_output=_streamed_output(whole, streaming) if settings.stream_output else None,
         assignments=solution.assignments(),
         scope_copies=ScopeCopies(copies_inserted, count_scope_copies(unfolded)),
         boundary=boundary,
@@ -116,7 +149,25 @@ def prepare(name: str, path: Path, settings: Settings) -> PreparedModel:
     )
 
 
-def _streamed(graph: Graph, frame: Tensor, position: int) -> StreamedPort:
-    reading = graph.operators[0]
-    assert isinstance(reading.operation, ReadRows)
-    return StreamedPort(position, reading.output, interleaved=reading.output is not frame)
+def _ports(graph: Graph) -> tuple[Tensor, ...]:
+    """No pass before `feed_back` changes their order."""
+    return graph.inputs + graph.outputs
+
+
+def _changed_ports(original: Graph, quantized: Graph, turned: Graph) -> dict[Tensor, ChangedPort]:
+    return {
+        port: ChangedPort(old, port, channels_last=port is not between)
+        for old, between, port in zip(*map(_ports, (original, quantized, turned)), strict=True)
+        if port is not old
+    }
+
+
+def _streamed_input(before: Graph, after: Graph) -> StreamedPort:
+    position, frame = largest(before.inputs), after.operators[0].output
+    return StreamedPort(position, frame, interleaved=frame is not before.inputs[position])
+
+
+def _streamed_output(before: Graph, after: Graph) -> StreamedPort:
+    position = largest(before.outputs)
+    (frame,) = after.producers[after.outputs[position]].inputs
+    return StreamedPort(position, frame, interleaved=frame is not before.outputs[position])

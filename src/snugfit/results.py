@@ -1,14 +1,15 @@
 """What `plan` and `compile` return."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from snugfit import report
 from snugfit.library_folder import write_library
 from snugfit.options import StrPath
 from snugfit.output import FileKind, Transaction
-from snugfit.planned import PlannedModels
+from snugfit.planned import Hint, PlannedModels
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,6 +17,7 @@ class Plan:
     """A checked plan."""
 
     _planned: PlannedModels
+    _find_hints: Callable[[], Sequence[Hint]] = tuple  # it plans again, so it waits until needed
 
     @property
     def ram(self) -> int:
@@ -45,7 +47,11 @@ class Plan:
         return f"<Plan {self._planned.name!r}: {self.ram:,} bytes of RAM>"
 
     def summary(self) -> str:
-        return report.summary(self._planned)
+        return report.summary(self._planned, self._hints)
+
+    @cached_property
+    def _hints(self) -> Sequence[Hint]:
+        return self._find_hints()
 
     def to_json(self) -> str:
         """The content of plan.json."""

@@ -5,7 +5,8 @@ from tests.support.tflite_builder import Network
 
 
 def last_line(path, **options):
-    return snugfit.plan(path, **options).summary().splitlines()[-1]
+    """Before the hints."""
+    return snugfit.plan(path, **options).summary().partition("\nWith --")[0].splitlines()[-1]
 
 
 def test_the_summary_names_the_axes_that_it_bound(tmp_path):

@@ -77,6 +77,20 @@ def _model_options(
         bool,
         typer.Option("--stream-input", help="Take the largest input by rows, from a callback."),
     ] = False,
+    stream_output: Annotated[
+        bool,
+        typer.Option("--stream-output", help="Hand the largest output by rows to a callback."),
+    ] = False,
+    quantized_io: Annotated[
+        bool,
+        typer.Option(
+            "--quantized-io", help="Float inputs and outputs take the integers beside them."
+        ),
+    ] = False,
+    channels_last: Annotated[
+        bool,
+        typer.Option("--channels-last", help="NCHW inputs and outputs become NHWC."),
+    ] = False,
     shape: Annotated[
         list[str] | None,
         _option("NAME=1x3x8x8", "Give an input's or a custom output's open shape. Repeatable."),
@@ -118,6 +132,9 @@ def _model_options(
         "pins": _pairs("--pin", "TENSOR=POOL", pin),
         "place": _pairs("--place", "PATTERN=DEVICE", place, last_wins=True),
         "stream_input": stream_input,
+        "stream_output": stream_output,
+        "quantized_io": quantized_io,
+        "channels_last": channels_last,
         "shapes": _pairs("--shape", "NAME=1x3x8x8", shape),
         "signature": signature,
         "state": _pairs("--state", "OUT=IN", state),

@@ -146,7 +146,9 @@ def verify(
 
 
 def _show(planned: "snugfit.Plan", json: bool) -> None:
-    typer.echo(planned.to_json() if json else planned.summary(), nl=not json)
+    with showing_progress():
+        text = planned.to_json() if json else planned.summary()
+    typer.echo(text, nl=not json)
 
 
 def _show_trade_off(points: list["snugfit.TradeOff"]) -> None:

@@ -1,7 +1,7 @@
 """The names and signatures that a model's header declares."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from snugfit.backends.emitter import emitter_of
 from snugfit.board import PoolKind
@@ -11,7 +11,7 @@ from snugfit.ir.launch import Launch
 from snugfit.ir.layout import PoolUse
 from snugfit.ir.program import Address, Allocate, Entry
 from snugfit.ir.tensor import Tensor
-from snugfit.planned import PlannedModel, PlannedModels
+from snugfit.planned import ChangedPort, PlannedModel, PlannedModels, StreamedPort
 
 _TENSOR_MACROS = (
     *("SIZE", "RANK", "SHAPE", "TYPE", "SCALE", "ZERO_POINT", "ALIGNMENT"),
@@ -30,6 +30,7 @@ class Port:
     buffer: Buffer
     address: Address | None  # None in the caller's memory
     alignment: int
+    change: ChangedPort | None  # from what the file has
 
 
 @dataclass(frozen=True)
@@ -47,14 +48,15 @@ class PoolNames:
 @dataclass(frozen=True)
 class Interface:
     """`run` takes, in this order: inputs and outputs if `borrows`, the pools struct if there are
-    `external` pools, the devices struct if there are `devices`, and `read_row` and `context` if an
-    input is streamed.
+    `external` pools, the devices struct if there are `devices`, and then a callback and its
+    context for a streamed input, and for a streamed output.
     """
 
     name: str
     inputs: tuple[Port, ...]  # without the streamed one
-    outputs: tuple[Port, ...]
+    outputs: tuple[Port, ...]  # likewise
     streamed_input: Port | None  # its tensor is the frame, its buffer the callback
+    streamed_output: Port | None
     borrows: bool
     pools: tuple[PoolNames, ...]  # the external ones, and the internal ones in use
     devices: Mapping[str, str]  # fields by name, of those whose handles the firmware passes
@@ -66,7 +68,13 @@ class Interface:
     @property
     def callbacks(self) -> dict[Buffer, str]:
         """What kernels are passed in place of a streamed port's address."""
-        return {self.streamed_input.buffer: "&reader"} if self.streamed_input else {}
+        ports = {"&reader": self.streamed_input, "&writer": self.streamed_output}
+        return {port.buffer: pointer for pointer, port in ports.items() if port}
+
+    @property
+    def ports(self) -> tuple[Port, ...]:
+        every = (self.streamed_input, *self.inputs, self.streamed_output, *self.outputs)
+        return tuple(filter(None, every))
 
     @property
     def pool_parameters(self) -> dict[str, str]:
@@ -85,6 +93,8 @@ class Interface:
             parameters["devices"] = f"struct {self.name}_devices *"
         if self.streamed_input:
             parameters |= {"read_row": f"{self.name}_row_reader ", "context": "void *"}
+        if self.streamed_output:
+            parameters |= {"write_row": f"{self.name}_row_writer ", "write_context": "void *"}
         return parameters
 
 
@@ -99,21 +109,23 @@ def interface_of(plan: PlannedModels, model: PlannedModel) -> Interface:
 
     def port(tensor: Tensor, buffer: Buffer) -> Port:
         field = next(fields)
+        change = model.changed_ports.get(tensor)
         address = plan.layout.program.addresses.get(buffer)
         alignment = buffer.alignment
         if address and isinstance(address.base, str):
             multiple = alignments[address.base] | address.offset
             alignment = multiple & -multiple
-        return Port(field, f"{upper}_{field.upper()}", tensor, buffer, address, alignment)
+        return Port(field, f"{upper}_{field.upper()}", tensor, buffer, address, alignment, change)
 
-    inputs = list(map(port, _inputs(model), entry.inputs))
-    streamed = inputs.pop(model.streamed_input.position) if model.streamed_input else None
-    outputs = tuple(map(port, model.outputs, entry.outputs))
+    inputs = list(map(port, model.inputs, entry.inputs))
+    outputs = list(map(port, model.outputs, entry.outputs))
+    read, written = _take(inputs, model.streamed_input), _take(outputs, model.streamed_output)
     return Interface(
         name=model.name,
         inputs=tuple(inputs),
-        outputs=outputs,
-        streamed_input=streamed,
+        outputs=tuple(outputs),
+        streamed_input=read,
+        streamed_output=written,
         borrows=any(port.buffer in entry.function.parameters for port in (*inputs, *outputs)),
         pools=tuple(_pools(plan, model)),
         devices={
@@ -157,11 +169,9 @@ def _pools(plan: PlannedModels, model: PlannedModel) -> Iterator[PoolNames]:
             yield PoolNames(use, field, pool_symbol(plan, use), macro)
 
 
-def _inputs(model: PlannedModel) -> list[Tensor]:
-    tensors = list(model.inputs)
-    if model.streamed_input:
-        tensors[model.streamed_input.position] = model.streamed_input.frame
-    return tensors
+def _take(ports: list[Port], streamed: StreamedPort | None) -> Port | None:
+    """Removes the streamed port from the list."""
+    return replace(ports.pop(streamed.position), tensor=streamed.frame) if streamed else None
 
 
 def _fields(plan: PlannedModels) -> dict[str, list[str]]:
@@ -174,7 +184,7 @@ def _fields(plan: PlannedModels) -> dict[str, list[str]]:
     return {
         model.name: [
             names.claim(model.name, tensor.name, _TENSOR_MACROS)
-            for tensor in (*_inputs(model), *model.outputs)
+            for tensor in (*model.inputs, *model.outputs)
         ]
         for model in plan.models
     }

@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from snugfit.devices.board_devices import BoardDevices
 from snugfit.ir.graph import Graph, Operator
-from snugfit.ir.operations import ReadRows
+from snugfit.ir.operations import ReadRows, WriteRows
 
 # For each operator, the reason of each device that does not take it.
 Refusals = defaultdict[Operator, dict[str, str]]
@@ -36,6 +36,8 @@ def _general(operator: Operator, device: str, devices: BoardDevices) -> str | No
         return "it reaches no workspace pool"
     if isinstance(operator.operation, ReadRows):
         return "the host reads a streamed input"
+    if isinstance(operator.operation, WriteRows):
+        return "the host hands over a streamed output"
     if operator.subgraphs and device not in devices.of_type("cpu"):
         return "branches and loops run on a CPU"
     shares_state = any(pool.reached_by(devices.host) and not pool.external for pool in pools)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from snugfit.board import PoolKind
 from snugfit.devices.board_devices import BoardDevices
 from snugfit.ir.graph import Graph
-from snugfit.ir.operations import ReadRows
+from snugfit.ir.operations import ReadRows, WriteRows
 from snugfit.ir.tensor import Tensor
 
 
@@ -26,7 +26,8 @@ class Store:
 
 def io_tensors(graph: Graph) -> frozenset[Tensor]:
     """Those that the firmware fills or empties, perhaps by DMA."""
-    streamed = (op.output for op in graph.operators if isinstance(op.operation, ReadRows))
+    callbacks = (op for op in graph.operators if isinstance(op.operation, ReadRows | WriteRows))
+    streamed = (tensor for op in callbacks for tensor in op.inputs + op.outputs)
     return frozenset((*graph.inputs, *graph.outputs, *streamed))
 
 

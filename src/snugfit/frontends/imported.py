@@ -1,5 +1,6 @@
 """What a frontend gives: a graph, and the facts about its file that no graph carries."""
 
+from collections.abc import Set
 from dataclasses import dataclass
 
 from snugfit.frontends.budget import Budget
@@ -22,6 +23,9 @@ class ImportedModel:
     # Whether it is as the kernels want it: channels last, and with quantized operators that
     # compute in integers. Otherwise the first passes make it so.
     canonical: bool
+    # By name, the float inputs and outputs that the file converts to or from uint8. Once the
+    # graph is canonical, it has int8 there.
+    unsigned_ports: Set[str] = frozenset()
     bound_axes: tuple[BoundAxis, ...] = ()
     signature: str | None = None  # None if the file has none for this subgraph
     other_signatures: tuple[str, ...] = ()

@@ -1,14 +1,15 @@
 """The summary's last lines: what Snugfit chose, and what it leaves to the user."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from snugfit.backends.emitter import emitter_of
 from snugfit.codegen.interface import required_functions
 from snugfit.errors import first_few, quoted
 from snugfit.ir.graph import Source
 from snugfit.ir.launch import Launch
-from snugfit.planned import PlannedModel, PlannedModels
+from snugfit.planned import Hint, PlannedModel, PlannedModels
+from snugfit.report.ports import port_notes
 from snugfit.tflm.faults import tflm_faults
 
 _WORTH_TELLING = 0.8  # a schedule that needs less than this share of the chosen one's RAM
@@ -16,7 +17,7 @@ _SLOW_SHARE = 0.1  # of the estimated cycles
 _MOST_LISTED = 5
 
 
-def notes(plan: PlannedModels) -> Iterator[str]:
+def notes(plan: PlannedModels, hints: Sequence[Hint]) -> Iterator[str]:
     for device in plan.devices.values():
         yield from (f"Warning: {warning}" for warning in device.get("warnings", ()))
     if opaque := sorted({x.kernel.name for x in plan.layout.launches if not emitter_of(x)}):
@@ -25,10 +26,14 @@ def notes(plan: PlannedModels) -> Iterator[str]:
         yield f"The firmware must supply these functions: {', '.join(required)}"
     for model in plan.models:
         prefix = f"{model.name}: " if len(plan.models) > 1 else ""
-        for note in (*_choices(model), *_differences(model), *_feedback(model)):
+        ports = (*port_notes(model, plan.layout), *_feedback(model))
+        for note in (*_choices(model), *_differences(model), *ports):
             yield prefix + note
         yield from (prefix + note for note in _slow_layers(model, plan))
         yield from _ram_advice(model, plan)
+    for hint in hints:
+        saved = (plan.layout.ram - hint.ram) / plan.layout.ram
+        yield f"With {' '.join(hint.options)}, RAM would be {hint.ram:,} bytes, {saved:.0%} less."
 
 
 def _choices(model: PlannedModel) -> Iterator[str]:
@@ -86,9 +91,3 @@ def _ram_advice(model: PlannedModel, plan: PlannedModels) -> Iterator[str]:
     least = model.least_peak + plan.layout.state
     if plan.optimize == "ram" and least < _WORTH_TELLING * (model.peak + plan.layout.state):
         yield f"About {least:,} bytes would do for a slower {model.name}: see --tradeoff."
-    frame = model.streamed_input and model.streamed_input.frame
-    if frame and any(
-        buffer.tensor is frame and buffer.size == frame.size
-        for buffer in plan.layout.program.addresses
-    ):
-        yield f"Input {frame.name!r} is stored whole: its readers do not run by rows."

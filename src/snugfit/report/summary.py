@@ -1,18 +1,18 @@
 """The memory summary that `compile` and `plan` print."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from snugfit.board import PoolKind
 from snugfit.board.waits import milliseconds
 from snugfit.ir.layout import Layout
 from snugfit.ir.products import count_weights, multiply_accumulates
-from snugfit.planned import PlannedModel, PlannedModels
+from snugfit.planned import Hint, PlannedModel, PlannedModels
 from snugfit.planner.tflm_arena import tflm_arena
 from snugfit.report.devices import devices_summary
 from snugfit.report.notes import notes
 
 
-def summary(plan: PlannedModels) -> str:
+def summary(plan: PlannedModels, hints: Sequence[Hint] = ()) -> str:
     layout = plan.layout
     arena = max(tflm_arena(model.imported) for model in plan.models) + layout.state
     ratio = f"{arena / layout.ram:.2f} times our RAM" if layout.ram else ""
@@ -33,7 +33,7 @@ def summary(plan: PlannedModels) -> str:
         lines += _savings(model, named=len(plan.models) > 1)
         if len(layout.board.devices) > 1:
             lines += devices_summary(model, layout, named=len(plan.models) > 1)
-    lines += notes(plan)
+    lines += notes(plan, hints)
     return "\n".join(lines)
 
 

@@ -20,8 +20,9 @@ class Areas:
     """Numbers the pools, the guards, and each input and output, called a port.
 
     The area of a pooled port lies inside its pool, wherever the library's header says. That of a
-    streamed input is the frame from which the callback copies rows. That of device memory is a
-    mirror, to which a probed library copies what each kernel wrote.
+    streamed input is the frame from which the callback copies rows, and that of a streamed output
+    the frame to which it copies them. That of device memory is a mirror, to which a probed
+    library copies what each kernel wrote.
     """
 
     def __init__(self, plan: PlannedModels) -> None:
@@ -48,7 +49,7 @@ class Areas:
                     in_bss=writable and use.pool.section is None and not use.pool.external,
                 )
         self.ports: dict[Buffer, Area] = {}
-        self.readers: set[Buffer] = set()  # ports that stand for a row callback
+        self.readers: set[Buffer] = set()  # ports that stand for the callback of a streamed input
         for model in plan.models:
             entry = model.entry
             tensors = {port: tensor_of(port) for port in (*entry.inputs, *entry.outputs)}

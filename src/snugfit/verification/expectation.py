@@ -10,7 +10,7 @@ import numpy as np
 from snugfit.errors import InputError
 from snugfit.ir.tensor import Array, Tensor
 from snugfit.passes.state import is_fed_back_as_stored
-from snugfit.planned import PlannedModel, PlannedModels
+from snugfit.planned import ChangedPort, PlannedModel, PlannedModels
 from snugfit.verification.arbitration import Runs, consult, fails_too
 from snugfit.verification.comparison import Reference
 from snugfit.verification.inputs import Given, Inputs, given_frames, make_inputs
@@ -49,10 +49,15 @@ def expect(
     reference: bool = True,
     inputs: Given | None = None,
     sources: Sequence[Path] = (),
+    changes: Sequence[ChangedPort] = (),
 ) -> tuple[Expectation, ...]:
-    """One for each model: an outside runtime's results if `reference`, and the baseline's."""
+    """One for each model: an outside runtime's results if `reference`, and the baseline's.
+
+    `inputs` may be as a library with those `changes` takes them.
+    """
     models = baseline.models
-    given = given_frames({} if inputs is None else inputs, [t for m in models for t in m.inputs])
+    ports = [tensor for model in models for tensor in model.inputs]
+    given = given_frames({} if inputs is None else inputs, ports, changes)
     runs = _runs(models, runs, max(map(len, given.values()), default=1))
     if seed < 0:
         raise InputError(f"the seed is {seed}; choose one that is not negative")

@@ -5,6 +5,7 @@ import os
 import zipfile
 import zlib
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,8 +13,9 @@ from numpy.typing import ArrayLike
 from snugfit.errors import InputError, unknown_name
 from snugfit.ir.rescaling import scale_of
 from snugfit.ir.tensor import Array, DType, Tensor
-from snugfit.planned import PlannedModel
+from snugfit.planned import ChangedPort, PlannedModel
 from snugfit.verification.domains import ValueRange, input_domains
+from snugfit.verification.ports import in_file_form
 
 MOST_BYTES_GIVEN = 1 << 30
 
@@ -21,15 +23,24 @@ Given = Mapping[str, ArrayLike] | str | os.PathLike[str]  # arrays by input name
 Inputs = tuple[tuple[Array, ...], ...]  # for each run, an array for each input
 
 
-def given_frames(given: Given, tensors: Sequence[Tensor]) -> dict[Tensor, Array]:
-    """The user's arrays, each with a first axis of frames."""
+def given_frames(
+    given: Given, tensors: Sequence[Tensor], changes: Sequence[ChangedPort] = ()
+) -> dict[Tensor, Array]:
+    """The user's arrays, each with a first axis of frames.
+
+    For an input that is in `changes`, an array may also be as the library takes it.
+    """
     arrays = given if isinstance(given, Mapping) else _read(given)
     by_name = {tensor.name: tensor for tensor in tensors}
     # So NumPy names the arrays that it saves without names.
     known = {f"arr_{position}": tensor for position, tensor in enumerate(tensors)} | by_name
     if unknown := [name for name in arrays if name not in known]:
         raise InputError(unknown_name("input", unknown[0], by_name))
-    return {known[name]: _frames(np.asarray(array), known[name]) for name, array in arrays.items()}
+    changed = {change.port.name: change for change in changes}
+    return {
+        known[name]: _file_frames(np.asarray(array), known[name], changed.get(known[name].name))
+        for name, array in arrays.items()
+    }
 
 
 def make_inputs(
@@ -93,10 +104,25 @@ def _read(path: str | os.PathLike[str]) -> dict[str, Array]:
         ) from None
 
 
-def _frames(array: Array, tensor: Tensor) -> Array:
-    # A batch of one may be left out.
+def _file_frames(array: Array, tensor: Tensor, change: ChangedPort | None) -> Array:
+    """Integers are taken as quantized. Where both shapes fit, the library's counts."""
+    if change is None:
+        return _frames(array, tensor)
+    turned = change.channels_last and (_fits(array, change.port) or not _fits(array, tensor))
+    typed = change.port if array.dtype.kind in "iu" else tensor
+    given = replace(typed, shape=change.port.shape if turned else tensor.shape)
+    change = ChangedPort(tensor, given, channels_last=turned)
+    return np.stack([in_file_form(change, frame) for frame in _frames(array, given)])
+
+
+def _fits(array: Array, tensor: Tensor) -> bool:
+    """A batch of one may be left out."""
     shapes = {tensor.shape, tensor.shape[1:] if tensor.shape[:1] == (1,) else tensor.shape}
-    if not array.size or not shapes & {array.shape, array.shape[1:]}:
+    return bool(array.size and shapes & {array.shape, array.shape[1:]})
+
+
+def _frames(array: Array, tensor: Tensor) -> Array:
+    if not _fits(array, tensor):
         raise InputError(
             f"input {tensor.describe()} is given an array of shape {list(array.shape)}; "
             "give one of its shape, or several along an extra first axis"

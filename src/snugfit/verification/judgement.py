@@ -49,8 +49,9 @@ def verify(
     of `expect`. `target` defaults to the plan's CPU, or else the host.
     """
     machine = _target(plan, target)
+    changes = [x for m in plan.models for x in map(m.changed_ports.get, m.inputs) if x]
     with ThreadPoolExecutor() as threads:
-        expected = threads.submit(expect, baseline, sources=sources, **options)
+        expected = threads.submit(expect, baseline, sources=sources, changes=changes, **options)
         return _judge(plan, expected.result, machine, sources)
 
 

@@ -15,6 +15,7 @@ from snugfit.planned import PlannedModel
 from snugfit.verification.areas import Areas, tensor_of
 from snugfit.verification.inputs import Inputs
 from snugfit.verification.layers import is_stateful, key_of, layers_of
+from snugfit.verification.ports import Outputs, library_inputs
 from snugfit.verification.script import NOT_FOUND, Answer, Area, Extent, Opcode, Script
 
 MOST_DECISIONS = 50_000
@@ -47,11 +48,12 @@ class Trial(ABC):
             areas.locate(each) for each in self._buffers if each.kind is BufferKind.STATE
         ]
         layers = layers_of(model.graph)
+        self._outputs = Outputs(model)
         # A subgraph's own buffers are not among them.
         self._recorded = {
             buffer
             for buffer in (*self._buffers, *self._entry.outputs)
-            if buffer.tensor and key_of(buffer.tensor) in layers
+            if buffer.tensor and (key_of(buffer.tensor) in layers or buffer.tensor in self._outputs)
         }
         self._searches: dict[Answer, Fault] = {}  # a search answers how far on the fault lies
         self._pieces: list[defaultdict[Tensor, _Pieces]] = []  # for each run
@@ -73,7 +75,9 @@ class Trial(ABC):
     def values(self, answers: bytes) -> list[dict[Tensor, Array]]:
         """What each run gave. Elements that were not seen, or were pruned, are masked."""
         return [
-            {t: _assemble(t, pieces, answers, self._areas) for t, pieces in run.items()}
+            self._outputs.restated(
+                {t: _assemble(t, pieces, answers, self._areas) for t, pieces in run.items()}
+            )
             for run in self._pieces
         ]
 
@@ -109,9 +113,7 @@ class Trial(ABC):
         script.command(Opcode.YIELD)
 
     def _contents(self, inputs: Sequence[Array]) -> dict[Buffer, bytes]:
-        arrays = list(inputs)
-        if (streamed := self.model.streamed_input) and streamed.interleaved:
-            arrays[streamed.position] = arrays[streamed.position].swapaxes(1, 2)
+        arrays = library_inputs(self.model, inputs)
         return {port: a.tobytes() for port, a in zip(self._entry.inputs, arrays, strict=True)}
 
     @abstractmethod

@@ -61,6 +61,7 @@ _RULES: dict[type, Callable[[Lowering, Any], list[Candidate]]] = {
     operations.TakeSlice: gathers.lower_take_slice,
     operations.UpdateSlice: gathers.lower_update_slice,
     operations.ReadRows: calls.lower_read_rows,
+    operations.WriteRows: calls.lower_write_rows,
     operations.Custom: calls.lower_custom,
     operations.DeviceCopy: calls.lower_device_copy,
     operations.Assign: copies.lower_assign,

@@ -33,6 +33,7 @@ from snugfit.ir.operations.control import Opaque as Opaque
 from snugfit.ir.operations.control import ReadRows as ReadRows
 from snugfit.ir.operations.control import VaryingShapeError as VaryingShapeError
 from snugfit.ir.operations.control import While as While
+from snugfit.ir.operations.control import WriteRows as WriteRows
 from snugfit.ir.operations.layers import Cell as Cell
 from snugfit.ir.operations.layers import Clamping as Clamping
 from snugfit.ir.operations.layers import Convolution as Convolution

@@ -99,6 +99,11 @@ class ReadRows(External):
 
 
 @dataclass(frozen=True)
+class WriteRows(External):
+    """Hands the input's rows to the firmware, in order. The output is all that it has received."""
+
+
+@dataclass(frozen=True)
 class Opaque(External):
     """Reads all its inputs and writes all its outputs: enough to plan, not to compile."""
 

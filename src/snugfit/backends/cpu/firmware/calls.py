@@ -1,4 +1,4 @@
-"""Operators that call the firmware: for an input by rows, a custom operator or a distant copy."""
+"""Operators that call the firmware: for a port by rows, a custom operator or a distant copy."""
 
 from snugfit.backends.cpu.kernels import kernel
 from snugfit.backends.cpu.lowering import Lowering, rows_of
@@ -8,10 +8,11 @@ from snugfit.backends.emitter import EmittedKernel, Emitter
 from snugfit.cores.counts import MIXED
 from snugfit.ir.buffer import Access
 from snugfit.ir.launch import Candidate, Work
-from snugfit.ir.operations import Custom, DeviceCopy, ReadRows, Reshape
+from snugfit.ir.operations import Custom, DeviceCopy, ReadRows, Reshape, WriteRows
 
 _SCRATCH_ALIGNMENT = 16
 _READ_ROWS = kernel("read_rows", {}, Work(row=20 * MIXED), ascending=True, fallible=True)
+_WRITE_ROWS = kernel("write_rows", {}, Work(row=20 * MIXED), ascending=True, fallible=True)
 _CUSTOM = Emitter(template="cpu/firmware/custom.jinja", extern="{model}_custom_{name}")
 
 
@@ -20,6 +21,14 @@ def lower_read_rows(lowering: Lowering, _: ReadRows) -> list[Candidate]:
     reader = lowering.operand("reader", lowering.input, Access.READ)
     rows = lowering.operand("output", frame, Access.WRITE, rows_of(frame))
     return lowering.run(_READ_ROWS, reader, rows, height=frame.height)
+
+
+def lower_write_rows(lowering: Lowering, _: WriteRows) -> list[Candidate]:
+    """The callback counts as the caller's copy of the frame, so the checker misses no row of it."""
+    frame = lowering.input
+    rows = lowering.operand("input", frame, Access.READ, rows_of(frame))
+    writer = lowering.operand("writer", lowering.output, Access.WRITE, rows_of(frame))
+    return lowering.run(_WRITE_ROWS, rows, writer, height=frame.height)
 
 
 def lower_device_copy(lowering: Lowering, copy: DeviceCopy) -> list[Candidate]:
