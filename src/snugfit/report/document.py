@@ -68,6 +68,11 @@ def _model(model: PlannedModel, plan: PlannedModels) -> Document:
     def port(tensor: Tensor, buffer: Buffer) -> Document:
         pooled = isinstance(layout.program.addresses.get(buffer), Address)
         described = {"name": tensor.name, "size": tensor.size, **_tensor(tensor)}
+        if change := model.changed_ports.get(tensor):
+            described |= {
+                "original": _tensor(change.original),
+                "channels_last": change.channels_last,
+            }
         return described | {"buffer": layout.program.ids[buffer] if pooled else None}
 
     entry, layout = model.entry, plan.layout
@@ -78,6 +83,7 @@ def _model(model: PlannedModel, plan: PlannedModels) -> Document:
         "outputs": list(map(port, model.outputs, entry.outputs)),
         "io_size": sum(tensor.size for tensor in model.inputs + model.outputs),
         "streamed_input": model.streamed_input and model.streamed_input.position,
+        "streamed_output": model.streamed_output and model.streamed_output.position,
         "estimated_cycles": model.cycles,
         "estimated_waits": model.waits,
         "estimated_instructions": model.instructions,

@@ -4,9 +4,9 @@ import heapq
 import math
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import count
+from itertools import count, pairwise
 
-from snugfit.ir.operations import ReadRows
+from snugfit.ir.operations import ReadRows, WriteRows
 from snugfit.schedule.groups import Group, Schedule
 from snugfit.schedule.search_space import Bound, SearchSpace
 
@@ -74,6 +74,18 @@ class _ShortestPath:
         in_ring = not space.order.graph.stores_streamed
         streamed = in_ring and isinstance(first.operator.operation, ReadRows)
         self._first_cut = space.first_cut_without(first.outputs[0]) if streamed else 1
+        self._no_cut = self._before_writing() if in_ring else None
+
+    def _before_writing(self) -> int | None:
+        """The cut before a streamed output's callback, if its producer can feed it by rows."""
+        order = self._space.order
+        for cut, (producer, writer) in enumerate(pairwise(order.operators), 1):
+            if isinstance(writer.operator.operation, WriteRows) and not producer.parts:
+                start = cut - 1 if cut > self._first_cut else 0
+                (frame,) = writer.inputs
+                is_ring = frame in producer.outputs and order.is_inner(frame, cut + 1)
+                return cut if is_ring and self._space.has_stream(start, cut + 1) else None
+        return None
 
     def run(self) -> Schedule | None:
         self._leave(0, 0)
@@ -115,7 +127,7 @@ class _ShortestPath:
 
     def _offer(self, group: Group, score: float) -> float:
         score, group = self._scoring.extend(score, group)
-        if group.stop >= self._first_cut:
+        if group.stop >= self._first_cut and group.stop != self._no_cut:
             self._defer(score, group.stop, partial(self._reach, group, score))
         return score
 

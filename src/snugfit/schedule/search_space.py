@@ -78,6 +78,10 @@ class SearchSpace:
         stops = (bound.stop for bound in self.bounds(0) if self.order.is_inner(buffer, bound.stop))
         return next((stop for stop in stops if any(self.streams(0, stop))), 1)
 
+    def has_stream(self, start: int, stop: int) -> bool:
+        chained = len(list(islice(self._chain(start), stop - start))) == stop - start
+        return chained and any(self.streams(start, stop))
+
     def _chain(self, start: int) -> Iterator[tuple[PricedCandidate, Footprint]]:
         """The candidates of the longest stream from `start`, each chosen when first reached."""
         longest = _MAX_OPERATORS if Technique.STREAMING in self.order.graph.techniques else 1
