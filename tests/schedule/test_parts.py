@@ -90,6 +90,16 @@ def test_a_view_waits_for_its_first_reader():
     assert [operator.outputs[0].name for operator in delayed] == ["t1", "t0", "t2"]
 
 
+def test_a_view_that_has_no_rows_comes_before_the_stream_that_reads_it():
+    net = Literal()
+    gate = net.add(op.Reshape(), net.input((1, 2)), shape=(1, 1, 1, 2))
+    product = net.add(
+        op.Elementwise(op.Arithmetic.MULTIPLY), net.convolve(net.input((1, 10, 4, 2))), gate
+    )
+    delayed = delay_views(order_of(net.graph(product)).operators)
+    assert [operator.outputs[0].name for operator in delayed] == ["t0", "t1", "t2"]
+
+
 @pytest.mark.parametrize("reach", [Reach(2, -1, 3), Reach(1, -2, 5), Reach(1, 0, 2, divisor=2)])
 def test_a_mirrored_footprint_touches_the_same_rows_from_the_bottom(reach):
     consumer = footprint("b", 6, footprint("a", 12), reach)

@@ -58,9 +58,13 @@ def lowest_peak_order(graph: LoweredGraph) -> tuple[LoweredOperator, ...]:
 
 
 def delay_views(order: Sequence[LoweredOperator]) -> tuple[LoweredOperator, ...]:
-    """A view costs nothing, so it can wait for its first reader instead of splitting a stream."""
+    """A view costs nothing, so it can wait for its first reader instead of splitting a stream.
+
+    One that no stream can hold, such as of a gate, comes before the stream that reads it.
+    """
     waiting: dict[Buffer, LoweredOperator] = {}
-    result = []
+    result: list[LoweredOperator] = []
+    stream: list[LoweredOperator] = []  # the last operators, as far back as they run by rows
     for operator in order:
         if operator.parts:
             waiting[operator.outputs[0]] = operator
@@ -70,9 +74,22 @@ def delay_views(order: Sequence[LoweredOperator]) -> tuple[LoweredOperator, ...]
             needed = next((buffer for buffer in path[-1].inputs if buffer in waiting), None)
             if needed:
                 path.append(waiting.pop(needed))
+            elif _runs_by_rows(ready := path.pop()):
+                stream.append(ready)
+            elif _runs_by_rows(operator) and not _reads_any(ready, stream):
+                result.append(ready)
             else:
-                result.append(path.pop())
-    return (*result, *waiting.values())
+                result += [*stream, ready]
+                stream.clear()
+    return (*result, *stream, *waiting.values())
+
+
+def _runs_by_rows(operator: LoweredOperator) -> bool:
+    return any(candidate.footprint for candidate in operator.candidates)
+
+
+def _reads_any(reader: LoweredOperator, producers: Sequence[LoweredOperator]) -> bool:
+    return any(buffer in reader.inputs for each in reversed(producers) for buffer in each.outputs)
 
 
 class _OrderSearch:
