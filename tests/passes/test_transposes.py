@@ -41,3 +41,12 @@ def test_a_dense_layer_takes_the_order_into_its_weights():
     graph = rewritten(defer_transposes, g.graph(g.dense(vector, [range(6)], [0])))
     assert kinds(graph) == ["Reshape", "FullyConnected"]
     assert graph.operators[1].inputs[1].data.tolist() == [[0, 2, 4, 1, 3, 5]]
+
+
+def test_an_image_that_is_enlarged_by_repeats_keeps_its_rows():
+    g = Literal()
+    apart = g.add(op.Reshape(), g.add(TO_PLANES, g.input((1, 3, 4, 5))), shape=(1, 5, 3, 1, 4, 1))
+    repeated = g.add(op.Broadcast(), apart, shape=(1, 5, 3, 2, 4, 2))
+    y = g.convolve(g.add(TO_PIXELS, g.add(op.Reshape(), repeated, shape=(1, 5, 6, 8))))
+    graph = rewritten(defer_transposes, g.graph(y))
+    assert kinds(graph) == ["Reshape", "Broadcast", "Reshape", "Convolution"]

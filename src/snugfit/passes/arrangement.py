@@ -96,6 +96,11 @@ class AxisOrder:
     def ending_in(self, last: int) -> "AxisOrder":
         return AxisOrder((*(axis for axis in self.axes if axis != last), last))
 
+    def placing(self, axis: int, *, after: int) -> "AxisOrder":
+        others = [each for each in self.axes if each != axis]
+        others.insert(others.index(after) + 1, axis)
+        return AxisOrder(tuple(others))
+
     def arrangement(self, shape: Shape) -> Arrangement:
         stored = strides(self.order(shape, 1))
         return Arrangement.of(

@@ -10,7 +10,7 @@ import numpy as np
 
 from snugfit.ir import operations as op
 from snugfit.ir.graph import Graph, Operator, Source
-from snugfit.ir.tensor import Tensor, strides
+from snugfit.ir.tensor import Shape, Tensor, strides
 from snugfit.passes.arrangement import Arrangement, AxisOrder, StridedLoop
 from snugfit.passes.dead_code import remove_dead_code
 from snugfit.passes.views import Rearranged, Rearrangements
@@ -122,8 +122,10 @@ def _in_frame(views: Rearrangements, operator: Operator, graph: Graph) -> bool:
     frame = AxisOrder.nearest(views[leader].arrangement, leader.shape, views[leader].stored.shape)
 
     match operation:
-        case op.Elementwise() | op.Select() | op.Broadcast():
+        case op.Elementwise() | op.Select():
             pass
+        case op.Broadcast():
+            frame = _repeating_in_place(frame, leader.shape, shape)
         case op.Concatenate(axis) | op.ArgExtreme(axis=axis) | op.CumulativeSum(axis):
             operation = replace(operation, axis=frame.axes.index(axis))
         case op.Gather(axis, batch_axes=0):
@@ -154,6 +156,14 @@ def _in_frame(views: Rearrangements, operator: Operator, graph: Graph) -> bool:
     result = views.define(output, frame.arrangement(shape), frame.order(shape, 1))
     views.operators.append(Operator(operation, inputs, (result,), operator.source))
     return True
+
+
+def _repeating_in_place(frame: AxisOrder, old: Shape, new: Shape) -> AxisOrder:
+    """With repeats beside the row or column that they repeat, so an enlarged image has rows."""
+    for axis in range(1, len(new)):
+        if old[axis] < new[axis] and old[axis - 1] > 1 and frame.axes[-1] != axis - 1:
+            frame = frame.placing(axis, after=axis - 1)
+    return frame
 
 
 def _wanted_frame(graph: Graph, tensor: Tensor) -> AxisOrder | None:
