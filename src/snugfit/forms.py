@@ -1,25 +1,27 @@
 """The graphs that the scheduler chooses among: the passes that techniques add, in order."""
 
-from collections.abc import Mapping, Set
+from collections.abc import Callable, Mapping, Set
 from dataclasses import dataclass
 
 from snugfit.backends.cpu.elementwise.unary import results_on_bytes, table_of
 from snugfit.backends.cpu.movement.converting import converts_while_transposing
 from snugfit.cores import core_named
-from snugfit.ir.graph import Graph
+from snugfit.ir.graph import Graph, Operator
 from snugfit.options import Settings
 from snugfit.passes.activations import fuse_activations
 from snugfit.passes.conversions import transpose_while_converting
 from snugfit.passes.dilation import fold_dilation
 from snugfit.passes.flattening import fold_flattening
+from snugfit.passes.hoisting import hoist_distant_readers, hoist_reductions
 from snugfit.passes.manager import PassManager
 from snugfit.passes.matrices import orient_matrices
 from snugfit.passes.padding import fold_padding
 from snugfit.passes.pruning.channels import prune_channels
 from snugfit.passes.pruning.cropping import crop_to_slices
-from snugfit.passes.swap_axes import swap_height_and_width
+from snugfit.passes.recompute import choose_drops, recompute
+from snugfit.passes.swap_axes import swap_height_and_width, sweep_along_width
 from snugfit.passes.tables import fold_tables
-from snugfit.schedule import Boundary, Technique
+from snugfit.schedule import Boundary, Lowerer, Technique
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,8 +31,7 @@ class Forms:
     unfolded: Graph
     folded: Graph
     pruned: tuple[Graph, ...]  # cropped and not, since the slices that cropping adds may cost more
-    swapped: tuple[Graph, ...]  # one for each of those
-    joined: tuple[Graph, ...]  # one for each of all those, which is faster but may need more RAM
+    by_rows: tuple[Graph, ...]  # that may overlap or stream better
     recomputing: Mapping[Graph, Graph]  # each with the form whose operators it repeats
 
     @property
@@ -47,15 +48,18 @@ class Forms:
 
     def graphs(self, techniques: Set[Technique]) -> list[Graph]:
         """The forms to schedule with the first few of the techniques that it was prepared for."""
-        if _runs_by_rows(techniques):
-            return list(dict.fromkeys(self.pruned + self.swapped + self.joined))
+        forms = [self.folded if Technique.FOLDING in techniques else self.unfolded]
         if Technique.PRUNING in techniques:
-            return list(dict.fromkeys(self.pruned))
-        return [self.folded if Technique.FOLDING in techniques else self.unfolded]
+            forms = list(self.pruned)
+        if _runs_by_rows(techniques):
+            forms += self.by_rows
+        if Technique.RECOMPUTE in techniques:
+            forms += self.recomputing
+        return list(dict.fromkeys(forms))
 
 
 def make_forms(run: PassManager, boundary: Boundary, settings: Settings) -> Forms:
-    devices, techniques = settings.devices, settings.techniques
+    devices, techniques, core = settings.devices, settings.techniques, core_named(settings.cpu.kind)
     keep = {*boundary.pins, *boundary.apart}
     unfolded = run.graph
 
@@ -71,30 +75,55 @@ def make_forms(run: PassManager, boundary: Boundary, settings: Settings) -> Form
 
     # Less to compute.
     with run.only_if(Technique.PRUNING in techniques, "the technique pruning"):
-        run.on_main(prune_channels, devices.host, keep, core_named(settings.cpu.kind), table_of)
+        run.on_main(prune_channels, devices.host, keep, core, table_of)
         uncropped = run.graph
         run.on_main(crop_to_slices, devices.host, keep)
     cropped = run.graph
+    pruned = _distinct(cropped, uncropped)
 
-    # A second form, for the scheduler to choose if it is the better.
+    # From here on, a pass adds forms beside those that it starts from. Each form takes the
+    # scheduler time, so a pass changes nothing unless its own estimate says that it may pay.
+    resident = {*boundary.borrowed, *boundary.preserved}
     with run.only_if(_runs_by_rows(techniques), "the techniques views, and overlap or streaming"):
-        run.on_main(swap_height_and_width, devices.host, keep)
-    swapped: tuple[Graph, ...] = (run.graph,)
-    if uncropped is not cropped:
-        swapped += (swap_height_and_width(uncropped, devices.host, keep),)
+        swapped = [run.on_form(x, swap_height_and_width, devices.host, keep) for x in pruned]
+        with run.only_if(Technique.ORDER in techniques, "the technique order"):
+            hoisted = run.on_form(swapped[0], hoist_distant_readers, devices.host, keep, resident)
+        turned = run.on_form(
+            hoisted,
+            sweep_along_width,
+            devices.host,
+            keep,
+            resident,
+            has_vectors=bool(core.vector_bytes),
+        )
 
-    # A third, where a transpose stands beside a conversion.
-    others = [
-        form for form in dict.fromkeys((cropped, uncropped, *swapped)) if form is not run.graph
-    ]
-    joining = devices.host, keep, converts_while_transposing
+    # Faster where a transpose stands beside a conversion, but they may need more RAM.
     with run.only_if(Technique.FOLDING in techniques, "the technique folding"):
-        run.on_main(transpose_while_converting, *joining)
-    joined: tuple[Graph, ...] = (run.graph,)
-    if Technique.FOLDING in techniques:
-        joined += tuple(transpose_while_converting(form, *joining) for form in others)
+        joining = devices.host, keep, converts_while_transposing
+        plain = _distinct(*pruned, *swapped)
+        joined = [run.on_form(x, transpose_while_converting, *joining) for x in plain]
 
-    return Forms(unfolded, folded, (cropped, uncropped), swapped, joined, {})
+    # Slower, with less to hold while rows wait.
+    recomputes = techniques >= {Technique.STREAMING, Technique.RECOMPUTE}
+    with run.only_if(recomputes, "the techniques streaming and recompute"):
+        cycles_of = _cycles_under(settings)
+        ordered = run.on_form(turned, hoist_reductions, devices.host, keep)
+        ways = choose_drops(ordered, devices.host, keep, resident, cycles_of) if recomputes else []
+        repeating = [run.on_form(ordered, recompute, way) for way in ways or [{}]]
+
+    by_rows = _distinct(*swapped, *joined, hoisted, turned)
+    recomputing = {form: turned for form in repeating if form is not ordered}
+    return Forms(unfolded, folded, pruned, by_rows, recomputing)
+
+
+def _distinct(*forms: Graph) -> tuple[Graph, ...]:
+    return tuple(dict.fromkeys(forms))
+
+
+def _cycles_under(settings: Settings) -> Callable[[Operator], float]:
+    """An operator's, with its fastest candidate."""
+    lowerer = Lowerer(settings.backends, settings.costs)
+    return lambda operator: min(price.whole for price in lowerer.candidates(operator).values())
 
 
 def _runs_by_rows(techniques: Set[Technique]) -> bool:

@@ -15,7 +15,7 @@ from tests.onnx_frontend.running import parse, saved
 from tests.support.reading import read_graph
 from tests.support.tflite_builder import Network
 
-HELPERS = {"arrangement", "manager", "reshapes", "views"}
+HELPERS = {"arrangement", "manager", "reshapes", "rows", "stretches", "views"}
 HELPERS |= {"pruning", "boxes", "chains", "channelwise", "filters", "intervals", "scope"}
 
 

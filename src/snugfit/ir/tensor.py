@@ -63,17 +63,21 @@ class Quantization:
 
 @dataclass(frozen=True, eq=False)
 class Excerpt:
-    """Which elements of one of the model's tensors are left after pruning, in row-major order."""
+    """Which elements of one of the model's tensors another one holds, and in what order."""
 
     whole: Shape
     indices: tuple[Array | None, ...]  # ascending, along each axis of the whole; None is all
+    permutation: tuple[int, ...] | None = None  # of the whole's axes, where it is transposed
 
     @property
     def positions(self) -> Array:
         """Among the whole's elements."""
         axes = zip(self.whole, self.indices, strict=True)
         grid = np.ix_(*(np.arange(length) if kept is None else kept for length, kept in axes))
-        return np.ravel(np.ravel_multi_index(grid, self.whole))
+        positions = np.ravel_multi_index(grid, self.whole)
+        return np.ravel(
+            np.transpose(positions, self.permutation) if self.permutation else positions
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,7 +94,7 @@ class Tensor:
     index: int | None = None  # in the model file's main graph
     scope: str = GLOBAL_SCOPE
     arena_offset: int | None = None  # where the file's own offline plan puts it
-    excerpt: Excerpt | None = field(default=None, repr=False)  # set where it has been pruned
+    excerpt: Excerpt | None = field(default=None, repr=False)  # if it is pruned or transposed
 
     @property
     def count(self) -> int:
@@ -126,9 +130,9 @@ class Tensor:
         """With only those indices along some axes, and its data and scales cut to match."""
         shape, data, quantization = list(self.shape), self.data, self.quantization
         excerpt = self.excerpt or Excerpt(self.shape, (None,) * len(shape))
-        left = list(excerpt.indices)
+        left, own_axes = list(excerpt.indices), excerpt.permutation or range(len(shape))
         for axis, chosen in indices.items():
-            kept, earlier = np.asarray(chosen), left[axis]
+            kept, earlier = np.asarray(chosen), left[own_axes[axis]]
             if (
                 quantization
                 and quantization.axis == axis
@@ -137,7 +141,10 @@ class Tensor:
                 pairs = [(quantization.scales[n], quantization.zero_points[n]) for n in kept]
                 scales, zero_points = zip(*pairs, strict=True)
                 quantization = Quantization(scales, zero_points, axis)
-            shape[axis], left[axis] = len(kept), kept if earlier is None else earlier[kept]
+            shape[axis], left[own_axes[axis]] = (
+                len(kept),
+                kept if earlier is None else earlier[kept],
+            )
             data = None if data is None else data.take(kept, axis)
         return replace(
             self,

@@ -30,6 +30,14 @@ class PassManager:
         """Gives the pass the main graph. Any subgraphs are its own affair."""
         self._run(rewrite.__name__, lambda graph: rewrite(graph, *args, **kwargs))
 
+    def on_form(
+        self, form: Graph, rewrite: Pass[_P], /, *args: _P.args, **kwargs: _P.kwargs
+    ) -> Graph:
+        """Goes on from one of several equivalent main graphs, and gives what becomes of it."""
+        self.graph = form
+        self.on_main(rewrite, *args, **kwargs)
+        return self.graph
+
     def on_each(self, rewrite: Pass[_P], *args: _P.args, **kwargs: _P.kwargs) -> None:
         """Gives the pass each graph, innermost first. It must keep a subgraph's signature."""
 
