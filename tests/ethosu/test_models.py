@@ -12,6 +12,7 @@ from snugfit.board import Board, Device, Pool
 from snugfit.errors import DoesNotFitError, InputError, MissingToolError
 from tests.ethosu.double import U65, parts_of, run_with_double, tensors_of
 from tests.models.graphs import subgraph
+from tests.ports.models import planar_tflite
 from tests.support.random_networks import random_network
 from tests.support.reference import random_inputs, run_tflm
 from tests.support.tflite_builder import Network
@@ -55,6 +56,15 @@ def assert_matches_tflm(library, path, folder, **double):
     inputs = random_inputs(path)
     expected = b"".join(output.tobytes() for output in run_tflm(path, inputs))
     assert run_with_double(library, path, inputs, folder / "library", **double) == expected
+
+
+@pytest.mark.parametrize("option", ["quantized_io", "channels_last", "stream_output"])
+def test_the_layers_next_to_a_changed_port_stay_on_the_npu(option, tmp_path):
+    options = {"quantized_io": True, option: True}
+    library = snugfit.compile(planar_tflite(tmp_path), **CORSTONE, **options)
+    steps = json.loads(library.files["plan.json"])["steps"]
+    assert len(parts_of(library.plan)) == 1
+    assert "CONV_2D" not in [step["operator"]["type"] for step in steps]
 
 
 def regions_of(part):

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Protocol
 
 from snugfit.errors import quoted
 from snugfit.ir.operations import Custom, Opaque, Operation, ReadRows
@@ -24,6 +25,12 @@ class Source:
         return what if self.index is None else f"operator {self.index} ({what})"
 
 
+class FileRecord(Protocol):
+    """A frontend's record of the file's operator, from which it can write that out again."""
+
+    def substituted(self, tensors: Mapping[Tensor, Tensor]) -> "FileRecord": ...
+
+
 @dataclass(frozen=True, eq=False)
 class Operator:
     operation: Operation
@@ -32,9 +39,8 @@ class Operator:
     source: Source
     device: str | None = None  # by name; None until devices are planned
     signature: Signature | None = None
-    # The frontend's record of the file's operator, from which it can write that out again.
     # Operators that one source operator became share it.
-    origin: object = field(default=None, repr=False)
+    origin: FileRecord | None = field(default=None, repr=False)
 
     @cached_property
     def annotations(self) -> Signature:
@@ -102,7 +108,9 @@ class Graph:
         """With other tensors in the place of some, wherever they stand outside subgraphs."""
         inputs = tuple(new.get(tensor, tensor) for tensor in self.inputs)
         outputs = tuple(new.get(tensor, tensor) for tensor in self.outputs)
-        return Graph(inputs, outputs, tuple(each.substituted(new) for each in self.operators))
+        origins = {x.origin: x.origin and x.origin.substituted(new) for x in self.operators}
+        operators = (replace(x.substituted(new), origin=origins[x.origin]) for x in self.operators)
+        return Graph(inputs, outputs, tuple(operators))
 
     @cached_property
     def live_operators(self) -> tuple[Operator, ...]:

@@ -11,7 +11,8 @@ from snugfit.ir.tensor import Tensor
 
 
 def refusals(graph: Graph, vela: Vela) -> dict[Operator, str]:
-    if any(op.source.index is not None and op.origin is None for op in graph.operators):
+    filed = [operator for operator in graph.operators if operator.source.index is not None]
+    if filed and not any(operator.origin for operator in filed):
         raise InputError(
             "only TFLite models can run on an Ethos-U, as Vela compiles from a .tflite file; "
             "convert the model, or name a board without the NPU, or use --cpu cortex-m55 alone"

@@ -45,6 +45,11 @@ class Origin:
     inputs: tuple[Tensor | None, ...]
     outputs: tuple[Tensor, ...]
 
+    def substituted(self, tensors: Mapping[Tensor, Tensor]) -> "Origin":
+        inputs = tuple(tensor and tensors.get(tensor, tensor) for tensor in self.inputs)
+        outputs = tuple(tensors.get(tensor, tensor) for tensor in self.outputs)
+        return replace(self, inputs=inputs, outputs=outputs)
+
 
 @dataclass(frozen=True)
 class Subgraph:
