@@ -114,9 +114,10 @@ class _Search:
         streaming, borrowing = map(self._open, (_STREAMING, _BORROWING))
         if not any(map(self._may_do, (*singles, streaming, borrowing))):
             return []
-        least = self._ram_with(borrowing) if borrowing else self._ram
-        if least is not None and least > _LUCK * self._goal:
-            return []
+        if not self._hint(self._open([IO_CALLER])):
+            least = self._ram_with(borrowing) if borrowing else self._ram
+            if least is not None and least > _LUCK * self._goal:
+                return []
         found = list(filter(None, map(self._hint, singles)))
         return found or list(dict.fromkeys(filter(None, map(self._fewest, (streaming, borrowing)))))
 

@@ -10,6 +10,7 @@ from snugfit.errors import InputError
 from tests.onnx_frontend.running import run_compiled, run_reference
 from tests.ports.models import convolved, image_to_image, planar_tflite, qdq, rounded, widening
 from tests.support.corpus import corpus_file
+from tests.support.tflite_builder import Network
 
 BOTH = {"quantized_io": True, "channels_last": True}
 IMAGE = "float[1,3,10,6]"
@@ -92,6 +93,7 @@ def forms(plan):
 def verified(path, **options):
     result = snugfit.verify(path, **options)
     assert result.ok, result.summary()
+    return result
 
 
 @pytest.mark.parametrize("case", CASES)
@@ -139,6 +141,20 @@ def test_a_tflite_model_that_transposes(tmp_path):
     ):
         assert text in library.files["m.h"]
     assert "Input 'x' is int8 [1, 10, 6, 3], channels last, scale 0.0" in library.plan.summary()
+    assert verified(path, runs=1, **BOTH).notes[0].startswith("Input 'x' is int8")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("dtype", "zero"), [("uint8", 120), ("int16", 0)])
+def test_other_integers_in_tflite(dtype, zero, tmp_path):
+    net = Network(0)
+    x = net.input((1, 4, 4, 2), "float32")
+    steps, turned = (net.tensor(x.shape, dtype, scale=2**-7, zero_point=zero) for _ in range(2))
+    net.operator("QUANTIZE", [x], [steps])
+    net.operator("TRANSPOSE", [steps, net.integers([0, 2, 1, 3])], [turned])
+    net.operator("DEQUANTIZE", [turned], [net.tensor(x.shape, "float32")])
+    path = net.save(tmp_path / "m.tflite")
+    assert forms(snugfit.plan(path, **BOTH)) == [(dtype, [1, 4, 4, 2])] * 2
     verified(path, **BOTH)
 
 

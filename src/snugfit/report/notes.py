@@ -9,7 +9,7 @@ from snugfit.errors import first_few, quoted
 from snugfit.ir.graph import Source
 from snugfit.ir.launch import Launch
 from snugfit.planned import Hint, PlannedModel, PlannedModels
-from snugfit.report.ports import port_notes
+from snugfit.report.ports import change_notes, stream_notes
 from snugfit.tflm.faults import tflm_faults
 
 _WORTH_TELLING = 0.8  # a schedule that needs less than this share of the chosen one's RAM
@@ -26,7 +26,7 @@ def notes(plan: PlannedModels, hints: Sequence[Hint]) -> Iterator[str]:
         yield f"The firmware must supply these functions: {', '.join(required)}"
     for model in plan.models:
         prefix = f"{model.name}: " if len(plan.models) > 1 else ""
-        ports = (*port_notes(model, plan.layout), *_feedback(model))
+        ports = (*change_notes(model), *stream_notes(model, plan.layout), *_feedback(model))
         for note in (*_choices(model), *_differences(model), *ports):
             yield prefix + note
         yield from (prefix + note for note in _slow_layers(model, plan))

@@ -14,12 +14,15 @@ from snugfit.planned import ChangedPort, PlannedModel
 _MOST_LISTED = 5
 
 
-def port_notes(model: PlannedModel, layout: Layout) -> Iterator[str]:
+def change_notes(model: PlannedModel) -> Iterator[str]:
     for kind, ports in (("Input", model.inputs), ("Output", model.outputs)):
         changes = filter(None, map(model.changed_ports.get, dict.fromkeys(ports)))
         yield from (f"{kind} {_change(change)}" for change in changes)
     yield from _unchanged(model)
     yield from _no_longer_alike(model)
+
+
+def stream_notes(model: PlannedModel, layout: Layout) -> Iterator[str]:
     entry = model.entry
     if (streamed := model.streamed_input) and _is_whole(entry.inputs[streamed.position], layout):
         yield f"Input {streamed.frame.name!r} is stored whole: its readers do not run by rows."

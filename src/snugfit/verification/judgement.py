@@ -16,6 +16,7 @@ from snugfit.ir.products import multiply_accumulates
 from snugfit.ir.program import Condition
 from snugfit.ir.tensor import DType
 from snugfit.planned import PlannedModel, PlannedModels
+from snugfit.report.ports import change_notes
 from snugfit.verification.comparison import AS_SHIPPED, Mismatch, Reference, first_mismatch
 from snugfit.verification.expectation import Expectation, expect
 from snugfit.verification.layers import is_stateful, key_of, layers_of
@@ -110,7 +111,8 @@ def _blank(
         clock_hz=plan.estimates.clock_hz,
         chip_trial=pipeline.chip_trial if pipeline else None,
         stateful=any(map(is_stateful, plan.models)),
-        notes=tuple(note for each in expectations for note in each.notes)
+        notes=tuple(note for model in plan.models for note in change_notes(model))
+        + tuple(note for each in expectations for note in each.notes)
         + tuple(
             f"{step.statement.device!r} was {harness.device_name()}, whose floats may be off by "
             f"{harness.tolerance:g} of their scale."
