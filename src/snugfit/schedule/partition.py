@@ -12,9 +12,10 @@ from snugfit.schedule.search_space import Bound, SearchSpace
 
 
 def smallest_partition(space: SearchSpace) -> Schedule:
-    found = _ShortestPath(space, _BySize()).run()
-    assert found is not None, "without a limit, operators can always run one by one"
-    return found.downgraded(found.peak)
+    """It gives up scratch only if that lowers the peak, since this search ignores cycles."""
+    lean, bare = (_ShortestPath(space, _BySize(downgrade)).run() for downgrade in (False, True))
+    assert lean is not None, "without a limit, operators can always run one by one"
+    return bare.downgraded(bare.peak) if bare and bare.peak < lean.peak else lean
 
 
 def fastest_partition(space: SearchSpace, limit: float, *, spend: bool = False) -> Schedule | None:
@@ -27,11 +28,14 @@ class _BySize:
 
     all_bands = False
 
+    def __init__(self, downgrade: bool) -> None:
+        self._downgrade = downgrade
+
     def bound(self, score: float, peak: int, overhead: float) -> float:
         return max(score, peak)
 
     def extend(self, score: float, group: Group) -> tuple[float, Group]:
-        group = group.downgraded(score)
+        group = group.downgraded(score) if self._downgrade else group
         return max(score, group.peak), group
 
 

@@ -76,9 +76,10 @@ class Scheduler:
         def affordable(limit: int) -> bool:
             return self.is_affordable(self.within(limit))
 
-        limits = range(self.least_peak, self.fastest.peak + 1)
-        if affordable(self.least_peak):
-            return self.within(self.least_peak)
+        # The answer is mostly near the least peak, and loose limits are the dearest to search.
+        limits = range(self.least_peak, self.least_peak + 1)
+        while not affordable(limits[-1]):
+            limits = range(limits.stop, limits.stop + max(2 * len(limits), limits.stop // 64))
         return self.within(limits[bisect_left(limits, True, key=affordable)])
 
     def is_affordable(self, schedule: Schedule) -> bool:
