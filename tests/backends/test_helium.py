@@ -209,7 +209,7 @@ def sizes(candidate, kind):
 def test_only_a_candidate_that_spends_ram_holds_more_than_two_windows():
     net = Network(6)
     net.conv(net.input((1, 16, 16, 8)), 8)
-    small, large = lower_last(net, CORE).candidates
+    small, large, _without_scratch = lower_last(net, CORE).candidates
     assert (small.spends_ram, large.spends_ram) == (False, True)
     assert sizes(small, BufferKind.SCRATCH) <= 2 * 72 < sizes(large, BufferKind.SCRATCH)
 

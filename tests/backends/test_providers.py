@@ -67,7 +67,7 @@ def test_a_record_is_all_that_a_core_needs(floats, monkeypatch):
 def test_the_cortex_m52_runs_the_helium_kernels(tmp_path):
     net = Network(0)
     net.conv(net.input((1, 8, 8, 8)), 8)
-    assert offered(net, "cortex-m52") == 2 * ["convolution_int8_helium"]
+    assert offered(net, "cortex-m52") == [*2 * ["convolution_int8_helium"], "convolution_int8"]
     assert snugfit.verify(net.save(tmp_path / "m.tflite"), cpu="cortex-m52", reference=False).ok
 
 

@@ -57,9 +57,10 @@ class Lowerer(dict[Tensor, Buffer]):
             offered = list(backend.lower(operator, self))
             if (slow := self._memories.of_constants(operator)).read:
                 pools = self._memories.faster_than(slow)
-                offered += [
-                    x for c in offered for x in backend.sparing_variants(c, slow.cache, pools)
-                ]
+                usual = [each for each in offered if not each.spares_ram]
+                offered += (
+                    x for c in usual for x in backend.sparing_variants(c, slow.cache, pools)
+                )
             self._candidates[operator] = {each: self._price(each, operator) for each in offered}
         return self._candidates[operator]
 

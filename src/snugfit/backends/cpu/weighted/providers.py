@@ -66,12 +66,15 @@ def _as_they_lie(lowering: Lowering, layer: WeightedLayer, why: str = "") -> lis
 
 
 def _tuned(lowering: Lowering, layer: WeightedLayer, *, lean_scratch: bool) -> list[Candidate]:
-    """For each form of the layer."""
+    """For each form of the layer. If there are any, one of them needs no scratch."""
     candidates = _ask(lowering, layer, lean_scratch=lean_scratch)
     if form := with_joined_groups(layer):
         candidates += _ask(lowering, form, lean_scratch=lean_scratch)
     if form := with_joined_pixels(layer):
         candidates += map(_as_upgrade, _ask(lowering, form, lean_scratch=lean_scratch))
+    if candidates and all(each.spends_ram or _has_scratch(each) for each in candidates):
+        slow = (as_general(each, _LACKS_SCRATCH) for each in portable.provide(lowering, layer))
+        candidates += (replace(each, spares_ram=True) for each in slow)
     return candidates
 
 
@@ -85,7 +88,7 @@ def _ask(lowering: Lowering, layer: WeightedLayer, *, lean_scratch: bool) -> lis
         if provide is portable.provide and lowering.core.has(Feature.SIMD32):
             found = [as_general(x, _why_portable(lowering, layer, x, offered)) for x in found]
         offered += found
-        if not all(each.spends_ram for each in offered):
+        if not all(each.spends_ram or each.spares_ram for each in offered):
             return offered
     return []
 
@@ -103,7 +106,7 @@ def _why_portable(
 
 
 def _has_lean_scratch(layer: WeightedLayer) -> bool:
-    """Whether the layer's speed is worth a kernel's scratch even where it raises the peak.
+    """Whether the layer's speed is worth a kernel's scratch even in the fastest lean schedule.
 
     That is so for the layers that take most of an int8 network's time: ordinary convolutions, and
     the depthwise ones that can become such. Others take scratch where the peak leaves room,
@@ -123,5 +126,8 @@ def _without_lean_scratch(candidate: Candidate) -> Candidate:
 
 
 def _as_upgrade(candidate: Candidate) -> Candidate:
-    scratch = any(operand.buffer.kind is BufferKind.SCRATCH for operand in candidate.operands)
-    return replace(candidate, spends_ram=candidate.spends_ram or scratch)
+    return replace(candidate, spends_ram=candidate.spends_ram or _has_scratch(candidate))
+
+
+def _has_scratch(candidate: Candidate) -> bool:
+    return any(operand.buffer.kind is BufferKind.SCRATCH for operand in candidate.operands)

@@ -28,7 +28,10 @@ def provide(lowering: Lowering, weighted: WeightedLayer) -> list[Candidate]:
     in_pairs = convolution(lowering, layer, finish)
     if isinstance(weighted.geometry, Matrices):
         return [*pointwise(lowering, layer, finish), replace(in_pairs, spends_ram=True)]
+    if not layer.is_matrix_product:
+        return [in_pairs]
+    plain = pointwise(lowering, layer, finish)
     # Only an ordinary int8 convolution is sure of its scratch.
-    if layer.is_matrix_product and (layer.spacing or layer.is_asymmetric):
-        return [*pointwise(lowering, layer, finish), in_pairs]
-    return [in_pairs]
+    if layer.spacing or layer.is_asymmetric:
+        return [*plain, in_pairs]
+    return [in_pairs, *(replace(each, spares_ram=True) for each in plain)]
