@@ -2,21 +2,24 @@
 
 What is live depends only on the set of operators done, so the search goes through those sets by
 size, keeping the best way to reach each. That is exact until a level has more sets than the budget
-allows; from there on it keeps the most promising, as a beam.
+allows; from there on it keeps the most promising, as a beam. A beam is short-sighted, so it starts
+from the better of two whole orders: the file's, and the one that makes each tensor on demand.
 """
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from dataclasses import replace
+from functools import reduce
 from typing import NamedTuple
 
 from snugfit.ir.buffer import Buffer
+from snugfit.ir.tensor import Tensor
 from snugfit.schedule.lowered import LoweredGraph, LoweredOperator
 
 _BUDGET = 20_000  # states expanded, beyond a couple for each operator
 _WIDEST = 2_000  # states kept on a level
 _CHOICES = (
-    6  # ready operators tried from each end of the file: the oldest, and their latest readers
+    6  # ready operators tried from each end of the order: the oldest, and their latest readers
 )
 
 
@@ -31,28 +34,27 @@ class _State(NamedTuple):
 
 def lowest_peak_order(graph: LoweredGraph) -> tuple[LoweredOperator, ...]:
     """The file's own order wins ties."""
-    search = _OrderSearch(graph)
-    as_filed = search.start
-    for number in range(len(graph.operators)):
-        as_filed = search.after(as_filed, number)
+    starts = dict.fromkeys((graph.operators, _on_demand(graph.operators)))
+    search = min((_OrderSearch(graph, each) for each in starts), key=lambda each: each.given.peak)
+    operators = search.operators
 
     level, budget = [search.start], _BUDGET
-    for remaining in range(len(graph.operators), 0, -1):
+    for remaining in range(len(operators), 0, -1):
         reached: dict[int, _State] = {}
         for state in level:
             for number in _choices(state.ready):
                 budget -= 1
                 new = search.after(state, number)
-                if new.peak < reached.get(new.done, as_filed).peak:
+                if new.peak < reached.get(new.done, search.given).peak:
                     reached[new.done] = new
         if not reached:
-            return graph.operators
+            return operators
         width = min(max(budget // min(remaining * 4, 256), 2), _WIDEST)
         level = sorted(reached.values(), key=search.promise)[:width]
 
     order, state = [], level[0]
     while state.before is not None:
-        order.append(graph.operators[state.last])
+        order.append(operators[state.last])
         state = state.before
     return tuple(reversed(order))
 
@@ -92,19 +94,52 @@ def _reads_any(reader: LoweredOperator, producers: Sequence[LoweredOperator]) ->
     return any(buffer in reader.inputs for each in reversed(producers) for buffer in each.outputs)
 
 
+def _needs(operators: Sequence[LoweredOperator]) -> list[set[int]]:
+    """For each operator, the earlier ones that it must follow.
+
+    The users of one variable keep their order. Any other effect keeps its place among them all.
+    """
+    producers = {buffer: n for n, operator in enumerate(operators) for buffer in operator.outputs}
+    needs: list[set[int]] = []
+    last_user: dict[Tensor, int] = {}
+    last_effect: set[int] = set()
+    for number, lowered in enumerate(operators):
+        operator = lowered.operator
+        own = {producers[buffer] for buffer in lowered.inputs if buffer in producers}
+        variables = [tensor for tensor in operator.inputs + operator.outputs if tensor.variable]
+        if replace(operator, inputs=()).has_effects:
+            own |= {*last_effect, *last_user.values()}
+            last_user, last_effect = {}, {number}
+        elif variables:
+            own |= last_effect | {last_user[each] for each in variables if each in last_user}
+            last_user |= dict.fromkeys(variables, number)
+        needs.append(own)
+    return needs
+
+
+def _on_demand(operators: Sequence[LoweredOperator]) -> tuple[LoweredOperator, ...]:
+    """Depth first from the last results, and the longest chain first, so that little waits."""
+    needs = _needs(operators)
+    depths: list[int] = []
+    for own in needs:
+        depths.append(1 + max((depths[earlier] for earlier in own), default=0))
+    needed = set[int]().union(*needs)
+    pending = [number for number in reversed(range(len(operators))) if number not in needed]
+    done: dict[int, None] = {}
+    while pending:
+        if missing := needs[pending[-1]].difference(done):
+            pending += sorted(missing, key=lambda number: (depths[number], -number))
+        else:
+            done[pending.pop()] = None
+    return tuple(operators[number] for number in done)
+
+
 class _OrderSearch:
-    def __init__(self, graph: LoweredGraph) -> None:
-        self._graph = graph
-        operators, storage = graph.operators, graph.storage
-        producers = {
-            buffer: n for n, operator in enumerate(operators) for buffer in operator.outputs
-        }
-        needs = [
-            {producers[b] for b in operator.inputs if b in producers} for operator in operators
-        ]
-        effects = [n for n, operator in enumerate(operators) if operator.operator.has_effects]
-        for earlier, later in pairwise(effects):
-            needs[later].add(earlier)
+    """Operators go by their numbers in a `given` order."""
+
+    def __init__(self, graph: LoweredGraph, operators: tuple[LoweredOperator, ...]) -> None:
+        self._graph, self.operators = graph, operators
+        storage, needs = graph.storage, _needs(operators)
         self._enables = defaultdict(list)
         self._users: defaultdict[Buffer, int] = defaultdict(int)
         for number, operator in enumerate(operators):
@@ -124,13 +159,14 @@ class _OrderSearch:
             (sum(map(graph.room, operator.inputs)) for operator in operators if not operator.parts),
             default=0,
         )
+        self.given = reduce(self.after, range(len(operators)), self.start)
 
     def promise(self, state: _State) -> tuple[int, int]:
         return max(state.peak, self._floor), state.live
 
     def after(self, state: _State, number: int) -> _State:
         graph, done = self._graph, state.done | 1 << number
-        operator = graph.operators[number]
+        operator = self.operators[number]
         fastest = operator.candidates[0]
         used = set(map(graph.storage, operator.inputs + operator.outputs))
         dying = {buffer for buffer in used if self._dead(buffer, done)}
