@@ -46,7 +46,7 @@ def _plan(models: Sequence[StrPath], settings: Settings) -> PlannedModels:
     planner = _planner(settings, scheduled)
     _log.info("Scheduling and placing")
     try:
-        choice = selection.choose({s.name: s.scheduler for s in scheduled}, planner, settings.goal)
+        choice = selection.choose(scheduled, planner, settings.goal)
     except ShortageError as error:
         raise DoesNotFitError(f"{error}{_advice(error, scheduled, settings)}") from None
     _log.info("Checking")
@@ -120,7 +120,7 @@ def trade_off(model: StrPath, **options: Unpack[Options]) -> list[TradeOff]:
     """RAM against estimated cycles, from the fastest schedule to the smallest."""
     settings = settle(options)
     (each,) = _read([model], settings)
-    choices = selection.trade_off(each.name, each.scheduler, _planner(settings, [each]))
+    choices = selection.trade_off(each, _planner(settings, [each]))
     points = []
     for choice in choices:
         _check(choice.layout, settings)
@@ -186,8 +186,7 @@ def _hints(planned: PlannedModels, settings: Settings) -> list[Hint]:
         try:
             prepared = (prepare(m.name, m.path, other, m.imported) for m in planned.models)
             scheduled = [ScheduledModel(each, other) for each in prepared]
-            schedulers = {each.name: each.scheduler for each in scheduled}
-            return selection.choose(schedulers, _planner(other, scheduled), other.goal).layout.ram
+            return selection.choose(scheduled, _planner(other, scheduled), other.goal).layout.ram
         except SnugfitError:
             return None
 

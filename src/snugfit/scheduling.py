@@ -1,12 +1,17 @@
 """One prepared model's schedules, and what is reported of the chosen one."""
 
-from collections.abc import Set
-from dataclasses import fields
+import math
+from collections.abc import Sequence, Set
+from dataclasses import fields, replace
+from functools import cached_property
 
 from snugfit.estimates import Estimates
+from snugfit.ir.buffer import Buffer, BufferKind
+from snugfit.ir.graph import Graph
 from snugfit.ir.program import Entry, Program
 from snugfit.options import STATE_POOL, Goal, Settings
 from snugfit.planned import Model, PlannedModel, Pruned
+from snugfit.planner.tflm_arena import tflm_arena
 from snugfit.preparation import PreparedModel
 from snugfit.schedule import LikelyMemories, Lowerer, Schedule, Scheduler, Technique, assemble
 from snugfit.sizes import align_up
@@ -16,21 +21,75 @@ class ScheduledModel:
     def __init__(self, model: PreparedModel, settings: Settings) -> None:
         self.model = model
         self.name = model.name
+        self.techniques = settings.techniques
         self._settings = settings
         operators = model.forms.graphs(settings.techniques)[0].walk()
         memories = LikelyMemories(settings.costs, operators, settings.pins)
         self._lowerer = Lowerer(settings.backends, settings.costs, memories)
-        self.scheduler = self._scheduler(settings.techniques)
+        self.scheduler = self.scheduler_for(settings.techniques)
+
+    def scheduler_for(
+        self,
+        techniques: Set[Technique],
+        forms: Sequence[Graph] | None = None,
+        *,
+        stores_streamed: bool = False,
+    ) -> Scheduler:
+        """All share one `Lowerer`, so no backend is asked twice."""
+        boundary = replace(self.model.boundary, stores_streamed=stores_streamed)
+        forms, saves_ram = (
+            forms or self.model.forms.graphs(techniques),
+            self._settings.goal is Goal.RAM,
+        )
+        return Scheduler(forms, self._lowerer, boundary, techniques, saves_ram=saves_ram)
+
+    @cached_property
+    def plain(self) -> Scheduler:
+        return self.scheduler_for(frozenset())
+
+    @property
+    def idle(self) -> set[Technique]:
+        """The techniques that find nothing to do in this model."""
+        forms = self.model.forms
+        orders = [schedule.order for schedule in self.scheduler.smallest_of_each]
+        idle = forms.idle | set.intersection(*(order.graph.idle for order in orders))
+        if forms.folded.operators == forms.unfolded.operators:
+            idle.add(Technique.FOLDING)
+        if all(tuple(order.operators) == order.graph.operators for order in orders):
+            idle.add(Technique.ORDER)
+        # A subgraph has been scheduled already, and does not show what it was done with.
+        return forms.idle if any(each.subgraphs for each in forms.unfolded.operators) else idle
+
+    @property
+    def streamed_sizes(self) -> list[int]:
+        ports = self.model.streamed_input, self.model.streamed_output
+        return [port.frame.size for port in ports if port]
 
     @property
     def state_pool_size(self) -> int:
-        """Enough for what the model puts there, which is the same under every schedule."""
-        buffers = Program((assemble(self.name, self.scheduler.fastest),)).addresses
-        held = (buffer for buffer in buffers if STATE_POOL.name in buffer.pools)
+        """Enough for what the model puts there."""
+        held = (buffer for buffer in self._state if STATE_POOL.name in buffer.pools)
         return sum(align_up(buffer.size or 0, buffer.alignment) for buffer in held)
 
+    def ceiling(self, scheduler: Scheduler) -> float:
+        """For its tensors and scratch. Only with all techniques is it held to TFLite Micro's."""
+        complete = scheduler.fastest.order.graph.techniques == {*Technique}
+        return self._tflm_arena if complete else math.inf
+
+    def needs_more_than(self, room: float) -> bool:
+        """Whether every schedule does. Some are chosen beforehand, and might have been smaller."""
+        settings, operators = self._settings, self.model.forms.unfolded.operators
+        prechosen = any(
+            each.subgraphs or (each.device != settings.cpu.name and settings.goal is not Goal.RAM)
+            for each in operators
+        )
+        state = sum(buffer.size or 0 for buffer in self._state)
+        complete = self.techniques == {*Technique} and not prechosen
+        return complete and self.scheduler.least_peak + state > room
+
     def planned(self, chosen: Schedule, entry: Entry, estimates: Estimates) -> PlannedModel:
-        plain_peak = self._scheduler(frozenset()).least_peak
+        forms, plain_peak = self.model.forms, self.plain.least_peak
+        computed = forms.without_repeats(chosen.order.graph.form)
         savings = self._savings(plain_peak, chosen.peak - chosen.spent)
         if chosen.spent < 0:
             savings[Technique.SCRATCH.value] = -chosen.spent
@@ -40,8 +99,10 @@ class ScheduledModel:
             cycles=estimates.cycles(entry),
             waits=estimates.waits(entry),
             instructions=estimates.instructions(entry),
-            computed=(computed := self.model.forms.without_repeats(chosen.order.graph.form)),
-            pruned=Pruned.between(self.model.forms.folded, computed),
+            computed=computed,
+            pruned=Pruned.between(
+                computed if computed is forms.unfolded else forms.folded, computed
+            ),
             plain_peak=plain_peak,
             least_peak=self.scheduler.least_peak,
             savings=savings,
@@ -50,7 +111,7 @@ class ScheduledModel:
 
     def _savings(self, peak: int, final: int) -> dict[str, int]:
         """Credits each technique with what it takes off the peak, given those before it."""
-        credited = self._settings.techniques - {Technique.SCRATCH}  # which a schedule states itself
+        credited = self.techniques - {Technique.SCRATCH}  # which a schedule states itself
         techniques = [each for each in Technique if each in credited]
         savings = {}
         for count, technique in enumerate(techniques, 1):
@@ -59,11 +120,17 @@ class ScheduledModel:
             if settled or technique in idle:
                 lower = final if settled else peak
             else:
-                lower = self._scheduler(set(techniques[:count])).least_peak
+                lower = self.scheduler_for(set(techniques[:count])).least_peak
             lower = max(lower, final)
             savings[technique.value], peak = peak - lower, lower
         return savings
 
-    def _scheduler(self, techniques: Set[Technique]) -> Scheduler:
-        forms, saves_ram = self.model.forms.graphs(techniques), self._settings.goal is Goal.RAM
-        return Scheduler(forms, self._lowerer, self.model.boundary, techniques, saves_ram=saves_ram)
+    @cached_property
+    def _tflm_arena(self) -> int:
+        return tflm_arena(self.model.imported)
+
+    @cached_property
+    def _state(self) -> list[Buffer]:
+        """It is the same under every schedule."""
+        buffers = Program((assemble(self.name, self.scheduler.fastest),)).addresses
+        return [buffer for buffer in buffers if buffer.kind is BufferKind.STATE]

@@ -1,8 +1,12 @@
-"""Ranks the models' schedules by real placements."""
+"""Ranks the models' schedules by real placements.
+
+The default takes the least RAM that costs few cycles. Two promises outrank those cycles: it needs
+no more than TFLite Micro, and no more than it would with a technique or a streamed port fewer.
+"""
 
 import heapq
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 from operator import attrgetter
@@ -13,12 +17,16 @@ from snugfit.estimates import Estimates
 from snugfit.ir.program import Entry, Program
 from snugfit.options import Goal
 from snugfit.planner import Planner, ShortageError, SolvedLayout
+from snugfit.planner.shortage import Shortfall, Verdict
+from snugfit.rivals import Mark, rivals
 from snugfit.schedule import Schedule, Scheduler, assemble, orientations
+from snugfit.scheduling import ScheduledModel
 
 # Limits to try, as multiples of the least estimate: a tight schedule may pack badly.
 _SLACKS = (1, 1.02, 1.06, 1.15)
 _OPERATORS_PLACED = 10_000  # over all such tries, so that very large models get fewer
 _UPGRADE_LIMITS = (1, 0.95, 0.8)  # as shares of a peak: scratch that fills all gaps packs badly
+_OVERESTIMATE = 1.5  # a schedule may place in so many times less, as views free their sources
 _SPILLED = 1.01  # a placement with so many times its schedule's cycles has met a slow pool
 
 _Schedules = Mapping[str, Schedule]  # by the model's name
@@ -40,28 +48,36 @@ class PlacedSchedules:
 @dataclass(frozen=True)
 class _Miss:
     schedules: _Schedules
-    error: ShortageError
+    shortfall: Shortfall
+
+    def unless_certain(self, certain: bool) -> "_Miss":
+        """Fitting is called impossible only if that is true of every schedule."""
+        if certain or self.shortfall.verdict is not Verdict.IMPOSSIBLE:
+            return self
+        return replace(self, shortfall=replace(self.shortfall, verdict=Verdict.OTHER_SCHEDULES))
 
 
-def choose(schedulers: Mapping[str, Scheduler], planner: Planner, goal: Goal) -> PlacedSchedules:
+def choose(models: Sequence[ScheduledModel], planner: Planner, goal: Goal) -> PlacedSchedules:
     """Ranking always counts its work. Only the winner is searched by the clock."""
     counted = replace(planner, time_limit=None)
-    alone = [_Trials(name, counted, {}).best(each, goal) for name, each in schedulers.items()]
+    alone = [_Trials(model.name, counted, {}).best(model, goal) for model in models]
+    missed = [each.shortfall.verdict for each in alone if isinstance(each, _Miss)]
     best = alone[0]
     if len(alone) > 1:
         together = {name: found for each in alone for name, found in each.schedules.items()}
         best = _place(together, counted)
-        if isinstance(best, _Miss) and all(isinstance(each, PlacedSchedules) for each in alone):
-            best = _make_room(schedulers, counted, goal)
+        if isinstance(best, _Miss) and not missed:
+            best = _make_room(models, counted, goal)
     if planner.time_limit is not None:
         best = min(_place(best.schedules, planner), best, key=_fit_then_size)
     if isinstance(best, _Miss):
-        raise best.error
+        raise ShortageError(best.unless_certain(Verdict.IMPOSSIBLE in missed).shortfall)
     return best
 
 
-def trade_off(name: str, scheduler: Scheduler, planner: Planner) -> list[PlacedSchedules]:
+def trade_off(model: ScheduledModel, planner: Planner) -> list[PlacedSchedules]:
     """The schedules that fit and that no other beats in both RAM and speed, fastest first."""
+    name, scheduler = model.name, model.scheduler
     trials = _Trials(name, replace(planner, time_limit=None), {})
     choices: list[PlacedSchedules] = []
     for schedule in chain(scheduler.frontier(math.inf, spend=True), _last_resorts(scheduler)):
@@ -71,22 +87,22 @@ def trade_off(name: str, scheduler: Scheduler, planner: Planner) -> list[PlacedS
             choices = [each for each in choices if each.cycles(name, scheduler.costs) < cycles]
             choices.append(choice)
     if not choices:
-        raise trials.nearest_miss().error
+        raise ShortageError(trials.nearest_miss(model).shortfall)
     return choices
 
 
 def _make_room(
-    schedulers: Mapping[str, Scheduler], planner: Planner, goal: Goal
+    models: Sequence[ScheduledModel], planner: Planner, goal: Goal
 ) -> PlacedSchedules | _Miss:
     """Models that fit alone may not fit beside each other's state.
 
     All start at their smallest, and then each in turn takes what the others leave.
     """
-    smallest = {n: trade_off(n, each, planner)[-1].schedules[n] for n, each in schedulers.items()}
+    smallest = {each.name: trade_off(each, planner)[-1].schedules[each.name] for each in models}
     best = _place(smallest, planner)
-    for name, scheduler in schedulers.items():
+    for model in models:
         if isinstance(best, PlacedSchedules):
-            better = _Trials(name, planner, best.schedules).best(scheduler, goal)
+            better = _Trials(model.name, planner, best.schedules).best(model, goal)
             best = better if isinstance(better, PlacedSchedules) else best
     return best
 
@@ -98,29 +114,72 @@ class _Trials:
         self._name = name
         self._planner = planner
         self._company = company
-        self._tried: set[Schedule] = set()
-        self._misses: list[_Miss] = []
+        self._tried: dict[Schedule, PlacedSchedules | _Miss] = {}
 
-    def best(self, scheduler: Scheduler, goal: Goal) -> PlacedSchedules | _Miss:
+    def best(self, model: ScheduledModel, goal: Goal) -> PlacedSchedules | _Miss:
+        scheduler, room = model.scheduler, _room(self._planner)
         if goal is Goal.RAM:
-            smallest = self._smallest(scheduler)
-            return self._upgraded(smallest, scheduler) if smallest else self.nearest_miss()
-        return self._fastest(scheduler, spend=goal is Goal.SPEED) or self.nearest_miss()
+            choice = self._never_worse(model)
+        else:
+            choice = self._fastest(scheduler, room, spend=goal is Goal.SPEED)
+        return choice or self._any_that_fits(model, room) or self.nearest_miss(model)
 
     def fitting(self, schedules: Iterable[Schedule]) -> Iterator[PlacedSchedules]:
         for schedule in schedules:
             yield from filter(None, map(self._try, orientations(schedule)))
 
-    def nearest_miss(self) -> _Miss:
+    def nearest_miss(self, model: ScheduledModel) -> _Miss:
         """Constants are placed last, so a lack of room for them is all that stood in the way."""
-        return min(
-            self._misses, key=lambda m: (m.error.kind is not PoolKind.CONSTANT, m.error.missing)
+        misses = [each for each in self._tried.values() if isinstance(each, _Miss)]
+        nearest = min(
+            misses, key=lambda m: (m.shortfall.kind is not PoolKind.CONSTANT, m.shortfall.missing)
+        )
+        return nearest.unless_certain(
+            all(each.shortfall.verdict is Verdict.IMPOSSIBLE for each in misses)
+            and nearest.shortfall.kind is PoolKind.WORKSPACE
+            and model.needs_more_than(_room(self._planner))
         )
 
-    def _fastest(self, scheduler: Scheduler, *, spend: bool) -> PlacedSchedules | None:
+    def _never_worse(self, model: ScheduledModel) -> PlacedSchedules | None:
+        if not (own := self._default(model, model.scheduler)):
+            return None
+        choice, scheduler = own, model.scheduler
+        for rival in rivals(model, Mark.set_by(own.schedules[self._name], _tensors(own))):
+            choice = min(choice, self._default(model, rival) or choice, key=_ram)
+            if _tensors(choice) <= _floor(scheduler):
+                break
+        if choice is own or scheduler.is_affordable(choice.schedules[self._name]):
+            return choice
+        # The rival's RAM may be had for fewer cycles.
+        matched = self._fastest_within(scheduler, _tensors(choice)) or choice
+        return min(choice, matched, key=lambda each: each.cycles(self._name, scheduler.costs))
+
+    def _default(self, model: ScheduledModel, scheduler: Scheduler) -> PlacedSchedules | None:
+        if not (choice := self._smallest(scheduler)):
+            return None
+        if _tensors(choice) - choice.layout.device_memory > (ceiling := model.ceiling(scheduler)):
+            choice = self._fastest_within(scheduler, ceiling) or choice
+        return self._upgraded(choice, scheduler)
+
+    def _any_that_fits(self, model: ScheduledModel, room: float) -> PlacedSchedules | None:
+        """No estimate is a proof, so all that a plan without limits might come upon is tried."""
+        scheduler = model.scheduler
+        own = chain(scheduler.frontier(_OVERESTIMATE * room), _last_resorts(scheduler))
+        limit = min(room, scheduler.fastest.peak)
+        others = rivals(model, Mark(placed=int(limit) + 1, estimated=int(_OVERESTIMATE * limit)))
+        return next(chain(self.fitting(own), filter(None, map(self._smallest, others))), None)
+
+    def _fastest_within(self, scheduler: Scheduler, limit: float) -> PlacedSchedules | None:
+        """The limit is on the workspace without its state."""
+        if _floor(scheduler) > limit or scheduler.least_peak > _OVERESTIMATE * limit:
+            return None
+        schedules = _fastest_first(scheduler, limit, spend=False)
+        return next((each for each in self.fitting(schedules) if _tensors(each) <= limit), None)
+
+    def _fastest(self, scheduler: Scheduler, room: float, *, spend: bool) -> PlacedSchedules | None:
         """The first to fit, unless it lies in slow pools and a smaller one may be faster."""
         best, least = None, math.inf
-        for schedule in _fastest_first(scheduler, _room(self._planner), spend):
+        for schedule in _fastest_first(scheduler, room, spend):
             if least <= _SPILLED * schedule.cycles:
                 break
             for choice in self.fitting([schedule]):
@@ -132,11 +191,13 @@ class _Trials:
 
     def _upgraded(self, choice: PlacedSchedules, scheduler: Scheduler) -> PlacedSchedules:
         """Away from the peak there is room to spend on speed, at no cost in RAM."""
-        if not scheduler.can_spend:
+        lean = choice.schedules[self._name]
+        if not (scheduler.can_spend or lean.spent):
             return choice
-        lean, cycles = choice.schedules[self._name], choice.cycles(self._name, scheduler.costs)
+        cycles = choice.cycles(self._name, scheduler.costs)
         upgrades = [lean.upgraded(share * lean.peak) for share in _UPGRADE_LIMITS]
         upgrades += orientations(scheduler.within(lean.peak, spend=True))
+        upgrades.append(lean.downgraded(_tensors(choice)))  # no more than this placement needs
         faster = (schedule for schedule in upgrades if schedule.cycles < lean.cycles)
         for other in filter(None, map(self._try, sorted(faster, key=attrgetter("cycles")))):
             if _ram(other) <= _ram(choice) and other.cycles(self._name, scheduler.costs) < cycles:
@@ -155,22 +216,14 @@ class _Trials:
             if all(schedule.peak < _ram(choice) for choice in choices):
                 choices += filter(None, [self._try(schedule)])
         # To fit at all is worth more cycles than to be small is.
-        return min(choices, key=_ram, default=None) or self._first_to_fit(
-            chain(scheduler.frontier(estimate), scheduler.smallest_of_each)
-        )
-
-    def _first_to_fit(self, schedules: Iterable[Schedule]) -> PlacedSchedules | None:
-        return next(self.fitting(schedules), None)
+        slower = chain(scheduler.frontier(estimate), scheduler.smallest_of_each)
+        return min(choices, key=_ram, default=None) or next(self.fitting(slower), None)
 
     def _try(self, schedule: Schedule) -> PlacedSchedules | None:
-        if schedule in self._tried:
-            return None
-        self._tried.add(schedule)
-        outcome = _place({**self._company, self._name: schedule}, self._planner)
-        if isinstance(outcome, PlacedSchedules):
-            return outcome
-        self._misses.append(outcome)
-        return None
+        if schedule not in self._tried:
+            self._tried[schedule] = _place({**self._company, self._name: schedule}, self._planner)
+        outcome = self._tried[schedule]
+        return outcome if isinstance(outcome, PlacedSchedules) else None
 
 
 def _place(schedules: _Schedules, planner: Planner) -> PlacedSchedules | _Miss:
@@ -178,7 +231,11 @@ def _place(schedules: _Schedules, planner: Planner) -> PlacedSchedules | _Miss:
     try:
         return PlacedSchedules(schedules, planner.place(program))
     except ShortageError as error:
-        return _Miss(schedules, error)
+        return _Miss(schedules, error.shortfall)
+
+
+def _floor(scheduler: Scheduler) -> int:
+    return scheduler.fastest.order.graph.least_for_ports
 
 
 def _room(planner: Planner) -> float:
@@ -201,13 +258,21 @@ def _last_resorts(scheduler: Scheduler) -> Iterator[Schedule]:
     """Of the schedules with the least peak, a slower one may pack better."""
     yield scheduler.within(scheduler.least_peak)
     yield from scheduler.smallest_of_each
+    yield scheduler.within(scheduler.least_peak).downgraded(0)
 
 
 def _ram(choice: PlacedSchedules) -> int:
     return choice.layout.workspace
 
 
+def _tensors(choice: PlacedSchedules) -> int:
+    """The bytes that a schedule's peak estimates."""
+    return choice.layout.workspace - choice.layout.state
+
+
 def _fit_then_size(outcome: PlacedSchedules | _Miss) -> tuple[int, int]:
     return (
-        (0, _ram(outcome)) if isinstance(outcome, PlacedSchedules) else (1, outcome.error.missing)
+        (0, _ram(outcome))
+        if isinstance(outcome, PlacedSchedules)
+        else (1, outcome.shortfall.missing)
     )

@@ -10,10 +10,11 @@ from snugfit.schedule.directions import orientations
 from snugfit.schedule.groups import Schedule
 from snugfit.schedule.lowerer import Lowerer
 from snugfit.schedule.memories import LikelyMemories
-from snugfit.schedule.scheduler import Scheduler
+from snugfit.schedule.scheduler import MAX_SLOWDOWN, Scheduler
 from snugfit.schedule.techniques import Technique
 
 __all__ = [
+    "MAX_SLOWDOWN",
     "Boundary",
     "LikelyMemories",
     "Lowerer",

@@ -101,6 +101,27 @@ class LoweredGraph:
         self._sources: dict[Buffer, Buffer] = {}
         self.operators = tuple(self._lower(op, control.get(op)) for op in graph.operators)
 
+    @property
+    def idle(self) -> set[Technique]:
+        """Those of the scheduler's own techniques that no operator gives a chance."""
+        options = [option for operator in self.operators for option in operator.candidates]
+        by_rows = any(option.footprint for option in options)
+        chances = {
+            Technique.VIEWS: any(operator.parts for operator in self.operators)
+            or any(option.candidate.loads for option in options),
+            Technique.IN_PLACE: any(option.overwritable for option in options),
+            Technique.OVERLAP: by_rows,
+            Technique.STREAMING: by_rows and len(self.operators) > 1,
+            Technique.SCRATCH: any(option.downgrades for option in options),
+        }
+        return {technique for technique, found in chances.items() if not found}
+
+    @property
+    def least_for_ports(self) -> int:
+        """The workspace that holds its inputs or its outputs between runs, in any schedule."""
+        held = ({*ports, *self.feedback} - self.borrowed for ports in (self.inputs, self.outputs))
+        return max(sum(buffer.size or 0 for buffer in ports) for ports in held)
+
     def storage(self, buffer: Buffer) -> Buffer:
         return self._sources.get(buffer, buffer)
 
