@@ -80,6 +80,9 @@ UNTRANSPOSED = {
     "reflection": between_convolutions(
         'b = Pad <mode = "reflect"> (a, pads)', pads=[0, 0, 1, 2, 0, 0, 2, 1]
     ),
+    "edge": between_convolutions(
+        'b = Pad <mode = "edge"> (a, pads)', pads=[0, 0, 1, 0, 0, 0, 1, 1]
+    ),
     "nearest": between_convolutions('b = Resize (a, "", scales)', scales=[1.0, 1, 2, 3]),
     "uneven_nearest": between_convolutions('b = Resize (a, "", scales)', scales=[1, 1, 1.7, 0.6]),
     "linear": between_convolutions(
@@ -338,6 +341,7 @@ def test_no_transposes_remain_between_convolutions(name, tmp_path):
             "Transpose Convolution Elementwise Elementwise Convolution Transpose",
         ),
         ("every_other_channel", "Transpose Convolution Slice Convolution Transpose"),
+        ("edge", "Transpose Convolution MirrorPad Convolution Transpose"),
         ("nearest", "Transpose Convolution ResizeNearest Convolution Transpose"),
         ("linear", "Transpose Convolution ResizeLinear Convolution Transpose"),
         ("flattened", "Transpose Convolution Reshape FullyConnected"),

@@ -116,6 +116,9 @@ def _pad(args: OnnxArguments) -> Tensor:
         return args.pad(values, tuple(before), tuple(after), value)
     if mode == "reflect" and all(map(lt, before + after, values.shape * 2)):
         return args.emit(op.MirrorPad(tuple(before), after=tuple(after)), values)
+    if mode == "edge" and max(before + after, default=0) == 1:  # which a mirror does by rows
+        mirror = op.MirrorPad(tuple(before), after=tuple(after), repeats_edge=True)
+        return args.emit(mirror, values)
     for axis in axes:
         length = values.shape[axis]
         if before[axis] or after[axis]:
