@@ -9,6 +9,7 @@ from snugfit.cores import core_named
 from snugfit.ir.graph import Graph, Operator
 from snugfit.options import Settings
 from snugfit.passes.activations import fuse_activations
+from snugfit.passes.concatenations import flatten_concatenations
 from snugfit.passes.conversions import transpose_while_converting
 from snugfit.passes.dilation import fold_dilation
 from snugfit.passes.flattening import fold_flattening
@@ -86,8 +87,9 @@ def make_forms(run: PassManager, boundary: Boundary, settings: Settings) -> Form
     resident = {*boundary.borrowed, *boundary.preserved}
     with run.only_if(_runs_by_rows(techniques), "the techniques views, and overlap or streaming"):
         swapped = [run.on_form(x, swap_height_and_width, devices.host, keep) for x in pruned]
+        flat = run.on_form(swapped[0], flatten_concatenations, devices.host, keep)
         with run.only_if(Technique.ORDER in techniques, "the technique order"):
-            hoisted = run.on_form(swapped[0], hoist_distant_readers, devices.host, keep, resident)
+            hoisted = run.on_form(flat, hoist_distant_readers, devices.host, keep, resident)
         turned = run.on_form(
             hoisted,
             sweep_along_width,
