@@ -54,7 +54,7 @@ class Forms:
             forms = list(self.pruned)
         if _runs_by_rows(techniques):
             forms += self.by_rows
-        if Technique.RECOMPUTE in techniques:
+        if _recomputes(techniques):
             forms += self.recomputing
         return list(dict.fromkeys(forms))
 
@@ -106,7 +106,7 @@ def make_forms(run: PassManager, boundary: Boundary, settings: Settings) -> Form
         joined = [run.on_form(x, transpose_while_converting, *joining) for x in plain]
 
     # Slower, with less to hold while rows wait.
-    recomputes = techniques >= {Technique.STREAMING, Technique.RECOMPUTE}
+    recomputes = _recomputes(techniques)
     with run.only_if(recomputes, "the techniques streaming and recompute"):
         cycles_of = _cycles_under(settings)
         ordered = run.on_form(turned, hoist_reductions, devices.host, keep)
@@ -132,3 +132,8 @@ def _runs_by_rows(techniques: Set[Technique]) -> bool:
     """Whether swapping axes can pay: its reshapes must be views, and rows must count."""
     by_rows = techniques & {Technique.OVERLAP, Technique.STREAMING}
     return Technique.VIEWS in techniques and bool(by_rows)
+
+
+def _recomputes(techniques: Set[Technique]) -> bool:
+    """Only a stream spares a repeated tensor from being whole."""
+    return techniques >= {Technique.STREAMING, Technique.RECOMPUTE}
