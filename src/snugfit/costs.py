@@ -1,5 +1,6 @@
 """What a launch costs on a board: its core's cycles, and those spent waiting on memories."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
@@ -44,6 +45,14 @@ class Price:
         total = self.once + (full + (rest > 0)) * self.call + self.height * self.row
         for together, each in self.leftover:
             total += (full * (band % together) + rest % together) * each
+        return total
+
+    def of_calls(self, calls: Iterable[range]) -> float:
+        """For calls on those rows."""
+        total = self.once
+        for rows, count in Counter(map(len, calls)).items():
+            spare = sum(rows % together * each for together, each in self.leftover)
+            total += count * (self.call + rows * self.row + spare)
         return total
 
     @property

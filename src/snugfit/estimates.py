@@ -37,8 +37,10 @@ class Estimates:
         launch, stream = step.statement, step.stream
         if not isinstance(launch, Launch):
             return 0
-        band = stream.band if stream else launch.height
-        return round(step.repeats * self._price(launch).in_bands(band))
+        if stream is None:
+            return round(step.repeats * self._price(launch).whole)
+        stage = next(each for each in stream.stages if each.launch is launch)
+        return round(step.repeats * self._price(launch).of_calls(stage.rows(stream.band)))
 
     def _without_waits(self, entry: Entry, price: Callable[[Counts], float]) -> int:
         return round(_total(entry.function.body, partial(price_work, price=price), price(TICK)))
@@ -56,8 +58,8 @@ def _total(block: Block, price: Callable[[Launch], Price], tick: float) -> float
             case Launch():
                 total += price(statement).whole
             case Stream(stages, band):
-                total += sum(price(stage.launch).in_bands(band) for stage in stages)
-                total += tick * statement.ticks * len({stage.launch.source for stage in stages})
+                total += sum(price(stage.launch).of_calls(stage.rows(band)) for stage in stages)
+                total += tick * statement.ticks * len(statement.due_together)
             case Call(function):
                 total += _total(function.body, price, tick)
             case Loop(body, count):

@@ -60,6 +60,11 @@ def random_network(seed, features=ALL_FEATURES, *, dtype="int8", most_blocks=5, 
     return _Generator(seed, features, dtype).network(most_blocks, most_rows)
 
 
+def random_bottlenecks(seed, *, dtype="int8", most_blocks=4):
+    """A network whose peak lies in its rings, so that tiles can lower it."""
+    return _BottleneckGenerator(seed, ALL_FEATURES, dtype).network(most_blocks, most_rows=31)
+
+
 class _Generator:
     def __init__(self, seed, features, dtype):
         self.net = Network(seed)
@@ -253,3 +258,21 @@ class _Generator:
 
     def sometimes(self, feature, probability):
         return getattr(self.features, feature) and self.chance(probability)
+
+
+class _BottleneckGenerator(_Generator):
+    def network(self, most_blocks, most_rows):
+        x = self.stem((1, self.between(7, most_rows), self.between(9, 37), self.between(1, 4)))
+        for _ in range(self.between(1, most_blocks)):
+            x = self.bottleneck(x) if self.chance(0.6) else self.block(x)
+        x = self.net.conv(self.bottleneck(x), self.between(1, 3), 3, self.between(1, 3))
+        return RandomNetwork(self.net, [self.head(x)])
+
+    def bottleneck(self, x):
+        same_size = self.chance(0.4)
+        wide = self.conv(x, self.between(5, 45), same_size=True)
+        if self.chance(0.2):
+            wide = self.net.mul(wide, self.net.constant(wide.shape[3:], self.dtype))
+        wide = self.pick(self.depthwise, self.depthwise, self.pool)(wide, same_size=same_size)
+        y = self.net.conv(wide, x.shape[3] if same_size else self.between(1, 6), 1)
+        return self.net.add(x, y) if same_size else y

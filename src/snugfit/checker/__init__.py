@@ -4,7 +4,7 @@ The checker takes no lifetime from anyone. It runs each entry call by call, rows
 memory that holds names instead of numbers: "these bytes are bytes 640 to 959 of that tensor". A
 write replaces the names in its footprint, and a read must find the names that it expects. So a
 wrong offset, a wrong order, a short ring and a tight overlap all fail alike, at the first read
-that they would corrupt.
+that they would corrupt. A tile writes only its box of a tensor, so a gap between tiles does too.
 
 It trusts two things: that kernels keep to their declared footprints, which `snugfit verify`
 tests, and that the program computes the model, which is no matter of memory.

@@ -6,6 +6,7 @@ from itertools import combinations, count
 from typing import NamedTuple
 
 from snugfit.checker.memory import Bytes, Content, SymbolicMemory, Value
+from snugfit.checker.strips import HeldColumns
 from snugfit.errors import UnsafePlanError
 from snugfit.ir.buffer import Access, Buffer, BufferKind, Operand, Span
 from snugfit.ir.launch import Launch, Stream
@@ -47,6 +48,7 @@ class Replay:
         self._entry = entry
         self._pools = {use.pool.name: use for use in layout.pools}
         self._memory = SymbolicMemory()
+        self._columns = HeldColumns()
         self._clock = count(1)
         self._loops: list[_ReplayedLoop] = []
         self._state = {
@@ -106,9 +108,12 @@ class Replay:
                     if buffer not in self._entry.inputs:
                         scope[buffer] = self._declare(buffer, address)
                 case Launch():
+                    self._columns.check(statement)
                     self._call(statement, range(statement.height), scope)
                 case Stream():
                     _check_direction(statement)
+                    for stage in statement.stages:
+                        self._columns.check(stage.launch)
                     for launch, rows in statement.calls():
                         self._call(launch, rows, scope)
                 case View():
@@ -168,7 +173,7 @@ class Replay:
             self._reach(value, operand.device or launch.device, who)
             self._check_pointer(operand, value, who)
             _check_ring(operand, rows, who)
-            footprint.append((operand, list(_claims(value, operand.spans(rows), who))))
+            footprint.append((operand, list(_claims(value, operand.footprint(rows), who))))
         _check_hazards(launch, footprint, who)
 
         for operand, claims in footprint:

@@ -109,8 +109,8 @@ def _model_options(
         list[str] | None,
         _option(
             "TECHNIQUE",
-            "Switch off order, folding, pruning, views, in-place, overlap, streaming, recompute or "
-            "scratch. Repeatable.",
+            "Switch off order, folding, pruning, views, in-place, overlap, streaming, tiles, "
+            "recompute or scratch. Repeatable.",
         ),
     ] = None,
     algorithm: Algorithm = "search",

@@ -3,15 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from itertools import groupby
 
 import jinja2
 
 from snugfit.backends.emitter import emitter_of
 from snugfit.codegen.interface import Interface
 from snugfit.codegen.names import comment
-from snugfit.ir.buffer import Buffer
-from snugfit.ir.launch import Launch, Stream
+from snugfit.ir.buffer import Buffer, Reach
+from snugfit.ir.launch import Launch, Stage, Stream
 from snugfit.ir.layout import Layout
 from snugfit.ir.program import Address, Block, Branch, Call, Condition, Loop, View, describe
 
@@ -79,7 +78,7 @@ class Body:
                 case View():
                     yield f"/* {comment(describe(statement))} is a view */"
                 case Launch():
-                    yield f"/* {comment(describe(statement))} */"
+                    yield f"/* {_title(statement)} */"
                     yield from self._call(statement, f"0, {statement.height}", arguments)
                 case Stream():
                     yield from self._stream(statement, arguments)
@@ -108,14 +107,14 @@ class Body:
         band = -stream.band if stream.upward else stream.band
         yield f"for (int32_t tick = 0; tick < {stream.ticks}; ++tick) {{"
         yield "  snugfit_band rows;"
-        for (start, period, height, name), stages in groupby(
-            stream.stages, lambda s: (s.start, s.period, s.launch.height, describe(s.launch))
-        ):
-            yield f"  /* {comment(name)} */"
-            yield f"  if (snugfit_due(tick - {start}, {period}, {band}, {height}, &rows)) {{"
+        for stages in stream.due_together:
+            first = stages[0]
+            due = f"tick - {first.start}, {first.period}, {band}, {first.height}"
+            for name in dict.fromkeys(_title(stage.launch) for stage in stages):
+                yield f"  /* {name} */"
+            yield f"  if (snugfit_due({due}, &rows)) {{"
             for stage in stages:
-                call = self._call(stage.launch, "rows.first, rows.end", arguments)
-                yield from _indented(_indented(call))
+                yield from _indented(_indented(self._call(stage.launch, _rows(stage), arguments)))
             yield "  }"
         yield "}"
 
@@ -157,6 +156,26 @@ class Body:
         """One of its template's macros. One that the template lacks gives nothing."""
         macro = getattr(self._environment.get_template(_template(launch)).module, name, None)
         return macro(*arguments) if macro else ""
+
+
+def _title(launch: Launch) -> str:
+    name, tile = comment(describe(launch)), launch.tile
+    if tile and tile.axis == "columns":
+        return f"{name}, for columns {tile.indices[0]} to {tile.indices[-1]}"
+    return f"{name}, in slices of channels" if tile else name
+
+
+def _rows(stage: Stage) -> str:
+    """The first row and the end, in C, for the band in `rows`."""
+    if stage.demand is None or stage.demand.reach == Reach():
+        return "rows.first, rows.end"
+    reach = stage.demand.reach
+    ends = {"rows.first": reach.offset, "rows.end": reach.first(-1) + reach.extent}
+    return ", ".join(
+        f"snugfit_clamp_row({row} * {reach.stride} {'+-'[shift < 0]} {abs(shift)}, "
+        f"{stage.launch.height})"
+        for row, shift in ends.items()
+    )
 
 
 def _template(launch: Launch) -> str:

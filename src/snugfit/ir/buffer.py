@@ -61,6 +61,25 @@ class Reach:
     def first(self, row: int) -> int:
         return (row * self.stride + self.offset) // self.divisor
 
+    def touched(self, rows: range, height: int) -> range:
+        """Those of an operand so high, for all of the kernel's `rows`."""
+        end = self.first(rows[-1]) + self.extent
+        return range(max(self.first(rows[0]), 0), min(end, height))
+
+    def through(self, inner: "Reach") -> "Reach":
+        """The rows that `inner` touches for those that this one does. Neither has a divisor."""
+        assert self.divisor == inner.divisor == 1
+        extent = (self.extent - 1) * inner.stride + inner.extent
+        return Reach(self.stride * inner.stride, inner.first(self.offset), extent)
+
+
+@dataclass(frozen=True)
+class Runs:
+    """`size` bytes from each of the `starts`: what a box of columns or channels has of a row."""
+
+    starts: range
+    size: int
+
 
 @dataclass(frozen=True)
 class Rows:
@@ -73,6 +92,7 @@ class Rows:
     size: int
     reach: Reach = Reach()
     ring: int | None = None
+    runs: Runs | None = None  # the bytes of each row that are touched, if not all
 
     @property
     def slots(self) -> int:
@@ -80,8 +100,20 @@ class Rows:
 
     def touched(self, rows: range) -> range:
         """The operand's rows that a call for the kernel's `rows` touches."""
-        end = self.reach.first(rows[-1]) + self.reach.extent
-        return range(max(self.reach.first(rows[0]), 0), min(end, self.height))
+        return self.reach.touched(rows, self.height)
+
+
+@dataclass(frozen=True)
+class Columns:
+    """Of an operand in a strip: it has only the `held` ones of its tensor's `width` columns.
+
+    Column x of the operator's whole result depends on the columns x * stride + tap.
+    """
+
+    width: int
+    held: range
+    stride: int = 1
+    taps: range = range(1)
 
 
 class Span(NamedTuple):
@@ -114,6 +146,7 @@ class Operand:
     passes: float = 1
     passes_per_call: float = 0
     device: str | None = None  # that touches it, if not the launch's own: one side of a copy
+    columns: Columns | None = None
 
     @property
     def extent(self) -> int:
@@ -125,7 +158,7 @@ class Operand:
         return 1 if self.buffer.size is None else self.buffer.size - self.offset
 
     def spans(self, rows: range) -> Iterator[Span]:
-        """The footprint of one call for the kernel's `rows`."""
+        """The whole rows that hold the footprint of one call for the kernel's `rows`."""
         if self.rows is None:
             if self.extent:
                 yield Span(self.offset, self.extent, self.offset)
@@ -137,3 +170,13 @@ class Operand:
             count = min(touched.stop - row, slots - row % slots)
             yield Span(self.offset + row % slots * size, count * size, self.offset + row * size)
             row += count
+
+    def footprint(self, rows: range) -> Iterator[Span]:
+        """Just the bytes of those spans that the call touches."""
+        for span in self.spans(rows):
+            if self.rows is None or (runs := self.rows.runs) is None:
+                yield span
+                continue
+            for row in range(0, span.size, self.rows.size):
+                for start in runs.starts:
+                    yield Span(span.offset + row + start, runs.size, span.position + row + start)

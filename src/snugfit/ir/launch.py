@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
+from typing import Literal
 
 from snugfit.cores.counts import NOTHING, Counts
-from snugfit.ir.buffer import Access, Buffer, BufferKind, Operand
+from snugfit.ir.buffer import Access, Buffer, BufferKind, Operand, Reach
 from snugfit.ir.graph import Source
 
 Parameter = int | float | Sequence["Parameter"] | Mapping[str, "Parameter"]
@@ -62,6 +64,15 @@ class Kernel:
     slicing: Slicing | None = None
 
 
+@dataclass(frozen=True)
+class Tile:
+    """Part of a result that is computed by itself: a strip of columns or a slice of channels."""
+
+    axis: Literal["columns", "channels"]
+    indices: range
+    length: int  # of the whole result, along that axis
+
+
 @dataclass(frozen=True, eq=False)
 class Launch:
     """A kernel run for `height` rows: in one call, or inside a `Stream` in bands of them."""
@@ -74,6 +85,7 @@ class Launch:
     overwrites: Buffer | None = None  # the dying input whose bytes the output takes over
     # Of a general kernel, what keeps the layer from a tuned one. Users read it after "because".
     why_general: str = ""
+    tile: Tile | None = None  # that it helps to compute
 
 
 @dataclass(frozen=True, eq=False)
@@ -144,12 +156,35 @@ class Candidate:
 
 
 @dataclass(frozen=True)
+class Demand:
+    """A stage's bands are those of a result `height` rows high, and it computes the rows that each
+    reaches. So it computes again those that two bands share, and need keep none."""
+
+    height: int
+    reach: Reach
+
+
+@dataclass(frozen=True)
 class Stage:
     """A launch that computes its k-th band of rows on tick start + k * period."""
 
     launch: Launch
     start: int = 0
     period: int = 1
+    demand: Demand | None = None
+
+    @property
+    def height(self) -> int:
+        """Of what is split into bands."""
+        return (self.demand or self.launch).height
+
+    def rows(self, band: int, *, upward: bool = False) -> Iterator[range]:
+        """Those of each of its calls, in turn."""
+        height, demand = self.height, self.demand
+        for first in range(0, height, band):
+            end = min(first + band, height)
+            rows = range(height - end, height - first) if upward else range(first, end)
+            yield demand.reach.touched(rows, self.launch.height) if demand else rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -162,23 +197,30 @@ class Stream:
     transient: frozenset[Buffer] = frozenset()  # hold nothing from one tick to the next
 
     def ticks_of(self, stage: Stage) -> range:
-        bands = -(-stage.launch.height // self.band)
+        bands = -(-stage.height // self.band)
         return range(stage.start, stage.start + bands * stage.period, stage.period)
 
     @property
     def ticks(self) -> int:
         return max(self.ticks_of(stage)[-1] for stage in self.stages) + 1
 
+    @property
+    def due_together(self) -> list[list[Stage]]:
+        """The stages by the tests of whether they are due: one for an operator, or for slices."""
+
+        def test(stage: Stage) -> object:
+            operator = None if stage.demand else stage.launch.source
+            return stage.start, stage.period, stage.height, operator
+
+        return [list(stages) for _, stages in groupby(self.stages, test)]
+
     def calls(self) -> Iterator[tuple[Launch, range]]:
         """Every kernel call with its rows, in the order in which they happen."""
         due = sorted(
-            (tick, index, number)
+            (tick, index, rows)
             for index, stage in enumerate(self.stages)
-            for number, tick in enumerate(self.ticks_of(stage))
+            for tick, rows in zip(
+                self.ticks_of(stage), stage.rows(self.band, upward=self.upward), strict=True
+            )
         )
-        for _, index, number in due:
-            launch = self.stages[index].launch
-            first, end = number * self.band, min((number + 1) * self.band, launch.height)
-            if self.upward:
-                first, end = launch.height - end, launch.height - first
-            yield launch, range(first, end)
+        return ((self.stages[index].launch, rows) for _, index, rows in due)

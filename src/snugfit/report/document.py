@@ -157,6 +157,9 @@ def _steps(layout: Layout) -> Iterator[Document]:
                 "buffers": [ids[buffer] for buffer in used if buffer in ids],
                 "scratch": sum(b.size or 0 for b in used if b.kind is BufferKind.SCRATCH),
             }
+            if tile := statement.tile:
+                ends = {"start": tile.indices.start, "end": tile.indices.stop}
+                described["tile"] = {"axis": tile.axis, **ends, "length": tile.length}
         else:
             described["kind"] = "test" if isinstance(statement, Condition) else "view"
         if stream := step.stream:

@@ -3,12 +3,14 @@
 from dataclasses import replace
 
 from snugfit.ir.buffer import Buffer, BufferKind, Operand
-from snugfit.ir.launch import Launch, Stage, Stream, Transfer
+from snugfit.ir.launch import Candidate, Demand, Launch, Stage, Stream, Transfer
 from snugfit.ir.program import Allocate, Entry, Function, Part, Statement, View
 from snugfit.schedule.groups import Group, Schedule
 from snugfit.schedule.lowered import LoweredOperator
-from snugfit.schedule.pipeline import Pipeline, Ring
+from snugfit.schedule.pipeline import Clock, Ring
 from snugfit.schedule.sharing import Sharing
+from snugfit.schedule.tiles.slices import SlicedCandidate
+from snugfit.schedule.tiles.strips import StripedGroup
 
 
 def assemble(name: str, schedule: Schedule) -> Entry:
@@ -39,9 +41,9 @@ class _Assembler:
         self._stored: dict[Buffer, Buffer] = {}
         for group in schedule.groups:
             operator, candidate = schedule.order.operators[group.start], group.chosen[0].candidate
-            if group.pipeline:
-                self._rings |= group.pipeline.rings
-            elif candidate.loads or candidate.stores:
+            if group.band:
+                continue
+            if candidate.loads or candidate.stores:
                 self._shared.update(
                     x for x in candidate.loads if sharing.try_load(candidate, x, group.start)
                 )
@@ -56,7 +58,10 @@ class _Assembler:
         inputs = tuple(map(self._buffer, graph.inputs))
         body: list[Statement] = []
         for group in self._schedule.groups:
-            body += self._streamed(group, group.pipeline) if group.pipeline else self._whole(group)
+            if isinstance(group, StripedGroup):
+                body += (statement for each in group.groups() for statement in self._strip(each))
+            else:
+                body += self._streamed(group) if group.pipeline else self._whole(group)
         outputs = tuple(map(self._buffer, graph.outputs))
         boundary = graph.inputs + graph.outputs
         parameters = tuple(self._buffer(b) for b in boundary if b in graph.borrowed)
@@ -103,19 +108,36 @@ class _Assembler:
             view, part = tensor, Part(area, tensor.size or 0, source_offset=transfer.offset)
         return View(view, (part,), launch.device, transfer.copy.source)
 
-    def _streamed(self, group: Group, pipeline: Pipeline) -> list[Statement]:
-        candidates = [option.candidate for option in group.chosen]
-        clocks = [pipeline.clocks[footprint.output] for footprint in pipeline.footprints]
-        first_tick = min(clock.start for clock in clocks)
+    def _strip(self, group: Group) -> list[Statement]:
+        """Within a strip, nothing shares bytes."""
+        if group.pipeline:
+            return self._streamed(group)
+        return list(map(self._launch, group.chosen[0].candidate.all_launches))
+
+    def _streamed(self, group: Group) -> list[Statement]:
+        pipeline = group.pipeline
+        assert pipeline
+        rings = dict(pipeline.rings)
+        members: list[tuple[Candidate, Clock, Demand | None]] = []
+        for option, footprint in zip(group.chosen, pipeline.footprints, strict=True):
+            clock = pipeline.clocks[footprint.output]
+            if isinstance(option, SlicedCandidate):
+                slices = option.realize()
+                members += ((candidate, clock, demand) for candidate, demand in slices.stages)
+                rings |= slices.rings
+            else:
+                members.append((option.candidate, clock, None))
+        self._rings |= rings
+
+        candidates = [candidate for candidate, _, _ in members]
+        first_tick = min(clock.start for _, clock, _ in members)
         setup = [self._launch(launch) for candidate in candidates for launch in candidate.setup]
         stages = tuple(
-            Stage(self._launch(launch), clock.start - first_tick, clock.period)
-            for candidate, clock in zip(candidates, clocks, strict=True)
+            Stage(self._launch(launch), clock.start - first_tick, clock.period, demand)
+            for candidate, clock, demand in members
             for launch in candidate.launches
         )
-        transient = {
-            self._buffer(buffer) for buffer, ring in pipeline.rings.items() if ring.transient
-        }
+        transient = {self._buffer(buffer) for buffer, ring in rings.items() if ring.transient}
         transient |= {self._buffer(b) for candidate in candidates for b in candidate.transient}
         stream = Stream(stages, pipeline.band, group.upward, frozenset(transient))
         return [

@@ -28,7 +28,9 @@ def _orient(schedule: Schedule, inputs_low: bool) -> Schedule:
         shares = bool(operators[0].parts) or main in group.chosen[0].overwritable
         stays = shares and group.band is None
         if group.band and group.overlaps and is_low:
-            turned = stream_group(order, group.start, group.lean, group.band, upward=True)
+            turned = stream_group(
+                order, group.start, group.stop, group.lean, group.band, upward=True
+            )
             group = replace(turned, chosen=group.chosen) if turned else group
         groups.append(group)
         low |= {

@@ -1,6 +1,6 @@
 """Schedules, and what it costs in bytes and cycles to run some operators as one group."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -8,7 +8,7 @@ from snugfit.ir.buffer import Access, Buffer, BufferKind
 from snugfit.schedule.footprint import Footprint
 from snugfit.schedule.liveness import Order
 from snugfit.schedule.lowered import LoweredGraph, PricedCandidate
-from snugfit.schedule.pipeline import Pipeline, periods_of
+from snugfit.schedule.pipeline import Pipeline, Ring, periods_of
 from snugfit.schedule.techniques import Technique
 
 BANDS = (1, 2, 4)  # narrow images need several rows to fill a kernel's block of pixels
@@ -17,10 +17,12 @@ MAX_BANDS = 1024  # in a stream; taller images get taller bands
 
 @dataclass(frozen=True, kw_only=True)
 class Group:
-    """Operators from `start` on: one alone on whole tensors, or with a `band`, together by rows."""
+    """Operators [start, stop): one alone on whole tensors, or with a `band`, together by rows."""
 
     start: int
-    # For each operator, a candidate that spends no RAM and the bytes live while it runs.
+    stop: int
+    # For each operator, or chain of them in slices: a candidate that spends no RAM, and the bytes
+    # live while it runs.
     lean: tuple[PricedCandidate, ...]
     lean_peaks: tuple[int, ...]
     lean_cycles: float
@@ -31,8 +33,8 @@ class Group:
     pipeline: Pipeline | None = field(default=None, compare=False)  # which the rest determines
 
     @property
-    def stop(self) -> int:
-        return self.start + len(self.chosen)
+    def has_tiles(self) -> bool:
+        return len(self.chosen) < self.stop - self.start
 
     @cached_property
     def peak(self) -> int:
@@ -108,6 +110,7 @@ def whole_groups(order: Order, position: int) -> list[Group]:
             groups.append(
                 Group(
                     start=position,
+                    stop=position + 1,
                     lean=(option,),
                     lean_peaks=(peak,),
                     lean_cycles=cycles,
@@ -118,10 +121,16 @@ def whole_groups(order: Order, position: int) -> list[Group]:
 
 
 def stream_group(
-    order: Order, start: int, chosen: Sequence[PricedCandidate], band: int, *, upward: bool = False
+    order: Order,
+    start: int,
+    stop: int,
+    chosen: Sequence[PricedCandidate],
+    band: int,
+    *,
+    upward: bool = False,
 ) -> Group | None:
     """None if the candidates cannot keep in step, or cannot run in that direction."""
-    graph, stop = order.graph, start + len(chosen)
+    graph = order.graph
     footprints = [option.footprint for option in chosen if option.footprint]
     launches = (launch for option in chosen for launch in option.candidate.launches)
     periods = periods_of(footprints)
@@ -140,8 +149,11 @@ def stream_group(
     around = order.live[start] + outputs - saved
     return Group(
         start=start,
+        stop=stop,
         lean=tuple(chosen),
-        lean_peaks=tuple(around + each for each in _working_sets(graph, pipeline, chosen)),
+        lean_peaks=tuple(
+            around + each for each in working_sets(graph, pipeline, chosen, pipeline.rings)
+        ),
         lean_cycles=max(cycles, fastest + overhead),
         chosen=tuple(chosen),
         band=band,
@@ -170,14 +182,17 @@ def _overlap(
     return 0 if lead is None else max(min(room(producer.output) - lead, room(dying[0])), 0)
 
 
-def _working_sets(
-    graph: LoweredGraph, pipeline: Pipeline, chosen: Sequence[PricedCandidate]
+def working_sets(
+    graph: LoweredGraph,
+    pipeline: Pipeline,
+    chosen: Sequence[PricedCandidate],
+    rings: Mapping[Buffer, Ring],
 ) -> list[int]:
     """For each operator, all rings and accumulators, and what it needs of what stages can share."""
     held, shared = 0, []
     passing: dict[Buffer, int] = {}
     for footprint, option in zip(pipeline.footprints, chosen, strict=True):
-        ring = pipeline.rings.get(footprint.output)
+        ring = rings.get(footprint.output)
         if ring and ring.transient:
             passing[footprint.output] = graph.padded(ring.size)
         elif ring:
@@ -189,7 +204,6 @@ def _working_sets(
             if operand.buffer.kind is BufferKind.SCRATCH and operand.access is Access.WRITE
         )
         held += accumulators
-        scratch = graph.scratch(option.candidate.launches) - accumulators
-        shared.append(sum(passing.values()) + scratch)
+        shared.append(sum(passing.values()) + option.scratch - accumulators)
         passing = {b: n for b, n in passing.items() if pipeline.last_reader(b) is not footprint}
     return [held + each for each in shared]

@@ -18,15 +18,17 @@ def smallest_partition(space: SearchSpace) -> Schedule:
     return bare.downgraded(bare.peak) if bare and bare.peak < lean.peak else lean
 
 
-def fastest_partition(space: SearchSpace, limit: float, *, spend: bool = False) -> Schedule | None:
+def fastest_partition(
+    space: SearchSpace, limit: float, *, spend: bool = False, most_cycles: float = math.inf
+) -> Schedule | None:
     """The fewest cycles with no group above `limit`. With `spend`, groups upgrade up to it."""
-    return _ShortestPath(space, _BySpeed(space, limit, spend)).run()
+    return _ShortestPath(space, _BySpeed(space, limit, spend, most_cycles)).run()
 
 
 class _BySize:
     """A path's score is its peak."""
 
-    all_bands = False
+    limit = 0.0
 
     def __init__(self, downgrade: bool) -> None:
         self._downgrade = downgrade
@@ -42,19 +44,19 @@ class _BySize:
 class _BySpeed:
     """A path's score is the cycles that it takes beyond the least that its operators could."""
 
-    all_bands = True
-
-    def __init__(self, space: SearchSpace, limit: float, spend: bool) -> None:
-        self._limit, self._spend = limit, spend
+    def __init__(self, space: SearchSpace, limit: float, spend: bool, most_cycles: float) -> None:
+        self.limit, self._spend = limit, spend
         least = (each.cycles - (each.most_saved if spend else 0) for each in space.order.operators)
         self._least = list(least)
+        self._most = most_cycles - sum(self._least)
 
     def bound(self, score: float, peak: int, overhead: float) -> float:
-        return score + overhead if peak <= self._limit else math.inf
+        score += overhead
+        return score if peak <= self.limit and score <= self._most else math.inf
 
     def extend(self, score: float, group: Group) -> tuple[float, Group]:
-        group = group.downgraded(self._limit)
-        group = group.upgraded(self._limit) if self._spend else group
+        group = group.downgraded(self.limit)
+        group = group.upgraded(self.limit) if self._spend else group
         overhead = group.cycles - sum(self._least[group.start : group.stop])
         return self.bound(score, group.peak, max(overhead, 0)), group
 
@@ -118,22 +120,20 @@ class _ShortestPath:
         if bound is None:
             return
         if bound.stop not in self._reached:
-            own = self._scoring.bound(score, max(bound.peak, bound.left), bound.overhead)
+            own = self._scoring.bound(score, bound.own_peak, bound.overhead)
             self._defer(own, start, partial(self._cost, start, bound.stop, score))
         longer = self._scoring.bound(score, bound.peak, bound.overhead)
         self._defer(longer, start, partial(self._lengthen, start, score, bounds))
 
     def _cost(self, start: int, stop: int, score: float) -> None:
         if stop not in self._reached:
-            for group in self._space.streams(start, stop):
-                if self._offer(group, score) == math.inf or not self._scoring.all_bands:
-                    break  # larger bands only take more room
+            for group in self._space.groups(start, stop, self._scoring.limit):
+                self._offer(group, score)
 
-    def _offer(self, group: Group, score: float) -> float:
+    def _offer(self, group: Group, score: float) -> None:
         score, group = self._scoring.extend(score, group)
         if group.stop >= self._first_cut and group.stop != self._no_cut:
             self._defer(score, group.stop, partial(self._reach, group, score))
-        return score
 
     def _reach(self, group: Group, score: float) -> None:
         if group.stop not in self._reached:

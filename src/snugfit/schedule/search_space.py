@@ -29,7 +29,7 @@ class Bound(NamedTuple):
 
     stop: int
     peak: int
-    left: int  # bytes live after it, which binds only this stream's peak
+    own_peak: int  # which counts what is live after it, and so binds only this stream
     overhead: float
 
 
@@ -37,7 +37,7 @@ class SearchSpace:
     def __init__(self, order: Order) -> None:
         self.order = order
         self.wholes = [whole_groups(order, position) for position in range(len(order.operators))]
-        self._least_ring = {
+        self._windows = {
             buffer: min(rows.reach.extent, rows.height) * rows.size
             for operator in order.operators
             if (footprint := operator.candidates[0].footprint)
@@ -55,28 +55,39 @@ class SearchSpace:
         for stop, (_, footprint) in enumerate(self._chain(start), start + 1):
             for buffer in order.operators[stop - 1].inputs:
                 if order.producer(buffer) >= start and order.is_inner(buffer, stop):
-                    rings += self._least_ring.get(buffer, 0)
+                    rings += self._least_ring(buffer, start)
             rings = max(rings, self._held[start].get(stop - 1, 0))
             overhead += least_overhead(order.graph, footprint)
-            yield Bound(stop, order.live[start] + rings, order.live[stop], overhead)
+            around = max(order.live[start], order.live[stop])
+            yield Bound(stop, order.live[start] + rings, around + rings, overhead)
 
-    def streams(self, start: int, stop: int) -> Iterator[Group]:
-        """The ways to run the operators by rows, in ever larger bands."""
+    def groups(self, start: int, stop: int, limit: float) -> Iterator[Group]:
+        """The ways to run the operators by rows, in ever larger bands until one is too large."""
         for band in BANDS:
-            key = start, stop, band
-            if key not in self._streams:
-                if self._budget < 0 and stop - start > _SHORT:
-                    return
-                self._budget -= stop - start
-                self._streams[key] = self._stream(start, stop, band)
-            if (group := self._streams[key]) is None:
+            if (group := self.stream(start, stop, band)) is None:
                 return
             yield group
+            if group.downgraded(limit).peak > limit:
+                return
+
+    def stream(self, start: int, stop: int, band: int) -> Group | None:
+        key = start, stop, band
+        if key not in self._streams and self._spend(stop - start):
+            chosen = [option for option, _ in islice(self._chain(start), stop - start)]
+            scale = -(-max(option.candidate.height for option in chosen) // MAX_BANDS)
+            group = self._streams[key] = stream_group(self.order, start, stop, chosen, band * scale)
+            if group:
+                self._note_rings(group)
+        return self._streams.get(key)
 
     def first_cut_without(self, buffer: Buffer) -> int:
         """Where the shortest opening group that keeps `buffer` in a ring ends; 1 if none does."""
         stops = (bound.stop for bound in self.bounds(0) if self.order.is_inner(buffer, bound.stop))
-        return next((stop for stop in stops if any(self.streams(0, stop))), 1)
+        return next((stop for stop in stops if self.stream(0, stop, BANDS[0])), 1)
+
+    def _least_ring(self, buffer: Buffer, start: int) -> int:
+        """The bytes that a stream from `start` holds at least, if it makes and reads the buffer."""
+        return self._windows.get(buffer, 0)
 
     def has_stream(self, start: int, stop: int) -> bool:
         chained = len(list(islice(self._chain(start), stop - start))) == stop - start
@@ -114,11 +125,14 @@ class SearchSpace:
         }
         return min(able, key=able.__getitem__, default=None)
 
-    def _stream(self, start: int, stop: int, band: int) -> Group | None:
-        chosen = [option for option, _ in islice(self._chain(start), stop - start)]
-        scale = -(-max(option.candidate.height for option in chosen) // MAX_BANDS)
-        group = stream_group(self.order, start, chosen, band * scale)
-        if group and group.pipeline:
-            carried = (ring.size for ring in group.pipeline.rings.values() if not ring.transient)
-            self._held[start].setdefault(stop, sum(carried))
-        return group
+    def _spend(self, stages: int) -> bool:
+        """Whether the budget allows for costing a stream of so many."""
+        allowed = self._budget >= 0 or stages <= _SHORT
+        self._budget -= stages * allowed
+        return allowed
+
+    def _note_rings(self, stream: Group) -> None:
+        """Longer streams from the same start hold at least as much."""
+        assert stream.pipeline
+        carried = (ring.size for ring in stream.pipeline.rings.values() if not ring.transient)
+        self._held[stream.start].setdefault(stream.stop, sum(carried))

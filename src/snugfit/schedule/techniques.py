@@ -13,5 +13,6 @@ class Technique(Enum):
     IN_PLACE = "in-place"
     OVERLAP = "overlap"
     STREAMING = "streaming"
+    TILES = "tiles"
     RECOMPUTE = "recompute"
     SCRATCH = "scratch"

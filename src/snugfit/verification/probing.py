@@ -67,7 +67,8 @@ class ProbedTrial(Trial):
     def turns(self) -> dict[Source, int]:
         """How often the first run computes each layer that it reaches."""
         starts = Counter(call.launch for call, _ in self._counts[0] if 0 in call.rows)
-        return {launch.source: count for launch, count in starts.items() if launch.source}
+        # A slice may compute a row twice, but is never in a loop.
+        return {x.source: 1 if x.tile else count for x, count in starts.items() if x.source}
 
     def unfinished_call(self, answers: bytes) -> KernelCall | None:
         for run, measurement in zip(self._counts, self._measurements, strict=True):
@@ -162,7 +163,7 @@ class ProbedTrial(Trial):
         in_ram = [extent for extent in footprint if extent.area.writable]
 
         def accessed(*accesses: Access) -> list[Extent]:
-            chosen = (extent for operand, _, extent in spans if operand.access in accesses)
+            chosen = (extent for operand, _, extent in spans if _on_rows(operand) in accesses)
             return [extent for extent in chosen if extent.area.writable]
 
         script.apply(Opcode.ALLOW, *footprint)
@@ -190,3 +191,9 @@ class ProbedTrial(Trial):
     ) -> None:
         """The call has left the buffer's bytes from `position` in the shadow of `extent`."""
         self._record(buffer, extent, position)
+
+
+def _on_rows(operand: Operand) -> Access:
+    """What a call does to the whole rows of its footprint. To write part of one keeps the rest."""
+    partly = operand.access is Access.WRITE and operand.rows and operand.rows.runs
+    return Access.UPDATE if partly else operand.access

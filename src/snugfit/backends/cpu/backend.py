@@ -49,6 +49,7 @@ _RULES: dict[type, Callable[[Lowering, Any], list[Candidate]]] = {
     operations.Pad: copies.lower_pad,
     operations.Slice: copies.lower_slice,
     operations.Concatenate: copies.lower_concatenate,
+    operations.PutTile: copies.lower_put_tile,
     operations.Broadcast: copies.lower_broadcast,
     operations.MirrorPad: resizes.lower_mirror_pad,
     operations.ResizeNearest: resizes.lower_resize_nearest,

@@ -53,6 +53,7 @@ from snugfit.ir.operations.movement import Gather as Gather
 from snugfit.ir.operations.movement import GatherNd as GatherNd
 from snugfit.ir.operations.movement import MirrorPad as MirrorPad
 from snugfit.ir.operations.movement import Pad as Pad
+from snugfit.ir.operations.movement import PutTile as PutTile
 from snugfit.ir.operations.movement import Reshape as Reshape
 from snugfit.ir.operations.movement import ResizeLinear as ResizeLinear
 from snugfit.ir.operations.movement import ResizeNearest as ResizeNearest

@@ -194,6 +194,19 @@ class Slice(Squeezable, Movement):
 
 
 @dataclass(frozen=True)
+class PutTile(Movement):
+    """Writes its input into the output, from `start` on along `axis`. Other tiles give the rest."""
+
+    axis: int
+    start: int
+
+    def allows_shape(self, inputs: Tensors, shape: Shape) -> bool:
+        axis, tile = self.axis, inputs[0].shape
+        others_match = tile == (*shape[:axis], tile[axis], *shape[axis + 1 :])
+        return others_match and self.start + tile[axis] <= shape[axis]
+
+
+@dataclass(frozen=True)
 class Concatenate(Movement):
     axis: int
 

@@ -73,6 +73,11 @@ def crop_of(operator: Operator, box: Box) -> Crop | None:
             return Crop(operation, [box])
         case op.FullyConnected() if first and first[:-1] == result[:-1]:
             return Crop(operation, [(*box[:-1], range(first[-1]))])
+        case op.MatrixProduct(transpose_left=False):
+            left, right = (_broadcast_from(box[:-2], shape[:-2]) for shape in shapes)
+            return Crop(
+                operation, [(*left, box[-2], range(first[-1])), right + whole(shapes[1][-2:])]
+            )
         case op.Convolution() | op.Pooling():
             vertical, rows = _slide(operation, operation.vertical, box[1], first[1])
             horizontal, columns = _slide(operation, operation.horizontal, box[2], first[2])

@@ -15,7 +15,7 @@ from snugfit.cores import Core
 from snugfit.ir import operations as op
 from snugfit.ir.graph import Graph, Operator
 from snugfit.ir.tensor import Array, Tensor
-from snugfit.passes.pruning.channelwise import NONE, channel_sources, channels
+from snugfit.passes.pruning.channelwise import NONE, channel_sources, channels, with_channels
 from snugfit.passes.pruning.filters import Filters, filters_of
 from snugfit.passes.pruning.intervals import ChannelIntervals, Tabulate
 from snugfit.passes.pruning.scope import prunable_operators
@@ -44,7 +44,7 @@ def prune_channels(
             return operator
         if operator in needs.dense:
             return _dense(needs.dense[operator], needs, intervals).substituted(cut)
-        return _channelwise(operator, needs).substituted(cut)
+        return with_channels(operator, needs.sources[operator], needs).substituted(cut)
 
     return replace(graph, operators=tuple(map(rewritten, graph.operators))) if cut else graph
 
@@ -150,19 +150,3 @@ def _dense(filters: Filters, needs: _Needs, intervals: ChannelIntervals) -> Oper
     weights = replace(weights, shape=data.shape, data=data).taking({0: outputs})
     bias = replace(bias, data=biases).taking({0: outputs})
     return replace(operator, inputs=(values, weights, bias))
-
-
-def _channelwise(operator: Operator, needs: _Needs) -> Operator:
-    operation, first, outputs = operator.operation, operator.inputs[0], needs[operator.output]
-    inputs = list(operator.inputs)
-    for position, source in enumerate(needs.sources[operator]):
-        if (tensor := inputs[position]).data is not None and channels(tensor) > 1:
-            inputs[position] = tensor.taking({len(tensor.shape) - 1: np.unique(source[outputs])})
-    match operation:
-        case op.Convolution():
-            operation = replace(operation, groups=int(needs[first].sum()))
-            inputs[1:] = (each.taking({0: np.flatnonzero(outputs)}) for each in inputs[1:])
-        case op.Slice(starts, steps, counts):
-            start = int(needs[first][: starts[-1]].sum()) if first in needs else 0
-            operation = op.Slice((*starts[:-1], start), steps, (*counts[:-1], int(outputs.sum())))
-    return replace(operator, operation=operation, inputs=tuple(inputs))

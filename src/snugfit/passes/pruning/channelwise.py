@@ -1,5 +1,8 @@
 """Operators that never mix channels. A tensor's channels are its last axis."""
 
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
 import numpy as np
 
 from snugfit.ir import operations as op
@@ -46,3 +49,22 @@ def channel_sources(operator: Operator) -> list[Array] | None:
             within = each - np.searchsorted(owners, owners)
             return [np.where(owners == n, within, NONE) for n in range(len(inputs))]
     return None
+
+
+def with_channels(
+    operator: Operator, sources: Sequence[Array], masks: Mapping[Tensor, Array]
+) -> Operator:
+    """Its operation and constants, for computed tensors that will have only the masked channels."""
+    operation, first, outputs = operator.operation, operator.inputs[0], masks[operator.output]
+    inputs = list(operator.inputs)
+    for position, source in enumerate(sources):
+        if (tensor := inputs[position]).data is not None and channels(tensor) > 1:
+            inputs[position] = tensor.taking({len(tensor.shape) - 1: np.unique(source[outputs])})
+    match operation:
+        case op.Convolution():
+            operation = replace(operation, groups=int(masks[first].sum()))
+            inputs[1:] = (each.taking({0: np.flatnonzero(outputs)}) for each in inputs[1:])
+        case op.Slice(starts, steps, counts):
+            start = int(masks[first][: starts[-1]].sum()) if first in masks else 0
+            operation = op.Slice((*starts[:-1], start), steps, (*counts[:-1], int(outputs.sum())))
+    return replace(operator, operation=operation, inputs=tuple(inputs))

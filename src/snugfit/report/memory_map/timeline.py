@@ -126,6 +126,8 @@ def _lanes(steps: Sequence[Document]) -> Iterator[Lane]:
             yield Lane(key, tuple(_bands(steps, key, lambda name: (name,))))
     if streams := tuple(_bands(steps, "stream", _stream_labels)):
         yield Lane("stream", streams)
+    if tiles := tuple(_bands(steps, "tile", _tile_labels)):
+        yield Lane("tile", tiles)
 
 
 def _bands(
@@ -144,3 +146,9 @@ def _stream_labels(stream: Document) -> tuple[str, ...]:
     rows = "1 row" if band == 1 else f"{band} rows"
     order = ", last row first" if stream["upward"] else ""
     return f"stream {number}: {rows} at a time{order}", f"stream {number}", str(number)
+
+
+def _tile_labels(tile: Document) -> tuple[str, ...]:
+    first, last = tile["start"], tile["end"] - 1
+    part = f"{tile['axis']} {first} to {last}"
+    return f"{part} of {tile['length']}", part, f"{first} to {last}", str(first)

@@ -57,4 +57,9 @@ static inline int snugfit_due(int32_t ticks, int32_t period, int32_t band, int32
   return 1;
 }
 
+/* The nearest to y of the row boundaries 0 to `height`. */
+static inline int32_t snugfit_clamp_row(int32_t y, int32_t height) {
+  return y < 0 ? 0 : y > height ? height : y;
+}
+
 #endif

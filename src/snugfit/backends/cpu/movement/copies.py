@@ -20,9 +20,18 @@ from snugfit.backends.cpu.common.quantization import per_tensor
 from snugfit.backends.cpu.kernels import kernel
 from snugfit.backends.cpu.lowering import Lowering, UnsupportedError, pitched, rows_of
 from snugfit.cores.counts import BRANCH, DIVIDE, LOOP, MIXED, NOTHING, SCALAR, STORE, VECTOR, loads
-from snugfit.ir.buffer import Access, Operand, Reach, Rows
+from snugfit.ir.buffer import Access, Operand, Reach, Rows, Runs
 from snugfit.ir.launch import Candidate, Kernel, Launch, Parameter, Work
-from snugfit.ir.operations import Assign, Broadcast, Concatenate, Pad, Reshape, Slice, Transpose
+from snugfit.ir.operations import (
+    Assign,
+    Broadcast,
+    Concatenate,
+    Pad,
+    PutTile,
+    Reshape,
+    Slice,
+    Transpose,
+)
 from snugfit.ir.tensor import Array, Shape, Tensor, strides
 
 _COLUMN_BLOCKS = 256  # that are enough to pay for starting on them
@@ -112,6 +121,20 @@ def lower_concatenate(lowering: Lowering, concatenate: Concatenate) -> list[Cand
         launches.append(_place(lowering, part, tuple(corner), access))
         corner[concatenate.axis] += part.shape[concatenate.axis]
     return [Candidate(tuple(launches))]
+
+
+def lower_put_tile(lowering: Lowering, put: PutTile) -> list[Candidate]:
+    tile, output, axis = lowering.input, lowering.output, put.axis
+    assert axis > output.row_axis, "tiles cut across rows"
+    corner = tuple(put.start * (each == axis) for each in range(len(output.shape)))
+    launch = _place(lowering, tile, corner, Access.WRITE)
+    rows, step = rows_of(output), byte_strides(output)[axis]
+    runs = Runs(
+        range(put.start * step, rows.size, output.shape[axis] * step), tile.shape[axis] * step
+    )
+    source, target = launch.operands
+    target = replace(target, rows=replace(rows, runs=runs), passes=tile.size / output.size)
+    return [Candidate((replace(launch, operands=(source, target)),))]
 
 
 def padding_of(tensor: Tensor, value: float | None) -> Array:

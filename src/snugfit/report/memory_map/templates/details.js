@@ -57,8 +57,8 @@ const columnName = (column) => `${steps.length ? "step" : "time"} ${times[column
 
 function columnDetails(column, panel) {
   const step = steps[column] ?? {};
-  const stream = chart.lanes.find((lane) => lane.name === "stream")?.bands
-    .find((band) => band.start <= column && column < band.end);
+  const labelIn = (name) => chart.lanes.find((lane) => lane.name === name)?.bands
+    .find((band) => band.start <= column && column < band.end)?.labels[0];
   return [
     html("h3", {}, `At ${columnName(column)}`, step.title && `: ${step.title}`),
     step.name && html("p", { class: "muted" }, shorten(step.name, 400)),
@@ -67,7 +67,8 @@ function columnDetails(column, panel) {
       Device: step.device,
       Kernel: step.kernel,
       Time: step.time,
-      "Part of": stream?.labels[0],
+      "Part of": labelIn("stream"),
+      Tile: labelIn("tile"),
     }),
   ];
 }

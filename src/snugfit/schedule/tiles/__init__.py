@@ -1,0 +1,1 @@
+"""Groups that go below the row, by computing some values more than once."""

@@ -1,0 +1,36 @@
+"""What slices and strips share: which operators they may cut, and how a tile is lowered."""
+
+from dataclasses import replace
+from functools import cached_property
+
+from snugfit.ir.graph import Graph, Operator
+from snugfit.ir.operations import External
+from snugfit.passes.pruning.scope import prunable_operators
+from snugfit.schedule.boundary import Boundary
+from snugfit.schedule.lowered import LoweredGraph
+from snugfit.schedule.lowerer import Lowerer
+from snugfit.schedule.techniques import Technique
+
+# A tile shares no bytes with the tensors around it, since the next tile needs those too.
+_WITHIN_TILES = frozenset({Technique.STREAMING, Technique.SCRATCH})
+
+
+class TileLowerer:
+    def __init__(self, graph: LoweredGraph, lowerer: Lowerer, boundary: Boundary) -> None:
+        self._graph, self._lowerer, self._boundary = graph, lowerer, boundary
+
+    @cached_property
+    def cuttable(self) -> set[Operator]:
+        """Those that may be cut, and run more than once."""
+        form, keep = self._graph.form, {*self._boundary.pins, *self._boundary.apart}
+        prunable = prunable_operators(form, self._lowerer.costs.host.name, keep)
+        own = (each for each in prunable if not isinstance(each.operation, External))
+        return {x for x in own if not (x.has_effects or x.subgraphs) and keep.isdisjoint(x.outputs)}
+
+    def lower(self, tile: Graph) -> LoweredGraph:
+        """Its inputs and its output take no room, as the graph around it holds them."""
+        ports = {*tile.inputs, *tile.outputs}
+        boundary = replace(self._boundary, borrowed=ports, preserved=set(), pins={}, nested=True)
+        return LoweredGraph(
+            tile, self._lowerer, boundary, self._graph.techniques & _WITHIN_TILES, {}
+        )
