@@ -91,7 +91,7 @@ class SearchSpace:
 
     def has_stream(self, start: int, stop: int) -> bool:
         chained = len(list(islice(self._chain(start), stop - start))) == stop - start
-        return chained and any(self.streams(start, stop))
+        return chained and self.stream(start, stop, BANDS[0]) is not None
 
     def _chain(self, start: int) -> Iterator[tuple[PricedCandidate, Footprint]]:
         """The candidates of the longest stream from `start`, each chosen when first reached."""

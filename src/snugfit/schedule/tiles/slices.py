@@ -34,7 +34,7 @@ class Slices(NamedTuple):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class SlicedCandidate(PricedCandidate):
-    """A whole chain as one member of a stream, for one band. It is priced by its first slice."""
+    """A whole chain as one member of a stream, for one band. Its `candidate` is one slice."""
 
     chain: "Chain"
     channels: int  # in each slice but the last
@@ -119,20 +119,21 @@ class Chain:
         return self._lowered[kept]
 
     def _offers(self, width: int, band: int) -> Iterator[SlicedCandidate]:
+        full, rest = divmod(self._channels, width)
         stages = self._stages(self._slice(range(width)), band)
-        if not all(stages):
+        last = self._stages(self._slice(range(full * width, self._channels)), band) if rest else []
+        if not all(stages + last):
             return
-        # The last slice may be narrower, but starts as many calls and rows as the others.
-        count = (self._channels / width + -(-self._channels // width)) / 2
-        least = max(min(option.scratch for option in options) for options in stages)
+        least = max(min(option.scratch for option in options) for options in stages + last)
         for scratch in {max(option.scratch, least) for options in stages for option in options}:
             chosen = [_fastest_within(options, scratch) for options in stages]
-            cycles = count * sum(option.cycles for option in chosen)
+            cycles = full * sum(option.cycles for option in chosen)
+            cycles += sum(_fastest_within(options, scratch).cycles for options in last)
             yield SlicedCandidate(
                 candidate=Candidate(tuple(x for each in chosen for x in each.candidate.launches)),
                 price=Price(self._height, once=cycles),
                 cycles=cycles,
-                scratch=max(option.scratch for option in chosen),
+                scratch=scratch,
                 overwritable=(),
                 footprint=self.footprint,
                 chain=self,

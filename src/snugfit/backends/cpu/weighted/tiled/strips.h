@@ -118,13 +118,17 @@ static inline int32_t snugfit_count_alike(const snugfit_filter_axis *axis, snugf
 SNUGFIT_INLINED void snugfit_set_runs(snugfit_pixel_strip *s, const snugfit_tiling *p,
                                       snugfit_taps rows, snugfit_taps columns) {
   const int32_t lines = rows.end - rows.first, taps = lines ? columns.end - columns.first : 0;
-  const int32_t line = p->horizontal.size * p->tap, joined = p->joined ? taps : 1;
-  s->columns = p->joined ? 1 : (uint32_t)taps, s->count = joined * p->depth;
+  const int32_t line = p->horizontal.size * p->tap, unused = line - taps * p->tap;
   s->skip = p->head + (taps ? rows.first * line + columns.first * p->tap : 0);
-  s->line_skip = line - joined * p->tap;
-  s->span = taps ? lines * line - s->line_skip : 0;
-  s->column_skip = p->tap - s->span;
-  s->three_by_three = lines == 3 && taps == 3 && !s->line_skip;
+  s->sweep_skip = unused;
+  if (p->joined) {
+    s->sweeps = 1, s->count = taps * p->depth;
+    s->run_skip = unused, s->span = taps ? lines * line - unused : 0;
+  } else {
+    s->sweeps = (uint32_t)lines, s->count = p->depth;
+    s->run_skip = 0, s->span = taps * p->tap;
+  }
+  s->three_by_three = lines == 3 && taps == 3 && !unused;
 }
 
 /* Rows that have the same taps. The steps are from each to the next. */
@@ -171,6 +175,7 @@ SNUGFIT_OUTLINED void snugfit_walk_rows(snugfit_strip_walk *walk, uintptr_t inpu
   const snugfit_filter_axis *const axis = &p->vertical;
   s->line_step = (uintptr_t)axis->dilation * (uintptr_t)input_rows->bytes;
   s->column_step = (uintptr_t)p->horizontal.dilation * (uintptr_t)p->input_pixel;
+  s->run_step = p->joined ? s->line_step : s->column_step;
   snugfit_alike_rows rows;
   rows.from_step = (uintptr_t)axis->stride * (uintptr_t)input_rows->bytes;
   rows.to_step = (uintptr_t)output_rows->bytes;
@@ -192,7 +197,7 @@ SNUGFIT_INLINED void snugfit_walk_layer(snugfit_strip_walk *walk, uintptr_t inpu
   snugfit_pixel_strip *const s = &walk->strip;
   const snugfit_tiling *const p = walk->tiling;
   walk->blocks = p->blocks, walk->adjacent = p->adjacent & -walk->tilers.blocks;
-  s->record = p->record, s->column = 0;
+  s->record = p->record, s->sweep = 0;
   s->values.size = (uintptr_t)(input_rows->slots * input_rows->bytes);
   s->results.size = (uintptr_t)(output_rows->slots * output_rows->bytes);
   s->values.end = input + s->values.size, s->results.end = output + s->results.size;
@@ -200,8 +205,8 @@ SNUGFIT_INLINED void snugfit_walk_layer(snugfit_strip_walk *walk, uintptr_t inpu
     snugfit_walk_rows(walk, input, input_rows, output, output_rows, first, end);
   } else if (first < end) {
     s->values.step = (uintptr_t)p->input_pixel, s->results.step = (uintptr_t)p->output_pixel;
-    s->line_step = s->column_step = 0, s->three_by_three = 0;
-    s->columns = 1, s->count = p->depth, s->skip = p->head, s->span = p->tap;
+    s->run_step = s->line_step = s->column_step = 0, s->three_by_three = 0;
+    s->sweeps = 1, s->count = p->depth, s->skip = p->head, s->span = p->tap;
     snugfit_take_strip(walk, input + (uintptr_t)snugfit_row(*input_rows, first),
                        output + (uintptr_t)snugfit_row(*output_rows, first),
                        (end - first) * p->horizontal.outputs);

@@ -69,7 +69,8 @@ class Tiling:
 
     @property
     def joined(self) -> bool:
-        return self.run is Run.OWN or self.layer.groups == self.layer.horizontal.dilation == 1
+        across = self.layer.horizontal
+        return self.run is Run.OWN or across.size == 1 or self.layer.groups == across.dilation == 1
 
     @property
     def flat(self) -> bool:

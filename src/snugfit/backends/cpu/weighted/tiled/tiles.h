@@ -25,17 +25,18 @@ typedef struct {
   uintptr_t end, size;
 } snugfit_places;
 
-/* A window's runs go down its lines, and unless its taps are joined, do so for each column. Steps,
- * skips and sizes are in bytes. */
+/* A window's products are added line by line. Where its taps are joined, it is one sweep of a run
+ * for each line. Elsewhere each line is a sweep of a run for each tap. Steps, skips and sizes are
+ * in bytes. */
 typedef struct {
   snugfit_places values, results; /* the former at each pixel's first tap inside the image */
-  uintptr_t line_step, column_step;
-  uint32_t columns, column;       /* the latter counts them, and is 0 between tiles */
-  int32_t count;                  /* steps in a run */
-  int32_t skip, span;             /* of a record before the first run, and on to a column's end */
-  int32_t line_skip, column_skip; /* from the end of a run's weights to the next one's */
-  int32_t three_by_three;         /* there are three lines, each a whole row of three taps */
-  int32_t record;                 /* the size of one */
+  uintptr_t line_step, column_step, run_step;
+  uint32_t sweeps, sweep;       /* the latter counts them, and is 0 between tiles */
+  int32_t count;                /* steps in a run */
+  int32_t skip, span;           /* of a record before the first run, and on to a sweep's end */
+  int32_t run_skip, sweep_skip; /* from the end of a run's weights to the next one's */
+  int32_t three_by_three;       /* there are three lines, each a whole row of three taps */
+  int32_t record;               /* the size of one */
   const void *bounds;
 } snugfit_pixel_strip;
 
@@ -63,10 +64,10 @@ SNUGFIT_INLINED void snugfit_point(uint8_t **pointers, int pixels, uintptr_t *fi
   SNUGFIT_EACH(i, pixels) pointers[i] = (uint8_t *)(*first + i * step);
 }
 
-SNUGFIT_INLINED uint32_t snugfit_next_column(volatile snugfit_pixel_strip *s) {
-  const uint32_t next = s->column + 1, column = next < s->columns ? next : 0;
-  s->column = column;
-  return column;
+SNUGFIT_INLINED uint32_t snugfit_next_sweep(volatile snugfit_pixel_strip *s) {
+  const uint32_t next = s->sweep + 1, sweep = next < s->sweeps ? next : 0;
+  s->sweep = sweep;
+  return sweep;
 }
 
 /* How many of the lines that are `left` a tile can go down before a ring may wrap. */
@@ -118,10 +119,10 @@ SNUGFIT_INLINED uint32_t snugfit_count_lines(const volatile snugfit_pixel_strip 
             snugfit_point(places, pixels, &line, &s->values);                                 \
             run(sums, pixels, lanes, places, weights, s->count, own ? s->column_step : 0);    \
             if (*weights != last) {                                                           \
-              const uintptr_t line_step = s->line_step;                                       \
-              *weights += s->line_skip, line += line_step;                                    \
-            } else if (!own && SNUGFIT_RARELY(s->columns > 1) && snugfit_next_column(s)) {    \
-              line = from + s->column * s->column_step, *weights += s->column_skip;           \
+              const uintptr_t run_step = s->run_step;                                         \
+              *weights += s->run_skip, line += run_step;                                      \
+            } else if (!own && SNUGFIT_RARELY(s->sweeps > 1) && snugfit_next_sweep(s)) {      \
+              line = from + s->sweep * s->line_step, *weights += s->sweep_skip;               \
               last = *weights + s->span;                                                      \
             } else {                                                                          \
               break;                                                                          \

@@ -18,7 +18,7 @@ _FLAT = 2 * DIVIDE + 20 * MIXED  # to start the only strip
 _ROWS = 3 * DIVIDE + 75 * MIXED  # or else to start on rows that are alike
 _COLUMNS = 110 * MIXED  # the same for columns within them
 _STRIP = 45 * MIXED  # for a strip's tiles, and again for its single pixels
-_COLUMN = 12 * MIXED  # of a window whose taps are not joined
+_SWEEP = 12 * MIXED  # of a window whose taps are not joined
 _DOWN = 24 * MIXED  # to start a run down a window
 _BLOCK = 24 * MIXED  # along a strip
 _SPACED_BLOCK = 110 * MIXED  # the same where each block has its own calls
@@ -86,7 +86,7 @@ class Walk:
                         )
                         continue
                     counts += lines[pixels, taps] * self._count_line(tile, taps)
-                    counts += windows[pixels, taps] * taps * (not self.tiling.joined) * _COLUMN
+                    counts += lines[pixels, taps] * (not self.tiling.joined) * _SWEEP
                 block += share / tile.blocks * counts
         each = _FLAT if self.tiling.flat else _ROWS + self._columns.total() * _COLUMNS
         return rows.total() * each + strips.total() * _STRIP, block
