@@ -141,30 +141,30 @@ def test_a_result_takes_the_place_of_an_input_only_if_that_dies(kept, tensors):
 
 def test_a_streams_peak_counts_rings_and_overlap():
     order = order_of(convolutions(1, 3), ALL - {Technique.OVERLAP})
-    group = stream_group(order, 0, firsts(order), band=1)
+    group = stream_group(order, 0, len(order.operators), firsts(order), band=1)
     assert (group.peak, group.overlaps) == ((20 + 3 + 18) * ROW, False)
     assert group.cycles > sum(operator.cycles for operator in order.operators)
 
     order = order_of(convolutions(1, 3))
-    group = stream_group(order, 0, firsts(order), band=1)
+    group = stream_group(order, 0, len(order.operators), firsts(order), band=1)
     assert (group.peak, group.overlaps) == ((20 + 3) * ROW, True)
 
 
 def test_a_pinned_tensor_is_never_a_ring():
     graph = convolutions(1, 3)
     order = order_of(graph, pins={graph.operators[0].output: "workspace"})
-    assert stream_group(order, 0, firsts(order), band=1).pipeline.rings == {}
+    assert stream_group(order, 0, len(order.operators), firsts(order), band=1).pipeline.rings == {}
 
 
 def test_a_stream_takes_the_candidate_that_accumulates_and_a_lone_operator_does_not():
     net = Literal()
     order = order_of(net.graph(net.add(MEAN, net.convolve(net.input((1, 20, 4, 2))))))
     space = SearchSpace(order)
-    (alone,), together = space.wholes[1], next(space.streams(0, 2))
+    (alone,), together = space.wholes[1], space.stream(0, 2, band=1)
     assert not alone.chosen[0].candidate.finish
     assert together.chosen[1].candidate.finish
     # Floats are summed from the top, so that every schedule gives the same bits.
-    assert stream_group(order, 0, together.chosen, 1, upward=True) is None
+    assert stream_group(order, 0, 2, together.chosen, 1, upward=True) is None
 
 
 def test_no_stream_beats_its_bound():
@@ -172,7 +172,7 @@ def test_no_stream_beats_its_bound():
     bounds = list(space.bounds(0))
     assert [bound.stop for bound in bounds] == [1, 2, 3, 4]
     for bound in bounds:
-        for group in space.streams(0, bound.stop):
+        for group in space.groups(0, bound.stop, math.inf):
             assert group.peak >= bound.peak
             least = sum(operator.cycles for operator in space.order.operators[: bound.stop])
             assert group.cycles >= least + bound.overhead
@@ -183,7 +183,11 @@ def partitions(space, start=0):
     if start == len(space.order.operators):
         yield ()
         return
-    streams = (group for bound in space.bounds(start) for group in space.streams(start, bound.stop))
+    streams = (
+        group
+        for bound in space.bounds(start)
+        for group in space.groups(start, bound.stop, math.inf)
+    )
     for group in (*space.wholes[start], *streams):
         yield from ((group, *rest) for rest in partitions(space, group.stop))
 
@@ -242,7 +246,7 @@ def test_the_frontier_gets_smaller_and_slower():
 
 def test_overlapping_streams_run_down_and_up_in_turn():
     order = order_of(convolutions(1, 1, 1))
-    groups = (stream_group(order, n, [option], 1) for n, option in enumerate(firsts(order)))
+    groups = (stream_group(order, n, n + 1, [option], 1) for n, option in enumerate(firsts(order)))
     ways = orientations(Schedule(order, tuple(groups)))
     directions = {tuple(group.upward for group in way.groups) for way in ways}
     assert directions == {(False, True, False), (True, False, True)}
@@ -250,7 +254,9 @@ def test_overlapping_streams_run_down_and_up_in_turn():
 
 def test_assembly_shrinks_a_ring_and_times_the_stages():
     order = order_of(convolutions(1, 3))
-    entry = assemble("m", Schedule(order, (stream_group(order, 0, firsts(order), 1),)))
+    entry = assemble(
+        "m", Schedule(order, (stream_group(order, 0, len(order.operators), firsts(order), 1),))
+    )
     (stream,) = (each for each in entry.function.body if isinstance(each, Stream))
     assert [(stage.start, stage.period) for stage in stream.stages] == [(0, 1), (2, 1)]
     ring = stream.stages[0].launch.operands[-1]

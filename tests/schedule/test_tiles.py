@@ -79,6 +79,7 @@ def test_a_pinned_tensor_stays_whole(tmp_path):
         snugfit.plan(path, io="caller", ram=21 * 19 * 45 - 1, pins={"wide": "workspace"})
 
 
+@pytest.mark.slow
 def test_attention_runs_a_head_and_some_queries_at_a_time(tmp_path):
     net = Network(0)
     heads, tokens, depth = 2, 48, 4

@@ -15,7 +15,7 @@ from snugfit.schedule.partition import fastest_partition
 from snugfit.schedule.search_space import Bound, SearchSpace
 from snugfit.schedule.tiles import strips
 from snugfit.schedule.tiles.lowering import TileLowerer
-from snugfit.schedule.tiles.slices import Chain, SlicedCandidate, find_chains
+from snugfit.schedule.tiles.slices import SliceChain, SlicedCandidate, find_chains
 
 _MARGIN = 1.01  # so that estimates are raised only a few times
 
@@ -133,11 +133,13 @@ class TiledSpace(SearchSpace):
                     if _least_peak(group) <= limit:
                         return
 
-    def _extra_cycles(self, chain: Chain, sliced: SlicedCandidate) -> float:
+    def _extra_cycles(self, chain: SliceChain, sliced: SlicedCandidate) -> float:
         fastest = min(option.cycles for option in (sliced, *sliced.upgrades))
         return fastest - sum(each.cycles for each in self.order.operators[chain.start : chain.stop])
 
-    def _slice(self, start: int, stop: int, band: int, chains: tuple[Chain, ...]) -> Group | None:
+    def _slice(
+        self, start: int, stop: int, band: int, chains: tuple[SliceChain, ...]
+    ) -> Group | None:
         stream = self.stream(start, stop, band)
         if not (stream and stream.band and self._spend(stop - start)):
             return None

@@ -36,7 +36,7 @@ class Slices(NamedTuple):
 class SlicedCandidate(PricedCandidate):
     """A whole chain as one member of a stream, for one band. Its `candidate` is one slice."""
 
-    chain: "Chain"
+    chain: "SliceChain"
     channels: int  # in each slice but the last
     band: int
 
@@ -44,7 +44,7 @@ class SlicedCandidate(PricedCandidate):
         return self.chain.realize(self)
 
 
-class Chain:
+class SliceChain:
     """Operators from `start` on: a dense convolution, and channelwise ones up to a window."""
 
     def __init__(self, start: int, members: Sequence[LoweredOperator], tiles: TileLowerer) -> None:
@@ -166,7 +166,7 @@ class Chain:
         return stages
 
 
-def find_chains(order: Order, tiles: TileLowerer) -> Iterator[Chain]:
+def find_chains(order: Order, tiles: TileLowerer) -> Iterator[SliceChain]:
     operators = order.operators
     for start, head in enumerate(operators):
         if not (_can_join(head, tiles) and starts_slices(head.operator)):
@@ -177,7 +177,7 @@ def find_chains(order: Order, tiles: TileLowerer) -> Iterator[Chain]:
             if not (alone and _can_join(member, tiles) and continues_slices(member.operator)):
                 break
             if _reach_of(member.candidates[0]) != Reach():
-                yield Chain(start, operators[start : stop + 1], tiles)
+                yield SliceChain(start, operators[start : stop + 1], tiles)
                 break
 
 

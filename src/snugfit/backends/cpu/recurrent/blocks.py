@@ -14,7 +14,7 @@ from snugfit.backends.cpu.weighted.matrices.packed_bytes import pack_bytes
 from snugfit.backends.cpu.weighted.tiled.matrix_vector import count_product, pack_matrix
 from snugfit.backends.cpu.weighted.tiled.numbers import Bounding
 from snugfit.backends.cpu.weighted.tiled.strips import Run
-from snugfit.backends.cpu.weighted.tiled.work import Tile
+from snugfit.backends.cpu.weighted.tiled.work import RegisterTile
 from snugfit.cores import Core
 from snugfit.cores.counts import DIVIDE, LONG_MULTIPLY, MIXED, NOTHING, Counts
 from snugfit.ir.buffer import Access, Operand
@@ -111,7 +111,7 @@ def _count_wide_history(core: Core, layer: WeightedLayer) -> Counts | None:
     """For one unit of float32 or int16. None for types that only the general routines take."""
     span, weights = layer.weights.shape[1], layer.weights.dtype
     if layer.values.dtype is DType.FLOAT32:
-        tile = Tile(core, "hybrid" if weights is DType.INT8 else "float32", Run.DOTS, 1, 1)
+        tile = RegisterTile(core, "hybrid" if weights is DType.INT8 else "float32", Run.DOTS, 1, 1)
         return 8 * MIXED + tile.count_run(span) + tile.count_reals(Bounding.BOUNDED)
     if weights is DType.INT16 and layer.bias_type is DType.INT32:
         return dots.count_long_dots(core, span, 1) + LONG_MULTIPLY + 42 * MIXED

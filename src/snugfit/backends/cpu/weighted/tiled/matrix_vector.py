@@ -6,7 +6,7 @@ import numpy as np
 
 from snugfit.backends.cpu.weighted.tiled.numbers import bounding_of, real_bounds
 from snugfit.backends.cpu.weighted.tiled.strips import Run
-from snugfit.backends.cpu.weighted.tiled.work import Tile
+from snugfit.backends.cpu.weighted.tiled.work import RegisterTile
 from snugfit.cores import Core
 from snugfit.cores.counts import MIXED, Counts
 from snugfit.ir.launch import Parameter
@@ -47,7 +47,7 @@ def count_product(core: Core, weights: Array, clamp: Clamp = UNCLAMPED) -> Count
     numbers = "hybrid" if weights.dtype == np.int8 else "float32"
     counts = 40 * MIXED
     for lanes, some in _blocks(channels):
-        tile = Tile(core, numbers, Run.SHARED if lanes > 1 else Run.DOTS, 1, lanes)
+        tile = RegisterTile(core, numbers, Run.SHARED if lanes > 1 else Run.DOTS, 1, lanes)
         block = 10 * MIXED + tile.count_run(depth) + tile.count_reals(bounding_of(clamp))
         counts += len(some) // lanes * block
     return counts

@@ -8,7 +8,7 @@ from itertools import product
 
 from snugfit.backends.cpu.weighted.tiled.numbers import Int16, Reals, Rounding, bounding_of
 from snugfit.backends.cpu.weighted.tiled.strips import PAIR, TILE, Alike, Run, Tiling, alike
-from snugfit.backends.cpu.weighted.tiled.work import Tile
+from snugfit.backends.cpu.weighted.tiled.work import RegisterTile
 from snugfit.cores import Core, Feature
 from snugfit.cores.counts import DIVIDE, MIXED, NOTHING, Counts
 from snugfit.ir.launch import Work
@@ -102,10 +102,10 @@ class Walk:
                 if tiles and count:
                     yield pixels, tiles, count
 
-    def _tiles(self, pixels: int) -> list[tuple[float, Tile]]:
+    def _tiles(self, pixels: int) -> list[tuple[float, RegisterTile]]:
         """The kinds with so many pixels, each with its share of the blocks."""
         tiling, blocks = self.tiling, len(self.tiling.blocks)
-        tile = Tile(self.core, tiling.numbers.name, tiling.run, pixels, tiling.lanes)
+        tile = RegisterTile(self.core, tiling.numbers.name, tiling.run, pixels, tiling.lanes)
         if pixels > 1 or self._together == 1:
             return [(1, tile)]
         share = (tiling.adjacent(range(blocks)) & -self._together) / blocks
@@ -120,7 +120,7 @@ class Walk:
         short = isinstance(tiling.numbers, Int16) and not tiling.numbers.is_long
         return PAIR if short and self.core.has(Feature.SIMD32) else 1
 
-    def _count_tile(self, tile: Tile) -> Counts:
+    def _count_tile(self, tile: RegisterTile) -> Counts:
         """Apart from its runs, on average over the blocks."""
         tiling, numbers = self.tiling, self.tiling.numbers
         counts = (21 + tile.pixels + 3 * (tiling.run is not Run.OWN)) * MIXED
@@ -133,7 +133,7 @@ class Walk:
             counts += share * tile.count_int16(Rounding(rounding))
         return counts
 
-    def _count_line(self, tile: Tile, taps: int) -> Counts:
+    def _count_line(self, tile: RegisterTile, taps: int) -> Counts:
         tiling, layer = self.tiling, self.tiling.layer
         runs, steps = (1, taps * layer.depth) if tiling.joined else (taps, layer.depth)
         long = isinstance(tiling.numbers, Int16) and tiling.numbers.is_long

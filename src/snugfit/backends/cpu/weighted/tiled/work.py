@@ -30,7 +30,7 @@ _LONG_PART = 256  # products that are summed in 32 bits
 
 
 @dataclass(frozen=True)
-class Tile:
+class RegisterTile:
     core: Core
     numbers: str  # the name of the number type
     run: Run
