@@ -34,7 +34,7 @@ def bottleneck(dtype="int8", dilation=1):
 
 def stack():
     net = Network(0)
-    x = net.input((1, 17, 61, 2))
+    x = net.input((1, 61, 61, 2))
     for _ in range(3):
         x = net.conv(x, 12)
     net.conv(x, 1, 3, 4)
@@ -53,7 +53,7 @@ def test_slices_cover_the_channels_and_spare_the_wide_ring(tmp_path):
 def test_strips_cover_the_columns_and_the_fewest_are_taken(tmp_path):
     path = stack().save(tmp_path / "m.tflite")
     options = {"cpu": "cortex-m4", "io": "caller", "optimize": "speed"}
-    by_rows = smallest(path, without=["tiles"], **options)
+    by_rows = snugfit.plan(path, cpu="cortex-m4", io="caller", without=["tiles"]).ram
     assert not tiles(snugfit.plan(path, ram=by_rows, **options))
     wide, narrow = (snugfit.plan(path, ram=by_rows * n // 10, **options) for n in (7, 4))
     assert tiles(wide) == [("columns", 0, 8, 16), ("columns", 8, 16, 16)]
