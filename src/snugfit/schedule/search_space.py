@@ -1,5 +1,6 @@
 """The groups that one order of operators allows, each costed only when it is asked for."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import islice
@@ -22,6 +23,7 @@ from snugfit.schedule.techniques import Technique
 _MAX_OPERATORS = 40  # in a group; longer ones hold more in rings than they save
 # Stages that the search may cost. Past that, it considers only short new groups.
 _BUDGET, _BUDGET_PER_OPERATOR, _SHORT = 15_000, 5, 2
+_WORTH_DOUBLING = 0.05  # of the graph's cycles: a band that saved so many is doubled again
 
 
 class Bound(NamedTuple):
@@ -48,6 +50,7 @@ class SearchSpace:
         self._streams: dict[tuple[int, int, int], Group | None] = {}
         self._held: dict[int, dict[int, int]] = defaultdict(dict)  # in rings, by start and stop
         self._budget = _BUDGET + _BUDGET_PER_OPERATOR * len(order.operators)
+        self._worth_doubling = _WORTH_DOUBLING * sum(each.cycles for each in order.operators)
 
     def bounds(self, start: int) -> Iterator[Bound]:
         """One for each stream that could begin at `start`, shortest first."""
@@ -63,12 +66,14 @@ class SearchSpace:
 
     def groups(self, start: int, stop: int, limit: float) -> Iterator[Group]:
         """The ways to run the operators by rows, in ever larger bands until one is too large."""
-        for band in BANDS:
-            if (group := self.stream(start, stop, band)) is None:
-                return
+        band, cycles = BANDS[0], math.inf
+        while group := self.stream(start, stop, band):
             yield group
-            if group.downgraded(limit).peak > limit:
+            # Rows of a few bytes cost less than their calls, and need more than the usual bands.
+            goes_on = band < BANDS[-1] or cycles - group.lean_cycles > self._worth_doubling
+            if not goes_on or group.downgraded(limit).peak > limit:
                 return
+            band, cycles = 2 * band, group.lean_cycles
 
     def stream(self, start: int, stop: int, band: int) -> Group | None:
         key = start, stop, band
