@@ -35,6 +35,7 @@ from snugfit.passes.casts import simplify_casts
 from snugfit.passes.channels_last import make_channels_last
 from snugfit.passes.copies import remove_copies
 from snugfit.passes.dead_code import remove_dead_code
+from snugfit.passes.flattening import feed_by_rows
 from snugfit.passes.fusion import fuse_arithmetic
 from snugfit.passes.gelu import fuse_gelu
 from snugfit.passes.inputs import label_inputs, reshape_before_converting
@@ -110,6 +111,7 @@ def prepare(
     whole = run.graph
     with run.only_if(settings.stream_input, "--stream-input"):
         run.on_main(stream_input)
+        run.on_main(feed_by_rows, devices.host, {t for t in run.graph.tensors if t.name in pins})
     with run.only_if(settings.stream_output, "--stream-output"):
         run.on_main(stream_output)
     streaming = run.graph
@@ -164,7 +166,8 @@ def _changed_ports(original: Graph, quantized: Graph, turned: Graph) -> dict[Ten
 
 def _streamed_input(before: Graph, after: Graph) -> StreamedPort:
     position, frame = largest(before.inputs), after.operators[0].output
-    return StreamedPort(position, frame, interleaved=frame is not before.inputs[position])
+    interleaved = frame is not before.inputs[position] and len(frame.shape) == 4
+    return StreamedPort(position, frame, interleaved)
 
 
 def _streamed_output(before: Graph, after: Graph) -> StreamedPort:

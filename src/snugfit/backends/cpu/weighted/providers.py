@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 from snugfit.backends.cpu.lowering import Lowering, as_general
-from snugfit.backends.cpu.weighted import accumulating
+from snugfit.backends.cpu.weighted.accumulating import provider as accumulating
 from snugfit.backends.cpu.weighted.dsp import provider as dsp
 from snugfit.backends.cpu.weighted.general import convolution as general_convolution
 from snugfit.backends.cpu.weighted.general import matrix as general_matrix

@@ -13,7 +13,8 @@ SNUGFIT_KERNEL void snugfit_finish_products_int8(const snugfit_finish_products_i
   const snugfit_layer layer = {&p->weighting, NULL, biases, scales, NULL, NULL};
   (void)first, (void)end;
   for (int32_t unit = 0; unit < p->units; ++unit) {
-    snugfit_int8_result(&layer, (const snugfit_weighted_sum *)sums + unit, unit,
-                        (uint8_t *)output + unit * p->weighting.result_size);
+    snugfit_weighted_sum sum = {0};
+    sum.narrow.products = ((const uint32_t *)sums)[unit];
+    snugfit_int8_result(&layer, &sum, unit, (uint8_t *)output + unit * p->weighting.result_size);
   }
 }

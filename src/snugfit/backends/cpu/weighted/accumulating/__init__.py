@@ -1,0 +1,1 @@
+"""Fully connected layers that take one long vector in pieces, and keep only their sums."""

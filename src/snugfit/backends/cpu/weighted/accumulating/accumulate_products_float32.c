@@ -1,0 +1,4 @@
+/* Adds pieces of one long float32 vector, times float32 weights, to a layer's sums. */
+#include "weighted/accumulating/real_sums.h"
+
+SNUGFIT_ACCUMULATE_REALS_KERNEL(snugfit_accumulate_products_float32, 0)

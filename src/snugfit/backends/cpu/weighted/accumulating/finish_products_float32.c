@@ -1,0 +1,4 @@
+/* Turns the sums of accumulate_products_float32.c into results. */
+#include "weighted/accumulating/real_sums.h"
+
+SNUGFIT_FINISH_REALS_KERNEL(snugfit_finish_products_float32, 0)
