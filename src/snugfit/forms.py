@@ -60,25 +60,26 @@ class Forms:
 
 
 def make_forms(run: PassManager, boundary: Boundary, settings: Settings) -> Forms:
-    devices, techniques, core = settings.devices, settings.techniques, core_named(settings.cpu.kind)
+    host, techniques = settings.devices.host, settings.techniques
+    core = core_named(settings.cpu.kind)
     keep = {*boundary.pins, *boundary.apart}
     unfolded = run.graph
 
     # Fewer tensors to store.
     with run.only_if(Technique.FOLDING in techniques, "the technique folding"):
-        run.on_each(fold_dilation, devices.host, keep)
+        run.on_each(fold_dilation, host, keep)
         run.on_each(fuse_activations, boundary.pins.keys())
         run.on_each(fold_padding, boundary.pins.keys())
         run.on_each(fold_flattening, boundary.pins.keys())
-        run.on_each(fold_tables, devices.host, keep, results_on_bytes)
-        run.on_each(orient_matrices, devices.host, keep)
+        run.on_each(fold_tables, host, keep, results_on_bytes)
+        run.on_each(orient_matrices, host, keep)
     folded = run.graph
 
     # Less to compute.
     with run.only_if(Technique.PRUNING in techniques, "the technique pruning"):
-        run.on_main(prune_channels, devices.host, keep, core, table_of)
+        run.on_main(prune_channels, host, keep, core, table_of)
         uncropped = run.graph
-        run.on_main(crop_to_slices, devices.host, keep)
+        run.on_main(crop_to_slices, host, keep)
     cropped = run.graph
     pruned = _distinct(cropped, uncropped)
 
@@ -86,22 +87,16 @@ def make_forms(run: PassManager, boundary: Boundary, settings: Settings) -> Form
     # scheduler time, so a pass changes nothing unless its own estimate says that it may pay.
     resident = {*boundary.borrowed, *boundary.preserved}
     with run.only_if(_runs_by_rows(techniques), "the techniques views, and overlap or streaming"):
-        swapped = [run.on_form(x, swap_height_and_width, devices.host, keep) for x in pruned]
-        flat = run.on_form(swapped[0], flatten_concatenations, devices.host, keep)
+        swapped = [run.on_form(x, swap_height_and_width, host, keep) for x in pruned]
+        flat = run.on_form(swapped[0], flatten_concatenations, host, keep)
         with run.only_if(Technique.ORDER in techniques, "the technique order"):
-            hoisted = run.on_form(flat, hoist_distant_readers, devices.host, keep, resident)
-        turned = run.on_form(
-            hoisted,
-            sweep_along_width,
-            devices.host,
-            keep,
-            resident,
-            has_vectors=bool(core.vector_bytes),
-        )
+            hoisted = run.on_form(flat, hoist_distant_readers, host, keep, resident)
+        vectors = bool(core.vector_bytes)
+        turned = run.on_form(hoisted, sweep_along_width, host, keep, resident, has_vectors=vectors)
 
     # Faster where a transpose stands beside a conversion, but they may need more RAM.
     with run.only_if(Technique.FOLDING in techniques, "the technique folding"):
-        joining = devices.host, keep, converts_while_transposing
+        joining = host, keep, converts_while_transposing
         plain = _distinct(*pruned, *swapped)
         joined = [run.on_form(x, transpose_while_converting, *joining) for x in plain]
 
@@ -109,8 +104,8 @@ def make_forms(run: PassManager, boundary: Boundary, settings: Settings) -> Form
     recomputes = _recomputes(techniques)
     with run.only_if(recomputes, "the techniques streaming and recompute"):
         cycles_of = _cycles_under(settings)
-        ordered = run.on_form(turned, hoist_reductions, devices.host, keep)
-        ways = choose_drops(ordered, devices.host, keep, resident, cycles_of) if recomputes else []
+        ordered = run.on_form(turned, hoist_reductions, host, keep)
+        ways = choose_drops(ordered, host, keep, resident, cycles_of) if recomputes else []
         repeating = [run.on_form(ordered, recompute, way) for way in ways or [{}]]
 
     by_rows = _distinct(*swapped, *joined, hoisted, turned)

@@ -9,20 +9,22 @@ from tests.passes.literal import TANH, Literal, rewritten
 from tests.support.tflite_builder import Network
 
 
-def nested(inner_axis, outer_axis):
+def nested(inner_axis, outer_axis, parts=3):
     g = Literal()
     x = g.input((1, 4, 4, 2))
-    inner = g.add(op.Concatenate(inner_axis), x, x, device="cpu")
+    inner = g.add(op.Concatenate(inner_axis), *[x] * parts, device="cpu")
     return g.graph(g.add(op.Concatenate(outer_axis), inner, g.add(TANH, inner), device="cpu"))
 
 
 def test_the_outer_one_reads_the_inner_ones_parts():
     graph = rewritten(flatten_concatenations, nested(3, 3), "cpu", set())
-    assert graph.operators[-1].inputs == (*graph.inputs, *graph.inputs, graph.operators[1].output)
+    assert graph.operators[-1].inputs == (*graph.inputs * 3, graph.operators[1].output)
 
 
-@pytest.mark.parametrize(("axes", "device"), [((2, 3), "cpu"), ((1, 1), "cpu"), ((3, 3), "npu")])
-def test_other_axes_views_and_other_devices_give_the_same_graph(axes, device):
+@pytest.mark.parametrize(
+    ("axes", "device"), [((2, 3), "cpu"), ((1, 1), "cpu"), ((3, 3), "npu"), ((3, 3, 2), "cpu")]
+)
+def test_other_axes_views_other_devices_and_few_parts_give_the_same_graph(axes, device):
     graph = nested(*axes)
     assert flatten_concatenations(graph, device, set()) is graph
 

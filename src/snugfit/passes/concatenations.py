@@ -14,10 +14,11 @@ from snugfit.passes.dead_code import remove_dead_code
 from snugfit.passes.rows import is_movable
 
 _MOST_PARTS = 32  # each takes a call and its table
+_WORTH_A_FORM = 2  # parts that one gains; a single extension copies too little to matter
 
 
 def flatten_concatenations(graph: Graph, device: str, keep: Set[Tensor]) -> Graph:
-    """The same graph if none is nested. Those that only append rows are views, and stay."""
+    """The same graph unless some nest deeply. Those that only append rows are views, and stay."""
     joins: dict[Tensor, Operator] = {}
 
     def parts_of(tensor: Tensor, outer: Concatenate) -> tuple[Tensor, ...]:
@@ -40,5 +41,7 @@ def flatten_concatenations(graph: Graph, device: str, keep: Set[Tensor]) -> Grap
         return operator
 
     operators = tuple(map(flattened, graph.operators))
-    is_same = operators == graph.operators
-    return graph if is_same else remove_dead_code(replace(graph, operators=operators))
+    pairs = zip(operators, graph.operators, strict=True)
+    if all(len(new.inputs) - len(old.inputs) < _WORTH_A_FORM for new, old in pairs):
+        return graph
+    return remove_dead_code(replace(graph, operators=operators))

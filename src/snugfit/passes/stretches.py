@@ -36,7 +36,7 @@ def better_by_columns(
         for each in swappable
     ):
         return set()
-    search = _Search(graph, resident)
+    search = _OrientationSearch(graph, resident)
     by_rows, lowest = (search.best(each, 0).cost[0] for each in (set(), swappable))
     if lowest > _WORTH_TRANSPOSING * by_rows:
         return set()
@@ -53,7 +53,7 @@ def moves_bytes(tensor: Tensor) -> bool:
     return len(tensor.shape) == 4 and min(tensor.shape[1:3]) > 1
 
 
-class _Search:
+class _OrientationSearch:
     def __init__(self, graph: Graph, resident: Set[Tensor]) -> None:
         self._operators = graph.operators
         tensors = {*graph.inputs, *graph.producers}
