@@ -41,7 +41,7 @@ def find_hints(
 
     `plan` gives the RAM under other settings, or None if the models cannot be planned so.
     """
-    return _Search(ram, PortBounds(models, settings), settings, plan).run() if ram else []
+    return _HintSearch(ram, PortBounds(models, settings), settings, plan).run() if ram else []
 
 
 class PortBounds:
@@ -96,7 +96,7 @@ def _changes(before: Graph, after: Graph) -> dict[Tensor, Tensor]:
     return {old: new for old, new in pairs if new is not old}
 
 
-class _Search:
+class _HintSearch:
     def __init__(
         self,
         ram: int,
