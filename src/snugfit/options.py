@@ -97,8 +97,10 @@ class Settings:
     def backends(self) -> dict[str, Backend]:
         """By device name."""
         devices = (self.cpu if d.name == self.cpu.name else d for d in self.board.devices)
-        saves_ram = self.goal is not Goal.SPEED
-        return {d.name: backend_for(d, self.board, self.cpu.name, saves_ram) for d in devices}
+        saves_ram, reuses = self.goal is not Goal.SPEED, self.goal is not Goal.NONE
+        return {
+            d.name: backend_for(d, self.board, self.cpu.name, saves_ram, reuses) for d in devices
+        }
 
     @cached_property
     def devices(self) -> BoardDevices:

@@ -7,9 +7,10 @@ import pytest
 
 import snugfit
 from benchmarks.corpus import read_baselines
-from snugfit.backends.ethosu import vela
+from snugfit.backends.ethosu import guests, vela
+from snugfit.backends.ethosu.executable import TensorLocation
 from snugfit.board import Board, Device, Pool
-from snugfit.errors import DoesNotFitError, InputError, MissingToolError
+from snugfit.errors import DoesNotFitError, InputError, MissingToolError, UnsafePlanError
 from tests.ethosu.double import U65, parts_of, run_with_double, tensors_of
 from tests.models.graphs import subgraph
 from tests.ports.models import planar_tflite
@@ -324,6 +325,37 @@ def test_a_compiled_models_parts_find_their_scratch_as_they_left_it(integer_sand
     for name in ("first", "middle"):
         distance = buffers[name]["offset"] - scratch["offset"]
         assert not -buffers[name]["size"] < distance < scratch["size"]
+
+
+@pytest.mark.needs_tflm
+def test_compiled_parts_that_leave_each_other_nothing_have_their_own_scratch(tmp_path):
+    net = Network(seed=3)
+    first = net.conv(net.conv(net.input((1, 16, 16, 3)), 32), 4)
+    net.conv(net.conv(net.depthwise(first, stride=4), 200), 8)
+    path = net.save(tmp_path / "chain.tflite")
+    library = snugfit.compile(by_vela(path), cpu="portable", **CORSTONE)
+    assert len({regions_of(part)[1]["buffer"] for part in parts_of(library.plan)}) == 2
+    arena = json.loads(library.plan.to_json())["models"][0]["tflm_arena"]
+    assert library.plan.ram < arena + 32  # since a region is whole cache lines
+    assert_matches_tflm(library, path, tmp_path)
+
+
+def test_tensors_wait_in_the_gaps_of_a_compiled_parts_scratch(corpus, monkeypatch):
+    path = corpus / "more-models" / "himax_kwt1_vela.tflite"
+    plan = snugfit.plan(path, **CORSTONE)
+    assert plan.ram == json.loads(plan.to_json())["models"][0]["tflm_arena"] == 114_048
+    assert snugfit.plan(path, optimize="none", **CORSTONE).ram > plan.ram
+
+    monkeypatch.setattr(guests, "used_ranges", lambda executable, region: [])
+    monkeypatch.setattr(
+        guests,
+        "TensorLocation",
+        lambda tensor, region, offset, is_guest: TensorLocation(
+            tensor, region, offset + 32_768, is_guest
+        ),
+    )
+    with pytest.raises(UnsafePlanError, match="where a tensor is kept for later"):
+        snugfit.plan(path, **CORSTONE)
 
 
 def test_a_compiled_model_needs_its_own_kind_of_npu(sandwich):

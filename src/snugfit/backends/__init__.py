@@ -39,7 +39,13 @@ def recognize_compiled(graph: Graph) -> Graph:
     return replace(graph, operators=tuple(operators))
 
 
-def backend_for(device: Device, board: Board, host: str = "cpu", saves_ram: bool = True) -> Backend:
+def backend_for(
+    device: Device,
+    board: Board,
+    host: str = "cpu",
+    saves_ram: bool = True,
+    reuses_memory: bool = True,
+) -> Backend:
     """Raises `InputError` for an unknown kind."""
     if find_core(device.kind):
         return CpuBackend(device, board)
@@ -50,4 +56,4 @@ def backend_for(device: Device, board: Board, host: str = "cpu", saves_ram: bool
             f"device {device.name!r} is of an unknown kind, {device.kind!r}; choose one of {known}"
         )
     backend: type[Backend] = resolve_name(_BACKENDS[kind])
-    return backend(replace(device, kind=kind), board, host, saves_ram)
+    return backend(replace(device, kind=kind), board, host, saves_ram, reuses_memory)

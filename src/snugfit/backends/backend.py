@@ -28,6 +28,7 @@ class Backend(ABC):
     board: Board
     host: str = "cpu"  # the device that runs the generated C
     saves_ram: bool = True  # where it must choose, it saves RAM rather than time
+    reuses_memory: bool = True  # buffers with separate lifetimes will share bytes
 
     def __post_init__(self) -> None:
         """Raises `InputError` if the board says of the device what does not apply to it."""

@@ -39,7 +39,7 @@ class EthosUBackend(Backend):
         if not own:
             return graph
         if any(map(is_compiled, own)):
-            return adopt(graph, self.device, self._vela.memories)
+            return adopt(graph, self.device, self._vela.memories, apart=self.reuses_memory)
         return replace(graph, operators=tuple(self._merge(graph)))
 
     def lower(self, operator: Operator, buffers: Mapping[Tensor, Buffer]) -> list[Candidate]:

@@ -6,7 +6,7 @@ Commands set registers, and a few start an operation that works from whatever th
 import struct
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
 
 from snugfit.errors import InputError
@@ -94,6 +94,9 @@ class Touch:
     end: int
     writes: bool
     command: int  # its offset in the stream
+    # Of an image: the counts and strides of its rows, columns, runs of channels, and their bytes.
+    steps: tuple[tuple[int, int], ...] = field(default=(), compare=False)
+    padding: int = field(default=0, compare=False)  # bytes of each last run that hold no value
 
 
 def touches(stream: bytes) -> Iterator[Touch]:
@@ -173,7 +176,9 @@ class _Registers(defaultdict[int, int]):
                     reaches = ((rows - 1) * row, (columns - 1) * column, (runs - 1) * brick)
                     start = base + sum(min(reach, 0) for reach in reaches)
                     end = base + sum(max(reach, 0) for reach in reaches) + run
-                    yield Touch(self[image.region], start, end, name == "OFM", self.command)
+                    steps = (rows, row), (columns, column), (runs, brick), (run, 1)
+                    touch = Touch(self[image.region], start, end, name == "OFM", self.command)
+                    yield replace(touch, steps=steps, padding=run * runs - depth * element)
 
     def _weights(self) -> Iterator[Touch]:
         streams = [

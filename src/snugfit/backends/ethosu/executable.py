@@ -30,6 +30,7 @@ class TensorLocation:
     tensor: Tensor
     region: int
     offset: int
+    is_guest: bool = False  # it only lies there during the part, whose commands leave it alone
 
     @property
     def end(self) -> int:
@@ -52,10 +53,11 @@ class NpuPart(External):
     executables: tuple[Executable, ...]
     # Its inputs and then outputs as the slots name them. Routing may since have put in copies.
     ports: tuple[Tensor, ...]
-    # Parts that Vela compiled together leave tensors for each other in their scratch, and the
-    # file does not say which. So they share these regions, which nothing else may enter.
+    # Parts that Vela compiled together may leave tensors for each other in their scratch, and the
+    # file does not say which. If they do, they share these regions, which nothing else may enter.
     shared: Mapping[int, Buffer] = field(default_factory=dict)
     inherited: frozenset[int] = frozenset()  # those of them that an earlier part has used
+    copied_out: frozenset[Tensor] = frozenset()  # outputs that must not stay in their region
 
     @property
     def keeps_order(self) -> bool:

@@ -6,7 +6,7 @@ from typing import Any
 
 from snugfit.backends.ethosu.commands import Touch, touches
 from snugfit.backends.ethosu.hardware import ALIGNMENT, FAST_SCRATCH, INPUTS, OUTPUTS
-from snugfit.backends.ethosu.lowering import INVOKE
+from snugfit.backends.ethosu.lowering import GUEST, INVOKE
 from snugfit.backends.ethosu.payload import Payload
 from snugfit.errors import UnsafePlanError
 from snugfit.ir.buffer import Access, Buffer, Operand
@@ -48,6 +48,9 @@ class Invocation:
             return f"but {region.buffer.name!r} has {region.buffer.size:,}"
         if touch.writes and region.access is Access.READ:
             return "which is read-only"
+        guests = (t for t in self.tensors if t.name == GUEST and t.buffer is region.buffer)
+        if any(t.offset < touch.end and touch.start < t.offset + t.extent for t in guests):
+            return "where a tensor is kept for later"
         if touch.region in (INPUTS, OUTPUTS) and not any(
             tensor.buffer is region.buffer
             and tensor.offset <= touch.start

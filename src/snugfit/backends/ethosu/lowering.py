@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import compress
+from operator import not_
 
 from snugfit.backends.emitter import EmittedKernel, Emitter
 from snugfit.backends.ethosu.executable import Executable, NpuPart, TensorLocation
@@ -21,6 +23,7 @@ from snugfit.ir.launch import Candidate, Launch, Transfer, Work
 from snugfit.ir.tensor import Tensor
 
 INVOKE = "ethosu_invoke_v3"
+GUEST = "guest"  # the name of such a tensor's operands
 _NAMES = {SCRATCH: "scratch", FAST_SCRATCH: "fast_scratch", INPUTS: "inputs", OUTPUTS: "outputs"}
 _DRIVER = Work(1000 * MIXED)  # a guess at the CPU's share; the NPU's own time is not estimated
 _INVOKE_EMITTER = Emitter(template="ethosu/invoke.jinja", extern=INVOKE, needs_handle=True)
@@ -76,7 +79,10 @@ class NpuLowering:
         if any(transfer.area in self.part.shared.values() for transfer in loads + stores):
             setup, finish = (tuple(each.copy for each in side) for side in (loads, stores))
             return Candidate(launches, setup, finish)
-        return Candidate(launches, loads=loads, stores=stores)
+        copied = [slot.tensor in self.part.copied_out for slot in executable.outputs]
+        finish = tuple(store.copy for store in compress(stores, copied))
+        staying = tuple(compress(stores, map(not_, copied)))
+        return Candidate(launches, finish=finish, loads=loads, stores=staying)
 
     def _region(self, number: int, size: int) -> Operand:
         if number in self.part.shared:
@@ -107,4 +113,5 @@ class NpuLowering:
 
 
 def _place(name: str, slot: TensorLocation, areas: Mapping[int, Buffer], access: Access) -> Operand:
+    name = GUEST if slot.is_guest else name
     return Operand(name, areas[slot.region], access, offset=slot.offset, size=slot.tensor.size)

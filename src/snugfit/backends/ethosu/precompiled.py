@@ -2,23 +2,40 @@
 
 from dataclasses import replace
 
+from snugfit.backends.ethosu.dataflow import may_inherit, used_ranges
 from snugfit.backends.ethosu.executable import Executable, NpuPart, read_executable
-from snugfit.backends.ethosu.hardware import FAST_SCRATCH, INPUTS, SCRATCH, Memories, product_of
+from snugfit.backends.ethosu.guests import host_guests
+from snugfit.backends.ethosu.hardware import (
+    CACHE_LINE,
+    FAST_SCRATCH,
+    INPUTS,
+    SCRATCH,
+    Memories,
+    product_of,
+)
 from snugfit.backends.ethosu.lowering import area
 from snugfit.board import Device
 from snugfit.errors import InputError
 from snugfit.frontends.tflite.reader import Origin
 from snugfit.ir.graph import Graph, Operator
+from snugfit.sizes import align_up
 
 
-def adopt(graph: Graph, device: Device, memories: Memories) -> Graph:
+def adopt(graph: Graph, device: Device, memories: Memories, *, apart: bool) -> Graph:
+    """With `apart`, parts that leave each other nothing get a scratch each."""
     own = [operator for operator in graph.operators if operator.device == device.name]
     executables = {operator: _read(operator, device, alone=len(own) == 1) for operator in own}
-    shared = {}
+    shared, arena = {}, None
     for region in (SCRATCH, FAST_SCRATCH):
-        sizes = [each.sizes[region] for each in executables.values() if region in each.sizes]
-        if len(sizes) > 1:
-            shared[region] = area("ethos-u", region, max(sizes), memories)
+        users = {op: each for op, each in executables.items() if region in each.sizes}
+        if len(users) < 2:
+            continue
+        size = max(each.sizes[region] for each in users.values())
+        if not apart or any(may_inherit(each, region) for each in users.values()):
+            shared[region] = area("ethos-u", region, size, memories)
+        else:
+            executables |= {op: _trimmed(each, region) for op, each in users.items()}
+            arena = size if region == SCRATCH else arena
 
     adopted = {}
     used: frozenset[int] = frozenset()
@@ -26,7 +43,14 @@ def adopt(graph: Graph, device: Device, memories: Memories) -> Graph:
         part = NpuPart((executable,), operator.inputs + operator.outputs, shared, used)
         adopted[operator] = replace(operator, operation=part, signature=None)
         used |= executable.sizes.keys() & shared.keys()
-    return replace(graph, operators=tuple(adopted.get(op, op) for op in graph.operators))
+    graph = replace(graph, operators=tuple(adopted.get(op, op) for op in graph.operators))
+    return graph if arena is None else host_guests(graph, arena)
+
+
+def _trimmed(executable: Executable, region: int) -> Executable:
+    """Vela declares the whole model's arena for each part."""
+    end = max(each.stop for each in used_ranges(executable, region))
+    return replace(executable, sizes=executable.sizes | {region: align_up(end, CACHE_LINE)})
 
 
 def _read(operator: Operator, device: Device, alone: bool) -> Executable:
