@@ -9,6 +9,7 @@ import snugfit
 from snugfit.ir import operations as op
 from snugfit.passes.recompute import choose_drops, recompute
 from tests.passes.literal import MULTIPLY, TANH, Literal, floats, kinds, rewritten
+from tests.support.internals import plan_models
 from tests.support.tflite_builder import Network
 
 MEAN = op.Reduce(op.Statistic.MEAN, (1, 2))
@@ -95,14 +96,21 @@ def classifier(tail, *, flat=False):
 
 
 @pytest.mark.parametrize("flat", [False, True])
-def test_the_default_repeats_what_is_cheap_and_stores_its_weights_once(flat, tmp_path):
+def test_the_default_repeats_what_is_cheap(flat, tmp_path):
     path = classifier(tail=8, flat=flat).save(tmp_path / "m.tflite")
     plan, kept = (snugfit.plan(path, cpu="cortex-m4", without=x) for x in ([], ["recompute"]))
     assert plan.ram < 0.5 * kept.ram
     assert plan.cycles < 1.12 * kept.cycles
-    assert plan.constants == kept.constants
     savings = json.loads(plan.to_json())["models"][0]["savings"]
     assert savings["recompute"] == pytest.approx(kept.ram - plan.ram, rel=0.05)
+
+
+def test_a_repeat_reads_the_same_constants(tmp_path):
+    layout = plan_models(classifier(tail=8).save(tmp_path / "m.tflite"), cpu="cortex-m4").layout
+    expanding = [launch for launch in layout.launches if launch.source.index == 0]
+    tables = [o.buffer for launch in expanding for o in launch.operands if o.buffer.data]
+    addresses = [layout.program.addresses[table] for table in tables]
+    assert len(addresses) == 2 * len(set(addresses)) > 0
 
 
 @pytest.mark.slow
