@@ -6,6 +6,7 @@ ties and overlaps may pack badly. A ring for a streamed port can cost more than 
 whole. Scheduling again for each is slow, so this keeps to the rivals that have a chance.
 """
 
+import math
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 
@@ -37,11 +38,10 @@ class Mark:
 def rivals(model: ScheduledModel, mark: Mark) -> Iterator[Scheduler]:
     seen = [_outline(model.scheduler, mark)]
     for rival in _contenders(model, mark):
-        if rival.least_peak > mark.estimated:
-            continue
-        if not _affords(rival, model.ceiling(rival)):
-            yield rival  # which will go beyond what it can afford, to match TFLite Micro
-        elif _affords(rival, mark.estimated) and (outline := _outline(rival, mark)) not in seen:
+        if (ceiling := model.ceiling(rival)) < math.inf and not rival.affords(ceiling):
+            if rival.reaches(mark.estimated):
+                yield rival  # which will go beyond what it can afford, to match TFLite Micro
+        elif rival.affords(mark.estimated) and (outline := _outline(rival, mark)) not in seen:
             seen.append(outline)
             yield rival
 
@@ -80,10 +80,6 @@ def _suspects(model: ScheduledModel, scheduler: Scheduler, mark: Mark) -> set[Te
         return suspects
     packs_badly = scheduler.economical().peak < mark.placed
     return {*Technique} if packs_badly else suspects | _REWRITING
-
-
-def _affords(scheduler: Scheduler, limit: float) -> bool:
-    return scheduler.is_affordable(scheduler.within(limit))
 
 
 def _outline(scheduler: Scheduler, mark: Mark) -> set[Hashable]:

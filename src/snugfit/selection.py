@@ -171,7 +171,7 @@ class _Trials:
 
     def _fastest_within(self, scheduler: Scheduler, limit: float) -> PlacedSchedules | None:
         """The limit is on the workspace without its state."""
-        if _floor(scheduler) > limit or scheduler.least_peak > _OVERESTIMATE * limit:
+        if _floor(scheduler) > limit or not scheduler.reaches(_OVERESTIMATE * limit):
             return None
         schedules = _fastest_first(scheduler, limit, spend=False)
         return next((each for each in self.fitting(schedules) if _tensors(each) <= limit), None)

@@ -42,6 +42,12 @@ class Group:
         return max(peak + new.scratch - old.scratch for peak, old, new in stages)
 
     @cached_property
+    def least_peak(self) -> int:
+        """With all the scratch given up that can be."""
+        stages = zip(self.lean_peaks, self.lean, strict=True)
+        return max(peak - x.scratch + (x, *x.downgrades)[-1].scratch for peak, x in stages)
+
+    @cached_property
     def cycles(self) -> float:
         pairs = zip(self.lean, self.chosen, strict=True)
         saved = (self._cycles(old) - self._cycles(new) for old, new in pairs if new is not old)

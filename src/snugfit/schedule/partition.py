@@ -28,12 +28,12 @@ def fastest_partition(
 class _BySize:
     """A path's score is its peak."""
 
-    limit = 0.0
+    limit, most = 0.0, math.inf
 
     def __init__(self, downgrade: bool) -> None:
         self._downgrade = downgrade
 
-    def bound(self, score: float, peak: int, overhead: float) -> float:
+    def bound(self, score: float, peak: float, overhead: float) -> float:
         return max(score, peak)
 
     def extend(self, score: float, group: Group) -> tuple[float, Group]:
@@ -48,11 +48,11 @@ class _BySpeed:
         self.limit, self._spend = limit, spend
         least = (each.cycles - (each.most_saved if spend else 0) for each in space.order.operators)
         self._least = list(least)
-        self._most = most_cycles - sum(self._least)
+        self.most = most_cycles - sum(self._least)
 
-    def bound(self, score: float, peak: int, overhead: float) -> float:
+    def bound(self, score: float, peak: float, overhead: float) -> float:
         score += overhead
-        return score if peak <= self.limit and score <= self._most else math.inf
+        return score if peak <= self.limit and score <= self.most else math.inf
 
     def extend(self, score: float, group: Group) -> tuple[float, Group]:
         group = group.downgraded(self.limit)
@@ -127,7 +127,9 @@ class _ShortestPath:
 
     def _cost(self, start: int, stop: int, score: float) -> None:
         if stop not in self._reached:
-            for group in self._space.groups(start, stop, self._scoring.limit):
+            for group in self._space.groups(
+                start, stop, self._scoring.limit, self._scoring.most - score
+            ):
                 self._offer(group, score)
 
     def _offer(self, group: Group, score: float) -> None:

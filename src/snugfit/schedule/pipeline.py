@@ -9,7 +9,6 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass
-from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
@@ -41,27 +40,27 @@ class _Reader(NamedTuple):
 
 def periods_of(footprints: Sequence[Footprint]) -> dict[Buffer, int] | None:
     """None if the operators are not connected, or their strides disagree."""
-    ratios = defaultdict(list)
+    ratios, unit = defaultdict(list), 1
     for footprint in footprints:
         for buffer, rows in footprint.reads:
-            ratio = Fraction(rows.reach.stride, rows.reach.divisor)
-            ratios[buffer].append((footprint.output, ratio))
-            ratios[footprint.output].append((buffer, 1 / ratio))
-    periods = {footprints[0].output: Fraction(1)}
+            stride, divisor = rows.reach.stride, rows.reach.divisor
+            ratios[buffer].append((footprint.output, stride, divisor))
+            ratios[footprint.output].append((buffer, divisor, stride))
+            unit *= stride * divisor  # so that every division below is exact
+    periods = {footprints[0].output: unit}
     pending = [footprints[0].output]
     while pending:
         known = pending.pop()
-        for buffer, ratio in ratios[known]:
-            period = periods[known] * ratio
+        for buffer, times, over in ratios[known]:
             if buffer not in periods:
-                periods[buffer] = period
+                periods[buffer] = periods[known] * times // over
                 pending.append(buffer)
-            elif periods[buffer] != period:
+            elif periods[buffer] * over != periods[known] * times:
                 return None
     if any(footprint.output not in periods for footprint in footprints):
         return None
-    scale = math.lcm(*(period.denominator for period in periods.values()))
-    whole = {buffer: int(period * scale) for buffer, period in periods.items()}
+    common = math.gcd(*periods.values())
+    whole = {buffer: period // common for buffer, period in periods.items()}
     ticks = max(footprint.height * whole[footprint.output] for footprint in footprints)
     read = [rows for footprint in footprints for _, rows in footprint.reads]
     tallest = max([each.height for each in footprints] + [rows.height for rows in read])

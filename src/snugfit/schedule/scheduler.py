@@ -94,6 +94,15 @@ class Scheduler:
     def is_affordable(self, schedule: Schedule) -> bool:
         return schedule.cycles <= MAX_SLOWDOWN * self.fastest.cycles
 
+    def affords(self, limit: float) -> bool:
+        """Whether an affordable schedule keeps within the limit."""
+        most_cycles = MAX_SLOWDOWN * self.fastest.cycles
+        return self._economical_by_rows.peak <= limit or bool(self._tiled(limit, most_cycles))
+
+    def reaches(self, limit: float) -> bool:
+        """Whether any schedule does."""
+        return self._least_by_rows <= limit or self.least_peak <= limit
+
     def within(self, limit: float, *, spend: bool = False) -> Schedule:
         """The fastest schedule whose estimated peak is at most `limit`, or else the smallest.
 
@@ -164,8 +173,9 @@ class Scheduler:
             return []
         best = self._economical_by_rows, min(self.smallest_of_each, key=attrgetter("peak"))
         return [
-            TiledSpace(order, TileLowerer(order.graph, self._lowerer, self._boundary))
-            for order in dict.fromkeys(schedule.order for schedule in best)
+            TiledSpace(space, TileLowerer(space.order.graph, self._lowerer, self._boundary))
+            for space in self._spaces
+            if any(schedule.order is space.order for schedule in best)
         ]
 
     @cached_property

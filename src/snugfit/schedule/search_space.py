@@ -31,8 +31,29 @@ class Bound(NamedTuple):
 
     stop: int
     peak: int
-    own_peak: int  # which counts what is live after it, and so binds only this stream
+    own_peak: float  # which counts what is live after it, and so binds only this stream
     overhead: float
+
+
+class Cuts:
+    """The places at which a growing group might be cut in two.
+
+    That needs no more RAM if what is live there is no more than either half holds, in its rings
+    and at its far end. Nor does it take longer.
+    """
+
+    def __init__(self, live: int) -> None:
+        self._live = live
+        self._least = math.inf
+
+    def add(self, rings: int, live: int) -> None:
+        """A cut after so many bytes of rings."""
+        if live <= self._live + rings:
+            self._least = min(self._least, live + rings)
+
+    def beat(self, rings: int, live: int) -> bool:
+        """Whether one is as good as no cut in a group that ends so."""
+        return self._least <= live + rings
 
 
 class SearchSpace:
@@ -53,25 +74,30 @@ class SearchSpace:
         self._worth_doubling = _WORTH_DOUBLING * sum(each.cycles for each in order.operators)
 
     def bounds(self, start: int) -> Iterator[Bound]:
-        """One for each stream that could begin at `start`, shortest first."""
-        order, rings, overhead = self.order, 0, 0.0
-        for stop, (_, footprint) in enumerate(self._chain(start), start + 1):
-            for buffer in order.operators[stop - 1].inputs:
-                if order.producer(buffer) >= start and order.is_inner(buffer, stop):
-                    rings += self._least_ring(buffer, start)
-            rings = max(rings, self._held[start].get(stop - 1, 0))
-            overhead += least_overhead(order.graph, footprint)
-            around = max(order.live[start], order.live[stop])
-            yield Bound(stop, order.live[start] + rings, around + rings, overhead)
+        """One for each stream that could begin at `start`, shortest first.
 
-    def groups(self, start: int, stop: int, limit: float) -> Iterator[Group]:
-        """The ways to run the operators by rows, in ever larger bands until one is too large."""
+        One that two shorter streams beat is not worth costing, and has no finite `own_peak`.
+        """
+        live = self.order.live
+        cuts = Cuts(live[start])
+        for stop, rings, overhead in self._least_costs(start):
+            if cuts.beat(rings, 0):
+                return
+            own = math.inf if cuts.beat(rings, live[stop]) else max(live[start], live[stop]) + rings
+            yield Bound(stop, live[start] + rings, own, overhead)
+            cuts.add(rings, live[stop])
+
+    def groups(self, start: int, stop: int, limit: float, spare: float) -> Iterator[Group]:
+        """The ways to run the operators by rows, in ever larger bands until one is too large.
+
+        It may leave out those that cost over `spare` cycles more than the operators must.
+        """
         band, cycles = BANDS[0], math.inf
         while group := self.stream(start, stop, band):
             yield group
             # Rows of a few bytes cost less than their calls, and need more than the usual bands.
             goes_on = band < BANDS[-1] or cycles - group.lean_cycles > self._worth_doubling
-            if not goes_on or group.downgraded(limit).peak > limit:
+            if not goes_on or group.least_peak > limit:
                 return
             band, cycles = 2 * band, group.lean_cycles
 
@@ -87,8 +113,19 @@ class SearchSpace:
 
     def first_cut_without(self, buffer: Buffer) -> int:
         """Where the shortest opening group that keeps `buffer` in a ring ends; 1 if none does."""
-        stops = (bound.stop for bound in self.bounds(0) if self.order.is_inner(buffer, bound.stop))
+        stops = (stop for stop, _, _ in self._least_costs(0) if self.order.is_inner(buffer, stop))
         return next((stop for stop in stops if self.stream(0, stop, BANDS[0])), 1)
+
+    def _least_costs(self, start: int) -> Iterator[tuple[int, int, float]]:
+        """Where each stream from `start` ends, with the least of its rings and of its overhead."""
+        order, rings, overhead = self.order, 0, 0.0
+        for stop, (_, footprint) in enumerate(self._chain(start), start + 1):
+            for buffer in order.operators[stop - 1].inputs:
+                if order.producer(buffer) >= start and order.is_inner(buffer, stop):
+                    rings += self._least_ring(buffer, start)
+            rings = max(rings, self._held[start].get(stop - 1, 0))
+            overhead += least_overhead(order.graph, footprint)
+            yield stop, rings, overhead
 
     def _least_ring(self, buffer: Buffer, start: int) -> int:
         """The bytes that a stream from `start` holds at least, if it makes and reads the buffer."""

@@ -1,49 +1,27 @@
 """The groups of one order of operators, with tiles where a stream would pass the limit."""
 
 import math
-import sys
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
-from itertools import accumulate
+from itertools import islice
 
 from snugfit.ir.buffer import Buffer
 from snugfit.passes.tiling import width
 from snugfit.schedule.groups import BANDS, Group, Schedule, stream_group
-from snugfit.schedule.liveness import Order
 from snugfit.schedule.partition import fastest_partition
-from snugfit.schedule.search_space import Bound, SearchSpace
+from snugfit.schedule.search_space import Bound, Cuts, SearchSpace
 from snugfit.schedule.tiles import strips
 from snugfit.schedule.tiles.lowering import TileLowerer
-from snugfit.schedule.tiles.slices import SliceChain, SlicedCandidate, find_chains
+from snugfit.schedule.tiles.slices import SliceChain, find_chains
 
 _MARGIN = 1.01  # so that estimates are raised only a few times
 
 
-class _Cuts:
-    """The places at which a growing group might be cut in two.
-
-    That needs no more RAM if what is live there is no more than either half holds, in its rings
-    and at its far end. Nor does it take longer.
-    """
-
-    def __init__(self, live: int) -> None:
-        self._live = live
-        self._least = math.inf
-
-    def add(self, rings: int, live: int) -> None:
-        """A cut after so many bytes of rings."""
-        if live <= self._live + rings:
-            self._least = min(self._least, live + rings)
-
-    def beat(self, rings: int, live: int) -> bool:
-        """Whether one is as good as no cut in a group that ends so."""
-        return self._least <= live + rings
-
-
 class TiledSpace(SearchSpace):
-    def __init__(self, order: Order, tiles: TileLowerer) -> None:
-        super().__init__(order)
+    def __init__(self, by_rows: SearchSpace, tiles: TileLowerer) -> None:
+        super().__init__(order := by_rows.order)
+        self._streams |= by_rows._streams
         self._tiles = tiles
         self._chains = list(find_chains(order, tiles))
         self._chain_of = {buffer: chain for chain in self._chains for buffer in chain.inner}
@@ -68,37 +46,32 @@ class TiledSpace(SearchSpace):
         return found
 
     def bounds(self, start: int) -> Iterator[Bound]:
-        """Strips narrow the rings. And no group is worth costing if two shorter ones beat it."""
-        live = self.order.live
-        may_stripe = self.order.operators[start].operator in self._tiles.cuttable
-        in_stream, in_strips = _Cuts(live[start]), _Cuts(live[start])
-        for bound in super().bounds(start):
-            stop, rings = bound.stop, bound.peak - live[start]
-            narrow = rings // strips.COUNTS[-1]
-            peak = own = sys.maxsize
-            if not in_stream.beat(rings, 0):
-                peak = bound.peak
-                own = own if in_stream.beat(rings, live[stop]) else bound.own_peak
-            if may_stripe and stop - start <= strips.MAX_OPERATORS:
-                peak = live[start] + narrow
-                if start >= self._earliest_strip(stop) and not in_strips.beat(narrow, live[stop]):
+        """A stream's own, or else those of its strips, whose rings are narrower."""
+        live, streams = self.order.live, super().bounds(start)
+        if self.order.operators[start].operator in self._tiles.cuttable:
+            cuts = Cuts(live[start])
+            for stop, rings, overhead in islice(self._least_costs(start), strips.MAX_OPERATORS):
+                narrow = rings // strips.COUNTS[-1]
+                peak, own = (
+                    live[start] + narrow,
+                    min((x.own_peak for x in islice(streams, 1)), default=math.inf),
+                )
+                if start >= self._earliest_strip(stop) and not cuts.beat(narrow, live[stop]):
                     own = min(own, peak + self._result_room(stop))
-            if peak == sys.maxsize:
-                return
-            yield bound._replace(peak=peak, own_peak=own)
-            in_stream.add(rings, live[stop])
-            in_strips.add(narrow, live[stop])
+                yield Bound(stop, peak, own, overhead)
+                cuts.add(narrow, live[stop])
+        yield from streams
 
-    def groups(self, start: int, stop: int, limit: float) -> Iterator[Group]:
+    def groups(self, start: int, stop: int, limit: float, spare: float) -> Iterator[Group]:
         for band in BANDS:
             if (stream := self.stream(start, stop, band)) is None:
                 return
             ways = [stream]
-            if _least_peak(stream) > limit:
-                ways += self._in_slices(stream, band, limit)
+            if stream.peak > limit:
+                ways += self._in_slices(stream, band, limit, spare)
                 ways += self._in_strips(stream, band, limit)
             yield from ways
-            if min(map(_least_peak, ways)) > limit:
+            if all(each.least_peak > limit for each in ways):
                 return
 
     def _least_ring(self, buffer: Buffer, start: int) -> int:
@@ -111,31 +84,28 @@ class TiledSpace(SearchSpace):
     def _note_rings(self, stream: Group) -> None:
         """A stream's rings say nothing of those that tiles need."""
 
-    def _in_slices(self, stream: Group, band: int, limit: float) -> Iterator[Group]:
+    def _in_slices(self, stream: Group, band: int, limit: float, spare: float) -> Iterator[Group]:
         """With ever more of its chains sliced until it fits, first those that cost least a byte."""
         assert stream.pipeline
-        rings, offers = stream.pipeline.rings, []
+        rings, rows, savings = stream.pipeline.rings, stream.pipeline.band, {}
         for chain in self._chains:
             if stream.start <= chain.start and chain.stop <= stream.stop:
                 growth = chain.more_input if chain.footprint.reads[0].buffer in rings else 0
-                saved = sum(rings[buffer].size for buffer in chain.inner) - growth
-                if saved > 0 and (sliced := chain.candidate(stream.pipeline.band)):
-                    offers.append(
-                        (self._extra_cycles(chain, sliced) / saved, chain.start, saved, chain)
-                    )
-        offers.sort()
-        savings = accumulate(saved for _, _, saved, _ in offers)
-        for count, saved in enumerate(savings, 1):
-            if _least_peak(stream) - saved <= limit or count == len(offers):
-                chains = tuple(chain for *_, chain in offers[:count])
-                if group := self._sliced(stream.start, stream.stop, band, chains):
-                    yield group
-                    if _least_peak(group) <= limit:
-                        return
-
-    def _extra_cycles(self, chain: SliceChain, sliced: SlicedCandidate) -> float:
-        fastest = min(option.cycles for option in (sliced, *sliced.upgrades))
-        return fastest - sum(each.cycles for each in self.order.operators[chain.start : chain.stop])
+                if (saved := sum(rings[buffer].size for buffer in chain.inner) - growth) > 0:
+                    savings[chain] = saved
+        ranked = sorted(savings, key=lambda chain: chain.extra_cycles(rows) / savings[chain])
+        peak = stream.least_peak
+        for count, chain in enumerate(ranked, 1):
+            peak, spare = peak - savings[chain], spare - chain.repeated_cycles(rows)
+            if spare < 0:
+                return
+            worth_costing = peak <= limit or count == len(ranked)
+            if worth_costing and (
+                group := self._sliced(stream.start, stream.stop, band, tuple(ranked[:count]))
+            ):
+                yield group
+                if group.peak <= limit:
+                    return
 
     def _slice(
         self, start: int, stop: int, band: int, chains: tuple[SliceChain, ...]
@@ -145,9 +115,8 @@ class TiledSpace(SearchSpace):
             return None
         members = list(stream.lean)
         for chain in sorted(chains, key=lambda chain: -chain.start):
-            sliced = chain.candidate(stream.band)
-            assert sliced
-            members[chain.start - start : chain.stop - start] = [sliced]
+            if sliced := chain.candidate(stream.band):
+                members[chain.start - start : chain.stop - start] = [sliced]
         return stream_group(self.order, start, stop, members, stream.band)
 
     def _in_strips(self, stream: Group, band: int, limit: float) -> Iterator[Group]:
@@ -163,7 +132,7 @@ class TiledSpace(SearchSpace):
                 return
             if (group := self._striped(start, stop, band, count)) is None:
                 return
-            fitting += _least_peak(group) <= limit
+            fitting += group.peak <= limit
             yield replace(group, lean_cycles=self._optimism * group.lean_cycles)
 
     def _stripe(self, start: int, stop: int, band: int, count: int) -> Group | None:
@@ -173,7 +142,3 @@ class TiledSpace(SearchSpace):
 
     def _result_room(self, stop: int) -> int:
         return self.order.graph.room(self.order.operators[stop - 1].outputs[0])
-
-
-def _least_peak(group: Group) -> int:
-    return group.downgraded(0).peak

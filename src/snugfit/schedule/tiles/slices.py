@@ -4,10 +4,12 @@ The wide tensor between them then needs no ring. For each band, each slice compu
 that the window reaches, from a taller ring of the narrow input.
 """
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate
+from operator import mul
 from typing import NamedTuple
 
 from snugfit.costs import Price
@@ -24,6 +26,7 @@ from snugfit.schedule.tiles.lowering import TileLowerer
 from snugfit.sizes import align_up
 
 _COUNTS = (16, 8, 4, 2)  # of slices; each takes flash for its tables and calls
+_NARROWNESS = 0.2  # the share of their time that layers commonly lose to slices and their copies
 _MOST_RUNS = 1 << 18  # of channels that a chain puts in place, each of which the checker follows
 
 
@@ -50,6 +53,7 @@ class SliceChain:
     def __init__(self, start: int, members: Sequence[LoweredOperator], tiles: TileLowerer) -> None:
         self.start, self.stop = start, start + len(members)
         self._operators = [member.operator for member in members]
+        self._least_cycles = [member.cycles - member.most_saved for member in members]
         self._tiles = tiles
         self._footprints = [f for member in members if (f := member.candidates[0].footprint)]
         self._height, self._channels = self._footprints[-1].height, channels(self._head.output)
@@ -73,6 +77,18 @@ class SliceChain:
         """The bytes by which a ring for its input grows."""
         before, after = (each.reads[0].rows for each in (self._footprints[0], self.footprint))
         return (min(after.reach.extent, after.height) - before.reach.extent) * after.size
+
+    def repeated_cycles(self, band: int) -> float:
+        """For the rows that it computes more than once: what slices cost at the least."""
+        repeats = (
+            max(((band - 1) * r.stride + r.extent) / (band * r.stride) - 1, 0)
+            for r in (d.reach for d in self._demands)
+        )
+        return sum(map(mul, repeats, self._least_cycles))
+
+    def extra_cycles(self, band: int) -> float:
+        """A guess at all that slices cost, which needs none to be lowered."""
+        return self.repeated_cycles(band) + _NARROWNESS * sum(self._least_cycles)
 
     def candidate(self, band: int) -> SlicedCandidate | None:
         """The one with the least scratch. Wider slices and faster kernels are its upgrades."""
@@ -119,16 +135,15 @@ class SliceChain:
         return self._lowered[kept]
 
     def _offers(self, width: int, band: int) -> Iterator[SlicedCandidate]:
-        full, rest = divmod(self._channels, width)
         stages = self._stages(self._slice(range(width)), band)
-        last = self._stages(self._slice(range(full * width, self._channels)), band) if rest else []
-        if not all(stages + last):
+        if not all(stages):
             return
-        least = max(min(option.scratch for option in options) for options in stages + last)
+        # A last, narrower slice starts as many calls and pixels as the others.
+        count = (self._channels / width + 2 * math.ceil(self._channels / width)) / 3
+        least = max(min(option.scratch for option in options) for options in stages)
         for scratch in {max(option.scratch, least) for options in stages for option in options}:
             chosen = [_fastest_within(options, scratch) for options in stages]
-            cycles = full * sum(option.cycles for option in chosen)
-            cycles += sum(_fastest_within(options, scratch).cycles for options in last)
+            cycles = count * sum(option.cycles for option in chosen)
             yield SlicedCandidate(
                 candidate=Candidate(tuple(x for each in chosen for x in each.candidate.launches)),
                 price=Price(self._height, once=cycles),
