@@ -172,7 +172,7 @@ def test_no_stream_beats_its_bound():
     bounds = list(space.bounds(0))
     assert [bound.stop for bound in bounds] == [1, 2, 3, 4]
     for bound in bounds:
-        for group in space.groups(0, bound.stop, math.inf, math.inf):
+        for group in space.groups(0, bound.stop, math.inf):
             assert group.peak >= bound.own_peak >= bound.peak
             least = sum(operator.cycles for operator in space.order.operators[: bound.stop])
             assert group.cycles >= least + bound.overhead
@@ -186,7 +186,7 @@ def partitions(space, start=0):
     streams = (
         group
         for bound in space.bounds(start)
-        for group in space.groups(start, bound.stop, math.inf, math.inf)
+        for group in space.groups(start, bound.stop, math.inf)
     )
     for group in (*space.wholes[start], *streams):
         yield from ((group, *rest) for rest in partitions(space, group.stop))

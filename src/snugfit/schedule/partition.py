@@ -8,7 +8,7 @@ from itertools import count, pairwise
 
 from snugfit.ir.operations import ReadRows, WriteRows
 from snugfit.schedule.groups import Group, Schedule
-from snugfit.schedule.search_space import Bound, SearchSpace
+from snugfit.schedule.search_space import Bound, Postponed, SearchSpace
 
 
 def smallest_partition(space: SearchSpace) -> Schedule:
@@ -28,7 +28,7 @@ def fastest_partition(
 class _BySize:
     """A path's score is its peak."""
 
-    limit, most = 0.0, math.inf
+    limit = 0.0
 
     def __init__(self, downgrade: bool) -> None:
         self._downgrade = downgrade
@@ -48,11 +48,11 @@ class _BySpeed:
         self.limit, self._spend = limit, spend
         least = (each.cycles - (each.most_saved if spend else 0) for each in space.order.operators)
         self._least = list(least)
-        self.most = most_cycles - sum(self._least)
+        self._most = most_cycles - sum(self._least)
 
     def bound(self, score: float, peak: float, overhead: float) -> float:
         score += overhead
-        return score if peak <= self.limit and score <= self.most else math.inf
+        return score if peak <= self.limit and score <= self._most else math.inf
 
     def extend(self, score: float, group: Group) -> tuple[float, Group]:
         group = group.downgraded(self.limit)
@@ -121,16 +121,20 @@ class _ShortestPath:
             return
         if bound.stop not in self._reached:
             own = self._scoring.bound(score, bound.own_peak, bound.overhead)
-            self._defer(own, start, partial(self._cost, start, bound.stop, score))
+            groups = self._space.groups(start, bound.stop, self._scoring.limit)
+            self._defer(own, start, partial(self._cost, groups, start, bound.stop, score))
         longer = self._scoring.bound(score, bound.peak, bound.overhead)
         self._defer(longer, start, partial(self._lengthen, start, score, bounds))
 
-    def _cost(self, start: int, stop: int, score: float) -> None:
-        if stop not in self._reached:
-            for group in self._space.groups(
-                start, stop, self._scoring.limit, self._scoring.most - score
-            ):
-                self._offer(group, score)
+    def _cost(
+        self, groups: Iterator[Group | Postponed], start: int, stop: int, score: float
+    ) -> None:
+        for each in () if stop in self._reached else groups:
+            if isinstance(each, Postponed):
+                least = self._scoring.bound(score, 0, each.overhead)
+                self._defer(least, start, partial(self._cost, each.groups, start, stop, score))
+            else:
+                self._offer(each, score)
 
     def _offer(self, group: Group, score: float) -> None:
         score, group = self._scoring.extend(score, group)

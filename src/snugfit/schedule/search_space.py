@@ -35,6 +35,13 @@ class Bound(NamedTuple):
     overhead: float
 
 
+class Postponed(NamedTuple):
+    """Groups that are dear to cost, and take at least so many cycles more than the operators must."""
+
+    overhead: float
+    groups: Iterator["Group | Postponed"]
+
+
 class Cuts:
     """The places at which a growing group might be cut in two.
 
@@ -87,11 +94,8 @@ class SearchSpace:
             yield Bound(stop, live[start] + rings, own, overhead)
             cuts.add(rings, live[stop])
 
-    def groups(self, start: int, stop: int, limit: float, spare: float) -> Iterator[Group]:
-        """The ways to run the operators by rows, in ever larger bands until one is too large.
-
-        It may leave out those that cost over `spare` cycles more than the operators must.
-        """
+    def groups(self, start: int, stop: int, limit: float) -> Iterator[Group | Postponed]:
+        """The ways to run the operators by rows, in ever larger bands until one is too large."""
         band, cycles = BANDS[0], math.inf
         while group := self.stream(start, stop, band):
             yield group

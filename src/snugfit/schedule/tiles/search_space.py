@@ -1,21 +1,24 @@
 """The groups of one order of operators, with tiles where a stream would pass the limit."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
-from itertools import islice
+from itertools import accumulate, islice
+from operator import sub
 
 from snugfit.ir.buffer import Buffer
 from snugfit.passes.tiling import width
 from snugfit.schedule.groups import BANDS, Group, Schedule, stream_group
 from snugfit.schedule.partition import fastest_partition
-from snugfit.schedule.search_space import Bound, Cuts, SearchSpace
+from snugfit.schedule.search_space import Bound, Cuts, Postponed, SearchSpace
 from snugfit.schedule.tiles import strips
 from snugfit.schedule.tiles.lowering import TileLowerer
 from snugfit.schedule.tiles.slices import SliceChain, find_chains
 
 _MARGIN = 1.01  # so that estimates are raised only a few times
+
+_Chains = tuple[SliceChain, ...]
 
 
 class TiledSpace(SearchSpace):
@@ -62,17 +65,18 @@ class TiledSpace(SearchSpace):
                 cuts.add(narrow, live[stop])
         yield from streams
 
-    def groups(self, start: int, stop: int, limit: float, spare: float) -> Iterator[Group]:
+    def groups(self, start: int, stop: int, limit: float) -> Iterator[Group | Postponed]:
         for band in BANDS:
             if (stream := self.stream(start, stop, band)) is None:
                 return
-            ways = [stream]
+            yield stream
             if stream.peak > limit:
-                ways += self._in_slices(stream, band, limit, spare)
-                ways += self._in_strips(stream, band, limit)
-            yield from ways
-            if all(each.least_peak > limit for each in ways):
-                return
+                chains, peak = self._worth_slicing(stream, limit)
+                striped = list(self._in_strips(stream, band, limit))
+                yield from self._in_slices(stream, band, limit, chains)
+                yield from striped
+                if min([peak, *(each.least_peak for each in striped)]) > limit:
+                    return
 
     def _least_ring(self, buffer: Buffer, start: int) -> int:
         whole = super()._least_ring(buffer, start)
@@ -84,32 +88,36 @@ class TiledSpace(SearchSpace):
     def _note_rings(self, stream: Group) -> None:
         """A stream's rings say nothing of those that tiles need."""
 
-    def _in_slices(self, stream: Group, band: int, limit: float, spare: float) -> Iterator[Group]:
-        """With ever more of its chains sliced until it fits, first those that cost least a byte."""
+    def _worth_slicing(self, stream: Group, limit: float) -> tuple[list[_Chains], int]:
+        """Ever more of its chains, first those that cost least a byte, from the fewest that may fit
+        the limit. Under a limit of 0, all. Also the least peak that it may come to."""
         assert stream.pipeline
-        rings, rows, savings = stream.pipeline.rings, stream.pipeline.band, {}
+        rings, band, savings = stream.pipeline.rings, stream.pipeline.band, {}
         for chain in self._chains:
             if stream.start <= chain.start and chain.stop <= stream.stop:
                 growth = chain.more_input if chain.footprint.reads[0].buffer in rings else 0
                 if (saved := sum(rings[buffer].size for buffer in chain.inner) - growth) > 0:
                     savings[chain] = saved
-        ranked = sorted(savings, key=lambda chain: chain.extra_cycles(rows) / savings[chain])
-        peak = stream.least_peak
-        for count, chain in enumerate(ranked, 1):
-            peak, spare = peak - savings[chain], spare - chain.repeated_cycles(rows)
-            if spare < 0:
-                return
-            worth_costing = peak <= limit or count == len(ranked)
-            if worth_costing and (
-                group := self._sliced(stream.start, stream.stop, band, tuple(ranked[:count]))
-            ):
-                yield group
-                if group.peak <= limit:
-                    return
+        ranked = sorted(savings, key=lambda chain: chain.least_overhead(band) / savings[chain])
+        peaks = list(accumulate(map(savings.__getitem__, ranked), sub, initial=stream.least_peak))
+        counts = (n for n, peak in enumerate(peaks) if n and peak <= (limit or peaks[-1]))
+        return [tuple(ranked[:count]) for count in counts], peaks[-1]
 
-    def _slice(
-        self, start: int, stop: int, band: int, chains: tuple[SliceChain, ...]
-    ) -> Group | None:
+    def _in_slices(
+        self, stream: Group, band: int, limit: float, choices: Sequence[_Chains]
+    ) -> Iterator[Postponed]:
+        """With each choice of chains in turn, until one fits."""
+
+        def groups() -> Iterator[Group | Postponed]:
+            if group := self._sliced(stream.start, stream.stop, band, choices[0]):
+                yield group
+                if group.peak > limit:
+                    yield from self._in_slices(stream, band, limit, choices[1:])
+
+        if choices and stream.band:
+            yield Postponed(sum(x.least_overhead(stream.band) for x in choices[0]), groups())
+
+    def _slice(self, start: int, stop: int, band: int, chains: _Chains) -> Group | None:
         stream = self.stream(start, stop, band)
         if not (stream and stream.band and self._spend(stop - start)):
             return None

@@ -26,7 +26,7 @@ from snugfit.schedule.tiles.lowering import TileLowerer
 from snugfit.sizes import align_up
 
 _COUNTS = (16, 8, 4, 2)  # of slices; each takes flash for its tables and calls
-_NARROWNESS = 0.2  # the share of their time that layers commonly lose to slices and their copies
+_COPYING = 0.05  # the least share of their time that layers lose to being cut and put together
 _MOST_RUNS = 1 << 18  # of channels that a chain puts in place, each of which the checker follows
 
 
@@ -78,17 +78,11 @@ class SliceChain:
         before, after = (each.reads[0].rows for each in (self._footprints[0], self.footprint))
         return (min(after.reach.extent, after.height) - before.reach.extent) * after.size
 
-    def repeated_cycles(self, band: int) -> float:
-        """For the rows that it computes more than once: what slices cost at the least."""
-        repeats = (
-            max(((band - 1) * r.stride + r.extent) / (band * r.stride) - 1, 0)
-            for r in (d.reach for d in self._demands)
-        )
-        return sum(map(mul, repeats, self._least_cycles))
-
-    def extra_cycles(self, band: int) -> float:
-        """A guess at all that slices cost, which needs none to be lowered."""
-        return self.repeated_cycles(band) + _NARROWNESS * sum(self._least_cycles)
+    def least_overhead(self, band: int) -> float:
+        """The cycles that slices add, without lowering any: mostly for rows computed again."""
+        reaches = (demand.reach for demand in self._demands)
+        repeats = (max(each.extent - each.stride, 0) / (band * each.stride) for each in reaches)
+        return sum(map(mul, repeats, self._least_cycles)) + _COPYING * sum(self._least_cycles)
 
     def candidate(self, band: int) -> SlicedCandidate | None:
         """The one with the least scratch. Wider slices and faster kernels are its upgrades."""
