@@ -101,7 +101,7 @@ class PlannedModel(Model):
     computed: Graph  # what the passes left for the kernels to do
     pruned: Pruned
     plain_peak: int  # bytes live at once in the file's order, with no technique used
-    least_peak: int  # the same with all of them, whatever the cycles
+    least_peak: int | None  # the same with all of them, whatever the cycles; if RAM is the goal
     savings: Mapping[str, int]  # what each technique takes off that, on top of those before it
     spent: int  # what scratch for speed adds again
 

@@ -10,13 +10,12 @@ import math
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 
-from snugfit.schedule import MAX_SLOWDOWN, Schedule, Scheduler, Technique
+from snugfit.schedule import MAX_SLOWDOWN, SAVING_CYCLES, Schedule, Scheduler, Technique
 from snugfit.scheduling import ScheduledModel
 
-# Those that sway which order is tried, and those that change the operators or their cycles. The
-# others only add to what the search can choose, so they never raise its estimate.
+# Those that sway which order is tried. But for these and those that save cycles, a technique only
+# adds to what the search can choose, and so never raises its estimate.
 _ORDERING = {Technique.ORDER, Technique.VIEWS, Technique.IN_PLACE}
-_REWRITING = {Technique.FOLDING, Technique.PRUNING, Technique.VIEWS}
 _MOST_OPERATORS = 64  # a larger model is scheduled again only for its order and its ports
 _SPREAD = 3  # where one schedule was overestimated, its like may be by so many times as much
 _NEAR_PEAK = 0.5  # groups under this share of the RAM have little say in how a schedule packs
@@ -74,18 +73,19 @@ def _suspects(model: ScheduledModel, scheduler: Scheduler, mark: Mark) -> set[Te
         len(readers) > 1 for tensor, readers in form.consumers.items() if tensor.data is None
     )
     suspects = _ORDERING if forks else {Technique.ORDER}
-    smaller = scheduler.within(mark.estimated)
+    if scheduler.economical().peak < mark.placed:  # it packs badly
+        return {*Technique}
+    smaller = scheduler.by_rows.within(mark.estimated)
     # No rival can afford more than one without any technique.
     if smaller.peak > mark.estimated or smaller.cycles > MAX_SLOWDOWN * model.plain.fastest.cycles:
         return suspects
-    packs_badly = scheduler.economical().peak < mark.placed
-    return {*Technique} if packs_badly else suspects | _REWRITING
+    return suspects | SAVING_CYCLES
 
 
 def _outline(scheduler: Scheduler, mark: Mark) -> set[Hashable]:
     """What its likeliest schedules do near their peaks. Those that do the same pack the same."""
     outline: set[Hashable] = set()
-    tight = filter(scheduler.is_affordable, scheduler.smallest_of_each)
+    tight = filter(scheduler.is_affordable, scheduler.by_rows.smallest_of_each)
     for schedule in (scheduler.economical(), *tight):
         for group in schedule.groups:
             if group.peak > _NEAR_PEAK * mark.placed:

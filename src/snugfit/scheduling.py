@@ -51,12 +51,14 @@ class ScheduledModel:
     def idle(self) -> set[Technique]:
         """The techniques that find nothing to do in this model."""
         forms = self.model.forms
-        orders = [schedule.order for schedule in self.scheduler.smallest_of_each]
+        orders = [schedule.order for schedule in self.scheduler.by_rows.smallest_of_each]
         idle = forms.idle | set.intersection(*(order.graph.idle for order in orders))
         if forms.folded.operators == forms.unfolded.operators:
             idle.add(Technique.FOLDING)
         if all(tuple(order.operators) == order.graph.operators for order in orders):
             idle.add(Technique.ORDER)
+        if not self.scheduler.economical().has_tiles:
+            idle.add(Technique.TILES)
         # A subgraph has been scheduled already, and does not show what it was done with.
         return forms.idle if any(each.subgraphs for each in forms.unfolded.operators) else idle
 
@@ -90,7 +92,7 @@ class ScheduledModel:
     def planned(self, chosen: Schedule, entry: Entry, estimates: Estimates) -> PlannedModel:
         forms, plain_peak = self.model.forms, self.plain.least_peak
         computed = forms.without_repeats(chosen.order.graph.form)
-        savings = self._savings(plain_peak, chosen.peak - chosen.spent)
+        savings = self._savings(plain_peak, chosen)
         if chosen.spent < 0:
             savings[Technique.SCRATCH.value] = -chosen.spent
         return PlannedModel(
@@ -104,18 +106,18 @@ class ScheduledModel:
                 computed if computed is forms.unfolded else forms.folded, computed
             ),
             plain_peak=plain_peak,
-            least_peak=self.scheduler.least_peak,
+            least_peak=self.scheduler.least_peak if self._settings.goal is Goal.RAM else None,
             savings=savings,
             spent=max(chosen.spent, 0),
         )
 
-    def _savings(self, peak: int, final: int) -> dict[str, int]:
+    def _savings(self, peak: int, chosen: Schedule) -> dict[str, int]:
         """Credits each technique with what it takes off the peak, given those before it."""
         credited = self.techniques - {Technique.SCRATCH}  # which a schedule states itself
         techniques = [each for each in Technique if each in credited]
-        savings = {}
+        idle = self.model.forms.idle | (set() if chosen.has_tiles else {Technique.TILES})
+        savings, final = {}, chosen.peak - chosen.spent
         for count, technique in enumerate(techniques, 1):
-            idle = self.model.forms.idle
             settled = idle.issuperset(techniques[count:]) or peak == final
             if settled or technique in idle:
                 lower = final if settled else peak

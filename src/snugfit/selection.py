@@ -192,7 +192,7 @@ class _Trials:
     def _upgraded(self, choice: PlacedSchedules, scheduler: Scheduler) -> PlacedSchedules:
         """Away from the peak there is room to spend on speed, at no cost in RAM."""
         lean = choice.schedules[self._name]
-        if not (scheduler.can_spend or lean.spent):
+        if not (scheduler.by_rows.can_spend or lean.spent):
             return choice
         cycles = choice.cycles(self._name, scheduler.costs)
         upgrades = [lean.upgraded(share * lean.peak) for share in _UPGRADE_LIMITS]
@@ -207,8 +207,9 @@ class _Trials:
     def _smallest(self, scheduler: Scheduler) -> PlacedSchedules | None:
         choices = list(self.fitting([scheduler.fastest]))
         estimate = scheduler.economical().peak
-        limits = (int(estimate * slack) for slack in _SLACKS)
-        tight = filter(scheduler.is_affordable, scheduler.smallest_of_each)
+        estimates = dict.fromkeys((estimate, scheduler.economical_by_rows.peak))
+        limits = (int(each * slack) for each in estimates for slack in _SLACKS)
+        tight = filter(scheduler.is_affordable, scheduler.by_rows.smallest_of_each)
         ways = (way for s in chain(map(scheduler.within, limits), tight) for way in orientations(s))
         for schedule in islice(
             ways, max(_OPERATORS_PLACED // len(scheduler.fastest.order.operators), 2)
@@ -216,7 +217,7 @@ class _Trials:
             if all(schedule.peak < _ram(choice) for choice in choices):
                 choices += filter(None, [self._try(schedule)])
         # To fit at all is worth more cycles than to be small is.
-        slower = chain(scheduler.frontier(estimate), scheduler.smallest_of_each)
+        slower = chain(scheduler.frontier(estimate), scheduler.by_rows.smallest_of_each)
         return min(choices, key=_ram, default=None) or next(self.fitting(slower), None)
 
     def _try(self, schedule: Schedule) -> PlacedSchedules | None:
@@ -257,7 +258,7 @@ def _fastest_first(scheduler: Scheduler, room: float, spend: bool) -> Iterator[S
 def _last_resorts(scheduler: Scheduler) -> Iterator[Schedule]:
     """Of the schedules with the least peak, a slower one may pack better."""
     yield scheduler.within(scheduler.least_peak)
-    yield from scheduler.smallest_of_each
+    yield from scheduler.by_rows.smallest_of_each
     yield scheduler.within(scheduler.least_peak).downgraded(0)
 
 

@@ -10,6 +10,7 @@ from snugfit.ir import operations as op
 from snugfit.ir.graph import Graph, Operator
 from snugfit.ir.tensor import Excerpt, Tensor, restated
 from snugfit.passes.dead_code import remove_dead_code
+from snugfit.passes.pruning.scope import combines_floats
 from snugfit.passes.rows import is_movable
 from snugfit.passes.stretches import better_by_columns, moves_bytes
 
@@ -42,7 +43,7 @@ def sweep_along_width(
     swappable = {
         operator: operation
         for operator, operation in _swappable(graph, device, keep).items()
-        if not (has_vectors and _combines_floats(operator))
+        if not (has_vectors and combines_floats(operator))
     }
     chosen = {x: swappable[x] for x in better_by_columns(graph, swappable.keys(), resident)}
     return _Swapper(device, keep).rewrite(graph, chosen) if chosen else graph
@@ -145,7 +146,7 @@ def _with_axes_swapped(operator: Operator) -> op.Operation | None:
     if any(t.quantization and t.quantization.per_channel for t in (*images, operator.output)):
         return None
     # Floats must be taken in the same order, so only one of the two axes may have several terms.
-    in_any_order = not _combines_floats(operator)
+    in_any_order = not combines_floats(operator)
     match operation := operator.operation:
         case op.Convolution(vertical, horizontal) | op.Pooling(_, vertical, horizontal):
             if not in_any_order and min(vertical.size, horizontal.size) > 1:
@@ -171,12 +172,6 @@ def _with_axes_swapped(operator: Operator) -> op.Operation | None:
         case op.Slice(starts, steps, counts) if _keeps_axes(operator):
             return op.Slice(_swapped(starts), _swapped(steps), _swapped(counts))
     return None
-
-
-def _combines_floats(operator: Operator) -> bool:
-    """Whether the order of its terms shows in its results."""
-    has_terms = isinstance(operator.operation, op.Convolution | op.Pooling | op.Reduce | op.Softmax)
-    return has_terms and operator.inputs[0].dtype.numpy.kind not in "iu"
 
 
 def _images(operator: Operator) -> tuple[Tensor, ...]:

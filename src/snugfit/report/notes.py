@@ -88,6 +88,6 @@ def _slow_layers(model: PlannedModel, plan: PlannedModels) -> Iterator[str]:
 
 
 def _ram_advice(model: PlannedModel, plan: PlannedModels) -> Iterator[str]:
-    least = model.least_peak + plan.layout.state
-    if plan.optimize == "ram" and least < _WORTH_TELLING * (model.peak + plan.layout.state):
+    least = (model.least_peak or model.peak) + plan.layout.state
+    if least < _WORTH_TELLING * (model.peak + plan.layout.state):
         yield f"About {least:,} bytes would do for a slower {model.name}: see --tradeoff."

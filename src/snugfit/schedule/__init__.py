@@ -11,10 +11,11 @@ from snugfit.schedule.groups import Schedule
 from snugfit.schedule.lowerer import Lowerer
 from snugfit.schedule.memories import LikelyMemories
 from snugfit.schedule.scheduler import MAX_SLOWDOWN, Scheduler
-from snugfit.schedule.techniques import Technique
+from snugfit.schedule.techniques import SAVING_CYCLES, Technique
 
 __all__ = [
     "MAX_SLOWDOWN",
+    "SAVING_CYCLES",
     "Boundary",
     "LikelyMemories",
     "Lowerer",

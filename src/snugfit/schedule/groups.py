@@ -96,11 +96,19 @@ class Schedule:
     def cycles(self) -> float:
         return sum(group.cycles for group in self.groups)
 
+    @property
+    def has_tiles(self) -> bool:
+        return any(group.has_tiles for group in self.groups)
+
     def upgraded(self, limit: float) -> "Schedule":
         return Schedule(self.order, tuple(group.upgraded(limit) for group in self.groups))
 
     def downgraded(self, limit: float) -> "Schedule":
         return Schedule(self.order, tuple(group.downgraded(limit) for group in self.groups))
+
+
+def speed_then_size(schedule: Schedule) -> tuple[int, int]:
+    return round(schedule.cycles), schedule.peak
 
 
 def whole_groups(order: Order, position: int) -> list[Group]:

@@ -1,10 +1,9 @@
 """Offers a graph's schedules: the fastest, the smallest, and those between."""
 
 import math
-from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from operator import attrgetter
 
 from snugfit.ir.graph import Graph
@@ -17,16 +16,16 @@ from snugfit.schedule.liveness import Order
 from snugfit.schedule.lowered import LoweredGraph
 from snugfit.schedule.lowerer import Lowerer
 from snugfit.schedule.order import delay_views, lowest_peak_order
-from snugfit.schedule.partition import fastest_partition, smallest_partition
+from snugfit.schedule.row_search import RowSearch
 from snugfit.schedule.search_space import SearchSpace
-from snugfit.schedule.techniques import Technique
+from snugfit.schedule.techniques import SAVING_CYCLES, Technique
 from snugfit.schedule.tiles.lowering import TileLowerer
+from snugfit.schedule.tiles.search import TileSearch
 from snugfit.schedule.tiles.search_space import TiledSpace
 
 MAX_SLOWDOWN = 1.12  # in estimated cycles, that saving RAM may cost by default
-_FRONTIER_STEP = 0.98  # each point of the trade-off has at most this share of the last one's RAM
-_TILED_STEP = 0.97  # the same among schedules with tiles, which take longer to find
-_WORTH_TILES = 0.97  # by default, tiles must save more than this leaves: they take flash
+# Each point of the trade-off has at most this share of the last one's RAM.
+_ROW_STEP, _TILE_STEP = 0.98, 0.96
 
 
 class Scheduler:
@@ -57,137 +56,93 @@ class Scheduler:
             return Routine(assemble(name, chosen).function, chosen.peak, chosen.cycles)
 
         self.costs = lowerer.costs
-        self._spaces: list[SearchSpace] = []
+        spaces: list[SearchSpace] = []
         for form in forms:
             control = {op: control_flow(op, routine) for op in form.operators if op.subgraphs}
             graph = LoweredGraph(form, lowerer, boundary, techniques, control)
-            self._spaces += map(SearchSpace, _orders(graph))
-        operators = (each for space in self._spaces for each in space.order.operators)
-        self.can_spend = any(each.most_saved for each in operators)
-        self._lowerer, self._boundary = lowerer, boundary
-        self._may_tile = {Technique.STREAMING, Technique.TILES} <= techniques
-        self._by_rows: dict[tuple[float, bool], Schedule] = {}
-        self._in_tiles: dict[tuple[float, float], Schedule | None] = {}
+            spaces += map(SearchSpace, _orders(graph))
+        self.by_rows = RowSearch(spaces)
+        self._lowerer, self._boundary, self._techniques = lowerer, boundary, techniques
 
-    @cached_property
-    def least_peak(self) -> int:
-        return min([self._least_by_rows, *(each.peak for each in self._smallest_in_tiles)])
-
-    @cached_property
+    @property
     def fastest(self) -> Schedule:
         """Of those that spend no RAM on speed."""
-        found = (fastest_partition(space, math.inf) for space in self._spaces)
-        return min(filter(None, found), key=_speed_then_size)
+        return self.by_rows.fastest
+
+    @property
+    def least_peak(self) -> int:
+        tiled = self._in_tiles.least
+        return min(self.by_rows.least_peak, tiled.peak) if tiled else self.by_rows.least_peak
 
     def economical(self) -> Schedule:
         """The least RAM that costs few more cycles than the fastest schedule."""
-        best, most_cycles = self._economical_by_rows, MAX_SLOWDOWN * self.fastest.cycles
-        too_low, limit = float(self._ports), _WORTH_TILES * best.peak
-        while too_low < limit and too_low < _TILED_STEP * best.peak:
-            if found := self._tiled(int(limit), most_cycles):
-                best = found
-            else:
-                too_low = limit
-            limit = min((too_low + best.peak) / 2, _TILED_STEP * best.peak)
-        return best
+        found = self.economical_by_rows
+        return self._in_tiles.smallest(found, self._most_cycles) if self._tiles_freely else found
+
+    @cached_property
+    def economical_by_rows(self) -> Schedule:
+        return self.by_rows.smallest(self._most_cycles)
 
     def is_affordable(self, schedule: Schedule) -> bool:
-        return schedule.cycles <= MAX_SLOWDOWN * self.fastest.cycles
+        return schedule.cycles <= self._most_cycles
 
     def affords(self, limit: float) -> bool:
-        """Whether an affordable schedule keeps within the limit."""
-        most_cycles = MAX_SLOWDOWN * self.fastest.cycles
-        return self._economical_by_rows.peak <= limit or bool(self._tiled(limit, most_cycles))
+        """Whether the default may take a schedule that keeps within the limit."""
+        if self.by_rows.least_peak <= limit and self.is_affordable(self.by_rows.within(limit)):
+            return True
+        return self._tiles_freely and bool(self._in_tiles.within(limit, self._most_cycles))
 
     def reaches(self, limit: float) -> bool:
-        """Whether any schedule does."""
-        return self._least_by_rows <= limit or self.least_peak <= limit
+        """Whether any schedule keeps within the limit."""
+        return self.by_rows.least_peak <= limit or self.least_peak <= limit
 
     def within(self, limit: float, *, spend: bool = False) -> Schedule:
         """The fastest schedule whose estimated peak is at most `limit`, or else the smallest.
 
-        With `spend`, it may take candidates that spend RAM on speed. One with tiles always may,
-        since narrow slices are too slow to be a default.
+        With `spend`, it may take candidates that spend RAM on speed. Tiles are tried only where
+        whole rows are too large or too slow.
         """
-        found = self._within_by_rows(limit, spend)
-        if found.peak <= limit and self.is_affordable(found):
+        found = self.by_rows.within(limit, spend=spend)
+        fits = found.peak <= limit
+        if fits and self.is_affordable(found):
             return found
-        tiled = self._tiled(limit, found.cycles if found.peak <= limit else math.inf)
-        if tiled or found.peak <= max(limit, self.least_peak):
-            return tiled or found
-        # Bounds tighten as groups are costed, and may come to hide the smallest schedule.
-        smallest = min(self._smallest_in_tiles, key=attrgetter("peak"))
-        return self._tiled(smallest.peak, smallest.cycles) or smallest
+        if tiled := self._in_tiles.within(limit, found.cycles if fits else math.inf):
+            return tiled
+        if fits or not (least := self._in_tiles.least) or found.peak <= least.peak:
+            return found
+        return self._in_tiles.within(least.peak, least.cycles) or least
 
     def frontier(self, limit: float, *, spend: bool = False) -> Iterator[Schedule]:
         """Ever smaller and slower schedules, from the fastest within `limit` to the smallest."""
         yield (found := self.within(limit, spend=spend))
-        while found.peak > self._least_by_rows:
-            limit = max(int(found.peak * _FRONTIER_STEP), self._least_by_rows)
-            yield (found := self.within(limit, spend=spend))
+        while found.peak > (least := self.by_rows.least_peak):
+            yield (found := self.within(max(int(found.peak * _ROW_STEP), least), spend=spend))
         while found.peak > self.least_peak:
-            yield (found := self.within(int(found.peak * _TILED_STEP), spend=spend))
+            yield (found := self.within(int(found.peak * _TILE_STEP), spend=spend))
+
+    @property
+    def _most_cycles(self) -> float:
+        return MAX_SLOWDOWN * self.fastest.cycles
+
+    @property
+    def _tiles_freely(self) -> bool:
+        """A model that has been left slower could afford more tiles, and so would seem to need
+        less RAM for want of a technique. It takes them only to keep a limit."""
+        return self._techniques >= SAVING_CYCLES
 
     @cached_property
-    def smallest_of_each(self) -> list[Schedule]:
-        """For each form and order, by whole rows and whatever the cycles."""
-        return list(map(smallest_partition, self._spaces))
-
-    @cached_property
-    def _least_by_rows(self) -> int:
-        return min(smallest.peak for smallest in self.smallest_of_each)
-
-    @cached_property
-    def _economical_by_rows(self) -> Schedule:
-        def affordable(limit: int) -> bool:
-            return self.is_affordable(self._within_by_rows(limit))
-
-        # The answer is mostly near the least peak, and loose limits are the dearest to search.
-        limits = range(self._least_by_rows, self._least_by_rows + 1)
-        while not affordable(limits[-1]):
-            limits = range(limits.stop, limits.stop + max(2 * len(limits), limits.stop // 64))
-        return self._within_by_rows(limits[bisect_left(limits, True, key=affordable)])
-
-    def _within_by_rows(self, limit: float, spend: bool = False) -> Schedule:
-        limit, spend = key = max(limit, self._least_by_rows), spend and self.can_spend
-        if key not in self._by_rows:
-            # Bounds tighten as groups are costed, and may come to hide the smallest schedule.
-            found = (
-                fastest_partition(space, limit, spend=spend) or smallest
-                for space, smallest in zip(self._spaces, self.smallest_of_each, strict=True)
-                if smallest.peak <= limit
-            )
-            self._by_rows[key] = min(found, key=_speed_then_size)
-        return self._by_rows[key]
-
-    @cached_property
-    def _ports(self) -> int:
-        """The bytes that are live as a run starts or ends, below which no schedule goes."""
-        live = self._spaces[0].order.live
-        return max(live[0], live[-2])
-
-    @cached_property
-    def _tiled_spaces(self) -> list[TiledSpace]:
-        """Only of the orders that do best by rows, since this search is dear."""
-        if not self._may_tile or self._ports == self._least_by_rows:
-            return []
-        best = self._economical_by_rows, min(self.smallest_of_each, key=attrgetter("peak"))
-        return [
-            TiledSpace(space, TileLowerer(space.order.graph, self._lowerer, self._boundary))
-            for space in self._spaces
-            if any(schedule.order is space.order for schedule in best)
-        ]
-
-    @cached_property
-    def _smallest_in_tiles(self) -> list[Schedule]:
-        return list(map(smallest_partition, self._tiled_spaces))
-
-    def _tiled(self, limit: float, most_cycles: float) -> Schedule | None:
-        key = limit, most_cycles
-        if key not in self._in_tiles:
-            found = (space.fastest(limit, most_cycles) for space in self._tiled_spaces)
-            self._in_tiles[key] = min(filter(None, found), key=_speed_then_size, default=None)
-        return self._in_tiles[key]
+    def _in_tiles(self) -> TileSearch:
+        """Only for the orders that do best by rows, since this search is dear."""
+        rows, ports = self.by_rows, self.fastest.order.graph.least_for_ports
+        if (
+            not self._techniques >= {Technique.STREAMING, Technique.TILES}
+            or rows.least_peak <= ports
+        ):
+            return TileSearch(())
+        best = self.economical_by_rows, min(rows.smallest_of_each, key=attrgetter("peak"))
+        spaces = (x for x in rows.spaces if any(each.order is x.order for each in best))
+        lowerer = partial(TileLowerer, lowerer=self._lowerer, boundary=self._boundary)
+        return TileSearch([TiledSpace(x, lowerer(x.order.graph)) for x in spaces])
 
 
 def _orders(graph: LoweredGraph) -> Iterable[Order]:
@@ -196,7 +151,3 @@ def _orders(graph: LoweredGraph) -> Iterable[Order]:
     # The file's order stays in the running: it may be worse whole, but better streamed.
     distinct = dict.fromkeys(map(delay_views, (lowest_peak_order(graph), graph.operators)))
     return [Order(graph, operators) for operators in distinct]
-
-
-def _speed_then_size(schedule: Schedule) -> tuple[int, int]:
-    return round(schedule.cycles), schedule.peak

@@ -36,7 +36,7 @@ class Bound(NamedTuple):
 
 
 class Postponed(NamedTuple):
-    """Groups that are dear to cost, and take at least so many cycles more than the operators must."""
+    """Groups that are dear to cost, and add at least so many cycles to their operators."""
 
     overhead: float
     groups: Iterator["Group | Postponed"]

@@ -16,3 +16,7 @@ class Technique(Enum):
     TILES = "tiles"
     RECOMPUTE = "recompute"
     SCRATCH = "scratch"
+
+
+# Those that change the operators, and so the cycles against which a saving of RAM is weighed.
+SAVING_CYCLES = frozenset({Technique.FOLDING, Technique.PRUNING, Technique.VIEWS})

@@ -48,6 +48,13 @@ def is_pointwise(operation: op.Operation) -> bool:
     return isinstance(operation, op.Elementwise | op.Unary | op.Convert | op.Cast | op.LookUp)
 
 
+def combines_floats(operator: Operator) -> bool:
+    """Whether the order of its terms shows in its results."""
+    weighs = op.Weighted | op.MatrixProduct | op.Pooling | op.Reduce
+    has_terms = isinstance(operator.operation, weighs | op.Softmax | op.Normalize | op.Standardize)
+    return has_terms and operator.inputs[0].dtype.numpy.kind not in "iu"
+
+
 def _may_fail(operation: op.Operation) -> bool:
     match operation:
         case op.Elementwise(function) | op.Unary(function):

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from snugfit.ir.graph import Graph, Operator
 from snugfit.ir.operations import External
-from snugfit.passes.pruning.scope import prunable_operators
+from snugfit.passes.pruning.scope import combines_floats, prunable_operators
 from snugfit.schedule.boundary import Boundary
 from snugfit.schedule.lowered import LoweredGraph
 from snugfit.schedule.lowerer import Lowerer
@@ -22,10 +22,15 @@ class TileLowerer:
     @cached_property
     def cuttable(self) -> set[Operator]:
         """Those that may be cut, and run more than once."""
-        form, keep = self._graph.form, {*self._boundary.pins, *self._boundary.apart}
-        prunable = prunable_operators(form, self._lowerer.costs.host.name, keep)
-        own = (each for each in prunable if not isinstance(each.operation, External))
-        return {x for x in own if not (x.has_effects or x.subgraphs) and keep.isdisjoint(x.outputs)}
+        costs, keep = self._lowerer.costs, {*self._boundary.pins, *self._boundary.apart}
+        return {
+            operator
+            for operator in prunable_operators(self._graph.form, costs.host.name, keep)
+            if not (isinstance(operator.operation, External) or operator.has_effects)
+            if not operator.subgraphs and keep.isdisjoint(operator.outputs)
+            # A kernel may split a sum among the lanes of vectors by its tensors' shapes.
+            if not (costs.core.vector_bytes and combines_floats(operator))
+        }
 
     def lower(self, tile: Graph) -> LoweredGraph:
         """Its inputs and its output take no room, as the graph around it holds them."""

@@ -8,11 +8,11 @@ from itertools import accumulate, islice
 from operator import sub
 
 from snugfit.ir.buffer import Buffer
-from snugfit.passes.tiling import width
 from snugfit.schedule.groups import BANDS, Group, Schedule, stream_group
 from snugfit.schedule.partition import fastest_partition
 from snugfit.schedule.search_space import Bound, Cuts, Postponed, SearchSpace
 from snugfit.schedule.tiles import strips
+from snugfit.schedule.tiles.cutting import width
 from snugfit.schedule.tiles.lowering import TileLowerer
 from snugfit.schedule.tiles.slices import SliceChain, find_chains
 

@@ -17,11 +17,11 @@ from snugfit.ir.buffer import Buffer, Reach, Rows
 from snugfit.ir.graph import Operator
 from snugfit.ir.launch import Candidate, Demand, Stage, Tile
 from snugfit.passes.pruning.channelwise import channels
-from snugfit.passes.tiling import channel_slice, continues_slices, starts_slices
 from snugfit.schedule.footprint import Read
 from snugfit.schedule.liveness import Order
 from snugfit.schedule.lowered import LoweredGraph, LoweredOperator, PricedCandidate
 from snugfit.schedule.pipeline import Ring
+from snugfit.schedule.tiles.cutting import channel_slice, continues_slices, starts_slices
 from snugfit.schedule.tiles.lowering import TileLowerer
 from snugfit.sizes import align_up
 

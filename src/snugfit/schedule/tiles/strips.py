@@ -13,12 +13,12 @@ from snugfit.ir.buffer import Buffer, Columns
 from snugfit.ir.launch import Launch, Tile
 from snugfit.ir.operations import Window
 from snugfit.ir.tensor import Tensor
-from snugfit.passes.tiling import column_strip, column_windows, width
 from snugfit.schedule.groups import Group, working_sets
 from snugfit.schedule.liveness import Order
 from snugfit.schedule.lowered import LoweredOperator, PricedCandidate
 from snugfit.schedule.partition import fastest_partition, smallest_partition
 from snugfit.schedule.search_space import SearchSpace
+from snugfit.schedule.tiles.cutting import column_strip, column_windows, width
 from snugfit.schedule.tiles.lowering import TileLowerer
 
 COUNTS = (2, 3, 4, 6, 8, 12)  # of strips; each takes flash for its tables and calls
