@@ -22,7 +22,7 @@ from snugfit.frontends import read_model
 from snugfit.frontends.imported import ImportedModel
 from snugfit.ir.graph import Graph
 from snugfit.ir.tensor import Tensor
-from snugfit.options import Settings
+from snugfit.options import Goal, Settings
 from snugfit.passes.activations import fuse_activations
 from snugfit.passes.boundary import (
     give_scratch,
@@ -111,7 +111,10 @@ def prepare(
     whole = run.graph
     with run.only_if(settings.stream_input, "--stream-input"):
         run.on_main(stream_input)
+        unfed = run.graph
         run.on_main(feed_by_rows, devices.host, {t for t in run.graph.tensors if t.name in pins})
+    # A dense layer is much slower by rows, so for speed it takes them so only to keep a limit.
+    stores_streamed = run.graph is not unfed and settings.goal is not Goal.RAM
     with run.only_if(settings.stream_output, "--stream-output"):
         run.on_main(stream_output)
     streaming = run.graph
@@ -127,7 +130,7 @@ def prepare(
     # Always, since it moves floats in their last places, and every build must give the same ones.
     run.on_each(fuse_normalization, devices.host, {t for t in run.graph.tensors if t.name in pins})
     unfolded = run.graph
-    boundary = bind_boundary(unfolded, unassigned, settings)
+    boundary = replace(bind_boundary(unfolded, unassigned, settings), stores_streamed=stores_streamed)
     forms = make_forms(run, boundary, settings)
 
     run.finish()

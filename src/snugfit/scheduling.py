@@ -36,11 +36,9 @@ class ScheduledModel:
         stores_streamed: bool = False,
     ) -> Scheduler:
         """All share one `Lowerer`, so no backend is asked twice."""
-        boundary = replace(self.model.boundary, stores_streamed=stores_streamed)
-        forms, saves_ram = (
-            forms or self.model.forms.graphs(techniques),
-            self._settings.goal is Goal.RAM,
-        )
+        boundary, saves_ram = self.model.boundary, self._settings.goal is Goal.RAM
+        boundary = replace(boundary, stores_streamed=True) if stores_streamed else boundary
+        forms = forms or self.model.forms.graphs(techniques)
         return Scheduler(forms, self._lowerer, boundary, techniques, saves_ram=saves_ram)
 
     @cached_property

@@ -62,6 +62,15 @@ def test_strips_cover_the_columns_and_the_fewest_are_taken(tmp_path):
     assert narrow.cycles > wide.cycles
 
 
+def test_the_memory_map_shows_each_tile(tmp_path):
+    path = stack().save(tmp_path / "m.tflite")
+    plan = snugfit.plan(path, cpu="cortex-m4", io="caller", optimize="speed", ram=4000)
+    labels = [f"columns {start} to {end - 1} of {length}" for _, start, end, length in tiles(plan)]
+    assert len(labels) > 1
+    assert all(label in plan.to_html() for label in labels)
+    assert "columns 0 to" in plan._repr_svg_()
+
+
 def test_a_streamed_input_is_never_asked_for_twice(tmp_path):
     path = stack().save(tmp_path / "m.tflite")
     options = {"cpu": "cortex-m4", "io": "caller", "stream_input": True}

@@ -25,7 +25,10 @@ def change_notes(model: PlannedModel) -> Iterator[str]:
 def stream_notes(model: PlannedModel, layout: Layout) -> Iterator[str]:
     entry = model.entry
     if (streamed := model.streamed_input) and _is_whole(entry.inputs[streamed.position], layout):
-        yield f"Input {streamed.frame.name!r} is stored whole: its readers do not run by rows."
+        yield (
+            f"Input {streamed.frame.name!r} is stored whole: its readers do not run by rows, "
+            "or that would not pay."
+        )
     if (streamed := model.streamed_output) and _is_whole(entry.outputs[streamed.position], layout):
         yield (
             f"Output {streamed.frame.name!r} is stored whole: it cannot be computed by rows, "
