@@ -44,6 +44,13 @@ def test_a_streamed_input_leaves_only_sums(shape, dtype, size, tmp_path):
     assert not accumulates(snugfit.plan(path, cpu="cortex-m4"))
 
 
+def test_for_speed_the_input_comes_in_pieces_only_to_keep_a_limit(tmp_path):
+    path = perceptron((1, 384), "int8", 32).save(tmp_path / "m.tflite")
+    options = {"cpu": "cortex-m4", "stream_input": True, "optimize": "speed"}
+    assert not accumulates(snugfit.plan(path, **options))
+    assert accumulates(snugfit.plan(path, ram=380, **options))
+
+
 def test_an_input_that_is_no_larger_than_the_sums_stays_one_row(tmp_path):
     path = perceptron((1, 100), "int8", 24).save(tmp_path / "m.tflite")
     assert "_ROWS 1\n" in snugfit.compile(path, stream_input=True).files["m.h"]
