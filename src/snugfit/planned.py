@@ -29,7 +29,7 @@ class StreamedPort:
 
     position: int  # among the model's inputs or outputs; the entry has the callback there
     # The frame as it travels. That is the port's own shape, except that an NCHW image may go
-    # as NHCW: a row is then one line of each plane in turn.
+    # as NHCW: a row is then one line of each plane in turn. And one long row may be cut in several.
     frame: Tensor
     interleaved: bool
 

@@ -35,7 +35,7 @@ from snugfit.passes.casts import simplify_casts
 from snugfit.passes.channels_last import make_channels_last
 from snugfit.passes.copies import remove_copies
 from snugfit.passes.dead_code import remove_dead_code
-from snugfit.passes.flattening import feed_by_rows
+from snugfit.passes.feeding import feed_by_rows
 from snugfit.passes.fusion import fuse_arithmetic
 from snugfit.passes.gelu import fuse_gelu
 from snugfit.passes.inputs import label_inputs, reshape_before_converting
@@ -130,7 +130,9 @@ def prepare(
     # Always, since it moves floats in their last places, and every build must give the same ones.
     run.on_each(fuse_normalization, devices.host, {t for t in run.graph.tensors if t.name in pins})
     unfolded = run.graph
-    boundary = replace(bind_boundary(unfolded, unassigned, settings), stores_streamed=stores_streamed)
+    boundary = replace(
+        bind_boundary(unfolded, unassigned, settings), stores_streamed=stores_streamed
+    )
     forms = make_forms(run, boundary, settings)
 
     run.finish()

@@ -51,6 +51,13 @@ def test_for_speed_the_input_comes_in_pieces_only_to_keep_a_limit(tmp_path):
     assert accumulates(snugfit.plan(path, ram=380, **options))
 
 
+def test_a_vector_that_is_cut_keeps_its_shape_and_the_summary_tells_of_its_rows(tmp_path):
+    path = perceptron((1, 384), "int8", 32).save(tmp_path / "m.tflite")
+    library = snugfit.compile(path, stream_input=True)
+    assert all(x in library.files["m.h"] for x in ("{1, 384}", "_ROWS 12\n", "_ROW_SIZE 32\n"))
+    assert "in 12 rows of 32 bytes" in library.plan.summary()
+
+
 def test_an_input_that_is_no_larger_than_the_sums_stays_one_row(tmp_path):
     path = perceptron((1, 100), "int8", 24).save(tmp_path / "m.tflite")
     assert "_ROWS 1\n" in snugfit.compile(path, stream_input=True).files["m.h"]

@@ -47,7 +47,34 @@ def test_a_strip_one_column_too_narrow(striped, layer, side, monkeypatch):
         return boxes.Crop(operation, [(batch, rows, columns, channels)])
 
     monkeypatch.setattr("snugfit.passes.pruning.cropping.crop_of", narrowed)
-    with pytest.raises(UnsafePlanError, match=rf"operator {layer} .* needs column \d+ of"):
+    with pytest.raises(
+        UnsafePlanError, match=rf"operator {layer} .* needs column \d+, but takes padding"
+    ):
+        plan_models(striped, **IN_STRIPS)
+
+
+def test_a_window_whose_padding_is_on_the_wrong_side(striped, monkeypatch):
+    crop_of = boxes.crop_of
+
+    def mirrored(operator, box):
+        operation, inputs = crop_of(operator, box)
+        window = operation.horizontal
+        window = replace(window, pad=window.pad_after, pad_after=window.pad)
+        return boxes.Crop(replace(operation, horizontal=window), inputs)
+
+    monkeypatch.setattr("snugfit.passes.pruning.cropping.crop_of", mirrored)
+    with pytest.raises(UnsafePlanError, match="needs padding, but takes column 0"):
+        plan_models(striped, **IN_STRIPS)
+
+
+def test_a_strip_that_is_copied_from_one_column_early(striped, monkeypatch):
+    def early(inner, outer):
+        batch, rows, columns, channels = boxes.within(inner, outer)
+        shift = min(columns.start, 1)
+        return batch, rows, range(columns.start - shift, columns.stop - shift), channels
+
+    monkeypatch.setattr("snugfit.passes.pruning.cropping.within", early)
+    with pytest.raises(UnsafePlanError, match=r"needs column \d+, but takes column"):
         plan_models(striped, **IN_STRIPS)
 
 

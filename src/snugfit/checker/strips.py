@@ -1,4 +1,4 @@
-"""That a strip has every column on which its result depends.
+"""That a strip has every column on which its result depends, and that its kernels take those.
 
 A kernel cannot tell a strip's edge from the image's. In a strip that is too narrow it would take
 padding for real columns, and touch no wrong byte. So operands declare the uncut operator's taps.
@@ -11,36 +11,39 @@ from snugfit.ir.program import describe
 
 
 class HeldColumns:
-    """Which columns each of the strips' buffers was given by its writer."""
+    """Which columns each buffer that has only some was given by its writer."""
 
     def __init__(self) -> None:
         self._held: dict[Buffer, range] = {}
 
     def check(self, launch: Launch) -> None:
-        declared = [(o, o.columns) for o in launch.operands if o.columns]
-        made = {o: columns.held for o, columns in declared if o.access is not Access.READ}
-        for operand, columns in declared:
+        for operand in launch.operands:
+            buffer, columns = operand.buffer, operand.columns
             if operand.access is Access.READ:
-                held = self._held.get(operand.buffer, range(columns.width))
-                _check_read(launch, operand.buffer, columns, held, list(made.values()))
-        # Runs of a row are written into a buffer that has room for all columns.
-        self._held |= {o.buffer: held for o, held in made.items() if not (o.rows and o.rows.runs)}
+                if fault := _fault(columns, self._held.get(buffer)):
+                    raise UnsafePlanError(f"{describe(launch)} {fault} {buffer.name!r}")
+            elif columns and len(columns.held) < columns.width:
+                self._held[buffer] = columns.held
 
 
-def _check_read(
-    launch: Launch, buffer: Buffer, columns: Columns, held: range, results: list[range]
-) -> None:
-    needed = {x * columns.stride + tap for made in results for x in made for tap in columns.taps}
-    if missing := (needed & set(range(columns.width))) - set(held):
-        raise UnsafePlanError(
-            f"{describe(launch)} needs column {min(missing)} of {buffer.name!r}, "
-            f"but its strip has {_show(held)}"
-        )
+def _fault(columns: Columns | None, held: range | None) -> str | None:
+    """Of a read. Completes "operator 3 ... 'name'"."""
+    if columns is None:
+        return None if held is None else f"needs all columns, but has only {_show(held)} of"
+    held = held or range(columns.width)
     if columns.held != held:
-        raise UnsafePlanError(
-            f"{describe(launch)} expects {_show(columns.held)} in {buffer.name!r}, "
-            f"but finds {_show(held)}"
-        )
+        return f"expects {_show(columns.held)}, but finds {_show(held)} of"
+    for position, result in enumerate(columns.results):
+        for column, place in zip(columns.needs.at(result), columns.takes.at(position), strict=True):
+            needed = column if 0 <= column < columns.width else None
+            taken = held[place] if 0 <= place < len(held) else None
+            if needed != taken:
+                return f"needs {_name(needed)}, but takes {_name(taken)} from {_show(held)} of"
+    return None
+
+
+def _name(column: int | None) -> str:
+    return "padding" if column is None else f"column {column}"
 
 
 def _show(columns: range) -> str:

@@ -31,6 +31,7 @@ class Port:
     address: Address | None  # None in the caller's memory
     alignment: int
     change: ChangedPort | None  # from what the file has
+    rows: int | None = None  # in which it passes through a callback
 
 
 @dataclass(frozen=True)
@@ -171,7 +172,10 @@ def _pools(plan: PlannedModels, model: PlannedModel) -> Iterator[PoolNames]:
 
 def _take(ports: list[Port], streamed: StreamedPort | None) -> Port | None:
     """Removes the streamed port from the list."""
-    return replace(ports.pop(streamed.position), tensor=streamed.frame) if streamed else None
+    if streamed is None:
+        return None
+    port, frame = ports.pop(streamed.position), streamed.frame
+    return replace(port, tensor=frame if streamed.interleaved else port.tensor, rows=frame.height)
 
 
 def _fields(plan: PlannedModels) -> dict[str, list[str]]:

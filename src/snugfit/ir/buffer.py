@@ -104,16 +104,27 @@ class Rows:
 
 
 @dataclass(frozen=True)
-class Columns:
-    """Of an operand in a strip: it has only the `held` ones of its tensor's `width` columns.
+class Taps:
+    """Which of an operand's columns go into a column of the result."""
 
-    Column x of the operator's whole result depends on the columns x * stride + tap.
-    """
+    stride: int = 1
+    offsets: range = range(1)
+
+    def at(self, column: int) -> list[int]:
+        return [column * self.stride + offset for offset in self.offsets]
+
+
+@dataclass(frozen=True)
+class Columns:
+    """Of an operand in a strip: it has only the `held` ones of its tensor's `width` columns."""
 
     width: int
     held: range
-    stride: int = 1
-    taps: range = range(1)
+    # Of one that is read: the columns of the uncut result that it goes into, and what each
+    # `needs` of the uncut tensor. The kernel `takes` those by their places in the strip.
+    results: range = range(0)
+    needs: Taps = Taps()
+    takes: Taps = Taps()
 
 
 class Span(NamedTuple):

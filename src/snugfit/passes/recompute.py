@@ -9,11 +9,13 @@ limit, and a reader that misses a tensor has its producers repeated just before 
 the same constants as the original, so they are stored once.
 """
 
+import heapq
 import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass, replace
 from functools import cache
+from operator import attrgetter
 
 from snugfit.ir import operations as op
 from snugfit.ir.graph import Graph, Operator
@@ -28,6 +30,7 @@ from snugfit.passes.rows import (
 )
 
 _DEEPEST = 12  # operators that are repeated for one tensor
+_MOST_WEIGHED = 16  # of the tensors that wait, for each drop
 _STEP = 0.9  # each limit that is tried is at most this share of the last
 _PATIENCE = 3  # limits in a row that may bring nothing
 # Shares of the model's cycles. The first leaves room for streaming in the default's slowdown.
@@ -159,7 +162,8 @@ class _Sweep:
         size = _bytes(held.keys() - self._resident)
         rings = 0  # of one chain of repeats at a time
         while (excess := size + rings - limit) > 0:
-            drops = (drop for tensor in held for drop in self._drops(tensor, held.keys()))
+            largest = heapq.nlargest(_MOST_WEIGHED, held, key=attrgetter("size"))
+            drops = (drop for tensor in largest for drop in self._drops(tensor, held.keys()))
             gains = {drop: drop.saved - max(drop.rings - rings, 0) for drop in drops}
             useful = [drop for drop, gain in gains.items() if gain > 0]
             if not useful:

@@ -29,6 +29,11 @@ def stream_notes(model: PlannedModel, layout: Layout) -> Iterator[str]:
             f"Input {streamed.frame.name!r} is stored whole: its readers do not run by rows, "
             "or that would not pay."
         )
+    if streamed and not streamed.interleaved:
+        frame = streamed.frame
+        if frame.height != model.inputs[streamed.position].height:
+            size = frame.size // frame.height
+            yield f"Input {frame.name!r} is asked for in {frame.height} rows of {size} bytes."
     if (streamed := model.streamed_output) and _is_whole(entry.outputs[streamed.position], layout):
         yield (
             f"Output {streamed.frame.name!r} is stored whole: it cannot be computed by rows, "

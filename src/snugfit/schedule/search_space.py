@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import islice
 from typing import NamedTuple
 
@@ -24,6 +24,8 @@ _MAX_OPERATORS = 40  # in a group; longer ones hold more in rings than they save
 # Stages that the search may cost. Past that, it considers only short new groups.
 _BUDGET, _BUDGET_PER_OPERATOR, _SHORT = 15_000, 5, 2
 _WORTH_DOUBLING = 0.05  # of the graph's cycles: a band that saved so many is doubled again
+
+_Streams = Mapping[tuple[int, int, int], Group | None]  # by start, stop and band
 
 
 class Bound(NamedTuple):
@@ -64,7 +66,7 @@ class Cuts:
 
 
 class SearchSpace:
-    def __init__(self, order: Order) -> None:
+    def __init__(self, order: Order, costed: _Streams | None = None) -> None:
         self.order = order
         self.wholes = [whole_groups(order, position) for position in range(len(order.operators))]
         self._windows = {
@@ -75,7 +77,7 @@ class SearchSpace:
             if rows.reach.extent > 1
         }
         self._chosen: dict[int, list[PricedCandidate | None]] = defaultdict(list)  # by start
-        self._streams: dict[tuple[int, int, int], Group | None] = {}
+        self.costed = dict(costed or {})
         self._held: dict[int, dict[int, int]] = defaultdict(dict)  # in rings, by start and stop
         self._budget = _BUDGET + _BUDGET_PER_OPERATOR * len(order.operators)
         self._worth_doubling = _WORTH_DOUBLING * sum(each.cycles for each in order.operators)
@@ -107,13 +109,14 @@ class SearchSpace:
 
     def stream(self, start: int, stop: int, band: int) -> Group | None:
         key = start, stop, band
-        if key not in self._streams and self._spend(stop - start):
+        if key not in self.costed and self._spend(stop - start):
             chosen = [option for option, _ in islice(self._chain(start), stop - start)]
             scale = -(-max(option.candidate.height for option in chosen) // MAX_BANDS)
-            group = self._streams[key] = stream_group(self.order, start, stop, chosen, band * scale)
-            if group:
-                self._note_rings(group)
-        return self._streams.get(key)
+            group = self.costed[key] = stream_group(self.order, start, stop, chosen, band * scale)
+            if group and group.pipeline:
+                carried = (x.size for x in group.pipeline.rings.values() if not x.transient)
+                self._held[start].setdefault(stop, sum(carried))
+        return self.costed.get(key)
 
     def first_cut_without(self, buffer: Buffer) -> int:
         """Where the shortest opening group that keeps `buffer` in a ring ends; 1 if none does."""
@@ -127,9 +130,13 @@ class SearchSpace:
             for buffer in order.operators[stop - 1].inputs:
                 if order.producer(buffer) >= start and order.is_inner(buffer, stop):
                     rings += self._least_ring(buffer, start)
-            rings = max(rings, self._held[start].get(stop - 1, 0))
+            rings = max(rings, self._rings_of_shorter(start, stop))
             overhead += least_overhead(order.graph, footprint)
             yield stop, rings, overhead
+
+    def _rings_of_shorter(self, start: int, stop: int) -> int:
+        """Of the stream with one operator fewer, if it has been costed."""
+        return self._held[start].get(stop - 1, 0)
 
     def _least_ring(self, buffer: Buffer, start: int) -> int:
         """The bytes that a stream from `start` holds at least, if it makes and reads the buffer."""
@@ -176,9 +183,3 @@ class SearchSpace:
         allowed = self._budget >= 0 or stages <= _SHORT
         self._budget -= stages * allowed
         return allowed
-
-    def _note_rings(self, stream: Group) -> None:
-        """Longer streams from the same start hold at least as much."""
-        assert stream.pipeline
-        carried = (ring.size for ring in stream.pipeline.rings.values() if not ring.transient)
-        self._held[stream.start].setdefault(stream.stop, sum(carried))

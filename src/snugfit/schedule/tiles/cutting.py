@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from snugfit.ir import operations as op
-from snugfit.ir.buffer import Columns
+from snugfit.ir.buffer import Columns, Taps
 from snugfit.ir.graph import Graph, Operator
 from snugfit.ir.tensor import Tensor
 from snugfit.passes.pruning.boxes import whole
@@ -78,10 +78,8 @@ def column_windows(operator: Operator) -> list[op.Window | None] | None:
     first, rest = operator.inputs[0], [None] * (len(operator.inputs) - 1)
     same = [_SAME if width(tensor) == width(result) > 1 else None for tensor in operator.inputs]
     match operation:
-        case op.Convolution() | op.Pooling():
-            return [operation.horizontal, *rest]
-        case op.Pad(before):
-            return [op.Window(1, pad=before[-2])]
+        case op.Convolution() | op.Pooling() | op.Pad():
+            return [_own_window(operation), *rest]
         case op.FullyConnected() if first.shape[:-1] == result.shape[:-1]:
             return [_SAME, *rest]
         case op.MatrixProduct(transpose_left=False):
@@ -112,23 +110,41 @@ def column_strip(operators: Sequence[Operator], columns: range) -> Strip:
         parts[tile] = result, box
         steps.append(Operator(op.Slice.of(box), (own[result],), (tile,), last.source, last.device))
 
-    def held(tensor: Tensor, window: op.Window = _SAME) -> Columns:
+    def held(tensor: Tensor) -> Columns:
         uncut, box = parts.get(tensor, (tensor, whole(tensor.shape)))
-        taps = range(-window.pad, window.extent - window.pad, window.dilation)
-        return Columns(width(uncut), box[-2], window.stride, taps)
+        return Columns(width(uncut), box[-2])
 
     def operands(operator: Operator) -> dict[Tensor, Columns]:
         if operator.output not in parts:
             return {}
         uncut = cropped.originals.get(operator)  # None for a slice that was added
         windows = zip(operator.inputs, (uncut and column_windows(uncut)) or [_SAME], strict=True)
-        read = {t: held(t, window) for t, window in windows if window and t.data is None}
-        return read | {operator.output: held(operator.output)}
+        made, takes = held(operator.output), _taps(_own_window(operator.operation))
+        return {operator.output: made} | {
+            tensor: replace(held(tensor), results=made.held, needs=_taps(window), takes=takes)
+            for tensor, window in windows
+            if window and tensor.data is None
+        }
 
     put = _put(last, tile, axis, columns.start)
     declared = {operator: operands(operator) for operator in steps}
-    declared[put] = {tile: held(tile), result: Columns(width(result), columns)}
+    declared[put] = {tile: replace(held(tile), results=columns)}
     return Strip(Graph(inputs, (result,), (*steps, put)), declared)
+
+
+def _own_window(operation: op.Operation) -> op.Window:
+    match operation:
+        case op.Convolution() | op.Pooling():
+            return operation.horizontal
+        case op.Pad(before):
+            return op.Window(1, pad=before[-2])
+        case op.Slice(starts, steps):
+            return op.Window(1, stride=steps[-2], pad=-starts[-2])
+    return _SAME
+
+
+def _taps(window: op.Window) -> Taps:
+    return Taps(window.stride, range(-window.pad, window.extent - window.pad, window.dilation))
 
 
 def _put(last: Operator, tile: Tensor, axis: int, start: int) -> Operator:

@@ -23,8 +23,7 @@ _Chains = tuple[SliceChain, ...]
 
 class TiledSpace(SearchSpace):
     def __init__(self, by_rows: SearchSpace, tiles: TileLowerer) -> None:
-        super().__init__(order := by_rows.order)
-        self._streams |= by_rows._streams
+        super().__init__(order := by_rows.order, by_rows.costed)
         self._tiles = tiles
         self._chains = list(find_chains(order, tiles))
         self._chain_of = {buffer: chain for chain in self._chains for buffer in chain.inner}
@@ -32,11 +31,12 @@ class TiledSpace(SearchSpace):
         self._strips = cache(lambda stop, count: strips.Strips(order, tiles, stop, count))
         self._sliced = cache(self._slice)
         self._striped = cache(self._stripe)
-        self._optimism = 1.0  # of the estimates for strips
+        self._optimism = 1.0  # of the estimates for strips, in the present search
 
     def fastest(self, limit: float, most_cycles: float) -> Schedule | None:
         """Strips take longer than estimated where their widths suit the kernels less. Where the
         cycles are limited, the estimates are raised until they hold for the strips chosen."""
+        self._optimism = 1.0
         while found := fastest_partition(self, limit, spend=True, most_cycles=most_cycles):
             striped = [each for each in found.groups if isinstance(each, strips.StripedGroup)]
             if not striped or most_cycles == math.inf:
@@ -85,8 +85,9 @@ class TiledSpace(SearchSpace):
         source = chain.footprint.reads[0].buffer
         return min(whole, chain.more_input) if self.order.producer(source) >= start else 0
 
-    def _note_rings(self, stream: Group) -> None:
-        """A stream's rings say nothing of those that tiles need."""
+    def _rings_of_shorter(self, start: int, stop: int) -> int:
+        """They say nothing of those that tiles need."""
+        return 0
 
     def _worth_slicing(self, stream: Group, limit: float) -> tuple[list[_Chains], int]:
         """Ever more of its chains, first those that cost least a byte, from the fewest that may fit

@@ -15,7 +15,7 @@ from snugfit.ir.operations import Window
 from snugfit.ir.tensor import Tensor
 from snugfit.schedule.groups import Group, working_sets
 from snugfit.schedule.liveness import Order
-from snugfit.schedule.lowered import LoweredOperator, PricedCandidate
+from snugfit.schedule.lowered import PricedCandidate
 from snugfit.schedule.partition import fastest_partition, smallest_partition
 from snugfit.schedule.search_space import SearchSpace
 from snugfit.schedule.tiles.cutting import column_strip, column_windows, width
@@ -153,19 +153,15 @@ _Declared = Sequence[Mapping[Tensor, Columns]]
 def earliest_start(order: Order, tiles: TileLowerer, stop: int) -> int:
     """Of the strips that end at `stop`. They give no result but the last operator's."""
     last = order.operators[stop - 1]
-    if not (_can_repeat(last, tiles) and column_windows(last.operator)):
+    if not (last.operator in tiles.cuttable and column_windows(last.operator)):
         return stop
     start = stop - 1
     while start > max(stop - MAX_OPERATORS, 0):
         operator = order.operators[start - 1]
-        if not (_can_repeat(operator, tiles) and order.is_inner(operator.outputs[0], stop)):
+        if not (operator.operator in tiles.cuttable and order.is_inner(operator.outputs[0], stop)):
             break
         start -= 1
     return start
-
-
-def _can_repeat(operator: LoweredOperator, tiles: TileLowerer) -> bool:
-    return operator.operator in tiles.cuttable
 
 
 def _reached(window: Window | None, made: range, length: int) -> range:
