@@ -48,8 +48,8 @@ def rivals(model: ScheduledModel, mark: Mark) -> Iterator[Scheduler]:
 def _contenders(model: ScheduledModel, mark: Mark) -> Iterator[Scheduler]:
     yield from _lacking_one(model, model.scheduler, mark)
     if any(size < mark.placed for size in model.streamed_sizes):
-        yield (storing := model.scheduler_for(model.techniques, stores_streamed=True))
-        yield from _lacking_one(model, storing, mark)
+        yield model.storing
+        yield from _lacking_one(model, model.storing, mark)
 
 
 def _lacking_one(model: ScheduledModel, scheduler: Scheduler, mark: Mark) -> Iterator[Scheduler]:

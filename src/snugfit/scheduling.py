@@ -1,7 +1,7 @@
 """One prepared model's schedules, and what is reported of the chosen one."""
 
 import math
-from collections.abc import Sequence, Set
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import fields, replace
 from functools import cached_property
 
@@ -45,6 +45,17 @@ class ScheduledModel:
     def plain(self) -> Scheduler:
         return self.scheduler_for(frozenset())
 
+    @cached_property
+    def storing(self) -> Scheduler:
+        """One that may store the streamed ports whole, and so can also cut strips from them."""
+        return self.scheduler_for(self.techniques, stores_streamed=True)
+
+    def schedulers(self) -> Iterator[Scheduler]:
+        """Between them, they have all of its schedules."""
+        yield self.scheduler
+        if self.streamed_sizes and not self.model.boundary.stores_streamed:
+            yield self.storing
+
     @property
     def idle(self) -> set[Technique]:
         """The techniques that find nothing to do in this model."""
@@ -85,7 +96,7 @@ class ScheduledModel:
         )
         state = sum(buffer.size or 0 for buffer in self._state)
         complete = self.techniques == {*Technique} and not prechosen
-        return complete and self.scheduler.least_peak + state > room
+        return complete and not any(each.reaches(room - state) for each in self.schedulers())
 
     def planned(self, chosen: Schedule, entry: Entry, estimates: Estimates) -> PlannedModel:
         forms, plain_peak = self.model.forms, self.plain.least_peak

@@ -80,7 +80,13 @@ def trade_off(model: ScheduledModel, planner: Planner) -> list[PlacedSchedules]:
     name, scheduler = model.name, model.scheduler
     trials = _Trials(name, replace(planner, time_limit=None), {})
     choices: list[PlacedSchedules] = []
-    for schedule in chain(scheduler.frontier(math.inf, spend=True), _last_resorts(scheduler)):
+
+    def schedules() -> Iterator[Schedule]:
+        for each in model.schedulers():
+            limit = _tensors(choices[-1]) - 1 if choices else math.inf
+            yield from chain(each.frontier(limit, spend=True), _last_resorts(each))
+
+    for schedule in schedules():
         choice = min(trials.fitting([schedule]), key=_ram, default=None)
         if choice and (not choices or _ram(choice) < _ram(choices[-1])):
             cycles = choice.cycles(name, scheduler.costs)
@@ -164,7 +170,10 @@ class _Trials:
     def _any_that_fits(self, model: ScheduledModel, room: float) -> PlacedSchedules | None:
         """No estimate is a proof, so all that a plan without limits might come upon is tried."""
         scheduler = model.scheduler
-        own = chain(scheduler.frontier(_OVERESTIMATE * room), _last_resorts(scheduler))
+        own = chain.from_iterable(
+            chain(_fastest_first(each, room, spend=False), each.frontier(_OVERESTIMATE * room))
+            for each in model.schedulers()
+        )
         limit = min(room, scheduler.fastest.peak)
         others = rivals(model, Mark(placed=int(limit) + 1, estimated=int(_OVERESTIMATE * limit)))
         return next(chain(self.fitting(own), filter(None, map(self._smallest, others))), None)

@@ -171,3 +171,28 @@ def test_by_default_tiles_never_raise_ram_or_pass_the_slowdown(tmp_path, monkeyp
         assert tiled.cycles <= max(1.12 * fast.cycles, rows.cycles), seed
         saved += tiled.ram < rows.ram
     assert saved >= 3
+
+
+@pytest.mark.slow
+def test_a_streamed_input_is_stored_for_strips_if_nothing_else_fits(tmp_path):
+    net = Network(0)
+    x = net.input((1, 12, 61, 1))
+    for _ in range(3):
+        x = net.conv(x, 24, (5, 3))
+    net.conv(x, 1, 3, 4)
+    path = net.save(tmp_path / "m.tflite")
+    least = smallest(path)
+    assert smallest(path, stream_input=True) <= least
+    assert tiles(snugfit.plan(path, stream_input=True, ram=least))
+
+
+@pytest.mark.slow
+def test_verify_follows_strips_into_an_output_that_an_option_changed(tmp_path):
+    net = Network(0)
+    x = net.quantize(net.input((1, 33, 33, 1), "float32"))
+    net.dequantize(net.conv(net.conv(net.conv(x, 16), 16), 1))
+    path, options = net.save(tmp_path / "m.tflite"), {"io": "caller", "quantized_io": True}
+    options["ram"] = smallest(path, **options)
+    assert "columns" in {axis for axis, *_ in tiles(snugfit.plan(path, **options))}
+    result = snugfit.verify(path, runs=1, reference=False, **options)
+    assert result.ok, result.summary()

@@ -27,7 +27,7 @@ def stream_notes(model: PlannedModel, layout: Layout) -> Iterator[str]:
     if (streamed := model.streamed_input) and _is_whole(entry.inputs[streamed.position], layout):
         yield (
             f"Input {streamed.frame.name!r} is stored whole: its readers do not run by rows, "
-            "or that would not pay."
+            "or they do better with all of it at hand."
         )
     if streamed and not streamed.interleaved:
         frame = streamed.frame

@@ -64,8 +64,8 @@ class Outputs:
 
     def _restated(self, tensor: Tensor, flat: Array) -> tuple[Tensor, Array]:
         port = self._ports[key_of(tensor)]
-        values, unseen = np.asarray(flat), np.ma.getmaskarray(flat)
-        values, unseen = values.reshape(tensor.shape), unseen.reshape(tensor.shape)
+        shape = tensor.excerpt.whole if tensor.excerpt else tensor.shape
+        values, unseen = np.asarray(flat).reshape(shape), np.ma.getmaskarray(flat).reshape(shape)
         if key_of(tensor) == self._interleaved:
             values, unseen = values.swapaxes(1, 2), unseen.swapaxes(1, 2)
         if change := self._model.changed_ports.get(port):
