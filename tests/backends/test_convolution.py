@@ -220,8 +220,8 @@ def test_streamed_chain_and_its_estimate(cpu, tmp_path):
     target = cpu if cpu in CORES else CORES[0]
     verification = snugfit.verify(path, cpu=cpu, target=target, optimize="ram", runs=2)
     assert verification.ok, verification.summary()
-    smallest = snugfit.trade_off(path, cpu=cpu)[-1]
-    assert smallest.instructions == pytest.approx(verification.instructions, rel=0.15)
+    (model,) = plan_models(path, cpu=cpu).models
+    assert model.instructions == pytest.approx(verification.instructions, rel=0.15)
 
 
 @in_every_family

@@ -30,9 +30,9 @@ def test_only_inputs_and_outputs_are_transposed(name, corpus):
 
 @pytest.mark.parametrize("form", ["qdq", "qoperator"])
 def test_quantized_twins_need_the_ram_of_the_tflite_model(form, corpus):
-    twin, original = (
-        snugfit.plan(corpus / "models" / f"micro_kws_m_{ending}", io="caller")
-        for ending in (f"{form}.onnx", "int8.tflite")
-    )
-    assert twin.ram <= 1.1 * original.ram
+    paths = [corpus / "models" / f"micro_kws_m_{x}" for x in (f"{form}.onnx", "int8.tflite")]
+    # A twin takes floats. Its ring for their quantized rows is a tenth of what tiles leave.
+    for options in ({"without": ["tiles"]}, {"quantized_io": True}):
+        twin, original = (snugfit.plan(path, io="caller", **options) for path in paths)
+        assert twin.ram <= 1.1 * original.ram
     assert snugfit.verify(corpus / "models" / f"micro_kws_m_{form}.onnx").ok

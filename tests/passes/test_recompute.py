@@ -98,7 +98,8 @@ def classifier(tail, *, flat=False):
 @pytest.mark.parametrize("flat", [False, True])
 def test_the_default_repeats_what_is_cheap(flat, tmp_path):
     path = classifier(tail=8, flat=flat).save(tmp_path / "m.tflite")
-    plan, kept = (snugfit.plan(path, cpu="cortex-m4", without=x) for x in ([], ["recompute"]))
+    off = ["tiles"], ["tiles", "recompute"]
+    plan, kept = (snugfit.plan(path, cpu="cortex-m4", without=x) for x in off)
     assert plan.ram < 0.5 * kept.ram
     assert plan.cycles < 1.12 * kept.cycles
     savings = json.loads(plan.to_json())["models"][0]["savings"]

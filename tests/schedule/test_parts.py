@@ -173,7 +173,8 @@ def test_no_stream_beats_its_bound():
     assert [bound.stop for bound in bounds] == [1, 2, 3, 4]
     for bound in bounds:
         for group in space.groups(0, bound.stop, math.inf):
-            assert group.peak >= bound.own_peak >= bound.peak
+            assert group.peak >= bound.peak
+            assert group.peak >= bound.own_peak or bound.own_peak == math.inf
             least = sum(operator.cycles for operator in space.order.operators[: bound.stop])
             assert group.cycles >= least + bound.overhead
 

@@ -143,9 +143,8 @@ def verify_under_tight_limits(seeds, folder, target=None, **fixed):
 
 @pytest.mark.needs_tflm
 @pytest.mark.slow
-@pytest.mark.parametrize("first", range(5, 15, 5))
-def test_random_networks_give_the_same_bits(first, tmp_path):
-    axes = verify_under_tight_limits(range(first, first + 5), tmp_path, "host")
+def test_random_networks_give_the_same_bits(tmp_path):
+    axes = verify_under_tight_limits(range(5, 15), tmp_path, "host")
     assert axes == {"columns", "channels"}
 
 

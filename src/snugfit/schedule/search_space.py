@@ -102,7 +102,9 @@ class SearchSpace:
         while group := self.stream(start, stop, band):
             yield group
             # Rows of a few bytes cost less than their calls, and need more than the usual bands.
-            goes_on = band < BANDS[-1] or cycles - group.lean_cycles > self._worth_doubling
+            # Not in an overlap, whose longer lead would pack worse than estimated.
+            pays = cycles - group.lean_cycles > self._worth_doubling and not group.overlaps
+            goes_on = band < BANDS[-1] or pays
             if not goes_on or group.least_peak > limit:
                 return
             band, cycles = 2 * band, group.lean_cycles

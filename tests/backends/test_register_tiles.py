@@ -104,12 +104,20 @@ def kernels(lowerings):
 def test_odd_layers_in_rings(tmp_path):
     """As the Cortex-M55 has them, since only it takes int16 in blocks as well as in pairs."""
     net = odd_layers(FLOAT, INT16)
-    assert kernels(lowered(net, CORES[1])[1]) == {"dense_float32", "convolution_float32_down"} | {
+    assert kernels(lowered(net, CORES[1])[1]) == {"dense_float32"} | {
         name.format(numbers)
         for name in ("convolution_{}", "convolution_{}_dots", "depthwise_{}")
         for numbers in ("float32", "int16")
     }
     assert_matches_tflm(net, tmp_path, cpu=CORES[1])
+
+
+@pytest.mark.slow
+def test_a_filter_of_one_column_in_rings(tmp_path):
+    """Without vectors, it runs down its lines."""
+    net = odd_layers(FLOAT)
+    assert "convolution_float32_down" in kernels(lowered(net, CORES[0])[1])
+    assert_matches_tflm(net, tmp_path, cpu=CORES[0])
 
 
 @pytest.mark.slow
