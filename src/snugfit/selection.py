@@ -215,18 +215,23 @@ class _Trials:
 
     def _smallest(self, scheduler: Scheduler) -> PlacedSchedules | None:
         choices = list(self.fitting([scheduler.fastest]))
-        estimate = scheduler.economical().peak
-        estimates = dict.fromkeys((estimate, scheduler.economical_by_rows.peak))
-        limits = (int(each * slack) for each in estimates for slack in _SLACKS)
-        tight = filter(scheduler.is_affordable, scheduler.by_rows.smallest_of_each)
-        ways = (way for s in chain(map(scheduler.within, limits), tight) for way in orientations(s))
+        best = scheduler.economical(), scheduler.economical_by_rows
+        near = (
+            scheduler.within(int(each.peak * slack)) if slack > 1 else each
+            for each in dict.fromkeys(best)
+            for slack in _SLACKS
+        )
+        affordable = filter(
+            scheduler.is_affordable, chain(near, scheduler.by_rows.smallest_of_each)
+        )
+        ways = (way for schedule in affordable for way in orientations(schedule))
         for schedule in islice(
             ways, max(_OPERATORS_PLACED // len(scheduler.fastest.order.operators), 2)
         ):
             if all(schedule.peak < _ram(choice) for choice in choices):
                 choices += filter(None, [self._try(schedule)])
         # To fit at all is worth more cycles than to be small is.
-        slower = chain(scheduler.frontier(estimate), scheduler.by_rows.smallest_of_each)
+        slower = chain(scheduler.frontier(best[0].peak), scheduler.by_rows.smallest_of_each)
         return min(choices, key=_ram, default=None) or next(self.fitting(slower), None)
 
     def _try(self, schedule: Schedule) -> PlacedSchedules | None:

@@ -9,6 +9,7 @@ import snugfit
 from snugfit.errors import DoesNotFitError
 from snugfit.schedule.groups import Group
 from tests.backends import weighted_layers
+from tests.support.corpus import corpus_file
 from tests.support.random_networks import random_bottlenecks
 from tests.support.tflite_builder import Network
 
@@ -195,3 +196,20 @@ def test_verify_follows_strips_into_an_output_that_an_option_changed(tmp_path):
     assert "columns" in {axis for axis, *_ in tiles(snugfit.plan(path, **options))}
     result = snugfit.verify(path, runs=1, reference=False, **options)
     assert result.ok, result.summary()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "limit", "slowdown"),
+    [
+        ("exports/mobilenet_v2_035_144", 8_560, 2.0),
+        ("exports/mcunet_vww5_80", 12_000, 1.5),
+        ("models/mobilenet_v2", 65_536, 1.2),
+    ],
+)
+def test_public_models_keep_tight_limits(name, limit, slowdown):
+    path = corpus_file(f"{name}.tflite")
+    options = {"cpu": "cortex-m4", "io": "caller", "optimize": "speed"}
+    tight, fastest = snugfit.plan(path, ram=limit, **options), snugfit.plan(path, **options)
+    assert tight.ram <= limit
+    assert tight.cycles <= slowdown * fastest.cycles

@@ -16,6 +16,7 @@ from snugfit.schedule.tiles.cutting import width
 from snugfit.schedule.tiles.lowering import TileLowerer
 from snugfit.schedule.tiles.slices import SliceChain, find_chains
 
+_HOPE = 1.1  # slices may save more than their rings, so a peak guessed so much too high is costed
 _MARGIN = 1.01  # so that estimates are raised only a few times
 
 _Chains = tuple[SliceChain, ...]
@@ -101,7 +102,7 @@ class TiledSpace(SearchSpace):
                     savings[chain] = saved
         ranked = sorted(savings, key=lambda chain: chain.least_overhead(band) / savings[chain])
         peaks = list(accumulate(map(savings.__getitem__, ranked), sub, initial=stream.least_peak))
-        counts = (n for n, peak in enumerate(peaks) if n and peak <= (limit or peaks[-1]))
+        counts = (n for n, peak in enumerate(peaks) if n and peak <= (_HOPE * limit or peaks[-1]))
         return [tuple(ranked[:count]) for count in counts], peaks[-1]
 
     def _in_slices(
