@@ -88,6 +88,7 @@ def run_session(text, command):
 @pytest.mark.needs_arm
 @pytest.mark.needs_tflm
 @pytest.mark.parametrize("page", [*filter(runnable, PAGES)], ids=name_of)
+@pytest.mark.slow
 def test_a_pages_examples_run(page, files, command, tmp_path):
     names = {}
     if page.name != "python.md":

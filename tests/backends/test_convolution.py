@@ -125,6 +125,7 @@ def test_random_int8_layers(cpu, tmp_path):
 
 
 @pytest.mark.parametrize("cpu", ["portable", pytest.param(CORES[1], marks=pytest.mark.needs_arm)])
+@pytest.mark.slow
 def test_random_float_layers(cpu, tmp_path):
     net = random_layers(2, 40, "float32")
     path = net.save(tmp_path / "model.tflite", unread_results(net))

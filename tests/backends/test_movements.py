@@ -97,6 +97,7 @@ def test_joining_tensors_of_different_scales(tmp_path):
 
 
 @pytest.mark.parametrize("cpu", ["portable", HELIUM])
+@pytest.mark.slow
 def test_streamed_in_a_library(cpu, tmp_path):
     """Also under the sanitizers, on the host."""
     net = model_of([add.resize_bilinear, add.mirror_pad, add.update_slice, *BLOCKS], 1)

@@ -234,6 +234,7 @@ def test_a_batch_of_matrices_is_read_one_at_a_time():
 
 @pytest.mark.needs_tflm
 @pytest.mark.parametrize("cpu", ["portable", M4])
+@pytest.mark.slow
 def test_in_a_library(cpu, tmp_path):
     net = Network(8)
     layers.add_layers(net, INT16, 2)

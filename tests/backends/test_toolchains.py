@@ -107,6 +107,7 @@ def test_each_kernel_compiles_alone():
         ],
     ),
 )
+@pytest.mark.slow
 def test_all_kernels_compile_together_without_a_warning(build, tmp_path):
     source = tmp_path / "kernels.c"
     source.write_text("".join(f'#include "{path}"\n' for path in KERNEL_FILES.values()))

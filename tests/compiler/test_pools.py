@@ -90,6 +90,7 @@ def test_search_is_no_worse_than_another_algorithm(large, algorithm):
 
 
 @pytest.mark.needs_tflm
+@pytest.mark.slow
 def test_models_in_turn_share_a_workspace_and_their_kernels(small, large):
     both, alone = snugfit.compile(small, large), snugfit.compile(large)
     assert both.plan.ram == alone.plan.ram

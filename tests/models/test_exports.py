@@ -24,6 +24,7 @@ def test_open_axes_are_bound(tmp_path):
     assert (result.references[0], result.layers) == ("LiteRT", 2)
 
 
+@pytest.mark.slow
 def test_a_second_signature_with_its_weights_outside_the_flatbuffer(tmp_path):
     # The two are alike but for their weights, so running the wrong one would go unnoticed.
     nets = [Network(seed) for seed in (2, 3)]

@@ -143,6 +143,7 @@ def test_unsupported_nodes_are_planned_and_listed(tmp_path):
         assert name in str(refusal.value)
 
 
+@pytest.mark.slow
 def test_mutated_models_give_a_graph_or_a_message(tmp_path):
     generator, path, read = random.Random(0), tmp_path / "model.onnx", 0
     for model in (UNTRANSPOSED | OTHERS).values():

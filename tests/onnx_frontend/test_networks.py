@@ -311,6 +311,7 @@ def random_moves(seed):
 
 
 @pytest.mark.parametrize("seed", [0, 1])
+@pytest.mark.slow
 def test_networks_agree_with_onnxruntime(seed, tmp_path):
     moves = {f"moves_{n}": random_moves(n) for n in range(40 * seed, 40 * seed + 40)}
     paths = [

@@ -42,6 +42,7 @@ def test_streamed_networks_give_the_same_bits(first, tmp_path):
 
 
 @pytest.mark.needs_tflm
+@pytest.mark.slow
 def test_whole_tensors_give_the_same_bits(tmp_path):
     verify_several(range(100, 103), tmp_path, "host", optimize="speed")
 
@@ -49,6 +50,7 @@ def test_whole_tensors_give_the_same_bits(tmp_path):
 @pytest.mark.needs_tflm
 @pytest.mark.needs_arm
 @pytest.mark.parametrize("cpu", CPUS[1:])
+@pytest.mark.slow
 def test_streamed_networks_give_the_same_bits_on_a_core(cpu, tmp_path):
     verify_several(range(200, 202), tmp_path, cpu, cpu=cpu)
 

@@ -90,6 +90,7 @@ def test_weights_that_are_pinned_to_a_fast_pool_stay_there(model):
 
 
 @pytest.mark.parametrize("cpu", ["cortex-m4", "cortex-m55"])
+@pytest.mark.slow
 def test_less_ram_takes_smaller_slices_and_gives_the_same_bits(model, cpu):
     options = {"board": board(cpu=cpu), "optimize": "speed"}
     points = snugfit.trade_off(model, **options)

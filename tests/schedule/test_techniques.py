@@ -132,6 +132,7 @@ def test_neither_code_nor_rings_grow_with_the_height(save):
 
 @pytest.mark.needs_tflm
 @pytest.mark.parametrize("reshaped", [False, True])
+@pytest.mark.slow
 def test_a_sequence_stored_as_one_row_is_streamed_too(reshaped, save):
     net = Network(0)
     x = net.quantize(net.input((1, 1, 256, 1), "float32"))

@@ -20,6 +20,7 @@ def test_a_table():
 
 
 @pytest.mark.needs_arm
+@pytest.mark.slow
 def test_measured_figures_stand_beside_the_baselines(corpus, monkeypatch, capsys):
     tables = ["--table=ram", "--table=instructions", "--table=footprint", "--table=cycles"]
     monkeypatch.setattr(sys, "argv", ["benchmarks", "ad01", "--cpu=cortex-m4", *tables])
