@@ -33,6 +33,13 @@ def ops():
         subprocess.run(["true"])
 commands.ops = ops
 """
+IN_ANOTHER_THREAD = """
+import signal, threading, snugfit
+def verify(*_, **__):
+    threading.Timer(0.05, signal.raise_signal, [signal.SIGTERM]).start()
+    threading.Event().wait()
+snugfit.verify = verify
+"""
 IN_THE_CORE = """
 import os, signal, threading
 from snugfit.solver import _core
@@ -122,6 +129,11 @@ def test_a_signal_ends_the_tools_of_verify_and_removes_its_folders(tmp_path, num
         assert (process.stderr.read(), process.wait()) == (b"", 128 + number)
         compilers.read()  # returns when the last of them has ended
     assert not any(temporary.iterdir())
+
+
+def test_a_signal_that_reaches_another_thread_while_verify_waits():
+    ended = run(sys.executable, "-c", IN_ANOTHER_THREAD + RUN, "verify", "m.tflite")
+    assert (ended.returncode, ended.stderr) == (128 + signal.SIGTERM, "")
 
 
 @pytest.mark.parametrize("arguments", [["boards"], ["--help"]])

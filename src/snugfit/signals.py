@@ -1,11 +1,13 @@
 """The signals that ask a process to end."""
 
 import signal
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 
 _ENDING = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGHUP")]
+_SECONDS_BETWEEN_WAKINGS = 0.25
 
 
 @contextmanager
@@ -30,3 +32,16 @@ def deferred() -> Iterator[None]:
     finally:
         for number in pending:
             signal.raise_signal(number)
+
+
+@contextmanager
+def heard_while_waiting() -> Iterator[None]:
+    """Wakes the main thread now and then. A signal that reaches another thread does not, and its
+    handler would wait for whatever the main one is waiting for."""
+    with ExitStack() as restore:
+        if sys.platform != "win32" and threading.current_thread() is threading.main_thread():
+            previous = signal.signal(signal.SIGALRM, lambda *_: None)
+            restore.callback(signal.signal, signal.SIGALRM, previous)
+            restore.callback(signal.setitimer, signal.ITIMER_REAL, 0)
+            signal.setitimer(signal.ITIMER_REAL, _SECONDS_BETWEEN_WAKINGS, _SECONDS_BETWEEN_WAKINGS)
+        yield

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 import snugfit
+from snugfit import signals
 from snugfit.cli.flags import Json, Report, is_picture, with_model_options
 from snugfit.cli.progress import showing_progress
 from snugfit.errors import InputError
@@ -125,7 +126,7 @@ def verify(
 
     Example: snugfit verify kws.tflite --cpu cortex-m55
     """
-    with showing_progress():
+    with showing_progress(), signals.heard_while_waiting():
         result = snugfit.verify(
             model,
             target=target,
