@@ -42,22 +42,22 @@ class Price:
     def in_bands(self, band: int) -> float:
         """For all of its rows, in calls of `band` rows and one for any that are left."""
         full, rest = divmod(self.height, band)
-        total = self.once + (full + (rest > 0)) * self.call + self.height * self.row
-        for together, each in self.leftover:
-            total += (full * (band % together) + rest % together) * each
-        return total
+        return self.once + full * self._of_call(band) + (self._of_call(rest) if rest else 0)
 
     def of_calls(self, calls: Iterable[range]) -> float:
         """For calls on those rows."""
-        total = self.once
-        for rows, count in Counter(map(len, calls)).items():
-            spare = sum(rows % together * each for together, each in self.leftover)
-            total += count * (self.call + rows * self.row + spare)
-        return total
+        sizes = Counter(map(len, calls))
+        return self.once + sum(count * self._of_call(rows) for rows, count in sizes.items())
 
     @property
     def whole(self) -> float:
         return self.in_bands(self.height)
+
+    def _of_call(self, rows: int) -> float:
+        total = self.call + rows * self.row
+        for together, each in self.leftover:
+            total += rows % together * each
+        return total
 
 
 def price_work(launch: Launch, price: Callable[[Counts], float]) -> Price:

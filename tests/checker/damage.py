@@ -2,8 +2,17 @@
 
 from dataclasses import replace
 
+import pytest
+
+from snugfit.checker import check
+from snugfit.errors import UnsafePlanError
 from snugfit.ir.launch import Launch, Stream
 from snugfit.ir.program import Address, Allocate, Branch, Call, Loop, Program
+
+
+def refused(layout, message):
+    with pytest.raises(UnsafePlanError, match=message):
+        check(layout)
 
 
 def body_of(layout):

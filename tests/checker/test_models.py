@@ -7,12 +7,19 @@ import pytest
 
 from snugfit.board import Board, Device, Pool
 from snugfit.checker import check
-from snugfit.errors import UnsafePlanError
 from snugfit.ir.buffer import Access, Buffer, BufferKind, Operand, Reach, Rows
 from snugfit.ir.launch import Kernel, Launch, Stream
 from snugfit.ir.program import Address, Allocate, Entry, Function, Program
 from snugfit.planner import Planner
-from tests.checker.damage import body_of, moved, moved_onto, named, ring_shortened, with_body
+from tests.checker.damage import (
+    body_of,
+    moved,
+    moved_onto,
+    named,
+    refused,
+    ring_shortened,
+    with_body,
+)
 from tests.support.internals import plan_models
 from tests.support.random_networks import random_network
 from tests.support.tflite_builder import Network
@@ -32,11 +39,6 @@ def residual(tmp_path_factory):
 @pytest.fixture(scope="module")
 def whole(residual):
     return plan_models(residual, optimize="speed").layout
-
-
-def refused(layout, message):
-    with pytest.raises(UnsafePlanError, match=message):
-        check(layout)
 
 
 def test_a_tensor_on_top_of_a_live_one(whole):

@@ -4,11 +4,10 @@ from dataclasses import replace
 
 import pytest
 
-from snugfit.checker import check
 from snugfit.errors import UnsafePlanError
 from snugfit.ir.launch import Launch, Stream
 from snugfit.passes.pruning import boxes
-from tests.checker.damage import body_of, rewritten, ring_shortened, with_body
+from tests.checker.damage import body_of, refused, rewritten, ring_shortened, with_body
 from tests.schedule.test_tiles import bottleneck, stack
 from tests.support.internals import plan_models
 
@@ -24,11 +23,6 @@ def striped(tmp_path_factory):
 def sliced(tmp_path_factory):
     path = bottleneck().save(tmp_path_factory.mktemp("slices") / "m.tflite")
     return plan_models(path, stream_input=True, ram=1600).layout
-
-
-def refused(layout, message):
-    with pytest.raises(UnsafePlanError, match=message):
-        check(layout)
 
 
 @pytest.mark.parametrize("side", ["left", "right"])

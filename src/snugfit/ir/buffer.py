@@ -66,10 +66,14 @@ class Reach:
         end = self.first(rows[-1]) + self.extent
         return range(max(self.first(rows[0]), 0), min(end, height))
 
+    def rows_for(self, count: int) -> int:
+        """How many it touches for so many rows in turn. With a divisor, at most."""
+        return (count - 1) * self.stride + self.extent
+
     def through(self, inner: "Reach") -> "Reach":
         """The rows that `inner` touches for those that this one does. Neither has a divisor."""
         assert self.divisor == inner.divisor == 1
-        extent = (self.extent - 1) * inner.stride + inner.extent
+        extent = inner.rows_for(self.extent)
         return Reach(self.stride * inner.stride, inner.first(self.offset), extent)
 
 

@@ -13,7 +13,7 @@ def is_movable(operator: Operator, device: str, keep: Set[Tensor]) -> bool:
         operator.device == device
         and len(operator.outputs) == 1
         and not (operator.has_effects or operator.subgraphs)
-        and not isinstance(operator.operation, op.External | op.ReadRows | op.DeviceCopy)
+        and not isinstance(operator.operation, op.External | op.DeviceCopy)
         and all(
             tensor.count and tensor.scope == GLOBAL_SCOPE and tensor not in keep
             for tensor in operator.inputs + operator.outputs

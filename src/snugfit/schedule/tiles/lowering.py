@@ -4,8 +4,8 @@ from dataclasses import replace
 from functools import cached_property
 
 from snugfit.ir.graph import Graph, Operator
-from snugfit.ir.operations import External
 from snugfit.passes.pruning.scope import combines_floats, prunable_operators
+from snugfit.passes.rows import is_movable
 from snugfit.schedule.boundary import Boundary
 from snugfit.schedule.lowered import LoweredGraph
 from snugfit.schedule.lowerer import Lowerer
@@ -26,8 +26,8 @@ class TileLowerer:
         return {
             operator
             for operator in prunable_operators(self._graph.form, costs.host.name, keep)
-            if not (isinstance(operator.operation, External) or operator.has_effects)
-            if not operator.subgraphs and keep.isdisjoint(operator.outputs)
+            if is_movable(operator, costs.host.name, keep=set())
+            if keep.isdisjoint(operator.outputs)  # a tile may read what is kept, but not make it
             # A kernel may split a sum among the lanes of vectors by its tensors' shapes.
             if not (costs.core.vector_bytes and combines_floats(operator))
         }

@@ -55,11 +55,8 @@ class TiledSpace(SearchSpace):
         if self.order.operators[start].operator in self._tiles.cuttable:
             cuts = Cuts(live[start])
             for stop, rings, overhead in islice(self._least_costs(start), strips.MAX_OPERATORS):
-                narrow = rings // strips.COUNTS[-1]
-                peak, own = (
-                    live[start] + narrow,
-                    min((x.own_peak for x in islice(streams, 1)), default=math.inf),
-                )
+                narrow, stream = rings // strips.COUNTS[-1], next(streams, None)
+                peak, own = live[start] + narrow, stream.own_peak if stream else math.inf
                 if start >= self._earliest_strip(stop) and not cuts.beat(narrow, live[stop]):
                     own = min(own, peak + self._result_room(stop))
                 yield Bound(stop, peak, own, overhead)

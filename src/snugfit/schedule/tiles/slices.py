@@ -153,8 +153,8 @@ class SliceChain:
     def _rings(self, graph: LoweredGraph, band: int) -> dict[Buffer, Ring]:
         rings = {}
         for operator, demand in zip(graph.operators[:-1], self._demands, strict=False):
-            result, reach = operator.operator.output, demand.reach
-            slots = min((band - 1) * reach.stride + reach.extent, result.height)
+            result = operator.operator.output
+            slots = min(demand.reach.rows_for(band), result.height)
             size = slots * (result.size // result.height)
             rings[operator.outputs[0]] = Ring(slots, size, transient=True)
         return rings

@@ -80,7 +80,7 @@ class Strips:
         copied = result.height
         for index, footprint in enumerate(pipeline.footprints):
             for buffer, rows in footprint.reads:
-                slots = (band - 1) * rows.reach.stride + rows.reach.extent
+                slots = rows.reach.rows_for(band)
                 if buffer not in rings and max(self._shares(buffer)) < 1:
                     size, copied = self._rows(buffer, slots, rows.height), copied + rows.height
                     held = rows.reach.extent > rows.reach.stride
@@ -141,8 +141,8 @@ class Strips:
             if windows is None:
                 needed[operator.output] = [range(width(operator.output))] * len(self._columns)
             for position, tensor in enumerate(operator.inputs):
-                window, length = windows and windows[position], width(tensor)
-                own = [_reached(window or None, made, length) for made in needed[operator.output]]
+                window, length = windows[position] if windows else None, width(tensor)
+                own = [_reached(window, made, length) for made in needed[operator.output]]
                 needed[tensor] = list(map(_hull, own, needed.get(tensor, own)))
         return needed
 
