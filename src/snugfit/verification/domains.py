@@ -71,6 +71,8 @@ def _needs(
             yield inputs[1], _indices(min(inputs[0].shape[: inputs[1].shape[-1]], default=1))
         case op.UpdateSlice():
             yield inputs[2], _indices(max(inputs[0].shape, default=1))
+        case op.RoundedRoot():
+            yield inputs[1], _indices(32)  # a shift
         case op.Unary(function) if function in _OF_MAGNITUDES:
             yield inputs[0], MAGNITUDE
         case op.Unary(op.UnaryFunction.ABS | op.UnaryFunction.NEGATE):

@@ -15,6 +15,7 @@ from snugfit.backends.cpu.normalization import norms, softmax
 from snugfit.backends.cpu.recurrent import cells, svdf
 from snugfit.backends.cpu.reduction import pools, reduce, scans
 from snugfit.backends.cpu.resampling import resizes
+from snugfit.backends.cpu.signal import fixed_fourier, frames, spectra
 from snugfit.backends.cpu.weighted import providers
 from snugfit.cores import core_named
 from snugfit.ir import operations
@@ -61,6 +62,17 @@ _RULES: dict[type, Callable[[Lowering, Any], list[Candidate]]] = {
     operations.BatchToSpace: phases.lower_batch_to_space,
     operations.TakeSlice: gathers.lower_take_slice,
     operations.UpdateSlice: gathers.lower_update_slice,
+    operations.Framing: frames.lower_framing,
+    operations.OverlapAdd: frames.lower_overlap_add,
+    operations.Windowing: frames.lower_windowing,
+    operations.AutoScale: frames.lower_auto_scale,
+    operations.FixedFourier: fixed_fourier.lower_fixed_fourier,
+    operations.Energy: spectra.lower_energy,
+    operations.FilterBank: spectra.lower_filter_bank,
+    operations.RoundedRoot: spectra.lower_rounded_root,
+    operations.SpectralSubtraction: spectra.lower_spectral_subtraction,
+    operations.GainControl: spectra.lower_gain_control,
+    operations.FixedLogarithm: spectra.lower_fixed_logarithm,
     operations.ReadRows: calls.lower_read_rows,
     operations.WriteRows: calls.lower_write_rows,
     operations.Custom: calls.lower_custom,

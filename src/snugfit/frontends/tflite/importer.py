@@ -12,6 +12,7 @@ from snugfit.frontends.request import Request
 from snugfit.frontends.tflite.arguments import Rules, TfliteArguments
 from snugfit.frontends.tflite.dataflow import running_order
 from snugfit.frontends.tflite.reader import Node, Origin, Reader, Subgraph, listed
+from snugfit.frontends.tflite.signal_options import SIGNAL_OPTIONS
 from snugfit.frontends.tflite.unknown_shapes import UnknownShapes, require_room
 from snugfit.ir.graph import Graph, Operator
 from snugfit.ir.operations import Opaque
@@ -19,7 +20,7 @@ from snugfit.ir.tensor import Tensor
 
 _WITH_EFFECTS = (
     *("CALL", "IF", "WHILE", "RANDOM", "MULTINOMIAL", "HASHTABLE", "READ_VARIABLE"),
-    *("CUSTOM", "BUILTIN_"),
+    *("CUSTOM", "BUILTIN_", *SIGNAL_OPTIONS),
 )
 _FLEX = "Flex"  # begins the name of a custom operator that stands for one of TensorFlow's
 
@@ -151,7 +152,8 @@ class TfliteImporter:
     ) -> Sequence[Tensor]:
         """`node` is `filed` with the graph's tensors. Returns its results."""
         first = len(builder.operators)
-        if node.custom_name is not None:
+        if node.source.type == "CUSTOM":
+            assert node.custom_name is not None
             self.shapes.take_from_file(subgraph, filed, node)
             self._check_custom(node, node.custom_name)
         try:

@@ -11,6 +11,7 @@ from snugfit.frontends import limits
 from snugfit.frontends.limits import check_limit
 from snugfit.frontends.tflite.quantization import decode_quantization, quantization_flaws
 from snugfit.frontends.tflite.schema import ENUMS, NEWEST_VERSIONS, TABLES
+from snugfit.frontends.tflite.signal_options import SIGNAL_OPTIONS
 from snugfit.frontends.tflite.tables import FlatTable
 from snugfit.ir.graph import Source
 from snugfit.ir.tensor import Array, DType, Tensor
@@ -175,7 +176,9 @@ class Reader:
             )
             outputs = look_up(table["outputs"], f"{role} output")
             look_up(table["intermediates"], f"{role} intermediate")  # which no rule reads
-            source = Source(kind, outputs[0].name if outputs else "", index)
+            # A custom operator that has a rule goes by its own name, as a built-in one does.
+            label = custom_name if custom_name in SIGNAL_OPTIONS else kind
+            source = Source(label, outputs[0].name if outputs else "", index)
             unknown = [each for t in (*inputs, *outputs) if t for each in foreign[t]]
             unknown += self._foreign(kind, code, table, inputs)
             nodes.append(Node(source, inputs, outputs, table, custom_name, frozenset(unknown)))

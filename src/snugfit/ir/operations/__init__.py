@@ -64,3 +64,15 @@ from snugfit.ir.operations.movement import TakeSlice as TakeSlice
 from snugfit.ir.operations.movement import Transpose as Transpose
 from snugfit.ir.operations.movement import TransposingConvert as TransposingConvert
 from snugfit.ir.operations.movement import UpdateSlice as UpdateSlice
+from snugfit.ir.operations.signal import AutoScale as AutoScale
+from snugfit.ir.operations.signal import Energy as Energy
+from snugfit.ir.operations.signal import FilterBank as FilterBank
+from snugfit.ir.operations.signal import FixedFourier as FixedFourier
+from snugfit.ir.operations.signal import FixedLogarithm as FixedLogarithm
+from snugfit.ir.operations.signal import Framing as Framing
+from snugfit.ir.operations.signal import GainControl as GainControl
+from snugfit.ir.operations.signal import OverlapAdd as OverlapAdd
+from snugfit.ir.operations.signal import RoundedRoot as RoundedRoot
+from snugfit.ir.operations.signal import SignalOperation as SignalOperation
+from snugfit.ir.operations.signal import SpectralSubtraction as SpectralSubtraction
+from snugfit.ir.operations.signal import Windowing as Windowing

@@ -1,5 +1,12 @@
 """One rule for each TFLite operator: it checks the arguments and gives the results."""
 
-from snugfit.frontends.tflite.rules import arithmetic, control, linear, movement, recurrent
+from snugfit.frontends.tflite.rules import arithmetic, control, linear, movement, recurrent, signal
 
-RULES = arithmetic.RULES | control.RULES | linear.RULES | movement.RULES | recurrent.RULES
+RULES = (
+    arithmetic.RULES
+    | control.RULES
+    | linear.RULES
+    | movement.RULES
+    | recurrent.RULES
+    | signal.RULES
+)

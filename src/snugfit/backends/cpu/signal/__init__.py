@@ -1,0 +1,1 @@
+"""The steps of an audio front end, in integers that equal TFLite Micro's."""
