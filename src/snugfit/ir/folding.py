@@ -88,6 +88,9 @@ def folding_cost(
             op.Arithmetic.POWER | op.Arithmetic.FLOOR_DIVIDE | op.Arithmetic.FLOOR_MODULO
         ):
             steps = _SLOW_ELEMENT
+        case op.Fourier(length):
+            # NumPy works in complex128, on the whole length of even a onesided spectrum.
+            return 8 * output.size, _SLOW_ELEMENT * (length + output.count) + inputs[0].count
         case op.FullyConnected():
             steps += inputs[1].shape[-1] // _PRODUCTS_PER_STEP
         case op.MatrixProduct(transpose_left):
@@ -176,6 +179,9 @@ def _moved(operation: op.Operation, values: list[Array], output: Tensor) -> Arra
         case op.MirrorPad(before, repeats_edge, after=after) if values[0].size and before:
             margins = list(zip(before, after, strict=True))
             return np.pad(values[0], margins, "symmetric" if repeats_edge else "reflect")
+        case op.Frames(window) if not (window.pad or window.pad_after):
+            frames = np.lib.stride_tricks.sliding_window_view(values[0][:, :, 0], window.extent, 1)
+            return frames[:, :: window.stride, :, :: window.dilation].swapaxes(2, 3)
         case op.Gather(axis, batch_axes=0):
             length, indices = values[0].shape[axis], values[1]
             if np.all((-length <= indices) & (indices < length)):
@@ -214,7 +220,22 @@ def _summarized(operation: op.Operation, values: list[Array]) -> Array | None:
         case op.MatrixProduct(transpose_left, transpose_right) if real:
             sides = zip(values, (transpose_left, transpose_right), strict=True)
             return _product(*(x.swapaxes(-1, -2) if flipped else x for x, flipped in sides))
+        case op.ComplexPart(op.Measure.POWER) if real:
+            return np.asarray(np.square(values[0]).sum(-1))
+        case op.Fourier() if real:
+            return _transformed(operation, *values)
     return None
+
+
+def _transformed(fourier: op.Fourier, parts: Array, *windows: Array) -> Array:
+    signals = parts[..., 0].astype(np.complex128)
+    signals.imag = parts[..., 1] if parts.shape[-1] == 2 else 0
+    for window in windows:
+        signals *= window
+    if fourier.inverse and fourier.onesided:
+        return np.fft.irfft(signals, fourier.length)
+    spectra = (np.fft.ifft if fourier.inverse else np.fft.fft)(signals, fourier.length)
+    return np.stack([spectra.real, spectra.imag], -1)[..., : fourier.bins, :]
 
 
 def _product(left: Array, right: Array) -> Array:

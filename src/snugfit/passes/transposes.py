@@ -10,7 +10,7 @@ import numpy as np
 
 from snugfit.ir import operations as op
 from snugfit.ir.graph import Graph, Operator, Source
-from snugfit.ir.tensor import Shape, Tensor, strides
+from snugfit.ir.tensor import DType, Shape, Tensor, constant, restated, strides
 from snugfit.passes.arrangement import Arrangement, AxisOrder, StridedLoop
 from snugfit.passes.dead_code import remove_dead_code
 from snugfit.passes.views import Rearranged, Rearrangements
@@ -22,25 +22,68 @@ def defer_transposes(graph: Graph) -> Graph:
     """Inputs and outputs keep their layout, and so do subgraphs, which are left as they are."""
     views = Rearrangements()
     for operator in graph.operators:
-        movable = not operator.has_effects and len(operator.outputs) == 1
-        if not (
-            movable
-            and not isinstance(operator.operation, op.Opaque)
-            and (
-                _as_view(views, operator)
-                or _pointwise(views, operator)
-                or _slice_in_place(views, operator)
-                or _in_frame(views, operator, graph)
-            )
-        ):
-            inputs = tuple(views.plain(tensor, operator.source) for tensor in operator.inputs)
-            views.operators.append(replace(operator, inputs=inputs))
+        for each in _as_dense_layer(views, operator, graph) or [operator]:
+            _defer(views, each, graph)
     for output in dict.fromkeys(graph.outputs):
         producer = graph.producers.get(output)
         source = producer.source if producer else Source("COPY", output.name, None)
         if (stored := views.plain(output, source)) is not output:
             views.operators.append(Operator(op.Reshape(), (stored,), (output,), source))
     return remove_dead_code(replace(graph, operators=tuple(views.operators)))
+
+
+def _defer(views: Rearrangements, operator: Operator, graph: Graph) -> None:
+    movable = not operator.has_effects and len(operator.outputs) == 1
+    if not (
+        movable
+        and not isinstance(operator.operation, op.Opaque)
+        and (
+            _as_view(views, operator)
+            or _pointwise(views, operator)
+            or _slice_in_place(views, operator)
+            or _in_frame(views, operator, graph)
+        )
+    ):
+        inputs = tuple(views.plain(tensor, operator.source) for tensor in operator.inputs)
+        views.operators.append(replace(operator, inputs=inputs))
+
+
+def _as_dense_layer(views: Rearrangements, operator: Operator, graph: Graph) -> list[Operator]:
+    """Weights times columns that are stored one after another, as mel filters meet a spectrogram.
+
+    A dense layer takes each column as it comes, where the product would need all of them at once.
+    """
+    if operator.operation != op.MatrixProduct():
+        return []
+    (left, right), output, source = operator.inputs, operator.output, operator.source
+    if left.data is None or len(left.shape) != 2 or right.data is not None:
+        return []
+    # A product of dequantized values may yet become one of integers.
+    if right.dtype is not DType.FLOAT32 or _is_converted(graph, right):
+        return []
+    split = views[right].arrangement.split(right.shape)
+    if split is None or not split[-1] or [run.stride for run in split[-2]] != [1]:
+        return []
+    rank = len(right.shape)
+    swap = op.Transpose((*range(rank - 2), rank - 1, rank - 2))
+    columns, results = (
+        Tensor(restated(x.name, shape), shape, x.dtype)
+        for x in (right, output)
+        for shape in [swap.result_shape([x])]
+    )
+    bias = constant(f"{source.name}:constant", np.zeros(left.shape[0], np.float32))
+    return [
+        Operator(swap, (right,), (columns,), source),
+        Operator(op.FullyConnected(), (columns, left, bias), (results,), source),
+        Operator(swap, (results,), (output,), source),
+    ]
+
+
+def _is_converted(graph: Graph, tensor: Tensor) -> bool:
+    producer = graph.producers.get(tensor)
+    while producer and isinstance(producer.operation, op.Reshape | op.Transpose):
+        producer = graph.producers.get(producer.inputs[0])
+    return producer is not None and isinstance(producer.operation, op.Convert)
 
 
 def _as_view(views: Rearrangements, operator: Operator) -> bool:
@@ -141,7 +184,7 @@ def _in_frame(views: Rearrangements, operator: Operator, graph: Graph) -> bool:
             operation = replace(
                 operation, before=frame.order(before, 0), after=frame.order(after, 0)
             )
-        case op.Softmax() | op.Normalize():
+        case op.Softmax() | op.Normalize() | op.ComplexPart():
             frame = frame.ending_in(len(shape) - 1)
         case op.FullyConnected() if leader.shape[:-1] == shape[:-1]:
             frame = frame.ending_in(len(shape) - 1)

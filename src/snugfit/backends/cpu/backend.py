@@ -7,6 +7,7 @@ from snugfit.backends.backend import Backend
 from snugfit.backends.cpu import staging
 from snugfit.backends.cpu.elementwise import arithmetic, conversions, unary
 from snugfit.backends.cpu.firmware import calls
+from snugfit.backends.cpu.fourier import framing, parts, transforms
 from snugfit.backends.cpu.indexing import gathers
 from snugfit.backends.cpu.kernels import source_of
 from snugfit.backends.cpu.lowering import Lowering, UnsupportedError
@@ -31,6 +32,9 @@ _RULES: dict[type, Callable[[Lowering, Any], list[Candidate]]] = {
     operations.MatrixProduct: providers.lower_weighted,
     operations.Recurrent: cells.lower_recurrent,
     operations.Svdf: svdf.lower_svdf,
+    operations.Frames: framing.lower_frames,
+    operations.Fourier: transforms.lower_fourier,
+    operations.ComplexPart: parts.lower_complex_part,
     operations.Pooling: pools.lower_pool,
     operations.Reduce: reduce.lower_reduce,
     operations.ArgExtreme: scans.lower_arg_extreme,

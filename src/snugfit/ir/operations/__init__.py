@@ -34,6 +34,10 @@ from snugfit.ir.operations.control import ReadRows as ReadRows
 from snugfit.ir.operations.control import VaryingShapeError as VaryingShapeError
 from snugfit.ir.operations.control import While as While
 from snugfit.ir.operations.control import WriteRows as WriteRows
+from snugfit.ir.operations.fourier import ComplexPart as ComplexPart
+from snugfit.ir.operations.fourier import Fourier as Fourier
+from snugfit.ir.operations.fourier import Frames as Frames
+from snugfit.ir.operations.fourier import Measure as Measure
 from snugfit.ir.operations.layers import Cell as Cell
 from snugfit.ir.operations.layers import Clamping as Clamping
 from snugfit.ir.operations.layers import Convolution as Convolution

@@ -14,6 +14,7 @@ from snugfit.frontends.onnx.rules import (
     recurrent,
     reduction,
     resize,
+    spectra,
 )
 
 RULES: dict[str, Rule] = {
@@ -29,4 +30,5 @@ RULES: dict[str, Rule] = {
     **recurrent.RULES,
     **reduction.RULES,
     **resize.RULES,
+    **spectra.RULES,
 }

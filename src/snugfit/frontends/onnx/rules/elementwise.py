@@ -6,7 +6,15 @@ from functools import partial, reduce
 from snugfit.frontends.builder import NotUnderstoodError
 from snugfit.frontends.onnx.arguments import OnnxArguments, Rule
 from snugfit.frontends.onnx.tensors import DTYPES, type_name
-from snugfit.ir.operations import Arithmetic, UnaryFunction, broadcast_shapes
+from snugfit.ir.operations import (
+    Arithmetic,
+    ComplexPart,
+    Measure,
+    Reshape,
+    Unary,
+    UnaryFunction,
+    broadcast_shapes,
+)
 from snugfit.ir.tensor import DType, Tensor
 
 
@@ -32,12 +40,29 @@ def _mean(args: OnnxArguments) -> Tensor:
     return args.divide(_variadic(Arithmetic.ADD, args), len(args.inputs))
 
 
+def _power_under(args: OnnxArguments, values: Tensor) -> Tensor | None:
+    """The power of complex numbers, if the values are the magnitudes just taken from it.
+
+    PyTorch exports a power spectrum as the square of that root.
+    """
+    producers = {y: each for each in args.builder.operators[-3:] for y in each.outputs}
+    root = producers.get(values)
+    if root and root.operation == Reshape():
+        root = producers.get(root.inputs[0])
+    if root is None or root.operation != Unary(UnaryFunction.SQRT):
+        return None
+    power = producers.get(root.inputs[0])
+    return power.output if power and power.operation == ComplexPart(Measure.POWER) else None
+
+
 def _pow(args: OnnxArguments) -> Tensor:
     base, exponent = args.tensor(0), args.tensor(1)
     if not _is_real(base) and _is_real(exponent):
         raise NotUnderstoodError("an integer base and a real exponent")
     if exponent.data is not None and exponent.count == 1:
         shape = broadcast_shapes(base.shape, exponent.shape)
+        if args.number(1) == 2 and (power := _power_under(args, base)):
+            return args.reshape(power, shape)
         return args.reshape(args.power(base, args.number(1)), shape)
     return args.binary(Arithmetic.POWER, base, args.cast(exponent, base.dtype))
 

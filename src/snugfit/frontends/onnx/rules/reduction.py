@@ -34,6 +34,18 @@ def _reduce(
     return partial(_reduction, summary)
 
 
+def _sum_of_squares(args: OnnxArguments, values: Tensor, axes: list[int]) -> Tensor:
+    """A last axis of two is how ONNX holds complex numbers, for which there is one kernel."""
+    pairs = axes == [len(values.shape) - 1] and values.shape[-1] == 2
+    if pairs and values.count and values.dtype is DType.FLOAT32:
+        return args.emit(op.ComplexPart(op.Measure.POWER), values)
+    return args.reduce(Statistic.SUM, args.unary(UnaryFunction.SQUARE, values), axes)
+
+
+def _norm(args: OnnxArguments, values: Tensor, axes: list[int]) -> Tensor:
+    return args.unary(UnaryFunction.SQRT, _sum_of_squares(args, values, axes))
+
+
 def _log_sum_exp(args: OnnxArguments, values: Tensor, axes: list[int]) -> Tensor:
     # The powers cannot overflow, and an infinite maximum is not taken from itself.
     largest = float(np.finfo(np.float32).max)
@@ -90,7 +102,7 @@ RULES: dict[str, Rule] = {
     "Hardmax": partial(_along_axis, _hardmax),
     "LogSoftmax": partial(_along_axis, partial(_softmax, True)),
     "ReduceL1": _reduce(Statistic.SUM, before=UnaryFunction.ABS),
-    "ReduceL2": _reduce(Statistic.SUM, before=UnaryFunction.SQUARE, after=UnaryFunction.SQRT),
+    "ReduceL2": partial(_reduction, _norm),
     "ReduceLogSum": _reduce(Statistic.SUM, after=UnaryFunction.LOG),
     "ReduceLogSumExp": partial(_reduction, _log_sum_exp),
     "ReduceMax": _reduce(Statistic.MAX),
@@ -98,6 +110,6 @@ RULES: dict[str, Rule] = {
     "ReduceMin": _reduce(Statistic.MIN),
     "ReduceProd": _reduce(Statistic.PRODUCT),
     "ReduceSum": _reduce(Statistic.SUM),
-    "ReduceSumSquare": _reduce(Statistic.SUM, before=UnaryFunction.SQUARE),
+    "ReduceSumSquare": partial(_reduction, _sum_of_squares),
     "Softmax": partial(_along_axis, partial(_softmax, False)),
 }

@@ -1,5 +1,5 @@
 """Rules for operators that compute without weights."""
 
-from snugfit.frontends.tflite.rules.arithmetic import binary, statistics, sums, unary
+from snugfit.frontends.tflite.rules.arithmetic import binary, spectra, statistics, sums, unary
 
-RULES = binary.RULES | statistics.RULES | sums.RULES | unary.RULES
+RULES = binary.RULES | spectra.RULES | statistics.RULES | sums.RULES | unary.RULES

@@ -1,0 +1,1 @@
+"""Fourier transforms of float32, with their framing and the parts of complex numbers."""
