@@ -138,6 +138,10 @@ def test_mel_weights(tmp_path):
     assert_all_agree(models, run_reference, tmp_path)
 
 
+def repeated(node, shape, n):
+    return model(shape, " ".join(f"y{k or ''} = {node}" for k in range(50)), n=n)
+
+
 @pytest.mark.parametrize(
     ("bad", "complaint"),
     [
@@ -148,6 +152,8 @@ def test_mel_weights(tmp_path):
         (dft((1, 8, 1), 1, onesided=1, inverse=1), "needs complex numbers"),
         (dft((1, 8, 1), 1, 0), "one positive length"),
         (dft((1, 8, 1), 1, 1 << 40), "past the limit"),
+        (repeated("DFT (x, n)", (1, 8, 1), 1 << 15), "bytes of operators' constants"),
+        (repeated("STFT (x, n)", (1000, 8, 1), 4), "operators to run"),
         (stft((1, 8, 1), 0, 4), "one positive step"),
         (stft((1, 8, 1), 2, 9), "too long"),
         (stft((8,), 2, 4), "batch of signals"),

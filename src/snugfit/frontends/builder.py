@@ -59,7 +59,8 @@ class GraphBuilder:
         operator.operation.check(operator.inputs, operator.outputs)
         self.budget.operators.spend(_calls(operator), operator.source)
         constants = (tensor for tensor in operator.inputs if tensor.data is not None)
-        self.budget.weights.spend(sum(tensor.size for tensor in constants), operator.source)
+        size = sum(tensor.size for tensor in constants) + _table_size(operator.operation)
+        self.budget.weights.spend(size, operator.source)
         self.operators.append(operator)
 
     def add_if(
@@ -131,8 +132,13 @@ class GraphBuilder:
 
 def _calls(operator: Operator) -> int:
     """A kernel that slides a window is scheduled, checked and written once for each image."""
-    slides = isinstance(operator.operation, op.Convolution | op.TransposedConvolution | op.Pooling)
-    return operator.inputs[0].shape[0] if slides else 1
+    sliding = op.Convolution | op.TransposedConvolution | op.Pooling | op.Frames
+    return operator.inputs[0].shape[0] if isinstance(operator.operation, sliding) else 1
+
+
+def _table_size(operation: op.Operation) -> int:
+    """A bound on the twiddles and indices that a Fourier transform's kernel gets."""
+    return 32 * operation.length if isinstance(operation, op.Fourier) else 0
 
 
 def _understood(graph: Graph) -> bool:

@@ -9,11 +9,12 @@
 #include "common/runs.h"
 #include "fourier/butterflies.h"
 
+/* Its stages are counted by radix, so that a compiler which sees the table drops those of none. */
 typedef struct {
-  int32_t count;        /* of complex numbers */
-  int32_t first_radix;  /* 2, 4 or 8, of a stage that needs no twiddles; or 1 if the count is odd */
-  int32_t stages;       /* after that one */
-  uint16_t radices[10]; /* 4, or an odd prime */
+  int32_t count;       /* of complex numbers */
+  int32_t first_radix; /* 2, 4 or 8, of a stage that needs no twiddles; or 1 if the count is odd */
+  int32_t fours, threes, fives, others;
+  uint16_t primes[5]; /* the radices of the others */
 } snugfit_fft;
 
 /* The lanes of a turn are as many neighbouring butterflies, or with `lanes` 1 all the same one. */
@@ -56,6 +57,7 @@ SNUGFIT_INLINED void snugfit_fft_join(float *z, const float *end, const float *t
       snugfit_butterfly(x, radix);
       snugfit_store_c32(z, step, x[0]);
       SNUGFIT_REPEAT(radix - 1, snugfit_store_c32(others[k], step, x[k + 1]))
+      SNUGFIT_BARRIER(); /* GCC would step copies of the pointers before the stores. */
       SNUGFIT_REPEAT(radix - 1, others[k] = snugfit_step(others[k], 8 * lanes))
       z = snugfit_step(z, 8 * lanes), w = snugfit_step(w, onward);
       if (lanes == 1) onward = pair - onward;
@@ -125,32 +127,31 @@ SNUGFIT_OUTLINED void snugfit_fft_odd_stage(float *z, const float *end, const fl
   }
 }
 
+#define SNUGFIT_FFT_STAGES(stages, radix)               \
+  for (int32_t n = stages; n > 0; --n, span *= radix) { \
+    snugfit_fft_stage_##radix(z, end, table, span);     \
+    table += 2 * ((span + 1) & -2) * (radix - 1);       \
+  }
+
 /* `scratch` holds radix - 1 numbers for a radix above 5. Returns the end of the stages' tables. */
-static inline const float *snugfit_run_fft(const snugfit_fft *fft, float *z, const float *table,
-                                           float *scratch) {
+SNUGFIT_INLINED const float *snugfit_run_fft(const snugfit_fft *fft, float *z, const float *table,
+                                             float *scratch) {
   const float *const end = z + 2 * fft->count;
   int32_t span = fft->first_radix;
   if (span > 1) {
     const int32_t butterflies = fft->count >> (span == 8 ? 3 : span >> 1);
     const int32_t turns = (int32_t)((uint32_t)butterflies / SNUGFIT_C32_LANES);
     float *const rest = snugfit_fft_first_stage(z, turns, SNUGFIT_C32_LANES, span);
-    if (SNUGFIT_C32_LANES > 1 && rest != end) snugfit_fft_first_stage(rest, 1, 1, span);
+    if (SNUGFIT_C32_LANES > 1 && (butterflies & 1)) snugfit_fft_first_stage(rest, 1, 1, span);
   }
-  for (int32_t stage = 0; stage < fft->stages; ++stage) {
-    const int32_t radix = fft->radices[stage];
-    const float *const twiddles = table;
-    table += 2 * ((span + 1) & -2) * (radix - 1);
-    if (radix == 4) {
-      snugfit_fft_stage_4(z, end, twiddles, span);
-    } else if (radix == 5) {
-      snugfit_fft_stage_5(z, end, twiddles, span);
-    } else if (radix == 3) {
-      snugfit_fft_stage_3(z, end, twiddles, span);
-    } else {
-      snugfit_fft_odd_stage(z, end, twiddles, table, span, radix, scratch);
-      table += 2 * radix;
-    }
-    span *= radix;
+  SNUGFIT_FFT_STAGES(fft->fours, 4)
+  SNUGFIT_FFT_STAGES(fft->threes, 3)
+  SNUGFIT_FFT_STAGES(fft->fives, 5)
+  for (int32_t n = 0; n < fft->others; ++n) {
+    const int32_t radix = fft->primes[n];
+    const float *const roots = table + 2 * ((span + 1) & -2) * (radix - 1);
+    snugfit_fft_odd_stage(z, end, table, roots, span, radix, scratch);
+    table = roots + 2 * radix, span *= radix;
   }
   return table;
 }

@@ -28,6 +28,7 @@ MAX_COUNT = 1 << 16  # places are uint16
 # The operations on floats in each of butterflies.h, and on vectors.
 _BUTTERFLIES = {2: (4, 2), 3: (16, 7), 4: (16, 8), 5: (44, 19), 8: (56, 28)}
 GATHER = 2 * VECTOR  # or a scatter
+STORE_REAL = STORE + SCALAR  # from a float register, which takes a cycle more
 
 
 def complex_lanes(core: Core) -> int:
@@ -77,13 +78,21 @@ class Fft:
         return {
             "count": self.count,
             "first_radix": self.first_radix,
-            "stages": len(self.radices),
-            "radices": self.radices or (0,),
+            "fours": self.radices.count(4),
+            "threes": self.radices.count(3),
+            "fives": self.radices.count(5),
+            "others": len(self.primes),
+            "primes": self.primes or (0,),
         }
 
     @property
+    def primes(self) -> tuple[int, ...]:
+        """The radices that have no butterfly of their own."""
+        return tuple(radix for radix in self.radices if radix not in _BUTTERFLIES)
+
+    @property
     def scratch_size(self) -> int:
-        return max((8 * (radix - 1) for radix in self.radices if radix > 5), default=0)
+        return 8 * (max(self.primes, default=1) - 1)
 
     def places(self, *, inverse: bool) -> Array:
         """The forward transform of the samples in reverse is the inverse one, but for its scale."""
@@ -97,7 +106,7 @@ class Fft:
         for radix, span in self.stages:
             by_bin = roots(np.outer(np.arange(span), np.arange(1, radix)), radix * span)
             tables.append(as_floats(padded(by_bin, 0, 2).reshape(-1, 2, radix - 1).swapaxes(1, 2)))
-            if radix > 5:
+            if radix in self.primes:
                 tables.append(as_floats(roots(np.arange(radix), radix)))
         return np.concatenate(tables)
 
@@ -111,21 +120,21 @@ class Fft:
             return NOTHING
         reals, vectors = _BUTTERFLIES[radix]
         turn = LaneCounts(
-            loads(2 * radix) + reals * REAL + 2 * radix * STORE + SCALAR,
+            loads(2 * radix) + reals * REAL + 2 * radix * STORE_REAL + SCALAR,
             2 * radix * GATHER + vectors * VECTOR + radix * OVERLAPPED,
         )
         return 20 * MIXED + -(-self.count // radix // complex_lanes(core)) * (turn.on(core) + LOOP)
 
     def _count_stage(self, core: Core, radix: int, span: int) -> Counts:
         butterflies = self.count // radix
-        if radix > 5:
+        if radix in self.primes:
             return 50 * MIXED + butterflies * _count_odd_butterfly(core, radix)
         reals, vectors = _BUTTERFLIES[radix]
         lanes, products = 1 if span % 2 else complex_lanes(core), radix - 1
         turn = LaneCounts(
             loads(2 * radix + 2 * products)
             + (reals + 6 * products) * REAL
-            + 2 * radix * STORE
+            + 2 * radix * STORE_REAL
             + (radix + 3) * SCALAR,
             (2 * radix + products) * (VECTOR if lanes > 1 else GATHER)
             + (vectors + 2 * products) * VECTOR
@@ -137,8 +146,8 @@ class Fft:
 
 def _count_odd_butterfly(core: Core, radix: int) -> Counts:
     half = radix // 2
-    fold = LaneCounts(loads(8) + 18 * REAL + 4 * STORE, 6 * GATHER + 7 * VECTOR)
-    results = LaneCounts(4 * REAL + 4 * STORE, 2 * GATHER + 2 * VECTOR)
+    fold = LaneCounts(loads(8) + 18 * REAL + 4 * STORE_REAL, 6 * GATHER + 7 * VECTOR)
+    results = LaneCounts(4 * REAL + 4 * STORE_REAL, 2 * GATHER + 2 * VECTOR)
     term = LaneCounts(loads(6) + 8 * REAL, loads(2) + 2 * GATHER + 2 * VECTOR)
     each_pair = (fold + results).on(core) + 16 * MIXED
     return 35 * MIXED + half * (each_pair + half * (term.on(core) + 6 * SCALAR + LOOP))

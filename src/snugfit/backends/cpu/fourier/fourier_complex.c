@@ -21,9 +21,9 @@ SNUGFIT_OUTLINED void snugfit_place_samples(const snugfit_signals *p, const floa
   }
 }
 
-static inline void snugfit_transform_complex(const snugfit_signals *p, const float *from,
-                                             const uint16_t *places, const float *factors,
-                                             float *scratch, float *to) {
+SNUGFIT_INLINED void snugfit_transform_complex(const snugfit_signals *p, const float *from,
+                                               const uint16_t *places, const float *factors,
+                                               float *scratch, float *to) {
   const int32_t floats = 2 * p->fft.count, results = p->output_step;
   float *const z = results == floats ? to : scratch;
   snugfit_place_samples(p, from, places, factors, z);

@@ -37,15 +37,16 @@ SNUGFIT_OUTLINED void snugfit_split_spectrum(float *z, int32_t half, const float
   const int32_t turn = 8 * SNUGFIT_C32_LANES;
   for (uint32_t turns = (uint32_t)half / (2 * SNUGFIT_C32_LANES); turns > 0; --turns) {
     snugfit_split_bins(low, high, twiddles, 2);
+    SNUGFIT_BARRIER();
     low = snugfit_step(low, turn), high = snugfit_step(high, -turn);
     twiddles = snugfit_step(twiddles, turn);
   }
   if (SNUGFIT_C32_LANES > 1 && (half & 2)) snugfit_split_bins(low, high, twiddles, 0);
 }
 
-static inline void snugfit_transform_real(const snugfit_signals *p, const float *from,
-                                          const uint16_t *places, const float *factors,
-                                          float *scratch, float *to) {
+SNUGFIT_INLINED void snugfit_transform_real(const snugfit_signals *p, const float *from,
+                                            const uint16_t *places, const float *factors,
+                                            float *scratch, float *to) {
   const int32_t half = p->fft.count;
   snugfit_place_pairs(p, from, places, factors, to);
   if (p->weighted) factors += p->samples;

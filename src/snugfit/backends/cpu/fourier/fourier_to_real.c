@@ -21,9 +21,9 @@ SNUGFIT_OUTLINED void snugfit_merge_spectrum(const float *low, int32_t half, con
   }
 }
 
-static inline void snugfit_transform_to_real(const snugfit_signals *p, const float *from,
-                                             const uint16_t *places, const float *factors,
-                                             float *scratch, float *to) {
+SNUGFIT_INLINED void snugfit_transform_to_real(const snugfit_signals *p, const float *from,
+                                               const uint16_t *places, const float *factors,
+                                               float *scratch, float *to) {
   const int32_t half = p->fft.count;
   snugfit_merge_spectrum(from, half, places, factors, p->scale, to);
   snugfit_run_fft(&p->fft, to, factors + (half & -2), scratch);

@@ -8,8 +8,7 @@ from snugfit.backends.cpu.weighted.geometry import Windows
 from snugfit.backends.cpu.weighted.launches import slide_windows
 from snugfit.cores.counts import DIVIDE, MIXED
 from snugfit.ir.launch import Candidate, Work
-from snugfit.ir.operations.fourier import Frames
-from snugfit.ir.operations.layers import Window
+from snugfit.ir.operations import Frames, Window
 
 
 def lower_frames(lowering: Lowering, frames: Frames) -> list[Candidate]:

@@ -19,14 +19,23 @@ typedef struct {
   snugfit_fft fft;
 } snugfit_signals;
 
+/* Hides where a pointer leads. GCC would otherwise warn that stages which never run for a buffer
+ * reach beyond it. */
+SNUGFIT_INLINED void *snugfit_untraced(const void *pointer) {
+  volatile uintptr_t address = (uintptr_t)pointer;
+  return (void *)address;
+}
+
 /* Defines a kernel, given a function that transforms one signal. */
 #define SNUGFIT_FOURIER_KERNEL(name, transform)                                                    \
   typedef snugfit_signals name##_params;                                                           \
   SNUGFIT_KERNEL void name(const name##_params *p, int32_t first, int32_t end, const void *input,  \
                            const void *places, const void *factors, void *scratch, void *output) { \
+    places = snugfit_untraced(places), factors = snugfit_untraced(factors);                        \
+    scratch = snugfit_untraced(scratch);                                                           \
     for (int32_t y = first; y < end; ++y) {                                                        \
-      const float *from = snugfit_read_row(input, p->input, y);                                    \
-      float *to = snugfit_write_row(output, p->output, y);                                         \
+      const float *from = snugfit_untraced(snugfit_read_row(input, p->input, y));                  \
+      float *to = snugfit_untraced(snugfit_write_row(output, p->output, y));                       \
       for (int32_t n = p->signals; n > 0; --n, from += p->input_step, to += p->output_step) {      \
         transform(p, from, places, factors, scratch, to);                                          \
       }                                                                                            \

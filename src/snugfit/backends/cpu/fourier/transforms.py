@@ -9,6 +9,7 @@ from snugfit.backends.cpu.common.lane_counts import LaneCounts
 from snugfit.backends.cpu.fourier.fft import (
     GATHER,
     MAX_COUNT,
+    STORE_REAL,
     Fft,
     as_floats,
     complex_lanes,
@@ -24,7 +25,6 @@ from snugfit.cores.counts import (
     OVERLAPPED,
     REAL,
     SCALAR,
-    STORE,
     VECTOR,
     Counts,
     loads,
@@ -34,7 +34,7 @@ from snugfit.ir.operations.fourier import Fourier, shape_in_parts
 from snugfit.ir.tensor import Array, DType
 
 _TYPES = (DType.FLOAT32, DType.COMPLEX64)
-_PUT_ZERO = loads(1) + 2 * STORE + SCALAR + LOOP
+_PUT_ZERO = loads(1) + 2 * STORE_REAL + SCALAR + LOOP
 
 
 @dataclass(frozen=True)
@@ -124,16 +124,17 @@ def _from_real(core: Core, fourier: Fourier, signal: _Signal) -> _Method:
     fft, weights = Fft.of(half), [] if signal.window is None else [signal.window]
     place = loads(5) + 2 * REAL + 3 * SCALAR if weights else loads(3) + 2 * SCALAR
     split = LaneCounts(
-        loads(6) + 12 * REAL + 4 * STORE + 5 * SCALAR, 2 * GATHER + 10 * VECTOR + 3 * OVERLAPPED
+        loads(6) + 12 * REAL + 4 * STORE_REAL + 5 * SCALAR,
+        2 * GATHER + 10 * VECTOR + 3 * OVERLAPPED,
     )
     counts = (
         60 * MIXED
-        + pairs * (place + 2 * STORE + LOOP)
+        + pairs * (place + 2 * STORE_REAL + LOOP)
         + (half - pairs) * _PUT_ZERO
         + -(-(half // 2) // complex_lanes(core)) * (split.on(core) + LOOP)
     )
     if not fourier.onesided:
-        counts += half * (loads(2) + 2 * STORE + 3 * SCALAR + LOOP)
+        counts += half * (loads(2) + 2 * STORE_REAL + 3 * SCALAR + LOOP)
     factors = [*weights, fft.twiddles(), as_floats(_splitting_twiddles(fourier.length))]
     return _Method("fourier_real", fft, factors, {"mirrored": int(not fourier.onesided)}, counts)
 
@@ -141,7 +142,7 @@ def _from_real(core: Core, fourier: Fourier, signal: _Signal) -> _Method:
 def _to_real(fourier: Fourier) -> _Method:
     half = fourier.length // 2
     fft, twiddles = Fft.of(half), as_floats(_splitting_twiddles(fourier.length).conj() / half)
-    counts = 30 * MIXED + half // 2 * (loads(8) + 16 * REAL + 4 * STORE + 6 * SCALAR + LOOP)
+    counts = 30 * MIXED + half // 2 * (loads(8) + 16 * REAL + 4 * STORE_REAL + 6 * SCALAR + LOOP)
     return _Method("fourier_to_real", fft, [twiddles, fft.twiddles()], {"scale": 1 / half}, counts)
 
 
@@ -150,12 +151,12 @@ def _complex(fourier: Fourier, signal: _Signal) -> _Method:
     fft, scale = Fft.of(length), 1 / length if fourier.inverse else 1.0
     weights = [] if signal.window is None else [signal.window * scale]
     mirrored = fourier.inverse and fourier.onesided
-    place = loads(2 + signal.parts) + signal.parts * REAL + 2 * STORE + 6 * SCALAR + LOOP
+    place = loads(2 + signal.parts) + signal.parts * REAL + 2 * STORE_REAL + 6 * SCALAR + LOOP
     counts = 40 * MIXED + samples * place + (length - samples) * _PUT_ZERO
     if mirrored:
-        counts += samples * (loads(4) + 2 * STORE + 8 * SCALAR + LOOP)
+        counts += samples * (loads(4) + 2 * STORE_REAL + 8 * SCALAR + LOOP)
     if fourier.onesided:
-        counts += length * (loads(1) + STORE + SCALAR + LOOP)
+        counts += length * (loads(1) + STORE_REAL + SCALAR + LOOP)
     return _Method(
         "fourier_complex",
         fft,
