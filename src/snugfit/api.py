@@ -9,25 +9,25 @@ from os import PathLike
 from pathlib import Path
 from typing import Unpack
 
-from snugfit import checker, codegen, hints, selection, verification
+from snugfit import checker, codegen, fitting, hints, verification
 from snugfit.board import PoolKind
 from snugfit.codegen.names import identifier, prefix
 from snugfit.devices.patterns import require_matches
 from snugfit.errors import DoesNotFitError, InputError, SnugfitError, unknown_name
 from snugfit.estimates import Estimates
 from snugfit.frontends import model_file
+from snugfit.hop_hints import Outcome, find_hop_hints
 from snugfit.integrations import tflm
 from snugfit.ir.graph import Graph
 from snugfit.ir.layout import Layout
 from snugfit.ir.operations import Custom, Opaque
 from snugfit.options import Goal, Io, Options, Settings, StrPath, settle
-from snugfit.planned import Hint, PlannedModels
-from snugfit.planner import Planner, ShortageError
+from snugfit.planned import Hint, ModelFile, PlannedModels
+from snugfit.planner import ShortageError
 from snugfit.planner.tflm_arena import greedy_algorithm, greedy_arena
-from snugfit.preparation import prepare
+from snugfit.preparation import PreparedModel, prepare, prepare_again
 from snugfit.results import Library, Plan, TflmModel, TradeOff
 from snugfit.schedule import Technique
-from snugfit.scheduling import ScheduledModel
 from snugfit.verification.result import Verification
 
 _log = logging.getLogger(__name__)
@@ -42,13 +42,15 @@ def plan(*models: StrPath, **options: Unpack[Options]) -> Plan:
 
 def _plan(models: Sequence[StrPath], settings: Settings) -> PlannedModels:
     _log.info("Reading")
-    scheduled = _read(models, settings)
-    planner = _planner(settings, scheduled)
+    return _planned(_read(models, settings), settings)
+
+
+def _planned(prepared: Sequence[PreparedModel], settings: Settings) -> PlannedModels:
     _log.info("Scheduling and placing")
     try:
-        choice = selection.choose(scheduled, planner, settings.goal)
+        scheduled, choice = fitting.fit(prepared, settings)
     except ShortageError as error:
-        raise DoesNotFitError(f"{error}{_advice(error, scheduled, settings)}") from None
+        raise DoesNotFitError(f"{error}{_advice(error, prepared, settings)}") from None
     _log.info("Checking")
     layout = choice.layout
     _check(layout, settings)
@@ -76,7 +78,7 @@ def compile(*models: StrPath, **options: Unpack[Options]) -> Library:
 
 def verify(
     model: StrPath,
-    *,
+    *chained: StrPath,
     target: str | None = None,
     runs: int | None = None,
     seed: int = 0,
@@ -86,27 +88,18 @@ def verify(
     **options: Unpack[Options],
 ) -> Verification:
     """Build and run the library, and compare it with a reference and an unoptimized build."""
-    settings = settle(options)
+    settings = _settle_for_one(chained, options)
     for backend in settings.backends.values():
         settings = replace(settings, board=backend.as_present(settings.board))
-    planned = _plan([model], settings)
+    planned = _plan([model, *chained], settings)
     for backend in settings.backends.values():
         backend.require_emulator(planned.layout)
-    # The baseline keeps only the options that say what the model is.
-    baseline = plan(
-        model,
-        optimize="none",
-        name=options.get("name"),
-        shapes=options.get("shapes", {}),
-        signature=options.get("signature"),
-        state=options.get("state", {}),
-        custom_scratch=options.get("custom_scratch", {}),
-    )
+    baselines = [_baseline(planned.name, file, settings) for file in planned.models[0].files]
     _log.info("Building, running and comparing")
     files = [sources] if isinstance(sources, str | PathLike) else sources
     return verification.verify(
         planned,
-        baseline._planned,
+        *baselines,
         target=target,
         runs=runs,
         seed=seed,
@@ -116,18 +109,33 @@ def verify(
     )
 
 
-def trade_off(model: StrPath, **options: Unpack[Options]) -> list[TradeOff]:
+def _baseline(name: str, file: ModelFile, settings: Settings) -> PlannedModels:
+    """It keeps only the options that say what the model is, and so takes whole windows."""
+    plain = settle({"optimize": "none"})
+    own = replace(
+        plain,
+        request=settings.request,
+        state=settings.state,
+        custom_scratch=settings.custom_scratch,
+    )
+    return _planned([prepare(name, [file.path], own)], own)
+
+
+def trade_off(model: StrPath, *chained: StrPath, **options: Unpack[Options]) -> list[TradeOff]:
     """RAM against estimated cycles, from the fastest schedule to the smallest."""
-    settings = settle(options)
-    (each,) = _read([model], settings)
-    choices = selection.trade_off(each, _planner(settings, [each]))
-    points = []
-    for choice in choices:
+    settings = _settle_for_one(chained, options)
+    (each,) = _read([model, *chained], settings)
+    found = []
+    for choice in fitting.trade_offs(each, settings):
         _check(choice.layout, settings)
         estimates, entry = Estimates(choice.layout, settings.costs), choice.entry(each.name)
-        points.append(
+        found.append(
             TradeOff(choice.layout.ram, estimates.instructions(entry), estimates.cycles(entry))
         )
+    points: list[TradeOff] = []
+    for point in sorted(found, key=lambda point: (point.cycles, point.ram)):
+        if not points or point.ram < points[-1].ram:
+            points.append(point)
     return points
 
 
@@ -162,40 +170,41 @@ def check_tflm_plan(model: StrPath) -> int:
         return tflm.check_offline_plan(content)
 
 
+def _settle_for_one(chained: Sequence[StrPath], options: Options) -> Settings:
+    settings = settle(options)
+    if chained and not settings.chain:
+        raise InputError("name one model, or join several into one with --chain")
+    return settings
+
+
 def _check(layout: Layout, settings: Settings) -> None:
     checker.check(layout)
     for backend in settings.backends.values():
         backend.check(layout)
 
 
-def _planner(settings: Settings, scheduled: Sequence[ScheduledModel]) -> Planner:
-    sizes = [each.state_pool_size for each in scheduled if each.model.boundary.zeroed_pool]
-    return Planner(
-        settings.board_with_state_pool(sum(sizes)) if sizes else settings.board,
-        settings.algorithm,
-        settings.time_limit,
-        reuse=settings.goal is not Goal.NONE,
-        overlap=Technique.OVERLAP in settings.techniques,
-        allotters=tuple(backend.allot for backend in settings.backends.values()),
-    )
-
-
 def _hints(planned: PlannedModels, settings: Settings) -> list[Hint]:
-    def ram_with(other: Settings) -> int | None:
+    def outcome(other: Settings) -> Outcome | None:
         """As `_plan`, without reading, checking, or working out the summary."""
         try:
-            prepared = (prepare(m.name, m.path, other, m.imported) for m in planned.models)
-            scheduled = [ScheduledModel(each, other) for each in prepared]
-            return selection.choose(scheduled, _planner(other, scheduled), other.goal).layout.ram
+            _, choice = fitting.fit([prepare_again(each, other) for each in planned.models], other)
         except SnugfitError:
             return None
+        cycles = sum(choice.cycles(each.name, other.costs) for each in planned.models)
+        return Outcome(choice.layout.ram, cycles)
+
+    def ram_with(other: Settings) -> int | None:
+        return found.ram if (found := outcome(other)) else None
 
     _log.info("Trying other options")
-    quiet = replace(settings, dump_after=None, time_limit=None)
-    return hints.find_hints(planned.layout.ram, planned.models, quiet, ram_with)
+    ram, quiet = planned.layout.ram, replace(settings, dump_after=None, time_limit=None)
+    found = hints.find_hints(ram, planned.models, quiet, ram_with)
+    if len(planned.models) == 1:
+        found += find_hop_hints(planned.models[0], ram, quiet, outcome)
+    return found
 
 
-def _advice(error: ShortageError, scheduled: Sequence[ScheduledModel], settings: Settings) -> str:
+def _advice(error: ShortageError, models: Sequence[PreparedModel], settings: Settings) -> str:
     """The options that would need less RAM than those given."""
     helps = {
         "--optimize ram": settings.goal is Goal.NONE,
@@ -206,7 +215,7 @@ def _advice(error: ShortageError, scheduled: Sequence[ScheduledModel], settings:
         "--io caller": settings.io is Io.POOL,
         "--stream-input": not settings.stream_input,
     }
-    bounds = hints.PortBounds([each.model for each in scheduled], settings)
+    bounds = hints.PortBounds(models, settings)
     for option, most in bounds.most_saved.items():
         helps.setdefault(option, most >= error.missing)
     advice = [option for option, applies in helps.items() if applies]
@@ -215,20 +224,23 @@ def _advice(error: ShortageError, scheduled: Sequence[ScheduledModel], settings:
     return f"\nThese may also need less: {', '.join(advice)}."
 
 
-def _read(models: Sequence[StrPath], settings: Settings) -> list[ScheduledModel]:
+def _read(models: Sequence[StrPath], settings: Settings) -> list[PreparedModel]:
     paths = [Path(model) for model in models]
     if not paths:
         raise InputError("name at least one model file")
-    if len(paths) == 1:
-        names = [prefix(settings.name or paths[0].stem)]
+    if settings.chain and len(paths) == 1:
+        raise InputError("--chain joins several models; name them in the order in which they run")
+    if len(paths) == 1 or settings.chain:
+        names, groups = [prefix(settings.name or "_".join(path.stem for path in paths))], [paths]
     else:
         names = [prefix("_".join(filter(None, (settings.name, path.stem)))) for path in paths]
+        groups = [[path] for path in paths]
     name, count = Counter(map(str.lower, names)).most_common(1)[0]
     if count > 1:
         raise InputError(f"{count} models would be called {name!r} in C; rename the files")
-    prepared = [prepare(name, path, settings) for name, path in zip(names, paths, strict=True)]
+    prepared = [prepare(name, files, settings) for name, files in zip(names, groups, strict=True)]
     _check_names([each.imported.graph for each in prepared], settings)
-    return [ScheduledModel(each, settings) for each in prepared]
+    return prepared
 
 
 def _check_names(graphs: Sequence[Graph], settings: Settings) -> None:

@@ -5,11 +5,13 @@ from pathlib import Path
 
 from snugfit.devices.sharing import kept_apart
 from snugfit.errors import InputError, unknown_name
+from snugfit.frontends.limits import MAX_TENSOR_SIZE, check_limit
 from snugfit.ir.graph import Graph
 from snugfit.ir.operations import ReadRows, WriteRows
 from snugfit.ir.tensor import Tensor
 from snugfit.options import STATE_POOL, Io, Settings
 from snugfit.passes.boundary import largest
+from snugfit.passes.hops.window import time_axis
 from snugfit.schedule import Boundary
 
 
@@ -33,6 +35,31 @@ def bind_state(graph: Graph, state: Mapping[str, str], path: Path) -> dict[Tenso
     return feedback
 
 
+def bind_hop(graph: Graph, settings: Settings, path: Path) -> dict[Tensor, int]:
+    """The windows, with their time axes: the largest input, and any others of its rank that are as
+    long in time, such as a second sensor's."""
+    if settings.hop is None:
+        return {}
+    window, chosen = _frame(graph.inputs, "input", path, "take by hops"), settings.time_axis
+    rank = len(window.shape)
+    if chosen is not None and not -rank <= chosen < rank:
+        raise InputError(f"--time-axis is {chosen}, but input {window.describe()} has no such axis")
+    axis = time_axis(window) if chosen is None else chosen % rank
+    if axis is None or window.shape[axis] == 1:
+        where = "" if axis is None else f" on axis {axis}"
+        raise InputError(
+            f"input {window.describe()} has one step{where}, so it is no window for --hop"
+        )
+    if window.quantization and window.quantization.per_channel:
+        raise InputError(f"input {window.describe()} has several scales; --hop needs one")
+    step = window.size // window.shape[axis]
+    check_limit(f"a hop of input {window.describe()}", step * settings.hop, MAX_TENSOR_SIZE)
+    alike = (
+        t for t in graph.inputs if len(t.shape) == rank and t.shape[axis] == window.shape[axis]
+    )
+    return dict.fromkeys(alike, axis)
+
+
 def check_streams(graph: Graph, settings: Settings, path: Path) -> None:
     if settings.stream_input:
         frame = _frame(graph.inputs, "input", path)
@@ -42,9 +69,9 @@ def check_streams(graph: Graph, settings: Settings, path: Path) -> None:
         _frame(graph.outputs, "output", path)
 
 
-def _frame(ports: Sequence[Tensor], kind: str, path: Path) -> Tensor:
+def _frame(ports: Sequence[Tensor], kind: str, path: Path, use: str = "stream") -> Tensor:
     if not any(port.size for port in ports):
-        raise InputError(f"{path} has no {kind} to stream")
+        raise InputError(f"{path} has no {kind} to {use}")
     return ports[largest(ports)]
 
 

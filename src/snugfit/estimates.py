@@ -13,7 +13,10 @@ from snugfit.ir.program import Block, Branch, Call, Entry, Loop
 
 
 class Estimates:
-    """Figures take the slower side of each branch, and one turn of an uncounted loop."""
+    """Figures take the slower side of each branch, and one turn of an uncounted loop.
+
+    They leave out what only the first run does.
+    """
 
     def __init__(self, layout: Layout, costs: CostModel) -> None:
         self._layout = layout
@@ -35,7 +38,7 @@ class Estimates:
 
     def step_cycles(self, step: Step) -> int:
         launch, stream = step.statement, step.stream
-        if not isinstance(launch, Launch):
+        if not isinstance(launch, Launch) or not step.repeats:
             return 0
         if stream is None:
             return round(step.repeats * self._price(launch).whole)
@@ -64,6 +67,6 @@ def _total(block: Block, price: Callable[[Launch], Price], tick: float) -> float
                 total += _total(function.body, price, tick)
             case Loop(body, count):
                 total += (1 if count is None else count) * _total(body, price, tick)
-            case Branch(_, then, otherwise):
+            case Branch(_, then, otherwise, once=False):
                 total += max(_total(side, price, tick) for side in (then, otherwise))
     return total

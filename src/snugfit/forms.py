@@ -7,6 +7,7 @@ from snugfit.backends.cpu.elementwise.unary import results_on_bytes, table_of
 from snugfit.backends.cpu.movement.converting import converts_while_transposing
 from snugfit.cores import core_named
 from snugfit.ir.graph import Graph, Operator
+from snugfit.ir.tensor import Tensor
 from snugfit.options import Settings
 from snugfit.passes.activations import fuse_activations
 from snugfit.passes.concatenations import flatten_concatenations
@@ -66,19 +67,13 @@ def make_forms(run: PassManager, boundary: Boundary, settings: Settings) -> Form
     unfolded = run.graph
 
     # Fewer tensors to store.
-    with run.only_if(Technique.FOLDING in techniques, "the technique folding"):
-        run.on_each(fold_dilation, host, keep)
-        run.on_each(fuse_activations, boundary.pins.keys())
-        run.on_each(fold_padding, boundary.pins.keys())
-        run.on_each(fold_flattening, boundary.pins.keys())
-        run.on_each(fold_tables, host, keep, results_on_bytes)
-        run.on_each(orient_matrices, host, keep)
+    fold(run, boundary.pins.keys(), keep, settings)
     folded = run.graph
 
     # Less to compute.
+    prune(run, keep, settings)
+    uncropped = run.graph
     with run.only_if(Technique.PRUNING in techniques, "the technique pruning"):
-        run.on_main(prune_channels, host, keep, core, table_of)
-        uncropped = run.graph
         run.on_main(crop_to_slices, host, keep)
     cropped = run.graph
     pruned = _distinct(cropped, uncropped)
@@ -111,6 +106,23 @@ def make_forms(run: PassManager, boundary: Boundary, settings: Settings) -> Form
     by_rows = _distinct(*swapped, *joined, hoisted, turned)
     recomputing = {form: turned for form in repeating if form is not ordered}
     return Forms(unfolded, folded, pruned, by_rows, recomputing)
+
+
+def fold(run: PassManager, pinned: Set[Tensor], keep: Set[Tensor], settings: Settings) -> None:
+    host = settings.devices.host
+    with run.only_if(Technique.FOLDING in settings.techniques, "the technique folding"):
+        run.on_each(fold_dilation, host, keep)
+        run.on_each(fuse_activations, pinned)
+        run.on_each(fold_padding, pinned)
+        run.on_each(fold_flattening, pinned)
+        run.on_each(fold_tables, host, keep, results_on_bytes)
+        run.on_each(orient_matrices, host, keep)
+
+
+def prune(run: PassManager, keep: Set[Tensor], settings: Settings) -> None:
+    core = core_named(settings.cpu.kind)
+    with run.only_if(Technique.PRUNING in settings.techniques, "the technique pruning"):
+        run.on_main(prune_channels, settings.devices.host, keep, core, table_of)
 
 
 def _distinct(*forms: Graph) -> tuple[Graph, ...]:

@@ -47,7 +47,7 @@ class _Library:
 def write_library(folder: Path, plan: PlannedModels, files: Mapping[str, str]) -> list[Path]:
     """Returns the files of earlier compiles that it removed."""
     new = _Library(cmake.target_of(plan), frozenset(model.name for model in plan.models))
-    with Transaction(model.path for model in plan.models) as transaction:
+    with Transaction(file.path for model in plan.models for file in model.files) as transaction:
         transaction.enter(folder)
         listed = _listed_in(folder / cmake.FILE_NAME)
         found = list(_libraries_in(folder, listed))

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum
 from functools import cached_property
+from numbers import Integral
 from typing import TypedDict, TypeVar
 
 from snugfit import solver
@@ -49,6 +50,9 @@ class Options(TypedDict, total=False):
     stream_output: bool
     quantized_io: bool
     channels_last: bool
+    hop: int | None
+    time_axis: int | None
+    chain: bool
     shapes: Mapping[str, Sequence[int] | str]  # by input name
     signature: str | None
     state: Mapping[str, str]  # for each output, the input that it feeds
@@ -85,6 +89,10 @@ class Settings:
     stream_output: bool
     quantized_io: bool
     channels_last: bool
+    hop: int | None
+    time_axis: int | None
+    chain: bool
+    history_limit: float = math.inf  # in bytes; lowered while a plan with a hop does not fit
     request: Request
     state: Mapping[str, str]
     custom_scratch: Mapping[str, int]
@@ -130,6 +138,14 @@ def settle(options: Options) -> Settings:
         solver.find_algorithm(algorithm)
     if time_limit is not None and not 0 < time_limit < math.inf:
         raise InputError(f"--time-limit must be a positive number of seconds, not {time_limit}")
+    hop, time_axis = (
+        _whole("--hop", options.get("hop")),
+        _whole("--time-axis", options.get("time_axis")),
+    )
+    if hop is not None and hop < 1:
+        raise InputError(f"--hop is the number of new steps in a run, at least 1, not {hop}")
+    if hop is None and time_axis is not None and not options.get("chain"):
+        raise InputError("--time-axis says along which axis a hop goes; give --hop or --chain too")
     places, shapes = options.get("place", {}), options.get("shapes", {})
     scratch = options.get("custom_scratch", {})
     return Settings(
@@ -146,6 +162,9 @@ def settle(options: Options) -> Settings:
         stream_output=options.get("stream_output", False),
         quantized_io=options.get("quantized_io", False),
         channels_last=options.get("channels_last", False),
+        hop=hop,
+        time_axis=time_axis,
+        chain=options.get("chain", False),
         request=Request({name: _shape(s) for name, s in shapes.items()}, options.get("signature")),
         state=options.get("state", {}),
         custom_scratch={name: _scratch(size) for name, size in scratch.items()},
@@ -154,6 +173,12 @@ def settle(options: Options) -> Settings:
         time_limit=time_limit,
         dump_after=options.get("dump_after"),
     )
+
+
+def _whole(option: str, number: int | None) -> int | None:
+    if number is not None and not isinstance(number, Integral):
+        raise InputError(f"{option} takes a whole number, not {number!r}")
+    return None if number is None else int(number)
 
 
 def _virtual(device: str | VirtualDevice) -> VirtualDevice:

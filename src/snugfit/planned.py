@@ -1,7 +1,7 @@
 """Models and their checked layout: what the C, the reports and `verify` are made from."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -20,7 +20,9 @@ from snugfit.ir.products import count_weights, multiply_accumulates
 from snugfit.ir.program import Entry
 from snugfit.ir.tensor import Tensor
 from snugfit.ir.turns import count_turns
+from snugfit.passes.chaining import Joint
 from snugfit.planner import SolvedLayout
+from snugfit.planner.tflm_arena import tflm_arena
 
 
 @dataclass(frozen=True)
@@ -48,11 +50,31 @@ class ChangedPort:
 
 
 @dataclass(frozen=True)
+class HoppingPort:
+    """An input of the library that is only the newest steps of the model's `window`."""
+
+    window: Tensor
+    axis: int
+
+
+@dataclass(frozen=True)
+class Histories:
+    """What a model with a window keeps of it from run to run. Sizes are bytes."""
+
+    size: int
+    window_size: int
+    sizes: tuple[int, ...]  # of each way to keep results, from the fastest to the smallest
+    keeps_results: bool  # of layers, and not only the window
+    stride: int  # a hop that is a multiple of it shifts every layer by whole steps
+
+
+@dataclass(frozen=True)
 class Hint:
-    """More options, as the command line spells them, and the RAM that they lead to."""
+    """Other options, as the command line spells them, and what they lead to."""
 
     options: tuple[str, ...]
     ram: int
+    cycles: int | None = None  # if they change the hop; no options at all stand for no hop
 
 
 @dataclass(frozen=True)
@@ -68,17 +90,29 @@ class Pruned:
         return cls(old - new, count_weights(before) - count_weights(after))
 
 
+@dataclass(frozen=True, eq=False)
+class ModelFile:
+    """A file as it was read. Only a chain has several, and the last two fields."""
+
+    path: Path
+    imported: ImportedModel
+    joints: tuple[Joint, ...] = ()  # that feed it
+    renamed: Mapping[Tensor, Tensor] = field(default_factory=dict)  # its tensors, in the chain
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Model:
     """What is known of a model before it is scheduled."""
 
     name: str  # the prefix of its C symbols
-    path: Path
+    files: tuple[ModelFile, ...]
     signature: str | None  # of the file, if the user chose one
     imported: ImportedModel  # with its graph made canonical: what options and reports refer to
     inputs: tuple[Tensor, ...]  # the library's: the graph's, less those that became state
     outputs: tuple[Tensor, ...]
     changed_ports: Mapping[Tensor, ChangedPort]  # by the library's port
+    hopping_ports: Mapping[Tensor, HoppingPort]  # likewise; any change above is to the window
+    histories: Histories | None
     quantized_io: bool  # as asked for, like the next, whether or not a port changed
     channels_last: bool
     feedback: Mapping[Tensor, Tensor]  # for each input that became state, the output that feeds it
@@ -90,6 +124,20 @@ class Model:
     @property
     def graph(self) -> Graph:
         return self.imported.graph
+
+    @property
+    def path(self) -> Path:
+        return self.files[0].path
+
+    @cached_property
+    def tflm_arena(self) -> int:
+        """Each file of a chain would have an interpreter of its own."""
+        return sum(tflm_arena(file.imported) for file in self.files)
+
+    @property
+    def state_beyond_tflm(self) -> int:
+        """Firmware that uses TFLite Micro keeps a window too, but no other history."""
+        return self.histories.size - self.histories.window_size if self.histories else 0
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -1,10 +1,12 @@
 """One model's way from its file to the scheduler: the passes that every build needs, in order."""
 
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from snugfit.backends import recognize_compiled
-from snugfit.bindings import bind_boundary, bind_state, check_streams
+from snugfit.bindings import bind_boundary, bind_hop, bind_state, check_streams
+from snugfit.chains import chain_files
 from snugfit.devices.assignment import assign_devices
 from snugfit.devices.board_devices import prepare_for_devices
 from snugfit.devices.constraints import SolvedConstraints
@@ -19,7 +21,7 @@ from snugfit.devices.scopes import (
 from snugfit.errors import within
 from snugfit.forms import Forms, make_forms
 from snugfit.frontends import read_model
-from snugfit.frontends.imported import ImportedModel
+from snugfit.hopping import keep_histories
 from snugfit.ir.graph import Graph
 from snugfit.ir.tensor import Tensor
 from snugfit.options import Goal, Settings
@@ -38,6 +40,7 @@ from snugfit.passes.dead_code import remove_dead_code
 from snugfit.passes.feeding import feed_by_rows
 from snugfit.passes.fusion import fuse_arithmetic
 from snugfit.passes.gelu import fuse_gelu
+from snugfit.passes.hops.window import take_hops
 from snugfit.passes.inputs import label_inputs, reshape_before_converting
 from snugfit.passes.integers import make_integer
 from snugfit.passes.manager import PassManager
@@ -47,7 +50,7 @@ from snugfit.passes.sharing import mark_shared_weights
 from snugfit.passes.signedness import make_signed
 from snugfit.passes.state import feed_back
 from snugfit.passes.transposes import defer_transposes
-from snugfit.planned import ChangedPort, Model, StreamedPort
+from snugfit.planned import ChangedPort, HoppingPort, Model, ModelFile, StreamedPort
 from snugfit.schedule import Boundary
 
 
@@ -57,16 +60,22 @@ class PreparedModel(Model):
     forms: Forms
 
 
-def prepare(
-    name: str, path: Path, settings: Settings, imported: ImportedModel | None = None
-) -> PreparedModel:
-    """`imported`, from an earlier preparation, spares reading the file again."""
-    imported = imported or read_model(path, settings.request)
-    devices, pins = settings.devices, settings.pins
-    run = PassManager(name, imported.graph, settings.dump_after)
+def prepare(name: str, paths: Sequence[Path], settings: Settings) -> PreparedModel:
+    """Several files are a chain."""
+    files = [ModelFile(path, read_model(path, settings.request)) for path in paths]
+    return _prepare(name, files, settings)
 
-    # Channels last, and integer arithmetic where the model is quantized.
-    with run.only_if(not imported.canonical, "an ONNX model"), within(path):
+
+def prepare_again(model: Model, settings: Settings) -> PreparedModel:
+    """Under other settings, without reading its files again."""
+    return _prepare(model.name, model.files, settings)
+
+
+def _make_canonical(run: PassManager, file: ModelFile, pins: Container[str]) -> ModelFile:
+    """Channels last, and integer arithmetic where the model is quantized."""
+    imported = file.imported
+    run.read(imported.graph)
+    with run.only_if(not imported.canonical, "an ONNX model"), within(file.path):
         run.on_each(remove_dead_code)
         run.on_each(defer_transposes)
         run.on_each(fuse_arithmetic)
@@ -80,6 +89,13 @@ def prepare(
     if not imported.canonical:
         unsigned = unsigned_ports(imported.graph)
         imported = replace(imported, graph=run.graph, canonical=True, unsigned_ports=unsigned)
+    return ModelFile(file.path, imported)
+
+
+def _prepare(name: str, read: Sequence[ModelFile], settings: Settings) -> PreparedModel:
+    devices, pins, path = settings.devices, settings.pins, read[0].path
+    run = PassManager(name, settings.dump_after)
+    imported, files = chain_files(run, [_make_canonical(run, x, pins) for x in read], settings)
 
     # The model as the firmware calls it.
     feedback = bind_state(run.graph, settings.state, path)
@@ -96,6 +112,13 @@ def prepare(
         run.on_main(remove_copies, pinned)
     with run.only_if(state, "--state"):
         run.on_main(feed_back, state)
+    windows, whole_ports = bind_hop(run.graph, settings, path), run.graph.inputs
+    with run.only_if(windows, "--hop"):
+        run.on_main(take_hops, windows, settings.hop or 0)
+    hopped = {
+        new: old for old, new in zip(whole_ports, run.graph.inputs, strict=True) if old in windows
+    }
+    changed |= {new: changed[old] for new, old in hopped.items() if old in changed}
     check_streams(run.graph, settings, path)
     inputs, outputs = run.graph.inputs, run.graph.outputs
     run.on_each(give_scratch, settings.custom_scratch)
@@ -129,6 +152,8 @@ def prepare(
     run.on_each(mark_shared_weights, devices.host)
     # Always, since it moves floats in their last places, and every build must give the same ones.
     run.on_each(fuse_normalization, devices.host, {t for t in run.graph.tensors if t.name in pins})
+    copies_left = count_scope_copies(run.graph)
+    histories = keep_histories(run, settings)
     unfolded = run.graph
     boundary = replace(
         bind_boundary(unfolded, unassigned, settings), stores_streamed=stores_streamed
@@ -138,19 +163,21 @@ def prepare(
     run.finish()
     return PreparedModel(
         name=name,
-        path=path,
+        files=files,
         signature=settings.request.signature,
         imported=imported,
         inputs=inputs,
         outputs=outputs,
         feedback=feedback,
         changed_ports=changed,
+        hopping_ports={new: HoppingPort(old, windows[old]) for new, old in hopped.items()},
+        histories=histories,
         quantized_io=settings.quantized_io,
         channels_last=settings.channels_last,
         streamed_input=_streamed_input(whole, streaming) if settings.stream_input else None,
         streamed_output=_streamed_output(whole, streaming) if settings.stream_output else None,
         assignments=solution.assignments(),
-        scope_copies=ScopeCopies(copies_inserted, count_scope_copies(unfolded)),
+        scope_copies=ScopeCopies(copies_inserted, copies_left),
         boundary=boundary,
         forms=forms,
     )

@@ -11,7 +11,6 @@ from snugfit.ir.graph import Graph
 from snugfit.ir.program import Entry, Program
 from snugfit.options import STATE_POOL, Goal, Settings
 from snugfit.planned import Model, PlannedModel, Pruned
-from snugfit.planner.tflm_arena import tflm_arena
 from snugfit.preparation import PreparedModel
 from snugfit.schedule import LikelyMemories, Lowerer, Schedule, Scheduler, Technique, assemble
 from snugfit.sizes import align_up
@@ -85,7 +84,7 @@ class ScheduledModel:
     def ceiling(self, scheduler: Scheduler) -> float:
         """For its tensors and scratch. Only with all techniques is it held to TFLite Micro's."""
         complete = scheduler.fastest.order.graph.techniques == {*Technique}
-        return self._tflm_arena if complete else math.inf
+        return self.model.tflm_arena if complete else math.inf
 
     def needs_more_than(self, room: float) -> bool:
         """Whether every schedule does. Some are chosen beforehand, and might have been smaller."""
@@ -95,7 +94,7 @@ class ScheduledModel:
             for each in operators
         )
         state = sum(buffer.size or 0 for buffer in self._state)
-        complete = self.techniques == {*Technique} and not prechosen
+        complete = self.techniques == {*Technique} and not (prechosen or self.model.histories)
         return complete and not any(each.reaches(room - state) for each in self.schedulers())
 
     def planned(self, chosen: Schedule, entry: Entry, estimates: Estimates) -> PlannedModel:
@@ -135,10 +134,6 @@ class ScheduledModel:
             lower = max(lower, final)
             savings[technique.value], peak = peak - lower, lower
         return savings
-
-    @cached_property
-    def _tflm_arena(self) -> int:
-        return tflm_arena(self.model.imported)
 
     @cached_property
     def _state(self) -> list[Buffer]:

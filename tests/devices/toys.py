@@ -100,7 +100,7 @@ def prepared(graph, devices, places=(), pins=None):
         patch("snugfit.options.backend_for", toy_backend_for),
         patch("snugfit.preparation.read_model", return_value=imported(graph)),
     ):
-        return prepare("toy", Path("toy.tflite"), settings)
+        return prepare("toy", [Path("toy.tflite")], settings)
 
 
 class Sketch:

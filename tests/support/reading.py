@@ -9,7 +9,7 @@ from snugfit.preparation import prepare
 
 def read_canonical(path, request=None):
     settings = replace(settle({"optimize": "none"}), request=request or Request())
-    return prepare("model", path, settings).imported
+    return prepare("model", [path], settings).imported
 
 
 def read_graph(path, request=None):

@@ -91,6 +91,18 @@ def _model_options(
         bool,
         typer.Option("--channels-last", help="NCHW inputs and outputs become NHWC."),
     ] = False,
+    hop: Annotated[
+        int | None,
+        _option("N", "The input is a window over time; each run takes its next N steps."),
+    ] = None,
+    time_axis: Annotated[
+        int | None,
+        _option("AXIS", "The axis that --hop counts. Default: the first longer than one."),
+    ] = None,
+    chain: Annotated[
+        bool,
+        typer.Option("--chain", help="Join the models: each one's outputs feed the next one."),
+    ] = False,
     shape: Annotated[
         list[str] | None,
         _option("NAME=1x3x8x8", "Give an input's or a custom output's open shape. Repeatable."),
@@ -135,6 +147,9 @@ def _model_options(
         "stream_output": stream_output,
         "quantized_io": quantized_io,
         "channels_last": channels_last,
+        "hop": hop,
+        "time_axis": time_axis,
+        "chain": chain,
         "shapes": _pairs("--shape", "NAME=1x3x8x8", shape),
         "signature": signature,
         "state": _pairs("--state", "OUT=IN", state),

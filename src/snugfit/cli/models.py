@@ -14,7 +14,9 @@ from snugfit.output import FileKind, Transaction
 
 _ENDINGS = {"snugfit": ".json", "tflm": ".tflite"}  # of what `plan -o` writes for each runtime
 
-Models = Annotated[list[Path], typer.Argument(metavar="MODEL...", help="Models that run in turn.")]
+Models = Annotated[
+    list[Path], typer.Argument(metavar="MODEL...", help="Models that run in turn, or a --chain.")
+]
 
 
 @with_model_options
@@ -61,7 +63,7 @@ def plan(
     if ending is None:
         raise InputError(f"--runtime is one of {', '.join(_ENDINGS)}, not {runtime!r}")
     for_tflm = ending == _ENDINGS["tflm"]
-    if len(models) > 1 and (tradeoff or for_tflm):
+    if len(models) > 1 and (for_tflm or (tradeoff and not options["chain"])):
         raise InputError("--tradeoff and --runtime tflm take one model")
     if output and output.suffix.lower() != ending:
         raise InputError(f"give -o the name of a new file that ends in {ending}")
@@ -72,7 +74,7 @@ def plan(
                 "--tradeoff only prints a table; drop -o, --report, --json and --runtime"
             )
         with showing_progress():
-            points = snugfit.trade_off(models[0], **options)
+            points = snugfit.trade_off(*models, **options)
         _show_trade_off(points)
         return
     with Transaction(models) as transaction:
@@ -97,7 +99,9 @@ def plan(
 
 @with_model_options
 def verify(
-    model: Annotated[Path, typer.Argument(metavar="MODEL")],
+    models: Annotated[
+        list[Path], typer.Argument(metavar="MODEL...", help="One model, or several with --chain.")
+    ],
     options: "snugfit.Options",
     target: Annotated[
         str | None,
@@ -105,7 +109,9 @@ def verify(
     ] = None,
     runs: Annotated[
         int | None,
-        typer.Option(min=1, max=1000, help="Consecutive inferences. Default: 3; with state, 100."),
+        typer.Option(
+            min=1, max=1000, help="Consecutive inferences. Default: 3; with state, 100 or more."
+        ),
     ] = None,
     seed: Annotated[int, typer.Option(min=0, help="Of the random inputs.")] = 0,
     inputs: Annotated[
@@ -128,7 +134,7 @@ def verify(
     """
     with showing_progress(), signals.heard_while_waiting():
         result = snugfit.verify(
-            model,
+            *models,
             target=target,
             runs=runs,
             seed=seed,

@@ -1,7 +1,7 @@
 """Buffers, and the bytes of them that a kernel touches."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum
 from typing import NamedTuple
 
@@ -131,6 +131,19 @@ class Columns:
     takes: Taps = Taps()
 
 
+@dataclass(frozen=True)
+class Turning:
+    """An operand that is a history: a ring of `slots` steps of `size` bytes that outlives the run.
+
+    On run r after a reset, a launch touches slot (p + r * turn) % slots for each of its `places`.
+    """
+
+    slots: int
+    size: int
+    turn: int
+    places: tuple[range, ...]  # each of neighbours
+
+
 class Span(NamedTuple):
     """`size` bytes at `offset` in a buffer, holding its value's bytes from `position` on.
 
@@ -162,6 +175,7 @@ class Operand:
     passes_per_call: float = 0
     device: str | None = None  # that touches it, if not the launch's own: one side of a copy
     columns: Columns | None = None
+    turning: Turning | None = None  # narrows the footprint, where it is known which run it is
 
     @property
     def extent(self) -> int:
@@ -185,6 +199,16 @@ class Operand:
             count = min(touched.stop - row, slots - row % slots)
             yield Span(self.offset + row % slots * size, count * size, self.offset + row * size)
             row += count
+
+    def spans_on(self, run: int, rows: range) -> Iterator[Span]:
+        """As `spans`, on that run after a reset."""
+        if (ring := self.turning) is None:
+            yield from self.spans(rows)
+            return
+        for places in ring.places:
+            reach = Reach(offset=(places.start + run * ring.turn) % ring.slots)
+            laps = Rows(2 * ring.slots, ring.size, reach, ring.slots)
+            yield from replace(self, rows=laps).spans(range(len(places)))
 
     def footprint(self, rows: range) -> Iterator[Span]:
         """Just the bytes of those spans that the call touches."""

@@ -68,6 +68,8 @@ def _attribute(value: object) -> str:
             return f"<{len(value)} bytes>"
         case tuple() if all(isinstance(each, int | str) for each in value):
             return f"[{', '.join(map(_attribute, value))}]"
+        case range():
+            return f"{value.start}:{value.stop}" + f":{value.step}" * (value.step != 1)
         case int() | float():
             return f"{value:g}" if isinstance(value, float) else str(value)
         case _ if is_dataclass(value):

@@ -27,6 +27,8 @@ def _count(operator: Operator) -> int:
     match operator.operation:
         case op.Convolution() | op.FullyConnected():
             return operator.output.count * math.prod(inputs[1].shape[1:])
+        case op.SlideOverHistory(operation=op.Convolution()):
+            return operator.output.count * math.prod(inputs[0].shape[1:])
         case op.TransposedConvolution():
             return math.prod(inputs[0].shape[:-1]) * inputs[1].count
         case op.MatrixProduct(transpose_left):

@@ -73,6 +73,7 @@ class Branch:
     condition: Condition
     then: "Block"
     otherwise: "Block" = ()
+    once: bool = False  # the condition holds only on the first run after a reset
 
 
 Statement = Allocate | Launch | Stream | View | Call | Loop | Branch

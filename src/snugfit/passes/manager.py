@@ -18,12 +18,17 @@ Pass = Callable[Concatenate[Graph, _P], Graph]
 class PassManager:
     """A pass goes by its function's name, with - for _. The name "read" is the frontend's."""
 
-    def __init__(self, model: str, graph: Graph, dump_after: str | None = None) -> None:
-        self.graph = graph  # as the last pass left it
+    graph: Graph  # as the last pass left it
+
+    def __init__(self, model: str, dump_after: str | None = None) -> None:
         self._model = model
         self._dump_after = dump_after and canonical(dump_after).replace("_", "-")
         self._skipping = ""  # the reason, while passes are skipped
         self._skipped: dict[str, str] = {}  # each pass met, with the reason if it never ran
+
+    def read(self, graph: Graph) -> None:
+        """Starts on a file's graph."""
+        self.graph = graph
         self._ran("read")
 
     def on_main(self, rewrite: Pass[_P], *args: _P.args, **kwargs: _P.kwargs) -> None:
@@ -54,6 +59,11 @@ class PassManager:
         self._skipping = outer or ("" if condition else needs)
         yield
         self._skipping = outer
+
+    def skip(self, rewrite: Pass[...], needs: str) -> None:
+        """For a pass whose arguments are too dear to work out under `only_if`."""
+        with self.only_if(False, needs):
+            self._run(rewrite.__name__, rewrite)
 
     def finish(self) -> None:
         """Explains a dump that was asked for and not printed."""

@@ -7,7 +7,7 @@ declaring it, since any iteration may leave something for the next.
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 
 from snugfit.ir.buffer import GLOBAL_SCOPE, Access, Buffer, BufferKind
@@ -153,9 +153,10 @@ class _Tracer:
                         if condition:
                             self._test(condition, scope)
                         self._walk(body, scope)
-                case Branch(condition, then, otherwise):
+                case Branch(condition, then, otherwise, once):
                     self._test(condition, scope)
-                    self._walk(then + otherwise, scope)
+                    with self._loop(repeats=0, parallel=False) if once else nullcontext():
+                        self._walk(then + otherwise, scope)
 
     def _test(self, condition: Condition, scope: _Scope) -> None:
         self._use(scope[condition.buffer], condition.device)

@@ -12,7 +12,6 @@ from snugfit.ir.program import Address, Condition
 from snugfit.ir.tensor import Tensor
 from snugfit.planned import PlannedModel, PlannedModels
 from snugfit.planner import SolvedLayout
-from snugfit.planner.tflm_arena import tflm_arena
 
 FORMAT = 1
 
@@ -73,22 +72,26 @@ def _model(model: PlannedModel, plan: PlannedModels) -> Document:
                 "original": _tensor(change.original),
                 "channels_last": change.channels_last,
             }
+        if hopping := model.hopping_ports.get(tensor):
+            described |= {"window": hopping.window.shape, "time_axis": hopping.axis}
         return described | {"buffer": layout.program.ids[buffer] if pooled else None}
 
     entry, layout = model.entry, plan.layout
     return {
         "name": model.name,
         "file": model.path.name,
+        "chain": [file.path.name for file in model.files] if len(model.files) > 1 else None,
         "inputs": list(map(port, model.inputs, entry.inputs)),
         "outputs": list(map(port, model.outputs, entry.outputs)),
         "io_size": sum(tensor.size for tensor in model.inputs + model.outputs),
         "streamed_input": model.streamed_input and model.streamed_input.position,
         "streamed_output": model.streamed_output and model.streamed_output.position,
+        "histories": model.histories.size if model.histories else 0,
         "estimated_cycles": model.cycles,
         "estimated_waits": model.waits,
         "estimated_instructions": model.instructions,
         "limits_of_estimate": list(plan.limits_of_estimate(model)),
-        "tflm_arena": tflm_arena(model.imported),
+        "tflm_arena": model.tflm_arena,
         "pruned": asdict(model.pruned),
         "plain_peak": model.plain_peak,
         "savings": dict(model.savings),

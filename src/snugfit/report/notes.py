@@ -6,9 +6,11 @@ from collections.abc import Iterator, Sequence
 from snugfit.backends.emitter import emitter_of
 from snugfit.codegen.interface import required_functions
 from snugfit.errors import first_few, quoted
+from snugfit.frontends.imported import ImportedModel
 from snugfit.ir.graph import Source
 from snugfit.ir.launch import Launch
 from snugfit.planned import Hint, PlannedModel, PlannedModels
+from snugfit.report.hops import saving_notes, window_notes
 from snugfit.report.ports import change_notes, stream_notes
 from snugfit.tflm.faults import tflm_faults
 
@@ -26,18 +28,20 @@ def notes(plan: PlannedModels, hints: Sequence[Hint]) -> Iterator[str]:
         yield f"The firmware must supply these functions: {', '.join(required)}"
     for model in plan.models:
         prefix = f"{model.name}: " if len(plan.models) > 1 else ""
+        for file in model.files:
+            label = f"{file.path.stem}: " if len(model.files) > 1 else prefix
+            yield from (label + x for x in (*_choices(file.imported), *_differences(file.imported)))
         ports = (*change_notes(model), *stream_notes(model, plan.layout), *_feedback(model))
-        for note in (*_choices(model), *_differences(model), *ports):
+        for note in (*ports, *window_notes(model), *saving_notes(model, hints)):
             yield prefix + note
         yield from (prefix + note for note in _slow_layers(model, plan))
         yield from _ram_advice(model, plan)
-    for hint in hints:
+    for hint in (each for each in hints if each.cycles is None):
         saved = (plan.layout.ram - hint.ram) / plan.layout.ram
         yield f"With {' '.join(hint.options)}, RAM would be {hint.ram:,} bytes, {saved:.0%} less."
 
 
-def _choices(model: PlannedModel) -> Iterator[str]:
-    file = model.imported
+def _choices(file: ImportedModel) -> Iterator[str]:
     if file.signature is not None or file.other_signatures:
         taken = "the first subgraph" if file.signature is None else quoted(file.signature)
         others = first_few(map(quoted, file.other_signatures), _MOST_LISTED)
@@ -47,9 +51,9 @@ def _choices(model: PlannedModel) -> Iterator[str]:
         yield f"Bound the open {', '.join(axes)}; --shape gives other lengths."
 
 
-def _differences(model: PlannedModel) -> Iterator[str]:
+def _differences(file: ImportedModel) -> Iterator[str]:
     operators = defaultdict(list)
-    for source, fault in tflm_faults(model.imported).items():
+    for source, fault in tflm_faults(file).items():
         operators[fault].append(str(source))
     for fault, sources in operators.items():
         yield (

@@ -7,14 +7,14 @@ from snugfit.board.waits import milliseconds
 from snugfit.ir.layout import Layout
 from snugfit.ir.products import count_weights, multiply_accumulates
 from snugfit.planned import Hint, PlannedModel, PlannedModels
-from snugfit.planner.tflm_arena import tflm_arena
 from snugfit.report.devices import devices_summary
 from snugfit.report.notes import notes
 
 
 def summary(plan: PlannedModels, hints: Sequence[Hint] = ()) -> str:
     layout = plan.layout
-    arena = max(tflm_arena(model.imported) for model in plan.models) + layout.state
+    arena = max(model.tflm_arena for model in plan.models) + layout.state
+    arena -= sum(model.state_beyond_tflm for model in plan.models)
     ratio = f"{arena / layout.ram:.2f} times our RAM" if layout.ram else ""
     ratio = "" if layout.device_memory else ratio
     lines = [

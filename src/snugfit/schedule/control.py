@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 from snugfit.ir.buffer import Buffer
 from snugfit.ir.graph import Graph, Operator
-from snugfit.ir.operations import If, Reshape, While
+from snugfit.ir.operations import If, Prime, Reshape, While
 from snugfit.ir.program import Allocate, Block, Branch, Call, Condition, Function, Loop
 from snugfit.ir.turns import count_turns
 
@@ -38,6 +38,8 @@ def control_flow(operator: Operator, routine: Callable[[str, Graph], Routine]) -
     match operator.operation:
         case If(then, otherwise):
             return _branch(named("then", then), named("otherwise", otherwise))
+        case Prime(body):
+            return _priming(routine("prime", body))
         case While(condition, body):
             copy = named("copy", _copies(operator))
             return _loop(operator, named("condition", condition), named("body", body), copy)
@@ -47,11 +49,19 @@ def control_flow(operator: Operator, routine: Callable[[str, Graph], Routine]) -
 def _branch(then: Routine, otherwise: Routine) -> ControlFlow:
     def statements(inputs: Sequence[Buffer], outputs: Sequence[Buffer], device: str) -> Block:
         arguments = (*inputs[1:], *outputs)
-        sides = [(Call(side.function, arguments),) for side in (then, otherwise)]
-        return (Branch(Condition(inputs[0], device), *sides),)
+        one, other = (Call(side.function, arguments) for side in (then, otherwise))
+        return (Branch(Condition(inputs[0], device), (one,), (other,)),)
 
     peak = max(then.peak, otherwise.peak)
     return ControlFlow(peak, max(then.cycles, otherwise.cycles), statements)
+
+
+def _priming(body: Routine) -> ControlFlow:
+    def statements(inputs: Sequence[Buffer], _: Sequence[Buffer], device: str) -> Block:
+        call = Call(body.function, tuple(inputs))
+        return (Branch(Condition(inputs[0], device), (call,), once=True),)
+
+    return ControlFlow(body.peak, 0, statements)
 
 
 def _loop(operator: Operator, condition: Routine, body: Routine, copy: Routine) -> ControlFlow:

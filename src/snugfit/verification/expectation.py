@@ -1,7 +1,8 @@
 """Inputs for a model, and what the references make of them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -17,6 +18,7 @@ from snugfit.verification.inputs import Given, Inputs, given_frames, make_inputs
 from snugfit.verification.layers import custom_operators, is_stateful, key_of
 from snugfit.verification.library import Build, BuiltLibrary
 from snugfit.verification.references import runtimes_for
+from snugfit.verification.streams import Feed
 from snugfit.verification.targets import host
 from snugfit.verification.tools import BuildError
 from snugfit.verification.trial import BaselineTrial
@@ -50,15 +52,24 @@ def expect(
     inputs: Given | None = None,
     sources: Sequence[Path] = (),
     changes: Sequence[ChangedPort] = (),
+    feeds: Mapping[str, Feed] = {},
+    has_state: bool = False,
 ) -> tuple[Expectation, ...]:
     """One for each model: an outside runtime's results if `reference`, and the baseline's.
 
-    `inputs` may be as a library with those `changes` takes them.
+    `inputs` may be as a library with those `changes` takes them. The inputs in `feeds` get the
+    windows of a stream. With those, or if the library `has_state`, each run builds on the last.
     """
     models = baseline.models
     ports = [tensor for model in models for tensor in model.inputs]
-    given = given_frames({} if inputs is None else inputs, ports, changes)
-    runs = _runs(models, runs, max(map(len, given.values()), default=1))
+    given = given_frames({} if inputs is None else inputs, ports, changes, feeds)
+    has_state |= bool(feeds)
+    # Enough for every step to pass through the window twice.
+    passing = (
+        2 * t.shape[feeds[t.name].axis] // feeds[t.name].hop for t in ports if t.name in feeds
+    )
+    usual = max([STATEFUL_RUNS, *passing]) if has_state or any(map(is_stateful, models)) else RUNS
+    runs = _runs(models, runs, max(map(len, given.values()), default=1), usual)
     if seed < 0:
         raise InputError(f"the seed is {seed}; choose one that is not negative")
     host().require_tools()
@@ -68,7 +79,7 @@ def expect(
 
     def draws(model: PlannedModel) -> Iterator[Inputs]:
         for _ in range(1 if given else MOST_DRAWS):
-            yield make_inputs(model, runs, given, random)
+            yield make_inputs(model, runs, given, random, feeds)
 
     # Sources may also serve devices, which the baseline does without.
     sources = sources if any(map(custom_operators, models)) else ()
@@ -78,13 +89,11 @@ def expect(
         except BuildError as error:
             failure = f"{BASELINE}: {error}"
             return tuple(Expectation(next(draws(model)), failure=failure) for model in models)
-        return tuple(
-            _expect(library, model, draws(model), reference=reference, random=not given)
-            for model in models
-        )
+        of = partial(_expect, library, reference=reference, random=not given)
+        return tuple(of(x, draws(x), stateful=has_state or is_stateful(x)) for x in models)
 
 
-def _runs(models: Sequence[PlannedModel], asked: int | None, frames_given: int) -> int:
+def _runs(models: Sequence[PlannedModel], asked: int | None, frames_given: int, usual: int) -> int:
     size = sum(t.size for model in models for t in model.graph.tensors if t.data is None)
     if size > MOST_BYTES_COMPARED:
         raise InputError(
@@ -93,7 +102,7 @@ def _runs(models: Sequence[PlannedModel], asked: int | None, frames_given: int) 
         )
     most = min(MOST_RUNS, MOST_BYTES_COMPARED // max(size, 1))
     if asked is None and frames_given == 1:
-        return min(most, STATEFUL_RUNS if any(map(is_stateful, models)) else RUNS)
+        return min(most, usual)
     runs = frames_given if asked is None else asked
     if not 1 <= runs <= most:
         raise InputError(
@@ -109,9 +118,9 @@ def _expect(
     *,
     reference: bool,
     random: bool,
+    stateful: bool,
 ) -> Expectation:
     """For the first of `draws` that leaves a run to compare."""
-    stateful = is_stateful(model)
     for inputs in draws:
         trial = BaselineTrial(library.areas, model, inputs)
         answers, failure = library.run(trial, Build.LITERAL)

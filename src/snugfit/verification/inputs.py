@@ -16,6 +16,7 @@ from snugfit.ir.tensor import Array, DType, Tensor
 from snugfit.planned import ChangedPort, PlannedModel
 from snugfit.verification.domains import ValueRange, input_domains
 from snugfit.verification.ports import in_file_form
+from snugfit.verification.streams import Feed
 
 MOST_BYTES_GIVEN = 1 << 30
 
@@ -24,11 +25,15 @@ Inputs = tuple[tuple[Array, ...], ...]  # for each run, an array for each input
 
 
 def given_frames(
-    given: Given, tensors: Sequence[Tensor], changes: Sequence[ChangedPort] = ()
+    given: Given,
+    tensors: Sequence[Tensor],
+    changes: Sequence[ChangedPort] = (),
+    feeds: Mapping[str, Feed] = {},
 ) -> dict[Tensor, Array]:
     """The user's arrays, each with a first axis of frames.
 
-    For an input that is in `changes`, an array may also be as the library takes it.
+    For an input that is in `changes`, an array may also be as the library takes it. For one in
+    `feeds`, a frame is a hop, and the array may also be the whole stream.
     """
     arrays = given if isinstance(given, Mapping) else _read(given)
     by_name = {tensor.name: tensor for tensor in tensors}
@@ -37,14 +42,23 @@ def given_frames(
     if unknown := [name for name in arrays if name not in known]:
         raise InputError(unknown_name("input", unknown[0], by_name))
     changed = {change.port.name: change for change in changes}
-    return {
-        known[name]: _file_frames(np.asarray(array), known[name], changed.get(known[name].name))
-        for name, array in arrays.items()
-    }
+
+    def frames(array: Array, tensor: Tensor) -> Array:
+        change = changed.get(tensor.name)
+        if feed := feeds.get(tensor.name):
+            tensor, change = feed.shortened(tensor), change and feed.change(change)
+            array = feed.cut(array, change.port if change else tensor)
+        return _file_frames(array, tensor, change)
+
+    return {known[name]: frames(np.asarray(array), known[name]) for name, array in arrays.items()}
 
 
 def make_inputs(
-    model: PlannedModel, runs: int, given: Mapping[Tensor, Array], random: np.random.Generator
+    model: PlannedModel,
+    runs: int,
+    given: Mapping[Tensor, Array],
+    random: np.random.Generator,
+    feeds: Mapping[str, Feed] = {},
 ) -> Inputs:
     """Given frames repeat if there are too few."""
     domains = dict(zip(model.graph.inputs, input_domains(model.graph), strict=True))
@@ -52,9 +66,19 @@ def make_inputs(
     def value(tensor: Tensor, run: int) -> Array:
         if tensor in given:
             return given[tensor][run % len(given[tensor]), ...]
-        return _away_from_zero(_random(tensor, domains[tensor], random), tensor, domains[tensor])
+        domain, drawn = (
+            domains[tensor],
+            feeds[tensor.name].shortened(tensor) if tensor.name in feeds else tensor,
+        )
+        return _away_from_zero(_random(drawn, domain, random), tensor, domain)
 
-    return tuple(tuple(value(tensor, run) for tensor in model.inputs) for run in range(runs))
+    frames = [[value(tensor, run) for tensor in model.inputs] for run in range(runs)]
+    for position, tensor in enumerate(model.inputs):
+        if feed := feeds.get(tensor.name):
+            windows = feed.windows(tensor, [arrays[position] for arrays in frames])
+            for arrays, window in zip(frames, windows, strict=True):
+                arrays[position] = window
+    return tuple(map(tuple, frames))
 
 
 def _random(tensor: Tensor, domain: ValueRange, random: np.random.Generator) -> Array:

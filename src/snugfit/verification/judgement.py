@@ -11,12 +11,15 @@ from typing import Any
 
 from snugfit.codegen.interface import required_functions
 from snugfit.cores import core_named
-from snugfit.ir.graph import Source
+from snugfit.ir.graph import Graph, Source
+from snugfit.ir.operations import Prime
 from snugfit.ir.products import multiply_accumulates
 from snugfit.ir.program import Condition
 from snugfit.ir.tensor import DType
 from snugfit.planned import PlannedModel, PlannedModels
+from snugfit.report.hops import window_notes
 from snugfit.report.ports import change_notes
+from snugfit.verification.chains import expect_of_chain
 from snugfit.verification.comparison import AS_SHIPPED, Mismatch, Reference, first_mismatch
 from snugfit.verification.expectation import Expectation, expect
 from snugfit.verification.layers import is_stateful, key_of, layers_of
@@ -24,6 +27,7 @@ from snugfit.verification.library import Build, BuiltLibrary
 from snugfit.verification.probing import UNATTRIBUTED, ProbedTrial
 from snugfit.verification.result import Verification
 from snugfit.verification.steering import SteeredTrial
+from snugfit.verification.streams import feeds_of
 from snugfit.verification.targets import CortexM, Target, target_named
 from snugfit.verification.tools import BuildError
 from snugfit.verification.tracing import ModelledCycles
@@ -38,21 +42,26 @@ _TIPPED = (
 
 def verify(
     plan: PlannedModels,
-    baseline: PlannedModels,
-    *,
+    *baselines: PlannedModels,
     target: str | None = None,
     sources: Sequence[Path] = (),
     **options: Any,
 ) -> Verification:
     """Build `plan`, run it, and compare every layer with the references.
 
-    `baseline` is a portable plan of the same models that reuses no memory, and `options` are those
-    of `expect`. `target` defaults to the plan's CPU, or else the host.
+    A baseline is a portable plan of the same models that reuses no memory, and a chain has one for
+    each file. `options` are those of `expect`. `target` defaults to the plan's CPU, or the host.
     """
     machine = _target(plan, target)
     changes = [x for m in plan.models for x in map(m.changed_ports.get, m.inputs) if x]
+    feeds = {name: feed for model in plan.models for name, feed in feeds_of(model).items()}
+    options |= {"sources": sources, "changes": changes, "feeds": feeds}
+    if len(baselines) > 1:
+        expecting = partial(expect_of_chain, plan.models[0], baselines)
+    else:
+        expecting = partial(expect, *baselines)
     with ThreadPoolExecutor() as threads:
-        expected = threads.submit(expect, baseline, sources=sources, changes=changes, **options)
+        expected = threads.submit(expecting, **options)
         return _judge(plan, expected.result, machine, sources)
 
 
@@ -112,6 +121,7 @@ def _blank(
         chip_trial=pipeline.chip_trial if pipeline else None,
         stateful=any(map(is_stateful, plan.models)),
         notes=tuple(note for model in plan.models for note in change_notes(model))
+        + tuple(note for model in plan.models for note in window_notes(model))
         + tuple(note for each in expectations for note in each.notes)
         + tuple(
             f"{step.statement.device!r} was {harness.device_name()}, whose floats may be off by "
@@ -177,7 +187,8 @@ def _with_model(
     # The baseline comes last, and counts only if it is alone.
     counted = expected.references[:-1] or expected.references
     known = layers_of(model.graph).keys() & {key for each in counted for key in each.runs[0]}
-    once = multiply_accumulates(model.computed.walk())
+    steady = (x for x in model.computed.operators if not isinstance(x.operation, Prime))
+    once = multiply_accumulates(Graph((), (), tuple(steady)).walk())
     products = {layer: once[layer] * n for layer, n in probed.turns.items() if layer in once}
     return replace(
         _with_cycles(found, cycles),

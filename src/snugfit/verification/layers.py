@@ -24,7 +24,9 @@ def layers_of(graph: Graph) -> dict[Key, Tensor]:
 
 
 def is_stateful(model: PlannedModel) -> bool:
-    return bool(model.feedback) or any(tensor.variable for tensor in model.graph.tensors)
+    return bool(model.feedback or model.histories) or any(
+        tensor.variable for tensor in model.graph.tensors
+    )
 
 
 def custom_operators(model: PlannedModel) -> list[str]:

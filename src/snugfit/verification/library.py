@@ -103,12 +103,14 @@ class BuiltLibrary:
     def run_for_cycles(
         self, trial: PlainTrial, calls: Sequence[Launch]
     ) -> tuple[bytes, str | None, ModelledCycles | str]:
-        """As `run` on the shipped build, with the first run's cycles, or why there are none."""
+        """As `run` on the shipped build, with one run's cycles, or why there are none."""
         target = self.target
         if not (isinstance(target, CortexM) and target.pipeline):
             return *self.run(trial, Build.SHIPPED), f"there is no model of {target.name}'s pipeline"
         program = self._program(Build.SHIPPED)
-        tracer = Tracer(program, target.pipeline, self.plan.layout, trial.model, calls)
+        tracer = Tracer(
+            program, target.pipeline, self.plan.layout, trial.model, calls, trial.warm_up
+        )
         try:
             answers, failure = self.run(
                 trial, Build.SHIPPED, replace(target, plugin=tracer.prepare())

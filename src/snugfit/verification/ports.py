@@ -29,10 +29,17 @@ def library_inputs(model: Model, arrays: Sequence[Array]) -> list[Array]:
             values = _converted(values, convert, change.original, port)
         if change and change.channels_last:
             values = values.transpose(channels_to_end(values.ndim))
+        if hopping := model.hopping_ports.get(port):
+            values = _newest(values, hopping.axis, port)
         given.append(values)
     if (streamed := model.streamed_input) and streamed.interleaved:
         given[streamed.position] = given[streamed.position].swapaxes(1, 2)
     return given
+
+
+def _newest(window: Array, axis: int, port: Tensor) -> Array:
+    """A hop may be longer than the window, which then skips its first steps. Any value will do."""
+    return window.take(np.arange(-port.shape[axis], 0), axis, mode="wrap")
 
 
 def in_file_form(change: ChangedPort, values: Array) -> Array:

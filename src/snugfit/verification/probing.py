@@ -54,19 +54,23 @@ class ProbedTrial(Trial):
         The `watched` byte is looked at after every call, to learn which one strays there.
         """
         self._decisions = iter(decisions)
-        self._watched = watched
+        self._watched, self._series = watched, len(inputs)
         self._counts: list[list[tuple[KernelCall, Answer]]] = []
         super().__init__(areas, model, inputs)
 
     @property
+    def _typical(self) -> list[tuple[KernelCall, Answer]]:
+        return self._counts[self.warm_up]
+
+    @property
     def launches(self) -> list[Launch]:
-        """One for each kernel call of the first run."""
-        return [call.launch for call, _ in self._counts[0]]
+        """One for each kernel call of the run that is measured."""
+        return [call.launch for call, _ in self._typical]
 
     @property
     def turns(self) -> dict[Source, int]:
-        """How often the first run computes each layer that it reaches."""
-        starts = Counter(call.launch for call, _ in self._counts[0] if 0 in call.rows)
+        """How often that run computes each layer that it reaches."""
+        starts = Counter(call.launch for call, _ in self._typical if 0 in call.rows)
         # A slice may compute a row twice, but is never in a loop.
         return {x.source: 1 if x.tile else count for x, count in starts.items() if x.source}
 
@@ -78,7 +82,7 @@ class ProbedTrial(Trial):
 
     def instructions(self, answers: bytes) -> dict[Source, int]:
         totals: Counter[Source] = Counter()
-        for call, count in self._counts[0]:
+        for call, count in self._typical:
             if call.launch.source is not None:
                 totals[call.launch.source] += count.number(answers) or 0
         return dict(totals)
@@ -89,6 +93,7 @@ class ProbedTrial(Trial):
     def _run(self, number: int, inputs: dict[Buffer, bytes]) -> None:
         script, areas = self.script, self._areas
         self._counts.append([])
+        self._since_reset = number % self._series
         for port, content in inputs.items():
             script.load(areas.locate(port), content)
         # A streamed input's frame is for the callback to read, and so stays in place.
@@ -157,7 +162,7 @@ class ProbedTrial(Trial):
             (operand, span, areas.locate(actual[operand.buffer]).part(span.offset, span.size))
             for operand in call.launch.operands
             if operand.buffer not in areas.readers
-            for span in operand.spans(call.rows)
+            for span in operand.spans_on(self._since_reset, call.rows)
         ]
         footprint = [extent for _, _, extent in spans]
         in_ram = [extent for extent in footprint if extent.area.writable]

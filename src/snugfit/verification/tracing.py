@@ -49,7 +49,7 @@ class ModelledCycles:
 
 
 class Tracer:
-    """For the first run that `program` makes, in which the plan's kernel calls are `calls`.
+    """For the run that `program` makes after `warm_up` others, whose kernel calls are `calls`.
 
     Where it cannot trace, its methods raise a `SnugfitError` that says why.
     """
@@ -61,7 +61,9 @@ class Tracer:
         layout: Layout,
         model: PlannedModel,
         calls: Iterable[Launch],
+        warm_up: int = 0,
     ) -> None:
+        self._warm_up = warm_up
         self._program = program
         self._pipeline = pipeline
         self._layout = layout
@@ -83,6 +85,7 @@ class Tracer:
             *_listed(list(self._functions(table))),
             len(self._layers),
             *_listed([(numbers[each.source],) for each in self._calls]),
+            self._warm_up,
         ]
         self._program.with_name("trace.in").write_text(" ".join(map(str, request)))
         self._response.unlink(missing_ok=True)

@@ -65,6 +65,11 @@ class Trial(ABC):
     def runs(self) -> int:
         return len(self._measurements)
 
+    @property
+    def warm_up(self) -> int:
+        """The runs before the one whose cycles count. With histories, the first does more."""
+        return int(self.model.histories is not None)
+
     def fault(self, answers: bytes) -> Fault | None:
         for answer, suspected in self._searches.items():
             found = answer.number(answers)
@@ -148,9 +153,9 @@ class Trial(ABC):
 
 
 class PlainTrial(Trial):
-    """Uses the library as firmware does. The first run measures the stack, the others count.
+    """Uses the library as firmware does. The first runs measure the stack, the others count.
 
-    No timer interrupts the first, so it is also the one to trace.
+    No timer interrupts those, so the last of them is also the one to trace.
     """
 
     may_fail = False  # a run that returns an error does not end the program
@@ -163,10 +168,11 @@ class PlainTrial(Trial):
         return [status.number(answers) for status in self._statuses]
 
     def stack(self, answers: bytes) -> int | None:
-        return self._measurements[0].number(answers)
+        depths = [each.number(answers) for each in self._measurements[: self.warm_up + 1]]
+        return max(filter(None, depths), default=None)
 
     def instructions(self, answers: bytes) -> int | None:
-        return self._measurements[1].number(answers)
+        return self._measurements[self.warm_up + 1].number(answers)
 
     def _run(self, number: int, inputs: dict[Buffer, bytes]) -> None:
         script, areas = self.script, self._areas
@@ -175,7 +181,8 @@ class PlainTrial(Trial):
             script.load(areas.ports[port].whole, content)
             script.apply(Opcode.RESTORE, areas.ports[port].whole)
         script.command(
-            Opcode.RUN_COUNTING if number else Opcode.RUN_ON_PAINTED_STACK, self.may_fail
+            Opcode.RUN_COUNTING if number > self.warm_up else Opcode.RUN_ON_PAINTED_STACK,
+            self.may_fail,
         )
         self._returned()
         script.command(Opcode.STATUS)

@@ -8,6 +8,7 @@ from snugfit.backends.cpu import staging
 from snugfit.backends.cpu.elementwise import arithmetic, conversions, unary
 from snugfit.backends.cpu.firmware import calls
 from snugfit.backends.cpu.fourier import framing, parts, transforms
+from snugfit.backends.cpu.history import rings, sliding, totals
 from snugfit.backends.cpu.indexing import gathers
 from snugfit.backends.cpu.kernels import source_of
 from snugfit.backends.cpu.lowering import Lowering, UnsupportedError
@@ -77,6 +78,13 @@ _RULES: dict[type, Callable[[Lowering, Any], list[Candidate]]] = {
     operations.SpectralSubtraction: spectra.lower_spectral_subtraction,
     operations.GainControl: spectra.lower_gain_control,
     operations.FixedLogarithm: spectra.lower_fixed_logarithm,
+    operations.Remember: rings.lower_remember,
+    operations.Flood: rings.lower_remember,
+    operations.Recall: rings.lower_recall,
+    operations.Advance: rings.lower_advance,
+    operations.SlideOverHistory: lambda each, slide: sliding.lower_slide(each, slide, lower),
+    operations.Total: totals.lower_total,
+    operations.Conclude: totals.lower_conclude,
     operations.ReadRows: calls.lower_read_rows,
     operations.WriteRows: calls.lower_write_rows,
     operations.Custom: calls.lower_custom,

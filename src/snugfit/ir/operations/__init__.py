@@ -38,6 +38,17 @@ from snugfit.ir.operations.fourier import ComplexPart as ComplexPart
 from snugfit.ir.operations.fourier import Fourier as Fourier
 from snugfit.ir.operations.fourier import Frames as Frames
 from snugfit.ir.operations.fourier import Measure as Measure
+from snugfit.ir.operations.history import Advance as Advance
+from snugfit.ir.operations.history import Conclude as Conclude
+from snugfit.ir.operations.history import Flood as Flood
+from snugfit.ir.operations.history import HistoryAccess as HistoryAccess
+from snugfit.ir.operations.history import Hop as Hop
+from snugfit.ir.operations.history import Prime as Prime
+from snugfit.ir.operations.history import Recall as Recall
+from snugfit.ir.operations.history import Remember as Remember
+from snugfit.ir.operations.history import Revolution as Revolution
+from snugfit.ir.operations.history import SlideOverHistory as SlideOverHistory
+from snugfit.ir.operations.history import Total as Total
 from snugfit.ir.operations.layers import Cell as Cell
 from snugfit.ir.operations.layers import Clamping as Clamping
 from snugfit.ir.operations.layers import Convolution as Convolution

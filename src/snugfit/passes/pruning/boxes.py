@@ -79,8 +79,8 @@ def crop_of(operator: Operator, box: Box) -> Crop | None:
                 operation, [(*left, box[-2], range(first[-1])), right + whole(shapes[1][-2:])]
             )
         case op.Convolution() | op.Pooling():
-            vertical, rows = _slide(operation, operation.vertical, box[1], first[1])
-            horizontal, columns = _slide(operation, operation.horizontal, box[2], first[2])
+            vertical, rows = slide(operation, operation.vertical, box[1], first[1])
+            horizontal, columns = slide(operation, operation.horizontal, box[2], first[2])
             operation = replace(operation, vertical=vertical, horizontal=horizontal)
             crop = Crop(operation, [(box[0], rows, columns, range(first[3]))])
         case op.Reshape() if _long_axes(first) == _long_axes(result):
@@ -105,8 +105,8 @@ def crop_of(operator: Operator, box: Box) -> Crop | None:
     return crop if all(map(all, crop.inputs)) else None
 
 
-def _slide(
-    operation: op.Convolution | op.Pooling, window: op.Window, outputs: range, length: int
+def slide(
+    operation: op.Operation, window: op.Window, outputs: range, length: int
 ) -> tuple[op.Window, range]:
     """The window that gives only those outputs, and the inputs over which it slides."""
     starts = _mapped(outputs, window.stride, -window.pad)

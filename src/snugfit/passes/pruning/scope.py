@@ -37,7 +37,7 @@ def prunable_operators(graph: Graph, device: str, keep: Set[Tensor]) -> set[Oper
             and all(map(is_plain, inputs + outputs))
             and fixed.isdisjoint(inputs)
             and not any(t.quantization and t.quantization.per_channel for t in values + outputs)
-            and not _may_fail(operation)
+            and not may_fail(operation)
         )
 
     return set(filter(is_prunable, graph.operators))
@@ -55,7 +55,7 @@ def combines_floats(operator: Operator) -> bool:
     return has_terms and operator.inputs[0].dtype.numpy.kind not in "iu"
 
 
-def _may_fail(operation: op.Operation) -> bool:
+def may_fail(operation: op.Operation) -> bool:
     match operation:
         case op.Elementwise(function) | op.Unary(function):
             return function in _FALLIBLE

@@ -156,7 +156,8 @@ typedef struct {
 } block;
 
 static uint64_t plugin;
-static enum { WAITING, TRACING, FINISHED } state;
+static enum { WAITING, WARMING_UP, TRACING, FINISHED } state;
+static uint32_t warm_ups; /* runs that are left before the one to trace */
 static uint32_t watches_accesses;
 static block *functions;
 static uint32_t function_count;
@@ -188,9 +189,10 @@ static void finish(void) {
 static void on_block(unsigned cpu, void *data) {
   const block *const b = data;
   if (state == WAITING && b->role == RUN_FUNCTION) {
-    state = TRACING;
+    state = warm_ups > 0 ? WARMING_UP : TRACING;
     path = (span){b->span.start, b->span.start};
   }
+  if (state == WARMING_UP && b->role == CALLER) state = WAITING, --warm_ups;
   if (state != TRACING) return;
   /* QEMU 7.2 counts two bytes too many for an instruction that ends two bytes before a page does.
    * So the next block may seem to start inside it. */
@@ -311,6 +313,7 @@ static void read_request(void) {
   waits = allocate(layer_count = number(), sizeof *waits);
   layer_of_call = allocate(expected_calls = number(), sizeof *layer_of_call);
   for (uint32_t call = 0; call < expected_calls; ++call) layer_of_call[call] = number();
+  warm_ups = number();
 }
 
 /* Without a request it ends QEMU with success, which shows that it can be loaded. */

@@ -1,0 +1,1 @@
+"""Histories: rings that outlive a run."""

@@ -1,0 +1,63 @@
+"""Decides how much of a window's work is kept from run to run, and applies the passes for it."""
+
+import math
+
+from snugfit.backends.emitter import emitter_of
+from snugfit.forms import fold, prune
+from snugfit.ir.graph import Operator
+from snugfit.ir.operations import Hop
+from snugfit.options import Goal, Settings
+from snugfit.passes.hops.frontier import Way, find_ways
+from snugfit.passes.hops.rewriting import reuse_steps
+from snugfit.passes.hops.sweeps import find_flow
+from snugfit.passes.hops.tallies import find_tallies
+from snugfit.passes.manager import PassManager
+from snugfit.passes.swap_axes import swap_height_and_width
+from snugfit.planned import Histories
+from snugfit.schedule import MAX_SLOWDOWN, Lowerer, Technique
+
+
+def keep_histories(run: PassManager, settings: Settings) -> Histories | None:
+    host, saves_ram = settings.devices.host, settings.goal is not Goal.SPEED
+    windows = [each.output for each in run.graph.operators if isinstance(each.operation, Hop)]
+    if not windows:
+        run.skip(reuse_steps, "--hop, or --chain with a window")
+        return None
+
+    # A pin on an input is for its newest steps, which have the window's name.
+    pinned = {t for t in run.graph.tensors if t.name in settings.pins and t not in windows}
+    # These see through whole layers only, so they go before the layers are cut into pieces.
+    fold(run, pinned, pinned, settings)
+    prune(run, pinned, settings)
+    with run.only_if(Technique.VIEWS in settings.techniques, "the technique views"):
+        run.on_main(swap_height_and_width, host, pinned)
+
+    lowerer = Lowerer(settings.backends, settings.costs)
+
+    def cycles_of(operator: Operator) -> float:
+        return min(price.whole for price in lowerer.candidates(operator).values())
+
+    def prefers(direct: Operator, copying: list[Operator]) -> bool:
+        has_kernel = all(emitter_of(each.launches[0]) for each in lowerer.candidates(direct))
+        most = sum(map(cycles_of, copying)) * (MAX_SLOWDOWN if saves_ram else 1)
+        return has_kernel and cycles_of(direct) <= most
+
+    flow = find_flow(run.graph, host, pinned)
+    ways = find_ways(flow, find_tallies(flow, host, pinned), cycles_of)
+    chosen = _choose(ways, settings)
+    run.on_main(reuse_steps, flow, chosen.reuse, host, prefers)
+    return Histories(
+        size=chosen.size,
+        window_size=sum(window.size for window in windows),
+        sizes=tuple(way.size for way in ways[:-1]),
+        keeps_results=chosen is not ways[-1],
+        stride=flow.stride,
+    )
+
+
+def _choose(ways: list[Way], settings: Settings) -> Way:
+    *reusing, window_only = ways
+    limit = -math.inf if settings.goal is Goal.NONE else settings.history_limit
+    allowed = [*(way for way in reusing if way.size <= limit), window_only]
+    most = allowed[0].cycles * (1 if settings.goal is Goal.SPEED else MAX_SLOWDOWN)
+    return min((way for way in allowed if way.cycles <= most), key=lambda way: way.size)

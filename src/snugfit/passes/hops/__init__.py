@@ -1,0 +1,1 @@
+"""Lets a run compute only what the last few runs have not."""

@@ -1,0 +1,95 @@
+"""Makes histories, and the operators that write and read them."""
+
+import math
+from dataclasses import dataclass, replace
+
+from snugfit.ir import operations as op
+from snugfit.ir.graph import Operator, Source
+from snugfit.ir.tensor import DType, Tensor
+from snugfit.passes.hops.window import with_length
+
+
+@dataclass(frozen=True)
+class History:
+    variable: Tensor
+    ring: op.Revolution
+    axis: int  # time, in the tensors that it takes and gives
+    is_transposed: bool  # to have time first, which it must for a step's bytes to lie together
+
+    @classmethod
+    def of(cls, like: Tensor, axis: int, ring: op.Revolution) -> "History":
+        shape = with_length(like, axis, ring.slots)
+        if is_transposed := math.prod(shape[:axis]) > 1:
+            shape = tuple(shape[each] for each in _time_first(axis, len(shape)))
+        variable = Tensor(
+            f"{like.name}:history", shape, like.dtype, like.quantization, variable=True
+        )
+        return cls(variable, ring, axis, is_transposed)
+
+
+class Recorder:
+    """Adds operators to a list. While `priming`, it floods a history in place of adding to it."""
+
+    def __init__(
+        self, histories: list[History], heads: Tensor, device: str, *, priming: bool
+    ) -> None:
+        self.operators: list[Operator] = []
+        self.heads, self.priming = heads, priming
+        self._heads = {ring: number for number, ring in enumerate(rings_of(histories))}
+        self._device = device
+
+    def add(
+        self, operation: op.Operation, inputs: tuple[Tensor, ...], source: Source, *outputs: Tensor
+    ) -> None:
+        self.operators.append(Operator(operation, inputs, outputs, source, self._device))
+
+    def head(self, history: History) -> int:
+        return self._heads[history.ring]
+
+    def remember(self, history: History, steps: Tensor, places: range, source: Source) -> None:
+        if history.is_transposed:
+            steps = self._transposed(steps, history.axis, source)
+        kind = op.Flood if self.priming else op.Remember
+        places = range(history.ring.slots) if self.priming else places
+        access = kind(history.ring, self.head(history), places)
+        self.add(access, (steps, history.variable, self.heads), source)
+
+    def recall(self, history: History, places: range, result: Tensor, source: Source) -> Tensor:
+        stored, order = result, _time_first(history.axis, len(result.shape))
+        if history.is_transposed:
+            stored = _permuted(result, order)
+        access = op.Recall(history.ring, self.head(history), places)
+        self.add(access, (history.variable, self.heads), source, stored)
+        if history.is_transposed:
+            back = tuple(order.index(axis) for axis in range(len(order)))
+            self.add(_reordering(stored, back), (stored,), source, result)
+        return result
+
+    def _transposed(self, steps: Tensor, axis: int, source: Source) -> Tensor:
+        order = _time_first(axis, len(steps.shape))
+        result = _permuted(steps, order)
+        self.add(_reordering(steps, order), (steps,), source, result)
+        return result
+
+
+def rings_of(histories: list[History]) -> tuple[op.Revolution, ...]:
+    """Histories that turn alike share a head."""
+    return tuple(dict.fromkeys(history.ring for history in histories))
+
+
+def heads_for(histories: list[History]) -> Tensor:
+    return Tensor("hop:heads", (len(rings_of(histories)),), DType.INT32, variable=True)
+
+
+def _time_first(axis: int, rank: int) -> tuple[int, ...]:
+    return (axis, *(each for each in range(rank) if each != axis))
+
+
+def _permuted(tensor: Tensor, order: tuple[int, ...]) -> Tensor:
+    shape = tuple(tensor.shape[axis] for axis in order)
+    return replace(tensor, name=f"{tensor.name}:steps", shape=shape, index=None, excerpt=None)
+
+
+def _reordering(values: Tensor, order: tuple[int, ...]) -> op.Operation:
+    long_axes = [axis for axis in order if values.shape[axis] > 1]
+    return op.Reshape() if long_axes == sorted(long_axes) else op.Transpose(order)
