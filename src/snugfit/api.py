@@ -16,7 +16,7 @@ from snugfit.devices.patterns import require_matches
 from snugfit.errors import DoesNotFitError, InputError, SnugfitError, unknown_name
 from snugfit.estimates import Estimates
 from snugfit.frontends import model_file
-from snugfit.hop_hints import Outcome, find_hop_hints
+from snugfit.hop_hints import Costs, find_hop_hints
 from snugfit.integrations import tflm
 from snugfit.ir.graph import Graph
 from snugfit.ir.layout import Layout
@@ -184,14 +184,14 @@ def _check(layout: Layout, settings: Settings) -> None:
 
 
 def _hints(planned: PlannedModels, settings: Settings) -> list[Hint]:
-    def outcome(other: Settings) -> Outcome | None:
+    def outcome(other: Settings) -> Costs | None:
         """As `_plan`, without reading, checking, or working out the summary."""
         try:
             _, choice = fitting.fit([prepare_again(each, other) for each in planned.models], other)
         except SnugfitError:
             return None
         cycles = sum(choice.cycles(each.name, other.costs) for each in planned.models)
-        return Outcome(choice.layout.ram, cycles)
+        return Costs(choice.layout.ram, cycles)
 
     def ram_with(other: Settings) -> int | None:
         return found.ram if (found := outcome(other)) else None

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from snugfit.frontends.imported import ImportedModel
 from snugfit.options import Settings
-from snugfit.passes.chaining import Member, find_joints, join_models, tell_apart
+from snugfit.passes.chaining import ChainMember, find_joints, join_models, tell_apart
 from snugfit.passes.manager import PassManager
 from snugfit.planned import ModelFile
 
@@ -33,9 +33,9 @@ def chain_files(
     return joined, tuple(replace(x, joints=own, renamed=names) for x, own, names in linked)
 
 
-def _member(file: ModelFile, settings: Settings) -> Member:
+def _member(file: ModelFile, settings: Settings) -> ChainMember:
     graph = file.imported.graph
     state = {t.name: settings.state[t.name] for t in graph.outputs if t.name in settings.state}
     inputs = tuple(tensor for tensor in graph.inputs if tensor.name not in state.values())
     outputs = tuple(tensor for tensor in graph.outputs if tensor.name not in state)
-    return Member(file.path.stem, graph, inputs, outputs)
+    return ChainMember(file.path.stem, graph, inputs, outputs)

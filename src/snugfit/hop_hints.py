@@ -12,13 +12,13 @@ _WORTH_TELLING = 0.8  # as a share of the cycles, or of the RAM
 _NO_WORSE = 1.05
 
 
-class Outcome(NamedTuple):
+class Costs(NamedTuple):
     ram: int
     cycles: int
 
 
 def find_hop_hints(
-    model: PlannedModel, ram: int, settings: Settings, plan: Callable[[Settings], Outcome | None]
+    model: PlannedModel, ram: int, settings: Settings, plan: Callable[[Settings], Costs | None]
 ) -> Iterator[Hint]:
     """First one without options, for computing the whole window. `plan` is as in `find_hints`."""
     if not (histories := model.histories):

@@ -65,6 +65,12 @@ def random_bottlenecks(seed, *, dtype="int8", most_blocks=4):
     return _BottleneckGenerator(seed, ALL_FEATURES, dtype).network(most_blocks, most_rows=31)
 
 
+def random_sequence_network(seed, *, dtype="int8", most_blocks=4):
+    """A network over a window of time, which is its input's first long axis."""
+    features = Features(several_inputs=False, batches=False, transposed_edges=False)
+    return _SequenceGenerator(seed, features, dtype).network(most_blocks, most_rows=40)
+
+
 class _Generator:
     def __init__(self, seed, features, dtype):
         self.net = Network(seed)
@@ -276,3 +282,34 @@ class _BottleneckGenerator(_Generator):
         wide = self.pick(self.depthwise, self.depthwise, self.pool)(wide, same_size=same_size)
         y = self.net.conv(wide, x.shape[3] if same_size else self.between(1, 6), 1)
         return self.net.add(x, y) if same_size else y
+
+
+class _SequenceGenerator(_Generator):
+    def network(self, most_blocks, most_rows):
+        steps, channels = self.between(12, most_rows), self.between(1, 5)
+        shape = self.pick(*[(1, steps, self.between(1, 6), channels)] * 3, (1, 1, steps, channels))
+        if self.chance(0.2):
+            x = self.net.reshape(self.stem((1, math.prod(shape))), shape)
+        elif self.chance(0.15):
+            stored = self.stem((1, steps, self.between(2, 4), channels))
+            x = self.net.transpose(stored, (0, 2, 1, 3))
+        else:
+            x = self.stem(shape)
+        inner = []
+        for _ in range(self.between(1, most_blocks)):
+            x = self.causal(x) if self.chance(0.3) else self.block(x)
+            inner.append(x)
+        if self.chance(0.25):
+            last = slice(-self.between(1, 2), None)
+            index = (last, slice(None)) if x.shape[1] > 1 else (slice(None), last)
+            x = self.net.strided_slice(x, (slice(None), *index, slice(None)))
+        others = [tensor for tensor in inner[:-1] if self.chance(0.1)]
+        return RandomNetwork(self.net, [self.head(x), *others])
+
+    def causal(self, x):
+        size, dilation = self.between(2, 3), self.pick(1, 2, 4)
+        ordered = list if x.shape[1] > 1 else lambda pair: pair[::-1]
+        padded = self.net.pad(x, [(0, 0), *ordered([((size - 1) * dilation, 0), (0, 0)]), (0, 0)])
+        window = {"kernel": tuple(ordered([size, 1])), "dilation": tuple(ordered([dilation, 1]))}
+        y = self.net.conv(padded, x.shape[3], padding="VALID", **window, **self.layer())
+        return self.net.add(x, y) if self.chance(0.5) else y

@@ -17,14 +17,14 @@ from snugfit.ir.launch import Launch, Stream
 from snugfit.ir.program import Branch, Entry, describe, inlined_launches
 
 
-class _Use(NamedTuple):
+class _Touch(NamedTuple):
     launch: Launch
     turning: Turning
     writes: bool
 
 
 def check_histories(entry: Entry) -> None:
-    uses: defaultdict[Buffer, list[_Use]] = defaultdict(list)
+    uses: defaultdict[Buffer, list[_Touch]] = defaultdict(list)
     flooded: set[Buffer] = set()
     for statement in entry.function.body:
         primes = isinstance(statement, Branch) and statement.once
@@ -35,7 +35,7 @@ def check_histories(entry: Entry) -> None:
                     if primes and operand.access is Access.WRITE and operand.extent == buffer.size:
                         flooded.add(buffer)
                 elif isinstance(statement, Launch | Stream):
-                    uses[buffer].append(_Use(launch, operand.turning, writes))
+                    uses[buffer].append(_Touch(launch, operand.turning, writes))
                 elif writes or not primes or buffer not in flooded:
                     raise UnsafePlanError(
                         f"{describe(launch)} uses the history {buffer.name!r} on some runs only"
@@ -44,7 +44,7 @@ def check_histories(entry: Entry) -> None:
         _check_history(buffer, own)
 
 
-def _check_history(buffer: Buffer, uses: list[_Use]) -> None:
+def _check_history(buffer: Buffer, uses: list[_Touch]) -> None:
     (slots, size, turn), *others = {(x.turning.slots, x.turning.size, x.turning.turn) for x in uses}
     if others or turn < 1 or slots * size != buffer.size or buffer.kind is not BufferKind.STATE:
         raise UnsafePlanError(f"the users of the history {buffer.name!r} disagree on its ring")
@@ -65,8 +65,8 @@ def _check_history(buffer: Buffer, uses: list[_Use]) -> None:
 
 
 def _runs(
-    uses: list[_Use], places: list[np.ndarray], turn: int, earlier: int
-) -> Iterator[tuple[_Use, np.ndarray]]:
+    uses: list[_Touch], places: list[np.ndarray], turn: int, earlier: int
+) -> Iterator[tuple[_Touch, np.ndarray]]:
     """The writes of so many earlier runs, and then all that one run does."""
     for run in range(-earlier, 1):
         for use, own in zip(uses, places, strict=True):

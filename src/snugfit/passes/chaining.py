@@ -13,7 +13,7 @@ from snugfit.passes.hops.window import feeding, with_length
 
 
 @dataclass(frozen=True, eq=False)
-class Member:
+class ChainMember:
     """One of a chain's models."""
 
     label: str
@@ -39,7 +39,7 @@ class Joint:
         return with_length(self.input, self.axis, steps)
 
 
-def find_joints(members: Sequence[Member], time_axis: int | None) -> list[tuple[Joint, ...]]:
+def find_joints(members: Sequence[ChainMember], time_axis: int | None) -> list[tuple[Joint, ...]]:
     """Those that lead into each member."""
     joints: list[tuple[Joint, ...]] = [()]
     for before, after in pairwise(members):
@@ -54,7 +54,7 @@ def find_joints(members: Sequence[Member], time_axis: int | None) -> list[tuple[
     return joints
 
 
-def tell_apart(members: Sequence[Member]) -> list[dict[Tensor, Tensor]]:
+def tell_apart(members: Sequence[ChainMember]) -> list[dict[Tensor, Tensor]]:
     """For each member, its tensors as the chain has them: numbered on from those before, and with
     the label before any name that two members use. The chain's own ports keep their names."""
     names = Counter(name for each in members for name in {t.name for t in each.graph.tensors})
@@ -74,7 +74,7 @@ def tell_apart(members: Sequence[Member]) -> list[dict[Tensor, Tensor]]:
 
 def join_models(
     _: Graph,
-    members: Sequence[Member],
+    members: Sequence[ChainMember],
     joints: Sequence[Sequence[Joint]],
     renamed: Sequence[Mapping[Tensor, Tensor]],
 ) -> Graph:
@@ -105,7 +105,9 @@ def _feeding(output: Tensor, fed: Tensor, joint: Joint) -> list[Operator]:
     return [Operator(Reshape(), (output,), (steps,), source), feeding(steps, fed, joint.axis)]
 
 
-def _joint(before: Member, after: Member, output: Tensor, fed: Tensor, chosen: int | None) -> Joint:
+def _joint(
+    before: ChainMember, after: ChainMember, output: Tensor, fed: Tensor, chosen: int | None
+) -> Joint:
     def refusal(why: str) -> InputError:
         return InputError(
             f"output {output.describe()} of {before.label} cannot feed input {fed.describe()} of "
