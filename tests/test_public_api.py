@@ -12,7 +12,8 @@ from snugfit import errors
 PUBLIC = {
     "snugfit": {
         "Library": "files plan write",
-        "Options": """algorithm board channels_last cpu custom_scratch io keep_inputs name optimize
+        "Options": """chain hop time_axis
+            algorithm board channels_last cpu custom_scratch io keep_inputs name optimize
             pins place pools quantized_io ram shapes signature state stream_input stream_output
             time_limit without""",
         "Plan": "constants cycles lower_bound pools ram summary to_html to_json to_svg",
@@ -26,8 +27,8 @@ PUBLIC = {
         "compile": "models options",
         "plan": "models options",
         "plan_for_tflm": "model options",
-        "trade_off": "model options",
-        "verify": "model target runs seed reference inputs sources options",
+        "trade_off": "model chained options",
+        "verify": "model chained target runs seed reference inputs sources options",
     },
     "snugfit.board": {
         "Board": "constant_pools devices workspace_pools",
@@ -95,7 +96,8 @@ EXIT_STATUSES = {
     "MissingToolError": 2,
 }
 
-PLANNING = """--algorithm --board --channels-last --cpu --custom-scratch --io --keep-input --name
+PLANNING = """--chain --hop --time-axis
+    --algorithm --board --channels-last --cpu --custom-scratch --io --keep-input --name
     --optimize --pin --place --pool --quantized-io --ram --shape --signature --state --stream-input
     --stream-output --time-limit --without"""
 FLAGS = {

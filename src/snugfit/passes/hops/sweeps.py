@@ -7,6 +7,7 @@ from fractions import Fraction
 
 from snugfit.ir import operations as op
 from snugfit.ir.graph import Graph, Operator
+from snugfit.ir.operations.fourier import shape_in_parts
 from snugfit.ir.tensor import GLOBAL_SCOPE, Shape, Tensor
 from snugfit.passes.pruning.boxes import slide
 from snugfit.passes.pruning.scope import is_pointwise, may_fail
@@ -44,6 +45,8 @@ class Sweep:
             case op.Convolution() | op.Pooling() if axis in (1, 2):
                 side = "vertical" if axis == 1 else "horizontal"
                 return replace(operation, **{side: window}), needed  # type: ignore[arg-type]
+            case op.Frames() if axis == 1:
+                return op.Frames(window), needed
             case op.Slice(starts, strides, counts):
                 cut = (
                     _with(starts, axis, 0),
@@ -160,6 +163,12 @@ def _along(operator: Operator, values: Tensor, axis: int) -> tuple[int, op.Windo
             return (len(result.shape) + from_end, _EACH) if timeless else None
         case op.Convolution() | op.Pooling() if alone and axis < 3:
             return axis, (_EACH, operation.vertical, operation.horizontal)[axis]
+        case op.Frames(vertical) if axis < 2:
+            return axis, (_EACH, vertical)[axis]
+        case op.Fourier() if alone and axis < len(shape_in_parts(values)) - 2:
+            return axis, _EACH
+        case op.ComplexPart() if axis < len(shape_in_parts(values)) - 1:
+            return axis, _EACH
         case op.Softmax() | op.Normalize() | op.Standardize() if alone and from_end < -1:
             return axis, _EACH
         case op.FullyConnected() if alone and from_end < -1:
