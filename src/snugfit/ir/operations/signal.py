@@ -203,8 +203,8 @@ class SpectralSubtraction(SignalOperation):
     Inputs: the channels, and a variable with their noise.
     """
 
-    # For even and for odd channels, the shares of the new value and of the old noise.
-    smoothing: tuple[tuple[int, int], tuple[int, int]]
+    fresh: tuple[int, int]  # the share of a channel in its noise, for even and for odd ones
+    old: tuple[int, int]  # that of the noise so far
     floor: int  # the share of a channel that is always left
     share_bits: int  # the fraction bits of those shares
     noise_bits: int  # those that the noise has beyond the channels'

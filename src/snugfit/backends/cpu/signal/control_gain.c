@@ -1,5 +1,6 @@
 /* Per-channel amplitude normalization. The output may be either input. */
 #include "primitives/primitives.h"
+#include "signal/word_at.h"
 
 typedef struct {
   int32_t count, shift;
@@ -19,10 +20,11 @@ SNUGFIT_KERNEL void snugfit_control_gain(const snugfit_control_gain_params *p, i
                                          int32_t end, const void *input, const void *noise_input,
                                          const void *curve, void *output) {
   const uint32_t *const channels = input, *const noises = noise_input;
+  const int32_t count = p->count, shift = p->shift;
   (void)first, (void)end;
-  for (int32_t i = 0; i < p->count; ++i) {
+  for (int32_t i = 0; i < count; ++i) {
     const uint32_t gain = (uint32_t)snugfit_gain_at(curve, noises[i]);
-    const uint32_t x = (uint32_t)((uint64_t)channels[i] * gain >> p->shift);
+    const uint32_t x = snugfit_word_at((uint64_t)channels[i] * gain, shift);
     /* x^2 / 4 below 2 and x - 1 from there on, from 12 fraction bits to 6. */
     ((uint32_t *)output)[i] = x < 2 * 4096 ? x * x >> 20 : (x >> 6) - 64;
   }

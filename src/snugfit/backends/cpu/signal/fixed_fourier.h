@@ -95,7 +95,6 @@ SNUGFIT_INLINED void snugfit_fixed_from_bins(snugfit_element type, int32_t point
 
 #define SNUGFIT_FIXED_FOURIER_KERNEL(name, type, inverse)                                         \
   typedef snugfit_fixed_fourier_params name##_params;                                             \
-  SNUGFIT_FIXED_STAGES(name##_stages, type, inverse)                                              \
                                                                                                   \
   SNUGFIT_KERNEL void name(const name##_params *p, int32_t first, int32_t end, const void *input, \
                            const void *places, const void *twiddles, void *output) {              \
@@ -107,7 +106,7 @@ SNUGFIT_INLINED void snugfit_fixed_from_bins(snugfit_element type, int32_t point
       for (int32_t i = p->lines; i > 0; --i, from += p->taken * size, to += p->given * size) {    \
         if (inverse) snugfit_fixed_from_bins(type, points, from, places, mirroring, to);          \
         if (!(inverse)) snugfit_fixed_scatter(type, p->taken, points, from, places, to);          \
-        name##_stages(&p->stages, to, twiddles);                                                  \
+        snugfit_fixed_transform(type, inverse, &p->stages, to, twiddles);                         \
         if (!(inverse)) snugfit_fixed_to_bins(type, points, to, mirroring);                       \
       }                                                                                           \
     }                                                                                             \

@@ -9,13 +9,17 @@ from snugfit.backends.cpu.kernels import kernel
 from snugfit.backends.cpu.lowering import Lowering, UnsupportedError, rows_of
 from snugfit.cores import Core, Feature
 from snugfit.cores.counts import (
+    BRANCH,
     DIVIDE,
+    LOAD_USE,
     LONG_MULTIPLY,
     LOOP,
     MIXED,
     MULTIPLY,
+    OVERLAPPED,
     SCALAR,
     STORE,
+    VECTOR,
     Counts,
     loads,
 )
@@ -40,8 +44,7 @@ def lower_fixed_fourier(lowering: Lowering, operation: FixedFourier) -> list[Can
 
     twiddles = [root(2 * math.pi * step / points) for step in _twiddle_steps(radices)]
     twiddles += (root(math.pi * (k / points + 0.5)) for k in range(1, points // 2 + 1))
-    height = output.height if len(output.shape) > 1 else 1
-    lines = output.count // output.shape[-1]
+    height, lines = output.height, output.count // output.shape[-1]
     parameters: dict[str, Parameter] = {
         "lines": lines // height,
         "taken": source.shape[-1],
@@ -105,26 +108,31 @@ def _places(radices: list[int]) -> Array:
 
 
 def _count_line(core: Core, dtype: DType, radices: list[int]) -> Counts:
+    # The registers that a point takes, and its division and its products with a real and a twiddle.
     if dtype is DType.INT32:
-        parts, division = 2, 2 * LONG_MULTIPLY
-        scaling, product = 2 * LONG_MULTIPLY + 8 * SCALAR, 4 * LONG_MULTIPLY + 10 * MIXED
+        words, division = 2, 2 * (LONG_MULTIPLY + MIXED)
+        scaling = 2 * LONG_MULTIPLY + 8 * MIXED
+        product = 4 * LONG_MULTIPLY + 11 * MIXED + 4 * LOAD_USE
     elif core.has(Feature.SIMD32):
-        parts, division = 1, 2 * MULTIPLY + SCALAR
-        scaling = product = 2 * MULTIPLY + 2 * SCALAR
+        words, division = 1, 2 * MULTIPLY + SCALAR
+        scaling = product = 2 * MULTIPLY + 2 * SCALAR + 2 * LOAD_USE
     else:
-        parts, division = 2, 2 * MULTIPLY + 4 * SCALAR
-        scaling, product = division, 4 * MULTIPLY + 6 * SCALAR
+        words, division = 2, 2 * MULTIPLY + 4 * SCALAR
+        scaling, product = division, 4 * MULTIPLY + 10 * MIXED
     points, span = math.prod(radices), 1
-    total = points * (loads(parts + 1) + parts * STORE + SCALAR + 0.5 * LOOP)
-    pair = loads(3 * parts) + 2 * division + product + parts * (9 * SCALAR + 2 * STORE) + LOOP
-    total += 40 * MIXED + points // 2 * pair
+    placing = loads(words + 1) + words * STORE + 2 * SCALAR + 0.5 * LOOP
+    mirroring = loads(3 * words) + 2 * division + product + words * (9 * SCALAR + 2 * STORE) + LOOP
+    total = 40 * MIXED + points * placing + points // 2 * mirroring
     for radix in radices:
         sums, scalings = _BUTTERFLIES[radix]
-        each = loads(radix * parts) + radix * (division + parts * STORE) + 2 * SCALAR + LOOP
-        each += sums * parts * SCALAR + scalings * scaling
+        each = loads(radix * words) + radix * (division + words * STORE) + 2 * SCALAR + LOOP
+        each += sums * words * SCALAR + scalings * scaling
         if span > 1 or radix % 2:
-            each += (radix - 1) * (loads(parts) + product + SCALAR)
-            total += points // (span * radix) * (4 * MIXED + LOOP)
+            # The odd radices run out of registers.
+            each += (radix - 1) * (loads(words) + product + SCALAR + radix % 2 * 4 * MIXED)
+            total += points // (span * radix) * (4 * MIXED + SCALAR + BRANCH)
+        if core.vector_bytes and dtype is DType.INT16 and radix == 4 and span % 4 == 0:
+            each = 0.25 * (30 * VECTOR + 4 * OVERLAPPED + 6 * SCALAR + BRANCH)
         total += 25 * MIXED + points // radix * each
         span *= radix
     return total

@@ -20,13 +20,15 @@ SNUGFIT_INLINED uint32_t snugfit_fixed_log2(const uint16_t *bulges, uint32_t x) 
 SNUGFIT_KERNEL void snugfit_fixed_logarithm(const snugfit_fixed_logarithm_params *p, int32_t first,
                                             int32_t end, const void *input, const void *bulges,
                                             void *output) {
+  const int32_t count = p->count, shift = p->shift;
+  const uint32_t scale = p->scale;
   (void)first, (void)end;
-  for (int32_t i = 0; i < p->count; ++i) {
-    const uint32_t x = ((const uint32_t *)input)[i] << p->shift;
+  for (int32_t i = 0; i < count; ++i) {
+    const uint32_t x = ((const uint32_t *)input)[i] << shift;
     const uint32_t binary = x ? snugfit_fixed_log2(bulges, x) : 0;
     const uint32_t natural =
         (binary >> 16) * SNUGFIT_LN_2 + (((binary & 0xFFFF) * SNUGFIT_LN_2 + 0x8000) >> 16);
-    const int32_t scaled = (int32_t)((natural * p->scale + 0x8000) >> 16);
+    const int32_t scaled = (int32_t)((natural * scale + 0x8000) >> 16);
     ((int16_t *)output)[i] = snugfit_saturate_int16(scaled);
   }
 }

@@ -8,6 +8,7 @@
 
 #include "common/runs.h"
 #include "signal/fixed_complex.h"
+#include "signal/fixed_helium.h"
 
 typedef struct {
   int32_t points;
@@ -75,13 +76,14 @@ SNUGFIT_INLINED void snugfit_fixed_butterfly_5(snugfit_element type, const snugf
 SNUGFIT_INLINED void snugfit_fixed_butterfly(snugfit_element type, int inverse, int radix,
                                              const snugfit_fixed_stages *p, uint8_t *at,
                                              int32_t gap, int twiddled, const uint8_t *twiddles) {
-  const int32_t size = snugfit_fixed_size(type);
   snugfit_fixed x[5] = {{0, 0}};
   SNUGFIT_FIXED_EACH(radix, x[k] = snugfit_fixed_load(type, at + k * gap))
   if (snugfit_fixed_is_packed(type)) SNUGFIT_BARRIER();
   SNUGFIT_FIXED_EACH(radix, x[k] = snugfit_fixed_divide(type, x[k], radix))
-  SNUGFIT_FIXED_EACH(radix, if (k && twiddled) x[k] = snugfit_fixed_multiply(
-                                type, x[k], snugfit_fixed_load(type, twiddles + (k - 1) * size)))
+  SNUGFIT_FIXED_EACH(
+      radix,
+      if (k && twiddled) x[k] = snugfit_fixed_multiply(
+          type, x[k], snugfit_fixed_load(type, twiddles + (k - 1) * snugfit_fixed_size(type))))
   if (radix == 2) snugfit_fixed_butterfly_2(type, x);
   if (radix == 3) snugfit_fixed_butterfly_3(type, p, x);
   if (radix == 4) snugfit_fixed_butterfly_4(type, inverse, x);
@@ -89,7 +91,19 @@ SNUGFIT_INLINED void snugfit_fixed_butterfly(snugfit_element type, int inverse, 
   SNUGFIT_FIXED_EACH(radix, snugfit_fixed_store(type, at + k * gap, x[k]))
 }
 
-/* Joins transforms of `gap` bytes, `radix` at a time. Each point of one has radix - 1 twiddles. */
+/* The statement for every `width` bytes of each transform that is the first of its `radix`. */
+#define SNUGFIT_FIXED_SWEEP(width, statement)               \
+  do {                                                      \
+    do {                                                    \
+      statement;                                            \
+      SNUGFIT_ADVANCE(at, width);                           \
+      SNUGFIT_ADVANCE(twiddles, (radix - 1) * (width));     \
+    } while (twiddles != last);                             \
+    at += (radix - 1) * gap, twiddles -= (radix - 1) * gap; \
+  } while (at != end)
+
+/* Joins transforms of `gap` bytes, `radix` at a time. Each point of the first has radix - 1
+ * twiddles, so the earlier stages have `gap` bytes of them in all, less one point. */
 SNUGFIT_INLINED void snugfit_fixed_stage(snugfit_element type, int inverse, int radix,
                                          const snugfit_fixed_stages *p, uint8_t *at, int32_t gap,
                                          const uint8_t *twiddles) {
@@ -102,38 +116,34 @@ SNUGFIT_INLINED void snugfit_fixed_stage(snugfit_element type, int inverse, int 
     } while (at != end);
     return;
   }
+  twiddles += gap - size;
   const uint8_t *const last = twiddles + (radix - 1) * gap;
-  do {
-    do {
-      snugfit_fixed_butterfly(type, inverse, radix, p, at, gap, 1, twiddles);
-      SNUGFIT_ADVANCE(at, size);
-      SNUGFIT_ADVANCE(twiddles, (radix - 1) * size);
-    } while (twiddles != last);
-    at += (radix - 1) * gap, twiddles -= (radix - 1) * gap;
-  } while (at != end);
+#ifdef SNUGFIT_HELIUM
+  if (type == SNUGFIT_OF_INT16 && radix == 4 && gap % 16 == 0) {
+    SNUGFIT_FIXED_SWEEP(16, snugfit_fixed_four_butterflies(inverse, at, gap, twiddles));
+    return;
+  }
+#endif
+  SNUGFIT_FIXED_SWEEP(size, snugfit_fixed_butterfly(type, inverse, radix, p, at, gap, 1, twiddles));
 }
 
-/* Defines `name`, which runs all the stages. Each radix has a function of its own, for the sake of
- * registers. The stages' twiddles follow each other, so those of one start at `gap` less a point.
- */
-#define SNUGFIT_FIXED_STAGES(name, type, inverse)                                         \
-  SNUGFIT_FIXED_RADIX(name, type, inverse, 2)                                             \
-  SNUGFIT_FIXED_RADIX(name, type, inverse, 3)                                             \
-  SNUGFIT_FIXED_RADIX(name, type, inverse, 4)                                             \
-  SNUGFIT_FIXED_RADIX(name, type, inverse, 5)                                             \
-  SNUGFIT_INLINED void name(const snugfit_fixed_stages *p, uint8_t *points,               \
-                            const uint8_t *twiddles) {                                    \
-    int32_t gap = snugfit_fixed_size(type);                                               \
-    for (int32_t i = p->fives; i > 0; --i, gap *= 5) name##_5(p, points, gap, twiddles);  \
-    for (int32_t i = p->threes; i > 0; --i, gap *= 3) name##_3(p, points, gap, twiddles); \
-    for (int32_t i = p->twos; i > 0; --i, gap *= 2) name##_2(p, points, gap, twiddles);   \
-    for (int32_t i = p->fours; i > 0; --i, gap *= 4) name##_4(p, points, gap, twiddles);  \
+/* Inlined, so that a library with one transform has only the code of its radices. */
+SNUGFIT_INLINED void snugfit_fixed_transform(snugfit_element type, int inverse,
+                                             const snugfit_fixed_stages *p, uint8_t *points,
+                                             const uint8_t *twiddles) {
+  int32_t gap = snugfit_fixed_size(type);
+  for (int32_t i = p->fives; i > 0; --i, gap *= 5) {
+    snugfit_fixed_stage(type, inverse, 5, p, points, gap, twiddles);
   }
-#define SNUGFIT_FIXED_RADIX(name, type, inverse, radix)                                \
-  SNUGFIT_OUTLINED void name##_##radix(const snugfit_fixed_stages *p, uint8_t *points, \
-                                       int32_t gap, const uint8_t *twiddles) {         \
-    snugfit_fixed_stage(type, inverse, radix, p, points, gap,                          \
-                        twiddles + (gap - snugfit_fixed_size(type)));                  \
+  for (int32_t i = p->threes; i > 0; --i, gap *= 3) {
+    snugfit_fixed_stage(type, inverse, 3, p, points, gap, twiddles);
   }
+  for (int32_t i = p->twos; i > 0; --i, gap *= 2) {
+    snugfit_fixed_stage(type, inverse, 2, p, points, gap, twiddles);
+  }
+  for (int32_t i = p->fours; i > 0; --i, gap *= 4) {
+    snugfit_fixed_stage(type, inverse, 4, p, points, gap, twiddles);
+  }
+}
 
 #endif

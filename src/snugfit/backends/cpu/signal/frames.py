@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from snugfit.backends.cpu.common.lanes import count_walk
+from snugfit.backends.cpu.common.lanes import count_walk, packed_lanes
 from snugfit.backends.cpu.common.moves import count_move
 from snugfit.backends.cpu.kernels import kernel
 from snugfit.backends.cpu.lowering import Lowering, rows_of
@@ -10,6 +10,8 @@ from snugfit.cores import Core
 from snugfit.cores.counts import (
     CHAINED_LOAD,
     DIVIDE,
+    LOAD,
+    LOOP,
     MIXED,
     MULTIPLY,
     NOTHING,
@@ -18,6 +20,7 @@ from snugfit.cores.counts import (
     STORE,
     VECTOR,
     Counts,
+    loads,
 )
 from snugfit.ir.buffer import Access
 from snugfit.ir.launch import Candidate, Work
@@ -52,9 +55,9 @@ def lower_overlap_add(lowering: Lowering, operation: OverlapAdd) -> list[Candida
     frames, size = source.shape[-2:]
     lines = source.count // (frames * size)
     if source.dtype is DType.FLOAT32:
-        sums = count_walk(core, size - step, 4, CHAINED_LOAD + REAL + STORE, 3 * VECTOR)
+        sums = count_walk(core, size - step, 4, CHAINED_LOAD + REAL + SCALAR + STORE, 3 * VECTOR)
     else:
-        sums = count_walk(core, size - step, 4, CHAINED_LOAD + 2.5 * SCALAR + STORE, 4 * VECTOR)
+        sums = count_walk(core, size - step, 4, CHAINED_LOAD + 2.5 * SCALAR + STORE, 4.5 * VECTOR)
     frame = 70 * MIXED + sums + count_move(core, step * source.dtype.size)
     parameters = {"lines": lines, "frames": frames, "size": size, "step": step}
     work = Work(30 * MIXED + lines * frames * frame)
@@ -80,9 +83,14 @@ def lower_windowing(lowering: Lowering, operation: Windowing) -> list[Candidate]
 
 def lower_auto_scale(lowering: Lowering, _: AutoScale) -> list[Candidate]:
     count, core = lowering.input.count, lowering.core
-    peak = count_walk(core, count, 4, 3 * SCALAR, 2.5 * VECTOR)
-    shifting = count_walk(core, count, 4, SCALAR + STORE, 2.5 * VECTOR)
-    function = kernel("auto_scale", {"count": count}, Work(30 * MIXED + peak + shifting))
+    lanes = min(packed_lanes(core, DType.INT16), 4)  # SNUGFIT_SAMPLE_LANES
+    turns, left = divmod(count, 4 * lanes)
+    if core.vector_bytes:
+        turn = 20 * VECTOR + 4 * SCALAR + 2 * LOOP
+    else:
+        turn = 2 * (loads(4) + SCALAR + LOOP) + 4 * (5 * SCALAR + STORE)
+    work = Work(35 * MIXED + turns * turn + left * (2 * (LOAD + LOOP) + 5 * SCALAR + STORE))
+    function = kernel("auto_scale", {"count": count}, work)
     samples, *outputs = lowering.whole_operands()
     return lowering.run(function, replace(samples, passes=2), *outputs)
 

@@ -8,9 +8,11 @@ from snugfit.backends.cpu.kernels import kernel
 from snugfit.backends.cpu.lowering import Lowering
 from snugfit.cores import Feature
 from snugfit.cores.counts import (
+    BRANCH,
     CHAINED_LOAD,
     DIVIDE,
     LOAD,
+    LOAD_USE,
     LONG_MULTIPLY,
     LOOP,
     MIXED,
@@ -25,13 +27,14 @@ from snugfit.ir.launch import Candidate, Parameter, Work
 
 _BAND = np.dtype([("start", "u2"), ("count", "u2"), ("total", "i4")])  # snugfit_filter_band
 _LOG_SEGMENTS = 128
+_TURN = SCALAR + BRANCH  # ends a loop that has branches within it
 
 
 def lower_energy(lowering: Lowering, operation: op.Energy) -> list[Candidate]:
     source, output, count = lowering.input, lowering.output, operation.end - operation.start
     products = 1 if lowering.core.has(Feature.SIMD32) else 2
     each = products * (CHAINED_LOAD + MULTIPLY) + STORE + 0.25 * (LOAD + 2 * SCALAR + LOOP)
-    work = Work(40 * MIXED + count * each + (output.count - count) * STORE)
+    work = Work(40 * MIXED + count * each + (output.count - count) * (STORE + SCALAR))
     parameters = {"bins": output.count, "start": operation.start, "end": operation.end}
     in_place = ["input"] if source.size == output.size else []
     function = kernel("bin_energies", parameters, work, in_place=in_place)
@@ -47,8 +50,12 @@ def lower_filter_bank(lowering: Lowering, _: op.FilterBank) -> list[Candidate]:
     parts = np.split(weights.data, np.cumsum(bands.data[:, 1]))[:-1]
     ending, beginning = np.transpose([part.sum(axis=0, dtype=np.int64) for part in parts])
     table["total"][:-1] = beginning[:-1] + ending[1:]
-    each = loads(3) + 2 * LONG_MULTIPLY + 2 * SCALAR + LOOP
-    work = Work(20 * MIXED + len(table) * 18 * MIXED + int(table["count"].sum()) * each)
+    # SNUGFIT_THUMB1 makes each product from two short ones.
+    product = (
+        LONG_MULTIPLY if lowering.core.instruction_set.registers > 8 else 2 * MULTIPLY + 14 * SCALAR
+    )
+    each = loads(2) + LOAD + 2 * (product + LOAD_USE) + 2 * SCALAR + LOOP
+    work = Work(20 * MIXED + len(table) * 22 * MIXED + int(table["count"].sum()) * each)
     return lowering.run(
         kernel("filter_bank", {"channels": len(table) - 1}, work),
         lowering.operand("input", energies, Access.READ),
@@ -60,7 +67,11 @@ def lower_filter_bank(lowering: Lowering, _: op.FilterBank) -> list[Candidate]:
 
 def lower_rounded_root(lowering: Lowering, _: op.RoundedRoot) -> list[Candidate]:
     count = lowering.input.count
-    work = Work(20 * MIXED + count * (3 * DIVIDE + LONG_MULTIPLY + 40 * MIXED))
+    work = Work(
+        20 * MIXED
+        + count
+        * (3 * DIVIDE + LONG_MULTIPLY + loads(2) + 2 * MULTIPLY + 40 * SCALAR + STORE + _TURN)
+    )
     return lowering.run(kernel("rounded_root", {"count": count}, work), *lowering.whole_operands())
 
 
@@ -70,20 +81,31 @@ def lower_spectral_subtraction(
     count = lowering.input.count
     parameters: dict[str, Parameter] = {
         "count": count,
-        "smoothing": operation.smoothing,
+        "fresh": operation.fresh,
+        "old": operation.old,
         "floor": operation.floor,
         "share_bits": operation.share_bits,
         "noise_bits": operation.noise_bits,
         "clamps": int(operation.clamps),
     }
-    each = loads(4) + 3 * LONG_MULTIPLY + 20 * SCALAR + 3 * STORE + LOOP
+    # As GCC specializes it: a front end has one. With several, each takes half as long again.
+    each = loads(4) + 3 * LONG_MULTIPLY + 17 * SCALAR + 3 * STORE + _TURN
     function = kernel("subtract_noise", parameters, Work(20 * MIXED + count * each))
     return lowering.run(function, *lowering.whole_operands())
 
 
 def lower_gain_control(lowering: Lowering, operation: op.GainControl) -> list[Candidate]:
     channels, noise, curve = lowering.operator.inputs
-    each = 2 * LOAD + loads(3) + 3 * MULTIPLY + LONG_MULTIPLY + 22 * SCALAR + STORE + LOOP
+    each = (
+        2 * LOAD
+        + loads(3)
+        + 3 * MULTIPLY
+        + LONG_MULTIPLY
+        + 22 * SCALAR
+        + STORE
+        + _TURN
+        + 3 * LOAD_USE
+    )
     parameters = {"count": channels.count, "shift": operation.shift}
     work = Work(20 * MIXED + channels.count * each)
     return lowering.run(
@@ -98,7 +120,7 @@ def lower_gain_control(lowering: Lowering, operation: op.GainControl) -> list[Ca
 def lower_fixed_logarithm(lowering: Lowering, operation: op.FixedLogarithm) -> list[Candidate]:
     count, steps = lowering.input.count, np.linspace(0, 1, _LOG_SEGMENTS + 1)
     bulges = np.rint(2**16 * (np.log2(1 + steps) - steps)).astype(np.uint16)
-    each = LOAD + loads(2) + 4 * MULTIPLY + 20 * SCALAR + STORE + LOOP
+    each = LOAD + loads(2) + 4 * MULTIPLY + 21 * SCALAR + STORE + _TURN + 3 * LOAD_USE
     parameters = {"count": count, "shift": operation.shift, "scale": operation.scale}
     source, output = lowering.whole_operands()
     return lowering.run(

@@ -165,10 +165,8 @@ def _square_root(args: TfliteArguments, _: _Options) -> None:
 
 def _spectral_subtraction(args: TfliteArguments, options: _Options) -> None:
     operation = op.SpectralSubtraction(
-        smoothing=(
-            (options["smoothing"], options["one_minus_smoothing"]),
-            (options["alternate_smoothing"], options["alternate_one_minus_smoothing"]),
-        ),
+        fresh=(options["smoothing"], options["alternate_smoothing"]),
+        old=(options["one_minus_smoothing"], options["alternate_one_minus_smoothing"]),
         floor=options["min_signal_remaining"],
         share_bits=options["spectral_subtraction_bits"],
         noise_bits=options["smoothing_bits"],
