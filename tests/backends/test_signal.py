@@ -1,13 +1,16 @@
 """TFLite Micro's signal operators, bit for bit, over many runs and again after a reset."""
 
 import wave
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 import snugfit
 from tests.backends.any_schedule import unread_results
+from tests.models.graphs import branch
 from tests.support import signal_operators as ops
+from tests.support.builds import builds, run_built
 from tests.support.tflite_builder import Network
 
 pytestmark = pytest.mark.needs_tflm
@@ -78,9 +81,11 @@ def add_windows(net):
         ops.auto_scale(net, net.fed(values, "int16"))
 
 
-def add_transforms(net, lengths=(4, 6, 8, 10, 16, 24, 36, 100, 240, 512)):
-    for dtype in ("int16", "int32"):
-        for number, length in enumerate(lengths):
+def add_transforms(
+    net, lengths=(4, 6, 8, 10, 16, 24, 36, 100, 240, 512), dtypes=("int16", "int32", "float32")
+):
+    for dtype in dtypes:
+        for number, length in enumerate(lengths[1::3] if dtype == "float32" else lengths):
             lines = [(), (2,), (1, 2, 2)][number % 3]
             ops.rfft(net, net.samples((*lines, length - number % 4), dtype), length)
             ops.irfft(net, net.samples((*lines, length + 2), dtype))
@@ -137,6 +142,30 @@ def test_operators_equal_tflite_micros(add, cpu, tmp_path):
 
 
 @pytest.mark.slow
+def test_frames_stream_through_windows_and_transforms(tmp_path):
+    net = Signals(2)
+    frames, _ = ops.framer(net, net.samples((240,)), 60, 20, prefill=True)
+    (frames,) = ops.window(net, frames, ops.table(net, net.integers_of(60, "int16")), 15)
+    (frames,) = ops.irfft(net, *ops.rfft(net, frames, 128))
+    ops.overlap_add(net, frames, 20)
+    path = net.save(tmp_path / "m.tflite")
+    assert snugfit.plan(path).ram < 2 * 12 * 128 * 2
+    assert_verifies(path, inputs=net.given)
+
+
+def test_every_use_of_a_subgraph_shares_its_operators_state(tmp_path):
+    def delayed_energies(net, x):
+        return ops.energy(net, *ops.delay(net, x, 5), 1, 3)
+
+    net = Signals(3)
+    frames, valid = ops.stacker(net, net.samples((4,)), 0, 1, 2)
+    (energies,) = branch(net, valid, [frames], delayed_energies, delayed_energies)
+    again = replace(net.operators[-1], outputs=[net.tensor(energies.shape, "uint32")])
+    net.operators.append(again)
+    assert_verifies(net.save(tmp_path / "m.tflite", unread_results(net)), inputs=net.given)
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("cpu", ["portable", *CORES])
 @pytest.mark.parametrize("kind", ["int8", "float"])
 def test_the_speech_front_ends_on_noise_and_on_speech(kind, cpu, corpus):
@@ -148,3 +177,28 @@ def test_the_speech_front_ends_on_noise_and_on_speech(kind, cpu, corpus):
             samples = np.frombuffer(clip.readframes(clip.getnframes()), "<i2")
         frames += list(np.lib.stride_tricks.sliding_window_view(samples, 480)[::320])
     assert_verifies(path, cpu=cpu, inputs={"arr_0": np.array(frames)})
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "build",
+    builds(
+        quick=["clang cortex-m55 -Os", "gcc cortex-m4 -O0"],
+        exhaustive=[
+            f"{compiler} {machine} {level}"
+            for compiler in ("gcc", "clang")
+            for machine in ("cortex-m0plus", "cortex-m4", "cortex-m55")
+            for level in ("-O0", "-O3", "-Os")
+        ],
+    ),
+)
+def test_every_build_links_by_itself_and_gives_the_same_bits(build, tmp_path):
+    net = Signals(4)
+    add_windows(net)
+    add_spectra(net)
+    add_transforms(net, [120, 512], ("int16", "int32"))
+    ops.overlap_add(net, ops.framer(net, net.samples((40,)), 50, 20, prefill=False)[0], 20)
+    library = snugfit.compile(net.save(tmp_path / "m.tflite", unread_results(net)))
+    runs = list(zip(*net.given.values(), strict=True))[:6]
+    expected = run_built(library, runs, "gcc host -O1", tmp_path / "host")
+    assert run_built(library, runs, build, tmp_path / "core") == expected

@@ -13,6 +13,7 @@ from snugfit.frontends.tflite.arguments import Rules, TfliteArguments
 from snugfit.frontends.tflite.dataflow import running_order
 from snugfit.frontends.tflite.reader import Node, Origin, Reader, Subgraph, listed
 from snugfit.frontends.tflite.signal_options import SIGNAL_OPTIONS
+from snugfit.frontends.tflite.tables import FlatTable
 from snugfit.frontends.tflite.unknown_shapes import UnknownShapes, require_room
 from snugfit.ir.graph import Graph, Operator
 from snugfit.ir.operations import Opaque
@@ -105,6 +106,8 @@ class TfliteImporter:
         # The model's resource variables, which all subgraphs share, by their handles.
         self.variables: dict[int, Tensor] = {}
         self.handles: dict[tuple[bytes, bytes], int] = {}  # by container and name
+        # What operators keep inside them, by table and name, however often their subgraph is used.
+        self.states: dict[tuple[FlatTable, str], Tensor] = {}
         self._rules = rules
         self.shapes = shapes
         self._within_open_axes = False

@@ -54,7 +54,11 @@ def _state(args: TfliteArguments, name: str, shape: Shape, dtype: DType) -> Tens
     """It starts as zeros. No buffer is empty, so a state of nothing has one element."""
     limits.check_tensor(f"the state of {args.source}", shape, dtype)
     shape = shape if math.prod(shape) else (1,)
-    return Tensor(f"{args.source.name}:{name}", shape, dtype, variable=True)
+    fresh = Tensor(f"{args.source.name}:{name}", shape, dtype, variable=True)
+    state = args.importer.states.setdefault((args.node.table, name), fresh)
+    if (state.shape, state.dtype) != (shape, dtype):
+        raise NotUnderstoodError("a state that changes its shape")
+    return state
 
 
 def _give_frames(args: TfliteArguments, framing: op.Framing, unused: int = 0) -> None:
@@ -122,9 +126,14 @@ def _auto_scale(args: TfliteArguments, _: _Options) -> None:
 def _fourier(args: TfliteArguments, options: _Options, *, inverse: bool) -> None:
     values, transform = args.tensor(0), op.FixedFourier(options["fft_length"], inverse)
     args.builder.budget.table(transform.length, args.source)
-    if values.dtype is DType.FLOAT32:
-        raise NotUnderstoodError("float32 input")
-    _give(args, transform, values)
+    length_of(values, DType.INT16, DType.INT32, DType.FLOAT32)
+    if values.dtype is not DType.FLOAT32:
+        _give(args, transform, values)
+        return
+    shape, parts = transform.transformed_shape(values), 2 if inverse else 1
+    signals = args.reshape(values, (math.prod(shape[:-1]), values.shape[-1] // parts, parts))
+    result = args.emit(op.Fourier(transform.length, inverse, onesided=True), signals)
+    args.give(op.Reshape(), result, shape=shape)
 
 
 def _energy(args: TfliteArguments, options: _Options) -> None:
