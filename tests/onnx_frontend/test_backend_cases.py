@@ -43,7 +43,8 @@ def prepare(case, folder):
     if compiles(path):
         return path, inputs
     kind = case.model.graph.node[0].op_type
-    kept = 0 if kind in ("ConstantOfShape", "Range") or kind.endswith("Window") else 1
+    sized = kind in ("ConstantOfShape", "MelWeightMatrix", "Range") or kind.endswith("Window")
+    kept = 0 if sized else 1
     if not all(isinstance(value, np.ndarray | np.generic) for value in inputs):
         return path, None
     model = onnx.ModelProto.FromString(path.read_bytes())

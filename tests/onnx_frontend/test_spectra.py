@@ -18,6 +18,7 @@ from tests.onnx_frontend.running import (
     run_reference,
     saved,
 )
+from tests.support.builds import builds, cpu_of, run_built, seeded_inputs
 from tests.support.reading import read_graph
 
 
@@ -190,3 +191,35 @@ def test_results_and_estimates_on_cores(cpu, tmp_path):
     verification = snugfit.verify(path, cpu=cpu, runs=1)
     assert verification.ok, verification.summary()
     assert snugfit.plan(path, cpu=cpu).cycles == pytest.approx(verification.cycles, rel=0.2)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "build",
+    builds(
+        ["gcc host -Ofast -march=native", "clang host -O3 -march=native", "gcc cortex-m55 -O3"],
+        [
+            "gcc host -O2 -flto -march=native",
+            "gcc cortex-m4 -O3",
+            "gcc cortex-m4 -O2 -flto",
+            "gcc cortex-m55 -Os",
+            "clang cortex-m55 -O2",
+        ],
+    ),
+)
+def test_results_are_those_of_an_unoptimized_build(build, tmp_path):
+    library = snugfit.compile(saved(tuned_layers(), tmp_path), cpu=cpu_of(build))
+    inputs, plain = seeded_inputs(library), f"gcc {build.split()[1]} -O0"
+    expected = run_built(library, inputs, plain, tmp_path / "plain")
+    assert run_built(library, inputs, build, tmp_path / "optimized") == expected
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("build", builds(["gcc host -O3 -Wall -Werror"], []))
+@pytest.mark.parametrize(
+    "lone", [dft((1, 2, 1), 1, onesided=1), dft((1, 3, 2), 1, onesided=1, inverse=1)]
+)
+def test_stages_that_never_run_cause_no_warning(lone, build, tmp_path):
+    """GCC follows the buffers of a kernel's only caller into it."""
+    library = snugfit.compile(saved(lone, tmp_path))
+    assert run_built(library, seeded_inputs(library), build, tmp_path)

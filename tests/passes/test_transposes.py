@@ -1,8 +1,9 @@
 """Putting off transposes."""
 
 from snugfit.ir import operations as op
+from snugfit.ir.tensor import DType
 from snugfit.passes.transposes import defer_transposes
-from tests.passes.literal import TANH, Literal, kinds, rewritten
+from tests.passes.literal import TANH, Literal, floats, kinds, rewritten, scaled
 
 TO_PLANES, TO_PIXELS = op.Transpose((0, 3, 1, 2)), op.Transpose((0, 2, 3, 1))
 
@@ -50,3 +51,24 @@ def test_an_image_that_is_enlarged_by_repeats_keeps_its_rows():
     y = g.convolve(g.add(TO_PIXELS, g.add(op.Reshape(), repeated, shape=(1, 5, 6, 8))))
     graph = rewritten(defer_transposes, g.graph(y))
     assert kinds(graph) == ["Reshape", "Broadcast", "Reshape", "Convolution"]
+
+
+def weights_times(g, columns):
+    y = g.add(op.MatrixProduct(), floats([[1, 2, 3], [4, 5, 6]]), columns)
+    return kinds(rewritten(defer_transposes, g.graph(g.add(op.Transpose((0, 2, 1)), y))))
+
+
+def test_weights_times_a_transpose_are_a_dense_layer():
+    g = Literal()
+    assert weights_times(g, g.add(op.Transpose((0, 2, 1)), g.input((1, 5, 3)))) == [
+        "FullyConnected",
+        "Reshape",
+    ]
+
+
+def test_a_product_stays_if_it_needs_no_transpose_or_may_become_one_of_integers():
+    g = Literal()
+    assert "MatrixProduct" in weights_times(g, g.input((1, 3, 5)))
+    g = Literal()
+    real = g.dequantize(g.input((1, 5, 3), DType.INT8, scaled(0.5)))
+    assert "MatrixProduct" in weights_times(g, g.add(op.Transpose((0, 2, 1)), real))

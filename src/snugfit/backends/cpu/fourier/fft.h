@@ -9,6 +9,15 @@
 #include "common/runs.h"
 #include "fourier/butterflies.h"
 
+/* For a function that multiplies complex numbers. GCC 12's vectorizer would fuse the products with
+ * their sums, even where contraction is off. */
+#if defined(__GNUC__) && defined(__OPTIMIZE__) && !defined(__clang__)
+#define SNUGFIT_UNVECTORIZED \
+  SNUGFIT_OUTLINED __attribute__((optimize("no-tree-vectorize", "no-tree-slp-vectorize")))
+#else
+#define SNUGFIT_UNVECTORIZED SNUGFIT_OUTLINED
+#endif
+
 /* Its stages are counted by radix, so that a compiler which sees the table drops those of none. */
 typedef struct {
   int32_t count;       /* of complex numbers */
@@ -31,8 +40,8 @@ SNUGFIT_INLINED float *snugfit_fft_start(float *z, int32_t turns, int32_t lanes,
   return z;
 }
 
-SNUGFIT_OUTLINED float *snugfit_fft_first_stage(float *z, int32_t turns, int32_t lanes,
-                                                int32_t radix) {
+SNUGFIT_UNVECTORIZED float *snugfit_fft_first_stage(float *z, int32_t turns, int32_t lanes,
+                                                    int32_t radix) {
   if (SNUGFIT_C32_LANES == 1) lanes = 1;
   if (radix == 8) return snugfit_fft_start(z, turns, lanes, 8);
   if (radix == 4) return snugfit_fft_start(z, turns, lanes, 4);
@@ -66,15 +75,15 @@ SNUGFIT_INLINED void snugfit_fft_join(float *z, const float *end, const float *t
   } while (z != end);
 }
 
-#define SNUGFIT_DEFINE_FFT_STAGE(radix)                                                  \
-  SNUGFIT_OUTLINED void snugfit_fft_stage_##radix(float *z, const float *end,            \
-                                                  const float *twiddles, int32_t span) { \
-    /* Only a count that is odd, and so has no stage of four, has odd spans. */          \
-    if (SNUGFIT_C32_LANES > 1 && radix != 4 && (span & 1)) {                             \
-      snugfit_fft_join(z, end, twiddles, span, radix, 1);                                \
-    } else {                                                                             \
-      snugfit_fft_join(z, end, twiddles, span, radix, SNUGFIT_C32_LANES);                \
-    }                                                                                    \
+#define SNUGFIT_DEFINE_FFT_STAGE(radix)                                                      \
+  SNUGFIT_UNVECTORIZED void snugfit_fft_stage_##radix(float *z, const float *end,            \
+                                                      const float *twiddles, int32_t span) { \
+    /* Only a count that is odd, and so has no stage of four, has odd spans. */              \
+    if (SNUGFIT_C32_LANES > 1 && radix != 4 && (span & 1)) {                                 \
+      snugfit_fft_join(z, end, twiddles, span, radix, 1);                                    \
+    } else {                                                                                 \
+      snugfit_fft_join(z, end, twiddles, span, radix, SNUGFIT_C32_LANES);                    \
+    }                                                                                        \
   }
 SNUGFIT_DEFINE_FFT_STAGE(3)
 SNUGFIT_DEFINE_FFT_STAGE(4)
@@ -116,9 +125,9 @@ SNUGFIT_INLINED void snugfit_fft_odd_butterfly(float *z, int32_t gap, const floa
   }
 }
 
-SNUGFIT_OUTLINED void snugfit_fft_odd_stage(float *z, const float *end, const float *twiddles,
-                                            const float *roots, int32_t span, int32_t radix,
-                                            float *folded) {
+SNUGFIT_UNVECTORIZED void snugfit_fft_odd_stage(float *z, const float *end, const float *twiddles,
+                                                const float *roots, int32_t span, int32_t radix,
+                                                float *folded) {
   for (; z != end; z += 2 * radix * span) {
     for (int32_t bin = 0; bin < span; ++bin) {
       const float *const w = twiddles + 2 * (bin & -2) * (radix - 1) + 2 * (bin & 1);

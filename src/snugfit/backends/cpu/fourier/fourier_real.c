@@ -30,7 +30,7 @@ SNUGFIT_INLINED void snugfit_split_bins(float *low, float *high, const float *tw
   snugfit_store_c32(high, -step, snugfit_conjugate_c32(snugfit_sub_c32(a, share)));
 }
 
-SNUGFIT_OUTLINED void snugfit_split_spectrum(float *z, int32_t half, const float *twiddles) {
+SNUGFIT_UNVECTORIZED void snugfit_split_spectrum(float *z, int32_t half, const float *twiddles) {
   const float even = z[0], odd = z[1];
   snugfit_put_complex(z, 0, even + odd, 0), snugfit_put_complex(z, half, even - odd, 0);
   float *low = z + 2, *high = z + 2 * half - 2;

@@ -3,8 +3,9 @@
 #include "fourier/signals.h"
 
 /* The twiddles have the scale in them. The first and last bins count as real. */
-SNUGFIT_OUTLINED void snugfit_merge_spectrum(const float *low, int32_t half, const uint16_t *places,
-                                             const float *twiddles, float scale, float *z) {
+SNUGFIT_UNVECTORIZED void snugfit_merge_spectrum(const float *low, int32_t half,
+                                                 const uint16_t *places, const float *twiddles,
+                                                 float scale, float *z) {
   const float *high = low + 2 * half;
   const uint16_t *high_places = places + half;
   const float first = *low * (0.5f * scale), last = *high * (0.5f * scale);
