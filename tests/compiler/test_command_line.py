@@ -49,17 +49,17 @@ def test_the_same_bytes_whatever_the_hash_seed_and_folder(small, tmp_path):
 def test_operators_without_kernels_are_planned_and_listed_together(command, tmp_path):
     net = Network(0)
     x = net.input((1, 8), "float32")
-    for code in ("SEGMENT_SUM", "RFFT2D", "SEGMENT_SUM"):
+    for code in ("SEGMENT_SUM", "MATRIX_DIAG", "SEGMENT_SUM"):
         net.operator(code, [x], [x := net.tensor((1, 8), "float32")])
     net.save(tmp_path / "m.tflite", [x])
     status, printed = command("plan", "m.tflite")
     assert status == 0
-    assert "RFFT2D, SEGMENT_SUM" in printed.out
+    assert "MATRIX_DIAG, SEGMENT_SUM" in printed.out
     status, printed = command("compile", "m.tflite", "-o", "out")
     assert status == 2
     assert "SEGMENT_SUM: operator 0" in printed.err
     assert "and 1 more" in printed.err
-    assert "RFFT2D: operator 1" in printed.err
+    assert "MATRIX_DIAG: operator 1" in printed.err
     assert not (tmp_path / "out").exists()
 
 
