@@ -79,6 +79,7 @@ def find_reuse(flow: Flow, tallies: Mapping[Operator, Tally], horizons: Horizons
     for operator in reversed(graph.operators):
         if tally := tallies.get(operator):
             wanted[operator.inputs[0]].update(tally.fresh, *tally.edges)
+            pieces[operator.output] = [range(1)]  # a pool's result may move on as one step
         elif isinstance(operator.operation, op.Hop):
             want_whole(*operator.inputs)
             window, motion = operator.output, motions[operator.output]

@@ -225,6 +225,7 @@ class _Rewriter:
         conclude = op.Conclude(operator.operation, tally.length * tally.width, values)
         edges = (self._steps(values, edge) for edge in tally.edges)
         recorder.add(conclude, (new, *edges), source, operator.output)
+        self._made[operator.output, range(1)] = operator.output
 
 
 def _leading(steps: range, held: range) -> int:
