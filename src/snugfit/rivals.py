@@ -35,6 +35,9 @@ class Mark:
 
 
 def rivals(model: ScheduledModel, mark: Mark) -> Iterator[Scheduler]:
+    """None for a model that keeps results from run to run, whose RAM is mostly in those."""
+    if (histories := model.model.histories) and histories.keeps_results:
+        return
     seen = [_outline(model.scheduler, mark)]
     for rival in _contenders(model, mark):
         if (ceiling := model.ceiling(rival)) < math.inf and not rival.affords(ceiling):

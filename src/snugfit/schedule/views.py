@@ -6,7 +6,7 @@ from itertools import accumulate
 
 from snugfit.ir.buffer import Buffer
 from snugfit.ir.graph import Operator
-from snugfit.ir.operations import Concatenate, Reshape, Slice
+from snugfit.ir.operations import Cast, Concatenate, Reshape, Slice
 from snugfit.ir.program import Part
 from snugfit.ir.tensor import GLOBAL_SCOPE, Tensor
 
@@ -19,6 +19,8 @@ def view_parts(operator: Operator, buffers: Mapping[Tensor, Buffer]) -> tuple[Pa
     match operator.operation:
         case Reshape():
             return (Part(buffers[inputs[0]], operator.output.size),)
+        case Cast() if _changes_only_sign(inputs[0], operator.output):
+            return (Part(buffers[inputs[0]], operator.output.size),)
         case Slice() as selection if (first := _run_start(selection, inputs[0])) is not None:
             return (Part(buffers[inputs[0]], operator.output.size, first * inputs[0].dtype.size),)
         case Concatenate(axis) if math.prod(operator.output.shape[:axis]) == 1:
@@ -28,6 +30,12 @@ def view_parts(operator: Operator, buffers: Mapping[Tensor, Buffer]) -> tuple[Pa
                 for tensor, offset in zip(inputs, offsets, strict=False)
             )
     return ()
+
+
+def _changes_only_sign(source: Tensor, result: Tensor) -> bool:
+    """Integers wrap, so their bytes stay."""
+    kinds = {source.dtype.numpy.kind, result.dtype.numpy.kind}
+    return kinds <= {"i", "u"} and source.dtype.size == result.dtype.size
 
 
 def _run_start(selection: Slice, tensor: Tensor) -> int | None:

@@ -70,6 +70,6 @@ def source_of(kernels: Iterable[Kernel]) -> str:
 
 
 def unpasted_source(kernels: Iterable[Kernel]) -> str:
-    own = {k.name: k.source for k in kernels if isinstance(k, CpuKernel)}
-    lines = (line for name in sorted(own) for line in own[name])
+    own = {(k.name, k.source) for k in kernels if isinstance(k, CpuKernel)}
+    lines = (line for _, source in sorted(own) for line in source)
     return "".join(dict.fromkeys(['#include "common/kernel.h"\n', *lines]))

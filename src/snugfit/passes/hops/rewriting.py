@@ -135,28 +135,37 @@ class _Rewriter:
         operation, needed = sweep.cropped(steps)
         result = self._new(operator.output, steps)
         piece = replace(operator, operation=operation, outputs=(result,))
-        if direct := self._from_history(piece, sweep, needed):
+        held = self._holding(operator.inputs[0], needed)
+        if held and isinstance(operation, op.Reshape) and len(needed) > len(steps):
+            # In this shape a flat window has rows, and so can be streamed.
+            self._recorder.recall(*held, result, operator.source)
+        elif held and (direct := self._sliding(piece, sweep, *held)):
             self._recorder.operators.append(direct)
         else:
             inputs = tuple(self._steps(t, needed) if t in motions else t for t in operator.inputs)
             self._recorder.operators.append(replace(piece, inputs=inputs))
 
-    def _from_history(self, piece: Operator, sweep: Sweep, needed: range) -> Operator | None:
+    def _holding(self, tensor: Tensor, steps: range) -> tuple[History, range] | None:
+        """The tensor's history and their places, if it has all of those steps untransposed."""
+        kept, history = self._reuse.kept.get(tensor), self._rings.get(tensor)
+        if not (kept and history) or history.is_transposed:
+            return None
+        return (history, kept.places(steps)) if _leading(steps, kept.steps) == len(steps) else None
+
+    def _sliding(
+        self, piece: Operator, sweep: Sweep, history: History, places: range
+    ) -> Operator | None:
         """The piece, reading a history where it lies, if it can and that is better than a copy."""
         operation, (values, *constants) = piece.operation, piece.inputs
         if not isinstance(operation, op.Convolution | op.Pooling) or sweep.input_axis != 1:
             return None
-        kept, history = self._reuse.kept.get(values), self._rings.get(values)
-        if not (kept and history) or history.is_transposed:
+        if operation.vertical.pad or operation.vertical.pad_after:
             return None
-        is_padded = operation.vertical.pad or operation.vertical.pad_after
-        if is_padded or _leading(needed, kept.steps) < len(needed):
-            return None
-        access = history.ring, self._recorder.head(history), kept.places(needed)
+        access = history.ring, self._recorder.head(history), places
         state = history.variable, self._recorder.heads
         slide = op.SlideOverHistory(*access, operation)
         direct = replace(piece, operation=slide, inputs=(*constants, *state))
-        copy = values.taking({1: needed})
+        copy = replace(values, shape=with_length(values, 1, len(places)))
         recall = Operator(op.Recall(*access), state, (copy,), piece.source, piece.device)
         copying = [recall, replace(piece, inputs=(copy, *constants))]
         return direct if self._prefers(direct, copying) else None

@@ -48,7 +48,7 @@ def lower_recall(lowering: Lowering, access: Recall) -> list[Candidate]:
 def lower_advance(lowering: Lowering, advance: Advance) -> list[Candidate]:
     rings = np.array([(each.slots, each.turn % each.slots) for each in advance.rings], np.int32)
     return lowering.run(
-        kernel("advance", {"count": len(rings)}, Work((10 + 10 * len(rings)) * MIXED)),
+        kernel("move_heads", {"count": len(rings)}, Work((10 + 10 * len(rings)) * MIXED)),
         lowering.constant("rings", rings),
         lowering.operand("heads", lowering.input, Access.UPDATE),
     )

@@ -10,55 +10,65 @@ typedef struct {
   int32_t factor, adds, start;
 } snugfit_total_params;
 
-SNUGFIT_INLINED int32_t snugfit_term(int32_t type, const void *values, int32_t i) {
-  if (type == SNUGFIT_STORED_INT8) return ((const int8_t *)values)[i];
-  if (type == SNUGFIT_STORED_UINT8) return ((const uint8_t *)values)[i];
-  return type == SNUGFIT_STORED_INT16 ? ((const int16_t *)values)[i] : ((const int32_t *)values)[i];
-}
+#define SNUGFIT_TOTAL_CHANNELS 32 /* whose sums wait on the stack */
 
-/* For so many neighbouring channels of one row. `type` and `lanes` are constants. */
-SNUGFIT_INLINED void snugfit_total_lanes(const snugfit_total_params *p, int32_t type, int32_t lanes,
-                                         const void *input, void *totals, int32_t row,
-                                         int32_t channel) {
-  const int32_t size = type < SNUGFIT_STORED_INT16 ? 1 : type == SNUGFIT_STORED_INT16 ? 2 : 4;
-  const int32_t pitch = p->channels * size, block = p->inner * pitch;
-  int32_t sums[4] = {0};
-  for (int32_t outer = 0; outer < p->outer; ++outer) {
-    const uint8_t *from = (const uint8_t *)input + (outer * p->rows + row) * block + channel * size;
-    for (int32_t at = 0; at != block; at += pitch) {
-      sums[0] += snugfit_term(type, from + at, 0);
-      if (lanes == 1) continue;
-      sums[1] += snugfit_term(type, from + at, 1);
-      sums[2] += snugfit_term(type, from + at, 2);
-      sums[3] += snugfit_term(type, from + at, 3);
-    }
+/* Adds `terms` lines, `pitch` elements apart, to so many sums. */
+#define SNUGFIT_DEFINE_SUM_LINES(name, type)                                                 \
+  SNUGFIT_OUTLINED void name(int32_t *sums, int32_t count, const void *input, int32_t first, \
+                             int32_t terms, int32_t pitch) {                                 \
+    const type *line = (const type *)input + first;                                          \
+    const int32_t end = terms * pitch;                                                       \
+    for (; count >= 4; count -= 4, sums += 4, line += 4) {                                   \
+      int32_t a = sums[0], b = sums[1], c = sums[2], d = sums[3];                            \
+      for (int32_t at = 0; at != end; at += pitch) {                                         \
+        a += line[at], b += line[at + 1], c += line[at + 2], d += line[at + 3];              \
+      }                                                                                      \
+      sums[0] = a, sums[1] = b, sums[2] = c, sums[3] = d;                                    \
+    }                                                                                        \
+    for (; count > 0; --count, ++sums, ++line) {                                             \
+      int32_t a = *sums;                                                                     \
+      for (int32_t at = 0; at != end; at += pitch) a += line[at];                            \
+      *sums = a;                                                                             \
+    }                                                                                        \
   }
-  const int32_t factor = p->factor, adds = p->adds, start = p->start;
-  const int32_t at = row * p->channels + channel;
-  if (p->total_type == SNUGFIT_STORED_INT16) {
-    int16_t *to = (int16_t *)totals + at;
-    for (int32_t i = 0; i < lanes; ++i)
-      to[i] = (int16_t)((adds ? to[i] : start) + factor * sums[i]);
-  } else {
-    int32_t *to = (int32_t *)totals + at;
-    for (int32_t i = 0; i < lanes; ++i) to[i] = (adds ? to[i] : start) + factor * sums[i];
-  }
-}
+SNUGFIT_DEFINE_SUM_LINES(snugfit_sum_lines_int8, int8_t)
+SNUGFIT_DEFINE_SUM_LINES(snugfit_sum_lines_uint8, uint8_t)
+SNUGFIT_DEFINE_SUM_LINES(snugfit_sum_lines_int16, int16_t)
+SNUGFIT_DEFINE_SUM_LINES(snugfit_sum_lines_int32, int32_t)
 
-SNUGFIT_INLINED void snugfit_total_of(const snugfit_total_params *p, int32_t type,
-                                      const void *input, void *totals) {
-  for (int32_t row = 0; row < p->rows; ++row) {
-    int32_t c = 0;
-    for (; c + 4 <= p->channels; c += 4) snugfit_total_lanes(p, type, 4, input, totals, row, c);
-    for (; c < p->channels; ++c) snugfit_total_lanes(p, type, 1, input, totals, row, c);
-  }
+static inline void snugfit_sum_lines(const snugfit_total_params *p, int32_t *sums, int32_t count,
+                                     const void *input, int32_t first) {
+  const int32_t type = p->type, terms = p->inner, pitch = p->channels;
+  if (type == SNUGFIT_STORED_INT8) snugfit_sum_lines_int8(sums, count, input, first, terms, pitch);
+  if (type == SNUGFIT_STORED_UINT8)
+    snugfit_sum_lines_uint8(sums, count, input, first, terms, pitch);
+  if (type == SNUGFIT_STORED_INT16)
+    snugfit_sum_lines_int16(sums, count, input, first, terms, pitch);
+  if (type == SNUGFIT_STORED_INT32)
+    snugfit_sum_lines_int32(sums, count, input, first, terms, pitch);
 }
 
 SNUGFIT_KERNEL void snugfit_total(const snugfit_total_params *p, int32_t first, int32_t end,
                                   const void *input, void *totals) {
   (void)first, (void)end;
-  if (p->type == SNUGFIT_STORED_INT8) snugfit_total_of(p, SNUGFIT_STORED_INT8, input, totals);
-  if (p->type == SNUGFIT_STORED_UINT8) snugfit_total_of(p, SNUGFIT_STORED_UINT8, input, totals);
-  if (p->type == SNUGFIT_STORED_INT16) snugfit_total_of(p, SNUGFIT_STORED_INT16, input, totals);
-  if (p->type == SNUGFIT_STORED_INT32) snugfit_total_of(p, SNUGFIT_STORED_INT32, input, totals);
+  const int32_t channels = p->channels, factor = p->factor, adds = p->adds, start = p->start;
+  int32_t sums[SNUGFIT_TOTAL_CHANNELS];
+  for (int32_t row = 0; row < p->rows; ++row) {
+    for (int32_t c = 0; c < channels; c += SNUGFIT_TOTAL_CHANNELS) {
+      const int32_t count =
+          channels - c < SNUGFIT_TOTAL_CHANNELS ? channels - c : SNUGFIT_TOTAL_CHANNELS;
+      memset(sums, 0, sizeof sums);
+      for (int32_t outer = 0; outer < p->outer; ++outer) {
+        snugfit_sum_lines(p, sums, count, input, (outer * p->rows + row) * p->inner * channels + c);
+      }
+      if (p->total_type == SNUGFIT_STORED_INT16) {
+        int16_t *to = (int16_t *)totals + row * channels + c;
+        for (int32_t i = 0; i < count; ++i)
+          to[i] = (int16_t)((adds ? to[i] : start) + factor * sums[i]);
+      } else {
+        int32_t *to = (int32_t *)totals + row * channels + c;
+        for (int32_t i = 0; i < count; ++i) to[i] = (adds ? to[i] : start) + factor * sums[i];
+      }
+    }
+  }
 }

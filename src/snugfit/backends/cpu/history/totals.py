@@ -8,14 +8,14 @@ from snugfit.backends.cpu.lowering import Lowering
 from snugfit.backends.cpu.reduction.folds import finish_kernel
 from snugfit.backends.cpu.reduction.reducer import axis_reducer, window_reducer
 from snugfit.backends.cpu.reduction.vector_reducer import on_vectors
-from snugfit.cores.counts import LOOP, MIXED, SCALAR, loads
+from snugfit.cores.counts import LOOP, MIXED, SCALAR, Counts, loads
 from snugfit.ir.buffer import Access, Operand
 from snugfit.ir.launch import Candidate, Launch, Work
 from snugfit.ir.operations import Clamp, Conclude, Reduce, Total
 from snugfit.ir.tensor import DType
 
 _TYPES = (DType.INT8, DType.UINT8, DType.INT16, DType.INT32)  # as snugfit_integer_type
-_LANES = 4
+_LANES, _WAITING = 4, 32  # channels: in registers, and SNUGFIT_TOTAL_CHANNELS
 
 
 def lower_total(lowering: Lowering, total: Total) -> list[Candidate]:
@@ -66,12 +66,7 @@ def _add_up(
             "adds": int(bool(launches)),
             "start": start,
         }
-        work = Work(35 * MIXED)
-        for lanes, count in zip((_LANES, 1), divmod(channels, _LANES), strict=True):
-            term = loads(lanes) + (lanes + 1) * SCALAR + LOOP
-            work += Work(
-                rows * count * ((20 + 7 * lanes) * MIXED + outer * (12 * MIXED + inner * term))
-            )
+        work = Work(40 * MIXED + rows * _count_row(outer, inner, channels))
         launches.append(
             lowering.launch(
                 kernel("total", parameters, work),
@@ -80,3 +75,11 @@ def _add_up(
             )
         )
     return tuple(launches)
+
+
+def _count_row(outer: int, inner: int, channels: int) -> Counts:
+    counts = math.ceil(channels / _WAITING) * (70 + 35 * outer) * MIXED + channels * 8 * MIXED
+    for lanes, count in zip((_LANES, 1), divmod(channels, _LANES), strict=True):
+        term = loads(lanes) + (lanes + 1) * SCALAR + LOOP
+        counts += count * outer * ((6 + 2 * lanes) * MIXED + inner * term)
+    return counts

@@ -3,10 +3,10 @@
 
 typedef struct {
   int32_t count;
-} snugfit_advance_params;
+} snugfit_move_heads_params;
 
-SNUGFIT_KERNEL void snugfit_advance(const snugfit_advance_params *p, int32_t first, int32_t end,
-                                    const void *rings, void *heads) {
+SNUGFIT_KERNEL void snugfit_move_heads(const snugfit_move_heads_params *p, int32_t first,
+                                       int32_t end, const void *rings, void *heads) {
   (void)first, (void)end;
   const int32_t *ring = rings;
   int32_t *head = heads;
