@@ -9,19 +9,22 @@
 typedef struct {
   int32_t slots, bytes;
   int32_t first, stride;
-} snugfit_places;
+} snugfit_history_places;
 
-static inline int32_t snugfit_slot_of(const snugfit_places *places, const void *head, int32_t n) {
+static inline int32_t snugfit_slot_of(const snugfit_history_places *places, const void *head,
+                                      int32_t n) {
   return (*(const int32_t *)head + places->first + n * places->stride) % places->slots;
 }
 
 /* How many of `count` places, from the one at `slot` on, lie side by side. */
-static inline int32_t snugfit_adjacent(const snugfit_places *places, int32_t slot, int32_t count) {
+static inline int32_t snugfit_adjacent(const snugfit_history_places *places, int32_t slot,
+                                       int32_t count) {
   if (places->stride != 1) return 1;
   return count < places->slots - slot ? count : places->slots - slot;
 }
 
-static inline int32_t snugfit_slot_after(const snugfit_places *places, int32_t slot, int32_t n) {
+static inline int32_t snugfit_slot_after(const snugfit_history_places *places, int32_t slot,
+                                         int32_t n) {
   slot += n * places->stride;
   return slot < places->slots ? slot : slot - places->slots;
 }

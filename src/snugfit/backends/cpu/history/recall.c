@@ -3,13 +3,13 @@
 
 typedef struct {
   snugfit_rows output;
-  snugfit_places places;
+  snugfit_history_places places;
   int32_t count;
 } snugfit_recall_params;
 
 SNUGFIT_KERNEL void snugfit_recall(const snugfit_recall_params *p, int32_t first, int32_t end,
                                    const void *history, const void *head, void *output) {
-  const snugfit_places *places = &p->places;
+  const snugfit_history_places *places = &p->places;
   int32_t slot = snugfit_slot_of(places, head, first * p->count);
   for (int32_t y = first, rows; y < end; y += rows) {
     const int32_t row = y % p->output.slots;

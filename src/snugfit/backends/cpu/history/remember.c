@@ -3,14 +3,14 @@
 #include "history/history.h"
 
 typedef struct {
-  snugfit_places places;
+  snugfit_history_places places;
   int32_t count, pitch;
 } snugfit_remember_params;
 
 SNUGFIT_KERNEL void snugfit_remember(const snugfit_remember_params *p, int32_t first, int32_t end,
                                      const void *input, void *history, const void *head) {
   (void)first, (void)end;
-  const snugfit_places *places = &p->places;
+  const snugfit_history_places *places = &p->places;
   const uint8_t *from = input;
   int32_t slot = snugfit_slot_of(places, head, 0);
   for (int32_t left = p->count, steps; left > 0; left -= steps) {
