@@ -3,7 +3,7 @@
 import argparse
 import sys
 
-from benchmarks import layers, opencl, packing, tables
+from benchmarks import hops, layers, opencl, packing, tables
 from benchmarks.corpus import CPUS, corpus_folder, read_baselines, read_manifest
 from snugfit.errors import SnugfitError
 
@@ -11,6 +11,7 @@ TABLES = {
     "ram": tables.ram,
     "cycles": tables.cycles,
     "layers": lambda _, cpus: layers.rates(cpus),
+    "hops": lambda _models, _cpus: hops.hops(),
     "instructions": tables.instructions,
     "footprint": tables.footprint,
     "opencl": opencl.device_memory,
@@ -36,7 +37,7 @@ def main() -> int:
             parser.error(f"no baseline for {name!r}; choose from {', '.join(baselines)}")
     models = [baselines[name] for name in arguments.models or baselines]
 
-    by_model = [name for name in TABLES if name != "layers"]
+    by_model = [name for name in TABLES if name not in ("layers", "hops")]
     try:
         for name in arguments.table or (by_model if arguments.models else names):
             if name in packing.TABLES:

@@ -45,7 +45,8 @@ def runnable(page):
 @pytest.fixture
 def files(corpus, tmp_path):
     """What the pages take for granted."""
-    for source in (*corpus.glob("models/*.*"), *corpus.glob("traces/challenging/*.csv")):
+    patterns = "models/*.*", "more-models/*.tflite", "traces/challenging/*.csv"
+    for source in (each for pattern in patterns for each in corpus.glob(pattern)):
         (tmp_path / source.name).symlink_to(source)
     (tmp_path / "detector.onnx").symlink_to(corpus / "models/yunet_s_dynamic.onnx")
     net = Network(0)

@@ -15,7 +15,7 @@ def chain_files(
 ) -> tuple[ImportedModel, tuple[ModelFile, ...]]:
     """The joined model, and the files with what joins them. One file is left as it is."""
     if len(files) == 1:
-        run.skip(join_models, "--chain")
+        run.skip("--chain", join_models)
         return files[0].imported, tuple(files)
     members = [_member(file, settings) for file in files]
     joints = find_joints(members, None if settings.hop else settings.time_axis)

@@ -26,7 +26,8 @@ def find_hop_hints(
     whole = plan(replace(settings, hop=None, history_limit=-1, time_axis=_of_joints(settings)))
     if whole:
         yield Hint((), *whole)
-    for options, other in _alternatives(model, settings):
+    saves = whole is not None and model.cycles <= _WORTH_TELLING * whole.cycles
+    for options, other in _alternatives(model, settings, saves=saves):
         if found := plan(other):
             is_faster = found.cycles <= _WORTH_TELLING * model.cycles
             is_smaller = found.ram <= _WORTH_TELLING * ram and histories.keeps_results
@@ -39,7 +40,7 @@ def _of_joints(settings: Settings) -> int | None:
 
 
 def _alternatives(
-    model: PlannedModel, settings: Settings
+    model: PlannedModel, settings: Settings, *, saves: bool
 ) -> Iterator[tuple[tuple[str, ...], Settings]]:
     histories, hop = model.histories, settings.hop
     assert histories
@@ -51,9 +52,9 @@ def _alternatives(
     length, unit = port.window.shape[port.axis], histories.stride
     # The multiples of the strides on either side, or else the least hop that shifts every layer.
     hops = {hop // unit * unit, math.ceil(hop / unit) * unit} - {0, hop}
-    for other in sorted(hops or ({unit} - {hop} if not histories.sizes else ())):
+    for other in sorted(hops or (() if saves else {unit} - {hop})):
         if other < length:
             yield (f"--hop {other}",), replace(settings, hop=other)
     for axis, steps in enumerate(port.window.shape):
-        if settings.time_axis is None and not histories.sizes and axis != port.axis and steps > hop:
+        if settings.time_axis is None and not saves and axis != port.axis and steps > hop:
             yield (f"--time-axis {axis}",), replace(settings, time_axis=axis)

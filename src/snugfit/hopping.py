@@ -7,6 +7,7 @@ from snugfit.forms import fold, prune
 from snugfit.ir.graph import Operator
 from snugfit.ir.operations import Hop
 from snugfit.options import Goal, Settings
+from snugfit.passes.hops.extremes import split_extremes
 from snugfit.passes.hops.frontier import Way, find_ways
 from snugfit.passes.hops.rewriting import reuse_steps
 from snugfit.passes.hops.sweeps import find_flow
@@ -21,7 +22,7 @@ def keep_histories(run: PassManager, settings: Settings) -> Histories | None:
     host, saves_ram = settings.devices.host, settings.goal is not Goal.SPEED
     windows = [each.output for each in run.graph.operators if isinstance(each.operation, Hop)]
     if not windows:
-        run.skip(reuse_steps, "--hop, or --chain with a window")
+        run.skip("--hop, or --chain with a window", split_extremes, reuse_steps)
         return None
 
     # A pin on an input is for its newest steps, which have the window's name.
@@ -31,6 +32,8 @@ def keep_histories(run: PassManager, settings: Settings) -> Histories | None:
     prune(run, pinned, settings)
     with run.only_if(Technique.VIEWS in settings.techniques, "the technique views"):
         run.on_main(swap_height_and_width, host, pinned)
+    with run.only_if(settings.goal is not Goal.NONE, "an optimized plan"):
+        run.on_main(split_extremes, host, pinned)
 
     lowerer = Lowerer(settings.backends, settings.costs)
 

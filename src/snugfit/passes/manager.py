@@ -60,10 +60,11 @@ class PassManager:
         yield
         self._skipping = outer
 
-    def skip(self, rewrite: Pass[...], needs: str) -> None:
-        """For a pass whose arguments are too dear to work out under `only_if`."""
+    def skip(self, needs: str, *rewrites: Pass[...]) -> None:
+        """For passes whose arguments are too dear to work out under `only_if`."""
         with self.only_if(False, needs):
-            self._run(rewrite.__name__, rewrite)
+            for rewrite in rewrites:
+                self._run(rewrite.__name__, rewrite)
 
     def finish(self) -> None:
         """Explains a dump that was asked for and not printed."""

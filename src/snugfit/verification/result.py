@@ -27,7 +27,7 @@ class Verification:
     instructions: int | None = None  # of one inference
     # From the probed build, so their sum is a little off `instructions`.
     instructions_by_layer: Mapping[Source, int] = field(default_factory=dict, repr=False)
-    cycles: int | None = None  # modelled, of the shipped build's first run
+    cycles: int | None = None  # modelled, of one run of the shipped build
     wait_cycles: int | None = None  # the part of those that is spent waiting for memory
     # Their sums leave out the run function's own cycles.
     cycles_by_layer: Mapping[Source, int] = field(default_factory=dict, repr=False)
@@ -99,7 +99,7 @@ class Verification:
         return "\n".join(lines)
 
     def profile(self) -> str:
-        """A heading, and a line for each layer of the first run. Empty on the host."""
+        """A heading, and a line for each layer of that run. Empty on the host."""
         products, instructions = self.multiply_accumulates, self.instructions_by_layer
         if self.cycles is None:
             columns = {"Instructions": _rows(instructions)}

@@ -1,0 +1,92 @@
+"""Random networks over a window of time give, hop by hop, what they give for each whole window."""
+
+import random
+from dataclasses import replace
+from itertools import count
+
+import pytest
+
+import snugfit
+from snugfit.errors import UnsafePlanError
+from snugfit.ir.launch import Launch
+from snugfit.passes.hops.histories import History
+from tests.checker.damage import refused, rewritten
+from tests.hops.listening import Listener, assert_matches_each_window, interpreter_for
+from tests.support.random_networks import random_sequence_network
+
+
+def drawn(seed, folder, dtype="int8"):
+    choose = random.Random(seed).choice
+    options = {
+        "hop": choose([1, 1, 2, 2, 3, 4, 5, 7, 12]),
+        "optimize": choose(["speed", "speed", "ram"]),
+        "cpu": choose(["portable", "cortex-m4", "cortex-m55"]),
+    }
+    return random_sequence_network(seed, dtype=dtype).save(folder / "m.tflite"), options
+
+
+def seeds(quick, slow):
+    return [*range(quick), *(pytest.param(n, marks=pytest.mark.slow) for n in range(quick, slow))]
+
+
+@pytest.mark.needs_tflm
+@pytest.mark.parametrize("seed", seeds(1, 24))
+def test_integers_match_tflite_micro(seed, tmp_path):
+    path, options = drawn(seed, tmp_path)
+    listener = Listener(snugfit.compile(path, **options), tmp_path / "hop")
+    assert_matches_each_window(listener, interpreter_for(path), runs=60)
+
+
+@pytest.mark.parametrize("seed", seeds(0, 6))
+def test_floats_match_the_whole_window_to_the_bit(seed, tmp_path):
+    path, options = drawn(seed, tmp_path, "float32")
+    whole = Listener(snugfit.compile(path, optimize="none"), tmp_path / "whole")
+    listener = Listener(snugfit.compile(path, **options), tmp_path / "hop")
+    assert_matches_each_window(listener, lambda window, _: whole.hear(window), runs=60)
+
+
+@pytest.mark.slow
+@pytest.mark.needs_arm
+@pytest.mark.parametrize("seed", range(100, 106))
+def test_on_a_core_each_call_keeps_to_the_slots_that_it_declares(seed, tmp_path):
+    path, options = drawn(seed, tmp_path)
+    options["cpu"] = ("cortex-m0plus", "cortex-m4", "cortex-m55")[seed % 3]
+    result = snugfit.verify(path, runs=45, reference=False, **options)
+    assert result.ok, result.summary()
+
+
+@pytest.mark.parametrize("seed", seeds(8, 40))
+def test_a_ring_one_step_too_short_is_refused(seed, tmp_path, monkeypatch):
+    path, options = drawn(seed, tmp_path)
+    make, rings = History.of, []
+
+    def shortening(like, axis, ring):
+        rings.append(ring)
+        return make(like, axis, replace(ring, slots=ring.slots - (len(rings) - 1 == victim)))
+
+    monkeypatch.setattr(History, "of", shortening)
+    options |= {"hop": 1 + seed % 3, "optimize": "speed"}
+    victim = None
+    snugfit.plan(path, **options)
+    victim = random.Random(seed).choice([n for n, ring in enumerate(rings) if ring.slots > 1])
+    rings.clear()
+    with pytest.raises(UnsafePlanError, match=r"but its ring of \d+ does not hold that step"):
+        snugfit.plan(path, **options)
+
+
+def with_turnings(layout, change):
+    def change_launch(statement):
+        if not isinstance(statement, Launch):
+            return statement
+        operands = (replace(o, turning=o.turning and change(o.turning)) for o in statement.operands)
+        return replace(statement, operands=tuple(operands))
+
+    return rewritten(layout, change_launch)
+
+
+def test_a_ring_that_turns_too_far_or_differs_between_its_users_is_refused(tmp_path):
+    path, _ = drawn(0, tmp_path)
+    layout = snugfit.plan(path, hop=1, optimize="speed")._planned.layout
+    refused(with_turnings(layout, lambda ring: replace(ring, turn=ring.slots)), "does not hold")
+    turns = count(1)
+    refused(with_turnings(layout, lambda ring: replace(ring, turn=next(turns))), "disagree")
