@@ -13,5 +13,5 @@ run: $(OUT)/shapes.tflite
 	$(OUT)/classify < $(OUT)/samples.bin
 
 # The matrices are so small that more threads only slow NumPy down.
-$(OUT)/shapes.tflite: train.py shapes.py tflite_writer.py
+$(OUT)/shapes.tflite: train.py shapes.py network.py quantize.py tflite_writer.py
 	OMP_NUM_THREADS=1 $(PYTHON) train.py $(OUT)
