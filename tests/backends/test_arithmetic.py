@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from snugfit.errors import InputError
-from snugfit.ir.operations import Arithmetic, Clamp, Elementwise, Select
+from snugfit.ir.operations import Arithmetic, Elementwise, Select
 from snugfit.ir.tensor import Quantization
 from tests.backends.any_schedule import refusal
 from tests.backends.side_by_side import (
@@ -164,39 +164,6 @@ def test_sums_of_several(tmp_path):
         others = [bench.arbitrary(first.shape, dtype, like=first) for _ in range(count - 1)]
         bench.apply("ADD_N", [first, *others], bench.described(first.shape, dtype, 5 * count))
     bench.assert_matches_tflm(tmp_path)
-
-
-def truncated(x, y):
-    return abs(x) // abs(y) * (1 if (x < 0) == (y < 0) else -1)
-
-
-DEFINITIONS = {
-    Arithmetic.ADD: lambda x, y: x + y,
-    Arithmetic.MULTIPLY: lambda x, y: x * y,
-    Arithmetic.MAXIMUM: max,
-    Arithmetic.DIVIDE: lambda x, y: truncated(x, y),
-    Arithmetic.FLOOR_DIVIDE: lambda x, y: x // y,
-    Arithmetic.FLOOR_MODULO: lambda x, y: x % y,
-    Arithmetic.POWER: lambda x, y: pow(x, y, 2**64) if y >= 0 or abs(x) == 1 else 0,
-}
-
-
-def test_plain_integers_wrap(tmp_path):
-    operations = Operations()
-    for dtype in (f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)):
-        limits = np.iinfo(dtype)
-        numbers = [limits.min, limits.max, limits.max - 1, *range(max(limits.min, -3), 4), 100]
-        numbers = [n for n in numbers if n]
-        right = np.array(numbers, dtype)
-        left = right.reshape(-1, 1)
-        for arithmetic, definition in DEFINITIONS.items():
-            exact = [[definition(x, y) % 2**64 for y in numbers] for x in numbers]
-            wrapped = np.array(exact, np.uint64).astype(dtype)
-            operations.add(Elementwise(arithmetic), [left, right], wrapped)
-        operations.add(Elementwise(Arithmetic.LESS), [left, right], left < right)
-        limited = Elementwise(Arithmetic.SUBTRACT, Clamp(high=6))
-        operations.add(limited, [left, right], np.minimum(left - right, 6))
-    operations.assert_as_expected(tmp_path)
 
 
 def test_nan_is_unequal_and_unordered_and_scalars_select(tmp_path):

@@ -1,6 +1,6 @@
 /* Booleans and integers without a scale, whose type is given in a table.
  *
- * All are computed as int64, modulo 2^64: a uint64 from 2^63 on looks negative.
+ * All are loaded as int64, modulo 2^64: a uint64 from 2^63 on looks negative.
  */
 #ifndef SNUGFIT_PLAIN_H
 #define SNUGFIT_PLAIN_H
@@ -52,16 +52,5 @@ typedef struct {
   int32_t has_low, has_high;
   int64_t low, high;
 } snugfit_plain_limits;
-
-/* The limits apply to what is left of x in the type. */
-static inline void snugfit_store_limited(snugfit_plain type, void *row, int32_t i, uint64_t x,
-                                         const snugfit_plain_limits *limits) {
-  snugfit_store_plain(type, row, i, x);
-  if (!limits->has_low && !limits->has_high) return;
-  int64_t stored = snugfit_load_plain(type, row, i);
-  if (limits->has_low && snugfit_is_less(type, stored, limits->low)) stored = limits->low;
-  if (limits->has_high && snugfit_is_less(type, limits->high, stored)) stored = limits->high;
-  snugfit_store_plain(type, row, i, (uint64_t)stored);
-}
 
 #endif

@@ -8,14 +8,13 @@ from snugfit.backends.cpu.common.formats import (
     check_wide_scales,
     is_plain,
     is_quantized,
-    plain,
-    plain_limits,
     real_limits,
 )
 from snugfit.backends.cpu.common.formulas import Formula, unsupported_types
 from snugfit.backends.cpu.common.lane_counts import LaneCounts
 from snugfit.backends.cpu.elementwise.look_ups import lower_table
 from snugfit.backends.cpu.elementwise.pairs import COMPARISONS, Pair, may_be_zero, naming
+from snugfit.backends.cpu.elementwise.plain_pairs import lower_plain_pair
 from snugfit.backends.cpu.elementwise.quantized import lower_quantized_pair
 from snugfit.backends.cpu.elementwise.runs import count_run, limit_run
 from snugfit.backends.cpu.elementwise.scalings import scalar_table
@@ -73,7 +72,7 @@ def lower_pair(pair: Pair, operation: Elementwise) -> list[Candidate]:
     if left.dtype is DType.FLOAT32:
         return [_lower_real_pair(pair, operation)]
     if is_plain(left):
-        return [Candidate((pair.launch(_plain_formula(pair, operation)),))]
+        return [lower_plain_pair(pair, operation)]
     raise unsupported_types(pair.lowering)
 
 
@@ -124,17 +123,3 @@ def _real_formula(pair: Pair, operation: Elementwise) -> Formula:
     nan = {"propagates_nan": int(operation.propagates_nan)} if arithmetic in _EXTREMES else {}
     counts = (REAL_DIVIDE if arithmetic is Arithmetic.DIVIDE else REAL) + 2 * REAL + 16 * MIXED
     return Formula("arithmetic_float32", naming(arithmetic) | limits | nan, counts)
-
-
-def _plain_formula(pair: Pair, operation: Elementwise) -> Formula:
-    arithmetic, source, target = operation.arithmetic, pair.left.dtype, pair.output.dtype
-    if source is DType.BOOL and arithmetic not in (*_EXTREMES, *COMPARISONS):
-        raise unsupported_types(pair.lowering)
-    parameters = naming(arithmetic) | {"limits": plain_limits(operation.clamp, target)}
-    if arithmetic in (Arithmetic.DIVIDE, Arithmetic.POWER, *_FLOOR_DIVISIONS):
-        fallible = may_be_zero(pair.left if arithmetic is Arithmetic.POWER else pair.right)
-        return Formula(
-            "divide_plain", parameters | {"type": plain(source)}, 150 * MIXED, fallible=fallible
-        )
-    types = {"from": plain(source), "to": plain(target)}
-    return Formula("arithmetic_plain", parameters | types, 60 * MIXED)

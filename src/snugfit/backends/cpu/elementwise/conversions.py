@@ -16,7 +16,17 @@ from snugfit.backends.cpu.elementwise.real_functions import lower_real
 from snugfit.backends.cpu.elementwise.runs import count_run, lower_runs
 from snugfit.backends.cpu.elementwise.unary import lower_quantized, lower_with_scalar
 from snugfit.backends.cpu.lowering import Lowering, as_general
-from snugfit.cores.counts import MIXED, REAL, REAL_DIVIDE
+from snugfit.cores.counts import (
+    BRANCH,
+    MIXED,
+    NOTHING,
+    REAL,
+    REAL_DIVIDE,
+    SCALAR,
+    STORE,
+    Counts,
+    loads,
+)
 from snugfit.ir.launch import Candidate
 from snugfit.ir.operations import (
     Arithmetic,
@@ -84,10 +94,11 @@ def lower_cast(lowering: Lowering, _: Cast) -> list[Candidate]:
         return lower_real(lowering, Unary(UnaryFunction.IDENTITY))
     if source in _NARROW and target is DType.FLOAT32:
         return _lower_dequantize(lowering, 1.0, 0)
+    if from_integers and to_integers:
+        types = {"from": plain(source), "to": plain(target)}
+        return lower_runs(lowering, Formula("cast_plain", types, _count_cast(source, target)))
     if (source, target) in _BETWEEN_REALS:
         formula = _BETWEEN_REALS[source, target]
-    elif from_integers and to_integers:
-        formula = Formula("cast_plain", {"from": plain(source), "to": plain(target)}, 20 * MIXED)
     elif from_integers and target is DType.FLOAT32:
         formula = Formula("cast_to_float32", {"type": plain(source)}, REAL + 19 * MIXED)
     elif source is DType.FLOAT32 and to_integers:
@@ -95,6 +106,15 @@ def lower_cast(lowering: Lowering, _: Cast) -> list[Candidate]:
     else:
         raise unsupported_types(lowering)
     return lower_row_to_row(lowering, formula)
+
+
+def _count_cast(source: DType, target: DType) -> Counts:
+    """For one element of cast_plain.c."""
+    if target.size == 8:
+        return 14 * MIXED
+    # Both pointers into an int16 source step with their loads, which makes up for the masks.
+    masks = 2 * SCALAR if source.size == 1 < target.size else NOTHING
+    return 0.5 * (loads(2) + masks + 2 * STORE + 3 * SCALAR + BRANCH)
 
 
 def _real_scale(tensor: Tensor) -> Parameters:

@@ -1,0 +1,3 @@
+#include "elementwise/divide_plain.h"
+
+SNUGFIT_PLAIN_DIVISION_KERNEL(snugfit_divide_plain_int8, int8_t, uint32_t)
