@@ -1,4 +1,4 @@
-"""Saves a WAV file's samples as a row for each hop, for `snugfit verify --input`."""
+"""Saves a WAV file's samples for `snugfit verify --input`."""
 
 import sys
 import wave
@@ -11,4 +11,4 @@ MOST_RUNS = 1000  # That `snugfit verify` makes: 20 seconds.
 with wave.open(sys.argv[1]) as file:
     hops = min(file.getnframes() // HOP, MOST_RUNS)
     samples = np.frombuffer(file.readframes(hops * HOP), np.int16)
-np.savez(sys.argv[2], samples=samples.reshape(hops, HOP))
+np.savez(sys.argv[2], samples=samples)

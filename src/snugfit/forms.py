@@ -14,6 +14,7 @@ from snugfit.passes.concatenations import flatten_concatenations
 from snugfit.passes.conversions import transpose_while_converting
 from snugfit.passes.dilation import fold_dilation
 from snugfit.passes.flattening import fold_flattening
+from snugfit.passes.framing import fold_framing
 from snugfit.passes.hoisting import hoist_distant_readers, hoist_reductions
 from snugfit.passes.manager import PassManager
 from snugfit.passes.matrices import orient_matrices
@@ -112,6 +113,7 @@ def fold(run: PassManager, pinned: Set[Tensor], keep: Set[Tensor], settings: Set
     host = settings.devices.host
     with run.only_if(Technique.FOLDING in settings.techniques, "the technique folding"):
         run.on_each(fold_dilation, host, keep)
+        run.on_each(fold_framing, host, keep)
         run.on_each(fuse_activations, pinned)
         run.on_each(fold_padding, pinned)
         run.on_each(fold_flattening, pinned)

@@ -51,6 +51,10 @@ def saving_notes(model: PlannedModel, hints: Sequence[Hint]) -> Iterator[str]:
 
 
 def _steps(count: int, window: Tensor, axis: int) -> str:
+    if count > (length := window.shape[axis]):
+        return (
+            f"{count:,} steps along axis {axis}, of which the model takes only the last {length:,}"
+        )
     newest = "step" if count == 1 else f"{count:,} steps"
     return f"the newest {newest} of the window {list(window.shape)}, along axis {axis}"
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from snugfit.ir.tensor import Array, Tensor
 from snugfit.passes.channels_last import channels_to_end
-from snugfit.passes.hops.window import with_length
+from snugfit.passes.hops.window import time_axis, with_length
 from snugfit.planned import ChangedPort, Model
 
 
@@ -59,6 +59,10 @@ class Feed:
 def feeds_of(model: Model) -> dict[str, Feed]:
     """By the input's name."""
     feeds = {}
+    # A chain's first model may frame the samples itself. Each run then takes a whole new window.
+    for port in model.inputs if model.histories and not model.hopping_ports else ():
+        if port not in model.changed_ports and (axis := time_axis(port)) is not None:
+            feeds[port.name] = Feed(axis, port.shape[axis])
     for port, hopping in model.hopping_ports.items():
         turned = (change := model.changed_ports.get(port)) is not None and change.channels_last
         axis = channels_to_end(len(port.shape))[hopping.axis] if turned else hopping.axis

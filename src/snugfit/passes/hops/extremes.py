@@ -3,34 +3,41 @@
 A history then keeps one value a channel for each step, and not the step's whole image.
 """
 
-from collections.abc import Iterator, Set
+import math
+from collections.abc import Set
 from dataclasses import replace
 
 from snugfit.ir import operations as op
 from snugfit.ir.graph import Graph, Operator
 from snugfit.ir.tensor import Tensor
 from snugfit.passes.hops.sweeps import find_flow
+from snugfit.passes.pruning.scope import combines_floats
 from snugfit.passes.rows import is_movable
 
 _EXTREMES = (op.Statistic.MAX, op.Statistic.MIN)
 
 
 def split_extremes(graph: Graph, device: str, keep: Set[Tensor]) -> Graph:
-    """Of integers only: which of two zeros or NaNs wins depends on the order."""
     motions = find_flow(graph, device, keep).motions
+    operators: list[Operator] = []
+    for operator in graph.operators:
+        motion = is_movable(operator, device, keep) and motions.get(operator.inputs[0])
+        operators += (motion and _split(operator, motion.axis)) or [operator]
+    return replace(graph, operators=tuple(operators))
 
-    def split(operator: Operator) -> Iterator[Operator]:
-        values = operator.inputs[0] if is_movable(operator, device, keep) else None
-        is_exact = values in motions and values and values.dtype.numpy.kind in "iu"
-        if not (values and is_exact and (halves := _halves(operator, motions[values].axis))):
-            yield operator
-            return
-        shape = halves[0].result_shape([values])
-        steps = Tensor(f"{values.name}:extremes", shape, values.dtype, values.quantization)
-        yield replace(operator, operation=halves[0], outputs=(steps,))
-        yield replace(operator, operation=halves[1], inputs=(steps,))
 
-    return replace(graph, operators=tuple(x for each in graph.operators for x in split(each)))
+def _split(operator: Operator, axis: int) -> list[Operator] | None:
+    """Which of two zeros wins depends on the order, so floats must keep theirs: step by step."""
+    values, halves = operator.inputs[0], _halves(operator, axis)
+    if not halves or (combines_floats(operator) and math.prod(values.shape[:axis]) > 1):
+        return None
+    within, over = halves
+    shape = within.result_shape([values])
+    steps = Tensor(f"{values.name}:extremes", shape, values.dtype, values.quantization)
+    return [
+        replace(operator, operation=within, outputs=(steps,)),
+        replace(operator, operation=over, inputs=(steps,)),
+    ]
 
 
 def _halves(operator: Operator, axis: int) -> tuple[op.Operation, op.Operation] | None:
