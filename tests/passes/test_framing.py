@@ -7,8 +7,8 @@ import snugfit
 from snugfit.ir import operations as op
 from snugfit.ir.tensor import constant
 from snugfit.passes.framing import fold_framing
-from tests.onnx_frontend.running import parse, saved
 from tests.passes.literal import Literal, changes, rewritten
+from tests.support.tflite_builder import Network
 
 FRAMES = [[0, 1, 2], [2, 3, 4], [4, 5, 6]]
 
@@ -40,15 +40,13 @@ def test_any_other_gather_stays(graph):
 
 @pytest.mark.slow
 def test_the_frames_then_move_with_a_hop(tmp_path):
-    indices = 4 * np.arange(50)[:, None] + np.arange(8)
-    model = parse(
-        """net (float[1, 204] x) => (float[1, 1, 1] y) <int64[2] axes = {1, 2}> {
-            frames = Gather <axis = 1> (x, indices)
-            bent = Tanh (frames)
-            y = ReduceMax (bent, axes)
-        }""",
-        indices=indices,
+    net = Network()
+    frames, bent = (net.tensor((1, 50, 8), "float32") for _ in range(2))
+    indices = net.integers(4 * np.arange(50)[:, None] + np.arange(8))
+    net.operator(
+        "GATHER", [net.input((1, 204), "float32"), indices], [frames], "GatherOptions", axis=1
     )
-    path, options = saved(model, tmp_path), {"optimize": "speed", "cpu": "cortex-m4"}
+    net.operator("TANH", [frames], [bent])
+    path, options = net.save(tmp_path / "m.tflite"), {"optimize": "speed", "cpu": "cortex-m4"}
     assert snugfit.plan(path, hop=4, **options).cycles < snugfit.plan(path, **options).cycles / 5
     assert snugfit.verify(path, hop=4, target="host", **options).ok
