@@ -17,7 +17,9 @@ def chain_files(
     if len(files) == 1:
         run.skip("--chain", join_models)
         return files[0].imported, tuple(files)
-    members = [_member(file, settings) for file in files]
+    stems = [file.path.stem for file in files]
+    labels = (f"{x}#{n}" if stems.count(x) > 1 else x for n, x in enumerate(stems, 1))
+    members = [_member(label, file, settings) for label, file in zip(labels, files, strict=True)]
     joints = find_joints(members, None if settings.hop else settings.time_axis)
     renamed = tell_apart(members)
     run.on_main(join_models, members, joints, renamed)
@@ -33,9 +35,9 @@ def chain_files(
     return joined, tuple(replace(x, joints=own, renamed=names) for x, own, names in linked)
 
 
-def _member(file: ModelFile, settings: Settings) -> ChainMember:
+def _member(label: str, file: ModelFile, settings: Settings) -> ChainMember:
     graph = file.imported.graph
     state = {t.name: settings.state[t.name] for t in graph.outputs if t.name in settings.state}
     inputs = tuple(tensor for tensor in graph.inputs if tensor.name not in state.values())
     outputs = tuple(tensor for tensor in graph.outputs if tensor.name not in state)
-    return ChainMember(file.path.stem, graph, inputs, outputs)
+    return ChainMember(label, graph, inputs, outputs)

@@ -4,7 +4,8 @@ import math
 
 from snugfit.backends.emitter import emitter_of
 from snugfit.forms import fold, prune
-from snugfit.ir.graph import Operator
+from snugfit.ir.graph import Graph, Operator
+from snugfit.ir.launch import Launch
 from snugfit.ir.operations import Hop
 from snugfit.options import Goal, Settings
 from snugfit.passes.hops.extremes import split_extremes
@@ -19,7 +20,7 @@ from snugfit.schedule import MAX_SLOWDOWN, Lowerer, Technique
 
 
 def keep_histories(run: PassManager, settings: Settings) -> Histories | None:
-    host, saves_ram = settings.devices.host, settings.goal is not Goal.SPEED
+    host = settings.devices.host
     windows = [each.output for each in run.graph.operators if isinstance(each.operation, Hop)]
     if not windows:
         run.skip("--hop, or --chain with a window", split_extremes, reuse_steps)
@@ -35,20 +36,11 @@ def keep_histories(run: PassManager, settings: Settings) -> Histories | None:
     with run.only_if(settings.goal is not Goal.NONE, "an optimized plan"):
         run.on_main(split_extremes, host, pinned)
 
-    lowerer = Lowerer(settings.backends, settings.costs)
-
-    def cycles_of(operator: Operator) -> float:
-        return min(price.whole for price in lowerer.candidates(operator).values())
-
-    def prefers(direct: Operator, copying: list[Operator]) -> bool:
-        has_kernel = all(emitter_of(each.launches[0]) for each in lowerer.candidates(direct))
-        most = sum(map(cycles_of, copying)) * (MAX_SLOWDOWN if saves_ram else 1)
-        return has_kernel and cycles_of(direct) <= most
-
+    advisor = _KernelAdvisor(settings)
     flow = find_flow(run.graph, host, pinned)
-    ways = find_ways(flow, find_tallies(flow, host, pinned), cycles_of)
+    ways = find_ways(flow, find_tallies(flow, host, pinned), advisor.cycles_of)
     chosen = _choose(ways, settings)
-    run.on_main(reuse_steps, flow, chosen.reuse, host, prefers)
+    run.on_main(reuse_steps, flow, chosen.reuse, host, advisor)
     return Histories(
         size=chosen.size,
         window_size=sum(window.size for window in windows),
@@ -56,6 +48,26 @@ def keep_histories(run: PassManager, settings: Settings) -> Histories | None:
         keeps_results=chosen is not ways[-1],
         stride=flow.stride,
     )
+
+
+class _KernelAdvisor:
+    def __init__(self, settings: Settings) -> None:
+        self._lowerer = Lowerer(settings.backends, settings.costs)
+        self._slowdown = 1 if settings.goal is Goal.SPEED else MAX_SLOWDOWN  # to spare a copy's RAM
+
+    def cycles_of(self, operator: Operator) -> float:
+        return min(price.whole for price in self._lowerer.candidates(operator).values())
+
+    def prefers(self, direct: Operator, copying: list[Operator]) -> bool:
+        most = self._slowdown * sum(map(self.cycles_of, copying))
+        return all(map(emitter_of, self._launches(direct))) and self.cycles_of(direct) <= most
+
+    def may_fail(self, operator: Operator) -> bool:
+        operators = Graph((), (), (operator,)).walk()
+        return any(x.kernel.fallible for each in operators for x in self._launches(each))
+
+    def _launches(self, operator: Operator) -> list[Launch]:
+        return [x for each in self._lowerer.candidates(operator) for x in each.all_launches]
 
 
 def _choose(ways: list[Way], settings: Settings) -> Way:

@@ -28,9 +28,11 @@ class Listener:
             self._addresses += mapper().at
 
     def hear(self, steps):
+        """The outputs, or None if the run returns an error."""
         assert steps.nbytes == self.port["size"]
         ctypes.memmove(self._addresses[0], steps.tobytes(), steps.nbytes)
-        assert self._run() == 0
+        if self._run() != 0:
+            return None
         return [
             np.frombuffer(ctypes.string_at(address, port["size"]), port["dtype"])
             for address, port in zip(self._addresses[1:], self._outputs, strict=True)

@@ -95,3 +95,31 @@ def test_the_audio_front_end_and_the_spotter_match_tflite_micro_on_both_clips(tm
             (heard,) = listener.hear(frame)
             np.testing.assert_array_equal(heard, scores(window[None])[0])
         assert heard.argmax() == label
+
+
+@pytest.mark.parametrize(
+    ("given", "window", "axis"),
+    [
+        ("1, 40, 1", "1, 40, 20", 2),
+        ("1, 40, 1", "1, 40, 40", 2),
+        ("40", "1, 40, 20", 2),
+        ("40", "1, 40, 40", 1),
+    ],
+)
+def test_the_outputs_shape_tells_which_axis_is_time(given, window, axis, tmp_path):
+    paths = [
+        saved(
+            parse(f"net (float[{shape}] x) => (float[{shape}] y) {{ y = Relu (x) }}"),
+            tmp_path,
+            name,
+        )
+        for name, shape in (("a", given), ("b", window))
+    ]
+    (model,) = snugfit.plan(*paths, chain=True)._planned.models
+    assert [joint.axis for joint in model.files[1].joints] == [axis]
+
+
+def test_a_file_may_be_chained_to_itself(tmp_path):
+    path = dense(tmp_path / "a.tflite", (1, 7), 7)
+    buffers = json.loads(snugfit.plan(path, path, path, chain=True).to_json())["buffers"]
+    assert {"a#1", "a#2"} <= {buffer["id"].partition("/")[0] for buffer in buffers}

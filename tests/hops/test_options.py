@@ -159,3 +159,31 @@ def test_where_nothing_can_be_reused_the_library_keeps_the_window(tmp_path):
     plan = snugfit.plan(net.save(tmp_path / "m.tflite"), hop=4)
     assert described(plan)["histories"] == 30
     assert "keeps the window and computes it afresh: no result can be reused" in plan.summary()
+
+
+def test_a_run_that_fails_has_still_taken_its_hop(tmp_path):
+    text = """net (int32[1, 6] x) => (int32[1, 1] y, int32[1, 6] z) <int64[1] s = {5}, int64[1] e = {6},
+        int64[1] axis = {1}, int32 hundred = {100}> {
+            newest = Slice (x, s, e, axis)
+            y = Div (hundred, newest)
+            z = Mul (x, x)
+        }"""
+    library = snugfit.compile(saved(parse(text), tmp_path), hop=1, optimize="speed")
+    listener = Listener(library, tmp_path / "hop")
+    heard = [listener.hear(np.int32([[value]])) for value in (2, 0, 3, 0, 4)]
+    assert [each is None for each in heard] == [False, True, False, True, False]
+    assert [each.tolist() for each in heard[-1]] == [[25], [0, 4, 0, 9, 0, 16]]
+
+
+def test_a_tiny_float_model_builds_without_a_warning(tmp_path):
+    random = np.random.default_rng(0)
+    text = """net (float[1, 12, 2] x) => (float[1, 12, 3] y) { y = MatMul (x, w) }"""
+    weights = random.uniform(-1, 1, (2, 3))
+    library = snugfit.compile(saved(parse(text, w=weights), tmp_path), hop=1, optimize="speed")
+    (heard,) = Listener(library, tmp_path / "hop").hear(np.float32([[[1, 0]]]))
+    np.testing.assert_allclose(heard, [0] * 33 + [*weights[0]], rtol=1e-6)
+
+
+def test_verify_needs_a_run_after_the_first(tmp_path):
+    with pytest.raises(InputError, match="at least 2 --runs"):
+        snugfit.verify(spotter(tmp_path), hop=1, runs=1)

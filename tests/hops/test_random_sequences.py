@@ -2,7 +2,6 @@
 
 import random
 from dataclasses import replace
-from itertools import count
 
 import pytest
 
@@ -10,9 +9,10 @@ import snugfit
 from snugfit.errors import UnsafePlanError
 from snugfit.ir.launch import Launch
 from snugfit.passes.hops.histories import History
-from tests.checker.damage import refused, rewritten
+from tests.checker.damage import body_of, refused, rewritten, with_body
 from tests.hops.listening import Listener, assert_matches_each_window, interpreter_for
 from tests.support.random_networks import random_sequence_network
+from tests.support.tflite_builder import Network
 
 
 def drawn(seed, folder, dtype="int8"):
@@ -74,19 +74,44 @@ def test_a_ring_one_step_too_short_is_refused(seed, tmp_path, monkeypatch):
         snugfit.plan(path, **options)
 
 
-def with_turnings(layout, change):
+@pytest.fixture(scope="module")
+def layout(tmp_path_factory):
+    net = Network()
+    x = net.conv(net.input((1, 30, 1, 8)), 16, (3, 1), padding="VALID")
+    net.mean(net.conv(x, 16, (5, 1), padding="VALID"))
+    path = net.save(tmp_path_factory.mktemp("hop") / "m.tflite")
+    return snugfit.plan(path, hop=1, optimize="speed")._planned.layout
+
+
+def with_operands(layout, change):
     def change_launch(statement):
         if not isinstance(statement, Launch):
             return statement
-        operands = (replace(o, turning=o.turning and change(o.turning)) for o in statement.operands)
-        return replace(statement, operands=tuple(operands))
+        return replace(statement, operands=tuple(map(change, statement.operands)))
 
     return rewritten(layout, change_launch)
 
 
-def test_a_ring_that_turns_too_far_or_differs_between_its_users_is_refused(tmp_path):
-    path, _ = drawn(0, tmp_path)
-    layout = snugfit.plan(path, hop=1, optimize="speed")._planned.layout
-    refused(with_turnings(layout, lambda ring: replace(ring, turn=ring.slots)), "does not hold")
-    turns = count(1)
-    refused(with_turnings(layout, lambda ring: replace(ring, turn=next(turns))), "disagree")
+def test_a_ring_that_turns_too_far_is_refused(layout):
+    def hasty(ring):
+        return replace(ring, turn=ring.slots + 1)
+
+    def change(operand):
+        turning = operand.turning and replace(operand.turning, ring=hasty(operand.turning.ring))
+        return replace(operand, turning=turning, heads=tuple(map(hasty, operand.heads)))
+
+    refused(with_operands(layout, change), "does not hold that step")
+
+
+def test_a_history_that_follows_another_ones_head_is_refused(layout):
+    damaged = with_operands(layout, lambda o: replace(o, offset=0) if o.heads else o)
+    refused(damaged, "its head has not been moved on as that ring needs")
+
+
+def test_heads_must_move_once_before_they_are_followed(layout):
+    body = list(body_of(layout))
+    (at,) = (n for n, x in enumerate(body) if isinstance(x, Launch) and "heads" in x.kernel.name)
+    before, move, after = body[:at], body[at], body[at + 1 :]
+    refused(with_body(layout, before + after), "has not been moved on")
+    refused(with_body(layout, [*before, after[0], move, *after[1:]]), "has not been moved on")
+    refused(with_body(layout, [*body, move]), "does not move on once")

@@ -44,7 +44,7 @@ def test_the_frames_then_move_with_a_hop(tmp_path):
     frames, bent = (net.tensor((1, 50, 8), "float32") for _ in range(2))
     indices = net.integers(4 * np.arange(50)[:, None] + np.arange(8))
     net.operator(
-        "GATHER", [net.input((1, 204), "float32"), indices], [frames], "GatherOptions", axis=1
+        "GATHER", [net.input((1, 204), "float32"), indices], [frames], "GatherOptions", Axis=1
     )
     net.operator("TANH", [frames], [bent])
     path, options = net.save(tmp_path / "m.tflite"), {"optimize": "speed", "cpu": "cortex-m4"}

@@ -17,7 +17,7 @@ from tests.support.tflite_builder import Network
 
 HELPERS = {"arrangement", "manager", "reshapes", "rows", "stretches", "views"}
 HELPERS |= {"pruning", "boxes", "chains", "channelwise", "filters", "intervals", "scope"}
-HELPERS |= {"hops", "demand", "frontier", "histories", "sweeps", "tallies"}
+HELPERS |= {"hops", "demand", "frontier", "histories", "sweeps", "tallies", "totals"}
 
 
 @pytest.fixture

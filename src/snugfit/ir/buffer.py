@@ -8,6 +8,8 @@ from typing import NamedTuple
 from snugfit.ir.tensor import GLOBAL_SCOPE as GLOBAL_SCOPE
 from snugfit.ir.tensor import Tensor
 
+HEAD_SIZE = 4  # of a history's head, an int32
+
 
 class BufferKind(Enum):
     TENSOR = "tensor"
@@ -132,15 +134,20 @@ class Columns:
 
 
 @dataclass(frozen=True)
-class Turning:
-    """An operand that is a history: a ring of `slots` steps of `size` bytes that outlives the run.
-
-    On run r after a reset, a launch touches slot (p + r * turn) % slots for each of its `places`.
-    """
+class Revolution:
+    """A ring of `slots` that outlives the run. Each run first moves its head on by `turn` slots."""
 
     slots: int
-    size: int
     turn: int
+
+
+@dataclass(frozen=True)
+class Turning:
+    """Of an operand that is a history, with steps of `size` bytes: the launch touches only the
+    slots that lie so many `places` past the head."""
+
+    ring: Revolution
+    size: int
     places: tuple[range, ...]  # each of neighbours
 
 
@@ -176,6 +183,8 @@ class Operand:
     device: str | None = None  # that touches it, if not the launch's own: one side of a copy
     columns: Columns | None = None
     turning: Turning | None = None  # narrows the footprint, where it is known which run it is
+    # The rings whose heads it holds. To read one is to follow it, and an update moves each on.
+    heads: tuple[Revolution, ...] = ()
 
     @property
     def extent(self) -> int:
@@ -200,14 +209,15 @@ class Operand:
             yield Span(self.offset + row % slots * size, count * size, self.offset + row * size)
             row += count
 
-    def spans_on(self, run: int, rows: range) -> Iterator[Span]:
-        """As `spans`, on that run after a reset."""
-        if (ring := self.turning) is None:
+    def spans_after(self, turns: int, rows: range) -> Iterator[Span]:
+        """As `spans`, once the heads of histories have moved on so often."""
+        if self.turning is None:
             yield from self.spans(rows)
             return
-        for places in ring.places:
-            reach = Reach(offset=(places.start + run * ring.turn) % ring.slots)
-            laps = Rows(2 * ring.slots, ring.size, reach, ring.slots)
+        ring = self.turning.ring
+        for places in self.turning.places:
+            reach = Reach(offset=(places.start + turns * ring.turn) % ring.slots)
+            laps = Rows(2 * ring.slots, self.turning.size, reach, ring.slots)
             yield from replace(self, rows=laps).spans(range(len(places)))
 
     def footprint(self, rows: range) -> Iterator[Span]:

@@ -41,6 +41,7 @@ class Operator:
     signature: Signature | None = None
     # Operators that one source operator became share it.
     origin: FileRecord | None = field(default=None, repr=False)
+    is_ordered: bool = False  # its error would end the run, so it must wait for effects before it
 
     @cached_property
     def annotations(self) -> Signature:
@@ -61,6 +62,7 @@ class Operator:
         """Whether it must run even if unread, and keep its order among others like it."""
         return (
             isinstance(self.operation, Custom)
+            or self.is_ordered
             or self.operation.keeps_order
             or (isinstance(self.operation, Opaque) and self.operation.effects)
             or any(tensor.variable for tensor in self.inputs)

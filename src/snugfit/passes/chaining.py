@@ -78,13 +78,15 @@ def join_models(
     joints: Sequence[Sequence[Joint]],
     renamed: Sequence[Mapping[Tensor, Tensor]],
 ) -> Graph:
+    """It makes a new graph of the members', and so starts from none."""
     inputs: list[Tensor] = []
     outputs: list[Tensor] = []
     operators: list[Operator] = []
     for number, (member, own) in enumerate(zip(members, renamed, strict=True)):
         for joint in joints[number]:
             operators += _feeding(renamed[number - 1][joint.output], own[joint.input], joint)
-        fed, passed_on = member.inputs * (number > 0), member.outputs * (member is not members[-1])
+        fed = () if member is members[0] else member.inputs
+        passed_on = () if member is members[-1] else member.outputs
         inputs += (own[tensor] for tensor in member.graph.inputs if tensor not in fed)
         outputs += (own[tensor] for tensor in member.graph.outputs if tensor not in passed_on)
         operators += _substituted(member.graph, own).operators
@@ -124,14 +126,23 @@ def _joint(
         axes = (
             range(rank) if chosen is None else [a for a in range(rank) if chosen in (a, a - rank)]
         )
-        fitting = (a for a in axes if output.count % (fed.count // fed.shape[a]) == 0)
-        if (axis := next(fitting, None)) is None:
+        fitting = [
+            Joint(output, fed, a) for a in axes if output.count % (fed.count // fed.shape[a]) == 0
+        ]
+        if not fitting:
             along = "any axis" if chosen is None else f"axis {chosen}"
             raise refusal(f"it is not a whole number of the input's steps along {along}")
         if fed.quantization and fed.quantization.per_channel:
             raise refusal("a window needs one scale")
-        joint = Joint(output, fed, axis)
-    given, taken = ([n for n in shape if n > 1] for shape in (output.shape, joint.shape))
+        # The output's own shape tells time from the rest, where it can.
+        joint = max(
+            fitting, key=lambda x: (x.shape == output.shape, _long(x.shape) == _long(output.shape))
+        )
+    given, taken = _long(output.shape), _long(joint.shape)
     if given != taken and sorted(given) == sorted(taken):
         raise refusal("its axes are in another order; add the transpose to one of the models")
     return joint
+
+
+def _long(shape: Shape) -> list[int]:
+    return [length for length in shape if length > 1]

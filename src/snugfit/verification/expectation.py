@@ -54,21 +54,20 @@ def expect(
     changes: Sequence[ChangedPort] = (),
     feeds: Mapping[str, Feed] = {},
     has_state: bool = False,
+    filling: int = 0,
 ) -> tuple[Expectation, ...]:
     """One for each model: an outside runtime's results if `reference`, and the baseline's.
 
     `inputs` may be as a library with those `changes` takes them. The inputs in `feeds` get the
     windows of a stream. With those, or if the library `has_state`, each run builds on the last.
+    Its windows are full after `filling` runs.
     """
     models = baseline.models
     ports = [tensor for model in models for tensor in model.inputs]
     given = given_frames({} if inputs is None else inputs, ports, changes, feeds)
     has_state |= bool(feeds)
-    # Enough for every step to pass through the window twice.
-    passing = (
-        2 * t.shape[feeds[t.name].axis] // feeds[t.name].hop for t in ports if t.name in feeds
-    )
-    usual = max([STATEFUL_RUNS, *passing]) if has_state or any(map(is_stateful, models)) else RUNS
+    is_series = has_state or any(map(is_stateful, models))
+    usual = max(STATEFUL_RUNS, 2 * filling) if is_series else RUNS
     runs = _runs(models, runs, max(map(len, given.values()), default=1), usual)
     if seed < 0:
         raise InputError(f"the seed is {seed}; choose one that is not negative")

@@ -11,6 +11,7 @@ from typing import Any
 
 from snugfit.codegen.interface import required_functions
 from snugfit.cores import core_named
+from snugfit.errors import InputError
 from snugfit.ir.graph import Graph, Source
 from snugfit.ir.operations import Prime
 from snugfit.ir.products import multiply_accumulates
@@ -27,7 +28,7 @@ from snugfit.verification.library import Build, BuiltLibrary
 from snugfit.verification.probing import UNATTRIBUTED, ProbedTrial
 from snugfit.verification.result import Verification
 from snugfit.verification.steering import SteeredTrial
-from snugfit.verification.streams import feeds_of
+from snugfit.verification.streams import feeds_of, runs_to_fill
 from snugfit.verification.targets import CortexM, Target, target_named
 from snugfit.verification.tools import BuildError
 from snugfit.verification.tracing import ModelledCycles
@@ -56,6 +57,9 @@ def verify(
     changes = [x for m in plan.models for x in map(m.changed_ports.get, m.inputs) if x]
     feeds = {name: feed for model in plan.models for name, feed in feeds_of(model).items()}
     options |= {"sources": sources, "changes": changes, "feeds": feeds}
+    options["filling"] = max(map(runs_to_fill, plan.models))
+    if options.get("runs") == 1 and any(model.histories for model in plan.models):
+        raise InputError("with a hop, the first run is unlike the rest; ask for at least 2 --runs")
     if len(baselines) > 1:
         expecting = partial(expect_of_chain, plan.models[0], baselines)
     else:

@@ -93,7 +93,7 @@ class ProbedTrial(Trial):
     def _run(self, number: int, inputs: dict[Buffer, bytes]) -> None:
         script, areas = self.script, self._areas
         self._counts.append([])
-        self._since_reset = number % self._series
+        self._turns = number % self._series + 1
         for port, content in inputs.items():
             script.load(areas.locate(port), content)
         # A streamed input's frame is for the callback to read, and so stays in place.
@@ -129,8 +129,10 @@ class ProbedTrial(Trial):
                 case Call(function, passed):
                     actual = (arguments.get(buffer, buffer) for buffer in passed)
                     self._walk(function.body, dict(zip(function.parameters, actual, strict=True)))
-                case Branch(condition, then, otherwise):
+                case Branch(condition, then, otherwise, once):
+                    self._turns -= once  # priming comes before the heads first move
                     self._walk(then if self._test(condition, arguments) else otherwise, arguments)
+                    self._turns += once
                 case Loop(body, condition=Condition() as condition):
                     while self._test(condition, arguments):
                         self._walk(body, arguments)
@@ -162,7 +164,7 @@ class ProbedTrial(Trial):
             (operand, span, areas.locate(actual[operand.buffer]).part(span.offset, span.size))
             for operand in call.launch.operands
             if operand.buffer not in areas.readers
-            for span in operand.spans_on(self._since_reset, call.rows)
+            for span in operand.spans_after(self._turns, call.rows)
         ]
         footprint = [extent for _, _, extent in spans]
         in_ram = [extent for extent in footprint if extent.area.writable]

@@ -25,13 +25,13 @@ class Feed:
     def change(self, change: ChangedPort) -> ChangedPort:
         """The same for the new steps alone."""
         port = replace(
-            change.port, shape=with_length(change.port, self._turned(change.port), self.hop)
+            change.port, shape=with_length(change.port, self._library_axis(change.port), self.hop)
         )
         return replace(change, original=self.shortened(change.original), port=port)
 
     def cut(self, array: Array, port: Tensor) -> Array:
         """A long stream as whole hops along a new first axis. Any other array stays as it is."""
-        axis, shape = self._turned(port), port.shape
+        axis, shape = self._library_axis(port), port.shape
         stream = array[None] if array.ndim == len(shape) - 1 and axis and shape[0] == 1 else array
         is_stream = stream.ndim == len(shape) and stream.shape == with_length(
             port, axis, stream.shape[axis]
@@ -50,7 +50,7 @@ class Feed:
         starts = range(self.hop, (len(hops) + 1) * self.hop, self.hop)
         return [stream.take(range(start, start + length), self.axis) for start in starts]
 
-    def _turned(self, port: Tensor) -> int:
+    def _library_axis(self, port: Tensor) -> int:
         return (
             channels_to_end(len(port.shape)).index(self.axis) if self.channels_last else self.axis
         )
@@ -68,3 +68,10 @@ def feeds_of(model: Model) -> dict[str, Feed]:
         axis = channels_to_end(len(port.shape))[hopping.axis] if turned else hopping.axis
         feeds[port.name] = Feed(axis, port.shape[hopping.axis], turned)
     return feeds
+
+
+def runs_to_fill(model: Model) -> int:
+    """For a step to pass through all of its windows, one after another."""
+    ports = (x.window.count // port.count for port, x in model.hopping_ports.items())
+    joints = ([x.input.count // x.output.count for x in file.joints] for file in model.files)
+    return max(ports, default=0) + sum(max(each, default=0) for each in joints)

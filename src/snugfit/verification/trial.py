@@ -172,7 +172,8 @@ class PlainTrial(Trial):
         return max(filter(None, depths), default=None)
 
     def instructions(self, answers: bytes) -> int | None:
-        return self._measurements[self.warm_up + 1].number(answers)
+        counted = self._measurements[self.warm_up + 1 :]
+        return counted[0].number(answers) if counted else None
 
     def _run(self, number: int, inputs: dict[Buffer, bytes]) -> None:
         script, areas = self.script, self._areas

@@ -46,7 +46,6 @@ from snugfit.ir.operations.history import Hop as Hop
 from snugfit.ir.operations.history import Prime as Prime
 from snugfit.ir.operations.history import Recall as Recall
 from snugfit.ir.operations.history import Remember as Remember
-from snugfit.ir.operations.history import Revolution as Revolution
 from snugfit.ir.operations.history import SlideOverHistory as SlideOverHistory
 from snugfit.ir.operations.history import Total as Total
 from snugfit.ir.operations.layers import Cell as Cell

@@ -1,12 +1,13 @@
 """A window over time, and the histories that let a run reuse what earlier ones computed.
 
 A history is a variable whose first axis longer than one is a ring of slots. Its *head*, an element
-of another variable, moves on by some slots after each run. A *place* counts slots from the head.
+of another variable, moves on by some slots in each run. A *place* counts slots from the head.
 """
 
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from snugfit.ir.buffer import Revolution
 from snugfit.ir.operations.arithmetic import Reduce
 from snugfit.ir.operations.base import External, Operation, Tensors, require
 from snugfit.ir.operations.layers import Convolution, Pooling
@@ -32,14 +33,6 @@ class Hop(Operation):
     def allows_shape(self, inputs: Tensors, shape: Shape) -> bool:
         axis, steps = self.axis, inputs[0].shape
         return steps == (*shape[:axis], steps[axis], *shape[axis + 1 :]) and steps < shape
-
-
-@dataclass(frozen=True)
-class Revolution:
-    """A ring of `slots`, whose head moves on by `turn` of them after each run."""
-
-    slots: int
-    turn: int
 
 
 @dataclass(frozen=True)

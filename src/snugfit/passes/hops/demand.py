@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from snugfit.ir import operations as op
+from snugfit.ir.buffer import Revolution
 from snugfit.ir.graph import Operator
 from snugfit.ir.tensor import Tensor
 from snugfit.passes.hops.sweeps import Flow, Motion, Sweep
@@ -30,9 +31,9 @@ class Kept:
     motion: Motion
 
     @property
-    def ring(self) -> op.Revolution:
+    def ring(self) -> Revolution:
         turn = self.motion.shift.numerator // self.steps.step
-        return op.Revolution((len(self.steps) - 1) * self.motion.shift.denominator + 1, turn)
+        return Revolution((len(self.steps) - 1) * self.motion.shift.denominator + 1, turn)
 
     @property
     def fresh(self) -> range:

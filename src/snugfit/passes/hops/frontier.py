@@ -54,7 +54,7 @@ class _WaySearch:
         """From the way that keeps all it can, each step gives up the bytes that are worth least."""
         yield (current := self.way({}))
         # Keeping nothing after some layer may pay, even where no single step towards it does.
-        for tensor in self._histories(current)[: self._left // 4]:
+        for tensor in self._histories(current)[: max(self._left, 0) // 4]:
             later = self.optional[self.optional.index(tensor) :]
             yield self.way(dict.fromkeys(later, math.inf))
         while self._left > 0:

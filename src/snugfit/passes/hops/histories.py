@@ -1,9 +1,11 @@
 """Makes histories, and the operators that write and read them."""
 
 import math
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from snugfit.ir import operations as op
+from snugfit.ir.buffer import Revolution
 from snugfit.ir.graph import Operator, Source
 from snugfit.ir.tensor import DType, Tensor
 from snugfit.passes.hops.window import with_length
@@ -12,31 +14,40 @@ from snugfit.passes.hops.window import with_length
 @dataclass(frozen=True)
 class History:
     variable: Tensor
-    ring: op.Revolution
+    ring: Revolution
     axis: int  # time, in the tensors that it takes and gives
     is_transposed: bool  # to have time first, which it must for a step's bytes to lie together
 
     @classmethod
-    def of(cls, like: Tensor, axis: int, ring: op.Revolution) -> "History":
+    def of(cls, like: Tensor, axis: int, ring: Revolution) -> "History":
         shape = with_length(like, axis, ring.slots)
         if is_transposed := math.prod(shape[:axis]) > 1:
             shape = tuple(shape[each] for each in _time_first(axis, len(shape)))
-        variable = Tensor(
-            f"{like.name}:history", shape, like.dtype, like.quantization, variable=True
-        )
+        name = f"{like.name}:history"
+        variable = Tensor(name, shape, like.dtype, like.quantization, variable=True)
         return cls(variable, ring, axis, is_transposed)
+
+
+@dataclass(frozen=True)
+class Heads:
+    """Those of the histories that one hop moves on. Histories that turn alike share a head."""
+
+    variable: Tensor
+    rings: tuple[Revolution, ...]
+
+    @classmethod
+    def of(cls, window: Tensor, histories: Iterable[History]) -> "Heads":
+        rings = tuple(dict.fromkeys(history.ring for history in histories))
+        return cls(Tensor(f"{window.name}:heads", (len(rings),), DType.INT32, variable=True), rings)
 
 
 class Recorder:
     """Adds operators to a list. While `priming`, it floods a history in place of adding to it."""
 
-    def __init__(
-        self, histories: list[History], heads: Tensor, device: str, *, priming: bool
-    ) -> None:
+    def __init__(self, heads: Mapping[History, Heads], device: str, *, priming: bool) -> None:
         self.operators: list[Operator] = []
-        self.heads, self.priming = heads, priming
-        self._heads = {ring: number for number, ring in enumerate(rings_of(histories))}
-        self._device = device
+        self.priming = priming
+        self._heads, self._device = heads, device
 
     def add(
         self, operation: op.Operation, inputs: tuple[Tensor, ...], source: Source, *outputs: Tensor
@@ -44,7 +55,11 @@ class Recorder:
         self.operators.append(Operator(operation, inputs, outputs, source, self._device))
 
     def head(self, history: History) -> int:
-        return self._heads[history.ring]
+        return self._heads[history].rings.index(history.ring)
+
+    def state(self, history: History) -> tuple[Tensor, Tensor]:
+        """The last inputs of an operator that uses it."""
+        return history.variable, self._heads[history].variable
 
     def remember(self, history: History, steps: Tensor, places: range, source: Source) -> None:
         if history.is_transposed:
@@ -52,14 +67,14 @@ class Recorder:
         kind = op.Flood if self.priming else op.Remember
         places = range(history.ring.slots) if self.priming else places
         access = kind(history.ring, self.head(history), places)
-        self.add(access, (steps, history.variable, self.heads), source)
+        self.add(access, (steps, *self.state(history)), source)
 
     def recall(self, history: History, places: range, result: Tensor, source: Source) -> Tensor:
         stored, order = result, _time_first(history.axis, len(result.shape))
         if history.is_transposed:
             stored = _permuted(result, order)
         access = op.Recall(history.ring, self.head(history), places)
-        self.add(access, (history.variable, self.heads), source, stored)
+        self.add(access, self.state(history), source, stored)
         if history.is_transposed:
             back = tuple(order.index(axis) for axis in range(len(order)))
             self.add(_reordering(stored, back), (stored,), source, result)
@@ -70,15 +85,6 @@ class Recorder:
         result = _permuted(steps, order)
         self.add(_reordering(steps, order), (steps,), source, result)
         return result
-
-
-def rings_of(histories: list[History]) -> tuple[op.Revolution, ...]:
-    """Histories that turn alike share a head."""
-    return tuple(dict.fromkeys(history.ring for history in histories))
-
-
-def heads_for(histories: list[History]) -> Tensor:
-    return Tensor("hop:heads", (len(rings_of(histories)),), DType.INT32, variable=True)
 
 
 def _time_first(axis: int, rank: int) -> tuple[int, ...]:

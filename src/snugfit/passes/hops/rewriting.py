@@ -5,8 +5,10 @@ bit, so the first run primes the histories: it runs the same operators on zeros 
 floods each history with one of its steps, which are all alike.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
+from itertools import chain
+from typing import Protocol
 
 import numpy as np
 
@@ -14,52 +16,82 @@ from snugfit.ir import operations as op
 from snugfit.ir.graph import Graph, Operator, Source
 from snugfit.ir.tensor import DType, Tensor, constant
 from snugfit.passes.hops.demand import Reuse
-from snugfit.passes.hops.histories import History, Recorder, heads_for, rings_of
+from snugfit.passes.hops.histories import Heads, History, Recorder
 from snugfit.passes.hops.sweeps import Flow, Sweep
-from snugfit.passes.hops.tallies import Tally
+from snugfit.passes.hops.totals import tally_histories, update_tally
 from snugfit.passes.hops.window import with_length
 from snugfit.passes.pruning.boxes import whole, within
 
-# Whether an operator that reads a history is to be preferred to the others, which do the same.
-Preference = Callable[[Operator, list[Operator]], bool]
-_HOP = Source("HOP", "histories", None)
+_PRIME = Source("HOP", "priming", None)
 
 
-def reuse_steps(graph: Graph, flow: Flow, reuse: Reuse, device: str, prefers: Preference) -> Graph:
-    rings = {t: History.of(t, kept.motion.axis, kept.ring) for t, kept in reuse.kept.items()}
-    sums = {operator: _tally_histories(tally) for operator, tally in reuse.tallies.items()}
-    histories = [*rings.values(), *(history for pair in sums.values() for history in pair)]
-    heads = heads_for(histories)
+class Advisor(Protocol):
+    """What the rewriting must know of kernels."""
+
+    def prefers(self, direct: Operator, copying: list[Operator]) -> bool:
+        """Whether an operator that reads a history is better than the others, which do the same."""
+
+    def may_fail(self, operator: Operator) -> bool: ...
+
+
+def reuse_steps(graph: Graph, flow: Flow, reuse: Reuse, device: str, advisor: Advisor) -> Graph:
+    owned: dict[Operator, tuple[History, ...]] = {
+        **{
+            graph.producers[tensor]: (History.of(tensor, kept.motion.axis, kept.ring),)
+            for tensor, kept in reuse.kept.items()
+        },
+        **{operator: tally_histories(tally) for operator, tally in reuse.tallies.items()},
+    }
+    rounds = _rounds(flow, reuse)
+    moved: dict[Operator, Heads] = {}
+    heads: dict[History, Heads] = {}
+    for hop, *others in rounds[1:]:
+        if histories := [history for each in (hop, *others) for history in owned.get(each, ())]:
+            moved[hop] = Heads.of(hop.output, histories)
+            heads |= dict.fromkeys(histories, moved[hop])
 
     def rewritten(*, priming: bool) -> Recorder:
-        recorder = Recorder(histories, heads, device, priming=priming)
-        _Rewriter(flow, reuse, recorder, rings, sums, prefers).run()
+        recorder = Recorder(heads, device, priming=priming)
+        rewriter = _Rewriter(flow, reuse, recorder, owned, advisor)
+        for operator in chain.from_iterable(rounds):
+            if operator in moved and not priming:
+                recorder.add(
+                    op.Advance(moved[operator].rings), (moved[operator].variable,), operator.source
+                )
+            rewriter.add(operator)
+        rewriter.make_whole(*graph.outputs)
         return recorder
 
-    steady = rewritten(priming=False)
-    if histories:
-        steady.add(op.Advance(rings_of(histories)), (heads,), _HOP)
-    if sums or any(graph.producers[tensor] in flow.sweeps for tensor in rings):
+    operators = rewritten(priming=False).operators
+    if not all(isinstance(operator.operation, op.Hop) for operator in owned):
         is_new = Tensor("hop:is_new", (1,), DType.BOOL, variable=True, initial=np.array(True))
         priming = rewritten(priming=True)
-        priming.add(op.Assign(), (constant("hop:primed", np.array([False])), is_new), _HOP)
-        variables = is_new, heads, *(history.variable for history in histories)
+        priming.add(op.Assign(), (constant("hop:primed", np.array([False])), is_new), _PRIME)
+        variables = (
+            is_new,
+            *(each.variable for each in moved.values()),
+            *(x.variable for x in heads),
+        )
         body = Graph(variables, (), _that_write_state(priming.operators))
-        steady.operators.insert(0, Operator(op.Prime(body), variables, (), _HOP, device))
-    return replace(graph, operators=tuple(steady.operators))
+        operators.insert(0, Operator(op.Prime(body), variables, (), _PRIME, device))
+    return replace(graph, operators=tuple(operators))
 
 
-def _tally_histories(tally: Tally) -> tuple[History, History]:
-    """One for the steps' own sums, and one for their total. Each is read just before it is written,
-    so the oldest steps and the newest share their slots."""
-    shift, name = tally.motion.shift, tally.operator.inputs[0].name
-    channels, slots = tally.operator.output.count, len(tally.motion.steady) * shift.denominator
-    sums = Tensor(f"{name}:sums", (1, channels), tally.dtype)
-    total = Tensor(f"{name}:total", (1, channels), DType.INT32)
-    return (
-        History.of(sums, 0, op.Revolution(slots, shift.numerator)),
-        History.of(total, 0, op.Revolution(shift.denominator, 1)),
-    )
+def _rounds(flow: Flow, reuse: Reuse) -> list[list[Operator]]:
+    """The operators before the first `Hop`, and then those from each to the next.
+
+    Those that update histories come first, so a run that fails has still taken its hop.
+    """
+    rounds: list[list[Operator]] = [[]]
+    for operator in flow.graph.operators:
+        if isinstance(operator.operation, op.Hop):
+            rounds.append([])
+        rounds[-1].append(operator)
+
+    def is_late(operator: Operator) -> bool:
+        return not (operator in reuse.tallies or flow.motions.keys() & operator.outputs)
+
+    return [sorted(operators, key=is_late) for operators in rounds]
 
 
 def _that_write_state(operators: list[Operator]) -> tuple[Operator, ...]:
@@ -79,35 +111,36 @@ class _Rewriter:
         flow: Flow,
         reuse: Reuse,
         recorder: Recorder,
-        rings: Mapping[Tensor, History],
-        sums: Mapping[Operator, tuple[History, History]],
-        prefers: Preference,
+        owned: Mapping[Operator, tuple[History, ...]],
+        advisor: Advisor,
     ) -> None:
         self._flow, self._reuse, self._recorder = flow, reuse, recorder
-        self._rings, self._sums, self._prefers = rings, sums, prefers
+        self._owned, self._advisor = owned, advisor
+        self._rings = {tensor: owned[flow.graph.producers[tensor]][0] for tensor in reuse.kept}
         self._made: dict[tuple[Tensor, range], Tensor] = {}
 
-    def run(self) -> None:
-        graph, recorder = self._flow.graph, self._recorder
-        for operator in graph.operators:
-            if operator in self._reuse.tallies:
-                self._tally(self._reuse.tallies[operator])
-            elif isinstance(operator.operation, op.Hop):
-                self._hop(operator)
-            elif sweep := self._flow.sweeps.get(operator):
-                for piece in self._reuse.pieces[operator.output]:
-                    self._piece(sweep, piece)
-                self._remember(operator)
-            elif operator in self._flow.picks:
-                operation, steps = self._flow.picks[operator]
-                picked = self._steps(operator.inputs[0], steps)
-                recorder.add(operation, (picked,), operator.source, operator.output)
-            elif not recorder.priming:
-                self._make_whole(*operator.inputs)
-                recorder.operators.append(operator)
-        self._make_whole(*graph.outputs)
+    def add(self, operator: Operator) -> None:
+        recorder = self._recorder
+        if tally := self._reuse.tallies.get(operator):
+            parts = [self._steps(operator.inputs[0], each) for each in (tally.fresh, *tally.edges)]
+            update_tally(recorder, tally, self._owned[operator], parts)
+            self._made[operator.output, range(1)] = operator.output
+        elif isinstance(operator.operation, op.Hop):
+            self._hop(operator)
+        elif sweep := self._flow.sweeps.get(operator):
+            for piece in self._reuse.pieces[operator.output]:
+                self._piece(sweep, piece)
+            self._remember(operator)
+        elif operator in self._flow.picks:
+            operation, steps = self._flow.picks[operator]
+            picked = self._steps(operator.inputs[0], steps)
+            recorder.add(operation, (picked,), operator.source, operator.output)
+        elif not recorder.priming:
+            self.make_whole(*operator.inputs)
+            is_ordered = bool(self._made) and self._advisor.may_fail(operator)
+            recorder.operators.append(replace(operator, is_ordered=is_ordered))
 
-    def _make_whole(self, *tensors: Tensor) -> None:
+    def make_whole(self, *tensors: Tensor) -> None:
         for tensor in tensors:
             if motion := self._flow.motions.get(tensor):
                 self._steps(tensor, range(tensor.shape[motion.axis]))
@@ -120,7 +153,7 @@ class _Rewriter:
             newest = replace(newest, name=f"{newest.name}:zeros", index=None, excerpt=None)
             self._recorder.add(op.Broadcast(), (scalar,), operator.source, newest)
         else:
-            self._make_whole(newest)
+            self.make_whole(newest)
         (piece,) = self._reuse.pieces[window]
         self._made[window, piece] = newest
         self._remember(operator)
@@ -162,13 +195,13 @@ class _Rewriter:
         if operation.vertical.pad or operation.vertical.pad_after:
             return None
         access = history.ring, self._recorder.head(history), places
-        state = history.variable, self._recorder.heads
+        state = self._recorder.state(history)
         slide = op.SlideOverHistory(*access, operation)
         direct = replace(piece, operation=slide, inputs=(*constants, *state))
         copy = replace(values, shape=with_length(values, 1, len(places)))
         recall = Operator(op.Recall(*access), state, (copy,), piece.source, piece.device)
         copying = [recall, replace(piece, inputs=(copy, *constants))]
-        return direct if self._prefers(direct, copying) else None
+        return direct if self._advisor.prefers(direct, copying) else None
 
     def _steps(self, tensor: Tensor, steps: range) -> Tensor:
         """Those of a moving tensor, put together from its pieces and its history."""
@@ -202,47 +235,11 @@ class _Rewriter:
         self._made[tensor, steps] = tensor if is_itself else tensor.taking({axis: steps})
         return self._made[tensor, steps]
 
-    def _tally(self, tally: Tally) -> None:
-        operator, recorder, motion = tally.operator, self._recorder, tally.motion
-        (values,), source, (steps, totals) = operator.inputs, operator.source, self._sums[operator]
-
-        def like(history: History, count: int = 1) -> Tensor:
-            stored = history.variable
-            return Tensor(f"{stored.name}:part", with_length(stored, 0, count), stored.dtype)
-
-        def total(operation: op.Total, result: Tensor, *inputs: Tensor) -> Tensor:
-            recorder.add(operation, inputs, source, result)
-            return result
-
-        shift, runs, length = *motion.shift.as_integer_ratio(), len(motion.steady)
-        fresh = self._steps(values, tally.fresh)
-        if tally.width > 1:
-            fresh = total(op.Total((1,), motion.axis), like(steps, shift), fresh)
-        if recorder.priming:
-            one = Tensor(f"{fresh.name}:one", (1, operator.output.count), fresh.dtype)
-            flat = replace(one, shape=(shift, one.count))
-            recorder.add(op.Reshape(), (fresh,), source, flat)
-            recorder.add(op.Slice.of(whole(one.shape)), (flat,), source, one)
-            new = total(op.Total((length,)), like(totals), one)
-        else:
-            gone = recorder.recall(steps, range(-shift * runs, 0, runs), like(steps, shift), source)
-            old = recorder.recall(totals, range(-runs, 1 - runs), like(totals), source)
-            new = total(op.Total((1, -1, 1)), like(totals), old, gone, fresh)
-        recorder.remember(steps, fresh, range((length - shift) * runs, length * runs, runs), source)
-        recorder.remember(totals, new, range(1), source)
-        assert isinstance(operator.operation, op.Reduce | op.Pooling)
-        conclude = op.Conclude(operator.operation, tally.length * tally.width, values)
-        edges = (self._steps(values, edge) for edge in tally.edges)
-        recorder.add(conclude, (new, *edges), source, operator.output)
-        self._made[operator.output, range(1)] = operator.output
-
 
 def _leading(steps: range, held: range) -> int:
     """How many of the steps, from the first on, are among those held."""
     if steps[0] not in held:
         return 0
-    return (
-        1
-        if steps.step % held.step
-        else len(range(steps[0], min(steps[-1], held[-1]) + 1, steps.step))
-    )
+    if steps.step % held.step:
+        return 1
+    return len(range(steps[0], min(steps[-1], held[-1]) + 1, steps.step))

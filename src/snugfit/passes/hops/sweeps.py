@@ -42,11 +42,10 @@ class Sweep:
         operation, axis = self.operator.operation, self.input_axis
         window, needed = slide(operation, self.window, steps, self.length)
         match operation:
-            case op.Convolution() | op.Pooling() if axis in (1, 2):
-                side = "vertical" if axis == 1 else "horizontal"
-                return replace(operation, **{side: window}), needed  # type: ignore[arg-type]
-            case op.Frames() if axis == 1:
-                return op.Frames(window), needed
+            case op.Convolution() | op.Pooling() | op.Frames() if axis == 1:
+                return replace(operation, vertical=window), needed
+            case op.Convolution() | op.Pooling() if axis == 2:
+                return replace(operation, horizontal=window), needed
             case op.Slice(starts, strides, counts):
                 cut = (
                     _with(starts, axis, 0),
@@ -198,7 +197,7 @@ def _kept(
 ) -> tuple[int, op.Window] | None:
     """For a result that may have dropped or gained axes of one."""
     found = _regrouped(natural, shape, axis)
-    return found and (found[0], window)
+    return (found[0], window) if found and found[1] == _EACH else None
 
 
 def _regrouped(old: Shape, new: Shape, axis: int) -> tuple[int, op.Window] | None:

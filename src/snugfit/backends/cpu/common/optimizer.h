@@ -33,6 +33,9 @@
 /* A float is rounded once for each operation, in the order written. */
 #pragma GCC optimize("fp-contract=off", "no-unsafe-math-optimizations", "no-finite-math-only")
 #pragma GCC optimize("no-associative-math", "no-reciprocal-math", "signed-zeros")
+/* GCC may see that a small pool cannot hold what some path of a kernel reads, but not that the
+ * kernel's table rules that path out. */
+#pragma GCC diagnostic ignored "-Warray-bounds"
 #ifdef SNUGFIT_THUMB1
 /* GCC may free a frame by popping it into r1 to r3, yet let callers keep their values there. */
 #pragma GCC optimize("no-ipa-ra")

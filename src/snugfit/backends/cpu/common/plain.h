@@ -12,13 +12,6 @@ typedef struct {
   int16_t is_signed;
 } snugfit_plain;
 
-/* GCC may see that a pool is too small for the wider types, but not that the table rules them out.
- */
-#ifdef __GNUC__
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Warray-bounds"
-#endif
-
 static inline int64_t snugfit_load_plain(snugfit_plain type, const void *row, int32_t i) {
   if (type.size == 1) return type.is_signed ? ((const int8_t *)row)[i] : ((const uint8_t *)row)[i];
   if (type.size == 2)
@@ -39,10 +32,6 @@ static inline void snugfit_store_plain(snugfit_plain type, void *row, int32_t i,
     ((uint64_t *)row)[i] = x;
   }
 }
-
-#ifdef __GNUC__
-#pragma GCC diagnostic pop
-#endif
 
 static inline int snugfit_is_less(snugfit_plain type, int64_t x, int64_t y) {
   return type.is_signed ? x < y : (uint64_t)x < (uint64_t)y;

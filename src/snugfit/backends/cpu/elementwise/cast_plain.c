@@ -9,12 +9,6 @@ typedef struct {
   snugfit_plain from, to;
 } snugfit_cast_plain_params;
 
-/* GCC may see that a pool is too small for the wider types, as in plain.h. */
-#ifdef __GNUC__
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Warray-bounds"
-#endif
-
 static inline void snugfit_cast_plain_run(snugfit_plain source, snugfit_plain target,
                                           const uint8_t *a, void *to, int32_t count) {
   snugfit_ends xs = snugfit_ends_of(a, source.size, count), ys = xs;
@@ -41,10 +35,6 @@ static inline void snugfit_cast_plain_run(snugfit_plain source, snugfit_plain ta
     }
   }
 }
-
-#ifdef __GNUC__
-#pragma GCC diagnostic pop
-#endif
 
 SNUGFIT_KERNEL void snugfit_cast_plain(const snugfit_cast_plain_params *p, int32_t first,
                                        int32_t end, const void *input, void *output) {

@@ -9,7 +9,7 @@ from snugfit.backends.cpu.common.moves import count_move
 from snugfit.backends.cpu.kernels import kernel
 from snugfit.backends.cpu.lowering import Lowering, rows_of
 from snugfit.cores.counts import DIVIDE, MIXED, Counts
-from snugfit.ir.buffer import Access, Operand, Turning
+from snugfit.ir.buffer import HEAD_SIZE, Access, Operand, Turning
 from snugfit.ir.launch import Candidate, Parameter, Work
 from snugfit.ir.operations import Advance, Flood, HistoryAccess, Recall, Remember
 
@@ -50,7 +50,7 @@ def lower_advance(lowering: Lowering, advance: Advance) -> list[Candidate]:
     return lowering.run(
         kernel("move_heads", {"count": len(rings)}, Work((10 + 10 * len(rings)) * MIXED)),
         lowering.constant("rings", rings),
-        lowering.operand("heads", lowering.input, Access.UPDATE),
+        replace(lowering.operand("heads", lowering.input, Access.UPDATE), heads=advance.rings),
     )
 
 
@@ -62,16 +62,14 @@ def history_operand(
     lowering: Lowering, access: HistoryAccess, how: Access, places: Iterable[int]
 ) -> Operand:
     ring, touched = access.ring, sorted(set(places))
-    turning = Turning(ring.slots, step_size(lowering, access), ring.turn, _in_runs(touched))
+    turning = Turning(ring, step_size(lowering, access), _in_runs(touched))
     operand = lowering.operand("history", lowering.operator.inputs[-2], how)
     return replace(operand, turning=turning, passes=len(touched) / ring.slots)
 
 
 def head_operand(lowering: Lowering, access: HistoryAccess) -> Operand:
-    heads = lowering.operator.inputs[-1]
-    size = heads.dtype.size
-    operand = lowering.operand("head", heads, Access.READ)
-    return replace(operand, offset=access.head * size, size=size)
+    operand = lowering.operand("head", lowering.operator.inputs[-1], Access.READ)
+    return replace(operand, offset=access.head * HEAD_SIZE, size=HEAD_SIZE, heads=(access.ring,))
 
 
 def _in_runs(places: list[int]) -> tuple[range, ...]:
