@@ -18,7 +18,6 @@ from snugfit.estimates import Estimates
 from snugfit.frontends import model_file
 from snugfit.hop_hints import Costs, find_hop_hints
 from snugfit.integrations import tflm
-from snugfit.ir.graph import Graph
 from snugfit.ir.layout import Layout
 from snugfit.ir.operations import Custom, Opaque
 from snugfit.options import Goal, Io, Options, Settings, StrPath, settle
@@ -115,7 +114,7 @@ def _baseline(name: str, file: ModelFile, settings: Settings) -> PlannedModels:
     own = replace(
         plain,
         request=settings.request,
-        state=settings.state,
+        state=file.state,
         custom_scratch=settings.custom_scratch,
     )
     return _planned([prepare(name, [file.path], own)], own)
@@ -239,12 +238,15 @@ def _read(models: Sequence[StrPath], settings: Settings) -> list[PreparedModel]:
     if count > 1:
         raise InputError(f"{count} models would be called {name!r} in C; rename the files")
     prepared = [prepare(name, files, settings) for name, files in zip(names, groups, strict=True)]
-    _check_names([each.imported.graph for each in prepared], settings)
+    _check_names(prepared, settings)
     return prepared
 
 
-def _check_names(graphs: Sequence[Graph], settings: Settings) -> None:
+def _check_names(models: Sequence[PreparedModel], settings: Settings) -> None:
     """Whatever the options name must be in one of the models."""
+    graphs = [model.graph for model in models]
+    # Shapes and state are settled file by file, before a chain is joined.
+    filed = [file.imported.graph for model in models for file in model.files]
     operators = [operator for graph in graphs for operator in graph.walk()]
     customs = sorted({op.operation.name for op in operators if isinstance(op.operation, Custom)})
     if len(set(map(identifier, customs))) < len(customs):
@@ -254,12 +256,13 @@ def _check_names(graphs: Sequence[Graph], settings: Settings) -> None:
     require_matches(settings.places, [operator.source for operator in operators])
     inputs = [tensor.name for graph in graphs for tensor in graph.inputs]
     unknown = [op for op in operators if isinstance(op.operation, Custom | Opaque)]
-    shaped = inputs + [tensor.name for op in unknown for tensor in op.outputs]
+    shaped = [tensor.name for graph in filed for tensor in graph.inputs]
+    shaped += [tensor.name for op in unknown for tensor in op.outputs]
     shapeable = "input or custom operator's output" if unknown else "input"
     for what, wanted, known in (
         ("input", settings.keep_inputs, inputs),
         (shapeable, settings.request.shapes, shaped),
-        ("output", settings.state, [t.name for graph in graphs for t in graph.outputs]),
+        ("output", settings.state, [t.name for graph in graphs + filed for t in graph.outputs]),
         ("custom operator", settings.custom_scratch, customs),
         ("tensor", settings.pins, [t.name for graph in graphs for t in graph.tensors]),
     ):

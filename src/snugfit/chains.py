@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from snugfit.bindings import bind_state
 from snugfit.frontends.imported import ImportedModel
 from snugfit.options import Settings
 from snugfit.passes.chaining import ChainMember, find_joints, join_models, tell_apart
@@ -16,10 +17,14 @@ def chain_files(
     """The joined model, and the files with what joins them. One file is left as it is."""
     if len(files) == 1:
         run.skip("--chain", join_models)
-        return files[0].imported, tuple(files)
+        return files[0].imported, (replace(files[0], state=_state_of(files[0], None, settings)),)
     stems = [file.path.stem for file in files]
-    labels = (f"{x}#{n}" if stems.count(x) > 1 else x for n, x in enumerate(stems, 1))
-    members = [_member(label, file, settings) for label, file in zip(labels, files, strict=True)]
+    labels = [f"{x}#{n}" if stems.count(x) > 1 else x for n, x in enumerate(stems, 1)]
+    files = [
+        replace(x, state=_state_of(x, label, settings))
+        for x, label in zip(files, labels, strict=True)
+    ]
+    members = list(map(_member, labels, files))
     joints = find_joints(members, None if settings.hop else settings.time_axis)
     renamed = tell_apart(members)
     run.on_main(join_models, members, joints, renamed)
@@ -35,9 +40,20 @@ def chain_files(
     return joined, tuple(replace(x, joints=own, renamed=names) for x, own, names in linked)
 
 
-def _member(label: str, file: ModelFile, settings: Settings) -> ChainMember:
+def _state_of(file: ModelFile, label: str | None, settings: Settings) -> dict[str, str]:
+    """A name holds for each file that has it, unless a file's label stands before it."""
+    prefix = "" if label is None else f"{label}/"
+    outputs = {tensor.name for tensor in file.imported.graph.outputs}
+    pairs = (
+        (output.removeprefix(prefix), fed.removeprefix(prefix))
+        for output, fed in settings.state.items()
+    )
+    return {output: fed for output, fed in pairs if output in outputs}
+
+
+def _member(label: str, file: ModelFile) -> ChainMember:
     graph = file.imported.graph
-    state = {t.name: settings.state[t.name] for t in graph.outputs if t.name in settings.state}
-    inputs = tuple(tensor for tensor in graph.inputs if tensor.name not in state.values())
-    outputs = tuple(tensor for tensor in graph.outputs if tensor.name not in state)
+    feedback = bind_state(graph, file.state, file.path)
+    inputs = tuple(tensor for tensor in graph.inputs if tensor not in feedback)
+    outputs = tuple(tensor for tensor in graph.outputs if tensor not in feedback.values())
     return ChainMember(label, graph, inputs, outputs)

@@ -7,9 +7,9 @@ default needs more RAM than TFLite Micro, the models are prepared again to keep 
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from snugfit import selection
-from snugfit.board import PoolKind
 from snugfit.options import Goal, Settings
 from snugfit.planner import Planner, ShortageError
 from snugfit.preparation import PreparedModel, prepare_again
@@ -17,57 +17,79 @@ from snugfit.schedule import Technique
 from snugfit.scheduling import ScheduledModel
 from snugfit.selection import PlacedSchedules
 
-_LEAST_CUT = 0.05  # of the histories' bytes, from one try to the next
-_TRADE_OFF_CUT = 0.3
+_MOST_TRADED = 20  # sizes of histories whose schedules a trade-off lists
 
-Fit = tuple[list[ScheduledModel], PlacedSchedules]
+
+class Fit(NamedTuple):
+    scheduled: list[ScheduledModel]
+    choice: PlacedSchedules
+
+    def cycles(self, settings: Settings) -> int:
+        return sum(self.choice.cycles(each.name, settings.costs) for each in self.scheduled)
+
+    @property
+    def beyond_tflm(self) -> int:
+        """The bytes that it takes over what TFLite Micro would, with the same state and windows."""
+        layout, models = self.choice.layout, [each.model for each in self.scheduled]
+        tflm = max(each.tflm_arena for each in models) + layout.state
+        return layout.workspace - tflm + sum(each.state_beyond_tflm for each in models)
 
 
 def fit(models: Sequence[PreparedModel], settings: Settings) -> Fit:
     """Raises the `ShortageError` that comes nearest to fitting."""
-    first: Fit | None = None
+    best: Fit | None = None
     shortages: list[ShortageError] = []
     while models:
-        scheduled = [ScheduledModel(each, settings) for each in models]
+        scheduled, cut = [ScheduledModel(each, settings) for each in models], 1
+        if (
+            best
+            and settings.goal is Goal.SPEED
+            and _least_cycles(scheduled) >= best.cycles(settings)
+        ):
+            break
         try:
-            choice = selection.choose(scheduled, _planner(settings, scheduled), settings.goal)
+            found = Fit(
+                scheduled, selection.choose(scheduled, _planner(settings, scheduled), settings.goal)
+            )
         except ShortageError as error:
             shortages.append(error)
-            excess = error.missing if error.kind is PoolKind.WORKSPACE else math.inf
         else:
-            tflm = max(each.tflm_arena for each in models)
-            tflm += choice.layout.state - sum(each.state_beyond_tflm for each in models)
-            excess = choice.layout.workspace - tflm
-            if excess <= 0 or settings.goal is not Goal.RAM:
-                return scheduled, choice
-            first = first or (scheduled, choice)
-        models = _keeping_less(models, settings, excess)
-    if first is None:
+            if settings.goal is Goal.SPEED:
+                # Smaller histories may leave room for a much faster schedule.
+                best = min(best or found, found, key=lambda each: each.cycles(settings))
+            elif (cut := found.beyond_tflm) > 0:
+                best = best or found
+            else:
+                return found
+        models = _keeping_less(models, settings, cut)
+    if best is None:
         raise min(shortages, key=lambda error: error.missing)
-    return first
+    return best
 
 
 def trade_offs(model: PreparedModel, settings: Settings) -> Iterator[PlacedSchedules]:
-    """Those of its schedules, for a few sizes of its histories. One may beat another."""
-    models: Sequence[PreparedModel] = [model]
-    if model.histories and settings.goal is Goal.RAM:
-        models = [prepare_again(model, replace(settings, goal=Goal.SPEED))]
-    found, shortages = False, []
-    while models:
-        scheduled = ScheduledModel(models[0], settings)
+    """Those of its schedules, for several sizes of its histories. One may beat another."""
+    variants = [model]
+    if model.histories and settings.goal is not Goal.NONE:
+        sizes = model.histories.sizes
+        limits = (*sizes[:: math.ceil(len(sizes) / _MOST_TRADED) or 1], -1)
+        variants = [prepare_again(model, replace(settings, history_limit=n)) for n in limits]
+    shortages = []
+    for scheduled in (ScheduledModel(each, settings) for each in variants):
         try:
             yield from selection.trade_off(scheduled, _planner(settings, [scheduled]))
-            found = True
         except ShortageError as error:
             shortages.append(error)
-        size = models[0].histories.size if models[0].histories else 0
-        models = _keeping_less(models, settings, _TRADE_OFF_CUT * size)
-    if not found:
+    if len(shortages) == len(variants):
         raise min(shortages, key=lambda error: error.missing)
 
 
+def _least_cycles(scheduled: Sequence[ScheduledModel]) -> float:
+    return sum(each.scheduler.within(math.inf, spend=True).cycles for each in scheduled)
+
+
 def _keeping_less(
-    models: Sequence[PreparedModel], settings: Settings, excess: float
+    models: Sequence[PreparedModel], settings: Settings, cut: int
 ) -> list[PreparedModel]:
     """The one with the largest histories gives up so many bytes. Empty if none has any to give."""
     sizes = {x: x.histories.size for x in models if x.histories and x.histories.keeps_results}
@@ -75,9 +97,11 @@ def _keeping_less(
         return []
     model, size = max(sizes.items(), key=lambda item: item[1])
     assert model.histories
+    capacities = [pool.capacity for pool in settings.board.workspace_pools]
+    room = sum(math.inf if capacity is None else capacity for capacity in capacities)
     # Its smallest histories are tried before none, since the rest of its RAM may shrink with them.
-    least = min(each for each in (*model.histories.sizes, size))
-    limit = max(size - max(excess, _LEAST_CUT * size), least) if least < size else -1
+    least = min(model.histories.sizes)
+    limit = min(max(size - cut, least) if least < size else -1, room)
     smaller = prepare_again(model, replace(settings, history_limit=limit))
     return [smaller if each is model else each for each in models]
 

@@ -18,7 +18,7 @@ from snugfit.passes.framing import fold_framing
 from snugfit.passes.hoisting import hoist_distant_readers, hoist_reductions
 from snugfit.passes.manager import PassManager
 from snugfit.passes.matrices import orient_matrices
-from snugfit.passes.padding import fold_padding
+from snugfit.passes.padding import fold_padding, recognize_padding
 from snugfit.passes.pruning.channels import prune_channels
 from snugfit.passes.pruning.cropping import crop_to_slices
 from snugfit.passes.recompute import choose_drops, recompute
@@ -115,6 +115,7 @@ def fold(run: PassManager, pinned: Set[Tensor], keep: Set[Tensor], settings: Set
         run.on_each(fold_dilation, host, keep)
         run.on_each(fold_framing, host, keep)
         run.on_each(fuse_activations, pinned)
+        run.on_each(recognize_padding, host)
         run.on_each(fold_padding, pinned)
         run.on_each(fold_flattening, pinned)
         run.on_each(fold_tables, host, keep, results_on_bytes)

@@ -38,7 +38,8 @@ def keep_histories(run: PassManager, settings: Settings) -> Histories | None:
 
     advisor = _KernelAdvisor(settings)
     flow = find_flow(run.graph, host, pinned)
-    ways = find_ways(flow, find_tallies(flow, host, pinned), advisor.cycles_of)
+    tallies = find_tallies(flow, host, pinned)
+    ways = find_ways(flow, tallies, advisor.cycles_of)
     chosen = _choose(ways, settings)
     run.on_main(reuse_steps, flow, chosen.reuse, host, advisor)
     return Histories(
@@ -46,6 +47,7 @@ def keep_histories(run: PassManager, settings: Settings) -> Histories | None:
         window_size=sum(window.size for window in windows),
         sizes=tuple(way.size for way in ways[:-1]),
         keeps_results=chosen is not ways[-1],
+        ends=tuple(dict.fromkeys(x.source for x in flow.ends if x not in tallies)),
         stride=flow.stride,
     )
 
@@ -53,7 +55,8 @@ def keep_histories(run: PassManager, settings: Settings) -> Histories | None:
 class _KernelAdvisor:
     def __init__(self, settings: Settings) -> None:
         self._lowerer = Lowerer(settings.backends, settings.costs)
-        self._slowdown = 1 if settings.goal is Goal.SPEED else MAX_SLOWDOWN  # to spare a copy's RAM
+        has_room = settings.goal is Goal.SPEED and settings.history_limit == math.inf
+        self._slowdown = 1 if has_room else MAX_SLOWDOWN  # that sparing a copy's RAM is worth
 
     def cycles_of(self, operator: Operator) -> float:
         return min(price.whole for price in self._lowerer.candidates(operator).values())
@@ -74,5 +77,7 @@ def _choose(ways: list[Way], settings: Settings) -> Way:
     *reusing, window_only = ways
     limit = -math.inf if settings.goal is Goal.NONE else settings.history_limit
     allowed = [*(way for way in reusing if way.size <= limit), window_only]
-    most = allowed[0].cycles * (1 if settings.goal is Goal.SPEED else MAX_SLOWDOWN)
+    if settings.goal is Goal.SPEED or limit < math.inf:
+        return allowed[0]
+    most = MAX_SLOWDOWN * allowed[0].cycles
     return min((way for way in allowed if way.cycles <= most), key=lambda way: way.size)

@@ -12,7 +12,7 @@ from snugfit.devices.constraints import Assignment
 from snugfit.devices.scopes import ScopeCopies
 from snugfit.estimates import Estimates
 from snugfit.frontends.imported import ImportedModel
-from snugfit.ir.graph import Graph
+from snugfit.ir.graph import Graph, Source
 from snugfit.ir.launch import Launch, Work
 from snugfit.ir.layout import Step
 from snugfit.ir.operations import While
@@ -65,6 +65,7 @@ class Histories:
     window_size: int
     sizes: tuple[int, ...]  # of each way to keep results, from the fastest to the smallest
     keeps_results: bool  # of layers, and not only the window
+    ends: tuple[Source, ...]  # the operators at which reuse ends, and which run in full
     stride: int  # a hop that is a multiple of it shifts every layer by whole steps
 
 
@@ -96,6 +97,7 @@ class ModelFile:
 
     path: Path
     imported: ImportedModel
+    state: Mapping[str, str] = field(default_factory=dict)  # --state, in its own names
     joints: tuple[Joint, ...] = ()  # that feed it
     renamed: Mapping[Tensor, Tensor] = field(default_factory=dict)  # its tensors, in the chain
 

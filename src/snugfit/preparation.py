@@ -98,7 +98,11 @@ def _prepare(name: str, read: Sequence[ModelFile], settings: Settings) -> Prepar
     imported, files = chain_files(run, [_make_canonical(run, x, pins) for x in read], settings)
 
     # The model as the firmware calls it.
-    feedback = bind_state(run.graph, settings.state, path)
+    feedback = {
+        file.renamed.get(fed, fed): file.renamed.get(output, output)
+        for file in files
+        for fed, output in bind_state(file.imported.graph, file.state, file.path).items()
+    }
     pinned = {t for t in run.graph.tensors if t.name in pins}
     with run.only_if(settings.quantized_io, "--quantized-io"):
         run.on_main(quantize_ports, feedback, imported.unsigned_ports)

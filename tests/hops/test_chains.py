@@ -123,3 +123,14 @@ def test_a_file_may_be_chained_to_itself(tmp_path):
     path = dense(tmp_path / "a.tflite", (1, 7), 7)
     buffers = json.loads(snugfit.plan(path, path, path, chain=True).to_json())["buffers"]
     assert {"a#1", "a#2"} <= {buffer["id"].partition("/")[0] for buffer in buffers}
+
+
+@pytest.mark.parametrize("state", [{"next": "h"}, {"a/next": "a/h", "b/next": "h"}])
+def test_each_file_keeps_its_own_state(state, tmp_path):
+    text = """net (float[1, 2] x, float[1, 2] h) => (float[1, 2] y, float[1, 2] next) {
+        next = Add (x, h)
+        y = Neg (next)
+    }"""
+    paths = [saved(parse(text), tmp_path, name) for name in "ab"]
+    listener = Listener(snugfit.compile(*paths, chain=True, state=state), tmp_path / "m")
+    assert [listener.hear(np.float32([[1, 0]]))[0][0] for _ in range(4)] == [1, 3, 6, 10]

@@ -162,8 +162,8 @@ def test_where_nothing_can_be_reused_the_library_keeps_the_window(tmp_path):
 
 
 def test_a_run_that_fails_has_still_taken_its_hop(tmp_path):
-    text = """net (int32[1, 6] x) => (int32[1, 1] y, int32[1, 6] z) <int64[1] s = {5}, int64[1] e = {6},
-        int64[1] axis = {1}, int32 hundred = {100}> {
+    text = """net (int32[1, 6] x) => (int32[1, 1] y, int32[1, 6] z)
+        <int64[1] s = {5}, int64[1] e = {6}, int64[1] axis = {1}, int32 hundred = {100}> {
             newest = Slice (x, s, e, axis)
             y = Div (hundred, newest)
             z = Mul (x, x)
@@ -187,3 +187,55 @@ def test_a_tiny_float_model_builds_without_a_warning(tmp_path):
 def test_verify_needs_a_run_after_the_first(tmp_path):
     with pytest.raises(InputError, match="at least 2 --runs"):
         snugfit.verify(spotter(tmp_path), hop=1, runs=1)
+
+
+STACK = """net (float[1, 4, 60] x) => (float[1, 8, 1] y) {{
+    {}
+    a = Conv (p, w1)
+    b = Conv (a, w2)
+    y = GlobalMaxPool (b)
+}}"""
+
+
+def stack_behind(first, folder):
+    random = np.random.default_rng(0)
+    constants = {
+        "w1": random.uniform(-1, 1, (8, 4, 3)),
+        "w2": random.uniform(-1, 1, (8, 8, 3)),
+        "pads": np.array([0, 0, 3, 0, 0, 2]),
+        "zeros": np.zeros((1, 4, 2)),
+        "order": np.array([1, 0, 3, 2]),
+    }
+    used = {name: values for name, values in constants.items() if name in STACK + first}
+    return saved(parse(STACK.format(first), **used), folder)
+
+
+FIRST_LAYERS = [
+    'p = Pad <mode = "reflect"> (x, pads)',
+    "p = Concat <axis = 2> (zeros, x)",
+    "p = Gather <axis = 1> (x, order)",
+    "e = Exp (x) p = Div (x, e)",
+]
+
+
+@pytest.mark.parametrize("first", FIRST_LAYERS)
+def test_time_flows_through(first, tmp_path):
+    path, options = stack_behind(first, tmp_path), {"cpu": "cortex-m4", "optimize": "speed"}
+    hopping = snugfit.plan(path, hop=1, time_axis=2, **options)
+    assert hopping.cycles < snugfit.plan(path, **options).cycles / 2
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("first", FIRST_LAYERS)
+def test_the_bits_stay_where_time_flows_through(first, tmp_path):
+    path = stack_behind(first, tmp_path)
+    whole = Listener(snugfit.compile(path, optimize="none"), tmp_path / "whole")
+    library = snugfit.compile(path, hop=2, time_axis=2, optimize="speed")
+    assert_matches_each_window(Listener(library, tmp_path / "hop"), lambda x, _: whole.hear(x), 50)
+
+
+def test_the_summary_names_the_operator_at_which_reuse_ends(tmp_path):
+    path = stack_behind("p = Softmax <axis = 2> (x)", tmp_path)
+    assert (
+        "Reuse ends at operator 0 (Softmax 'p')" in snugfit.plan(path, hop=1, time_axis=2).summary()
+    )

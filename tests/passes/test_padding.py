@@ -2,11 +2,12 @@
 
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from snugfit.ir import operations as op
-from snugfit.passes.padding import fold_padding
-from tests.passes.literal import Literal, changes, rewritten
+from snugfit.passes.padding import fold_padding, recognize_padding
+from tests.passes.literal import Literal, changes, floats, rewritten
 
 
 def padded(g, before=(0, 1, 2, 0), after=(0, 3, 4, 0), **options):
@@ -70,3 +71,15 @@ def test_a_pad_that_is_kept_or_on_another_device_stays():
     kept = padded(g)
     graph = g.graph(g.convolve(kept), g.convolve(padded(g), device="npu"))
     assert not changes(fold_padding, graph, {kept})
+
+
+def test_only_concatenated_zeros_are_a_pad():
+    def joined(before):
+        g = Literal()
+        parts = floats(np.full((1, 2, 3), before)), g.input((1, 5, 3)), floats(np.zeros((1, 1, 3)))
+        return g.graph(g.add(op.Concatenate(1), *parts))
+
+    (pad,) = rewritten(recognize_padding, joined(0.0), None).operators
+    assert pad.operation == op.Pad((0, 2, 0), after=(0, 1, 0))
+    assert not changes(recognize_padding, joined(1.0), None)
+    assert not changes(recognize_padding, joined(-0.0), None)

@@ -1,8 +1,8 @@
 """Proves that a history still holds each step when a later run reads it.
 
 The replay shows that nothing else touches a history. Here each is followed by itself: a step is
-known by its place plus the turns of all runs so far. If each run moves the head once, before it uses
-the history, all do the same further round the ring. So one of them stands for all.
+known by its place plus the turns of all runs so far. If each run moves the head once, before it
+uses the history, all do the same further round the ring. So one of them stands for all.
 """
 
 from collections import defaultdict

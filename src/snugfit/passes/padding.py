@@ -2,12 +2,41 @@
 
 from collections.abc import Set
 from dataclasses import astuple, replace
+from itertools import chain
+
+import numpy as np
 
 from snugfit.ir.graph import Graph, Operator
-from snugfit.ir.operations import Convolution, Margin, Pad, Pooling, Reshape
+from snugfit.ir.operations import Concatenate, Convolution, Margin, Pad, Pooling, Reshape
 from snugfit.ir.tensor import GLOBAL_SCOPE, Shape, Tensor
 from snugfit.passes.dead_code import remove_dead_code
 from snugfit.passes.reshapes import between_reshapes
+
+
+def recognize_padding(graph: Graph, device: str) -> Graph:
+    """Zeros that are concatenated to one tensor, as in some causal layers, are a pad."""
+
+    def as_pad(operator: Operator) -> Operator:
+        joining, parts = operator.operation, operator.inputs
+        computed = [at for at, part in enumerate(parts) if part.data is None]
+        if not isinstance(joining, Concatenate) or operator.device != device or len(computed) != 1:
+            return operator
+        (at,), result = computed, operator.output
+        zero = np.full((), result.zero, result.dtype.numpy).tobytes()
+        sides = parts[:at], parts[at + 1 :]
+        if len(parts) == 1 or any(part.quantization != result.quantization for part in parts):
+            return operator
+        if any(x.data is None or x.data.tobytes() != zero * x.count for x in chain(*sides)):
+            return operator
+        axes, axis = range(len(result.shape)), joining.axis
+        before, after = (
+            tuple(sum(x.shape[axis] for x in side) * (a == axis) for a in axes) for side in sides
+        )
+        return replace(
+            operator, operation=Pad(before, after=after), inputs=(parts[at],), signature=None
+        )
+
+    return replace(graph, operators=tuple(map(as_pad, graph.operators)))
 
 
 def fold_padding(graph: Graph, keep: Set[Tensor] = frozenset()) -> Graph:

@@ -4,9 +4,12 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from snugfit.errors import quoted
+from snugfit.errors import first_few, quoted
 from snugfit.ir.tensor import Tensor
 from snugfit.planned import Hint, PlannedModel
+
+_LITTLE_SAVED = 0.6  # as a share of a whole window's cycles
+_MOST_LISTED = 2
 
 
 def window_notes(model: PlannedModel) -> Iterator[str]:
@@ -14,6 +17,13 @@ def window_notes(model: PlannedModel) -> Iterator[str]:
         steps = _steps(port.shape[hopping.axis], hopping.window, hopping.axis)
         yield f"Input {quoted(port.name)} is {steps}."
     for file in model.files:
+        overlaps = any(joint.axis is not None for joint in file.joints)
+        if overlaps and (file.state or any(t.variable for t in file.imported.graph.tensors)):
+            yield (
+                f"Warning: {file.path.name} keeps state of its own, and each step enters that on "
+                "every run while it is in the window. If it expects each step once, give it a "
+                "whole window at a time."
+            )
         for joint in file.joints:
             fed, name = joint.input, f"{quoted(joint.input.name)} of {file.path.name}"
             if joint.axis is not None:
@@ -25,23 +35,29 @@ def window_notes(model: PlannedModel) -> Iterator[str]:
                 )
 
 
-def saving_notes(model: PlannedModel, hints: Sequence[Hint]) -> Iterator[str]:
+def saving_notes(model: PlannedModel, goal: str, hints: Sequence[Hint]) -> Iterator[str]:
     if not (histories := model.histories):
         return
-    whole = next((hint for hint in hints if hint.cycles and not hint.options), None)
+    whole = next((hint.cycles for hint in hints if hint.cycles and not hint.options), None)
     if not histories.keeps_results:
         why = (
             "keeping results too would need more RAM"
             if histories.sizes
             else "no result can be reused"
         )
+        why = "--optimize none reuses nothing" if goal == "none" else why
         yield f"The library keeps the window and computes it afresh: {why}."
-    elif whole and whole.cycles and model.cycles:
+    elif whole:
         yield (
-            f"With {histories.size:,} bytes of histories, a run takes "
-            f"{model.cycles / whole.cycles:.1%} of the {whole.cycles:,} modelled cycles "
-            "for a whole window."
+            f"With {histories.size:,} bytes of histories, a run takes {model.cycles / whole:.1%} "
+            f"of the {whole:,} modelled cycles for a whole window."
         )
+    is_thrifty = goal == "none" or histories.size < max(histories.sizes, default=0) / 2
+    if histories.ends and whole and model.cycles > _LITTLE_SAVED * whole and not is_thrifty:
+        ends = first_few(map(str, histories.ends), _MOST_LISTED)
+        yield f"Reuse ends at {ends}. From there on, each run computes the whole window."
+        if any(each.device != model.entry.host for each in model.computed.operators):
+            yield f"Only the CPU reuses results: try --place '*={model.entry.host}'."
     for hint in hints:
         if hint.cycles and hint.options:
             yield (

@@ -32,7 +32,7 @@ def notes(plan: PlannedModels, hints: Sequence[Hint]) -> Iterator[str]:
             label = f"{file.path.stem}: " if len(model.files) > 1 else prefix
             yield from (label + x for x in (*_choices(file.imported), *_differences(file.imported)))
         ports = (*change_notes(model), *stream_notes(model, plan.layout), *_feedback(model))
-        for note in (*ports, *window_notes(model), *saving_notes(model, hints)):
+        for note in (*ports, *window_notes(model), *saving_notes(model, plan.optimize, hints)):
             yield prefix + note
         yield from (prefix + note for note in _slow_layers(model, plan))
         yield from _ram_advice(model, plan)

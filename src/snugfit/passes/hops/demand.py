@@ -93,7 +93,7 @@ def find_reuse(flow: Flow, tallies: Mapping[Operator, Tally], horizons: Horizons
             result, steps = operator.output, wanted[operator.output]
             if history := _worth_keeping(sweep, steps, motions[result], horizons.get(result, 0)):
                 kept[result], steps = history, {*steps.difference(history.steps), *history.fresh}
-            pieces[result] = _in_pieces(sweep, sorted(steps), result.shape[motions[result].axis])
+            pieces[result] = _in_pieces(sweep, sorted(steps))
             for tensor in filter(motions.__contains__, operator.inputs):
                 wanted[tensor].update(*(sweep.cropped(piece)[1] for piece in pieces[result]))
         else:
@@ -113,7 +113,7 @@ def _to_keep(steps: Set[int], motion: Motion) -> Kept | None:
 def _worth_keeping(sweep: Sweep, wanted: Set[int], motion: Motion, horizon: float) -> Kept | None:
     """A pad's own steps could not be computed without their neighbours."""
     steps = {step for step in wanted if step >= horizon and step in motion.steady}
-    if not steps or isinstance(sweep.operator.operation, op.Pad):
+    if not steps or isinstance(sweep.operator.operation, op.Pad | op.MirrorPad):
         return None
     kept = _to_keep(steps, motion)
     if not kept or len(kept.fresh) >= len(steps) or kept.size(sweep.operator.output) > _MOST_BYTES:
@@ -121,7 +121,7 @@ def _worth_keeping(sweep: Sweep, wanted: Set[int], motion: Motion, horizon: floa
     return kept
 
 
-def _in_pieces(sweep: Sweep, steps: list[int], length: int) -> list[range]:
+def _in_pieces(sweep: Sweep, steps: list[int]) -> list[range]:
     """A few ranges that hold the steps, each of which the operator can compute by itself."""
     if not steps:
         return []
@@ -130,5 +130,5 @@ def _in_pieces(sweep: Sweep, steps: list[int], length: int) -> list[range]:
     cuts = [at + 1 for at, gap in enumerate(gaps) if gap > stride]
     widest = sorted(cuts, key=lambda at: -gaps[at - 1])[: _MOST_PIECES - 1]
     ends = pairwise((0, *sorted(widest), len(steps)))
-    pieces = [range(steps[first], steps[end - 1] + 1, stride) for first, end in ends]
-    return pieces if all(sweep.cropped(piece)[1] for piece in pieces) else [range(length)]
+    pieces = (range(steps[first], steps[end - 1] + 1, stride) for first, end in ends)
+    return list(dict.fromkeys(map(sweep.piece_for, pieces)))

@@ -8,7 +8,7 @@ from fractions import Fraction
 from snugfit.ir import operations as op
 from snugfit.ir.graph import Graph, Operator
 from snugfit.ir.operations.fourier import shape_in_parts
-from snugfit.ir.tensor import GLOBAL_SCOPE, Shape, Tensor
+from snugfit.ir.tensor import GLOBAL_SCOPE, DType, Shape, Tensor
 from snugfit.passes.pruning.boxes import slide
 from snugfit.passes.pruning.scope import is_pointwise, may_fail
 from snugfit.passes.rows import is_movable
@@ -36,6 +36,7 @@ class Sweep:
     window: op.Window
     input_axis: int  # time, in its first moving input
     length: int  # of that axis
+    axis: int  # time, in its result
 
     def cropped(self, steps: range) -> tuple[op.Operation, range]:
         """The operation that gives just those steps, and the steps that it needs, if any."""
@@ -53,13 +54,25 @@ class Sweep:
                     _with(counts, axis, len(steps)),
                 )
                 return op.Slice(*cut), needed
-            case op.Pad(before, after=after):
+            case op.Pad(before, after=after) | op.MirrorPad(before, after=after):
                 before, after = (
                     _with(before, axis, window.pad),
                     _with(after, axis, window.pad_after),
                 )
                 return replace(operation, before=before, after=after), needed
         return operation, needed
+
+    def piece_for(self, steps: range) -> range:
+        """Those steps, or as few more as it takes for the operator to give them by themselves."""
+        every = range(self.operator.output.shape[self.axis])
+        if mirrors := isinstance(self.operator.operation, op.MirrorPad):
+            # A reflected step needs the one that it reflects.
+            first, last = self.window.pad, self.window.pad + self.length - 1
+            low, high = min(steps[0], 2 * last - steps[-1]), max(steps[-1], 2 * first - steps[0])
+            steps = every[max(low, 0) : high + 1]
+        window, needed = slide(self.operator.operation, self.window, steps, self.length)
+        least = max(window.pad, window.pad_after) + 1 if mirrors else 1
+        return steps if len(needed) >= least else every
 
     @property
     def skips_steps(self) -> bool:
@@ -76,6 +89,12 @@ class Flow:
     sweeps: Mapping[Operator, Sweep]
     # Slices whose results do not move, each with the steps that it reads and what it does to them.
     picks: Mapping[Operator, tuple[op.Operation, range]]
+
+    @property
+    def ends(self) -> list[Operator]:
+        """The operators that read a moving tensor, and whose own result does not move."""
+        readers = (x for x in self.graph.operators if self.motions.keys() & x.inputs)
+        return [x for x in readers if not (x in self.picks or self.motions.keys() & x.outputs)]
 
     @property
     def stride(self) -> int:
@@ -113,7 +132,7 @@ def _pick(
     ):
         return None
     window = op.Window(1, cut.steps[axis], pad=-cut.starts[axis])
-    return Sweep(operator, window, axis, values.shape[axis]).cropped(range(cut.counts[axis]))
+    return Sweep(operator, window, axis, values.shape[axis], axis).cropped(range(cut.counts[axis]))
 
 
 def _follow(operator: Operator, motions: Mapping[Tensor, Motion]) -> tuple[Sweep, Motion] | None:
@@ -132,7 +151,9 @@ def _follow(operator: Operator, motions: Mapping[Tensor, Motion]) -> tuple[Sweep
     length = operator.output.shape[result_axis]
     steady = range(max(-(-low // window.stride), 0), min(high // window.stride + 1, length))
     motion = Motion(result_axis, motions[first].shift / window.stride, steady)
-    return (Sweep(operator, window, axis, first.shape[axis]), motion) if steady else None
+    return (
+        (Sweep(operator, window, axis, first.shape[axis], result_axis), motion) if steady else None
+    )
 
 
 def _is_irregular(operator: Operator) -> bool:
@@ -142,10 +163,17 @@ def _is_irregular(operator: Operator) -> bool:
         t.scope != GLOBAL_SCOPE or (t.quantization and t.quantization.per_channel) for t in computed
     ):
         return True
-    operation, divisor = operator.operation, operator.inputs[-1]
-    if isinstance(operation, op.Elementwise) and operation.arithmetic is op.Arithmetic.DIVIDE:
-        return divisor.data is None or not divisor.real_values().all()
-    return may_fail(operation)
+    operation, last = operator.operation, operator.inputs[-1]
+    is_real = operator.output.dtype is DType.FLOAT32
+    match operation:
+        case op.Elementwise(op.Arithmetic.DIVIDE) if not is_real:
+            return last.data is None or not last.real_values().all()
+        case op.Elementwise(op.Arithmetic.FLOOR_DIVIDE):
+            return True
+        case op.Gather(axis):
+            length = operator.inputs[0].shape[axis]
+            return last.data is None or not ((-length <= last.data) & (last.data < length)).all()
+    return may_fail(operation) and not is_real
 
 
 def _along(operator: Operator, values: Tensor, axis: int) -> tuple[int, op.Window] | None:
@@ -183,7 +211,9 @@ def _along(operator: Operator, values: Tensor, axis: int) -> tuple[int, op.Windo
             return _kept(counts, result.shape, axis, op.Window(1, strides[axis], pad=-starts[axis]))
         case op.Transpose(permutation):
             return permutation.index(axis), _EACH
-        case op.Pad(before):
+        case op.Gather(along, 0) if alone and along != axis:
+            return axis + (axis > along) * (len(inputs[1].shape) - 1), _EACH
+        case op.Pad(before) | op.MirrorPad(before):
             return axis, op.Window(1, pad=before[axis])
         case op.Concatenate(joined) if joined != axis and not constants:
             return axis, _EACH
