@@ -18,6 +18,9 @@ from snugfit.passes.swap_axes import swap_height_and_width
 from snugfit.planned import Histories
 from snugfit.schedule import MAX_SLOWDOWN, Lowerer, Technique
 
+# As a share of the histories' bytes. Steps that are computed again need room within the run.
+_WORTH_RECOMPUTING = 0.8
+
 
 def keep_histories(run: PassManager, settings: Settings) -> Histories | None:
     host = settings.devices.host
@@ -80,4 +83,5 @@ def _choose(ways: list[Way], settings: Settings) -> Way:
     if settings.goal is Goal.SPEED or limit < math.inf:
         return allowed[0]
     most = MAX_SLOWDOWN * allowed[0].cycles
-    return min((way for way in allowed if way.cycles <= most), key=lambda way: way.size)
+    smallest = min((way for way in allowed if way.cycles <= most), key=lambda way: way.size)
+    return smallest if smallest.size <= _WORTH_RECOMPUTING * allowed[0].size else allowed[0]

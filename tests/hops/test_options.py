@@ -88,7 +88,9 @@ def test_each_point_of_the_trade_off_can_be_had(tmp_path):
     points = snugfit.trade_off(path, **options)
     assert points[-1].cycles > 2 * points[0].cycles
     for point in points:
-        assert snugfit.plan(path, optimize="speed", ram=point.ram, **options).ram <= point.ram
+        plan = snugfit.plan(path, optimize="speed", ram=point.ram, **options)
+        assert plan.ram <= point.ram
+        assert plan.cycles <= 1.05 * point.cycles
 
 
 def test_the_summary_gives_the_saving_and_a_better_hop(tmp_path):

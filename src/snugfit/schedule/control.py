@@ -31,15 +31,19 @@ class ControlFlow:
     statements: Callable[[Sequence[Buffer], Sequence[Buffer], str], Block]
 
 
-def control_flow(operator: Operator, routine: Callable[[str, Graph], Routine]) -> ControlFlow:
+def control_flow(operator: Operator, routine: Callable[[str, Graph, bool], Routine]) -> ControlFlow:
+    """`routine` takes a name, a subgraph, and whether that runs too seldom to spend RAM on."""
+
     def named(role: str, graph: Graph) -> Routine:
-        return routine(f"{operator.source.type.lower()}{operator.source.index}_{role}", graph)
+        return routine(
+            f"{operator.source.type.lower()}{operator.source.index}_{role}", graph, False
+        )
 
     match operator.operation:
         case If(then, otherwise):
             return _branch(named("then", then), named("otherwise", otherwise))
         case Prime(body):
-            return _priming(routine("prime", body))
+            return _priming(routine("prime", body, True))
         case While(condition, body):
             copy = named("copy", _copies(operator))
             return _loop(operator, named("condition", condition), named("body", body), copy)

@@ -40,10 +40,11 @@ class Scheduler:
     ) -> None:
         """`forms` are graphs with the same inputs, outputs and results. A schedule is of one.
 
-        Each subgraph gets one schedule: the `economical` one if `saves_ram`, and else the fastest.
+        Each subgraph gets one schedule: the `economical` one if `saves_ram` or if it is rare, and
+        else the fastest.
         """
 
-        def routine(name: str, subgraph: Graph) -> Routine:
+        def routine(name: str, subgraph: Graph, is_rare: bool) -> Routine:
             ports = subgraph.inputs + subgraph.outputs
             if not subgraph.operators:
                 return Routine(Function(name, tuple(lowerer[port] for port in ports), ()), 0, 0)
@@ -52,7 +53,7 @@ class Scheduler:
             # only there is it known whether tiles would lower the model's peak.
             allowed = techniques - {Technique.OVERLAP, Technique.TILES}
             scheduler = Scheduler([subgraph], lowerer, inner, allowed, saves_ram=saves_ram)
-            chosen = scheduler.economical() if saves_ram else scheduler.fastest
+            chosen = scheduler.economical() if saves_ram or is_rare else scheduler.fastest
             return Routine(assemble(name, chosen).function, chosen.peak, chosen.cycles)
 
         self.costs = lowerer.costs
