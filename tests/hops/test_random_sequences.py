@@ -58,18 +58,17 @@ def test_on_a_core_each_call_keeps_to_the_slots_that_it_declares(seed, tmp_path)
 @pytest.mark.parametrize("seed", seeds(8, 40))
 def test_a_ring_one_step_too_short_is_refused(seed, tmp_path, monkeypatch):
     path, options = drawn(seed, tmp_path)
-    make, rings = History.of, []
+    options |= {"hop": 1 + seed % 3, "optimize": "speed"}
+    launches = snugfit.plan(path, **options)._planned.layout.launches
+    rings = {o.buffer.name: o.turning.ring for x in launches for o in x.operands if o.turning}
+    victim = random.Random(seed).choice([name for name, ring in rings.items() if ring.slots > 1])
+    make = History.of
 
     def shortening(like, axis, ring):
-        rings.append(ring)
-        return make(like, axis, replace(ring, slots=ring.slots - (len(rings) - 1 == victim)))
+        is_victim = f"{like.name}:history" == victim
+        return make(like, axis, replace(ring, slots=ring.slots - is_victim))
 
     monkeypatch.setattr(History, "of", shortening)
-    options |= {"hop": 1 + seed % 3, "optimize": "speed"}
-    victim = None
-    snugfit.plan(path, **options)
-    victim = random.Random(seed).choice([n for n, ring in enumerate(rings) if ring.slots > 1])
-    rings.clear()
     with pytest.raises(UnsafePlanError, match=r"but its ring of \d+ does not hold that step"):
         snugfit.plan(path, **options)
 
