@@ -186,11 +186,10 @@ def _hints(planned: PlannedModels, settings: Settings) -> list[Hint]:
     def outcome(other: Settings) -> Costs | None:
         """As `_plan`, without reading, checking, or working out the summary."""
         try:
-            _, choice = fitting.fit([prepare_again(each, other) for each in planned.models], other)
+            found = fitting.fit([prepare_again(each, other) for each in planned.models], other)
         except SnugfitError:
             return None
-        cycles = sum(choice.cycles(each.name, other.costs) for each in planned.models)
-        return Costs(choice.layout.ram, cycles)
+        return Costs(found.choice.layout.ram, found.cycles(other))
 
     def ram_with(other: Settings) -> int | None:
         return found.ram if (found := outcome(other)) else None

@@ -25,7 +25,7 @@ def chain_files(
         for x, label in zip(files, labels, strict=True)
     ]
     members = list(map(_member, labels, files))
-    joints = find_joints(members, None if settings.hop else settings.time_axis)
+    joints = find_joints(members, settings.joint_axis)
     renamed = tell_apart(members)
     run.on_main(join_models, members, joints, renamed)
     first, last = files[0].imported, files[-1].imported

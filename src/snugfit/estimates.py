@@ -38,7 +38,7 @@ class Estimates:
 
     def step_cycles(self, step: Step) -> int:
         launch, stream = step.statement, step.stream
-        if not isinstance(launch, Launch) or not step.repeats:
+        if not isinstance(launch, Launch):
             return 0
         if stream is None:
             return round(step.repeats * self._price(launch).whole)

@@ -97,11 +97,9 @@ def _keeping_less(
         return []
     model, size = max(sizes.items(), key=lambda item: item[1])
     assert model.histories
-    capacities = [pool.capacity for pool in settings.board.workspace_pools]
-    room = sum(math.inf if capacity is None else capacity for capacity in capacities)
     # Its smallest histories are tried before none, since the rest of its RAM may shrink with them.
     least = min(model.histories.sizes)
-    limit = min(max(size - cut, least) if least < size else -1, room)
+    limit = min(max(size - cut, least) if least < size else -1, selection.room_of(settings.board))
     smaller = prepare_again(model, replace(settings, history_limit=limit))
     return [smaller if each is model else each for each in models]
 

@@ -1,12 +1,12 @@
 """The graphs that the scheduler chooses among: the passes that techniques add, in order."""
 
-from collections.abc import Callable, Mapping, Set
+from collections.abc import Mapping, Set
 from dataclasses import dataclass
 
 from snugfit.backends.cpu.elementwise.unary import results_on_bytes, table_of
 from snugfit.backends.cpu.movement.converting import converts_while_transposing
 from snugfit.cores import core_named
-from snugfit.ir.graph import Graph, Operator
+from snugfit.ir.graph import Graph
 from snugfit.ir.tensor import Tensor
 from snugfit.options import Settings
 from snugfit.passes.activations import fuse_activations
@@ -99,7 +99,7 @@ def make_forms(run: PassManager, boundary: Boundary, settings: Settings) -> Form
     # Slower, with less to hold while rows wait.
     recomputes = _recomputes(techniques)
     with run.only_if(recomputes, "the techniques streaming and recompute"):
-        cycles_of = _cycles_under(settings)
+        cycles_of = Lowerer(settings.backends, settings.costs).least_cycles
         ordered = run.on_form(turned, hoist_reductions, host, keep)
         ways = choose_drops(ordered, host, keep, resident, cycles_of) if recomputes else []
         repeating = [run.on_form(ordered, recompute, way) for way in ways or [{}]]
@@ -130,12 +130,6 @@ def prune(run: PassManager, keep: Set[Tensor], settings: Settings) -> None:
 
 def _distinct(*forms: Graph) -> tuple[Graph, ...]:
     return tuple(dict.fromkeys(forms))
-
-
-def _cycles_under(settings: Settings) -> Callable[[Operator], float]:
-    """An operator's, with its fastest candidate."""
-    lowerer = Lowerer(settings.backends, settings.costs)
-    return lambda operator: min(price.whole for price in lowerer.candidates(operator).values())
 
 
 def _runs_by_rows(techniques: Set[Technique]) -> bool:

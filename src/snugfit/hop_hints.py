@@ -23,7 +23,7 @@ def find_hop_hints(
     """First one without options, for computing the whole window. `plan` is as in `find_hints`."""
     if not (histories := model.histories):
         return
-    whole = plan(replace(settings, hop=None, history_limit=-1, time_axis=_of_joints(settings)))
+    whole = plan(replace(settings, hop=None, history_limit=-1, time_axis=settings.joint_axis))
     if whole:
         yield Hint((), *whole)
     saves = whole is not None and model.cycles <= _WORTH_TELLING * whole.cycles
@@ -33,10 +33,6 @@ def find_hop_hints(
             is_smaller = found.ram <= _WORTH_TELLING * ram and histories.keeps_results
             if is_faster or (is_smaller and found.cycles <= _NO_WORSE * model.cycles):
                 yield Hint(options, *found)
-
-
-def _of_joints(settings: Settings) -> int | None:
-    return None if settings.hop else settings.time_axis
 
 
 def _alternatives(

@@ -58,11 +58,9 @@ def keep_histories(run: PassManager, settings: Settings) -> Histories | None:
 class _KernelAdvisor:
     def __init__(self, settings: Settings) -> None:
         self._lowerer = Lowerer(settings.backends, settings.costs)
+        self.cycles_of = self._lowerer.least_cycles
         has_room = settings.goal is Goal.SPEED and settings.history_limit == math.inf
         self._slowdown = 1 if has_room else MAX_SLOWDOWN  # that sparing a copy's RAM is worth
-
-    def cycles_of(self, operator: Operator) -> float:
-        return min(price.whole for price in self._lowerer.candidates(operator).values())
 
     def prefers(self, direct: Operator, copying: list[Operator]) -> bool:
         most = self._slowdown * sum(map(self.cycles_of, copying))

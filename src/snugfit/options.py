@@ -118,6 +118,11 @@ class Settings:
     def costs(self) -> CostModel:
         return CostModel(self.board, self.cpu)
 
+    @property
+    def joint_axis(self) -> int | None:
+        """Of time between chained models. With --hop, --time-axis is the first model's alone."""
+        return None if self.hop else self.time_axis
+
     def board_with_state_pool(self, size: int) -> Board:
         """The state pool takes its share of the limit on RAM before the others."""
         pool = STATE_POOL if self.ram is None else replace(STATE_POOL, capacity=size)
@@ -138,10 +143,8 @@ def settle(options: Options) -> Settings:
         solver.find_algorithm(algorithm)
     if time_limit is not None and not 0 < time_limit < math.inf:
         raise InputError(f"--time-limit must be a positive number of seconds, not {time_limit}")
-    hop, time_axis = (
-        _whole("--hop", options.get("hop")),
-        _whole("--time-axis", options.get("time_axis")),
-    )
+    hop = _whole("--hop", options.get("hop"))
+    time_axis = _whole("--time-axis", options.get("time_axis"))
     if hop is not None and hop < 1:
         raise InputError(f"--hop is the number of new steps in a run, at least 1, not {hop}")
     if hop is None and time_axis is not None and not options.get("chain"):

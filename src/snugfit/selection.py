@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from itertools import chain, islice
 from operator import attrgetter
 
-from snugfit.board import PoolKind
+from snugfit.board import Board, PoolKind
 from snugfit.costs import CostModel
 from snugfit.estimates import Estimates
 from snugfit.ir.program import Entry, Program
@@ -123,7 +123,7 @@ class _Trials:
         self._tried: dict[Schedule, PlacedSchedules | _Miss] = {}
 
     def best(self, model: ScheduledModel, goal: Goal) -> PlacedSchedules | _Miss:
-        scheduler, room = model.scheduler, _room(self._planner)
+        scheduler, room = model.scheduler, room_of(self._planner.board)
         if goal is Goal.RAM:
             choice = self._never_worse(model)
         else:
@@ -143,7 +143,7 @@ class _Trials:
         return nearest.unless_certain(
             all(each.shortfall.verdict is Verdict.IMPOSSIBLE for each in misses)
             and nearest.shortfall.kind is PoolKind.WORKSPACE
-            and model.needs_more_than(_room(self._planner))
+            and model.needs_more_than(room_of(self._planner.board))
         )
 
     def _never_worse(self, model: ScheduledModel) -> PlacedSchedules | None:
@@ -253,8 +253,9 @@ def _floor(scheduler: Scheduler) -> int:
     return scheduler.fastest.order.graph.least_for_ports
 
 
-def _room(planner: Planner) -> float:
-    capacities = (pool.capacity for pool in planner.board.workspace_pools)
+def room_of(board: Board) -> float:
+    """In all of its workspace pools together."""
+    capacities = (pool.capacity for pool in board.workspace_pools)
     return sum(math.inf if capacity is None else capacity for capacity in capacities)
 
 

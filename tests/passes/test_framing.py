@@ -19,7 +19,7 @@ def gathered(indices, shape=(1, 8, 5)):
 
 
 def test_even_frames_lose_their_table():
-    _, frames, _ = rewritten(fold_framing, gathered(FRAMES), None).operators
+    _, frames = rewritten(fold_framing, gathered(FRAMES), None).operators
     assert (frames.operation, frames.output.shape) == (op.Frames(op.Window(3, 2)), (1, 3, 3, 5))
 
 

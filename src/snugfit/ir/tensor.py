@@ -168,6 +168,10 @@ def strides(shape: Shape, unit: int = 1) -> tuple[int, ...]:
     return tuple(unit * math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
 
 
+def with_length(shape: Shape, axis: int, length: int) -> Shape:
+    return (*shape[:axis], length, *shape[axis + 1 :])
+
+
 def padded(array: Array, axis: int, multiple: int) -> Array:
     """The array with zeros at the end of `axis`, up to a multiple."""
     widths = [(0, 0)] * array.ndim

@@ -8,8 +8,8 @@ from itertools import pairwise
 from snugfit.errors import InputError
 from snugfit.ir.graph import Graph, Operator, Source
 from snugfit.ir.operations import Reshape
-from snugfit.ir.tensor import Shape, Tensor
-from snugfit.passes.hops.window import feeding, with_length
+from snugfit.ir.tensor import Shape, Tensor, with_length
+from snugfit.passes.hops.window import feeding
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +36,7 @@ class Joint:
         if self.axis is None:
             return self.input.shape
         steps = self.output.count * self.input.shape[self.axis] // self.input.count
-        return with_length(self.input, self.axis, steps)
+        return with_length(self.input.shape, self.axis, steps)
 
 
 def find_joints(members: Sequence[ChainMember], time_axis: int | None) -> list[tuple[Joint, ...]]:

@@ -8,7 +8,8 @@ import numpy as np
 
 from snugfit.ir import operations as op
 from snugfit.ir.graph import Graph, Operator
-from snugfit.ir.tensor import Shape, Tensor, restated
+from snugfit.ir.tensor import Tensor
+from snugfit.passes.reshapes import between_reshapes
 from snugfit.passes.rows import is_movable
 
 
@@ -34,17 +35,8 @@ def _as_frames(operator: Operator) -> list[Operator] | None:
     count = indices.shape[0]
     if window.covered(count) > length or window.positions(length) != count:
         return None
-    samples = _in_shape(signal, (1, length, 1, channels))
-    frames = _in_shape(result, (1, count, window.size, channels))
-    steps = (
-        (op.Reshape(), signal, samples),
-        (op.Frames(window), samples, frames),
-        (op.Reshape(), frames, result),
-    )
-    return [
-        replace(operator, operation=step, inputs=(x,), outputs=(y,), signature=None)
-        for step, x, y in steps
-    ]
+    framing = replace(operator, operation=op.Frames(window), inputs=(signal,), signature=None)
+    return between_reshapes(framing, (1, length, 1, channels), (1, count, window.size, channels))
 
 
 def _window_of(indices: Tensor) -> op.Window | None:
@@ -60,7 +52,3 @@ def _has_awkward_scales(signal: Tensor) -> bool:
     """The kernel pads with one byte, and a new shape would lose the axis of several scales."""
     several = signal.quantization is not None and signal.quantization.per_channel
     return several or (signal.zero != 0 and signal.dtype.size > 1)
-
-
-def _in_shape(tensor: Tensor, shape: Shape) -> Tensor:
-    return Tensor(restated(tensor.name, shape), shape, tensor.dtype, tensor.quantization)

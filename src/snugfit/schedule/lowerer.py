@@ -64,6 +64,10 @@ class Lowerer(dict[Tensor, Buffer]):
             self._candidates[operator] = {each: self._price(each, operator) for each in offered}
         return self._candidates[operator]
 
+    def least_cycles(self, operator: Operator) -> float:
+        """With its fastest candidate, on whole tensors."""
+        return min(price.whole for price in self.candidates(operator).values())
+
     def _price(self, candidate: Candidate, operator: Operator) -> Price:
         price = partial(self.costs.price, memory=self._memories.of(operator))
         once = sum(price(launch).whole for launch in candidate.setup + candidate.finish)

@@ -66,10 +66,8 @@ def make_inputs(
     def value(tensor: Tensor, run: int) -> Array:
         if tensor in given:
             return given[tensor][run % len(given[tensor]), ...]
-        domain, drawn = (
-            domains[tensor],
-            feeds[tensor.name].shortened(tensor) if tensor.name in feeds else tensor,
-        )
+        drawn = feeds[tensor.name].shortened(tensor) if tensor.name in feeds else tensor
+        domain = domains[tensor]
         return _away_from_zero(_random(drawn, domain, random), tensor, domain)
 
     frames = [[value(tensor, run) for tensor in model.inputs] for run in range(runs)]

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from snugfit.ir.tensor import Array, Tensor
+from snugfit.ir.tensor import Array, Tensor, with_length
 from snugfit.passes.channels_last import channels_to_end
-from snugfit.passes.hops.window import time_axis, with_length
+from snugfit.passes.hops.window import time_axis
 from snugfit.planned import ChangedPort, Model
 
 
@@ -20,12 +20,13 @@ class Feed:
     channels_last: bool = False  # so the library, and any stream of the user's, has another axis
 
     def shortened(self, window: Tensor) -> Tensor:
-        return replace(window, shape=with_length(window, self.axis, self.hop))
+        return replace(window, shape=with_length(window.shape, self.axis, self.hop))
 
     def change(self, change: ChangedPort) -> ChangedPort:
         """The same for the new steps alone."""
         port = replace(
-            change.port, shape=with_length(change.port, self._library_axis(change.port), self.hop)
+            change.port,
+            shape=with_length(change.port.shape, self._library_axis(change.port), self.hop),
         )
         return replace(change, original=self.shortened(change.original), port=port)
 
@@ -34,7 +35,7 @@ class Feed:
         axis, shape = self._library_axis(port), port.shape
         stream = array[None] if array.ndim == len(shape) - 1 and axis and shape[0] == 1 else array
         is_stream = stream.ndim == len(shape) and stream.shape == with_length(
-            port, axis, stream.shape[axis]
+            port.shape, axis, stream.shape[axis]
         )
         if not is_stream or not (hops := stream.shape[axis] // self.hop):
             return array
@@ -42,10 +43,8 @@ class Feed:
 
     def windows(self, window: Tensor, hops: Sequence[Array]) -> list[Array]:
         """Before the first, it holds real zeros."""
-        zeros, length = (
-            np.full(window.shape, window.zero, window.dtype.numpy),
-            window.shape[self.axis],
-        )
+        zeros = np.full(window.shape, window.zero, window.dtype.numpy)
+        length = window.shape[self.axis]
         stream = np.concatenate([zeros, *hops], self.axis)
         starts = range(self.hop, (len(hops) + 1) * self.hop, self.hop)
         return [stream.take(range(start, start + length), self.axis) for start in starts]

@@ -11,7 +11,7 @@ from snugfit.ir.buffer import Revolution
 from snugfit.ir.operations.arithmetic import Reduce
 from snugfit.ir.operations.base import External, Operation, Tensors, require
 from snugfit.ir.operations.layers import Convolution, Pooling
-from snugfit.ir.tensor import DType, Shape, Tensor
+from snugfit.ir.tensor import DType, Shape, Tensor, with_length
 
 if TYPE_CHECKING:
     from snugfit.ir.graph import Graph
@@ -32,7 +32,7 @@ class Hop(Operation):
 
     def allows_shape(self, inputs: Tensors, shape: Shape) -> bool:
         axis, steps = self.axis, inputs[0].shape
-        return steps == (*shape[:axis], steps[axis], *shape[axis + 1 :]) and steps < shape
+        return steps == with_length(shape, axis, steps[axis]) and steps < shape
 
 
 @dataclass(frozen=True)

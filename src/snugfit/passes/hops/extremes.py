@@ -46,10 +46,7 @@ def _halves(operator: Operator, axis: int) -> tuple[op.Operation, op.Operation] 
         case op.Reduce(statistic, axes) if statistic in _EXTREMES and axis in axes:
             others = tuple(each for each in axes if each != axis and shape[each] > 1)
             return (replace(operation, axes=others), operation) if others else None
-        case op.Pooling(statistic, vertical, horizontal) if statistic in _EXTREMES and axis in (
-            1,
-            2,
-        ):
+        case op.Pooling(kind, vertical, horizontal) if kind in _EXTREMES and axis in (1, 2):
             is_global = operator.output.shape[1:3] == (1, 1) and operation.zeros == op.Margin()
             if is_global and min(vertical.size, horizontal.size) > 1:
                 across = replace(operation, vertical=op.Window(1))

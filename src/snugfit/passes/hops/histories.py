@@ -7,8 +7,7 @@ from dataclasses import dataclass, replace
 from snugfit.ir import operations as op
 from snugfit.ir.buffer import Revolution
 from snugfit.ir.graph import Operator, Source
-from snugfit.ir.tensor import DType, Tensor
-from snugfit.passes.hops.window import with_length
+from snugfit.ir.tensor import DType, Tensor, with_length
 
 
 @dataclass(frozen=True)
@@ -20,7 +19,7 @@ class History:
 
     @classmethod
     def of(cls, like: Tensor, axis: int, ring: Revolution) -> "History":
-        shape = with_length(like, axis, ring.slots)
+        shape = with_length(like.shape, axis, ring.slots)
         if is_transposed := math.prod(shape[:axis]) > 1:
             shape = tuple(shape[each] for each in _time_first(axis, len(shape)))
         name = f"{like.name}:history"

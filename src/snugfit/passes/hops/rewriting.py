@@ -14,12 +14,11 @@ import numpy as np
 
 from snugfit.ir import operations as op
 from snugfit.ir.graph import Graph, Operator, Source
-from snugfit.ir.tensor import DType, Tensor, constant
+from snugfit.ir.tensor import DType, Tensor, constant, with_length
 from snugfit.passes.hops.demand import Reuse
 from snugfit.passes.hops.histories import Heads, History, Recorder
 from snugfit.passes.hops.sweeps import Flow, Sweep
 from snugfit.passes.hops.totals import tally_histories, update_tally
-from snugfit.passes.hops.window import with_length
 from snugfit.passes.pruning.boxes import whole, within
 
 _PRIME = Source("HOP", "priming", None)
@@ -198,7 +197,7 @@ class _Rewriter:
         state = self._recorder.state(history)
         slide = op.SlideOverHistory(*access, operation)
         direct = replace(piece, operation=slide, inputs=(*constants, *state))
-        copy = replace(values, shape=with_length(values, 1, len(places)))
+        copy = replace(values, shape=with_length(values.shape, 1, len(places)))
         recall = Operator(op.Recall(*access), state, (copy,), piece.source, piece.device)
         copying = [recall, replace(piece, inputs=(copy, *constants))]
         return direct if self._advisor.prefers(direct, copying) else None

@@ -8,7 +8,7 @@ from fractions import Fraction
 from snugfit.ir import operations as op
 from snugfit.ir.graph import Graph, Operator
 from snugfit.ir.operations.fourier import shape_in_parts
-from snugfit.ir.tensor import GLOBAL_SCOPE, DType, Shape, Tensor
+from snugfit.ir.tensor import GLOBAL_SCOPE, DType, Shape, Tensor, with_length
 from snugfit.passes.pruning.boxes import slide
 from snugfit.passes.pruning.scope import is_pointwise, may_fail
 from snugfit.passes.rows import is_movable
@@ -49,15 +49,15 @@ class Sweep:
                 return replace(operation, horizontal=window), needed
             case op.Slice(starts, strides, counts):
                 cut = (
-                    _with(starts, axis, 0),
-                    _with(strides, axis, 1),
-                    _with(counts, axis, len(steps)),
+                    with_length(starts, axis, 0),
+                    with_length(strides, axis, 1),
+                    with_length(counts, axis, len(steps)),
                 )
                 return op.Slice(*cut), needed
             case op.Pad(before, after=after) | op.MirrorPad(before, after=after):
                 before, after = (
-                    _with(before, axis, window.pad),
-                    _with(after, axis, window.pad_after),
+                    with_length(before, axis, window.pad),
+                    with_length(after, axis, window.pad_after),
                 )
                 return replace(operation, before=before, after=after), needed
         return operation, needed
@@ -238,7 +238,3 @@ def _regrouped(old: Shape, new: Shape, axis: int) -> tuple[int, op.Window] | Non
             joined, rest = divmod(old[axis], length)
             return None if rest else (each, op.Window(joined, joined))
     return None
-
-
-def _with(lengths: Shape, axis: int, value: int) -> Shape:
-    return (*lengths[:axis], value, *lengths[axis + 1 :])

@@ -4,10 +4,9 @@ from collections.abc import Sequence
 
 from snugfit.ir import operations as op
 from snugfit.ir.buffer import Revolution
-from snugfit.ir.tensor import DType, Tensor
+from snugfit.ir.tensor import DType, Tensor, with_length
 from snugfit.passes.hops.histories import History, Recorder
 from snugfit.passes.hops.tallies import Tally
-from snugfit.passes.hops.window import with_length
 from snugfit.passes.pruning.boxes import whole
 
 
@@ -60,4 +59,4 @@ def update_tally(
 
 def _steps_of(history: History, count: int) -> Tensor:
     stored = history.variable
-    return Tensor(f"{stored.name}:part", with_length(stored, 0, count), stored.dtype)
+    return Tensor(f"{stored.name}:part", with_length(stored.shape, 0, count), stored.dtype)

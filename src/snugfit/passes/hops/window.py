@@ -5,13 +5,13 @@ from dataclasses import replace
 
 from snugfit.ir.graph import Graph, Operator, Source
 from snugfit.ir.operations import Hop, Operation, Reshape, Slice
-from snugfit.ir.tensor import Tensor
+from snugfit.ir.tensor import Tensor, with_length
 
 
 def take_hops(graph: Graph, axes: Mapping[Tensor, int], hop: int) -> Graph:
     """Each input in `axes` gives way to one that is `hop` steps long on that axis."""
     ports = {
-        window: replace(window, shape=with_length(window, axis, hop), index=None)
+        window: replace(window, shape=with_length(window.shape, axis, hop), index=None)
         for window, axis in axes.items()
     }
     feeders = (feeding(ports[window], window, axis) for window, axis in axes.items())
@@ -22,10 +22,6 @@ def take_hops(graph: Graph, axes: Mapping[Tensor, int], hop: int) -> Graph:
 def time_axis(window: Tensor) -> int | None:
     """The first that is longer than one."""
     return next((axis for axis, length in enumerate(window.shape) if length > 1), None)
-
-
-def with_length(tensor: Tensor, axis: int, length: int) -> tuple[int, ...]:
-    return (*tensor.shape[:axis], length, *tensor.shape[axis + 1 :])
 
 
 def feeding(steps: Tensor, window: Tensor, axis: int) -> Operator:

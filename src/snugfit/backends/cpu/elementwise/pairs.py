@@ -111,13 +111,13 @@ class Pair:
     ) -> Launch:
         """Of a kernel that is written with broadcast.h."""
         operands, in_place = self._operands()
-        parameters = formula.parameters | {"nest": self._nest.table()}
+        parameters = formula.parameters | {"nest": self.nest.table()}
         for operand, step in zip(operands, self._row_steps, strict=True):
             if operand.rows is None:
                 parameters[operand.name] = pitched(self.output.height, step)
         formula = formula._replace(parameters=parameters)
         in_place = in_place if overwrites else []
-        overhead = self._nest.overhead
+        overhead = self.nest.overhead
         return launch_formula(self.lowering, formula, operands, in_place, overhead, access)
 
     def _written_out(self, tensor: Tensor) -> Tensor:
@@ -159,7 +159,7 @@ class Pair:
         return self._axes[0].steps
 
     @cached_property
-    def _nest(self) -> Nest:
+    def nest(self) -> Nest:
         nest = Nest.over(coalesce(self._axes[1]))
         left, right = nest.line.steps
         elements = (left // self.left.dtype.size, right // self.right.dtype.size)
@@ -168,7 +168,7 @@ class Pair:
     @cached_property
     def _patterns(self) -> list[_Pattern]:
         """Of those inputs that are not broadcast between two axes along which they advance."""
-        axes, length, patterns = (*self._nest.outer, self._nest.line), self._nest.count, []
+        axes, length, patterns = (*self.nest.outer, self.nest.line), self.nest.count, []
         for side in (0, 1):
             own = [number for number, axis in enumerate(axes) if axis.steps[side]]
             if not own:
@@ -183,7 +183,7 @@ class Pair:
 
     def _count_spreading(self) -> Work:
         """All but the loops along the runs."""
-        output, length, size = self.output, self._nest.count, self.output.dtype.size
+        output, length, size = self.output, self.nest.count, self.output.dtype.size
         sides = zip((self.left, self.right), self._patterns, self._row_steps, strict=True)
         broadcast = [(pattern, step) for x, pattern, step in sides if x.count < output.count]
         if not broadcast:

@@ -2,7 +2,6 @@
 
 from snugfit.backends.cpu.common.formats import plain_limits
 from snugfit.backends.cpu.common.formulas import Formula, unsupported_types
-from snugfit.backends.cpu.common.nests import Nest, axes_of, broadcast_strides, coalesce, split_rows
 from snugfit.backends.cpu.elementwise.pairs import COMPARISONS, Pair, may_be_zero, naming
 from snugfit.cores.counts import (
     BRANCH,
@@ -51,7 +50,7 @@ def lower_plain_pair(pair: Pair, operation: Elementwise) -> Candidate:
         dtype = DType.UINT8
     limits = plain_limits(operation.clamp, pair.output.dtype)
     assert isinstance(limits, dict)
-    bounds, length = len(limits.keys() & {"low", "high"}), _line_length(pair)
+    bounds, length = len(limits.keys() & {"low", "high"}), pair.nest.line.count
     divides = arithmetic in _DIVISIONS
     divisor = pair.left if arithmetic is Arithmetic.POWER else pair.right
     formula = Formula(
@@ -61,13 +60,6 @@ def lower_plain_pair(pair: Pair, operation: Elementwise) -> Candidate:
         fallible=divides and may_be_zero(divisor),
     )
     return Candidate((pair.launch(formula),))
-
-
-def _line_length(pair: Pair) -> int:
-    shape = pair.output.shape
-    left, right = (broadcast_strides(x.shape, len(shape)) for x in (pair.left, pair.right))
-    _, within_row = split_rows(axes_of(shape, left, right), pair.output)
-    return Nest.over(coalesce(within_row)).line.count
 
 
 def _count_line(arithmetic: Arithmetic, dtype: DType, length: int, bounds: int) -> Counts:

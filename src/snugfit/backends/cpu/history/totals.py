@@ -3,6 +3,7 @@
 import math
 from dataclasses import replace
 
+from snugfit.backends.cpu.common.formats import SCALED_TYPES
 from snugfit.backends.cpu.kernels import kernel
 from snugfit.backends.cpu.lowering import Lowering
 from snugfit.backends.cpu.reduction.folds import finish_kernel
@@ -14,7 +15,6 @@ from snugfit.ir.launch import Candidate, Launch, Work
 from snugfit.ir.operations import Clamp, Conclude, Reduce, Total
 from snugfit.ir.tensor import DType
 
-_TYPES = (DType.INT8, DType.UINT8, DType.INT16, DType.INT32)  # as snugfit_integer_type
 _LANES, _WAITING = 4, 32  # channels: in registers, and SNUGFIT_TOTAL_CHANNELS
 
 
@@ -56,8 +56,8 @@ def _add_up(
         )
         inner = values.count // (outer * rows * channels)
         parameters = {
-            "type": _TYPES.index(values.dtype),
-            "total_type": _TYPES.index(dtype),
+            "type": SCALED_TYPES.index(values.dtype),
+            "total_type": SCALED_TYPES.index(dtype),
             "outer": outer,
             "rows": rows,
             "inner": inner,
