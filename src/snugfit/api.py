@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from os import PathLike
@@ -21,12 +21,13 @@ from snugfit.integrations import tflm
 from snugfit.ir.layout import Layout
 from snugfit.ir.operations import Custom, Opaque
 from snugfit.options import Goal, Io, Options, Settings, StrPath, settle
-from snugfit.planned import Hint, ModelFile, PlannedModels
+from snugfit.planned import Hint, Model, ModelFile, PlannedModels
 from snugfit.planner import ShortageError
 from snugfit.planner.tflm_arena import greedy_algorithm, greedy_arena
-from snugfit.preparation import PreparedModel, prepare, prepare_again
+from snugfit.preparation import PreparedModel, prepare, prepare_again, prepare_together
 from snugfit.results import Library, Plan, TflmModel, TradeOff
 from snugfit.schedule import Technique
+from snugfit.verification.inputs import _read as read_arrays
 from snugfit.verification.result import Verification
 
 _log = logging.getLogger(__name__)
@@ -103,9 +104,22 @@ def verify(
         runs=runs,
         seed=seed,
         reference=reference,
-        inputs=inputs,
+        inputs=None if inputs is None else _by_tensor(inputs, planned.models[0]),
         sources=[Path(file) for file in files],
     )
+
+
+def _by_tensor(given: verification.Given, model: Model) -> verification.Given:
+    """The arrays under their tensors' names."""
+    aliases = model.imported.input_aliases
+    arrays = given if isinstance(given, Mapping) else read_arrays(given)
+    known = aliases.known(model.inputs)
+    # So NumPy names the arrays that it saves without names.
+    unnamed = {f"arr_{position}" for position in range(len(model.inputs))}
+    if unknown := [name for name in arrays if name not in known and name not in unnamed]:
+        raise InputError(unknown_name("input", unknown[0], known))
+    names = aliases.resolve("an array", {name: name for name in arrays})
+    return {tensor: arrays[name] for tensor, name in names.items()}
 
 
 def _baseline(name: str, file: ModelFile, settings: Settings) -> PlannedModels:
@@ -113,7 +127,7 @@ def _baseline(name: str, file: ModelFile, settings: Settings) -> PlannedModels:
     plain = settle({"optimize": "none"})
     own = replace(
         plain,
-        request=settings.request,
+        request=file.request,
         state=file.state,
         custom_scratch=settings.custom_scratch,
     )
@@ -235,7 +249,7 @@ def _read(models: Sequence[StrPath], settings: Settings) -> list[PreparedModel]:
     name, count = Counter(map(str.lower, names)).most_common(1)[0]
     if count > 1:
         raise InputError(f"{count} models would be called {name!r} in C; rename the files")
-    prepared = [prepare(name, files, settings) for name, files in zip(names, groups, strict=True)]
+    prepared = prepare_together(dict(zip(names, groups, strict=True)), settings)
     _check_names(prepared, settings)
     return prepared
 
@@ -244,7 +258,7 @@ def _check_names(models: Sequence[PreparedModel], settings: Settings) -> None:
     """Whatever the options name must be in one of the models."""
     graphs = [model.graph for model in models]
     # Shapes and state are settled file by file, before a chain is joined.
-    filed = [file.imported.graph for model in models for file in model.files]
+    files = [file for model in models for file in model.files]
     operators = [operator for graph in graphs for operator in graph.walk()]
     customs = sorted({op.operation.name for op in operators if isinstance(op.operation, Custom)})
     if len(set(map(identifier, customs))) < len(customs):
@@ -252,17 +266,22 @@ def _check_names(models: Sequence[PreparedModel], settings: Settings) -> None:
     for place in settings.places:
         settings.devices.name(place.device)
     require_matches(settings.places, [operator.source for operator in operators])
-    inputs = [tensor.name for graph in graphs for tensor in graph.inputs]
+    inputs = [name for x in models for name in x.files[0].input_aliases.known(x.graph.inputs)]
     unknown = [op for op in operators if isinstance(op.operation, Custom | Opaque)]
-    shaped = [tensor.name for graph in filed for tensor in graph.inputs]
-    shaped += [tensor.name for op in unknown for tensor in op.outputs]
+    results = [tensor for op in unknown for tensor in op.outputs]
+    shaped = [name for file in files for name in file.inputs]
+    shaped += [name for file in files for name in file.output_aliases.known(results)]
+    outputs = [name for file in files for name in file.outputs]
+    outputs += [f"{file.label}/{name}" for file in files if file.label for name in file.outputs]
+    tensors = [name for file in files for aliases in file.pinnable for name in aliases.meanings]
+    tensors += [tensor.name for graph in graphs for tensor in graph.tensors]
     shapeable = "input or custom operator's output" if unknown else "input"
     for what, wanted, known in (
         ("input", settings.keep_inputs, inputs),
         (shapeable, settings.request.shapes, shaped),
-        ("output", settings.state, [t.name for graph in graphs + filed for t in graph.outputs]),
+        ("output", settings.state, outputs),
         ("custom operator", settings.custom_scratch, customs),
-        ("tensor", settings.pins, [t.name for graph in graphs for t in graph.tensors]),
+        ("tensor", settings.pins, tensors),
     ):
         if missing := [name for name in wanted if name not in known]:
-            raise InputError(unknown_name(what, missing[0], known))
+            raise InputError(unknown_name(what, missing[0], dict.fromkeys(known)))

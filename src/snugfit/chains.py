@@ -17,13 +17,11 @@ def chain_files(
     """The joined model, and the files with what joins them. One file is left as it is."""
     if len(files) == 1:
         run.skip("--chain", join_models)
-        return files[0].imported, (replace(files[0], state=_state_of(files[0], None, settings)),)
+        return files[0].imported, (_with_state(files[0], settings),)
     stems = [file.path.stem for file in files]
     labels = [f"{x}#{n}" if stems.count(x) > 1 else x for n, x in enumerate(stems, 1)]
-    files = [
-        replace(x, state=_state_of(x, label, settings))
-        for x, label in zip(files, labels, strict=True)
-    ]
+    labelled = (replace(x, label=label) for x, label in zip(files, labels, strict=True))
+    files = [_with_state(file, settings) for file in labelled]
     members = list(map(_member, labels, files))
     joints = find_joints(members, settings.joint_axis)
     renamed = tell_apart(members)
@@ -35,25 +33,21 @@ def chain_files(
         canonical=True,
         unsigned_ports=(first.unsigned_ports & {tensor.name for tensor in first.graph.inputs})
         | (last.unsigned_ports & {tensor.name for tensor in last.graph.outputs}),
+        input_aliases=first.input_aliases,
+        output_aliases=last.output_aliases,
     )
     linked = zip(files, joints, renamed, strict=True)
     return joined, tuple(replace(x, joints=own, renamed=names) for x, own, names in linked)
 
 
-def _state_of(file: ModelFile, label: str | None, settings: Settings) -> dict[str, str]:
-    """A name holds for each file that has it, unless a file's label stands before it."""
-    prefix = "" if label is None else f"{label}/"
-    outputs = {tensor.name for tensor in file.imported.graph.outputs}
-    pairs = (
-        (output.removeprefix(prefix), fed.removeprefix(prefix))
-        for output, fed in settings.state.items()
-    )
-    return {output: fed for output, fed in pairs if output in outputs}
+def _with_state(file: ModelFile, settings: Settings) -> ModelFile:
+    pairs, outputs = (map(file.unlabelled, pair) for pair in settings.state.items()), file.outputs
+    return replace(file, state={output: fed for output, fed in pairs if output in outputs})
 
 
 def _member(label: str, file: ModelFile) -> ChainMember:
     graph = file.imported.graph
-    feedback = bind_state(graph, file.state, file.path)
+    feedback = bind_state(file)
     inputs = tuple(tensor for tensor in graph.inputs if tensor not in feedback)
     outputs = tuple(tensor for tensor in graph.outputs if tensor not in feedback.values())
     return ChainMember(label, graph, inputs, outputs)

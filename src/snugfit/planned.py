@@ -11,7 +11,9 @@ from snugfit.backends.emitter import DeviceHarness, emitter_of
 from snugfit.devices.constraints import Assignment
 from snugfit.devices.scopes import ScopeCopies
 from snugfit.estimates import Estimates
+from snugfit.frontends.aliases import Aliases
 from snugfit.frontends.imported import ImportedModel
+from snugfit.frontends.request import Request
 from snugfit.ir.graph import Graph, Source
 from snugfit.ir.launch import Launch, Work
 from snugfit.ir.layout import Step
@@ -93,13 +95,39 @@ class Pruned:
 
 @dataclass(frozen=True, eq=False)
 class ModelFile:
-    """A file as it was read. Only a chain has several, and the last two fields."""
+    """A file as it was read. Only a chain has several, with labels, joints and new names."""
 
     path: Path
+    request: Request  # with which to read it again
     imported: ImportedModel
+    # Those that options may use: one that is a tensor's name in another file means that tensor.
+    input_aliases: Aliases = field(default_factory=Aliases)
+    output_aliases: Aliases = field(default_factory=Aliases)
+    label: str | None = None  # in a chain; options may put it before a name
     state: Mapping[str, str] = field(default_factory=dict)  # --state, in its own names
     joints: tuple[Joint, ...] = ()  # that feed it
     renamed: Mapping[Tensor, Tensor] = field(default_factory=dict)  # its tensors, in the chain
+
+    @property
+    def inputs(self) -> dict[str, Tensor]:
+        """By every name that options may use, like the next."""
+        return self.input_aliases.known(self.imported.graph.inputs)
+
+    @property
+    def outputs(self) -> dict[str, Tensor]:
+        return self.output_aliases.known(self.imported.graph.outputs)
+
+    @property
+    def pinnable(self) -> Iterator[Aliases]:
+        """Its inputs' aliases and then its outputs', as they lead to the whole model's tensors."""
+        prefixes = [""] if self.label is None else ["", f"{self.label}/"]
+        for ports in (self.inputs, self.outputs):
+            aliased = {x: self.renamed.get(t, t).name for x, t in ports.items() if x != t.name}
+            yield Aliases({prefix + x: name for prefix in prefixes for x, name in aliased.items()})
+
+    def unlabelled(self, name: str) -> str:
+        """A name holds for each file that has it, unless a file's label stands before it."""
+        return name if self.label is None else name.removeprefix(f"{self.label}/")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -1,11 +1,19 @@
 """One model's way from its file to the scheduler: the passes that every build needs, in order."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Container, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from snugfit.backends import recognize_compiled
-from snugfit.bindings import bind_boundary, bind_hop, bind_state, check_streams
+from snugfit.bindings import (
+    bind_boundary,
+    bind_hop,
+    bind_state,
+    check_streams,
+    resolve_aliases,
+    share_names,
+)
 from snugfit.chains import chain_files
 from snugfit.devices.assignment import assign_devices
 from snugfit.devices.board_devices import prepare_for_devices
@@ -18,9 +26,9 @@ from snugfit.devices.scopes import (
     fold_scope_copies,
     insert_scope_copies,
 )
-from snugfit.errors import within
+from snugfit.errors import InputError, within
 from snugfit.forms import Forms, make_forms
-from snugfit.frontends import read_model
+from snugfit.frontends import Request, read_model
 from snugfit.hopping import keep_histories
 from snugfit.ir.graph import Graph
 from snugfit.ir.tensor import Tensor
@@ -62,13 +70,37 @@ class PreparedModel(Model):
 
 def prepare(name: str, paths: Sequence[Path], settings: Settings) -> PreparedModel:
     """Several files are a chain."""
-    files = [ModelFile(path, read_model(path, settings.request)) for path in paths]
-    return _prepare(name, files, settings)
+    return prepare_together({name: paths}, settings)[0]
+
+
+def prepare_together(
+    models: Mapping[str, Sequence[Path]], settings: Settings
+) -> list[PreparedModel]:
+    """Models, by name, whose tensors one set of options speaks of."""
+    read = _read([path for paths in models.values() for path in paths], settings.request)
+    files = iter(share_names(read, settings.pins))
+    return [
+        _prepare(name, [next(files) for _ in paths], settings) for name, paths in models.items()
+    ]
 
 
 def prepare_again(model: Model, settings: Settings) -> PreparedModel:
     """Under other settings, without reading its files again."""
     return _prepare(model.name, model.files, settings)
+
+
+def _read(paths: Sequence[Path], request: Request) -> list[ModelFile]:
+    """An alias gives a shape only if no file has an input of that name, so we look first."""
+    if len(paths) > 1 and request.shapes:
+        files, literal = [], replace(request, literal=request.shapes.keys())
+        for path in paths:
+            with suppress(InputError):
+                files.append(ModelFile(path, literal, read_model(path, literal)))
+        taken = {tensor.name for file in files for tensor in file.imported.graph.inputs}
+        if len(files) == len(paths) and taken >= request.shapes.keys():
+            return files
+        request = replace(request, literal=taken)
+    return [ModelFile(path, request, read_model(path, request)) for path in paths]
 
 
 def _make_canonical(run: PassManager, file: ModelFile, pins: Container[str]) -> ModelFile:
@@ -89,19 +121,21 @@ def _make_canonical(run: PassManager, file: ModelFile, pins: Container[str]) -> 
     if not imported.canonical:
         unsigned = unsigned_ports(imported.graph)
         imported = replace(imported, graph=run.graph, canonical=True, unsigned_ports=unsigned)
-    return ModelFile(file.path, imported)
+    return replace(file, imported=imported)
 
 
 def _prepare(name: str, read: Sequence[ModelFile], settings: Settings) -> PreparedModel:
-    devices, pins, path = settings.devices, settings.pins, read[0].path
     run = PassManager(name, settings.dump_after)
-    imported, files = chain_files(run, [_make_canonical(run, x, pins) for x in read], settings)
+    canonical = [_make_canonical(run, file, settings.pins) for file in read]
+    imported, files = chain_files(run, canonical, settings)
+    settings = resolve_aliases(files, settings)
+    devices, pins = settings.devices, settings.pins
 
     # The model as the firmware calls it.
     feedback = {
         file.renamed.get(fed, fed): file.renamed.get(output, output)
         for file in files
-        for fed, output in bind_state(file.imported.graph, file.state, file.path).items()
+        for fed, output in bind_state(file).items()
     }
     pinned = {t for t in run.graph.tensors if t.name in pins}
     with run.only_if(settings.quantized_io, "--quantized-io"):
@@ -116,14 +150,14 @@ def _prepare(name: str, read: Sequence[ModelFile], settings: Settings) -> Prepar
         run.on_main(remove_copies, pinned)
     with run.only_if(state, "--state"):
         run.on_main(feed_back, state)
-    windows, whole_ports = bind_hop(run.graph, settings, path), run.graph.inputs
+    windows, whole_ports = bind_hop(run.graph, settings, files[0]), run.graph.inputs
     with run.only_if(windows, "--hop"):
         run.on_main(take_hops, windows, settings.hop or 0)
     hopped = {
         new: old for old, new in zip(whole_ports, run.graph.inputs, strict=True) if old in windows
     }
     changed |= {new: changed[old] for new, old in hopped.items() if old in changed}
-    check_streams(run.graph, settings, path)
+    check_streams(run.graph, settings, files[0])
     inputs, outputs = run.graph.inputs, run.graph.outputs
     run.on_each(give_scratch, settings.custom_scratch)
     run.on_each(remove_dead_code)
@@ -160,7 +194,7 @@ def _prepare(name: str, read: Sequence[ModelFile], settings: Settings) -> Prepar
     histories = keep_histories(run, settings)
     unfolded = run.graph
     boundary = replace(
-        bind_boundary(unfolded, unassigned, settings), stores_streamed=stores_streamed
+        bind_boundary(unfolded, unassigned, settings, imported), stores_streamed=stores_streamed
     )
     forms = make_forms(run, boundary, settings)
 

@@ -1,8 +1,9 @@
 """What a frontend gives: a graph, and the facts about its file that no graph carries."""
 
 from collections.abc import Set
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from snugfit.frontends.aliases import Aliases
 from snugfit.frontends.budget import Budget
 from snugfit.ir.graph import Graph
 
@@ -29,4 +30,6 @@ class ImportedModel:
     bound_axes: tuple[BoundAxis, ...] = ()
     signature: str | None = None  # None if the file has none for this subgraph
     other_signatures: tuple[str, ...] = ()
+    input_aliases: Aliases = field(default_factory=Aliases)  # from that signature, like the next
+    output_aliases: Aliases = field(default_factory=Aliases)
     as_filed: Graph | None = None  # a TFLite file's own operators and tensors, with none folded

@@ -1,6 +1,6 @@
 """What the user says about how to read a model."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -19,6 +19,7 @@ class Request:
     signature: str | None = None
     verbatim: bool = False  # every operator opaque and every shape as filed, for another runtime
     folder: Path = Path()  # holds the model's file, and is where external data may lie
+    literal: Set[str] = frozenset()  # in `shapes`, these are tensors' names and no signature's
 
     def bind(self, inputs: Sequence[tuple[str, OpenShape]]) -> list[Shape]:
         """Each named input's shape. An open first axis is the batch, and binds to 1."""

@@ -3,8 +3,10 @@
 import json
 from collections.abc import Iterator
 from dataclasses import asdict
+from functools import partial
 from typing import Any
 
+from snugfit.frontends.aliases import Aliases
 from snugfit.ir.buffer import Buffer, BufferKind
 from snugfit.ir.launch import Launch, Stream
 from snugfit.ir.layout import Layout, PoolUse
@@ -64,9 +66,10 @@ def layout_document(layout: SolvedLayout) -> Document:
 
 
 def _model(model: PlannedModel, plan: PlannedModels) -> Document:
-    def port(tensor: Tensor, buffer: Buffer) -> Document:
+    def port(aliases: Aliases, tensor: Tensor, buffer: Buffer) -> Document:
         pooled = isinstance(layout.program.addresses.get(buffer), Address)
         described = {"name": tensor.name, "size": tensor.size, **_tensor(tensor)}
+        described["aliases"] = aliases.names(tensor)
         if change := model.changed_ports.get(tensor):
             described |= {
                 "original": _tensor(change.original),
@@ -76,13 +79,14 @@ def _model(model: PlannedModel, plan: PlannedModels) -> Document:
             described |= {"window": hopping.window.shape, "time_axis": hopping.axis}
         return described | {"buffer": layout.program.ids[buffer] if pooled else None}
 
-    entry, layout = model.entry, plan.layout
+    entry, layout, imported = model.entry, plan.layout, model.imported
     return {
         "name": model.name,
         "file": model.path.name,
         "chain": [file.path.name for file in model.files] if len(model.files) > 1 else None,
-        "inputs": list(map(port, model.inputs, entry.inputs)),
-        "outputs": list(map(port, model.outputs, entry.outputs)),
+        "signature": imported.signature,
+        "inputs": list(map(partial(port, imported.input_aliases), model.inputs, entry.inputs)),
+        "outputs": list(map(partial(port, imported.output_aliases), model.outputs, entry.outputs)),
         "io_size": sum(tensor.size for tensor in model.inputs + model.outputs),
         "streamed_input": model.streamed_input and model.streamed_input.position,
         "streamed_output": model.streamed_output and model.streamed_output.position,

@@ -5,13 +5,14 @@ from dataclasses import replace
 
 from snugfit.errors import InputError, quoted, unknown_name
 from snugfit.frontends import limits
+from snugfit.frontends.aliases import Aliases
 from snugfit.frontends.budget import Budget
 from snugfit.frontends.builder import GraphBuilder, NotUnderstoodError, blaming
 from snugfit.frontends.imported import BoundAxis, ImportedModel
 from snugfit.frontends.request import Request
 from snugfit.frontends.tflite.arguments import Rules, TfliteArguments
 from snugfit.frontends.tflite.dataflow import running_order
-from snugfit.frontends.tflite.reader import Node, Origin, Reader, Subgraph, listed
+from snugfit.frontends.tflite.reader import Node, Origin, Reader, SignatureDef, Subgraph, listed
 from snugfit.frontends.tflite.signal_options import SIGNAL_OPTIONS
 from snugfit.frontends.tflite.tables import FlatTable
 from snugfit.frontends.tflite.unknown_shapes import UnknownShapes, require_room
@@ -29,21 +30,35 @@ _FLEX = "Flex"  # begins the name of a custom operator that stands for one of Te
 def import_model(reader: Reader, request: Request, rules: Rules) -> ImportedModel:
     signatures = reader.signatures()
     signature = _signature(signatures, request.signature)
-    subgraph = reader.subgraph(0 if signature is None else signatures[signature])
+    chosen = SignatureDef(0, {}, {}) if signature is None else signatures[signature]
+    subgraph = reader.subgraph(chosen.subgraph)
     if not subgraph.outputs:
         raise InputError("the model has no outputs")
     if request.verbatim:
         model = ImportedModel(_verbatim(subgraph), Budget(len(reader.content)), canonical=True)
     else:
-        model = _translated(reader, subgraph, request, rules)
-    others = tuple(name for name in signatures if name != signature)
-    return replace(model, signature=signature, other_signatures=others)
+        model = _translated(reader, subgraph, chosen, request, rules)
+    return replace(
+        model,
+        signature=signature,
+        other_signatures=tuple(name for name in signatures if name != signature),
+        input_aliases=_aliases(chosen.inputs, subgraph.inputs, model.graph.inputs),
+        output_aliases=_aliases(chosen.outputs, subgraph.outputs, model.graph.outputs),
+    )
 
 
-def _signature(signatures: Mapping[str, int], wanted: str | None) -> str | None:
+def _aliases(
+    indices: Mapping[str, int], filed: Sequence[Tensor], ports: Sequence[Tensor]
+) -> Aliases:
+    """`ports` are what `filed` became. Tools that edit graphs leave stale names, which go."""
+    by_index = {tensor.index: port for tensor, port in zip(filed, ports, strict=True)}
+    return Aliases.of(ports, ((name, by_index[n]) for name, n in indices.items() if n in by_index))
+
+
+def _signature(signatures: Mapping[str, SignatureDef], wanted: str | None) -> str | None:
     """By default that of the first subgraph, which is the one that the interpreters run."""
     if wanted is None:
-        return next((name for name, subgraph in signatures.items() if subgraph == 0), None)
+        return next((name for name, each in signatures.items() if each.subgraph == 0), None)
     if wanted not in signatures:
         raise InputError(unknown_name("signature", wanted, signatures))
     return wanted
@@ -65,9 +80,16 @@ def _as_filed(subgraph: Subgraph, values: Mapping[Tensor, Tensor]) -> Graph:
 
 
 def _translated(
-    reader: Reader, subgraph: Subgraph, request: Request, rules: Rules
+    reader: Reader, subgraph: Subgraph, signature: SignatureDef, request: Request, rules: Rules
 ) -> ImportedModel:
-    inputs, bound_axes = _inputs(subgraph, request)
+    shapeable = {t.name for x in subgraph.nodes if x.source.type not in rules for t in x.outputs}
+    aliases = _aliases(signature.inputs, subgraph.inputs, subgraph.inputs)
+    aliases = aliases.without({*shapeable, *request.literal})
+    results = _aliases(signature.outputs, subgraph.outputs, subgraph.outputs)
+    results = results.without({*shapeable, *request.literal, *aliases.known(subgraph.inputs)})
+    given = aliases.resolve("--shape", results.resolve("--shape", request.shapes))
+    request = replace(request, shapes=given)
+    inputs, bound_axes = _inputs(subgraph, aliases, request)
     shapes, builder = UnknownShapes(request, inputs), GraphBuilder(Budget(len(reader.content)))
     values = TfliteImporter(reader, rules, shapes).run(subgraph, inputs, builder, main=True)
     graph = builder.graph(inputs, [values.get(tensor, tensor) for tensor in subgraph.outputs])
@@ -85,18 +107,22 @@ def _translated(
     )
 
 
-def _inputs(subgraph: Subgraph, request: Request) -> tuple[list[Tensor], tuple[BoundAxis, ...]]:
+def _inputs(
+    subgraph: Subgraph, aliases: Aliases, request: Request
+) -> tuple[list[Tensor], tuple[BoundAxis, ...]]:
     """An open first axis keeps the length that the file records, as in the interpreters."""
+    given = (tensor for tensor in subgraph.inputs if tensor.name in request.shapes)
+    request = replace(request, shapes={aliases.label(t): request.shapes[t.name] for t in given})
     declared, wanted = [], []
     for tensor in subgraph.inputs:
-        shape = subgraph.open_shape(tensor)
-        declared.append((tensor.name, shape))
-        keeps_batch = tensor.name not in request.shapes and any(tensor.shape[:1])
-        wanted.append((tensor.name, [tensor.shape[0], *shape[1:]] if keeps_batch else shape))
+        name, shape = aliases.label(tensor), subgraph.open_shape(tensor)
+        declared.append((name, shape))
+        keeps_batch = name not in request.shapes and any(tensor.shape[:1])
+        wanted.append((name, [tensor.shape[0], *shape[1:]] if keeps_batch else shape))
     shapes = request.bind(wanted)
     inputs = [replace(t, shape=shape) for t, shape in zip(subgraph.inputs, shapes, strict=True)]
     for tensor in inputs:
-        limits.check_tensor(f"input {tensor.name!r}", tensor.shape, tensor.dtype)
+        limits.check_tensor(f"input {aliases.label(tensor)!r}", tensor.shape, tensor.dtype)
     return inputs, request.defaults(declared, shapes)
 
 

@@ -10,7 +10,7 @@ from snugfit.errors import InputError, quoted
 from snugfit.frontends import limits
 from snugfit.frontends.limits import check_limit
 from snugfit.frontends.tflite.quantization import decode_quantization, quantization_flaws
-from snugfit.frontends.tflite.schema import ENUMS, NEWEST_VERSIONS, TABLES
+from snugfit.frontends.tflite.schema import ENUMS, NEWEST_VERSIONS, TABLES, Field
 from snugfit.frontends.tflite.signal_options import SIGNAL_OPTIONS
 from snugfit.frontends.tflite.tables import FlatTable
 from snugfit.ir.graph import Source
@@ -20,6 +20,10 @@ from snugfit.ir.tensor import Array, DType, Tensor
 _DECODED_PER_BYTE = 16
 _COMPRESSION = "COMPRESSION_METADATA"
 OFFLINE_PLAN = "OfflineMemoryAllocation"
+_TENSOR_MAP = {
+    name: Field(slot, kind, vector=False, default=0, inert=True, refused=False)
+    for slot, (name, kind) in enumerate((("name", "string"), ("tensor_index", "uint32")))
+}
 
 _Item = TypeVar("_Item")
 
@@ -68,6 +72,13 @@ class Subgraph:
         return tensor in self.unranked or bool(self.open_axes[tensor])
 
 
+@dataclass(frozen=True)
+class SignatureDef:
+    subgraph: int
+    inputs: Mapping[str, int]  # tensors' indices by name, like the next
+    outputs: Mapping[str, int]
+
+
 class Reader:
     def __init__(self, content: bytes) -> None:
         self.content = content
@@ -85,12 +96,18 @@ class Reader:
                 "Micro's tools have compressed; give it the model from before that step"
             )
 
-    def signatures(self) -> dict[str, int]:
-        """Each signature's subgraph."""
+    def signatures(self) -> dict[str, SignatureDef]:
         tables = self._tables(self.model["signature_defs"])
         for table in tables:
             _require_known("a signature", table)
-        return {self._text(table["signature_key"]): table["subgraph_index"] for table in tables}
+        return {
+            self._text(table["signature_key"]): SignatureDef(
+                table["subgraph_index"],
+                self._indices(table["inputs"]),
+                self._indices(table["outputs"]),
+            )
+            for table in tables
+        }
 
     def custom_names(self) -> list[str]:
         """Of the custom operators in all subgraphs."""
@@ -112,6 +129,12 @@ class Reader:
         _require_known("the offline plan", entry)
         raw = self._buffer("the offline plan", entry["buffer"]).payload()
         return raw[: len(raw) // 4 * 4].view("<i4")
+
+    def _indices(self, tensor_maps: Sequence[FlatTable]) -> dict[str, int]:
+        entries = self._tables(tensor_maps)
+        for entry in entries:
+            entry.fields = _TENSOR_MAP
+        return {self._text(entry["name"]): entry["tensor_index"] for entry in entries}
 
     def _metadata(self) -> dict[str, FlatTable]:
         """Of several with one name, TFLite Micro follows the last."""
