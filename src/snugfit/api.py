@@ -15,7 +15,7 @@ from snugfit.codegen.names import identifier, prefix
 from snugfit.devices.patterns import require_matches
 from snugfit.errors import DoesNotFitError, InputError, SnugfitError, unknown_name
 from snugfit.estimates import Estimates
-from snugfit.frontends import model_file
+from snugfit.frontends import ModelPath, model_file
 from snugfit.hop_hints import Costs, find_hop_hints
 from snugfit.integrations import tflm
 from snugfit.ir.layout import Layout
@@ -241,10 +241,11 @@ def _read(models: Sequence[StrPath], settings: Settings) -> list[PreparedModel]:
         raise InputError("name at least one model file")
     if settings.chain and len(paths) == 1:
         raise InputError("--chain joins several models; name them in the order in which they run")
+    stems = [ModelPath.of(path).stem for path in paths]
     if len(paths) == 1 or settings.chain:
-        names, groups = [prefix(settings.name or "_".join(path.stem for path in paths))], [paths]
+        names, groups = [prefix(settings.name or "_".join(stems))], [paths]
     else:
-        names = [prefix("_".join(filter(None, (settings.name, path.stem)))) for path in paths]
+        names = [prefix("_".join(filter(None, (settings.name, stem)))) for stem in stems]
         groups = [[path] for path in paths]
     name, count = Counter(map(str.lower, names)).most_common(1)[0]
     if count > 1:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from snugfit.bindings import bind_state
+from snugfit.frontends import ModelPath
 from snugfit.frontends.imported import ImportedModel
 from snugfit.options import Settings
 from snugfit.passes.chaining import ChainMember, find_joints, join_models, tell_apart
@@ -18,7 +19,7 @@ def chain_files(
     if len(files) == 1:
         run.skip("--chain", join_models)
         return files[0].imported, (_with_state(files[0], settings),)
-    stems = [file.path.stem for file in files]
+    stems = [ModelPath.of(file.path).stem for file in files]
     labels = [f"{x}#{n}" if stems.count(x) > 1 else x for n, x in enumerate(stems, 1)]
     labelled = (replace(x, label=label) for x, label in zip(files, labels, strict=True))
     files = [_with_state(file, settings) for file in labelled]

@@ -136,8 +136,9 @@ def check(
 
 def _judge(file: Path, limit: int | None) -> str:
     from snugfit import solver
+    from snugfit.frontends import ModelPath
 
-    if file.suffix.lower() == ".tflite":
+    if file.suffix.lower() == ".tflite" or ModelPath.of(file).is_c:
         size = snugfit.check_tflm_plan(file)
         if limit is not None and size > limit:
             raise UnsafePlanError(f"the plan takes {size:,} bytes, but the capacity is {limit:,}")

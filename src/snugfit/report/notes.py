@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from snugfit.backends.emitter import emitter_of
 from snugfit.codegen.interface import required_functions
 from snugfit.errors import first_few, quoted
+from snugfit.frontends import ModelPath
 from snugfit.frontends.imported import ImportedModel
 from snugfit.ir.graph import Source
 from snugfit.ir.launch import Launch
@@ -31,7 +32,7 @@ def notes(plan: PlannedModels, hints: Sequence[Hint]) -> Iterator[str]:
     for model in plan.models:
         prefix = f"{model.name}: " if len(plan.models) > 1 else ""
         for file in model.files:
-            label = f"{file.path.stem}: " if len(model.files) > 1 else prefix
+            label = f"{ModelPath.of(file.path).stem}: " if len(model.files) > 1 else prefix
             yield from (label + x for x in (*_choices(file.imported), *_differences(file.imported)))
         ports = (*change_notes(model), *stream_notes(model, plan.layout), *_feedback(model))
         for note in (*ports, *window_notes(model), *saving_notes(model, plan.optimize, hints)):

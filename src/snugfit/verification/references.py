@@ -18,6 +18,8 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from snugfit.errors import MissingToolError
+from snugfit.frontends import marks
+from snugfit.frontends.files import model_file, plain_file
 from snugfit.ir.tensor import Array, Tensor
 from snugfit.planned import PlannedModel
 from snugfit.verification.comparison import Reference
@@ -72,7 +74,7 @@ class Runtime:
         }
         outputs = {at: key_of(t) for at, t in enumerate(graph.outputs) if key_of(t) in wanted}
         remarks, reply = self._ask(
-            path=str(model.path.resolve()),
+            model.path,
             signature=model.signature,
             inputs=[dict(zip(map(self.label, graph.inputs), run, strict=True)) for run in inputs],
             layers=[{label: run[key] for label, key in keys.items()} for run in ours],
@@ -96,9 +98,10 @@ class Runtime:
         """What the file calls a tensor, if it may have it."""
         return tensor.name if self.by_name else tensor.index
 
-    def _ask(self, **request: object) -> Any:
+    def _ask(self, model: Path, **request: object) -> Any:
         with TemporaryDirectory(prefix="snugfit-") as folder:
             exchange = Path(folder, "exchange")
+            request["path"] = str(plain_file(model, Path(folder)))
             exchange.write_bytes(pickle.dumps({**request, **self.options}))
             command = [sys.executable, "-P", str(RUNTIME / "worker.py"), self.worker, str(exchange)]
             outcome = execute(command, Path(folder), timeout=MOST_SECONDS)
@@ -125,8 +128,8 @@ ONNX_EVALUATOR = replace(
 
 def runtimes_for(model: PlannedModel) -> tuple[Runtime, ...]:
     """For its format, best first. Raises `MissingToolError` unless enough are installed."""
-    with model.path.open("rb") as file:
-        is_tflite = file.read(8)[4:] == b"TFL3"
+    with model_file(model.path) as content:
+        is_tflite = marks.is_tflite(content)
     runtimes = (TFLM, LITERT, LITERT_ON_REALS) if is_tflite else (ONNXRUNTIME, ONNX_EVALUATOR)
     if not runtimes[-1].installed:
         names = f"{TFLM.name} or {LITERT.name}" if is_tflite else ONNXRUNTIME.name
