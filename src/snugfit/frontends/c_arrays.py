@@ -17,7 +17,7 @@ from snugfit.errors import InputError, quoted
 from snugfit.frontends import marks
 from snugfit.frontends.c_source import DOUBT, STRING, CSource, integer, string_bytes
 
-_LIST = re.compile(r"(?:\A|\{)([^{};]*+)(\}?)")  # `xxd -i < model` writes no braces
+_LIST = re.compile(r"(?:\A|\{)([^{};]{8,}+)(\}?)")  # `xxd -i < model` writes no braces
 _STRINGS = re.compile(rf'"\d+"(?:\s*+"\d+")*+(?P<doubt>\s*+{DOUBT}(?=\s*+"))?')
 _BRACED_CAST = re.compile(r"\{(?:(?<=byte\{)|(?<=_t\{)|(?<=char\{))([^{},]*+)\}")
 _INSERTION = re.compile(rf"{DOUBT}(?:include|embed) {STRING}")
