@@ -57,6 +57,11 @@ class HoppingPort:
 
     window: Tensor
     axis: int
+    hop: int  # in steps, like the next
+
+    @property
+    def length(self) -> int:
+        return self.window.shape[self.axis]
 
 
 @dataclass(frozen=True)

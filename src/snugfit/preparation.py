@@ -150,9 +150,10 @@ def _prepare(name: str, read: Sequence[ModelFile], settings: Settings) -> Prepar
         run.on_main(remove_copies, pinned)
     with run.only_if(state, "--state"):
         run.on_main(feed_back, state)
+    hop = settings.hop or 0
     windows, whole_ports = bind_hop(run.graph, settings, files[0]), run.graph.inputs
     with run.only_if(windows, "--hop"):
-        run.on_main(take_hops, windows, settings.hop or 0)
+        run.on_main(take_hops, windows, hop)
     hopped = {
         new: old for old, new in zip(whole_ports, run.graph.inputs, strict=True) if old in windows
     }
@@ -208,7 +209,7 @@ def _prepare(name: str, read: Sequence[ModelFile], settings: Settings) -> Prepar
         outputs=outputs,
         feedback=feedback,
         changed_ports=changed,
-        hopping_ports={new: HoppingPort(old, windows[old]) for new, old in hopped.items()},
+        hopping_ports={new: HoppingPort(old, windows[old], hop) for new, old in hopped.items()},
         histories=histories,
         quantized_io=settings.quantized_io,
         channels_last=settings.channels_last,

@@ -3,21 +3,23 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from snugfit.backends.emitter import emitter_of
 from snugfit.board import PoolKind
+from snugfit.codegen.accessors import FIELD_MACROS, Accessor, name_accessors
 from snugfit.codegen.names import Namespace, identifier
 from snugfit.ir.buffer import Buffer, BufferKind
 from snugfit.ir.launch import Launch
 from snugfit.ir.layout import PoolUse
 from snugfit.ir.program import Address, Allocate, Entry
-from snugfit.ir.tensor import Tensor
-from snugfit.planned import ChangedPort, PlannedModel, PlannedModels, StreamedPort
+from snugfit.ir.tensor import DType, Tensor
+from snugfit.planned import ChangedPort, HoppingPort, PlannedModel, PlannedModels, StreamedPort
 
-_TENSOR_MACROS = (
-    *("SIZE", "RANK", "SHAPE", "TYPE", "SCALE", "ZERO_POINT", "ALIGNMENT"),
-    *("ROWS", "ROW_SIZE"),
-)
+# What follows a model's name in its functions and types.
+_SYMBOLS = ("run", "reset", "map_inputs", "map_outputs", "row_reader", "row_writer")
 _POOL_MACROS = ("SIZE", "ALIGNMENT", "DATA")
+_CONVERTED = (DType.INT8, DType.UINT8, DType.INT16, DType.UINT16)  # which floats hold exactly
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,19 @@ class Port:
     address: Address | None  # None in the caller's memory
     alignment: int
     change: ChangedPort | None  # from what the file has
+    hopping: HoppingPort | None
+    accessors: tuple[Accessor, ...]  # at least one
     rows: int | None = None  # in which it passes through a callback
+
+    @property
+    def steps(self) -> range | None:
+        """What it can hold, less its zero point. None if the header does not convert it."""
+        dtype, quantization = self.tensor.dtype, self.tensor.quantization
+        if not quantization or quantization.per_channel or dtype not in _CONVERTED:
+            return None
+        limits = np.iinfo(dtype.numpy)
+        steps = range(limits.min - self.tensor.zero, limits.max - self.tensor.zero + 1)
+        return steps if 0 in steps and 0 < quantization.scales[0] < np.inf else None
 
 
 @dataclass(frozen=True)
@@ -61,6 +75,7 @@ class Interface:
     borrows: bool
     pools: tuple[PoolNames, ...]  # the external ones, and the internal ones in use
     devices: Mapping[str, str]  # fields by name, of those whose handles the firmware passes
+    halves_to_even: bool  # in quantizing, as ONNX has it; TFLite rounds them away from zero
 
     @property
     def external(self) -> tuple[PoolNames, ...]:
@@ -73,9 +88,16 @@ class Interface:
         return {port.buffer: pointer for pointer, port in ports.items() if port}
 
     @property
+    def sides(self) -> dict[str, tuple[Port, ...]]:
+        """With the streamed ones."""
+        return {
+            "input": tuple(filter(None, (self.streamed_input, *self.inputs))),
+            "output": tuple(filter(None, (self.streamed_output, *self.outputs))),
+        }
+
+    @property
     def ports(self) -> tuple[Port, ...]:
-        every = (self.streamed_input, *self.inputs, self.streamed_output, *self.outputs)
-        return tuple(filter(None, every))
+        return self.sides["input"] + self.sides["output"]
 
     @property
     def pool_parameters(self) -> dict[str, str]:
@@ -105,18 +127,19 @@ def pool_symbol(plan: PlannedModels, use: PoolUse) -> str:
 
 def interface_of(plan: PlannedModels, model: PlannedModel) -> Interface:
     upper, entry = model.name.upper(), model.entry
-    fields = iter(_fields(plan)[model.name])
+    names = _port_names(plan)[model.name]
     alignments = {use.pool.name: use.alignment for use in plan.layout.pools}
 
     def port(tensor: Tensor, buffer: Buffer) -> Port:
-        field = next(fields)
-        change = model.changed_ports.get(tensor)
+        field, accessors = next(names)
+        change, hopping = model.changed_ports.get(tensor), model.hopping_ports.get(tensor)
         address = plan.layout.program.addresses.get(buffer)
         alignment = buffer.alignment
         if address and isinstance(address.base, str):
             multiple = alignments[address.base] | address.offset
             alignment = multiple & -multiple
-        return Port(field, f"{upper}_{field.upper()}", tensor, buffer, address, alignment, change)
+        macro = f"{upper}_{field.upper()}"
+        return Port(field, macro, tensor, buffer, address, alignment, change, hopping, accessors)
 
     inputs = list(map(port, model.inputs, entry.inputs))
     outputs = list(map(port, model.outputs, entry.outputs))
@@ -134,6 +157,7 @@ def interface_of(plan: PlannedModels, model: PlannedModel) -> Interface:
             for launch in plan.layout.launches_in(model.name)
             if (emitter := emitter_of(launch)) and emitter.needs_handle
         },
+        halves_to_even=not model.files[0].imported.is_tflite,
     )
 
 
@@ -178,17 +202,22 @@ def _take(ports: list[Port], streamed: StreamedPort | None) -> Port | None:
     return replace(port, tensor=frame if streamed.interleaved else port.tensor, rows=frame.height)
 
 
-def _fields(plan: PlannedModels) -> dict[str, list[str]]:
+def _port_names(plan: PlannedModels) -> dict[str, Iterator[tuple[str, tuple[Accessor, ...]]]]:
     """Each model's inputs and then outputs. One file includes the headers of all the models."""
     taken: list[str] = []
+    symbols = required_functions(plan) + [pool_symbol(plan, use) for use in plan.layout.pools]
     for model in plan.models:
         taken += (f"{model.name.upper()}_{total}_SIZE" for total in ("WORKSPACE", "CONSTANTS"))
         taken += (f"{pool.macro}_{fact}" for pool in _pools(plan, model) for fact in _POOL_MACROS)
-    names = Namespace(taken)
-    return {
+        tables = (f"step{number}" for number in range(len(plan.layout.steps)))
+        symbols += (f"{model.name}_{symbol}" for symbol in (*_SYMBOLS, *tables))
+    names = Namespace(taken, symbols)
+    fields = {
         model.name: [
-            names.claim(model.name, tensor.name, _TENSOR_MACROS)
+            names.claim(model.name, tensor.name, FIELD_MACROS)
             for tensor in (*model.inputs, *model.outputs)
         ]
         for model in plan.models
     }
+    accessors = {x.name: name_accessors(x, fields[x.name], names) for x in plan.models}
+    return {name: zip(fields[name], accessors[name], strict=True) for name in fields}

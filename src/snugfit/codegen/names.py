@@ -1,7 +1,7 @@
 """Turns users' names into C identifiers and comments that cannot be anything else."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 _MAX_LENGTH = 128
 _COMMENT_LENGTH = 88
@@ -70,20 +70,40 @@ def comment(text: str) -> str:
 
 
 class Namespace:
-    """Hands out field names that are no macro, and whose own macros are all unused."""
+    """Hands out field names that are no macro and whose own macros are unused, and functions'."""
 
-    def __init__(self, macros: Iterable[str]) -> None:
+    def __init__(self, macros: Iterable[str], symbols: Iterable[str]) -> None:
         self._macros = set(macros)
+        self._symbols = set(symbols)
         self._fields: set[str] = set()
         self._repeats: dict[tuple[str, str], int] = {}
 
     def claim(self, model: str, text: str, suffixes: Sequence[str]) -> str:
-        name = stem = identifier(text)
+        spellings = self._spellings(model, text)
+        name = next(
+            x for x in spellings if x not in self._macros and self.try_macros(model, x, suffixes)
+        )
+        self._fields.add(name)
+        return name
+
+    def try_macros(self, model: str, name: str, suffixes: Sequence[str]) -> bool:
+        """Takes them, unless one is in use."""
+        macros = {f"{model}_{name}_{suffix}".upper() for suffix in suffixes}
+        if free := self._macros.isdisjoint(macros) and self._fields.isdisjoint(macros):
+            self._macros |= macros
+        return free
+
+    def claim_functions(self, beginnings: Sequence[str], text: str) -> list[str]:
+        """One for each beginning, all with the same end."""
+        groups = (
+            [f"{x}_{end}" for x in beginnings] for end in self._spellings(beginnings[0], text)
+        )
+        functions = next(filter(self._symbols.isdisjoint, groups))
+        self._symbols.update(functions)
+        return functions
+
+    def _spellings(self, scope: str, text: str) -> Iterator[str]:
+        yield (stem := identifier(text))
         while True:
-            macros = {f"{model}_{name}_{suffix}".upper() for suffix in suffixes}
-            if self._macros.isdisjoint({name, *macros}) and self._fields.isdisjoint(macros):
-                self._macros |= macros
-                self._fields.add(name)
-                return name
-            self._repeats[model, stem] = self._repeats.get((model, stem), 1) + 1
-            name = f"{stem}_{self._repeats[model, stem]}"
+            self._repeats[scope, stem] = self._repeats.get((scope, stem), 1) + 1
+            yield f"{stem}_{self._repeats[scope, stem]}"
