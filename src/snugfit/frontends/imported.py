@@ -32,8 +32,5 @@ class ImportedModel:
     other_signatures: tuple[str, ...] = ()
     input_aliases: Aliases = field(default_factory=Aliases)  # from that signature, like the next
     output_aliases: Aliases = field(default_factory=Aliases)
+    is_tflite: bool = False
     as_filed: Graph | None = None  # a TFLite file's own operators and tensors, with none folded
-
-    @property
-    def is_tflite(self) -> bool:
-        return self.as_filed is not None

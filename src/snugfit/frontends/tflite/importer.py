@@ -40,6 +40,7 @@ def import_model(reader: Reader, request: Request, rules: Rules) -> ImportedMode
         model = _translated(reader, subgraph, chosen, request, rules)
     return replace(
         model,
+        is_tflite=True,
         signature=signature,
         other_signatures=tuple(name for name in signatures if name != signature),
         input_aliases=_aliases(chosen.inputs, subgraph.inputs, model.graph.inputs),
