@@ -129,17 +129,16 @@ def test_dimensions_of_one_name_bind_together(tmp_path):
 def test_unsupported_nodes_are_planned_and_listed(tmp_path):
     model = parse(
         """net (float[n, 100] x) => (float[n, 7] y) {
-            a = Acos (x) best, where = TopK (a, k) r = Relu <novel = 1> (best) y = local.Magic (r)
-        }""",
-        k=[50],
+            a = Acos (x) b = RandomNormalLike (a) r = Relu <novel = 1> (b) y = local.Magic (r)
+        }"""
     )
     path = saved(model, tmp_path)
     shapes = [operator.outputs[0].shape for operator in read_graph(path).operators]
-    assert shapes == [(1, 100), (1, 50), (1, 50), (1, 7)]
-    assert snugfit.plan(path).ram >= 400 + 200 + 400
+    assert shapes == [(1, 100), (1, 100), (1, 100), (1, 7)]
+    assert snugfit.plan(path).ram >= 400 + 400
     with pytest.raises(InputError) as refusal:
         snugfit.compile(path)
-    for name in ("Acos 'a'", "TopK", "Relu with the attribute 'novel'", "local.Magic"):
+    for name in ("Acos 'a'", "RandomNormalLike", "Relu with the attribute 'novel'", "local.Magic"):
         assert name in str(refusal.value)
 
 

@@ -186,6 +186,10 @@ def _moved(operation: op.Operation, values: list[Array], output: Tensor) -> Arra
             length, indices = values[0].shape[axis], values[1]
             if np.all((-length <= indices) & (indices < length)):
                 return np.take(values[0], indices, axis)
+        case op.GatherElements(axis):
+            length, indices = values[0].shape[axis], values[1]
+            if np.all((-length <= indices) & (indices < length)):
+                return np.take_along_axis(values[0], indices, axis)
         case op.GatherNd() if places := _places(*values):
             return np.asarray(values[0][places])
         case op.ScatterNd() if places := _places(*values[:2]):

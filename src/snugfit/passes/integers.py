@@ -50,6 +50,14 @@ def moved_inputs(operator: Operator) -> tuple[Tensor, ...]:
     return ()
 
 
+def _picked_inputs(operator: Operator) -> tuple[Tensor, ...]:
+    """As `moved_inputs`, for operators that had better be given integers only if those exist."""
+    match operator.operation:
+        case op.GatherNd() | op.GatherElements() | op.Reduce(op.Statistic.MAX | op.Statistic.MIN):
+            return operator.inputs[:1]
+    return moved_inputs(operator)
+
+
 def _has_kernels(tensor: Tensor) -> bool:
     """The int16 ones take no zero point."""
     return tensor.dtype is DType.INT8 or (tensor.dtype is DType.INT16 and not tensor.zero)
@@ -98,6 +106,8 @@ class _IntegerRewriter:
                 self._note_stored(output, values)
         elif self._moved_as_integers(operator):
             return
+        elif isinstance(operator.operation, op.Rank | op.ArgExtreme):
+            operator = operator.substituted(self._stored)  # which are in the same order
         elif isinstance(operator.operation, _POINTWISE):
             self._tabulate(operator)
         self.operators.append(operator)
@@ -112,7 +122,7 @@ class _IntegerRewriter:
 
     def _moved_as_integers(self, operator: Operator) -> bool:
         """Dequantizes after a move instead of before it."""
-        moved = moved_inputs(operator)
+        moved = _picked_inputs(operator)
         stored = {tensor: self._stored[tensor] for tensor in moved if tensor in self._stored}
         if stored.keys() != set(moved) or len(set(map(_format, stored.values()))) != 1:
             return False

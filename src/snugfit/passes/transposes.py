@@ -13,6 +13,7 @@ from snugfit.ir.graph import Graph, Operator, Source
 from snugfit.ir.tensor import DType, Shape, Tensor, constant, restated, strides
 from snugfit.passes.arrangement import Arrangement, AxisOrder, StridedLoop
 from snugfit.passes.dead_code import remove_dead_code
+from snugfit.passes.gathers import as_block_gather
 from snugfit.passes.views import Rearranged, Rearrangements
 
 _POINTWISE = op.Unary | op.Cast | op.Convert | op.Reshape | op.Elementwise | op.Select
@@ -22,7 +23,8 @@ def defer_transposes(graph: Graph) -> Graph:
     """Inputs and outputs keep their layout, and so do subgraphs, which are left as they are."""
     views = Rearrangements()
     for operator in graph.operators:
-        for each in _as_dense_layer(views, operator, graph) or [operator]:
+        restated_as = _as_dense_layer(views, operator, graph) or as_block_gather(operator, graph)
+        for each in restated_as or [operator]:
             _defer(views, each, graph)
     for output in dict.fromkeys(graph.outputs):
         producer = graph.producers.get(output)
@@ -170,6 +172,8 @@ def _in_frame(views: Rearrangements, operator: Operator, graph: Graph) -> bool:
         case op.Broadcast():
             frame = _repeating_in_place(frame, leader.shape, shape)
         case op.Concatenate(axis) | op.ArgExtreme(axis=axis) | op.CumulativeSum(axis):
+            operation = replace(operation, axis=frame.axes.index(axis))
+        case op.Rank(axis) | op.GatherElements(axis):
             operation = replace(operation, axis=frame.axes.index(axis))
         case op.Gather(axis, batch_axes=0):
             operation = op.Gather(frame.axes.index(axis))

@@ -64,7 +64,7 @@ def _needs(
     if isinstance(operation, op.Elementwise) and operation.arithmetic in _DIVISIONS:
         yield inputs[1], ValueRange(gap=_step(inputs[1]))
     match operation:
-        case op.Gather(axis):
+        case op.Gather(axis) | op.GatherElements(axis):
             yield inputs[0], results[0]
             yield inputs[1], _indices(inputs[0].shape[axis])
         case op.GatherNd() | op.ScatterNd():

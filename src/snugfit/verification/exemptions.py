@@ -13,6 +13,7 @@ UNDEFINED = "NaN or a value that the type cannot hold"
 
 Values = Callable[[Tensor], Array | None]
 _NONE = np.array(False)
+_RANKINGS = ("TOPK_V2", "TopK")
 
 
 def undefined_results(operator: Operator, value_of: Values) -> Array:
@@ -30,6 +31,9 @@ def undefined_results(operator: Operator, value_of: Values) -> Array:
             return np.ravel(np.isnan(values))
         case op.ArgExtreme(axis=axis):
             return np.ravel(np.isnan(values).any(axis))
+        case op.Rank(axis) | op.GatherElements(axis) if operator.source.type in _RANKINGS:
+            unordered = np.isnan(values).any(axis, keepdims=True)
+            return np.broadcast_to(unordered, operator.output.shape).ravel()
         case op.Pooling(op.Statistic.MAX, vertical, horizontal):
             _, height, width, _ = operator.output.shape
             rows = _any_in_window(np.isnan(values), vertical, height, axis=1)

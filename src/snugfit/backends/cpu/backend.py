@@ -15,6 +15,7 @@ from snugfit.backends.cpu.kernels import source_of
 from snugfit.backends.cpu.lowering import Lowering, UnsupportedError
 from snugfit.backends.cpu.movement import converting, copies, phases
 from snugfit.backends.cpu.normalization import norms, softmax
+from snugfit.backends.cpu.ranking import ranks
 from snugfit.backends.cpu.recurrent import cells, svdf
 from snugfit.backends.cpu.reduction import pools, reduce, scans
 from snugfit.backends.cpu.resampling import resizes
@@ -40,6 +41,7 @@ _RULES: dict[type, Callable[[Lowering, Any], list[Candidate]]] = {
     operations.Pooling: pools.lower_pool,
     operations.Reduce: reduce.lower_reduce,
     operations.ArgExtreme: scans.lower_arg_extreme,
+    operations.Rank: ranks.lower_rank,
     operations.CumulativeSum: scans.lower_cumulative_sum,
     operations.Softmax: softmax.lower_softmax,
     operations.Normalize: norms.lower_normalize,
@@ -62,6 +64,7 @@ _RULES: dict[type, Callable[[Lowering, Any], list[Candidate]]] = {
     operations.ResizeNearest: resizes.lower_resize_nearest,
     operations.ResizeLinear: resizes.lower_resize_linear,
     operations.Gather: gathers.lower_gather,
+    operations.GatherElements: gathers.lower_gather_elements,
     operations.GatherNd: gathers.lower_gather_nd,
     operations.ScatterNd: gathers.lower_scatter_nd,
     operations.SpaceToBatch: phases.lower_space_to_batch,

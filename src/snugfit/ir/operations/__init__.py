@@ -12,6 +12,7 @@ from snugfit.ir.operations.arithmetic import CumulativeSum as CumulativeSum
 from snugfit.ir.operations.arithmetic import Elementwise as Elementwise
 from snugfit.ir.operations.arithmetic import LookUp as LookUp
 from snugfit.ir.operations.arithmetic import Normalize as Normalize
+from snugfit.ir.operations.arithmetic import Rank as Rank
 from snugfit.ir.operations.arithmetic import Reduce as Reduce
 from snugfit.ir.operations.arithmetic import Select as Select
 from snugfit.ir.operations.arithmetic import Softmax as Softmax
@@ -64,6 +65,7 @@ from snugfit.ir.operations.movement import BatchToSpace as BatchToSpace
 from snugfit.ir.operations.movement import Broadcast as Broadcast
 from snugfit.ir.operations.movement import Concatenate as Concatenate
 from snugfit.ir.operations.movement import Gather as Gather
+from snugfit.ir.operations.movement import GatherElements as GatherElements
 from snugfit.ir.operations.movement import GatherNd as GatherNd
 from snugfit.ir.operations.movement import MirrorPad as MirrorPad
 from snugfit.ir.operations.movement import Pad as Pad

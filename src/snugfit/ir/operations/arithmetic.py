@@ -12,7 +12,7 @@ from snugfit.ir.operations.base import (
     broadcast_shapes,
     require,
 )
-from snugfit.ir.tensor import DType, Shape
+from snugfit.ir.tensor import DType, Shape, with_length
 
 
 class Arithmetic(Enum):
@@ -167,6 +167,27 @@ class ArgExtreme(Squeezable):
 
     def result_shape(self, inputs: Tensors) -> Shape:
         return Reduce(self.statistic, (self.axis,)).result_shape(inputs)
+
+    def result_dtype(self, inputs: Tensors, chosen: DType | None) -> DType:
+        return chosen or DType.INT64
+
+
+@dataclass(frozen=True)
+class Rank(Operation):
+    """The indices of the `count` largest or smallest values along an axis, the most extreme first.
+
+    Of equal values the first comes first, and NaN comes last.
+    """
+
+    axis: int
+    count: int
+    smallest: bool = False
+
+    def result_shape(self, inputs: Tensors) -> Shape:
+        (values,) = inputs
+        complaint = f"cannot take {self.count} along axis {self.axis} of {values.describe()}"
+        require(0 <= self.count <= values.shape[self.axis], complaint)
+        return with_length(values.shape, self.axis, self.count)
 
     def result_dtype(self, inputs: Tensors, chosen: DType | None) -> DType:
         return chosen or DType.INT64

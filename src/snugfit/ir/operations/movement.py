@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from operator import add, le, mul, sub
 
 from snugfit.ir.operations.base import Operation, Squeezable, Tensors, broadcast_shapes, require
-from snugfit.ir.tensor import DType, Shape, Tensor
+from snugfit.ir.tensor import DType, Shape, Tensor, with_length
 
 
 @dataclass(frozen=True)
@@ -111,6 +111,21 @@ class Gather(Movement):
             f"cannot pair {paired} axes of {values.describe()} and {indices.describe()}",
         )
         return (*values.shape[:axis], *indices.shape[paired:], *values.shape[axis + 1 :])
+
+
+@dataclass(frozen=True)
+class GatherElements(Movement):
+    """Inputs: values, and for each element of the result its index along `axis`."""
+
+    axis: int
+
+    def result_shape(self, inputs: Tensors) -> Shape:
+        values, indices = inputs
+        lines = (
+            with_length(shape, self.axis, 1) for shape in (values.shape, _index_shape(indices))
+        )
+        require(len(set(lines)) == 1, f"cannot index {values.describe()} by {indices.describe()}")
+        return indices.shape
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,14 @@ from snugfit.backends.cpu.movement.copies import blocks_of, byte_strides
 from snugfit.cores.counts import DIVIDE, MIXED
 from snugfit.ir.buffer import Access, Operand
 from snugfit.ir.launch import Candidate, Kernel, Parameter, Work
-from snugfit.ir.operations import Gather, GatherNd, ScatterNd, TakeSlice, UpdateSlice
+from snugfit.ir.operations import (
+    Gather,
+    GatherElements,
+    GatherNd,
+    ScatterNd,
+    TakeSlice,
+    UpdateSlice,
+)
 from snugfit.ir.tensor import DType, Shape, Tensor
 
 _INDEX_TYPES = (DType.INT16, DType.INT32, DType.INT64)
@@ -26,6 +33,27 @@ def lower_gather(lowering: Lowering, gather: Gather) -> list[Candidate]:
 
 def lower_gather_nd(lowering: Lowering, _: GatherNd) -> list[Candidate]:
     return _gather(lowering, range(lowering.operator.inputs[1].shape[-1]), batch_axes=0)
+
+
+def lower_gather_elements(lowering: Lowering, gather: GatherElements) -> list[Candidate]:
+    (values, indices), axis = lowering.operator.inputs, gather.axis
+    step, size, lengths = (
+        math.prod(values.shape[axis + 1 :]),
+        values.dtype.size,
+        values.shape[axis:],
+    )
+    if step == 1:
+        return lower_gather(lowering, Gather(axis, batch_axes=axis))
+    parameters = {
+        "size": size,
+        "groups": math.prod(values.shape[:axis]),
+        "step": step,
+        "points": indices.shape[axis],
+        "line": _coordinates(indices, lengths[:1]),
+    }
+    work = Work(30 * MIXED + indices.count * (_COORDINATE + count_move(lowering.core, size)))
+    picking = kernel("gather_elements", parameters, work, fallible=_may_stray(indices, lengths[:1]))
+    return lowering.run(picking, *lowering.whole_operands())
 
 
 def lower_scatter_nd(lowering: Lowering, _: ScatterNd) -> list[Candidate]:

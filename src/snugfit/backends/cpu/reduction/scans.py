@@ -21,7 +21,7 @@ from snugfit.cores.counts import (
     SCALAR,
     VECTOR,
 )
-from snugfit.ir.launch import Candidate, Kernel, Work
+from snugfit.ir.launch import Candidate, Kernel, Parameter, Work
 from snugfit.ir.operations import ArgExtreme, Clamp, CumulativeSum, Statistic
 from snugfit.ir.tensor import DType, Tensor
 
@@ -32,7 +32,7 @@ _RANK_REAL = LaneCounts(LOAD + 14 * SCALAR, 19 * VECTOR)
 
 
 @dataclass(frozen=True)
-class _Scan:
+class Scan:
     """As in scan.h. Along the rows' own axis, the whole input is one row."""
 
     count: int
@@ -41,10 +41,13 @@ class _Scan:
     by_rows: bool
 
     @staticmethod
-    def along(source: Tensor, axis: int) -> "_Scan":
+    def along(source: Tensor, axis: int) -> "Scan":
         by_rows, length = axis > source.row_axis or source.height == 1, source.shape[axis]
         count = (row_length(source) if by_rows else source.count) // length
-        return _Scan(count, length, math.prod(source.shape[axis + 1 :]), by_rows)
+        return Scan(count, length, math.prod(source.shape[axis + 1 :]), by_rows)
+
+    def table(self) -> Parameter:
+        return {"count": self.count, "length": self.length, "step": self.step}
 
     def sweep(self, lowering: Lowering, function: Kernel) -> list[Candidate]:
         source = lowering.input
@@ -83,7 +86,7 @@ def lower_arg_extreme(lowering: Lowering, extreme: ArgExtreme) -> list[Candidate
 
 def _arg_in_lanes(lowering: Lowering, dtype: DType, axis: int, minimum: int) -> list[Candidate]:
     core, words = lowering.core, lowering.output.dtype.size // 4
-    scan = _Scan.along(lowering.input, axis)
+    scan = Scan.along(lowering.input, axis)
     # Along the last axis lines follow each other, and along others they are interleaved.
     lines, spacing = (scan.count, scan.length) if scan.step == 1 else (scan.step, 1)
     parameters: Parameters = {
@@ -122,10 +125,8 @@ def lower_cumulative_sum(lowering: Lowering, sums: CumulativeSum) -> list[Candid
 
 
 def _scan(lowering: Lowering, formula: Formula, axis: int, *, in_place: bool) -> list[Candidate]:
-    scan = _Scan.along(lowering.input, axis)
-    parameters = formula.parameters | {
-        "scan": {"count": scan.count, "length": scan.length, "step": scan.step}
-    }
+    scan = Scan.along(lowering.input, axis)
+    parameters = formula.parameters | {"scan": scan.table()}
     work = Work(30 * MIXED, 25 * MIXED + scan.count * scan.length * formula.counts)
     shared = ["input"] * (in_place and scan.by_rows)
     return scan.sweep(lowering, kernel(formula.kernel, parameters, work, in_place=shared))

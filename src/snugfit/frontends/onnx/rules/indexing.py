@@ -55,7 +55,23 @@ def _coordinates(args: OnnxArguments) -> Tensor:
 
 
 def _gather_elements(args: OnnxArguments) -> Tensor:
-    return args.emit(op.GatherNd(), args.stored(0), _coordinates(args))
+    values, indices = args.stored(0), _indices(args)
+    rank = len(values.shape)
+    args.require(len(indices.shape) == rank, f"needs rank {rank} of {indices.describe()}")
+    axis = args.axis(args.attributes.integer("axis", 0), rank)
+    lengths = enumerate(map(min, values.shape, indices.shape))
+    reached = {n: range(length) for n, length in lengths if n != axis}
+    return args.emit(op.GatherElements(axis), args.slice(values, reached), indices)
+
+
+def _top_k(args: OnnxArguments) -> list[Tensor | None]:
+    values, attributes = args.stored(0), args.attributes
+    count = attributes.integer("k") if args.opset < 10 else int(args.number(1))
+    axis = args.axis(attributes.integer("axis", -1), len(values.shape))
+    attributes.ignore("sorted")  # without which any order will do
+    rank = op.Rank(axis, count, smallest=not attributes.flag("largest", True))
+    indices = args.emit(rank, values, dtype=DType.INT64)
+    return [args.emit(op.GatherElements(axis), values, indices), indices]
 
 
 def _scatter(args: OnnxArguments, indices: Tensor) -> Tensor:
@@ -87,4 +103,5 @@ RULES: dict[str, Rule] = {
     "Scatter": lambda args: _scatter(args, _coordinates(args)),
     "ScatterElements": lambda args: _scatter(args, _coordinates(args)),
     "ScatterND": lambda args: _scatter(args, _indices(args)),
+    "TopK": _top_k,
 }

@@ -11,6 +11,7 @@ from snugfit.frontends.tflite.rules.rescaling import give_averaged, quantized_li
 from snugfit.frontends.tflite.rules.windows import slide
 from snugfit.ir import operations as op
 from snugfit.ir.operations import Statistic, UnaryFunction
+from snugfit.ir.rescaling import needs_rescaling
 from snugfit.ir.tensor import DType
 
 
@@ -63,6 +64,25 @@ def _arg_extreme(statistic: Statistic, args: TfliteArguments) -> None:
     args.give(op.ArgExtreme(statistic, axis), values, shape=shape)
 
 
+def _top_k(args: TfliteArguments) -> None:
+    values, (count,) = args.tensor(0), args.integers(1, count=1)
+    args.require(len(args.node.outputs) == 2, f"has {len(args.node.outputs)} outputs, not 2")
+    axis, declared = args.axis(-1, len(values.shape)), args.node.outputs[1]
+    rank = op.Rank(axis, count)
+    indices = replace(declared, shape=rank.result_shape([values]))
+    if declared.dtype is DType.INT16:
+        wide = args.emit(rank, values, dtype=DType.INT32)
+        indices = args.builder.add(op.Cast(), [wide], indices, args.source)
+    else:
+        wide = indices = args.builder.add(rank, [values], indices, args.source)
+    if needs_rescaling(values, args.output):
+        args.give(op.Convert(), args.emit(op.GatherElements(axis), values, wide))
+    else:
+        args.give(op.GatherElements(axis), values, wide)
+    args.shaped(indices.shape)  # which checks it
+    args.give_tensors(indices)
+
+
 def _along_last_axis(operation: op.Operation, args: TfliteArguments) -> None:
     values = args.tensor(0)
     args.require(bool(values.shape), "needs an input with at least one axis")
@@ -97,4 +117,5 @@ RULES: Rules = {
     "REDUCE_PROD": partial(_reduce, Statistic.PRODUCT),
     "SOFTMAX": _softmax,
     "SUM": partial(_reduce, Statistic.SUM),
+    "TOPK_V2": _top_k,
 }
