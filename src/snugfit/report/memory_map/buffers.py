@@ -1,14 +1,18 @@
 """What the map says of each buffer."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 import msgspec
 
 from snugfit.report.document import Document
+from snugfit.report.memory_map.spills import spills
 from snugfit.report.memory_map.timeline import TimeAxis
+from snugfit.report.memory_map.users import users_of
 
 _LONGEST_LABEL = 18
+_ROLE = re.compile(r":([A-Za-z_]\w*)(?:#\d+)?$")  # as in "conv:filters#2"
 
 
 class BufferDetails(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -20,6 +24,7 @@ class BufferDetails(msgspec.Struct, frozen=True, omit_defaults=True):
     lifetime: str
     label: str = ""  # where the id is too long to draw
     scope: str = ""  # unless it is the global one
+    spilled_from: str = ""  # the pool that had no room for it
     alignment: int = 1
     type: str = ""
     quantization: str = ""
@@ -29,16 +34,14 @@ class BufferDetails(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 def describe_buffers(document: Document, timeline: TimeAxis) -> Iterator[BufferDetails]:
-    users = defaultdict(list)
-    for number, step in enumerate(document.get("steps", ())):
-        for name in step.get("buffers", ()):
-            users[name].append(number)
+    users = users_of(document)
     ports = {
         port["buffer"]: kind
         for model in document.get("models", ())
         for kind in ("input", "output")
         for port in model[f"{kind}s"]
     }
+    spilled = spills(document, users, ports)
     conflicts = _conflicts(document["buffers"])
     for buffer in document["buffers"]:
         name, tensor = buffer["id"], buffer.get("tensor", {})
@@ -46,9 +49,6 @@ def describe_buffers(document: Document, timeline: TimeAxis) -> Iterator[BufferD
         if kind == "tensor" and buffer["size"] < tensor.get("size", 0):
             kind = "ring"
         steps, spans = users.get(name, ()), timeline.spans(buffer)
-        origin = timeline.steps[steps[0]] if steps else None
-        if origin and kind == "tensor" and spans and timeline.steps[spans[0].start].is_view:
-            origin = timeline.steps[spans[0].start]  # a view lists no buffers, though it makes one
         yield BufferDetails(
             id=name,
             kind=kind,
@@ -56,13 +56,14 @@ def describe_buffers(document: Document, timeline: TimeAxis) -> Iterator[BufferD
             offset=buffer["offset"],
             size=buffer["size"],
             lifetime=timeline.describe(spans),
-            label=_label(name, kind, origin.title if origin else ""),
+            label=_label(name, kind, timeline.steps[steps[0]].title if steps else ""),
             scope="" if buffer["scope"] == "global" else buffer["scope"],
+            spilled_from=spilled.get(name, ""),
             alignment=buffer.get("alignment", 1),
             type=_type(tensor),
             quantization=_quantization(tensor),
             tensor_size=tensor.get("size"),
-            steps=tuple(steps),
+            steps=steps,
             conflicts=tuple(sorted(conflicts.get(name, ()))),
         )
 
@@ -81,10 +82,10 @@ def _label(name: str, kind: str, origin: str) -> str:
     """Converters join dozens of names into one, of which no short part says which layer it is."""
     if len(name) <= _LONGEST_LABEL:
         return ""
-    if not origin or kind in ("input", "output", "state"):
+    role = _ROLE.search(name)
+    if not origin or kind in ("input", "output") or (kind == "state" and not role):
         return "" if len(name) <= 2 * _LONGEST_LABEL else "…" + name[-2 * _LONGEST_LABEL :]
-    role = name.rpartition(":")[2]
-    return f"{origin} {role}" if role.isidentifier() and role != name else origin
+    return f"{origin} {role[1]}" if role else origin
 
 
 def _type(tensor: Document) -> str:

@@ -43,6 +43,7 @@ class Panel(msgspec.Struct, frozen=True):
     top: int  # of the address axis
     limits: tuple[Limit, ...]  # highest first
     shapes: tuple[Shape, ...]
+    marks: tuple[str, ...]  # what its legend has to explain
     links: tuple[SharedPair, ...]
     occupied: tuple[int, ...]  # bytes in each column of the timeline; empty for constants
     peak: int | None  # the first of the fullest columns
@@ -77,7 +78,10 @@ def chart_of(document: Document) -> Chart:
                 )
                 for span in spans or [range(0)]
             ]
-    panels = (_panel(pool, blocks[pool["name"]], timeline, overlaps) for pool in document["pools"])
+    panels = (
+        _panel(pool, blocks[pool["name"]], buffers, timeline, overlaps)
+        for pool in document["pools"]
+    )
     times = tuple(map(str, timeline.times))
     return Chart(times, timeline.steps, timeline.lanes, buffers, tuple(panels))
 
@@ -85,6 +89,7 @@ def chart_of(document: Document) -> Chart:
 def _panel(
     pool: Document,
     blocks: Sequence[Rectangle],
+    buffers: Sequence[BufferDetails],
     timeline: TimeAxis,
     overlaps: Collection[frozenset[int]],
 ) -> Panel:
@@ -107,29 +112,37 @@ def _panel(
     if capacity is not None:
         limits.insert(0, Limit("capacity", "capacity", capacity))
     to_scale = capacity is not None and capacity <= _MOST_HEADROOM * size
+    held = [buffers[position] for position in {block.buffer for block in blocks}]
+    marks = {buffer.kind for buffer in held}
+    marks |= {"spilled" for buffer in held if buffer.spilled_from}
+    marks |= {"view" if link.kind == "view" else "handover" for link in links}
     return Panel(
         name=pool["name"],
         constant=constant,
         size=size,
         capacity=capacity,
-        facts=tuple(_facts(pool)),
+        facts=tuple(_facts(pool, held)),
         columns=max([timeline.columns, *(block.end for block in timeless)]),
         top=capacity if to_scale else size + (0 if capacity is None else size // 8),
         limits=tuple(limits),
         shapes=tuple(outlines(timed + timeless, handovers, nested)),
+        marks=tuple(sorted(marks)),
         links=tuple(dict.fromkeys(links)),
         occupied=tuple(occupied),
         peak=occupied.index(max(occupied)) if occupied else None,
     )
 
 
-def _facts(pool: Document) -> Iterator[str]:
+def _facts(pool: Document, held: Sequence[BufferDetails]) -> Iterator[str]:
     size, capacity = pool["size"], pool["capacity"]
     if capacity is None:
         yield f"{size:,} bytes"
     else:
         yield f"{size:,} of {capacity:,} bytes"
         yield f"{capacity - size:,} free"
+    if sources := [buffer.spilled_from for buffer in held if buffer.spilled_from]:
+        count = "1 buffer" if len(sources) == 1 else f"{len(sources):,} buffers"
+        yield f"{count} spilled from {', '.join(sorted(set(sources)))}"
     if section := pool.get("section"):
         yield f"section {section}"
     if pool.get("external"):

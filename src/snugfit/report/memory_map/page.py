@@ -1,14 +1,16 @@
 """report.html: the chart, and the scripts that paint it, in one file that loads nothing."""
 
 import json
+import math
+from collections.abc import Sequence
 
 import msgspec
 
 from snugfit.board.waits import milliseconds
 from snugfit.report.document import Document
-from snugfit.report.memory_map.chart import chart_of
+from snugfit.report.memory_map.chart import Chart, chart_of
 from snugfit.report.memory_map.rendering import legend, template
-from snugfit.report.memory_map.timeline import layer_times
+from snugfit.report.memory_map.timeline import slowest_layers
 
 _SLOWEST = 10  # layers that are listed
 
@@ -19,8 +21,7 @@ def to_html(document: Document, title: str) -> str:
     data = json.dumps(msgspec.to_builtins(chart), separators=(",", ":")).replace("<", "\\u003c")
     models = document.get("models", ())
     workspace = [pool for pool in document["pools"] if pool["kind"] != "constant"]
-    state = sum(buffer.size for buffer in chart.buffers if buffer.kind == "state")
-    layers = [layer for layer in layer_times(document.get("steps", ())) if layer.cycles]
+    layers = slowest_layers(document.get("steps", ()))
     return template("page.html.jinja").render(
         title=title,
         document=document,
@@ -29,9 +30,18 @@ def to_html(document: Document, title: str) -> str:
         legend=legend(chart),
         ram=sum(pool["size"] for pool in workspace if not pool.get("device_memory")),
         device_memory=sum(pool["size"] for pool in workspace if pool.get("device_memory")),
-        tflm_arena=max((model["tflm_arena"] + state for model in models), default=0),
-        slowest=sorted(layers, key=lambda layer: -layer.cycles)[:_SLOWEST],
-        all_cycles=sum(layer.cycles for layer in layers),
+        tflm_arena=_tflm_arena(models, chart),
+        slowest=layers[:_SLOWEST],
+        all_cycles=sum(cycles for _, cycles in layers),
         milliseconds=milliseconds,
         data=data,
     )
+
+
+def _tflm_arena(models: Sequence[Document], chart: Chart) -> int:
+    """With the state that firmware would keep beside it: each window, but no other history."""
+    state = sum(buffer.size for buffer in chart.buffers if buffer.kind == "state")
+    state -= sum(model["histories"] for model in models)
+    for port in (port for model in models for port in model["inputs"] if "window" in port):
+        state += port["size"] * math.prod(port["window"]) // math.prod(port["shape"])
+    return max((model["tflm_arena"] + state for model in models), default=0)

@@ -17,15 +17,13 @@ _LEGEND = {
     "constant": "constant",
     "handover": "output takes over input",
     "view": "view of the same bytes",
+    "spilled": "spilled",
 }
 
 
 def legend(chart: Chart) -> dict[str, str]:
     """A caption for each kind of mark that the chart's panels use."""
-    used = set()
-    for panel in chart.panels:
-        used |= {chart.buffers[shape.buffer].kind for shape in panel.shapes}
-        used |= {"view" if link.kind == "view" else "handover" for link in panel.links}
+    used = {mark for panel in chart.panels for mark in panel.marks}
     return {kind: caption for kind, caption in _LEGEND.items() if kind in used}
 
 

@@ -39,11 +39,13 @@ def handover(
     """How one of two intersecting blocks replaces the other, if it does."""
     rises = second.low >= first.low and second.high >= first.high
     sinks = second.low <= first.low and second.high <= first.high
-    if first.end > second.end or not (rises or sinks):
+    if first.end > second.end:
         return None
     if frozenset((first.buffer, second.buffer)) in overlaps:
-        return _Diagonal(first, second, upward=not sinks)
-    if not steps:
+        # An output may reach past both ends of its input. Then only the stream tells its way.
+        upward = not sinks if rises or sinks or not steps else steps[second.start].upward
+        return _Diagonal(first, second, upward)
+    if not steps or not (rises or sinks):
         return None
     begin, finish = steps[second.start], steps[first.end - 1]
     one_step = first.end - second.start == 1 and not begin.is_view

@@ -1,6 +1,6 @@
 """The workspace pools' maps as a still picture. map.js paints the same marks, with map.css too."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import count
 
@@ -13,6 +13,7 @@ from snugfit.report.memory_map.shapes import Shape
 
 # In pixels.
 _WIDTH = 920
+_MARGIN = 16.0
 _LEFT = 72
 _RIGHT = 824
 _PLOT_HEIGHT = 280
@@ -37,7 +38,7 @@ class Plot:
         self.chart, self.panel = chart, panel
         self.column_width = (_RIGHT - _LEFT) / panel.columns
         self.names_steps = bool(chart.steps) and self.column_width >= _LINE_HEIGHT
-        self.above = 48 + _LANE_HEIGHT * len(chart.lanes)
+        self.above = 60 + _LANE_HEIGHT * len(chart.lanes)
         self.height = self.above + _PLOT_HEIGHT + (118 if self.names_steps else 34)
 
     def x(self, column: float) -> float:
@@ -122,18 +123,31 @@ def to_svg(document: Document, title: str) -> str:
     chart = chart_of(document)
     panels = tuple(panel for panel in chart.panels if panel.shapes and not panel.constant)
     chart = msgspec.structs.replace(chart, panels=panels)
+    captions = legend(chart)
+    if any(panel.peak is not None for panel in panels):
+        captions["peak"] = "peak"
     return template("map.svg.jinja").render(
         title=title,
         chart=chart,
         plots=[Plot(chart, panel) for panel in panels],
-        legend=legend(chart),
+        legend=list(_legend_in_rows(captions)),
         width=_WIDTH,
         left=_LEFT,
         right=_RIGHT,
         bottom=_PLOT_HEIGHT,
         lane_height=_LANE_HEIGHT,
-        letter_width=_LETTER_WIDTH,
     )
+
+
+def _legend_in_rows(captions: Mapping[str, str]) -> Iterator[Text]:
+    """Each one's style is the mark that it explains."""
+    x, y = _MARGIN, 0
+    for mark, caption in captions.items():
+        width = 40 + len(caption) * _LETTER_WIDTH
+        if x + width > _WIDTH:
+            x, y = _MARGIN, y + _LANE_HEIGHT
+        yield Text(x, y, caption, mark)
+        x += width
 
 
 def _short_size(size: int) -> str:

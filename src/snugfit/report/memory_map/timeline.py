@@ -1,7 +1,8 @@
 """The map's horizontal axis: a column for each step, or for each stretch between two events."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, takewhile
 from typing import NamedTuple
 
 import msgspec
@@ -13,6 +14,7 @@ class Column(msgspec.Struct, frozen=True, omit_defaults=True):
     title: str
     device: str
     name: str = ""  # of its operator
+    model: str = ""  # if there are several
     kernel: str = ""
     stream: int | None = None
     upward: bool = False
@@ -32,8 +34,9 @@ class Lane(msgspec.Struct, frozen=True):
     bands: tuple[LaneSpan, ...]
 
 
-class LayerTime(NamedTuple):
-    title: str
+class _Run(NamedTuple):
+    """Adjacent steps of one operator."""
+
     steps: range
     cycles: int
 
@@ -44,8 +47,13 @@ class TimeAxis:
     def __init__(self, document: Document) -> None:
         steps = document.get("steps", ())
         total = sum(step.get("estimated_cycles", 0) for step in steps)
-        self.steps = tuple(_step(step, total) for step in steps)
-        self.lanes = (*_lanes(steps), *([_time_lane(layer_times(steps))] if total else []))
+        several = _has_several(steps, "function")
+        self.steps = tuple(_step(step, total, several) for step in steps)
+        self.lanes = (
+            *_lanes(steps),
+            *_priming_lane(steps, document.get("models", ())),
+            *([_time_lane(list(_runs(steps)))] if total else []),
+        )
         spans = (span for buffer in document["buffers"] for span in buffer.get("lifetime", ()))
         events = {time for span in spans for time in span.values()}
         self.times = sorted(events.union(range(len(steps) + 1)) if steps else events)
@@ -76,18 +84,50 @@ def merged(spans: Sequence[range]) -> list[range]:
     return result
 
 
-def layer_times(steps: Sequence[Document]) -> list[LayerTime]:
-    """In running order. A layer's steps are the adjacent ones of one operator."""
-    layers, start = [], 0
-    for _, group in groupby(steps, lambda step: (step["function"], step.get("operator"))):
+def slowest_layers(steps: Sequence[Document]) -> list[tuple[str, int]]:
+    """Titles and cycles. An operator that runs in several tiles is one layer."""
+    several = _has_several(steps, "function")
+    cycles: Counter[tuple[str, ...]] = Counter()
+    for step in steps:
+        cycles[_layer(step)] += step.get("estimated_cycles", 0)
+    return [
+        (f"{function}: {title}" if several else title, count)
+        for (function, title, _), count in cycles.most_common()
+        if count
+    ]
+
+
+def _layer(step: Document) -> tuple[str, str, str]:
+    return step["function"], _title(step), step.get("operator", {}).get("name", "")
+
+
+def _has_several(steps: Sequence[Document], key: str) -> bool:
+    return len({step[key] for step in steps}) > 1
+
+
+def _runs(steps: Sequence[Document]) -> Iterator[_Run]:
+    start = 0
+    for _, group in groupby(steps, _layer):
+        cycles = [step.get("estimated_cycles", 0) for step in group]
+        yield _Run(range(start, start + len(cycles)), sum(cycles))
+        start += len(cycles)
+
+
+def _priming_lane(steps: Sequence[Document], models: Sequence[Document]) -> Iterator[Lane]:
+    """A model with histories opens with a test, and with steps that a usual run does not pay."""
+    hopping = {model["name"] for model in models if model["histories"]}
+    bands, start = [], 0
+    for name, group in groupby(steps, lambda step: step["function"]):
         own = list(group)
-        cycles = sum(step.get("estimated_cycles", 0) for step in own)
-        layers.append(LayerTime(_title(own[0]), range(start, start + len(own)), cycles))
+        if name in hopping and own[0]["kind"] == "test":
+            end = start + len(list(takewhile(lambda step: not step["estimated_cycles"], own)))
+            bands.append(LaneSpan(start + 1, end, ("only the first after a reset", "first")))
         start += len(own)
-    return layers
+    if bands:
+        yield Lane("run", tuple(bands))
 
 
-def _time_lane(layers: Sequence[LayerTime]) -> Lane:
+def _time_lane(layers: Sequence[_Run]) -> Lane:
     total, most = sum(each.cycles for each in layers), max(each.cycles for each in layers)
     bands = (
         LaneSpan(
@@ -105,13 +145,14 @@ def _title(step: Document) -> str:
     return title if operator.get("index") is None else f"{title} #{operator['index']}"
 
 
-def _step(step: Document, total: int) -> Column:
+def _step(step: Document, total: int, several: bool) -> Column:
     operator, stream = step.get("operator", {}), step.get("stream", {})
     cycles = step.get("estimated_cycles")
     return Column(
         title=_title(step),
         device=step["device"],
         name=operator.get("name", ""),
+        model=step["function"] if several else "",
         kernel=step.get("kernel") or step["kind"],
         stream=stream.get("number"),
         upward=stream.get("upward", False),
@@ -122,7 +163,7 @@ def _step(step: Document, total: int) -> Column:
 
 def _lanes(steps: Sequence[Document]) -> Iterator[Lane]:
     for key in ("function", "device"):
-        if len({step[key] for step in steps}) > 1:
+        if _has_several(steps, key):
             yield Lane(key, tuple(_bands(steps, key, lambda name: (name,))))
     if streams := tuple(_bands(steps, "stream", _stream_labels)):
         yield Lane("stream", streams)

@@ -1,13 +1,16 @@
-// One pool's map: what is in view, and how the pointer and the keys change it.
+// One pool's map: what is in view, and how the pointer changes it.
 
 const CLICK_SLACK = 5; // pixels that a click may move
 const HOVER_SLACK = 3; // pixels by which the pointer may miss a thin shape
 
 class PoolMap {
-  constructor(panel, section, clipId) {
+  // `choose` tells the page of a click on a buffer, or with null of one beside all buffers.
+  constructor(panel, section, clipId, choose) {
     this.panel = panel;
     this.section = section;
     this.clipId = clipId;
+    this.choose = choose;
+    this.side = new SidePanel(panel, section.querySelector("aside"));
     this.canvas = section.querySelector(".map");
     this.marks = svg("g", { "pointer-events": "none", fill: "none" });
     this.shapes = panel.shapes.map((shape) => ({
@@ -20,7 +23,7 @@ class PoolMap {
     this.whole = { start: 0, end: panel.columns, low: 0, high: panel.top };
     this.view = this.whole;
     this.matches = null; // the buffers that the search finds
-    this.pinned = null; // the buffer last chosen
+    this.chosen = null;
     this.hovered = null;
     this.drag = null;
     this.draw();
@@ -28,8 +31,16 @@ class PoolMap {
     this.listen();
   }
 
+  // The width of the map, and the height that the window leaves it under the pool's title.
+  space() {
+    const frame = this.canvas.parentNode;
+    const title = frame.getBoundingClientRect().top - this.section.getBoundingClientRect().top;
+    const { top, bottom } = clearArea();
+    return [frame.clientWidth, Math.round(bottom - top - title)];
+  }
+
   draw() {
-    this.at = new Projection(this.panel, this.view, this.canvas.parentNode.clientWidth);
+    this.at = new Projection(this.panel, this.view, ...this.space());
     this.canvas.setAttribute("height", this.at.height);
     this.canvas.replaceChildren(...paint(this.panel, this.shapes, this.matches, this.at, this.clipId), this.marks);
     const fitted = Object.keys(this.whole).every((edge) => this.view[edge] === this.whole[edge]);
@@ -55,7 +66,7 @@ class PoolMap {
     const partners = this.hovered === null ? [] : Object.values(partnersOf(this.hovered, this.panel)).flat();
     const marks = [
       outline(partners, { "stroke-width": 1.5, "stroke-dasharray": "2 2" }),
-      outline([this.hovered, this.pinned], { class: "chosen", "stroke-width": 2.5 }),
+      outline([this.hovered, this.chosen], { class: "chosen", "stroke-width": 2.5 }),
     ];
     if (this.listed !== null && this.listed + 1 > at.view.start && this.listed < at.view.end) {
       const x = at.clampedX(this.listed);
@@ -71,13 +82,19 @@ class PoolMap {
 
   list(column) {
     this.listed = column;
-    this.section.querySelector("aside").replaceChildren(...liveList(column, this.panel, this.shapes).filter(Boolean));
+    this.side.list(column, this.shapes);
+    this.mark();
+  }
+
+  select(index) {
+    if (index === this.chosen) return;
+    this.chosen = index;
+    this.side.describe(index);
     this.mark();
   }
 
   search(matches) {
     this.matches = matches;
-    this.pinned = null;
     this.drawSoon();
   }
 
@@ -117,14 +134,22 @@ class PoolMap {
     this.show({ start: start + columns, end: end + columns, low: low + bytes, high: high + bytes });
   }
 
-  // Comes as close as it takes to read the buffer's name.
+  // Comes as close as it takes to read the buffer's name. An empty buffer has no shape.
   reveal(index) {
     const shape = this.shapes.find((each) => each.buffer === index);
-    if (!shape) return;
-    this.pinned = index;
-    const [columns, bytes] = [5 * (shape.end - shape.start), 10 * (shape.high - shape.low)];
-    this.show({ start: shape.start - columns, end: shape.end + columns, low: shape.low - bytes, high: shape.high + bytes });
-    this.section.scrollIntoView({ block: "nearest" });
+    if (shape) {
+      const [columns, bytes] = [5 * (shape.end - shape.start), 10 * (shape.high - shape.low)];
+      this.show({ start: shape.start - columns, end: shape.end + columns, low: shape.low - bytes, high: shape.high + bytes });
+    }
+    if (this.inSight() < 1) scrollBy(0, this.section.getBoundingClientRect().top - clearArea().top);
+  }
+
+  // The share of the plot, with its lanes, that the window shows.
+  inSight() {
+    const { top } = this.canvas.getBoundingClientRect();
+    const clear = clearArea();
+    const hidden = Math.max(clear.top - top, 0) + Math.max(top + this.at.bottom - clear.bottom, 0);
+    return Math.max(1 - hidden / this.at.bottom, 0);
   }
 
   bufferAt({ x, y }) {
@@ -147,26 +172,13 @@ class PoolMap {
     return x >= this.at.left && x < this.at.right && column < timedColumns ? column : null;
   }
 
-  save() {
-    const copy = fill(this.canvas.cloneNode(true), { width: this.at.width }, []);
-    copy.lastChild.remove();
-    copy.prepend(
-      svg("style", {}, document.getElementById("map-style").textContent),
-      document.querySelector("#patterns defs").cloneNode(true));
-    // XML has no way to write most control characters.
-    const source = new XMLSerializer().serializeToString(copy).replace(/[^\P{C}\n]/gu, "\ufffd");
-    const href = URL.createObjectURL(new Blob([source], { type: "image/svg+xml" }));
-    html("a", { href, download: `${this.panel.name}.svg` }).click();
-    URL.revokeObjectURL(href);
-  }
-
   pointerMoved(event, point) {
     const { at, drag } = this;
     if (!drag) {
       const [index, column] = [this.bufferAt(point), this.columnAt(point)];
       this.hover(index);
-      showTooltip(index !== null ? bufferDetails(index, this.panel)
-        : column !== null && columnDetails(column, this.panel), event);
+      showTooltip(index !== null ? bufferTip(index, this.panel)
+        : column !== null && columnTip(column, this.panel), event);
     } else if (drag.to || Math.hypot(point.x - drag.from.x, point.y - drag.from.y) > CLICK_SLACK) {
       drag.to = point;
       hideTooltip();
@@ -183,7 +195,7 @@ class PoolMap {
     if (!drag) return;
     this.drag = null;
     if (!drag.to) {
-      this.pinned = this.bufferAt(drag.from);
+      this.choose(this.bufferAt(drag.from));
       this.list(this.panel.peak === null ? null : this.columnAt(drag.from) ?? this.listed);
     } else if (!drag.pans) {
       // A box with no height zooms time alone, and one with no width addresses alone.
@@ -200,13 +212,10 @@ class PoolMap {
       in: () => this.zoom(2),
       out: () => this.zoom(0.5),
       fit: () => this.show(this.whole),
-      save: () => this.save(),
+      save: () => savePicture(this.panel, this.canvas, this.at),
       peak: () => this.list(this.panel.peak),
-    };
-    const keys = {
-      "+": actions.in, "=": actions.in, "-": actions.out, 0: actions.fit,
-      ArrowLeft: () => this.pan(-0.2, 0), ArrowRight: () => this.pan(0.2, 0),
-      ArrowUp: () => this.pan(0, 0.2), ArrowDown: () => this.pan(0, -0.2),
+      step: ({ step }) => this.list(Number(step)),
+      close: () => this.choose(null),
     };
     const on = (type, handle) => this.canvas.addEventListener(type, (event) => {
       const { left, top } = this.canvas.getBoundingClientRect();
@@ -229,14 +238,15 @@ class PoolMap {
       hideTooltip();
       this.zoom(Math.exp(-clamp(event.deltaY, -40, 40) / 100), point);
     });
-    on("keydown", (event) => {
-      if (!keys[event.key] || event.ctrlKey || event.metaKey || event.altKey) return;
-      event.preventDefault();
-      keys[event.key]();
+    this.section.addEventListener("click", ({ target }) => {
+      const dataset = target.closest("[data-action]")?.dataset;
+      if (dataset) actions[dataset.action](dataset);
     });
-    this.section.addEventListener("click", ({ target }) => actions[target.dataset.action]?.());
-    new ResizeObserver(() => {
-      if (this.canvas.parentNode.clientWidth !== this.at.width) this.drawSoon();
-    }).observe(this.canvas.parentNode);
+    const refit = () => {
+      const [width, room] = this.space();
+      if (width !== this.at.width || room !== this.at.room) this.drawSoon();
+    };
+    new ResizeObserver(refit).observe(this.canvas.parentNode);
+    addEventListener("resize", refit);
   }
 }

@@ -7,17 +7,22 @@ const LETTER_WIDTH = 6.4;
 const STRIP_HEIGHT = 34;
 const THINNEST_OUTLINED = 2.5;
 const SHAPES_IN_A_PATH = 64;
+const PLOT_HEIGHTS = { constant: 170, least: 160, most: 380 };
 
 // Between columns and addresses, and pixels. `view` is { start, end, low, high }.
+// In a low window the plot shrinks, so that it fits `room` with its lanes and its time axis.
 class Projection {
-  constructor(panel, view, width) {
+  constructor(panel, view, width, room) {
     this.view = view;
     this.width = width;
-    this.left = 76;
-    this.right = Math.max(width - 100, this.left + 40);
+    this.room = room;
+    this.left = width < 500 ? 56 : 76;
+    this.right = Math.max(width - (width < 500 ? 88 : 100), this.left + 40);
     this.top = 14 + LANE_HEIGHT * chart.lanes.length;
-    this.bottom = this.top + (panel.constant ? 170 : 380);
-    this.axis = this.bottom + (panel.occupied.length ? STRIP_HEIGHT + 12 : 0);
+    const strip = panel.occupied.length ? STRIP_HEIGHT + 12 : 0;
+    const { constant, least, most } = PLOT_HEIGHTS;
+    this.bottom = this.top + clamp(room - this.top - strip - 24, least, panel.constant ? constant : most);
+    this.axis = this.bottom + strip;
     this.height = this.axis + (steps.length && !panel.constant ? 128 : 34);
     this.columnWidth = (this.right - this.left) / (view.end - view.start);
     this.byteHeight = (this.bottom - this.top) / (view.high - view.low);
@@ -83,10 +88,12 @@ function* paintShapes(shapes, at, least) {
     if (!layers.has(style)) layers.set(style, []);
     layers.get(style).push(at.outline(shape, least));
   }
-  for (const [style, outlines] of layers) {
+  const spilled = shapes.filter((shape) => buffers[shape.buffer].spilled_from);
+  const styled = [...layers].map(([style, outlines]) => [`shape ${style}`, outlines]);
+  for (const [style, outlines] of [...styled, ["spilled", spilled.map((shape) => at.outline(shape, least))]]) {
     for (let first = 0; first < outlines.length; first += SHAPES_IN_A_PATH) {
       const d = outlines.slice(first, first + SHAPES_IN_A_PATH).join("");
-      yield svg("path", { class: `shape ${style}`, d });
+      yield svg("path", { class: style, d });
     }
   }
 }
@@ -103,10 +110,10 @@ function* paintLabels(shapes, at) {
     const buffer = buffers[shape.buffer];
     const name = nameOf(buffer);
     const size = `${commas(buffer.size)} bytes`;
-    const scoped = buffer.scope ? [`${size}, ${buffer.scope}`] : [];
+    const remark = buffer.spilled_from ? "spilled" : buffer.scope;
     const lines = [
       fitting([name, name.slice(Math.max(name.lastIndexOf("#"), 0))], right - left),
-      fitting([...scoped, size, shortSize(buffer.size)], right - left),
+      fitting([remark ? `${size}, ${remark}` : size, size, shortSize(buffer.size)], right - left),
       fitting([buffer.type ?? ""], right - left),
     ].filter(Boolean).slice(0, Math.floor((bottom - top) / LINE_HEIGHT));
     const x = (left + right) / 2;
