@@ -106,7 +106,7 @@ def end_to_end_head(folder, quantized):
 
     weights = random.integers(-127, 128, (10, 8, 1, 1)).astype(np.int8)
     model = parse(
-        f"""net (float[1, 8, 12, 12] x) => (float[1, 9, 4] y, float[1, 9] score, int64[1, 9] kind) {{
+        f"""net (float[1, 8, 12, 12] x) => (float[1, 9, 4] y, float[1, 9] s, int64[1, 9] kind) {{
             {stored("image", "x", "fine")}
             w = DequantizeLinear (levels, tiny, zero) c = Conv (image, w)
             {stored("head", "c", "coarse")}
@@ -117,7 +117,7 @@ def end_to_end_head(folder, quantized):
             by_side = Tile (column, sides) by_class = Expand (column, classes)
             few_boxes = GatherElements <axis = 1> (boxes, by_side)
             few_scores = GatherElements <axis = 1> (scores, by_class)
-            line = Flatten (few_scores) score, place = TopK (line, k)
+            line = Flatten (few_scores) s, place = TopK (line, k)
             kind = Mod (place, six) row = Div (place, six) rows = Unsqueeze (row, last)
             y = GatherND <batch_dims = 1> (few_boxes, rows)
         }}""",

@@ -28,11 +28,19 @@ typedef struct {
 /* Fills the ranks, best first, and returns how many. */
 typedef int32_t snugfit_ranker(const snugfit_ranking *);
 
-SNUGFIT_INLINED int32_t snugfit_merit(snugfit_element type, int32_t flip, const void *value) {
+SNUGFIT_INLINED int snugfit_is_unranked(snugfit_element type, const void *value) {
+  return type == SNUGFIT_OF_FLOAT32 && (*(const int32_t *)value & INT32_MAX) > 0x7f800000;
+}
+
+/* Of any value but NaN. A float is a sign and a magnitude whose bits are in order. */
+SNUGFIT_INLINED int32_t snugfit_ordinal(snugfit_element type, int32_t flip, const void *value) {
   if (type != SNUGFIT_OF_FLOAT32) return snugfit_get(type, value) ^ flip;
-  /* A float is a sign and a magnitude whose bits are in order. */
-  const int32_t bits = snugfit_get(SNUGFIT_OF_INT32, value), magnitude = bits & INT32_MAX;
-  return magnitude > 0x7f800000 ? INT32_MIN : (bits < 0 ? -magnitude : magnitude) ^ flip;
+  const int32_t bits = *(const int32_t *)value;
+  return (bits < 0 ? INT32_MIN - bits : bits) ^ flip;
+}
+
+SNUGFIT_INLINED int32_t snugfit_merit(snugfit_element type, int32_t flip, const void *value) {
+  return snugfit_is_unranked(type, value) ? INT32_MIN : snugfit_ordinal(type, flip, value);
 }
 
 SNUGFIT_INLINED int snugfit_beats(snugfit_element type, const snugfit_ranking *r, const void *a,
@@ -78,7 +86,16 @@ SNUGFIT_INLINED void snugfit_store_largest(snugfit_element type, void *to, const
 SNUGFIT_INLINED int32_t snugfit_next_better(snugfit_element type, const snugfit_ranking *r,
                                             const void *bar, int32_t i, int32_t end) {
   const uint8_t *value = r->values + i * r->step;
-  while (!snugfit_beats(type, r, value, bar) && ++i < end) value += r->step;
+  const int32_t step = r->step, flip = r->flip;
+  if (type == SNUGFIT_OF_PLAIN) {
+    while (!snugfit_beats(type, r, value, bar) && ++i < end) value += step;
+    return i;
+  }
+  const int32_t merit = snugfit_merit(type, flip, bar);
+  while (!(SNUGFIT_RARELY(snugfit_ordinal(type, flip, value) > merit) &&
+           !snugfit_is_unranked(type, value)) &&
+         ++i < end)
+    value += step;
   return i;
 }
 

@@ -14,10 +14,10 @@ _SKIPPED = 64
 def count_ranking(core: Core, dtype: DType, length: int, most: int, *, adjacent: bool) -> Counts:
     """`adjacent` is for the largest of values that follow each other."""
     merit = 1 if dtype in RANKED_TYPES[:-1] else 7 if dtype is DType.FLOAT32 else 14
-    step = LOAD + LOAD_USE + (4 + merit) * SCALAR + BRANCH
+    step = LOAD + LOAD_USE + (4 + (merit + 1) // 2) * SCALAR + BRANCH
     # Equal values do not displace each other, so a type of few values soon has its best.
     entries = most * math.log(min(length, most * 2 ** (8 * dtype.size - 1)) / most)
-    sink = (22 + math.log2(most) * (26 + 4 * merit)) * MIXED
+    sink = (22 + math.log2(most) * (18 + 4 * merit)) * MIXED
     heap = 40 * MIXED + (entries + most) * (sink + 20 * MIXED)
     packs = bool(core.vector_bytes) if dtype is DType.FLOAT32 else dtype in RANKED_TYPES
     if not (adjacent and packs):
