@@ -233,6 +233,11 @@ def test_models_of_one_name_are_chosen_by_line(command, tmp_path):
     assert (read(tmp_path / "m.h:2"), read(tmp_path / f"m.h:{line}")) == (MODEL, OTHER)
 
 
+def test_a_stale_length_is_told_in_the_summary(tmp_path):
+    (tmp_path / "m.cc").write_text(SPELLINGS["stale length"])
+    assert "but model_len says 2,488." in snugfit.plan(tmp_path / "m.cc").summary()
+
+
 def test_copies_of_one_model_need_no_choice(tmp_path):
     (tmp_path / "m.c").write_text(array("one") + array("two"))
     assert read(tmp_path / "m.c") == MODEL
@@ -257,6 +262,8 @@ def test_the_library_is_that_of_the_model_itself(tmp_path):
     assert ours == theirs
 
 
+@pytest.mark.slow
+@pytest.mark.needs_tflm
 def test_the_other_commands_take_an_array(command, tmp_path):
     (tmp_path / "m.cc").write_text(array() + array("other", OTHER))
     assert command("plan", "m.cc:model", "--tradeoff")[0] == 0
@@ -269,7 +276,9 @@ def test_the_other_commands_take_an_array(command, tmp_path):
     assert "TFLite Micro" in printed.out
 
 
-@pytest.mark.parametrize("form", ["bytes", "roomy", "string", "words"])
+@pytest.mark.parametrize(
+    "form", ["bytes", "roomy", "words", pytest.param("string", marks=pytest.mark.slow)]
+)
 def test_an_onnx_model_loses_the_zeros_after_it(tmp_path, form):
     helper = pytest.importorskip("onnx").helper
     x, y = (helper.make_tensor_value_info(name, 1, [1, 4]) for name in "xy")

@@ -9,7 +9,7 @@ from types import ModuleType
 
 from snugfit.errors import MissingToolError
 from snugfit.frontends import marks
-from snugfit.frontends.files import ModelPath, model_file
+from snugfit.frontends.files import ModelPath, model_file, opened
 from snugfit.frontends.imported import ImportedModel
 from snugfit.frontends.request import Request
 
@@ -50,13 +50,13 @@ FRONTENDS = (
 
 def read_model(path: Path, request: Request | None = None) -> ImportedModel:
     request = replace(request or Request(), folder=path.parent)
-    with model_file(path) as content:
+    with opened(path) as file:
+        content = file.content
         recognizing = (x for x in FRONTENDS if x.recognizes(path, content) and not request.verbatim)
         frontend = next(recognizing, FRONTENDS[0])
-        model: ImportedModel = getattr(frontend.load(), f"read_{frontend.package}")(
-            content, request
-        )
-        return model
+        read = getattr(frontend.load(), f"read_{frontend.package}")
+        model: ImportedModel = read(content, request)
+    return replace(model, remarks=(*file.remarks, *model.remarks))
 
 
 def operator_names() -> dict[str, list[str]]:

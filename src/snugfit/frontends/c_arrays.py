@@ -60,8 +60,8 @@ class EmbeddedModel:
         data += bytes(min(max(implied, 0), _MOST_IMPLIED_ZEROS))
         return data if marks.is_tflite(data) else data[: marks.onnx_length(data)]
 
-    def discrepancy(self) -> str | None:
-        """A length in the file that is not the array's. It may be stale, or tell of damage."""
+    def discrepancies(self) -> Iterator[str]:
+        """Lengths in the file that are not the array's. They may be stale, or tell of damage."""
         size, width = len(self.initializer.data), self.initializer.width
         # A length may count elements or bytes, and a string's final zero or not.
         agreeing = {size // width, *range(size - width + 1, size + 1 + self.initializer.is_string)}
@@ -70,8 +70,10 @@ class EmbeddedModel:
         stated = {"its declaration": self.length} | {x: x for x in names}
         for who, spelling in stated.items():
             if (length := self._number(spelling)) is not None and length not in agreeing:
-                return f"{self._title} lists {size // width:,} elements, but {who} says {length:,}"
-        return None
+                yield (
+                    f"Warning: {self._title} lists {size // width:,} elements, "
+                    f"but {who} says {length:,}."
+                )
 
     @property
     def _title(self) -> str:

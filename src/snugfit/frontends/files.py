@@ -13,6 +13,7 @@ from snugfit.errors import InputError, first_few, quoted, within
 from snugfit.frontends import marks
 from snugfit.frontends.c_arrays import EmbeddedModel, declared_arrays, embedded_models
 from snugfit.frontends.c_source import CSource
+from snugfit.frontends.foreign import SAVED_MODEL, advice_on
 from snugfit.frontends.limits import MAX_FILE_SIZE
 
 _C_ENDINGS = (".c", ".cc", ".cpp", ".cxx", ".h", ".hh", ".hpp", ".hxx", ".inc", ".ino")
@@ -52,7 +53,7 @@ class ModelPath:
 class ModelBytes:
     content: bytes
     embedded: bool = False  # in a C file
-    remark: str | None = None  # on something amiss in the file, which may do no harm
+    remarks: tuple[str, ...] = ()  # on something amiss in the file, which may do no harm
 
 
 @contextmanager
@@ -80,20 +81,22 @@ def opened(path: Path) -> Iterator[ModelBytes]:
         try:
             yield model
         except InputError as error:
-            if model.remark is None:
-                raise
-            raise InputError(f"{error}\nNote that {model.remark}.") from error
+            raise InputError("\n".join((str(error), *model.remarks))) from error
 
 
 def _read(file: Path) -> bytes:
     try:
-        with file.open("rb") as stream:
+        is_saved_model = file.is_dir() and (file / SAVED_MODEL).is_file()
+        inner = file / SAVED_MODEL if is_saved_model else file
+        with inner.open("rb") as stream:
             # One read up to the limit would allocate that much, and a pipe does not tell its size.
             chunks = iter(lambda: stream.read(_CHUNK_SIZE), b"")
             content = b"".join(islice(chunks, MAX_FILE_SIZE // _CHUNK_SIZE + 1))
     except OSError as error:
         raise InputError(f"cannot read {file}: {error.strerror}") from error
     with within(file):
+        if (content or is_saved_model) and (advice := advice_on(inner, content)):
+            raise InputError(advice)
         if not content:
             raise InputError("the file is empty")
         if len(content) > MAX_FILE_SIZE:
@@ -111,7 +114,7 @@ def _unwrapped(place: ModelPath, content: bytes) -> ModelBytes:
         source = CSource.read(content)
         if models := list(embedded_models(source)):
             model = _chosen(place, models)
-            return ModelBytes(model.content(), embedded=True, remark=model.discrepancy())
+            return ModelBytes(model.content(), embedded=True, remarks=tuple(model.discrepancies()))
         if place.is_c:
             raise InputError(_no_model(place.file, source))
     return ModelBytes(content)

@@ -33,4 +33,5 @@ class ImportedModel:
     input_aliases: Aliases = field(default_factory=Aliases)  # from that signature, like the next
     output_aliases: Aliases = field(default_factory=Aliases)
     is_tflite: bool = False
+    remarks: tuple[str, ...] = ()  # sentences for the summary, on how the file was read
     as_filed: Graph | None = None  # a TFLite file's own operators and tensors, with none folded

@@ -52,6 +52,7 @@ def _choices(file: ImportedModel) -> Iterator[str]:
     if file.bound_axes:
         axes = (f"axis {a.axis} of {quoted(a.input)} to {a.length}" for a in file.bound_axes)
         yield f"Bound the open {', '.join(axes)}; --shape gives other lengths."
+    yield from file.remarks
 
 
 def _differences(file: ImportedModel) -> Iterator[str]:
