@@ -102,4 +102,4 @@ def test_the_manual_lists_the_operators():
     section = MANUAL.read_text().partition("\n## Operators")[2].partition("\n## ")[0]
     rows = (line.split("|")[1] for line in section.splitlines() if line.startswith("| `"))
     listed = {name for row in rows for name in re.findall(r"`([\w.]+)`", row)}
-    assert listed == {name.removeprefix("com.microsoft.") for name in RULES}
+    assert listed == {name.rpartition(".")[2] for name in RULES}

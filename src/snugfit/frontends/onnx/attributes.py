@@ -38,8 +38,8 @@ class Attributes:
     def real(self, name: str, default: float | None = None) -> float:
         return float(self._value(name, AttributeProto.FLOAT, default))
 
-    def reals(self, name: str) -> list[float]:
-        return list(self._value(name, AttributeProto.FLOATS, None))
+    def reals(self, name: str, default: Sequence[float] | None = None) -> list[float]:
+        return list(self._value(name, AttributeProto.FLOATS, default))
 
     def text(self, name: str, default: str | None = None) -> str:
         return text(self._value(name, AttributeProto.STRING, default))

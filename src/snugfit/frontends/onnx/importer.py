@@ -14,6 +14,8 @@ from snugfit.frontends.imported import BoundAxis, ImportedModel
 from snugfit.frontends.onnx.arguments import OnnxArguments, Rule
 from snugfit.frontends.onnx.expansion import Functions, node_count
 from snugfit.frontends.onnx.inference import unknown_outputs
+from snugfit.frontends.onnx.labels import number_labels
+from snugfit.frontends.onnx.refusals import REFUSALS
 from snugfit.frontends.onnx.scope import OnnxNode, Scope, domain, names_read, running_order
 from snugfit.frontends.onnx.tensors import DTYPES, Foreign, Storage, text, type_name, typed
 from snugfit.frontends.onnx.versions import check_ir_version, check_node, opsets
@@ -45,6 +47,7 @@ class Importer:
             raise InputError("the model has no outputs")
         if not versions:
             raise InputError("the model names no opset: it is truncated; copy or export it again")
+        remarks = tuple(number_labels(graph))
         inputs, bound_axes = self._inputs(request)
         scope = Scope(self._builder, versions, ChainMap(dict(inputs)))
         try:
@@ -59,7 +62,11 @@ class Importer:
         ]
         translated = self._builder.graph(list(inputs.values()), outputs)
         return ImportedModel(
-            translated, self._builder.budget, canonical=False, bound_axes=bound_axes
+            translated,
+            self._builder.budget,
+            canonical=False,
+            bound_axes=bound_axes,
+            remarks=remarks,
         )
 
     def translate(self, graph: onnx.GraphProto, scope: Scope) -> list[Tensor]:
@@ -140,7 +147,7 @@ class Importer:
                 with blaming(node.source):
                     given = rule(args)
             else:
-                raise NotUnderstoodError("")
+                raise NotUnderstoodError(REFUSALS.get(node.source.type, ""))
             args.check_all_read()
             results = [given] if isinstance(given, Tensor) else given
             if any(proto.output[len(results) :]):

@@ -12,7 +12,8 @@ from snugfit.frontends.onnx.tensors import text
 
 OLDEST_OPSET = 7  # operators that changed up to it, as in how they broadcast, had other meanings
 NEWEST_OPSET = 29  # raise it only after reading what the newer opsets changed
-_CONTRIB_OPSET = 1  # the only one of com.microsoft
+# The newest of the other domains. None of them has changed an operator that has a rule.
+_OTHER_OPSETS = {"com.microsoft": 1, "ai.onnx.ml": 5}
 
 
 def check_ir_version(model: onnx.ModelProto) -> None:
@@ -39,7 +40,7 @@ def check_node(node: OnnxNode, versions: Mapping[str, int]) -> None:
     """That the node is an operator as its rule knows it, with only what its opset gives it."""
     family = domain(node.proto.domain)
     if family:
-        if (version := versions.get(family, _CONTRIB_OPSET)) != _CONTRIB_OPSET:
+        if not 1 <= (version := versions.get(family, 1)) <= _OTHER_OPSETS.get(family, 1):
             raise NotUnderstoodError(f"opset {version} of {text(family)}")
         return
     if family not in versions:

@@ -25,8 +25,29 @@ def restate(model: Any, inputs: Mapping[str, Any]) -> tuple[Any, list[str]]:
             element = value.type.tensor_type.elem_type
             value.type.CopyFrom(helper.make_tensor_type_proto(element, inputs[value.name].shape))
     del model.graph.value_info[:]
+    _make_plain(model.graph)
     typed = onnx.shape_inference.infer_shapes(model, data_prop=True)
     return model, list(dict.fromkeys(_restate(model.graph, typed.graph, _Scope(), _Scope())))
+
+
+def _make_plain(graph: Any) -> None:
+    """As in the library, labels that are text become their positions, and maps their scores."""
+    for tensor in graph.initializer:
+        if tensor.data_type == onnx.TensorProto.STRING and len(tensor.dims) == 1:
+            positions = np.arange(tensor.dims[0], dtype=np.int64)
+            tensor.CopyFrom(numpy_helper.from_array(positions, tensor.name))
+    for node in graph.node:
+        if node.op_type == "ZipMap":
+            node.CopyFrom(helper.make_node("Identity", node.input, node.output))
+        for each in node.attribute:
+            if each.name == "classlabels_strings" and each.strings:
+                each.CopyFrom(helper.make_attribute("classlabels_ints", range(len(each.strings))))
+    for value in graph.output:
+        if value.type.tensor_type.elem_type in (
+            onnx.TensorProto.UNDEFINED,
+            onnx.TensorProto.STRING,
+        ):
+            value.ClearField("type")
 
 
 def _restate(graph: Any, typed: Any, shapes: _Scope, constants: _Scope) -> Iterator[str]:
@@ -56,6 +77,11 @@ def _restate(graph: Any, typed: Any, shapes: _Scope, constants: _Scope) -> Itera
                     "onnxruntime takes the largest end of a backward Slice for the smallest, "
                     "and was given one less."
                 )
+            case "LinearClassifier" if _complete_classifier(node, attributes, shapes):
+                yield (
+                    "onnxruntime needs the intercepts and labels of a LinearClassifier, "
+                    "and was given zeros and positions for those that the file leaves out."
+                )
             case kind if kind in POOLS or kind in WEIGHTS:
                 if _pad(node, attributes, shapes):
                     yield (
@@ -81,6 +107,17 @@ def _lower_ends(graph: Any, node: Any, constants: _Scope) -> bool:
         node.input[2] = f"{node.output[0]}\nends"
         graph.initializer.append(numpy_helper.from_array(ends - misread, node.input[2]))
     return bool(misread.any())
+
+
+def _complete_classifier(node: Any, attributes: Mapping[str, Any], shapes: _Scope) -> bool:
+    features = (shapes.get(node.input[0]) or [0])[-1]
+    rows = len(attributes["coefficients"]) // features if features else 0
+    defaults = {"intercepts": [0.0] * rows, "classlabels_ints": list(range(rows + (rows == 1)))}
+    missing = [
+        helper.make_attribute(k, v) for k, v in defaults.items() if v and k not in attributes
+    ]
+    node.attribute.extend(missing)
+    return bool(missing)
 
 
 def _array(constant: Any) -> Any:

@@ -2,6 +2,7 @@
 
 from snugfit.frontends.onnx.arguments import Rule
 from snugfit.frontends.onnx.rules import (
+    classical,
     constants,
     control,
     elementwise,
@@ -18,6 +19,7 @@ from snugfit.frontends.onnx.rules import (
 )
 
 RULES: dict[str, Rule] = {
+    **classical.RULES,
     **constants.RULES,
     **control.RULES,
     **elementwise.RULES,
