@@ -19,8 +19,9 @@ _OLD_TORCH = b"\x80\x02\x8a\x0a\x6c\xfc\x9c\x46\xf9\x20\x6a\xa8\x50\x19"  # its 
 
 # With an open batch, recurrent layers would become TensorFlow's own operators.
 _FROM_KERAS = """\
-specs = [keras.InputSpec(x.dtype, (1, *x.shape[1:]), name=x.name) for x in model.inputs]
-model.export(folder := tempfile.mkdtemp(), input_signature=[specs if specs[1:] else specs[0]])
+spec = lambda x: keras.InputSpec(x.dtype, (1, *x.shape[1:]), name=x.name)
+specs = keras.tree.map_structure(spec, getattr(model, "input", model.inputs[0]))
+model.export(folder := tempfile.mkdtemp(), input_signature=[specs])
 converter = tf.lite.TFLiteConverter.from_saved_model(folder)
 open({result!r}, "wb").write(converter.convert())"""
 _FROM_TORCH = """\
