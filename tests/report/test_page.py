@@ -5,6 +5,7 @@ import pytest
 
 import snugfit
 from snugfit import report
+from tests.support.signatures import dense
 from tests.support.tflite_builder import Network
 
 sync_api = pytest.importorskip("playwright.sync_api")
@@ -129,6 +130,15 @@ def test_search_finds_views_and_pools_and_puts_an_exact_name_first(show, detecto
     fast = search(page, "sram")
     assert fast
     assert "stem_wide" not in fast
+
+
+def test_inputs_and_outputs_go_by_their_signatures_names(show, tmp_path, markup):
+    path = dense(tmp_path / "m.tflite", [markup], {"scores": 0, "logits": 0})
+    page = show(snugfit.plan(path).to_html())
+    assert search(page, "onerror") == [markup]
+    jump(page, "logits")
+    expect(page.locator(".details:visible h3")).to_have_text("scores")
+    expect(page.locator(".details:visible")).to_contain_text("logits")
 
 
 def test_the_side_panel_keeps_the_chosen_buffers_pool_and_all_its_users(show, detector):

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import product
 
 import msgspec
 
@@ -22,7 +23,8 @@ class BufferDetails(msgspec.Struct, frozen=True, omit_defaults=True):
     offset: int
     size: int
     lifetime: str
-    label: str = ""  # where the id is too long to draw
+    label: str = ""  # where the id is too long to draw, or a signature has a better name
+    aliases: tuple[str, ...] = ()  # the signature's names for an input or output
     scope: str = ""  # unless it is the global one
     spilled_from: str = ""  # the pool that had no room for it
     alignment: int = 1
@@ -35,12 +37,11 @@ class BufferDetails(msgspec.Struct, frozen=True, omit_defaults=True):
 
 def describe_buffers(document: Document, timeline: TimeAxis) -> Iterator[BufferDetails]:
     users = users_of(document)
-    ports = {
-        port["buffer"]: kind
-        for model in document.get("models", ())
-        for kind in ("input", "output")
-        for port in model[f"{kind}s"]
-    }
+    ports, aliases = {}, defaultdict[str, tuple[str, ...]](tuple)
+    for model, kind in product(document.get("models", ()), ("input", "output")):
+        for port in model[f"{kind}s"]:
+            ports[port["buffer"]] = kind
+            aliases[port["buffer"]] += tuple(port["aliases"])
     spilled = spills(document, users, ports)
     conflicts = _conflicts(document["buffers"])
     for buffer in document["buffers"]:
@@ -49,6 +50,7 @@ def describe_buffers(document: Document, timeline: TimeAxis) -> Iterator[BufferD
         if kind == "tensor" and buffer["size"] < tensor.get("size", 0):
             kind = "ring"
         steps, spans = users.get(name, ()), timeline.spans(buffer)
+        label = _label(name, kind, timeline.steps[steps[0]].title if steps else "")
         yield BufferDetails(
             id=name,
             kind=kind,
@@ -56,7 +58,8 @@ def describe_buffers(document: Document, timeline: TimeAxis) -> Iterator[BufferD
             offset=buffer["offset"],
             size=buffer["size"],
             lifetime=timeline.describe(spans),
-            label=_label(name, kind, timeline.steps[steps[0]].title if steps else ""),
+            label=next(iter(aliases[name]), label),
+            aliases=aliases[name],
             scope="" if buffer["scope"] == "global" else buffer["scope"],
             spilled_from=spilled.get(name, ""),
             alignment=buffer.get("alignment", 1),

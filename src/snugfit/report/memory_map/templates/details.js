@@ -32,6 +32,7 @@ function bufferDetails(index, more = {}) {
     html("h3", {}, swatch(buffer), " ", nameOf(buffer)),
     buffer.label && html("p", { class: "muted id" }, shorten(buffer.id, 200)),
     facts({
+      "Also called": buffer.aliases?.slice(1).join(", "),
       Kind: [buffer.kind, buffer.type].filter(Boolean).join(", "),
       Pool: buffer.pool + (buffer.spilled_from ? `, spilled from ${buffer.spilled_from}` : ""),
       Size: `${commas(size)} bytes${whole}`,

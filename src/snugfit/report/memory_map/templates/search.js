@@ -5,7 +5,7 @@ const lower = (texts) => texts.filter(Boolean).map((each) => each.toLowerCase())
 const searchTerms = buffers.map((buffer) => {
   const users = (buffer.steps ?? []).map((step) => steps[step]);
   return {
-    names: lower([buffer.id, buffer.label]),
+    names: lower([buffer.id, buffer.label, ...buffer.aliases ?? []]),
     users: lower([...new Set(users.flatMap((step) => [step.title, stepName(step)]))]),
     // These match only from their start, so that "sram" does not find all of "psram".
     groups: lower([buffer.pool, buffer.kind, buffer.scope, buffer.spilled_from && "spilled"]),
@@ -16,7 +16,7 @@ const searchTerms = buffers.map((buffer) => {
 function searchTests(query) {
   const needle = query.toLowerCase();
   return [
-    (_, buffer) => buffer.id === query,
+    (_, buffer) => buffer.id === query || buffer.aliases?.includes(query),
     ({ names }) => names.includes(needle),
     ({ users, groups }) => groups.includes(needle) || users.some((user) => user === needle || user.startsWith(`${needle} #`)),
     ({ names }) => names.some((name) => name.startsWith(needle)),
