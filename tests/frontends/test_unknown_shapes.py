@@ -109,18 +109,11 @@ def test_detections_have_the_shapes_that_litert_gives_them(filed, tmp_path):
         snugfit.plan_for_tflm(path)
 
 
-def test_detections_get_no_less_room_than_their_options_need(tmp_path):
-    _, path = detector(tmp_path)
-    assert output_shapes(path, shapes={"y0": "8"}) == [(8,), (1, 2), (1, 2), (1,)]
-    with pytest.raises(InputError, match=r"writes \[1, 2, 4\]"):
-        snugfit.plan(path, shapes={"y0": "1x4"})
-
-
 @pytest.mark.parametrize("options", [None, b"\xff" * 9, bytes(flexbuffers.Dumps({"other": 1}))])
 def test_detections_without_readable_options(options, tmp_path):
     net, path = detector(tmp_path, has_rank=True)
     net.operators[0].custom_options = options
-    with pytest.raises(InputError, match=r"--shape 'y0=.*--shape 'y3="):
+    with pytest.raises(InputError, match=r"damaged options|needs a number as its option"):
         snugfit.plan(net.save(path))
 
 

@@ -197,6 +197,12 @@ def _softmax(use: _Use) -> Iterator[str]:
         yield "wraps a long sum of exponentials"
 
 
+def _detections(use: _Use) -> Iterator[str]:
+    operations = (each.operation for each in use.made)
+    if any(isinstance(each, op.DetectBoxes) and each.listings > 1 for each in operations):
+        yield "writes a box's further classes in the wrong places, and past the outputs' ends"
+
+
 def _overflow(use: _Use) -> Iterator[str]:
     if any(map(overflows, use.made)):
         yield "overflows 32 bits on large inputs"
@@ -211,5 +217,6 @@ _CHECKS: tuple[Callable[[_Use], Iterator[str]], ...] = (
     _activation,
     _int8_functions,
     _softmax,
+    _detections,
     _overflow,
 )

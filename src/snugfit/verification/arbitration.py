@@ -22,7 +22,12 @@ from snugfit.ir.tensor import Array, Tensor
 from snugfit.planned import PlannedModel
 from snugfit.tflm.faults import tflm_faults
 from snugfit.verification.comparison import Reference, agreement, discrepancy
-from snugfit.verification.exemptions import UNDEFINED, undefined_results, within_rounding
+from snugfit.verification.exemptions import (
+    UNDEFINED,
+    tied_classes,
+    undefined_results,
+    within_rounding,
+)
 from snugfit.verification.layers import Key, key_of, layers_of
 from snugfit.verification.references import (
     ALTERNATIVE,
@@ -241,6 +246,7 @@ class _Arbiter:
                 )
             if layer.producer and reference.real_values:
                 exempt |= within_rounding(layer.producer, value_of, own, other)
+                exempt |= tied_classes(layer.producer, layer.tensor, value_of, own, other)
             for earlier in layer.differing:
                 exempt |= agreement(layer.tensor, own, earlier, run)
             runs.append({layer.key: np.where(exempt, own, other)})

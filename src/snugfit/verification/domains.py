@@ -69,6 +69,8 @@ def _needs(
             yield inputs[1], _indices(inputs[0].shape[axis])
         case op.GatherNd() | op.ScatterNd():
             yield inputs[1], _indices(min(inputs[0].shape[: inputs[1].shape[-1]], default=1))
+        case op.DetectBoxes():
+            yield inputs[2], ValueRange(low=0.05)  # the references refuse an empty box
         case op.UpdateSlice():
             yield inputs[2], _indices(max(inputs[0].shape, default=1))
         case op.RoundedRoot():

@@ -1,6 +1,7 @@
 """The elements of a layer on which a runtime that rounds differently cannot overrule us."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
@@ -41,13 +42,32 @@ def undefined_results(operator: Operator, value_of: Values) -> Array:
     return _NONE
 
 
+def tied_classes(
+    operator: Operator, tensor: Tensor, value_of: Values, ours: Array, theirs: Array
+) -> Array:
+    """Where a box is listed under several classes, LiteRT takes those of one score in any order."""
+    detect = operator.operation
+    if not isinstance(detect, op.DetectBoxes) or tensor is not operator.outputs[1]:
+        return _NONE
+    stored, listed = value_of(operator.inputs[1]), value_of(operator.outputs[2])
+    if detect.listings == 1 or stored is None or listed is None:
+        return _NONE
+    scores = replace(operator.inputs[1], data=stored).real_values()[0, :, -detect.classes :]
+    tied = np.zeros(ours.size, bool)
+    for slot in np.flatnonzero(ours != theirs):
+        pair = np.array([ours[slot], theirs[slot]])
+        if slot < listed.size and np.isin(pair, np.arange(detect.classes)).all():
+            tied[slot] = (scores[:, pair.astype(int)] == listed.flat[slot]).all(axis=1).any()
+    return tied
+
+
 def within_rounding(operator: Operator, value_of: Values, ours: Array, real: Array) -> Array:
     """Those that the rounding of an intermediate value puts over a step from the real result."""
     if operator.inputs[0].dtype is DType.INT16 and isinstance(operator.operation, op.Softmax):
         # Each exponential has 15 bits, and the largest is 1.
         share = operator.inputs[0].shape[-1] / 2**16
         return np.asarray(np.abs(ours.astype(int) - real) <= 4 + share * real)
-    if operator.output.dtype is DType.BOOL and len(operator.inputs) == 2:
+    if operator.outputs[0].dtype is DType.BOOL and len(operator.inputs) == 2:
         left, right = (_real_values(tensor, value_of) for tensor in operator.inputs)
         if left is not None and right is not None:
             # float32 cannot tell such values apart, but a true tie stays one.

@@ -13,7 +13,7 @@ from snugfit.codegen.interface import required_functions
 from snugfit.cores import core_named
 from snugfit.errors import InputError
 from snugfit.ir.graph import Graph, Source
-from snugfit.ir.operations import Prime
+from snugfit.ir.operations import DetectBoxes, Prime
 from snugfit.ir.products import multiply_accumulates
 from snugfit.ir.program import Condition
 from snugfit.ir.tensor import DType
@@ -36,7 +36,7 @@ from snugfit.verification.trial import FallibleTrial, FreeRunningTrial, PlainTri
 
 BUILDS = (Build.SHIPPED, Build.PROBED)
 _TIPPED = (
-    "The last bits of this core's floats tip a rounding in {}, so later results differ "
+    "The last bits of this core's floats tip a rounding or a choice in {}, so later results differ "
     "from the host's. Each layer was therefore compared on the host's floats."
 )
 
@@ -233,10 +233,12 @@ def _with_model(
 
 
 def _follows_floats(model: PlannedModel, mismatch: Mismatch) -> bool:
-    """Whether it is in integers that come after a layer of floats."""
+    """Whether it is in integers or in a choice of boxes, and comes after a layer of floats."""
     earlier = takewhile(lambda t: t is not mismatch.tensor, layers_of(model.graph).values())
     is_real = mismatch.tensor.dtype is DType.FLOAT32
-    return not is_real and any(tensor.dtype is DType.FLOAT32 for tensor in earlier)
+    producer = model.graph.producers.get(mismatch.tensor)
+    jumps = not is_real or (producer is not None and isinstance(producer.operation, DetectBoxes))
+    return jumps and any(tensor.dtype is DType.FLOAT32 for tensor in earlier)
 
 
 def _with_cycles(found: Verification, more: ModelledCycles | str) -> Verification:

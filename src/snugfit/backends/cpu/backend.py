@@ -15,7 +15,7 @@ from snugfit.backends.cpu.kernels import source_of
 from snugfit.backends.cpu.lowering import Lowering, UnsupportedError
 from snugfit.backends.cpu.movement import converting, copies, phases
 from snugfit.backends.cpu.normalization import norms, softmax
-from snugfit.backends.cpu.ranking import ranks
+from snugfit.backends.cpu.ranking import detection, ranks
 from snugfit.backends.cpu.recurrent import cells, svdf
 from snugfit.backends.cpu.reduction import pools, reduce, scans
 from snugfit.backends.cpu.resampling import resizes
@@ -42,6 +42,7 @@ _RULES: dict[type, Callable[[Lowering, Any], list[Candidate]]] = {
     operations.Reduce: reduce.lower_reduce,
     operations.ArgExtreme: scans.lower_arg_extreme,
     operations.Rank: ranks.lower_rank,
+    operations.DetectBoxes: detection.lower_detect_boxes,
     operations.CumulativeSum: scans.lower_cumulative_sum,
     operations.Softmax: softmax.lower_softmax,
     operations.Normalize: norms.lower_normalize,

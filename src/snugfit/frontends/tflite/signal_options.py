@@ -1,4 +1,4 @@
-"""TFLite Micro's signal operators: custom ones whose options are a FlexBuffer of integers."""
+"""The custom operators that TFLite Micro registers, and the options of those that have integers."""
 
 from itertools import islice
 
@@ -7,6 +7,7 @@ from flatbuffers import flexbuffers
 from snugfit.errors import InputError, quoted
 from snugfit.frontends.builder import NotUnderstoodError
 from snugfit.frontends.limits import MAX_DIMENSION
+from snugfit.frontends.tflite.detection_options import DETECTION
 from snugfit.frontends.tflite.tables import DAMAGE
 from snugfit.ir.graph import Source
 
@@ -17,6 +18,8 @@ _FOURIER = {"T": _NATURAL, "fft_length": _LENGTH}
 
 # Each operator's options, with the values that they may have. T is a TensorType.
 SIGNAL_OPTIONS: dict[str, dict[str, range]] = {
+    "BasicClassifier": {},
+    DETECTION: {},  # which has a reader of its own
     "SignalDelay": {"delay_length": _COUNT},
     "SignalEnergy": {"end_index": _COUNT, "start_index": _COUNT},
     "SignalFftAutoScale": {},

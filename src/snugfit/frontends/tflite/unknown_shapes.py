@@ -8,13 +8,11 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from flatbuffers import flexbuffers
-
 from snugfit.errors import InputError, quoted
 from snugfit.frontends import limits
 from snugfit.frontends.request import Request
+from snugfit.frontends.tflite.detection_options import DETECTION, detection_slots
 from snugfit.frontends.tflite.reader import Node, Subgraph
-from snugfit.frontends.tflite.tables import DAMAGE
 from snugfit.ir.graph import Graph, Operator
 from snugfit.ir.operations import Opaque
 from snugfit.ir.tensor import Shape, Tensor
@@ -24,31 +22,24 @@ _COUNTING = (
     *("WHERE", "UNIQUE", "NON_MAX_SUPPRESSION", "SEGMENT_SUM", "UNSORTED_SEGMENT"),
     *("CUSTOM", "BUILTIN_", "STABLEHLO_"),
 )
-# The converter gives its outputs the shapes of the stub that it replaces, and calls them scalars.
-_DETECTION = "TFLite_Detection_PostProcess"
 _MOST_LISTED = 8
 
 
 def least_shapes(node: Node) -> dict[Tensor, Shape]:
-    """For each output, what the node's own options say that it writes. Empty if they do not say."""
-    if node.custom_name != _DETECTION or len(node.outputs) != 4:
-        return {}
-    try:
-        options = flexbuffers.GetRoot(node.table.payload().tobytes()).AsMap
-        count = options["max_detections"].AsInt * options["max_classes_per_detection"].AsInt
-    except (KeyError, *DAMAGE):
-        return {}
-    return dict(zip(node.outputs, [(1, count, 4), (1, count), (1, count), (1,)], strict=True))
+    """For each output, what the node's own options say that it writes. Empty if they do not say.
 
-
-def _has_no_rank(subgraph: Subgraph, node: Node, output: Tensor) -> bool:
-    return output in subgraph.unranked or (node.custom_name == _DETECTION and not output.shape)
+    The converter gives a detector's outputs the shapes of the stub that it replaces.
+    """
+    if node.custom_name != DETECTION or len(node.outputs) != 4:
+        return {}
+    slots = detection_slots(node.source, node.table.payload().tobytes())
+    return dict(zip(node.outputs, [(1, slots, 4), (1, slots), (1, slots), (1,)], strict=True))
 
 
 def require_room(subgraph: Subgraph, node: Node) -> None:
     """TFLite Micro gives a custom operator's outputs the room that the file records."""
     short = any(t.count < math.prod(shape) for t, shape in least_shapes(node).items())
-    if short or (node.outputs and all(_has_no_rank(subgraph, node, t) for t in node.outputs)):
+    if short or (node.outputs and all(t in subgraph.unranked for t in node.outputs)):
         raise InputError(
             f"the file does not give the shapes of the outputs of {node.source}, so TFLite Micro "
             "would leave too little room for them; export the model with their shapes"
@@ -70,13 +61,8 @@ class UnknownShapes:
 
     def _output(self, subgraph: Subgraph, output: Tensor, least: Shape | None) -> Tensor:
         shape = self._request.shapes.get(output.name)
-        if least and (not output.shape or output.count < math.prod(least)):
-            if shape and math.prod(shape) < math.prod(least):
-                raise InputError(
-                    f"--shape gives {quoted(output.name)} {list(shape)}, but its operator's "
-                    f"options say that it writes {list(least)}"
-                )
-            shape = shape or least
+        if least:
+            shape = least if not output.shape or output.count < math.prod(least) else None
         elif shape and output.shape:
             self._request.bind([(output.name, subgraph.open_shape(output))])
         if shape is None:
@@ -91,7 +77,7 @@ class UnknownShapes:
         for recorded, output in zip(filed.outputs, node.outputs, strict=True):
             if recorded in self.settled or recorded in known:
                 continue
-            if _has_no_rank(subgraph, filed, recorded):
+            if recorded in subgraph.unranked:
                 form = "NxN"
             elif not subgraph.is_open(recorded) or self._batched(subgraph, filed, node, recorded):
                 continue

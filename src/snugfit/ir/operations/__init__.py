@@ -35,6 +35,7 @@ from snugfit.ir.operations.control import ReadRows as ReadRows
 from snugfit.ir.operations.control import VaryingShapeError as VaryingShapeError
 from snugfit.ir.operations.control import While as While
 from snugfit.ir.operations.control import WriteRows as WriteRows
+from snugfit.ir.operations.detection import DetectBoxes as DetectBoxes
 from snugfit.ir.operations.fourier import ComplexPart as ComplexPart
 from snugfit.ir.operations.fourier import Fourier as Fourier
 from snugfit.ir.operations.fourier import Frames as Frames

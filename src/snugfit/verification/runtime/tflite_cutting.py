@@ -9,6 +9,8 @@ import flatbuffers
 import numpy as np
 from ai_edge_litert import schema_py_generated as schema
 
+from .tflite_custom import DETECTION, blank_unwritten, custom_name
+
 Run = Mapping[int, Any]
 Reply = tuple[list[str], Iterator[tuple[Run, list[Any]]]]
 
@@ -40,6 +42,9 @@ class CutModel:
         graph.inputs = [n for n in self.runs[0] if n in needed and not graph.tensors[n].isVariable]
         for index in graph.inputs:
             _reshape(graph.tensors[index], self.runs[0][index])
+        blanks = {n: _zeros(graph.tensors[n]) for n in blank_unwritten(self.model)}
+        self.runs = [run | blanks for run in self.runs]
+        graph.inputs += blanks
 
     def code(self, operator: Any) -> int:
         entry = self.model.operatorCodes[operator.opcodeIndex]
@@ -68,7 +73,9 @@ class CutModel:
                 if index in layers:
                     results[index] = len(tensors)
                     tensors.append(copy(tensors[index]))
-                    if self.code(operator) == schema.BuiltinOperator.CUSTOM:
+                    if custom_name(self.model, operator) == DETECTION:
+                        tensors[-1].shape = list(layers[index].shape)
+                    elif self.code(operator) == schema.BuiltinOperator.CUSTOM:
                         _reshape(tensors[-1], layers[index])
             operator.outputs = [results.get(index, index) for index in listed(operator.outputs)]
         return results
@@ -107,6 +114,11 @@ def _load(path: str, signature: str | None) -> Any:
             buffer.data = np.frombuffer(content, np.uint8, buffer.size, buffer.offset)
             buffer.offset = buffer.size = 0
     return model
+
+
+def _zeros(tensor: Any) -> Any:
+    (name,) = (name for name, code in vars(schema.TensorType).items() if code == tensor.type)
+    return np.zeros(listed(tensor.shape), name.lower())
 
 
 def _reshape(tensor: Any, value: Any) -> None:

@@ -1,10 +1,19 @@
 """One rule for each TFLite operator: it checks the arguments and gives the results."""
 
-from snugfit.frontends.tflite.rules import arithmetic, control, linear, movement, recurrent, signal
+from snugfit.frontends.tflite.rules import (
+    arithmetic,
+    control,
+    detection,
+    linear,
+    movement,
+    recurrent,
+    signal,
+)
 
 RULES = (
     arithmetic.RULES
     | control.RULES
+    | detection.RULES
     | linear.RULES
     | movement.RULES
     | recurrent.RULES
