@@ -7,7 +7,8 @@
 - `@pytest.mark.needs_arm`: skipped without arm-none-eabi-gcc or qemu-system-arm, but failed
   under `CI=true`.
 - `@pytest.mark.needs_core(name)`: the same for any core's toolchain and emulator.
-- `@pytest.mark.needs_clang`, `needs_lld` and `needs_chromium`: the same for those programs.
+- `@pytest.mark.needs_clang`, `needs_lld`, `needs_chromium`, `needs_arduino` and `needs_ninja`: the
+  same for those programs.
 - `@pytest.mark.needs_tflm`: skipped where the tflite-micro wheel is not installed.
 - `@pytest.mark.slow`: left out of `make test`, and run by `make test-slow` and so by CI.
 - `@pytest.mark.exhaustive`: runs only under `-m exhaustive`, or under `-m ""` with all the others.
@@ -36,10 +37,12 @@ from snugfit.verification.targets import target_named
 from tests.support.corpus import require_corpus
 
 TOOLS = {
+    "needs_arduino": ("arduino-builder", "avr-gcc"),
     "needs_arm": ("arm-none-eabi-gcc", "qemu-system-arm"),
     "needs_chromium": ("chromium",),
     "needs_clang": ("clang",),
     "needs_lld": ("ld.lld",),
+    "needs_ninja": ("ninja",),
 }
 
 settings.register_profile(
@@ -49,11 +52,13 @@ settings.load_profile("seeded")
 
 
 def pytest_configure(config):
+    config.addinivalue_line("markers", "needs_arduino: builds sketches with arduino-builder")
     config.addinivalue_line("markers", "needs_arm: builds for a Cortex-M and runs in QEMU")
     config.addinivalue_line("markers", "needs_chromium: drives a page in a browser")
     config.addinivalue_line("markers", "needs_clang: builds with clang")
     config.addinivalue_line("markers", "needs_core(name): builds for that core and runs there")
     config.addinivalue_line("markers", "needs_lld: links with LLVM's linker")
+    config.addinivalue_line("markers", "needs_ninja: builds with Ninja")
     config.addinivalue_line("markers", "needs_tflm: compares with TFLite Micro")
     config.addinivalue_line("markers", "slow: left to `make test-slow`")
     config.addinivalue_line("markers", "exhaustive: left to `make test-exhaustive`")

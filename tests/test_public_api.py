@@ -11,9 +11,9 @@ from snugfit import errors
 # Each module's exports. A function has its parameters, and a class its documented members.
 PUBLIC = {
     "snugfit": {
-        "Library": "files plan write",
+        "Library": "files plan weights write",
         "Options": """chain hop time_axis
-            algorithm board channels_last cpu custom_scratch io keep_inputs name optimize
+            algorithm board channels_last cpu custom_scratch io keep_inputs name optimize package
             pins place pools quantized_io ram shapes signature state stream_input stream_output
             time_limit without""",
         "Plan": "constants cycles lower_bound pools ram summary to_html to_json to_svg",
@@ -98,11 +98,13 @@ EXIT_STATUSES = {
 
 PLANNING = """--chain --hop --time-axis
     --algorithm --board --channels-last --cpu --custom-scratch --io --keep-input --name
-    --optimize --pin --place --pool --quantized-io --ram --shape --signature --state --stream-input
+    --optimize --package
+    --pin --place --pool --quantized-io --ram --shape --signature --state --stream-input
     --stream-output --time-limit --without"""
 FLAGS = {
     "boards": "",
     "check": "--capacity",
+    "cmake-dir": "",
     "compile": f"{PLANNING} --json -o --output",
     "ops": "--markdown",
     "pack": """--algorithm --capacity --effort --json -o --output --report --seed --threads
@@ -157,7 +159,7 @@ def test_the_errors_and_their_exit_statuses():
 
 def test_the_commands(command):
     listed = command("--help")[1].out.split("Commands:")[1]
-    assert sorted(re.findall(r"^  (\w+) ", listed, re.MULTILINE)) == sorted(FLAGS)
+    assert sorted(re.findall(r"^  ([\w-]+) ", listed, re.MULTILINE)) == sorted(FLAGS)
 
 
 @pytest.mark.parametrize("name", FLAGS)

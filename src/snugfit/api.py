@@ -12,6 +12,7 @@ from typing import Unpack
 from snugfit import checker, codegen, fitting, hints, verification
 from snugfit.board import PoolKind
 from snugfit.codegen.names import identifier, prefix
+from snugfit.codegen.packages import package_named
 from snugfit.devices.patterns import require_matches
 from snugfit.errors import DoesNotFitError, InputError, SnugfitError, unknown_name
 from snugfit.estimates import Estimates
@@ -70,10 +71,10 @@ def _planned(prepared: Sequence[PreparedModel], settings: Settings) -> PlannedMo
 
 def compile(*models: StrPath, **options: Unpack[Options]) -> Library:
     """Plan, and generate the C library. Nothing is written until `Library.write`."""
-    planned = plan(*models, **options)
+    planned, package = plan(*models, **options), package_named(options.get("package"))
     _log.info("Generating C")
     reports = {"plan.json": planned.to_json(), "report.html": planned.to_html()}
-    return Library(planned, {**codegen.emit(planned._planned), **reports})
+    return Library(planned, codegen.emit(planned._planned, package=package) | reports, package)
 
 
 def verify(

@@ -153,4 +153,5 @@ def _planner(settings: Settings, scheduled: Sequence[ScheduledModel], limits: _L
         overlap=Technique.OVERLAP in settings.techniques,
         allotters=tuple(backend.allot for backend in settings.backends.values()),
         closed=limits,
+        stamps=True,
     )

@@ -1,15 +1,19 @@
 """Writes a library to a folder that may hold earlier compiles, other libraries and users' files.
 
 A library that has the new one's name or one of its models would define the same symbols. It is an
-earlier compile, and its files go. Any other is a neighbour, and stays in CMakeLists.txt.
+earlier compile, and its files go. Any other is a neighbour, and stays in CMakeLists.txt. A package
+has no neighbours.
 """
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from snugfit.codegen import cmake
+from snugfit.codegen.digests import is_intact
+from snugfit.codegen.packages import PACKAGES, PLAIN, Package
 from snugfit.codegen.templating import MARK, Templates
 from snugfit.errors import InputError
 from snugfit.output import FileKind, Transaction
@@ -18,23 +22,33 @@ from snugfit.planned import PlannedModels
 
 # They describe the latest compile. Libraries that share a folder each have a named copy too.
 _REPORTS = ("plan.json", "report.html")
-_KINDS = {".json": FileKind.PLAN, ".html": FileKind.REPORT}
+_KINDS = {".json": FileKind.PLAN, ".html": FileKind.REPORT, ".bin": FileKind.WEIGHTS}
+_LAYOUTS = (PLAIN, *PACKAGES)
+_BUILD_FILES = sorted({path for package in _LAYOUTS for path in package.build_files})
+_STARTERS = sorted({path for package in _LAYOUTS for path in package.starters})
 
 
 @dataclass(frozen=True)
 class _Library:
     target: cmake.CMakeTarget
     models: frozenset[str]
+    package: Package
+    weights: frozenset[str]  # the files of its external pools
 
     @property
     def name(self) -> str:
         return self.target.library
 
     @property
+    def sources(self) -> list[str]:
+        return [self.package.source_folder + name for name in self.target.sources]
+
+    @property
     def files(self) -> set[str]:
-        """All that it may have, but for the reports."""
-        headers = (f"{stem}.h" for stem in (f"{self.name}_kernels", *self.models))
-        return {*self.target.sources, *headers, f"{self.name}.ld"}
+        """All that it may have, but for the reports and its package's own."""
+        stems = (f"{self.name}_kernels", *self.models)
+        headers = (f"{self.package.source_folder}{stem}.h" for stem in stems)
+        return {*self.sources, *headers, *self.weights, f"{self.name}.ld"}
 
     @property
     def reports(self) -> dict[str, str]:
@@ -44,15 +58,24 @@ class _Library:
         return self.name == other.name or not self.models.isdisjoint(other.models)
 
 
-def write_library(folder: Path, plan: PlannedModels, files: Mapping[str, str]) -> list[Path]:
+def write_library(
+    folder: Path,
+    plan: PlannedModels,
+    package: Package,
+    files: Mapping[str, str],
+    weights: Mapping[str, bytes],
+) -> list[Path]:
     """Returns the files of earlier compiles that it removed."""
-    new = _Library(cmake.target_of(plan), frozenset(model.name for model in plan.models))
+    models = frozenset(model.name for model in plan.models)
+    new = _Library(cmake.target_of(plan), models, package, frozenset(weights))
     with Transaction(file.path for model in plan.models for file in model.files) as transaction:
         transaction.enter(folder)
-        listed = _listed_in(folder / cmake.FILE_NAME)
+        listed = _listed_in(folder)
         found = list(_libraries_in(folder, listed))
         neighbours = [library for library in found if not new.supersedes(library)]
-        contents = dict(files)
+        adopted = {name for name in _STARTERS if _is_edited(folder, name)}
+        contents: dict[str, str | bytes] = {**weights}
+        contents |= {name: text for name, text in files.items() if name not in adopted}
         if neighbours:
             for neighbour in neighbours:
                 _require_apart(new, neighbour, folder)
@@ -61,7 +84,7 @@ def write_library(folder: Path, plan: PlannedModels, files: Mapping[str, str]) -
             targets = (library.target for library in (new, *neighbours))
             contents[cmake.FILE_NAME] = cmake.render(targets, Templates(plan))
 
-        earlier: set[str] = set()
+        earlier = {*_BUILD_FILES, *_STARTERS} - adopted
         for library in filter(new.supersedes, found):
             earlier.update(library.files, library.reports if len(listed) > 1 else ())
         # A file that both would claim stays.
@@ -69,42 +92,67 @@ def write_library(folder: Path, plan: PlannedModels, files: Mapping[str, str]) -
         stale = [folder / name for name in sorted(earlier) if _generated(folder / name)]
 
         # An earlier compile's sources must go, so one that the user has made theirs stops this one.
-        sources = (name for each in filter(new.supersedes, found) for name in each.target.sources)
+        sources = (name for each in filter(new.supersedes, found) for name in each.sources)
         for name in dict.fromkeys((*contents, *sources)):
             transaction.claim(folder / name, _kind(name))
         transaction.commit({folder / name: text for name, text in contents.items()}, stale)
+    _remove_emptied_folders(folder, stale)
     return stale
 
 
-def _listed_in(path: Path) -> dict[str, cmake.CMakeTarget]:
-    text = _generated(path)
-    if text and cmake.is_edited(text):
-        raise InputError(
-            f"{path} was edited after Snugfit generated it, and a compile would lose the edit; "
-            "move your changes to your project's own CMakeLists.txt, delete this one and compile "
-            "each of the folder's libraries again, or write to another folder"
-        )
-    return cmake.parse(text)
+def _listed_in(folder: Path) -> dict[str, cmake.CMakeTarget]:
+    for name in _BUILD_FILES:
+        if _is_edited(folder, name):
+            raise InputError(
+                f"{folder / name} was edited after Snugfit generated it, and a compile would lose "
+                f"the edit; move your changes to your project's own {Path(name).name}, delete this "
+                "one and compile each of the folder's libraries again, or write to another folder"
+            )
+    return cmake.parse(_generated(folder / cmake.FILE_NAME))
+
+
+def _is_edited(folder: Path, name: str) -> bool:
+    text = _generated(folder / name)
+    return bool(text) and not (is_intact(name, text) or cmake.is_first_release(text))
 
 
 def _libraries_in(folder: Path, listed: Mapping[str, cmake.CMakeTarget]) -> Iterator[_Library]:
-    """A library's main source includes the header of each model, and then that of the kernels.
+    """A library's main source has a banner that names its package. It includes the header of each
+    model, and then that of the kernels.
 
     It is still a library once the user has edited it, say to put a licence above the banner.
     """
-    names = (path.name.removesuffix("_kernels.h") for path in folder.glob("*_kernels.h"))
-    for name in sorted({*names, *listed}):
-        if (source := folder / f"{name}.c").is_file():
+    for place in sorted({package.source_folder for package in _LAYOUTS}):
+        headers = (folder / place).glob("*_kernels.h")
+        for name in sorted({*(path.name.removesuffix("_kernels.h") for path in headers), *listed}):
+            if not (source := folder / place / f"{name}.c").is_file():
+                continue
             with explained(source, "read"):
                 text = source.read_text(errors="replace")
             start, found, _ = text.partition(f'#include "{name}_kernels.h"')
-            if name in listed or (found and MARK in start):
-                models = re.findall(r'^#include "(\w+)\.h"', start, re.MULTILINE)
-                yield _Library(listed.get(name, cmake.CMakeTarget(name, ())), frozenset(models))
+            package = next((x for x in PACKAGES if f"--package {x.name}." in start), PLAIN)
+            # Otherwise the place is an output folder in its own right.
+            if package.source_folder == place and (name in listed or (found and MARK in start)):
+                models = frozenset(re.findall(r'^#include "(\w+)\.h"', start, re.MULTILINE))
+                weights = re.findall(r"^/\* External weights: (\w+\.bin) ", start, re.MULTILINE)
+                target = listed.get(name, cmake.CMakeTarget(name, ()))
+                yield _Library(target, models, package, frozenset(weights))
+
+
+def _remove_emptied_folders(folder: Path, removed: Iterable[Path]) -> None:
+    for path in removed:
+        with suppress(OSError):
+            for parent in path.relative_to(folder).parents[:-1]:
+                (folder / parent).rmdir()
 
 
 def _require_apart(new: _Library, neighbour: _Library, folder: Path) -> None:
     """Letter case tells apart neither the headers' macros nor, on many systems, the files."""
+    if package := new.package.name or neighbour.package.name:
+        raise InputError(
+            f"{folder} holds the library {neighbour.name!r}, and a package for {package} has a "
+            f"folder to itself; write {new.name!r} to another, or compile the models in one command"
+        )
     ours, theirs = (
         {name.lower() for name in (*library.files, library.target.name)}
         for library in (new, neighbour)

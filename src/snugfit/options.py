@@ -14,6 +14,7 @@ from snugfit import solver
 from snugfit.backends import Backend, backend_for
 from snugfit.board import Board, Device, Pool, find_board
 from snugfit.board.model import canonical
+from snugfit.codegen.packages import Package, package_named
 from snugfit.cores import core_named, find_core
 from snugfit.costs import CostModel
 from snugfit.devices.board_devices import BoardDevices
@@ -37,6 +38,7 @@ class Options(TypedDict, total=False):
     """Each is the command line's option of the same name; see docs/python.md."""
 
     name: str | None
+    package: str | None
     cpu: str | None
     board: Board | StrPath | None
     pools: Mapping[str, int | str | None]  # capacities; None is unlimited
@@ -77,6 +79,7 @@ class Io(Enum):
 @dataclass(frozen=True, kw_only=True)
 class Settings:
     name: str | None
+    package: Package
     board: Board
     ram: int | None  # already shared out among the board's pools
     cpu: Device
@@ -153,6 +156,7 @@ def settle(options: Options) -> Settings:
     scratch = options.get("custom_scratch", {})
     return Settings(
         name=options.get("name"),
+        package=package_named(options.get("package")),
         board=board,
         ram=ram,
         cpu=_cpu(board, options.get("cpu")),

@@ -6,6 +6,8 @@ from functools import cached_property
 from pathlib import Path
 
 from snugfit import report
+from snugfit.codegen.loading import weights_files
+from snugfit.codegen.packages import PLAIN, Package
 from snugfit.library_folder import write_library
 from snugfit.options import StrPath
 from snugfit.output import FileKind, Transaction
@@ -73,11 +75,19 @@ class Plan:
 @dataclass(frozen=True)
 class Library:
     plan: Plan
-    files: Mapping[str, str] = field(repr=False)  # contents by name
+    files: Mapping[str, str] = field(repr=False)  # contents by path in the output folder
+    _package: Package = field(default=PLAIN, repr=False)
+
+    @property
+    def weights(self) -> dict[str, bytes]:
+        """The contents of each external constant pool, by the name of its file."""
+        return weights_files(self.plan._planned)
 
     def write(self, directory: StrPath) -> list[Path]:
         """Replaces an earlier compile, and no other file. Returns those of it that were removed."""
-        return write_library(Path(directory), self.plan._planned, self.files)
+        return write_library(
+            Path(directory), self.plan._planned, self._package, self.files, self.weights
+        )
 
 
 @dataclass(frozen=True)

@@ -144,7 +144,7 @@ def test_a_large_external_pool_is_initialised_from_its_macros(language, tmp_path
     command = [*COMPILERS[language], *STRICT, "-x", language, "-", "-o", "program"]
     subprocess.run(command, input=PRINTING_THE_POOL, text=True, cwd=tmp_path, check=True)
     image = subprocess.check_output(tmp_path / "program")
-    assert image == library.plan._planned.layout.image("flash") + b"\0"
+    assert image == library.weights["m_flash.bin"]
 
 
 @pytest.mark.exhaustive

@@ -1,17 +1,13 @@
-import json
-import shutil
+import platform
 import subprocess
-import sysconfig
+from pathlib import Path
 
 import pytest
 
 import snugfit
 from snugfit.board import Board, Device, Pool, PoolKind
 from snugfit.verification.targets import target_named
-from tests.support.reference import random_inputs, run_tflm
-from tests.support.tflite_builder import Network
-
-CMAKE = shutil.which("cmake", path=sysconfig.get_path("scripts")) or "cmake"
+from tests.packages.projects import CMAKE, cmake, flags, main_for, optimization, save_model
 
 PROJECT = """
 cmake_minimum_required(VERSION 3.13)
@@ -23,15 +19,6 @@ else()
   add_executable(firmware main.c)
 endif()
 target_link_libraries(firmware PRIVATE m)
-"""
-MAIN = """
-#include <string.h>
-#include "m.h"
-static const int8_t image[] = {%s}, expected[] = {%s};
-int main(void) {
-  memcpy(m_map_inputs().image, image, sizeof image);
-  return m_run() != 0 || memcmp(m_map_outputs().scores, expected, sizeof expected) != 0;
-}
 """
 # What ESP-IDF does with a component. It runs the file as a script, in which registering returns,
 # and then builds it under the options of its configuration.
@@ -61,36 +48,10 @@ SECTIONS { INCLUDE "%s" }
 
 @pytest.fixture
 def model(tmp_path):
-    net = Network(0)
-    x = net.conv(net.input((1, 10, 10, 2), name="image"), 8)
-    net.fully_connected(net.mean(net.depthwise(x)), 5, name="scores")
-    path = net.save(tmp_path / "m.tflite")
-    (image,) = random_inputs(path)
-    (scores,) = run_tflm(path, [image])
-    lists = (", ".join(map(str, values.ravel())) for values in (image, scores))
-    (tmp_path / "main.c").write_text(MAIN % tuple(lists))
+    path = save_model(tmp_path / "m.tflite")
+    (tmp_path / "main.c").write_text(main_for(path))
     (tmp_path / "CMakeLists.txt").write_text(PROJECT)
     return path
-
-
-def cmake(folder, *settings):
-    for arguments in (
-        ["-S", folder, "-B", folder / "build", *settings],
-        ["--build", folder / "build"],
-    ):
-        result = subprocess.run([CMAKE, *arguments], capture_output=True, text=True)
-        assert result.returncode == 0, result.stdout + result.stderr
-
-
-def optimization(folder, *settings):
-    """The -O that takes effect for each source."""
-    arguments = ["-S", folder, "-B", folder / "build", "-DCMAKE_EXPORT_COMPILE_COMMANDS=1"]
-    subprocess.run([CMAKE, *arguments, *settings], check=True, capture_output=True)
-    levels = {}
-    for entry in json.loads((folder / "build/compile_commands.json").read_text()):
-        flags = [flag for flag in entry["command"].split() if flag.startswith("-O")]
-        levels[entry["file"].rpartition("/")[2]] = ["-O0", *flags][-1]
-    return levels
 
 
 def as_idf_project(folder):
@@ -143,6 +104,24 @@ def test_an_inherited_option_does_not_beat_the_librarys(model, tmp_path, idf):
     project.write_text(project.read_text().replace("add_subd", f"{shared}\nadd_subd"))
     assert optimization(tmp_path) == {"m.c": "-O2", "m_constants.c": "-O2", "main.c": "-O1"}
     assert optimization(tmp_path, "-DSNUGFIT_OPTIMIZATION=-g;-O3")["m.c"] == "-O3"
+
+
+@pytest.mark.slow
+@pytest.mark.needs_tflm
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="builds for this computer")
+def test_only_a_library_for_avx2_gets_its_flags_and_only_if_the_host_has_it(model, tmp_path):
+    for name, cpu in (("m", "x86-avx2"), ("plain", None)):
+        snugfit.compile(model, name=name, cpu=cpu).write(tmp_path / "model")
+
+    def given(*settings):
+        found = flags(tmp_path, *settings).items()
+        return {source for source, each in found if {"-mavx2", "-mfma"} <= {*each}}
+
+    has_them = {"avx2", "fma"} <= {*Path("/proc/cpuinfo").read_text().split()}
+    assert given() == ({"m.c", "m_constants.c"} if has_them else set())
+    cmake(tmp_path)
+    assert subprocess.run([tmp_path / "build/firmware"]).returncode == 0
+    assert given("-DSNUGFIT_HOST_HAS_AVX2=OFF") == set()
 
 
 @pytest.mark.needs_tflm

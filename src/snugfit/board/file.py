@@ -134,6 +134,7 @@ def _pool(kind: PoolKind, device_names: Mapping[str, str], table: dict[str, Any]
         "alignment": _size,
         "section": _text,
         "region": _text,
+        "zephyr_region": _text,
         "io": _flag,
         "overflow": _flag,
         "external": _flag,

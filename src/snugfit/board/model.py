@@ -84,6 +84,7 @@ class Pool:
     region: str | None = None  # the linker script's memory region for its section
     io: bool = True  # may hold the models' inputs and outputs, which peripherals must reach
     overflow: bool = False  # stays empty if the models fit without it, as a unit may lack it
+    zephyr_region: str | None = None  # the same memory as `region`, in Zephyr's scripts
 
     def __post_init__(self) -> None:
         _check_name("pool", self.name)
@@ -99,22 +100,9 @@ class Pool:
                 f"pool {self.name!r} has section {self.section!r}; "
                 "use up to 128 letters, digits and _ . $ -, as in '.dtcm'"
             )
-        if self.region is not None and not _REGION.fullmatch(self.region):
-            raise InputError(
-                f"pool {self.name!r} has region {self.region!r}; use the name of a region in the "
-                "linker script's MEMORY, of up to 64 letters, digits and _, as in 'RAM_D1'"
-            )
-        if self.region is not None and self.section is None:
-            raise InputError(
-                f"pool {self.name!r} has a region but no section for the linker to put there; "
-                "give it one"
-            )
-        if self.region is not None and self.section in STANDARD_SECTIONS:
-            raise InputError(
-                f"pool {self.name!r} has region {self.region!r}, but your linker script decides "
-                f"where {self.section!r} goes; give the pool a section of its own, such as "
-                f"'.{self.name}', or no region"
-            )
+        for region in (self.region, self.zephyr_region):
+            if region is not None:
+                self._check_region(region)
         if self.overflow and self.kind is not PoolKind.WORKSPACE:
             raise InputError(
                 f"constant pool {self.name!r} cannot have overflow = true; "
@@ -124,6 +112,24 @@ class Pool:
             raise InputError(
                 f"pool {self.name!r} is device memory, so it is not external and has one device; "
                 'name that, as in devices = ["gpu"]'
+            )
+
+    def _check_region(self, region: str) -> None:
+        if not _REGION.fullmatch(region):
+            raise InputError(
+                f"pool {self.name!r} has region {region!r}; use the name of a region in the "
+                "linker script's MEMORY, of up to 64 letters, digits and _, as in 'RAM_D1'"
+            )
+        if self.section is None:
+            raise InputError(
+                f"pool {self.name!r} has a region but no section for the linker to put there; "
+                "give it one"
+            )
+        if self.section in STANDARD_SECTIONS:
+            raise InputError(
+                f"pool {self.name!r} has region {region!r}, but your linker script decides "
+                f"where {self.section!r} goes; give the pool a section of its own, such as "
+                f"'.{self.name}', or no region"
             )
 
     @property

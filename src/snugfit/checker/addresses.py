@@ -8,6 +8,7 @@ from snugfit.errors import UnsafePlanError
 from snugfit.ir.buffer import Buffer, BufferKind
 from snugfit.ir.layout import Layout, PoolUse
 from snugfit.ir.program import Address
+from snugfit.ir.stamps import STAMP_SIZE
 
 
 def check_addresses(layout: Layout) -> None:
@@ -38,6 +39,8 @@ def check_addresses(layout: Layout) -> None:
 def _check_pooled(buffer: Buffer, offset: int, use: PoolUse) -> None:
     pool = use.pool
     _check_within(buffer, offset, pool.name, use.size, use.alignment)
+    if use.stamped and not STAMP_SIZE <= offset <= use.size - STAMP_SIZE - (buffer.size or 0):
+        raise UnsafePlanError(f"{buffer.name!r} at {pool.name}+{offset} overlaps the pool's stamp")
     if offset % pool.alignment or use.alignment % pool.alignment:
         raise UnsafePlanError(
             f"{buffer.name!r} at {pool.name}+{offset} breaks the pool's alignment, {pool.alignment}"

@@ -20,5 +20,6 @@ for command in (
     packing.check,
     catalogue.ops,
     catalogue.boards,
+    catalogue.cmake_dir,
 ):
     app.command()(command)

@@ -4,6 +4,7 @@ import re
 import textwrap
 from importlib.util import find_spec
 from itertools import groupby
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -68,3 +69,11 @@ def boards(
         typer.echo(found.read_text("utf-8"), nl=False)
     else:
         raise InputError(unknown_name("built-in board", name, files))
+
+
+def cmake_dir() -> None:
+    """Print the folder in which CMake's find_package(Snugfit) finds snugfit_add_library.
+
+    Example: cmake -B build -DSnugfit_DIR="$(snugfit cmake-dir)"
+    """
+    typer.echo((Path(__file__).parents[1] / "cmake").as_posix())

@@ -45,6 +45,10 @@ def _model_options(
         str | None,
         _option("NAME", "Prefix of files and C symbols. Default: the file's stem.", "--name"),
     ] = None,
+    package: Annotated[
+        str | None,
+        _option("KIND", "Lay the compiled library out for arduino, zephyr or esp-idf."),
+    ] = None,
     cpu: Annotated[
         str | None,
         _option("CPU", "portable, or a core such as cortex-m4. Default: the board's.", "--cpu"),
@@ -136,6 +140,7 @@ def _model_options(
 ) -> "Options":
     return {
         "name": name,
+        "package": package,
         "cpu": cpu,
         "board": board,
         "pools": _pairs("--pool", "NAME=SIZE", pool),

@@ -33,7 +33,7 @@ def compile(
     with showing_progress():
         library = snugfit.compile(*models, **options)
     if removed := library.write(output):
-        names = ", ".join(path.name for path in removed)
+        names = ", ".join(path.relative_to(output).as_posix() for path in removed)
         typer.echo(f"Removed what an earlier compile left in {output}: {names}", err=True)
     _show(library.plan, json)
 

@@ -1,21 +1,23 @@
 """A checked plan as a C library."""
 
 from snugfit.board import PoolKind
-from snugfit.codegen import cmake
 from snugfit.codegen.body import Body
 from snugfit.codegen.interface import interface_of
 from snugfit.codegen.kernels import kernel_source
 from snugfit.codegen.linker import linker_files
+from snugfit.codegen.packages import PLAIN, Package
 from snugfit.codegen.templating import Templates
 from snugfit.cores import core_named
 from snugfit.errors import InputError
 from snugfit.planned import PlannedModels
 
 
-def emit(plan: PlannedModels, probe: bool = False) -> dict[str, str]:
-    """The library's files by name. Raises `InputError` if an operator has no kernel."""
+def emit(plan: PlannedModels, probe: bool = False, package: Package = PLAIN) -> dict[str, str]:
+    """The library's files by path. Raises `InputError` if an operator has no kernel."""
     layout = plan.layout
+    package.require_buildable(plan)
     templates = Templates(plan)
+    templates.globals["package"] = package
     render = templates.render
     features = core_named(plan.cpu).instruction_set.features
     kernels = render("kernels.h", kernels=kernel_source(plan), features=features)
@@ -37,5 +39,12 @@ def emit(plan: PlannedModels, probe: bool = False) -> dict[str, str]:
         "library.c", parts=parts, workspaces=workspaces, constants=constants, probe=probe
     )
     files[f"{plan.name}_constants.c"] = render("constants.c", constants=constants)
-    files[cmake.FILE_NAME] = cmake.render([cmake.target_of(plan)], templates)
-    return files | linker_files(plan, workspaces + constants, templates)
+    fragments = {}
+    if package.reads_fragment:
+        fragments = linker_files(plan, workspaces + constants, package.region, templates)
+    interfaces = [interface for _, interface, _ in parts]
+    return (
+        {package.source_folder + name: text for name, text in files.items()}
+        | package.files(plan, templates, interfaces=interfaces, fragments=fragments)
+        | fragments
+    )

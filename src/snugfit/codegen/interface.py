@@ -17,8 +17,16 @@ from snugfit.ir.tensor import DType, Tensor
 from snugfit.planned import ChangedPort, HoppingPort, PlannedModel, PlannedModels, StreamedPort
 
 # What follows a model's name in its functions and types.
-_SYMBOLS = ("run", "reset", "map_inputs", "map_outputs", "row_reader", "row_writer")
-_POOL_MACROS = ("SIZE", "ALIGNMENT", "DATA")
+_SYMBOLS = (
+    "run",
+    "reset",
+    "map_inputs",
+    "map_outputs",
+    "row_reader",
+    "row_writer",
+    "check_weights",
+)
+_POOL_MACROS = ("SIZE", "ALIGNMENT", "DATA", "CRC32")
 _CONVERTED = (DType.INT8, DType.UINT8, DType.INT16, DType.UINT16)  # which floats hold exactly
 
 
@@ -80,6 +88,11 @@ class Interface:
     @property
     def external(self) -> tuple[PoolNames, ...]:
         return tuple(pool for pool in self.pools if pool.use.pool.external)
+
+    @property
+    def weights(self) -> tuple[PoolNames, ...]:
+        """The external constant pools that hold anything."""
+        return tuple(pool for pool in self.pools if pool.use.stamped)
 
     @property
     def callbacks(self) -> dict[Buffer, str]:

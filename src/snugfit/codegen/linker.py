@@ -1,6 +1,6 @@
 """The fragment that puts a library's sections into a GNU linker script."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from snugfit.board.model import STANDARD_SECTIONS, Board, Pool
@@ -9,6 +9,8 @@ from snugfit.codegen.templating import Templates
 from snugfit.ir.layout import PoolUse
 from snugfit.planned import PlannedModels
 from snugfit.sizes import align_up
+
+_RegionOf = Callable[[Pool], str | None]
 
 
 @dataclass(frozen=True)
@@ -21,7 +23,7 @@ class OutputSection:
 
 
 def linker_files(
-    plan: PlannedModels, arrays: Sequence[PoolUse], templates: Templates
+    plan: PlannedModels, arrays: Sequence[PoolUse], region_of: _RegionOf, templates: Templates
 ) -> dict[str, str]:
     """`arrays` are the pools that the library defines."""
     board = plan.layout.board
@@ -33,14 +35,14 @@ def linker_files(
         for use in arrays
         if use.pool.section not in STANDARD_SECTIONS and not _is_left_to_esp_idf(use.pool)
     ]
-    sections = {section.name: section for section in _sections(board, arrays)}
+    sections = {section.name: section for section in _sections(board, arrays, region_of)}
     homes = [
-        (use, use.pool.region or sections[use.pool.section].region)
+        (use, region_of(use.pool) or sections[use.pool.section].region)
         for use in arrays
         if use.pool.section
     ]
     # A script that lacks a region of the board's is not the one that its capacities are for.
-    regions = {pool.region: pool for pool in board.pools if pool.region}
+    regions = {region: pool for pool in board.pools if (region := region_of(pool))}
     regions |= {region: use.pool for use, region in homes}
     text = templates.render("sections.ld", regions=regions, sections=sections, homes=homes)
     return {f"{plan.name}.ld": text}
@@ -51,10 +53,12 @@ def _is_left_to_esp_idf(pool: Pool) -> bool:
     return pool.esp_idf_option is not None and pool.region is None
 
 
-def _sections(board: Board, arrays: Sequence[PoolUse]) -> Iterator[OutputSection]:
+def _sections(
+    board: Board, arrays: Sequence[PoolUse], region_of: _RegionOf
+) -> Iterator[OutputSection]:
     for name in dict.fromkeys(use.pool.section for use in arrays if use.pool.section):
         uses = [use for use in arrays if use.pool.section == name]
-        named = (pool.region for pool in board.pools if pool.section == name and pool.region)
+        named = filter(None, (region_of(pool) for pool in board.pools if pool.section == name))
         alignment = max(use.alignment for use in uses)
         yield OutputSection(
             name,

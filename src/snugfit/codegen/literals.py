@@ -36,11 +36,12 @@ def needs_string(size: int) -> bool:
     return size > _MOST_NUMBERS
 
 
-def byte_lines(data: bytes) -> list[str]:
-    """What stands between the braces of an array of bytes."""
+def byte_lines(data: bytes, terminated: bool = False) -> list[str]:
+    """What stands between the braces of an array of bytes. C++ needs room for a string's final
+    zero, so `terminated` data ends with one."""
     if not needs_string(len(data)):
         return list(_spelled(data, _DECIMALS, 32))
-    return [f'"{line}"' for line in _spelled(data, _CHARACTERS, 1000)]
+    return [f'"{line}"' for line in _spelled(data[:-1] if terminated else data, _CHARACTERS, 1000)]
 
 
 def _spelled(data: bytes, spellings: Sequence[str], per_line: int) -> Iterator[str]:

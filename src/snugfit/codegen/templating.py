@@ -5,9 +5,9 @@ from importlib.metadata import version
 import jinja2
 
 from snugfit.board.model import STANDARD_SECTIONS
-from snugfit.codegen.interface import pool_symbol, resets
+from snugfit.codegen.interface import pool_symbol, required_functions, resets
 from snugfit.codegen.literals import byte_lines, literal, needs_string
-from snugfit.codegen.loading import samples
+from snugfit.codegen.loading import BAD_WEIGHTS, CRC_TABLE, checksum, samples, weights_file
 from snugfit.codegen.names import comment, identifier
 from snugfit.ir.tensor import DType
 from snugfit.planned import PlannedModels
@@ -39,10 +39,15 @@ class Templates(jinja2.Environment):
             "mark": MARK,
             "version": version("snugfit"),
             "resets": resets,
+            "required_functions": required_functions,
             "standard_sections": STANDARD_SECTIONS,
             "c_types": _C_TYPES,
             "byte_lines": byte_lines,
             "samples": lambda use: samples(plan.layout, use),
+            "checksum": lambda use: checksum(plan.layout, use),
+            "weights_file": lambda use: weights_file(plan, use),
+            "bad_weights": BAD_WEIGHTS,
+            "crc_table": CRC_TABLE,
             "needs_string": needs_string,
             "pool_symbol": lambda use: pool_symbol(plan, use),
         }

@@ -7,6 +7,7 @@ from snugfit.board import Board, Pool, PoolKind
 from snugfit.ir.buffer import Buffer, BufferKind
 from snugfit.ir.launch import Launch, Stream
 from snugfit.ir.program import Condition, Entry, Program, View, describe
+from snugfit.ir.stamps import stamped
 
 # What any allocator that firmware uses for a pool is likely to give, and TVM's default.
 MIN_POOL_ALIGNMENT = 16
@@ -19,6 +20,7 @@ class PoolUse:
     alignment: int  # that the base address needs
     lower_bound: int  # for the buffers that landed here
     traffic: int  # bytes read and written in one run
+    stamped: bool = False  # at both ends, which its size includes
 
 
 @dataclass(frozen=True)
@@ -46,11 +48,12 @@ class Layout:
 
     def image(self, pool: str) -> bytes:
         """A constant pool's contents."""
-        image = bytearray(next(use.size for use in self.pools if use.pool.name == pool))
+        use = next(use for use in self.pools if use.pool.name == pool)
+        image = bytearray(use.size)
         for buffer, address in self.program.addresses.items():
             if buffer.data and address and address.base == pool:
                 image[address.offset : address.offset + len(buffer.data)] = buffer.data
-        return bytes(image)
+        return stamped(bytes(image)) if use.stamped else bytes(image)
 
     @property
     def state(self) -> int:

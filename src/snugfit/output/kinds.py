@@ -10,6 +10,8 @@ from typing import Literal
 
 import msgspec
 
+from snugfit.ir.stamps import MAGIC, stamped
+
 _HEAD_BYTES = 256
 
 
@@ -22,6 +24,7 @@ class FileKind(Enum):
     JSON_PLACEMENT = rb'\{\s+"format": 1,\s+"lower_bound"'
     CSV_PLACEMENT = rb"id,lower,upper,size(,alignment)?(,gaps)?,offset\n"
     TFLM_MODEL = rb"(?s:.{4})TFL3"
+    WEIGHTS = re.escape(MAGIC)
 
     def read(self, path: Path) -> bytes | None:
         """The file's content, if Snugfit wrote it as this kind."""
@@ -84,9 +87,15 @@ def _wraps_a_model(content: bytes) -> bool:
     return False
 
 
+def _has_true_stamps(content: bytes) -> bool:
+    """Weights that the user has padded or signed have not."""
+    return stamped(content) == content
+
+
 _CONFIRMATIONS = {
     FileKind.PLAN: _is_placed,
     FileKind.JSON_PLACEMENT: _is_placed,
     FileKind.CSV_PLACEMENT: _has_only_placed_rows,
     FileKind.TFLM_MODEL: _wraps_a_model,
+    FileKind.WEIGHTS: _has_true_stamps,
 }

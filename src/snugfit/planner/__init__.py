@@ -1,6 +1,6 @@
 """Gives every buffer of a program its pool and offset. It only places: it never reschedules."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -9,6 +9,7 @@ from snugfit.board import Board, Pool
 from snugfit.ir.layout import MIN_POOL_ALIGNMENT, Layout, PoolUse
 from snugfit.ir.program import Address, Program
 from snugfit.planner.binding import bind
+from snugfit.planner.margins import Margins
 from snugfit.planner.problems import Allotter, Problems
 from snugfit.planner.shortage import ShortageError, explain
 from snugfit.planner.timeline import Timeline, trace
@@ -34,6 +35,7 @@ class Planner:
     allotters: tuple[Allotter, ...] = ()
     # Pools that take only what is pinned to them, and the bytes of that.
     closed: Mapping[str, int] = field(default_factory=dict)
+    stamps: bool = False  # on external constant pools, for generated code to look at
 
     @property
     def room(self) -> float:
@@ -54,8 +56,9 @@ class Planner:
             reuse=self.reuse, overlap=self.overlap, allotters=self.allotters
         )
         limits = self._time_limits()
-        writable = self._solve(workspace, limits[0], program, timeline)
-        constant = self._solve(problems.constants(), limits[1], program, timeline)
+        stamped = {x.name for x in self.board.constant_pools if x.external and self.stamps}
+        writable = self._solve(workspace, set(), limits[0], program, timeline)
+        constant = self._solve(problems.constants(), stamped, limits[1], program, timeline)
         slots = {**writable.slots, **constant.slots}
         placed = {buffer: slots[name] for buffer, name in problems.ids.items()}
 
@@ -67,6 +70,7 @@ class Planner:
                 alignment=max(MIN_POOL_ALIGNMENT, pool.alignment, *(b.alignment for b in held)),
                 lower_bound=solution.lower_bounds[pool.name],
                 traffic=round(sum(timeline.usage[buffer].traffic for buffer in held)),
+                stamped=pool.name in stamped and solution.sizes[pool.name] > 0,
             )
 
         addresses = {buffer: Address(slot.pool, slot.offset) for buffer, slot in placed.items()}
@@ -96,9 +100,16 @@ class Planner:
         return self.time_limit / 2, self.time_limit / 2
 
     def _solve(
-        self, problem: solver.Problem, limit: float | None, program: Program, timeline: Timeline
+        self,
+        problem: solver.Problem,
+        stamped: Set[str],
+        limit: float | None,
+        program: Program,
+        timeline: Timeline,
     ) -> solver.Solution:
+        margins = Margins(problem, stamped)
         try:
-            return solver.solve(problem, self.algorithm, time_limit=limit)
+            inner = solver.solve(margins.inner_problem, self.algorithm, time_limit=limit)
         except solver.NoPlacementError as error:
-            raise explain(error, self.board, program, timeline) from None
+            raise explain(margins.outer_error(error), self.board, program, timeline) from None
+        return margins.outer_solution(inner)
