@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from snugfit.backends import Backend
+from snugfit.backends.cpu.code_estimate import estimate_code
 from snugfit.backends.emitter import DeviceHarness, emitter_of
 from snugfit.devices.constraints import Assignment
 from snugfit.devices.scopes import ScopeCopies
@@ -25,6 +26,7 @@ from snugfit.ir.turns import count_turns
 from snugfit.passes.chaining import Joint
 from snugfit.planner import SolvedLayout
 from snugfit.planner.tflm_arena import tflm_arena
+from snugfit.tflm.obstacles import tflm_lacks
 
 
 @dataclass(frozen=True)
@@ -169,6 +171,11 @@ class Model:
         """Each file of a chain would have an interpreter of its own."""
         return sum(tflm_arena(file.imported) for file in self.files)
 
+    @cached_property
+    def tflm_can_run(self) -> bool:
+        """If not, `tflm_arena` is only a yardstick for the scheduler, and is not shown to users."""
+        return len(self.files) == 1 and self.imported.is_tflite and not tflm_lacks(self.imported)
+
     @property
     def state_beyond_tflm(self) -> int:
         """Firmware that uses TFLite Micro keeps a window too, but no other history."""
@@ -215,6 +222,19 @@ class PlannedModels:
         offered = {name: backend.harness() for name, backend in self.backends.items()}
         steps = (step for step in self.layout.steps if isinstance(step.statement, Launch))
         return {harness: step for step in steps if (harness := offered[step.statement.device])}
+
+    @cached_property
+    def code(self) -> int:
+        """Estimated bytes of flash beside the constants."""
+        return round(estimate_code(self.layout.launches), -2)
+
+    @property
+    def tflm_ram(self) -> int | None:
+        """What TFLite Micro needs for the same tensors and state, if it can run every model."""
+        if not all(model.tflm_can_run for model in self.models):
+            return None
+        state = self.layout.state - sum(model.state_beyond_tflm for model in self.models)
+        return max(model.tflm_arena for model in self.models) + state
 
     def limits_of_estimate(self, model: PlannedModel) -> Iterator[str]:
         """What its cycles leave out."""

@@ -97,7 +97,7 @@ def test_the_summary_gives_the_saving_and_a_better_hop(tmp_path):
     path, options = spotter(tmp_path, stride=2), {"cpu": "cortex-m4", "optimize": "speed"}
     summary = snugfit.plan(path, hop=3, **options).summary()
     whole, better = (snugfit.plan(path, hop=n, **options) for n in (None, 2))
-    assert f"of the {whole.cycles:,} modelled cycles for a whole window" in summary
+    assert f" {whole.cycles:,} cycles modelled; a hop takes" in summary
     assert f"With --hop 2, a run would take {better.cycles:,} modelled cycles" in summary
     assert "With --hop" not in better.summary()
 

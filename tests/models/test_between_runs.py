@@ -78,7 +78,7 @@ def test_state_fed_back_by_hand_gives_what_the_option_gives(tmp_path):
     assert len(set(expected.split())) == 6
     library = snugfit.compile(path)
     assert printed(library, FEEDING_BACK, tmp_path / "hand", "-DBY_HAND") == expected
-    assert "'next_h', 'next_c'. If you do, --state" in library.plan.summary()
+    assert "\n  --state next_c=c --state next_h=h" in library.plan.summary()
     assert "--state" not in stateful.plan.summary()
 
 

@@ -140,7 +140,9 @@ def test_a_tflite_model_that_transposes(tmp_path):
         "M_Y_ZERO_POINT",
     ):
         assert text in library.files["m.h"]
-    assert "Input 'x' is int8 [1, 10, 6, 3], channels last, scale 0.0" in library.plan.summary()
+    summary = library.plan.summary()
+    assert "  x  int8 [1, 10, 6, 3]  scale 0.0" in summary
+    assert "; channels last; the file has float32 [1, 3, 10, 6]\n" in summary
     assert verified(path, runs=1, **BOTH).notes[0].startswith("Input 'x' is int8")
 
 

@@ -4,19 +4,19 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 
 from snugfit.ir.graph import Source
-from snugfit.ir.layout import Layout
-from snugfit.planned import PlannedModel
+from snugfit.planned import PlannedModel, PlannedModels
 
 
-def devices_summary(model: PlannedModel, layout: Layout, named: bool) -> Iterator[str]:
+def devices_summary(model: PlannedModel, plan: PlannedModels, named: bool) -> Iterator[str]:
     yield f"Devices{f' of {model.name}' if named else ''}"
-    launches = layout.launches_in(model.name)
-    for device in layout.board.devices:
+    launches = plan.layout.launches_in(model.name)
+    for device in plan.layout.board.devices:
         here = [each for each in model.assignments if each.device == device.name]
         launched = (launch.source for launch in launches if launch.device == device.name)
         copies = (each for each in launched if each and each.type in ("DEVICE_COPY", "SCOPE_COPY"))
         work = [_types(each.source for each in here), _types(copies)]
-        yield f"  {f'{device.name} ({device.kind})':<21} {', '.join(filter(None, work)) or 'idle'}"
+        kind = plan.cpu if device.name == model.entry.host else device.kind  # --cpu overrides
+        yield f"  {f'{device.name} ({kind})':<21} {', '.join(filter(None, work)) or 'idle'}"
         by_reason = defaultdict(list)
         for each in here:
             by_reason[each.reason].append(each.source)

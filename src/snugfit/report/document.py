@@ -31,6 +31,8 @@ def plan_document(plan: PlannedModels) -> Document:
         "cpu": plan.cpu,
         "clock_hz": plan.estimates.clock_hz,
         "optimize": plan.optimize,
+        "estimated_code": plan.code,
+        "tflm_ram": plan.tflm_ram,
         "models": [_model(model, plan) for model in plan.models],
     }
     document = head | layout_document(plan.layout)

@@ -15,7 +15,7 @@ _MOST_LISTED = 2
 def window_notes(model: PlannedModel) -> Iterator[str]:
     for port, hopping in model.hopping_ports.items():
         steps = _steps(port.shape[hopping.axis], hopping.window, hopping.axis)
-        yield f"Input {quoted(port.name)} is {steps}."
+        yield f"Input {quoted(model.imported.input_aliases.label(port))} is {steps}."
     for file in model.files:
         overlaps = any(joint.axis is not None for joint in file.joints)
         if overlaps and (file.state or any(t.variable for t in file.imported.graph.tensors)):
@@ -25,7 +25,8 @@ def window_notes(model: PlannedModel) -> Iterator[str]:
                 "whole window at a time."
             )
         for joint in file.joints:
-            fed, name = joint.input, f"{quoted(joint.input.name)} of {file.path.name}"
+            fed = joint.input
+            name = f"{quoted(file.imported.input_aliases.label(fed))} of {file.path.name}"
             if joint.axis is not None:
                 yield f"Each run gives {name} {_steps(joint.shape[joint.axis], fed, joint.axis)}."
             if joint.output.quantization not in (None, fed.quantization) and fed.quantization:
@@ -35,10 +36,14 @@ def window_notes(model: PlannedModel) -> Iterator[str]:
                 )
 
 
+def whole_window_cycles(hints: Sequence[Hint]) -> int | None:
+    return next((hint.cycles for hint in hints if hint.cycles and not hint.options), None)
+
+
 def saving_notes(model: PlannedModel, goal: str, hints: Sequence[Hint]) -> Iterator[str]:
     if not (histories := model.histories):
         return
-    whole = next((hint.cycles for hint in hints if hint.cycles and not hint.options), None)
+    whole = whole_window_cycles(hints)
     if not histories.keeps_results:
         why = (
             "keeping results too would need more RAM"
@@ -47,11 +52,6 @@ def saving_notes(model: PlannedModel, goal: str, hints: Sequence[Hint]) -> Itera
         )
         why = "--optimize none reuses nothing" if goal == "none" else why
         yield f"The library keeps the window and computes it afresh: {why}."
-    elif whole:
-        yield (
-            f"With {histories.size:,} bytes of histories, a run takes {model.cycles / whole:.1%} "
-            f"of the {whole:,} modelled cycles for a whole window."
-        )
     is_thrifty = goal == "none" or histories.size < max(histories.sizes, default=0) / 2
     if histories.ends and whole and model.cycles > _LITTLE_SAVED * whole and not is_thrifty:
         ends = first_few(map(str, histories.ends), _MOST_LISTED)

@@ -11,10 +11,12 @@ from snugfit.frontends.imported import ImportedModel
 from snugfit.ir.graph import Source
 from snugfit.ir.launch import Launch
 from snugfit.planned import Hint, PlannedModel, PlannedModels
+from snugfit.report.feedback import feedback_notes
 from snugfit.report.hops import saving_notes, window_notes
-from snugfit.report.ports import change_notes, stream_notes
+from snugfit.report.ports import stream_notes, unchanged_notes
 from snugfit.report.spills import spill_notes
 from snugfit.tflm.faults import tflm_faults
+from snugfit.tflm.obstacles import tflm_lacks
 
 _WORTH_TELLING = 0.8  # a schedule that needs less than this share of the chosen one's RAM
 _SLOW_SHARE = 0.1  # of the estimated cycles
@@ -34,28 +36,42 @@ def notes(plan: PlannedModels, hints: Sequence[Hint]) -> Iterator[str]:
         for file in model.files:
             label = f"{ModelPath.of(file.path).stem}: " if len(model.files) > 1 else prefix
             yield from (label + x for x in (*_choices(file.imported), *_differences(file.imported)))
-        ports = (*change_notes(model), *stream_notes(model, plan.layout), *_feedback(model))
+        ports = (*unchanged_notes(model), *stream_notes(model, plan.layout))
         for note in (*ports, *window_notes(model), *saving_notes(model, plan.optimize, hints)):
             yield prefix + note
         yield from (prefix + note for note in _slow_layers(model, plan))
         yield from _ram_advice(model, plan)
+        # An indented line is to be pasted.
+        yield from (x if x.startswith(" ") else prefix + x for x in feedback_notes(model))
     for hint in (each for each in hints if each.cycles is None):
         saved = (plan.layout.ram - hint.ram) / plan.layout.ram
         yield f"With {' '.join(hint.options)}, RAM would be {hint.ram:,} bytes, {saved:.0%} less."
 
 
 def _choices(file: ImportedModel) -> Iterator[str]:
-    if file.signature is not None or file.other_signatures:
+    if file.other_signatures:
         taken = "the first subgraph" if file.signature is None else quoted(file.signature)
         others = first_few(map(quoted, file.other_signatures), _MOST_LISTED)
-        yield f"Signature: {taken}" + (f"; --signature can choose {others}." if others else ".")
+        yield f"Signature: {taken}; --signature can choose {others}."
+    if hidden := file.input_aliases.hidden + file.output_aliases.hidden:
+        yield (
+            f"Left out the signature's {first_few(map(quoted, hidden), _MOST_LISTED)}: "
+            "each would be mistaken for another tensor. Use the tensors' own names."
+        )
     if file.bound_axes:
-        axes = (f"axis {a.axis} of {quoted(a.input)} to {a.length}" for a in file.bound_axes)
+        inputs = defaultdict(list)
+        for each in file.bound_axes:
+            inputs[each.axis, each.length].append(quoted(each.input))
+        axes = (
+            f"axis {a} of {first_few(sorted(names), 2)} to {n}" for (a, n), names in inputs.items()
+        )
         yield f"Bound the open {', '.join(axes)}; --shape gives other lengths."
     yield from file.remarks
 
 
 def _differences(file: ImportedModel) -> Iterator[str]:
+    if lacking := first_few(tflm_lacks(file), _MOST_LISTED):
+        yield f"TFLite Micro (TFLM) cannot run this file: it lacks {lacking}."
     operators = defaultdict(list)
     for source, fault in tflm_faults(file).items():
         operators[fault].append(str(source))
@@ -63,16 +79,6 @@ def _differences(file: ImportedModel) -> Iterator[str]:
         yield (
             f"Differs from TFLite Micro (TFLM) at {', '.join(sources)}: TFLM {fault}, "
             "and Snugfit computes what the file means."
-        )
-
-
-def _feedback(model: PlannedModel) -> Iterator[str]:
-    ports = zip(model.outputs, model.entry.outputs, strict=True)
-    names = [quoted(tensor.name) for tensor, buffer in ports if buffer in model.entry.feedback]
-    if names and len(model.outputs) > 1:
-        yield (
-            "Kept apart from the inputs, in case you feed them back: "
-            f"{first_few(names, _MOST_LISTED)}. If you do, --state OUTPUT=INPUT may need less RAM."
         )
 
 

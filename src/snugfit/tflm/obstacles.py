@@ -1,0 +1,73 @@
+"""What keeps TFLite Micro from running a file. A test holds these tables against its own kernels.
+
+They list only what is sure to stop it. So a custom operator is none: firmware can register one.
+"""
+
+from collections.abc import Sequence
+
+from snugfit.frontends.imported import ImportedModel
+from snugfit.frontends.tflite.reader import Origin
+from snugfit.frontends.tflite.schema import NEWEST_VERSIONS
+from snugfit.ir.tensor import DType, Tensor
+
+# The built-in operators in its resolver, under the types of data that their kernels take.
+_BY_TYPES = {
+    "": """ASSIGN_VARIABLE BROADCAST_ARGS BROADCAST_TO CALL_ONCE EMBEDDING_LOOKUP FILL IF
+        LOGICAL_AND LOGICAL_NOT LOGICAL_OR READ_VARIABLE REDUCE_ALL RESHAPE SELECT_V2 SHAPE SQUEEZE
+        SVDF UNIDIRECTIONAL_SEQUENCE_LSTM VAR_HANDLE WHILE""",
+    "float32": "CEIL COS EXP FLOOR FLOOR_DIV FLOOR_MOD L2_POOL_2D LOG NEG ROUND SIN SQRT SQUARE",
+    "float32 int8": """ADD_N ARG_MAX ARG_MIN BATCH_TO_SPACE_ND CUMSUM DEPTH_TO_SPACE ELU GATHER
+        GATHER_ND HARD_SWISH L2_NORMALIZATION LOG_SOFTMAX MIRROR_PAD PRELU REDUCE_MAX REDUCE_MIN
+        RESIZE_BILINEAR SPACE_TO_BATCH_ND SPACE_TO_DEPTH""",
+    "float32 int8 int16": """ABS AVERAGE_POOL_2D BATCH_MATMUL CONV_2D DEPTHWISE_CONV_2D EXPAND_DIMS
+        FULLY_CONNECTED LEAKY_RELU LOGISTIC MAX_POOL_2D MEAN RELU RELU6 RESIZE_NEAREST_NEIGHBOR
+        RSQRT SOFTMAX SUM TANH TRANSPOSE TRANSPOSE_CONV""",
+    "float32 int8 int16 int32": """ADD DYNAMIC_UPDATE_SLICE MUL PAD PADV2 SPLIT SPLIT_V
+        SQUARED_DIFFERENCE SUB UNPACK""",
+    "float32 int8 int16 int32 bool": "SLICE STRIDED_SLICE",
+    "float32 int8 int16 int32 bool uint32": "CAST",
+    "float32 int8 int16 int32 uint8": "QUANTIZE",
+    "float32 int8 int16 int32 int64": "GREATER MAXIMUM MINIMUM PACK",
+    "float32 int8 int16 int32 int64 bool": "CONCATENATION",
+    "float32 int8 int16 int32 int64 bool uint8": "REVERSE_V2",
+    "float32 int8 int32": "DIV",
+    "float32 int8 int32 int64": "GREATER_EQUAL LESS LESS_EQUAL ZEROS_LIKE",
+    "float32 int8 int32 int64 bool": "EQUAL NOT_EQUAL",
+    "int8 int16 uint8": "DEQUANTIZE",
+}
+# No types stand for any.
+_TYPES = {
+    name: frozenset(map(DType, types.split()))
+    for types, names in _BY_TYPES.items()
+    for name in names.split()
+}
+_BUILT_IN = NEWEST_VERSIONS.keys() - {"CUSTOM"}
+_DATA_POSITIONS = {"SPLIT": 1, "TRANSPOSE_CONV": 2}  # otherwise the first input is the data
+_WEIGHTED = (
+    *("BATCH_MATMUL", "CONV_2D", "DEPTHWISE_CONV_2D", "FULLY_CONNECTED", "TRANSPOSE_CONV"),
+    *("SVDF", "UNIDIRECTIONAL_SEQUENCE_LSTM"),
+)
+
+
+def tflm_lacks(model: ImportedModel) -> list[str]:
+    """The kernels that it would need for a TFLite file, and does not have."""
+    # The file's main graph has what was folded, and ours has what branches and loops hold.
+    filed = model.as_filed.operators if model.as_filed else ()
+    nodes = [each.origin.node for each in model.graph.walk() if isinstance(each.origin, Origin)]
+    uses = [(each.source.type, each.inputs) for each in filed]
+    uses += ((node.source.type, tuple(filter(None, node.inputs))) for node in nodes)
+    lacking = [_lacking(name, inputs) for name, inputs in uses if name in _BUILT_IN]
+    lacking += ("Flex operators" for x in nodes if (x.custom_name or "").startswith("Flex"))
+    return list(dict.fromkeys(filter(None, lacking)))
+
+
+def _lacking(name: str, inputs: Sequence[Tensor]) -> str | None:
+    if name not in _TYPES:
+        return name
+    if (position := _DATA_POSITIONS.get(name, 0)) >= len(inputs):
+        return None
+    dtype = inputs[position].dtype
+    if _TYPES[name] and dtype not in _TYPES[name]:
+        return f"{name} on {dtype.value}"
+    is_hybrid = dtype is DType.FLOAT32 and any(t.dtype.size == 1 for t in inputs)
+    return f"{name} on float32 with integer weights" if is_hybrid and name in _WEIGHTED else None
