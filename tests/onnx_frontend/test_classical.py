@@ -167,6 +167,7 @@ def test_text_becomes_positions_and_a_map_its_scores(tmp_path, name):
 
 
 SPARSE = model(ml("LinearClassifier", outputs="label scores", coefficients=numbers(15)))
+del SPARSE.opset_import[1]
 
 
 @pytest.mark.slow

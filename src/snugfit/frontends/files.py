@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -125,11 +126,15 @@ def _chosen(place: ModelPath, models: Sequence[EmbeddedModel]) -> EmbeddedModel:
     if len({(x.initializer.data, x.initializer.flaw) for x in wanted}) == 1:
         return wanted[0]
     uses = Counter(x.name for x in models)
-    choices = [
-        f"\n  {place.file}:{x.name if x.name and uses[x.name] == 1 else x.line}"
-        f"  ({x.name or 'the array'} on line {x.line}, {len(x.initializer.data):,} bytes)"
-        for x in (wanted or models)[:_MOST_LISTED]
-    ]
+
+    def choice(model: EmbeddedModel) -> str:
+        key = model.name if model.name and uses[model.name] == 1 else model.line
+        return (
+            f"\n  {shlex.quote(f'{place.file}:{key}')}  ({model.name or 'the array'} "
+            f"on line {model.line}, {len(model.initializer.data):,} bytes)"
+        )
+
+    choices = map(choice, (wanted or models)[:_MOST_LISTED])
     problem = (
         f"the file holds {len(wanted):,} models"
         if wanted

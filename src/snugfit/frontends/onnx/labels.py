@@ -46,7 +46,7 @@ def number_labels(graph: onnx.GraphProto) -> Iterator[str]:
             numbers = np.arange(stored.dims[0], dtype=np.int64)
             stored.CopyFrom(numpy_helper.from_array(numbers, text(stored.name)))
     for node in graph.node:
-        for labels in (x for x in node.attribute if x.name.startswith("classlabels_")):
+        for labels in (x for x in node.attribute if text(x.name).startswith("classlabels_")):
             if node.op_type == "ZipMap" and node.output:
                 classes = [*labels.ints, *(quoted(text(x)) for x in labels.strings)]
                 yield (

@@ -26,6 +26,9 @@ def restate(model: Any, inputs: Mapping[str, Any]) -> tuple[Any, list[str]]:
             value.type.CopyFrom(helper.make_tensor_type_proto(element, inputs[value.name].shape))
     del model.graph.value_info[:]
     _make_plain(model.graph)
+    # onnxruntime assumes an opset that a file leaves out, but ONNX's shape inference does not.
+    missing = {node.domain for node in model.graph.node} - {x.domain for x in model.opset_import}
+    model.opset_import.extend(helper.make_opsetid(x, 1) for x in missing & {"ai.onnx.ml"})
     typed = onnx.shape_inference.infer_shapes(model, data_prop=True)
     return model, list(dict.fromkeys(_restate(model.graph, typed.graph, _Scope(), _Scope())))
 
