@@ -6,10 +6,14 @@ from xml.etree import ElementTree
 import pytest
 
 import snugfit
-from snugfit import solver
+from snugfit import report, solver
 from snugfit.report.memory_map.chart import chart_of
 from snugfit.report.memory_map.sharing import Rectangle, SharedBytes
 from tests.support.tflite_builder import Network
+
+
+def figures_of(page):
+    return dict(re.findall(r"<dt>(.*?)</dt><dd><b>(.*?)</b>", page))
 
 
 def test_compile_writes_the_same_page_each_time(model, library):
@@ -47,9 +51,17 @@ def test_device_memory_is_no_part_of_the_pages_ram(tmp_path):
     net = Network(0)
     net.conv(net.input((1, 8, 8, 4), dtype="float32"), 8)
     plan = snugfit.plan(net.save(tmp_path / "float.tflite"), board="adreno")
-    figures = dict(re.findall(r"<dt>(.*?)</dt><dd><b>(.*?)</b>", plan.to_html()))
+    figures = figures_of(plan.to_html())
     assert figures["RAM"] == f"{plan.ram:,}"
     assert figures["Device memory"] == f"{plan.pools['gpu_memory']:,}"
+
+
+def test_the_page_gives_the_summarys_flash_and_no_figure_for_what_tflm_cannot_run(library):
+    document = json.loads(library.files["plan.json"])
+    figures = figures_of(library.files["report.html"])
+    assert re.search(rf"Flash +{figures['Flash']} bytes", library.plan.summary())
+    assert figures["TFLM&#39;s planner"] == f"{document['tflm_ram']:,}"
+    assert "TFLM" not in report.to_html(document | {"tflm_ram": None}, "m")
 
 
 def test_shared_bytes_count_once():

@@ -1,14 +1,12 @@
 """report.html: the chart, and the scripts that paint it, in one file that loads nothing."""
 
 import json
-import math
-from collections.abc import Sequence
 
 import msgspec
 
 from snugfit.board.waits import milliseconds
 from snugfit.report.document import Document
-from snugfit.report.memory_map.chart import Chart, chart_of
+from snugfit.report.memory_map.chart import chart_of
 from snugfit.report.memory_map.rendering import legend, template
 from snugfit.report.memory_map.timeline import slowest_layers
 
@@ -30,18 +28,9 @@ def to_html(document: Document, title: str) -> str:
         legend=legend(chart),
         ram=sum(pool["size"] for pool in workspace if not pool.get("device_memory")),
         device_memory=sum(pool["size"] for pool in workspace if pool.get("device_memory")),
-        tflm_arena=_tflm_arena(models, chart),
+        tflm_ram=document.get("tflm_ram"),
         slowest=layers[:_SLOWEST],
         all_cycles=sum(cycles for _, cycles in layers),
         milliseconds=milliseconds,
         data=data,
     )
-
-
-def _tflm_arena(models: Sequence[Document], chart: Chart) -> int:
-    """With the state that firmware would keep beside it: each window, but no other history."""
-    state = sum(buffer.size for buffer in chart.buffers if buffer.kind == "state")
-    state -= sum(model["histories"] for model in models)
-    for port in (port for model in models for port in model["inputs"] if "window" in port):
-        state += port["size"] * math.prod(port["window"]) // math.prod(port["shape"])
-    return max((model["tflm_arena"] + state for model in models), default=0)
