@@ -5,12 +5,16 @@ import shutil
 import subprocess
 import sys
 import venv
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import snugfit
+from snugfit.codegen.packages import PACKAGES
+from snugfit.cores import CORES
+from tests.packages.projects import cmake, save_model
 from tests.support.corpus import corpus_file
 from tests.support.firmware import run_library
 from tests.support.random_networks import random_network
@@ -20,6 +24,14 @@ ROOT = Path(__file__).parent.parent
 ENVIRONMENT = {key: value for key, value in os.environ.items() if key != "PYTHONPATH"}
 # What is tested is which files arrive, so the extension need not take time over optimising.
 ENVIRONMENT["SKBUILD_CMAKE_DEFINE"] = "CMAKE_CXX_FLAGS_RELEASE=-O0"
+FAMILIES = {core.instruction_set: core.name for core in CORES}.values()
+PROJECT = """
+cmake_minimum_required(VERSION 3.13)
+project(firmware C)
+execute_process(COMMAND "%s" cmake-dir OUTPUT_VARIABLE Snugfit_DIR OUTPUT_STRIP_TRAILING_WHITESPACE)
+find_package(Snugfit REQUIRED)
+snugfit_add_library(m MODELS m.tflite)
+"""
 
 pytestmark = [
     pytest.mark.slow,
@@ -69,9 +81,39 @@ def install(package_from, home):
     return home / "venv/bin/snugfit"
 
 
+def require_the_checkouts_files(command, folder):
+    """For each family of kernels and each package, which other tests build and run."""
+    model = save_model(folder / "m.tflite")
+    for cpu, package in zip(FAMILIES, cycle(PACKAGES)):
+        run(
+            command,
+            "compile",
+            model,
+            "-o",
+            cpu,
+            "--cpu",
+            cpu,
+            "--package",
+            package.name,
+            cwd=folder,
+        )
+        for name, text in snugfit.compile(model, cpu=cpu, package=package.name).files.items():
+            assert (folder / cpu / name).read_text() == text, (cpu, name)
+
+
+def require_the_cmake_function(command, folder):
+    """It finds the command that it came with, which is not on the PATH."""
+    (folder / "CMakeLists.txt").write_text(PROJECT % command)
+    cmake(folder)
+    assert f"SNUGFIT_EXECUTABLE:FILEPATH={command}" in (folder / "build/CMakeCache.txt").read_text()
+    assert list(folder.glob("build/**/libm.a"))
+
+
 @pytest.mark.parametrize("package_from", [wheel, git_url])
 def test_an_installed_snugfit_compiles_models_that_run(package_from, tmp_path):
     command = install(package_from, tmp_path)
+    require_the_checkouts_files(command, tmp_path)
+    require_the_cmake_function(command, tmp_path)
 
     network = random_network(1)
     model = network.save(tmp_path / "net.tflite")

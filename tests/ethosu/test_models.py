@@ -9,7 +9,7 @@ import snugfit
 from benchmarks.corpus import read_baselines
 from snugfit.backends.ethosu import guests, vela
 from snugfit.backends.ethosu.executable import TensorLocation
-from snugfit.board import Board, Device, Pool
+from snugfit.board import Board, Device, Pool, PoolKind
 from snugfit.errors import DoesNotFitError, InputError, MissingToolError, UnsafePlanError
 from tests.ethosu.double import U65, parts_of, run_with_double, tensors_of
 from tests.models.graphs import subgraph
@@ -170,6 +170,13 @@ def test_a_u65_keeps_only_fast_scratch_in_its_dedicated_sram(integer_sandwich, t
     fast = {regions_of(part)[2]["buffer"] for part in parts_of(library.plan)}
     assert {buffer["id"] for buffer in buffers if buffer["pool"] == "sram"} == fast
     assert_matches_tflm(library, integer_sandwich, tmp_path, fast_memory=library.plan.pools["sram"])
+
+
+@pytest.mark.needs_tflm
+def test_the_npus_weights_may_be_external(integer_sandwich, tmp_path):
+    board = Board(U55, constant_pools=(Pool("flash", PoolKind.CONSTANT, external=True),))
+    library = snugfit.compile(integer_sandwich, board=board, name="model")
+    assert_matches_tflm(library, integer_sandwich, tmp_path)
 
 
 def test_the_npu_works_only_in_pools_that_it_reaches(integer_sandwich):

@@ -1,11 +1,14 @@
 """Public models: their plans, and their results on the OpenCL device present."""
 
+from dataclasses import replace
+
 import pytest
 
 import snugfit
 from benchmarks.opencl import measure
 from tests.opencl.application import assert_matches_litert
 from tests.opencl.boards import MODELS, SMALL_LIMIT, present, variants
+from tests.support.tflite_builder import Network
 
 QUICK_FIRST = [
     MODELS[0],
@@ -73,3 +76,17 @@ def test_a_quantized_model_stays_on_the_cpu(corpus):
     assert not variants(library.plan)
     assert "it takes float32, not int8" in library.plan.summary()
     assert "OpenCL" not in "".join(library.files[name] for name in ("kws.c", "kws.h"))
+
+
+@pytest.mark.slow
+def test_the_cpus_weights_may_be_external_beside_the_gpus(device, tmp_path):
+    net = Network(0)
+    net.conv(net.conv(net.input((1, 8, 8, 4), "float32"), 8, name="first"), 4)
+    model, board = net.save(tmp_path / "m.tflite"), present()
+    own, gpus = board.constant_pools
+    board = replace(board, constant_pools=(replace(own, external=True), gpus))
+    options = {"board": board, "place": {"first": "cpu"}}
+    library = snugfit.compile(model, **options)
+    assert list(library.weights) == ["m_constants.bin"]
+    assert library.plan.pools["gpu_constants"]
+    assert snugfit.verify(model, runs=1, **options).ok

@@ -1,4 +1,4 @@
-# What find_package(Snugfit) loads. See docs/cmake.md.
+# What find_package(Snugfit) loads. See docs/firmware-builds.md.
 #
 #   snugfit_add_library(NAME MODELS file... [OPTIONS flag...] [DEPENDS file...])
 #
