@@ -7,7 +7,7 @@ import pytest
 import snugfit
 from snugfit.board import Board, Device, Pool, PoolKind
 from snugfit.verification.targets import target_named
-from tests.packages.projects import CMAKE, cmake, flags, main_for, optimization, save_model
+from tests.packages.projects import CMAKE, cmake, flags, optimization, save_project
 
 PROJECT = """
 cmake_minimum_required(VERSION 3.13)
@@ -48,10 +48,7 @@ SECTIONS { INCLUDE "%s" }
 
 @pytest.fixture
 def model(tmp_path):
-    path = save_model(tmp_path / "m.tflite")
-    (tmp_path / "main.c").write_text(main_for(path))
-    (tmp_path / "CMakeLists.txt").write_text(PROJECT)
-    return path
+    return save_project(tmp_path, PROJECT)
 
 
 def as_idf_project(folder):

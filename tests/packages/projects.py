@@ -51,6 +51,14 @@ def main_for(model):
     return MAIN % tuple(", ".join(map(str, values.ravel())) for values in (image, scores))
 
 
+def save_project(folder, text):
+    """Returns its model."""
+    model = save_model(folder / "m.tflite")
+    (folder / "main.c").write_text(main_for(model))
+    (folder / "CMakeLists.txt").write_text(text)
+    return model
+
+
 def run_cmake(*arguments, succeeds=True):
     """What it printed."""
     result = subprocess.run([CMAKE, *arguments], capture_output=True, text=True)

@@ -94,6 +94,17 @@ def test_the_library_follows_its_inputs(project, found, generator):
     assert COMPILED in run_cmake(project / "build")
 
 
+def test_files_beside_the_model_are_watched(project, found):
+    beside = project / "my models/a $net.tflite.data", project / "weights"
+    for path in beside:
+        path.write_text("old")
+    call(project, CALL % "DEPENDS weights")
+    run_cmake("-S", project, "-B", project / "build", *found)
+    for path in beside:
+        path.write_text("new")
+        assert COMPILED in run_cmake("--build", project / "build", "--target", "m")
+
+
 def test_within_a_zephyr_application_it_takes_zephyrs_flags_and_snippet(project, found):
     call(project, ZEPHYR + CALL % "--board stm32h743")
     cmake(project, *found)

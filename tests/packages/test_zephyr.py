@@ -6,7 +6,7 @@ import pytest
 
 import snugfit
 from tests.board.chips import Chip, K, link, region
-from tests.packages.projects import ZEPHYR, cmake, main_for, optimization, save_model
+from tests.packages.projects import ZEPHYR, cmake, optimization, save_project
 
 pytestmark = [pytest.mark.slow, pytest.mark.needs_tflm]
 
@@ -23,10 +23,7 @@ target_link_libraries(firmware PRIVATE zephyr_interface ${{libraries}})
 
 @pytest.fixture
 def model(tmp_path):
-    path = save_model(tmp_path / "m.tflite")
-    (tmp_path / "main.c").write_text(main_for(path))
-    (tmp_path / "CMakeLists.txt").write_text(PROJECT)
-    return path
+    return save_project(tmp_path, PROJECT)
 
 
 def test_the_module_is_built_optimized_if_its_option_is_on(model, tmp_path):
