@@ -10,7 +10,7 @@ from snugfit.ir.tensor import Array
 from snugfit.planned import ModelFile, PlannedModel, PlannedModels
 from snugfit.verification.comparison import Reference
 from snugfit.verification.expectation import Expectation, expect
-from snugfit.verification.layers import Key, is_stateful, key_of
+from snugfit.verification.layers import HALTED, Key, is_stateful, key_of
 from snugfit.verification.streams import Feed
 
 
@@ -56,7 +56,7 @@ def expect_of_chain(
 
 
 def _in_chain(reference: Reference, file: ModelFile, runs: int) -> Reference:
-    keys = {key_of(old): key_of(new) for old, new in file.renamed.items()}
+    keys = {key_of(old): key_of(new) for old, new in file.renamed.items()} | {HALTED: HALTED}
     own = ({keys[key]: run[key] for key in run.keys() & keys} for run in reference.runs[:runs])
     return replace(reference, runs=tuple(own))
 

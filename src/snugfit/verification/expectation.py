@@ -9,13 +9,20 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from snugfit.errors import InputError
+from snugfit.ir.operations import NOT_READY
 from snugfit.ir.tensor import Array, Tensor
 from snugfit.passes.state import is_fed_back_as_stored
 from snugfit.planned import ChangedPort, PlannedModel, PlannedModels
 from snugfit.verification.arbitration import Runs, consult, fails_too
 from snugfit.verification.comparison import Reference
 from snugfit.verification.inputs import Given, Inputs, given_frames, make_inputs
-from snugfit.verification.layers import custom_operators, is_stateful, key_of
+from snugfit.verification.layers import (
+    HALTED,
+    custom_operators,
+    is_stateful,
+    key_of,
+    runs_per_result,
+)
 from snugfit.verification.library import Build, BuiltLibrary
 from snugfit.verification.references import runtimes_for
 from snugfit.verification.streams import Feed
@@ -67,6 +74,7 @@ def expect(
     given = given_frames({} if inputs is None else inputs, ports, changes, feeds)
     has_state |= bool(feeds)
     is_series = has_state or any(map(is_stateful, models))
+    filling = max(filling, *map(runs_per_result, models))
     usual = max(STATEFUL_RUNS, 2 * filling) if is_series else RUNS
     runs = _runs(models, runs, max(map(len, given.values()), default=1), usual)
     if seed < 0:
@@ -125,7 +133,12 @@ def _expect(
         answers, failure = library.run(trial, Build.LITERAL)
         if failure is not None:
             return Expectation(inputs, failure=f"{BASELINE} {failure}")
-        statuses = trial.statuses(answers)
+        halted = [
+            status == NOT_READY and runs_per_result(model) > 1 for status in trial.statuses(answers)
+        ]
+        statuses = [
+            0 if halts else x for halts, x in zip(halted, trial.statuses(answers), strict=True)
+        ]
         errors = [run for run, status in enumerate(statuses) if status]
         if errors and stateful:
             # An error leaves state half updated, so no later run means anything.
@@ -134,8 +147,14 @@ def _expect(
             break
     ours = [
         {key_of(t): np.asarray(value).reshape(t.shape) for t, value in run.items()}
-        for run in trial.values(answers)
+        | ({HALTED: np.array(True)} if halts else {})
+        for run, halts in zip(trial.values(answers), halted, strict=True)
     ]
+    if all(halted):
+        raise InputError(
+            f"{model.name!r} gives a result only every {runs_per_result(model)} runs; "
+            "ask for at least so many --runs"
+        )
     whole = _with_feedback(model, inputs, ours) if reference else []
 
     erring = {run: slice(0 if stateful else run, run + 1) for run in errors}

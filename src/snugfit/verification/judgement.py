@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
-from itertools import takewhile
+from itertools import cycle, takewhile
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -13,7 +13,7 @@ from snugfit.codegen.interface import required_functions
 from snugfit.cores import core_named
 from snugfit.errors import InputError
 from snugfit.ir.graph import Graph, Source
-from snugfit.ir.operations import DetectBoxes, Prime
+from snugfit.ir.operations import NOT_READY, DetectBoxes, Prime
 from snugfit.ir.products import multiply_accumulates
 from snugfit.ir.program import Condition
 from snugfit.ir.tensor import DType
@@ -23,7 +23,7 @@ from snugfit.report.ports import change_notes
 from snugfit.verification.chains import expect_of_chain
 from snugfit.verification.comparison import AS_SHIPPED, Mismatch, Reference, first_mismatch
 from snugfit.verification.expectation import Expectation, expect
-from snugfit.verification.layers import is_stateful, key_of, layers_of
+from snugfit.verification.layers import HALTED, is_stateful, key_of, layers_of
 from snugfit.verification.library import Build, BuiltLibrary
 from snugfit.verification.probing import UNATTRIBUTED, ProbedTrial
 from snugfit.verification.result import Verification
@@ -190,10 +190,13 @@ def _with_model(
         failure and (f"in {call}, the program {failure}" if call else f"the program {failure}"),
         plain_failure and f"{AS_SHIPPED}, the program {plain_failure}",
         plain.fault(plain_answers),
+        _untimely(plain.statuses(plain_answers), expected),
         expected.failure,
     )
 
     layers, outputs = probed.values(answers), plain.values(plain_answers)
+    statuses = plain.statuses(plain_answers)
+    outputs = [{} if x == NOT_READY else run for x, run in zip(statuses, outputs, strict=True)]
     # Only then are its floats calculated as the unoptimized build's are.
     fuses = core_named(library.plan.cpu).instruction_set.fuses
     on_host = isinstance(library.target, Host) and not fuses
@@ -230,6 +233,15 @@ def _with_model(
         instructions_by_layer={**found.instructions_by_layer, **probed.instructions(answers)},
         multiply_accumulates={**found.multiply_accumulates, **products},
     )
+
+
+def _untimely(statuses: Sequence[int | None], expected: Expectation) -> str | None:
+    """A complaint if other runs halt than those of the last reference."""
+    runs = expected.references[-1].runs if expected.references else ()
+    for number, (status, run) in enumerate(zip(statuses, cycle(runs), strict=False)):
+        if status is not None and (status == NOT_READY) != (HALTED in run):
+            return f"{AS_SHIPPED}, run {number + 1} returned status {status}"
+    return None
 
 
 def _follows_floats(model: PlannedModel, mismatch: Mismatch) -> bool:

@@ -12,8 +12,10 @@ that an earlier, free run made on the same inputs, and each must come out the sa
 
 from collections import Counter
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 
+from snugfit.backends.cpu.firmware.calls import HALT
 from snugfit.ir.buffer import Access, Buffer, Operand
 from snugfit.ir.graph import Source
 from snugfit.ir.launch import Launch, Stream
@@ -28,6 +30,10 @@ from snugfit.verification.trial import Trial
 UNATTRIBUTED = "a kernel wrote outside its footprint"
 
 _Arguments = Mapping[Buffer, Buffer]  # what a function's parameters stand for during one call
+
+
+class _HaltedError(Exception):
+    """The run returns here, before the next probe."""
 
 
 @dataclass(frozen=True)
@@ -104,7 +110,8 @@ class ProbedTrial(Trial):
         script.apply(Opcode.FORBID, *guarded, *constants)
 
         self._onward = Opcode.RUN_COUNTING
-        self._walk(self._entry.function.body, {})
+        with suppress(_HaltedError):
+            self._walk(self._entry.function.body, {})
         self._proceed()
         self._returned()
 
@@ -119,6 +126,8 @@ class ProbedTrial(Trial):
     def _walk(self, block: Block, arguments: _Arguments) -> None:
         for statement in block:
             match statement:
+                case Launch(kernel) if kernel.name == HALT.name:
+                    raise _HaltedError
                 case Launch():
                     self._call(KernelCall(statement, range(statement.height)), arguments)
                 case Stream():

@@ -23,7 +23,7 @@ from snugfit.frontends.files import model_file, plain_file
 from snugfit.ir.tensor import Array, Tensor
 from snugfit.planned import PlannedModel
 from snugfit.verification.comparison import Reference
-from snugfit.verification.layers import Key, key_of, layers_of
+from snugfit.verification.layers import HALTED, Key, key_of, layers_of
 from snugfit.verification.targets import RUNTIME
 from snugfit.verification.tools import Outcome, execute
 
@@ -73,11 +73,13 @@ class Runtime:
             if (label := self.label(tensor)) is not None and key_of(tensor) in ours[0]
         }
         outputs = {at: key_of(t) for at, t in enumerate(graph.outputs) if key_of(t) in wanted}
+        halted = [HALTED in run for run in ours]
         remarks, reply = self._ask(
             model.path,
             signature=model.signature,
             inputs=[dict(zip(map(self.label, graph.inputs), run, strict=True)) for run in inputs],
             layers=[{label: run[key] for label, key in keys.items()} for run in ours],
+            **({"halted": halted} if any(halted) else {}),
             wanted=[label for label, key in keys.items() if key in wanted],
             outputs=list(outputs),
         )
@@ -85,6 +87,11 @@ class Runtime:
             {keys[label]: value for label, value in layers.items()}
             | dict(zip(outputs.values(), values, strict=True))
             for layers, values in reply
+        )
+        # A run that halts shows in the state that it leaves to the next.
+        runs = (
+            {key: own.get(key, run[key]) for key in run} if HALTED in own else run
+            for own, run in zip(ours, runs, strict=True)
         )
         return Reference(
             self.name,

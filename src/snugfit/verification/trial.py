@@ -14,7 +14,7 @@ from snugfit.ir.tensor import Array, Tensor
 from snugfit.planned import PlannedModel
 from snugfit.verification.areas import Areas, tensor_of
 from snugfit.verification.inputs import Inputs
-from snugfit.verification.layers import is_stateful, key_of, layers_of
+from snugfit.verification.layers import is_stateful, key_of, layers_of, runs_per_result
 from snugfit.verification.ports import Outputs, library_inputs
 from snugfit.verification.script import NOT_FOUND, Answer, Area, Extent, Opcode, Script
 
@@ -59,6 +59,7 @@ class Trial(ABC):
         self._pieces: list[defaultdict[Tensor, _Pieces]] = []  # for each run
         self._measurements: list[Answer] = []
         self._statuses: list[Answer] = []
+        self._period = min(runs_per_result(model), len(inputs))
         self._start(inputs)
 
     @property
@@ -67,8 +68,9 @@ class Trial(ABC):
 
     @property
     def warm_up(self) -> int:
-        """The runs before the one whose cycles count. With histories, the first does more."""
-        return int(self.model.histories is not None)
+        """The runs before the one whose cycles count. With histories, the first does more,
+        and one that halts does less."""
+        return max(int(self.model.histories is not None), self._period - 1)
 
     def fault(self, answers: bytes) -> Fault | None:
         for answer, suspected in self._searches.items():
@@ -172,7 +174,7 @@ class PlainTrial(Trial):
         return max(filter(None, depths), default=None)
 
     def instructions(self, answers: bytes) -> int | None:
-        counted = self._measurements[self.warm_up + 1 :]
+        counted = self._measurements[self.warm_up + self._period :]
         return counted[0].number(answers) if counted else None
 
     def _run(self, number: int, inputs: dict[Buffer, bytes]) -> None:

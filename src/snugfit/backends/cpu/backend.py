@@ -92,6 +92,7 @@ _RULES: dict[type, Callable[[Lowering, Any], list[Candidate]]] = {
     operations.Conclude: totals.lower_conclude,
     operations.ReadRows: calls.lower_read_rows,
     operations.WriteRows: calls.lower_write_rows,
+    operations.Halt: calls.lower_halt,
     operations.Custom: calls.lower_custom,
     operations.DeviceCopy: calls.lower_device_copy,
     operations.Assign: copies.lower_assign,

@@ -5,6 +5,7 @@ from graphlib import CycleError, TopologicalSorter
 
 from snugfit.errors import InputError
 from snugfit.frontends.tflite.reader import Node, Subgraph
+from snugfit.frontends.tflite.signal_options import CIRCULAR_BUFFER
 from snugfit.ir.tensor import Tensor
 
 
@@ -43,7 +44,9 @@ def _producers(subgraph: Subgraph) -> dict[Tensor, int]:
     producers: dict[Tensor, int] = {}
     for position, node in enumerate(subgraph.nodes):
         for tensor in node.outputs:
-            if given(tensor) or tensor in producers:
+            # That operator keeps its state in its output.
+            is_window = tensor.variable and node.custom_name == CIRCULAR_BUFFER
+            if (given(tensor) and not is_window) or tensor in producers:
                 raise InputError(f"{node.source} writes {tensor.describe()}, which has a value")
             producers[tensor] = position
     for used in (*(t for node in subgraph.nodes for t in node.inputs), *subgraph.outputs):

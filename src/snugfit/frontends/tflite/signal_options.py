@@ -11,6 +11,7 @@ from snugfit.frontends.tflite.detection_options import DETECTION
 from snugfit.frontends.tflite.tables import DAMAGE
 from snugfit.ir.graph import Source
 
+CIRCULAR_BUFFER = "CIRCULAR_BUFFER"
 _MOST_OPTIONS = 32
 _FLAG, _SHIFT, _LONG_SHIFT, _NATURAL = range(2), range(32), range(64), range(1 << 31)
 _COUNT, _LENGTH = range(MAX_DIMENSION + 1), range(1, MAX_DIMENSION + 1)
@@ -19,6 +20,7 @@ _FOURIER = {"T": _NATURAL, "fft_length": _LENGTH}
 # Each operator's options, with the values that they may have. T is a TensorType.
 SIGNAL_OPTIONS: dict[str, dict[str, range]] = {
     "BasicClassifier": {},
+    CIRCULAR_BUFFER: {"cycles_max": _NATURAL},
     DETECTION: {},  # which has a reader of its own
     "SignalDelay": {"delay_length": _COUNT},
     "SignalEnergy": {"end_index": _COUNT, "start_index": _COUNT},

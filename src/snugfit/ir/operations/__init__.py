@@ -25,9 +25,11 @@ from snugfit.ir.operations.base import External as External
 from snugfit.ir.operations.base import InferenceError as InferenceError
 from snugfit.ir.operations.base import Operation as Operation
 from snugfit.ir.operations.base import broadcast_shapes as broadcast_shapes
+from snugfit.ir.operations.control import NOT_READY as NOT_READY
 from snugfit.ir.operations.control import Assign as Assign
 from snugfit.ir.operations.control import Custom as Custom
 from snugfit.ir.operations.control import DeviceCopy as DeviceCopy
+from snugfit.ir.operations.control import Halt as Halt
 from snugfit.ir.operations.control import If as If
 from snugfit.ir.operations.control import OnDevice as OnDevice
 from snugfit.ir.operations.control import Opaque as Opaque

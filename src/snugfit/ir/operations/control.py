@@ -65,6 +65,23 @@ class While(Operation):
             _require_alike(carried, outputs, "values that change shape between iterations")
 
 
+NOT_READY = 15  # TFLite Micro's kTfLiteAbort
+
+
+@dataclass(frozen=True)
+class Halt(Operation):
+    """Ends the run, which returns `NOT_READY`. The state is in order, but there are no outputs."""
+
+    period: int  # Its branch is passed by on the last of every so many visits.
+
+    @property
+    def keeps_order(self) -> bool:
+        return True
+
+    def check(self, inputs: Tensors, outputs: Tensors) -> None:
+        require(not inputs and not outputs, "takes and gives nothing")
+
+
 @dataclass(frozen=True)
 class Custom(External):
     """A function that the firmware supplies."""

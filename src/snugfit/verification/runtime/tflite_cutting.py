@@ -73,6 +73,7 @@ class CutModel:
                 if index in layers:
                     results[index] = len(tensors)
                     tensors.append(copy(tensors[index]))
+                    tensors[index].isVariable = False  # a circular buffer's state is in the copy
                     if custom_name(self.model, operator) == DETECTION:
                         tensors[-1].shape = list(layers[index].shape)
                     elif self.code(operator) == schema.BuiltinOperator.CUSTOM:
@@ -87,7 +88,8 @@ class CutModel:
             sets_state = (
                 not operator.outputs and self.code(operator) != schema.BuiltinOperator.CUSTOM
             )
-            if sets_state or needed.intersection(operator.outputs):
+            may_halt = custom_name(self.model, operator) == b"CIRCULAR_BUFFER"
+            if sets_state or may_halt or needed.intersection(operator.outputs):
                 needed.update(listed(operator.inputs))
                 kept.append(operator)
         self.graph.operators = kept[::-1]

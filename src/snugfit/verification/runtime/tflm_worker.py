@@ -1,6 +1,6 @@
 """Runs a model in TFLite Micro, each operator on our inputs to it. See worker.py."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,9 +12,10 @@ from .tflite_cutting import CutModel, Reply, Run, listed
 # Besides the tensors, its arena holds kernel scratch and a record for every tensor and operator.
 ARENA_RESERVE = 256 << 20
 WIDEST_ELEMENT = 8
+NOT_READY = 15  # kTfLiteAbort
 
 
-def load(**request: Any) -> Reply:
+def load(halted: Sequence[bool] = (), **request: Any) -> Reply:
     cut = CutModel(**request)
     if cut.rebound:
         raise ValueError("it runs a model only with the shapes in its file")
@@ -26,11 +27,17 @@ def load(**request: Any) -> Reply:
     interpreter = Interpreter.from_bytes(content, arena_size=arena_size)
 
     def runs() -> Iterator[tuple[Run, list[Any]]]:
-        for values in cut.runs:
+        for number, values in enumerate(cut.runs):
             for position, array in enumerate(cut.feed(values).values()):
                 interpreter.set_input(array, position)
-            interpreter.invoke()
+            if _halts(interpreter) != (bool(halted) and halted[number]):
+                raise ValueError(f"only one of us halts in run {number + 1}")
             outputs = enumerate(cut.graph.outputs)
             yield cut.reply({index: np.array(interpreter.get_output(n)) for n, index in outputs})
 
     return [], runs()
+
+
+def _halts(interpreter: Any) -> bool:
+    """Makes a run."""
+    return bool(interpreter.invoke() == NOT_READY)

@@ -2,7 +2,7 @@
 
 Tensors go by index or by name. `load` takes the model's `path` and `signature`; for each run the
 `inputs` and our `layers`, with state as the run leaves it; the layers that are `wanted`; and the
-positions of the wanted `outputs`.
+positions of the wanted `outputs`. If any of our runs has `halted` early, it is told which.
 
 It returns remarks on how it has restated the model, and an iterator over the runs. That gives for
 each its own values of the wanted layers that it has, in our layout, and a list of those outputs.

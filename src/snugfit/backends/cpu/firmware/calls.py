@@ -1,4 +1,4 @@
-"""Operators that call the firmware: for a port by rows, a custom operator or a distant copy."""
+"""Operators that turn to the firmware: for rows, a custom operator, a distant copy or to halt."""
 
 from snugfit.backends.cpu.kernels import kernel
 from snugfit.backends.cpu.lowering import Lowering, rows_of
@@ -8,11 +8,12 @@ from snugfit.backends.emitter import EmittedKernel, Emitter
 from snugfit.cores.counts import MIXED
 from snugfit.ir.buffer import Access
 from snugfit.ir.launch import Candidate, Work
-from snugfit.ir.operations import Custom, DeviceCopy, ReadRows, Reshape, WriteRows
+from snugfit.ir.operations import NOT_READY, Custom, DeviceCopy, Halt, ReadRows, Reshape, WriteRows
 
 _SCRATCH_ALIGNMENT = 16
 _READ_ROWS = kernel("read_rows", {}, Work(row=20 * MIXED), ascending=True, fallible=True)
 _WRITE_ROWS = kernel("write_rows", {}, Work(row=20 * MIXED), ascending=True, fallible=True)
+HALT = kernel("halt", {"status": NOT_READY}, Work(3 * MIXED), fallible=True)
 _CUSTOM = Emitter(template="cpu/firmware/custom.jinja", extern="{model}_custom_{name}")
 
 
@@ -35,6 +36,10 @@ def lower_device_copy(lowering: Lowering, copy: DeviceCopy) -> list[Candidate]:
     if copy.sides:
         return [firmware_copy(lowering.operator, lowering.device, lowering.buffers)]
     return lower_reshape(lowering, Reshape())
+
+
+def lower_halt(lowering: Lowering, _: Halt) -> list[Candidate]:
+    return lowering.run(HALT)
 
 
 def lower_custom(lowering: Lowering, custom: Custom) -> list[Candidate]:

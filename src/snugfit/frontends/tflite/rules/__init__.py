@@ -2,6 +2,7 @@
 
 from snugfit.frontends.tflite.rules import (
     arithmetic,
+    circular,
     control,
     detection,
     linear,
@@ -12,6 +13,7 @@ from snugfit.frontends.tflite.rules import (
 
 RULES = (
     arithmetic.RULES
+    | circular.RULES
     | control.RULES
     | detection.RULES
     | linear.RULES

@@ -14,7 +14,7 @@ from snugfit.frontends.tflite.signal_options import signal_options
 from snugfit.ir import operations as op
 from snugfit.ir.graph import Operator
 from snugfit.ir.operations.signal import length_of, vector_length
-from snugfit.ir.tensor import DType, Shape, Tensor
+from snugfit.ir.tensor import DType, Quantization, Shape, Tensor
 
 _Options = Mapping[str, int]
 
@@ -50,11 +50,17 @@ def _give(
     args.builder.append(Operator(operation, inputs, tuple(outputs), args.source))
 
 
-def _state(args: TfliteArguments, name: str, shape: Shape, dtype: DType) -> Tensor:
-    """It starts as zeros. No buffer is empty, so a state of nothing has one element."""
+def kept_state(
+    args: TfliteArguments,
+    name: str,
+    shape: Shape,
+    dtype: DType,
+    quantization: Quantization | None = None,
+) -> Tensor:
+    """It starts as real zeros. No buffer is empty, so a state of nothing has one element."""
     limits.check_tensor(f"the state of {args.source}", shape, dtype)
     shape = shape if math.prod(shape) else (1,)
-    fresh = Tensor(f"{args.source.name}:{name}", shape, dtype, variable=True)
+    fresh = Tensor(f"{args.source.name}:{name}", shape, dtype, quantization, variable=True)
     state = args.importer.states.setdefault((args.node.table, name), fresh)
     if (state.shape, state.dtype) != (shape, dtype):
         raise NotUnderstoodError("a state that changes its shape")
@@ -63,8 +69,15 @@ def _state(args: TfliteArguments, name: str, shape: Shape, dtype: DType) -> Tens
 
 def _give_frames(args: TfliteArguments, framing: op.Framing, unused: int = 0) -> None:
     samples = args.tensor(0)
-    history = _state(args, "history", (*samples.shape[:-1], framing.delay), DType.INT16)
-    _give(args, framing, samples, history, _state(args, "counts", (2,), DType.INT32), unused=unused)
+    history = kept_state(args, "history", (*samples.shape[:-1], framing.delay), DType.INT16)
+    _give(
+        args,
+        framing,
+        samples,
+        history,
+        kept_state(args, "counts", (2,), DType.INT32),
+        unused=unused,
+    )
 
 
 def _delay(args: TfliteArguments, options: _Options) -> None:
@@ -111,7 +124,7 @@ def _channels(args: TfliteArguments, options: _Options, dtype: DType) -> int:
 def _overlap_add(args: TfliteArguments, options: _Options) -> None:
     frames, operation = args.tensor(0), op.OverlapAdd(options["frame_step"])
     *lines, _ = operation.result_shape([frames])
-    sums = _state(args, "sums", (*lines, frames.shape[-1] - operation.step), frames.dtype)
+    sums = kept_state(args, "sums", (*lines, frames.shape[-1] - operation.step), frames.dtype)
     _give(args, operation, frames, sums)
 
 
@@ -181,7 +194,7 @@ def _spectral_subtraction(args: TfliteArguments, options: _Options) -> None:
         noise_bits=options["smoothing_bits"],
         clamps=bool(options["clamping"]),
     )
-    noise = _state(args, "noise", (_channels(args, options, DType.UINT32),), DType.UINT32)
+    noise = kept_state(args, "noise", (_channels(args, options, DType.UINT32),), DType.UINT32)
     _give(args, operation, args.tensor(0), noise)
 
 
