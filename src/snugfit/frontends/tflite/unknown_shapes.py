@@ -10,6 +10,7 @@ from dataclasses import replace
 
 from snugfit.errors import InputError, quoted
 from snugfit.frontends import limits
+from snugfit.frontends.advice import advice_on
 from snugfit.frontends.request import Request
 from snugfit.frontends.tflite.detection_options import DETECTION, detection_slots
 from snugfit.frontends.tflite.reader import Node, Subgraph
@@ -103,14 +104,16 @@ class UnknownShapes:
         """A placeholder is harmless only in an operator that nothing needs."""
         needed = [*graph.walk(only_live=True)] if self._wanted else []
         if options := self.options_for(t for operator in needed for t in operator.outputs):
-            missing = {
-                " with ".join(filter(None, (operator.source.type, operator.operation.reason)))
+            reasons = {
+                (operator.source.type, operator.operation.reason)
                 for operator in needed
                 if isinstance(operator.operation, Opaque)
             }
+            missing = {" with ".join(filter(None, pair)) for pair in reasons}
             raise InputError(
                 f"there are no kernels for {'; '.join(sorted(missing))}. To plan the model without "
-                f"compiling it, give the largest shapes of their outputs with {options}"
+                f"compiling it, give the largest shapes of their outputs with {options}\n"
+                + advice_on(sorted(kind for kind, _ in reasons))
             )
 
     def _batched(self, subgraph: Subgraph, filed: Node, node: Node, output: Tensor) -> bool:

@@ -22,7 +22,7 @@ from snugfit.backends.cpu.lowering import Lowering, UnsupportedError, as_general
 from snugfit.cores.counts import MIXED, REAL, REAL_DIVIDE, SCALAR, VECTOR
 from snugfit.ir.buffer import Access
 from snugfit.ir.launch import Candidate
-from snugfit.ir.operations import Arithmetic, Elementwise, Select
+from snugfit.ir.operations import Arithmetic, Clamp, Elementwise, Select
 from snugfit.ir.tensor import DType, Tensor
 
 _FLOOR_DIVISIONS = (Arithmetic.FLOOR_DIVIDE, Arithmetic.FLOOR_MODULO)
@@ -65,6 +65,10 @@ def lower_pair(pair: Pair, operation: Elementwise) -> list[Candidate]:
     result_type = DType.BOOL if arithmetic in COMPARISONS else left.dtype
     if pair.output.dtype is not result_type or not (left.dtype is right.dtype or narrow_slopes):
         raise unsupported_types(pair.lowering)
+    # The kernels for quantized int16 take no zero point, but none matters to a bare extreme.
+    shifted = left.dtype is DType.INT16 and left.zero and operation.clamp == Clamp()
+    if shifted and arithmetic in _EXTREMES and are_alike(left, right, pair.output):
+        return [lower_plain_pair(pair, operation)]
     if any(map(is_quantized, (left, right, pair.output))):
         if not is_quantized(left) and left.dtype is not right.dtype:
             raise unsupported_types(pair.lowering)

@@ -7,6 +7,7 @@ from snugfit.frontends.tflite.arguments import Rules, TfliteArguments
 from snugfit.ir import operations as op
 from snugfit.ir.operations import Clamp, Unary, UnaryFunction
 from snugfit.ir.rescaling import needs_rescaling
+from snugfit.ir.tensor import DType
 
 _FUNCTIONS = {
     "ABS": UnaryFunction.ABS,
@@ -51,6 +52,12 @@ def _leaky_relu(args: TfliteArguments) -> None:
     _each(Unary(UnaryFunction.LEAKY_RELU, alpha), args)
 
 
+def _cast(args: TfliteArguments) -> None:
+    """To a boolean, that is a comparison, which would heed a scale."""
+    values = args.tensor(0)
+    args.give(op.Cast(), args.relabel(values, None) if args.output.dtype is DType.BOOL else values)
+
+
 def _gelu(args: TfliteArguments) -> None:
     approximate = args.options("GeluOptions")["approximate"]
     _each(Unary(UnaryFunction.GELU_TANH if approximate else UnaryFunction.GELU), args)
@@ -58,7 +65,7 @@ def _gelu(args: TfliteArguments) -> None:
 
 RULES: Rules = {
     **{name: partial(_each, Unary(function)) for name, function in _FUNCTIONS.items()},
-    "CAST": partial(_each, op.Cast()),
+    "CAST": _cast,
     "DEQUANTIZE": partial(_each, op.Convert()),
     "GELU": _gelu,
     "LEAKY_RELU": _leaky_relu,

@@ -1,8 +1,7 @@
 """Pads, resizes, and moves of pixels between an image's axes."""
 
+from dataclasses import replace
 from functools import partial
-
-import numpy as np
 
 from snugfit.frontends import limits
 from snugfit.frontends.builder import NotUnderstoodError
@@ -11,16 +10,23 @@ from snugfit.frontends.tflite.rules.movement.elements import moved, sizes, typed
 from snugfit.frontends.tflite.rules.rescaling import give_averaged
 from snugfit.ir import operations as op
 from snugfit.ir.approximations import may_round_stride
-from snugfit.ir.tensor import Shape, Tensor
+from snugfit.ir.tensor import DType, Shape, Tensor
 
 
 def _pad(args: TfliteArguments) -> None:
-    values, value = moved(args), None
+    values = moved(args)
     amounts = sizes(args, 1, 2 * len(values.shape))
-    if args.has(2):
-        args.require(args.constant(2).size == 1, f"pads with all of {args.tensor(2).describe()}")
-        value = np.asarray(moved(args, 2).data).item()
-    args.give(op.Pad(amounts[0::2], value, after=amounts[1::2]), values)
+    pad = op.Pad(amounts[0::2], after=amounts[1::2])
+    if not args.has(2):
+        args.give(pad, values)
+        return
+    args.require(args.tensor(2).count == 1, f"pads with all of {args.tensor(2).describe()}")
+    filler = moved(args, 2)
+    if filler.data is None:
+        filled = args.broadcast(args.reshape(filler, ()), pad.result_shape([values]))
+        args.give(op.UpdateSlice(), filled, values, args.values(pad.before, DType.INT32))
+    else:
+        args.give(replace(pad, value=filler.data.item()), values)
 
 
 def _mirror_pad(args: TfliteArguments) -> None:
