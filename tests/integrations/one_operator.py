@@ -57,6 +57,7 @@ FORMS = {
     "DEPTH_TO_SPACE": ([X], (1, 4, 4, 1), "DepthToSpaceOptions", {"BlockSize": 2}),
     "DYNAMIC_UPDATE_SLICE": ([X, X, [0] * 4], IMAGE, None, {}),
     "EXPAND_DIMS": ([X, [0]], (1, *IMAGE), None, {}),
+    "FILL": ([list(IMAGE), X], IMAGE, None, {}),
     "FULLY_CONNECTED": ([X, (4, 16)], (1, 4), "FullyConnectedOptions", {}),
     "GATHER": ([X, [0]], IMAGE, "GatherOptions", {}),
     "GATHER_ND": ([X, [[0]]], IMAGE, None, {}),
@@ -80,8 +81,8 @@ FORMS = {
 }
 
 
-def one_operator(code, dtype):
-    """An operator that has no form above gets one input and one output."""
+def one_operator(code, dtype, computed=None):
+    """One that has no form above gets one input. The list at position `computed` is no constant."""
     inputs, shape, table, options = FORMS.get(code, ([X], IMAGE, None, {}))
     net = Network()
 
@@ -93,7 +94,13 @@ def one_operator(code, dtype):
         if isinstance(form, list):
             return net.tensor(np.shape(form), "int32", data=np.int32(form))
         if form == X:
-            net.inputs.append(tensor(IMAGE, dtype, 2.0**-12 if dtype == "int16" else 2.0**-4))
+            net.inputs.append(
+                tensor(
+                    () if code == "FILL" else IMAGE,
+                    dtype,
+                    2.0**-12 if dtype == "int16" else 2.0**-4,
+                )
+            )
             return net.inputs[-1]
         stored = "int8" if dtype == "int16" else dtype
         return tensor(form, stored, data=np.ones(form, stored))
@@ -105,6 +112,10 @@ def one_operator(code, dtype):
     if code == "QUANTIZE" and dtype == "int8":
         result = "uint8"
     operands = list(map(operand, inputs))
+    if computed is not None:
+        stored = operands[computed]
+        operands[computed] = net.tensor(stored.shape, "int32")
+        net.operator("MAXIMUM", [stored, stored], [operands[computed]])
     net.operator(code, operands, [tensor(shape, result, scale, zero_point)], table, **options)
     return net
 

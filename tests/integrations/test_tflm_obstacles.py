@@ -53,8 +53,9 @@ def outcomes(cases, folder):
     return dict(zip(cases, map(json.loads, result.stdout.splitlines()), strict=True))
 
 
-def lacking(code, dtype):
-    return _lacking(code, [Tensor("x", (), DType(dtype))] * 3)
+def lacking(code, dtype, computed=None):
+    data = (None if position == computed else np.zeros(()) for position in range(4))
+    return _lacking(code, [Tensor("x", (), DType(dtype), data=each) for each in data])
 
 
 @pytest.mark.slow
@@ -68,10 +69,12 @@ def test_the_operators_are_those_of_its_resolver(tmp_path):
 
 @pytest.mark.slow
 @pytest.mark.needs_tflm
-def test_the_types_are_those_that_its_kernels_run(tmp_path):
+def test_the_types_and_operands_are_those_that_its_kernels_run(tmp_path):
     # These have no valid form but on booleans.
     codes = FORMS.keys() - {"LOGICAL_NOT", "REDUCE_ALL"}
     cases = [(code, dtype) for code in sorted(codes) for dtype in TYPES]
+    operands = ((code, *each) for code in sorted(codes) for each in enumerate(FORMS[code][0]))
+    cases += ((code, "float32", n) for code, n, form in operands if isinstance(form, list))
     failing = {case for case, (status, _) in outcomes(cases, tmp_path).items() if status}
     assert failing == {case for case in cases if lacking(*case)}
 

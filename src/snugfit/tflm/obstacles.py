@@ -12,7 +12,7 @@ from snugfit.ir.tensor import DType, Tensor
 
 # The built-in operators in its resolver, under the types of data that their kernels take.
 _BY_TYPES = {
-    "": """ASSIGN_VARIABLE BROADCAST_ARGS BROADCAST_TO CALL_ONCE EMBEDDING_LOOKUP FILL IF
+    "": """ASSIGN_VARIABLE BROADCAST_ARGS BROADCAST_TO CALL_ONCE EMBEDDING_LOOKUP IF
         LOGICAL_AND LOGICAL_NOT LOGICAL_OR READ_VARIABLE REDUCE_ALL RESHAPE SELECT_V2 SHAPE SQUEEZE
         SVDF UNIDIRECTIONAL_SEQUENCE_LSTM VAR_HANDLE WHILE""",
     "float32": "CEIL COS EXP FLOOR FLOOR_DIV FLOOR_MOD L2_POOL_2D LOG NEG ROUND SIN SQRT SQUARE",
@@ -30,7 +30,7 @@ _BY_TYPES = {
     "float32 int8 int16 int32 int64": "GREATER MAXIMUM MINIMUM PACK",
     "float32 int8 int16 int32 int64 bool": "CONCATENATION",
     "float32 int8 int16 int32 int64 bool uint8": "REVERSE_V2",
-    "float32 int8 int32": "DIV",
+    "float32 int8 int32": "DIV FILL",
     "float32 int8 int32 int64": "GREATER_EQUAL LESS LESS_EQUAL ZEROS_LIKE",
     "float32 int8 int32 int64 bool": "EQUAL NOT_EQUAL",
     "int8 int16 uint8": "DEQUANTIZE",
@@ -42,9 +42,17 @@ _TYPES = {
     for name in names.split()
 }
 _BUILT_IN = NEWEST_VERSIONS.keys() - {"CUSTOM"}
-_DATA_POSITIONS = {"SPLIT": 1, "TRANSPOSE_CONV": 2}  # otherwise the first input is the data
+_DATA_POSITIONS = {"FILL": 1, "SPLIT": 1, "TRANSPOSE_CONV": 2}  # otherwise the data comes first
+# The positions of the inputs that give a shape, and that it takes only from the file.
+_CONSTANTS = {
+    **dict.fromkeys(("BROADCAST_TO", "EXPAND_DIMS", "PAD", "PADV2", "TRANSPOSE"), (1,)),
+    **dict.fromkeys(("RESIZE_BILINEAR", "RESIZE_NEAREST_NEIGHBOR"), (1,)),
+    **dict.fromkeys(("FILL", "SPLIT"), (0,)),
+    "SPLIT_V": (2,),
+    "STRIDED_SLICE": (1, 2, 3),
+}
 _WEIGHTED = (
-    *("BATCH_MATMUL", "CONV_2D", "DEPTHWISE_CONV_2D", "FULLY_CONNECTED", "TRANSPOSE_CONV"),
+    *("CONV_2D", "DEPTHWISE_CONV_2D", "FULLY_CONNECTED", "TRANSPOSE_CONV"),
     *("SVDF", "UNIDIRECTIONAL_SEQUENCE_LSTM"),
 )
 
@@ -69,5 +77,9 @@ def _lacking(name: str, inputs: Sequence[Tensor]) -> str | None:
     dtype = inputs[position].dtype
     if _TYPES[name] and dtype not in _TYPES[name]:
         return f"{name} on {dtype.value}"
+    if any(t.data is None for n, t in enumerate(inputs) if n in _CONSTANTS.get(name, ())):
+        return f"{name} with a computed shape"
+    if name == "BATCH_MATMUL" and inputs[-1].dtype is not dtype:
+        return f"{name} on two types"
     is_hybrid = dtype is DType.FLOAT32 and any(t.dtype.size == 1 for t in inputs)
     return f"{name} on float32 with integer weights" if is_hybrid and name in _WEIGHTED else None
