@@ -73,10 +73,6 @@ def later_options(m):
     change(m.operator, builtinOptions2Type=kind, builtinOptions2=options)
 
 
-def compressed(m):
-    m.model.metadata = [table("Metadata", name="COMPRESSION_METADATA", buffer=0)]
-
-
 UNKNOWN = {
     "version 99": lambda m: change(m.code, version=99),
     "version 18": lambda m: change(m.code, version=18),
@@ -85,11 +81,11 @@ UNKNOWN = {
     **{kind: details(kind) for kind in ("BlockwiseQuantization", "MultiAxisQuantization")},
     "CustomQuantization": details("CustomQuantization"),
     "unknown details_type 9": lambda m: change(m.weights.quantization, detailsType=9),
-    **{f"{name} tensors": typed(name) for name in ("INT4", "INT2", "UINT4", "FLOAT8_E5M2")},
+    **{f"{name} tensors": typed(name) for name in ("UINT4", "FLOAT8_E5M2")},
+    "INT4 tensors": lambda m: change(m.x, type=schema.TensorType.INT4),
     "unknown type 99": lambda m: change(m.weights, type=99),
     "sparsity": lambda m: change(m.weights, sparsity=table("SparsityParameters")),
     "external_buffer": lambda m: change(m.weights, externalBuffer=1, buffer=0),
-    "COMPRESSION_METADATA": compressed,
     "quant_spec": lambda m: change(m.options, quantSpec=[1, 2, 3]),
     "shuffled weights": lambda m: change(m.options, weightsFormat=1),
     "fused activation TANH": lambda m: change(m.options, fusedActivationFunction=4),

@@ -70,5 +70,5 @@ def registers(operator, version):
 
 def test_litert_has_every_version_that_is_read():
     assert not registers("ADD", 99)
-    operators = RULES.keys() - {"CUSTOM", *SIGNAL_OPTIONS}
+    operators = RULES.keys() - {"CUSTOM", "TFLM_DECODE", *SIGNAL_OPTIONS}
     assert [name for name in operators if not registers(name, NEWEST_VERSIONS[name])] == []

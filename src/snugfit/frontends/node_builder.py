@@ -174,7 +174,7 @@ class NodeBuilder:
         if values.data is None:
             return self.emit(transpose, values, dtype=values.dtype, quantization=quantization)
         data = values.data.transpose(permutation)
-        return Tensor(values.name, data.shape, values.dtype, quantization, data, index=values.index)
+        return replace(values, shape=data.shape, quantization=quantization, data=data)
 
     def move_axis(self, values: Tensor, old: int, new: int) -> Tensor:
         order = list(range(len(values.shape)))

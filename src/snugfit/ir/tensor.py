@@ -95,6 +95,7 @@ class Tensor:
     scope: str = GLOBAL_SCOPE
     arena_offset: int | None = None  # where the file's own offline plan puts it
     excerpt: Excerpt | None = field(default=None, repr=False)  # if it is pruned or transposed
+    compressed: bool = False  # the file stores its data in fewer bits, and so should the program
 
     @property
     def count(self) -> int:

@@ -11,6 +11,7 @@ from snugfit.frontends.builder import GraphBuilder, NotUnderstoodError, blaming
 from snugfit.frontends.imported import BoundAxis, ImportedModel
 from snugfit.frontends.request import Request
 from snugfit.frontends.tflite.arguments import Rules, TfliteArguments
+from snugfit.frontends.tflite.compression import DECODE
 from snugfit.frontends.tflite.dataflow import running_order
 from snugfit.frontends.tflite.reader import Node, Origin, Reader, SignatureDef, Subgraph, listed
 from snugfit.frontends.tflite.signal_options import SIGNAL_OPTIONS
@@ -22,7 +23,7 @@ from snugfit.ir.tensor import Tensor
 
 _WITH_EFFECTS = (
     *("CALL", "IF", "WHILE", "RANDOM", "MULTINOMIAL", "HASHTABLE", "READ_VARIABLE"),
-    *("CUSTOM", "BUILTIN_", *SIGNAL_OPTIONS),
+    *("CUSTOM", "BUILTIN_", DECODE, *SIGNAL_OPTIONS),
 )
 _FLEX = "Flex"  # begins the name of a custom operator that stands for one of TensorFlow's
 
@@ -70,7 +71,13 @@ def _verbatim(subgraph: Subgraph) -> Graph:
     for node in subgraph.nodes:
         if node.custom_name is not None:
             require_room(subgraph, node)
-    return Graph(subgraph.inputs, subgraph.outputs, tuple(map(_opaque, running_order(subgraph))))
+    # An application may have each decoded constant overwrite the last, so their readers keep order.
+    decoded = {t for node in subgraph.nodes if node.source.type == DECODE for t in node.outputs}
+    operators = (
+        replace(each, is_ordered=not decoded.isdisjoint(each.inputs))
+        for each in map(_opaque, running_order(subgraph))
+    )
+    return Graph(subgraph.inputs, subgraph.outputs, tuple(operators))
 
 
 def _as_filed(subgraph: Subgraph, values: Mapping[Tensor, Tensor]) -> Graph:

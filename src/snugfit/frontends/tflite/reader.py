@@ -9,6 +9,7 @@ import numpy as np
 from snugfit.errors import InputError, quoted
 from snugfit.frontends import limits
 from snugfit.frontends.limits import check_limit
+from snugfit.frontends.tflite import compression
 from snugfit.frontends.tflite.quantization import decode_quantization, quantization_flaws
 from snugfit.frontends.tflite.schema import ENUMS, NEWEST_VERSIONS, TABLES, Field
 from snugfit.frontends.tflite.signal_options import SIGNAL_OPTIONS
@@ -19,6 +20,7 @@ from snugfit.ir.tensor import Array, DType, Tensor
 # Tables may share vectors, so a small file could otherwise decode to any size.
 _DECODED_PER_BYTE = 16
 _COMPRESSION = "COMPRESSION_METADATA"
+_WITH_RULES = (*SIGNAL_OPTIONS, compression.DECODE)  # of the custom operators
 OFFLINE_PLAN = "OfflineMemoryAllocation"
 _TENSOR_MAP = {
     name: Field(slot, kind, vector=False, default=0, inert=True, refused=False)
@@ -90,11 +92,6 @@ class Reader:
         _require_known("the model", self.model)
         if not self.model["subgraphs"]:
             raise InputError("the model has no subgraph")
-        if _COMPRESSION in self._metadata():
-            raise InputError(
-                f"the model has {_COMPRESSION}, and Snugfit cannot read weights that TFLite "
-                "Micro's tools have compressed; give it the model from before that step"
-            )
 
     def signatures(self) -> dict[str, SignatureDef]:
         tables = self._tables(self.model["signature_defs"])
@@ -118,7 +115,7 @@ class Reader:
         if index not in self._subgraphs:
             table = _item("the model refers to subgraph", index, self.model["subgraphs"])
             _require_known(f"subgraph {index}", table)
-            self._subgraphs[index] = self._subgraph(table, self._arena_offsets(index))
+            self._subgraphs[index] = self._subgraph(table, index)
         return self._subgraphs[index]
 
     def offline_plan(self) -> Array | None:
@@ -150,7 +147,27 @@ class Reader:
         offsets = self._list(words[3 + sum(counts[:-1]) :][: counts[-1]])
         return {index: offset for index, offset in enumerate(offsets) if offset >= 0}
 
-    def _subgraph(self, graph: FlatTable, arena_offsets: Mapping[int, int]) -> Subgraph:
+    def _lookups(self, subgraph: int) -> dict[int, FlatTable]:
+        """By tensor index, for those whose data is indices into a table."""
+        entry = self._metadata().get(_COMPRESSION)
+        if entry is None:
+            return {}
+        raw = self._buffer(_COMPRESSION, entry["buffer"]).payload()
+        self._charge(len(raw) // _DECODED_PER_BYTE)
+        root = FlatTable.root(raw.tobytes(), "Compression")
+        if root["schema_version"] > 1:
+            raise InputError(
+                f"the model's {_COMPRESSION} has version {root['schema_version']}, not 1; "
+                "upgrade Snugfit, or give it the model from before it was compressed"
+            )
+        own = self._tables(root["subgraphs"])[subgraph : subgraph + 1]
+        lookups = [each for graph in own for each in self._tables(graph["lut_tensors"])]
+        for table in (root, *own, *lookups):
+            _require_known(_COMPRESSION, table)
+        return {each["tensor"]: each for each in lookups}
+
+    def _subgraph(self, graph: FlatTable, number: int) -> Subgraph:
+        arena_offsets, lookups = self._arena_offsets(number), self._lookups(number)
         check_limit("the number of tensors", len(graph["tensors"]), limits.MAX_TENSORS)
         check_limit("the number of operators", len(graph["operators"]), limits.MAX_OPERATORS)
         operators = self._tables(graph["operators"])
@@ -160,17 +177,20 @@ class Reader:
         ]
         written = (graph["inputs"], *(table["outputs"] for table in operators))
         filled = {index for vector in written for index in self._list(vector)}
-        # A custom operator may take working memory that nothing fills, as Vela's does.
-        working = {
-            index
+        custom_reads = {
+            (index, name)
             for table, code in zip(operators, codes, strict=True)
-            if self._code(code)[1] is not None
+            if (name := self._code(code)[1]) is not None
             for index in self._list(table["inputs"])
         }
+        # A custom operator may take working memory that nothing fills, as Vela's does.
+        working = {index for index, _ in custom_reads}
 
         tensors, open_axes, unranked, foreign = [], {}, set(), {}
         for index, table in enumerate(self._tables(graph["tensors"])):
-            tensor, unknown = self._tensor(index, table)
+            # Compressed bytes may still have the scales of the values that they stand for.
+            scaled = (index, compression.DECODE) not in custom_reads
+            tensor, unknown = self._tensor(index, table, lookups.get(index), scaled=scaled)
             if index not in filled and tensor.data is None and not tensor.variable:
                 if not tensor.count:
                     tensor = replace(tensor, data=np.zeros(tensor.shape, tensor.dtype.numpy))
@@ -200,7 +220,7 @@ class Reader:
             outputs = look_up(table["outputs"], f"{role} output")
             look_up(table["intermediates"], f"{role} intermediate")  # which no rule reads
             # A custom operator that has a rule goes by its own name, as a built-in one does.
-            label = custom_name if custom_name in SIGNAL_OPTIONS else kind
+            label = custom_name if custom_name in _WITH_RULES else kind
             source = Source(label, outputs[0].name if outputs else "", index)
             unknown = [each for t in (*inputs, *outputs) if t for each in foreign[t]]
             unknown += self._foreign(kind, code, table, inputs)
@@ -237,7 +257,9 @@ class Reader:
         if any(mark and t and not t.variable for mark, t in zip(marks, inputs, strict=False)):
             yield "mutating_variable_inputs that are not variables"
 
-    def _tensor(self, index: int, table: FlatTable) -> tuple[Tensor, list[str]]:
+    def _tensor(
+        self, index: int, table: FlatTable, lookup: FlatTable | None, *, scaled: bool
+    ) -> tuple[Tensor, list[str]]:
         """Also gives what is foreign about it."""
         name = self._text(table["name"]) or f"tensor_{index}"
         label = f"tensor {index} ({quoted(name)})"
@@ -252,14 +274,17 @@ class Reader:
         foreign = [x for each in filter(None, (table, buffer, parameters)) for x in each.foreign()]
         # A resource is a variable's number. Of other foreign types, a word is enough to plan with.
         dtype = DType.__members__.get(table["type"], DType.INT32)
+        is_constant = len(raw) > 0 and not table["is_variable"]
+        bits = compression.NARROW_TYPES.get(table["type"]) if is_constant else None
+        dtype = DType.INT8 if bits else dtype
         limits.check_tensor(label, shape, dtype)
-        if not _is_plain(table):
+        if not (bits or _is_plain(table)):
             foreign = foreign or [f"{table['type']} tensors"]
         if foreign and len(raw):
             return Tensor(name, raw.shape, DType.UINT8, data=raw, index=index), foreign
 
         tensor = Tensor(name, shape, dtype, variable=table["is_variable"], index=index)
-        if parameters and not foreign and dtype.numpy.kind in "iu":
+        if scaled and parameters and not foreign and dtype.numpy.kind in "iu":
             scales, zero_points = map(self._list, (parameters["scale"], parameters["zero_point"]))
             axis = parameters["quantized_dimension"]
             foreign += quantization_flaws(tensor, scales, zero_points)
@@ -268,6 +293,12 @@ class Reader:
                 tensor = replace(tensor, quantization=found)
         if not len(raw):
             return tensor, foreign
+        if is_constant and (bits or lookup):
+            try:
+                values = self._decompressed(label, tensor, raw, bits or 0, lookup)
+            except ValueError as error:
+                raise InputError(f"{label} has {error}; export the model again") from None
+            return replace(tensor, data=values, compressed=True), foreign
         if len(raw) < tensor.size:
             raise InputError(f"{label} needs {tensor.size:,} bytes, but its data has {len(raw):,}")
         data = raw[: tensor.size].view(dtype.numpy.newbyteorder("<")).reshape(shape)
@@ -278,6 +309,17 @@ class Reader:
         if np.any(data != tensor.zero):
             foreign.append(f"initial data in the variable {quoted(name)}")
         return tensor, foreign
+
+    def _decompressed(
+        self, label: str, tensor: Tensor, raw: Array, bits: int, lookup: FlatTable | None
+    ) -> Array:
+        self._charge(min(len(raw), tensor.size))
+        if lookup is None:
+            return compression.from_narrow(raw, tensor, bits)
+        stored = self._buffer(label, lookup["value_buffer"]).payload()
+        axis = compression.table_axis(tensor)
+        tables = compression.tables_of(stored, tensor, axis)
+        return compression.from_indices(raw, tensor, lookup["index_bitwidth"], tables, axis or 0)
 
     def _buffer(self, label: str, index: int) -> FlatTable:
         if index == 0:  # by the schema, the empty buffer

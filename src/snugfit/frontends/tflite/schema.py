@@ -195,3 +195,9 @@ def _fields(declaration: str) -> dict[str, Field]:
 
 
 TABLES = {name: _fields(declaration) for name, declaration in _TABLES.items()}
+# TFLite Micro's own flatbuffer, in the metadata of a model that its earlier tools compressed.
+COMPRESSION_TABLES = {
+    "Compression": _fields("schema_version:uint32=1 subgraphs:[CompressedSubgraph]"),
+    "CompressedSubgraph": _fields("lut_tensors:[LutTensor]"),
+    "LutTensor": _fields("tensor:int32 value_buffer:uint32 index_bitwidth:uint8"),
+}

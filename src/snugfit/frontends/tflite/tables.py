@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from flatbuffers import number_types, table
 
-from snugfit.frontends.tflite.schema import ENUMS, TABLES, Field
+from snugfit.frontends.tflite.schema import COMPRESSION_TABLES, ENUMS, TABLES, Field
 from snugfit.ir.tensor import Array
 
 # What the flatbuffers library raises on following an offset out of the file.
@@ -40,13 +40,13 @@ class FlatTable:
     def __init__(self, kind: str, content: bytes = b"", position: int | None = None) -> None:
         """With no position, all its fields have their defaults."""
         self.kind = kind
-        self.fields = TABLES.get(kind, {})
+        self.fields = TABLES.get(kind) or COMPRESSION_TABLES.get(kind, {})
         self._raw = table.Table(content, position or 0)
         self._offsets = () if position is None else self._slots()
 
     @staticmethod
-    def root(content: bytes) -> "FlatTable":
-        return FlatTable("Model", content, table.Table(content, 0).Indirect(0))
+    def root(content: bytes, kind: str = "Model") -> "FlatTable":
+        return FlatTable(kind, content, table.Table(content, 0).Indirect(0))
 
     @property
     def position(self) -> int:

@@ -110,7 +110,8 @@ def _load(path: str, signature: str | None) -> Any:
             graphs, chosen = model.subgraphs, table.subgraphIndex
             graphs[0], graphs[chosen] = graphs[chosen], graphs[0]
     # Signatures and an offline plan speak of the tensors as they were.
-    model.signatureDefs = model.metadata = None
+    model.signatureDefs = None
+    model.metadata = [x for x in model.metadata or () if x.name == b"COMPRESSION_METADATA"]
     for buffer in model.buffers:
         if buffer.offset > 1:
             buffer.data = np.frombuffer(content, np.uint8, buffer.size, buffer.offset)

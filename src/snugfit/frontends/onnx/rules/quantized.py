@@ -13,7 +13,7 @@ import numpy as np
 from snugfit.frontends.builder import NotUnderstoodError
 from snugfit.frontends.onnx.arguments import OnnxArguments, Rule
 from snugfit.frontends.onnx.rules.elementwise import dtype_of
-from snugfit.frontends.onnx.tensors import Dequantized
+from snugfit.frontends.onnx.tensors import Dequantized, Foreign
 from snugfit.ir import operations as op
 from snugfit.ir.tensor import DType, Quantization, Tensor
 
@@ -44,7 +44,8 @@ def _integers(args: OnnxArguments, position: int) -> Tensor:
     """Constants of narrower types, such as int4, count as int8."""
     tensor = args.given(position)
     if tensor.data is not None and tensor.dtype is DType.INT8:
-        tensor = Tensor(tensor.name, tensor.shape, tensor.dtype, data=tensor.data)
+        narrow = tensor.compressed or isinstance(tensor, Foreign)
+        tensor = Tensor(tensor.name, tensor.shape, DType.INT8, data=tensor.data, compressed=narrow)
     else:
         tensor = args.stored(position)
     args.require(tensor.dtype.numpy.kind in "iu", f"needs integers, not {tensor.describe()}")
@@ -104,6 +105,7 @@ def _dequantize(args: OnnxArguments, position: int, axis: int = 1) -> Tensor:
         DType.INT8,
         replace(quantization, zero_points=tuple(z - shift for z in quantization.zero_points)),
         (values.data.astype(np.int16) - shift).astype(np.int8),
+        compressed=values.compressed,
     )
     return Dequantized(values.name, real.shape, real.dtype, data=real.data, stored=signed)
 

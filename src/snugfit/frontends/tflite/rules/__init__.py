@@ -4,6 +4,7 @@ from snugfit.frontends.tflite.rules import (
     arithmetic,
     circular,
     control,
+    decode,
     detection,
     linear,
     movement,
@@ -15,6 +16,7 @@ RULES = (
     arithmetic.RULES
     | circular.RULES
     | control.RULES
+    | decode.RULES
     | detection.RULES
     | linear.RULES
     | movement.RULES
