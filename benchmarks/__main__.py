@@ -3,7 +3,7 @@
 import argparse
 import sys
 
-from benchmarks import desktop, hops, layers, opencl, packing, tables
+from benchmarks import compressed, desktop, hops, layers, opencl, packing, tables
 from benchmarks.corpus import CPUS, corpus_folder, read_baselines, read_manifest
 from snugfit.errors import SnugfitError
 
@@ -12,6 +12,7 @@ TABLES = {
     "cycles": tables.cycles,
     "layers": lambda _, cpus: layers.rates(cpus),
     "hops": lambda _models, _cpus: hops.hops(),
+    "compressed": lambda _models, _cpus: compressed.compressed_weights(),
     "instructions": tables.instructions,
     "cores": tables.other_cores,
     "desktop": lambda _models, _cpus: desktop.against_xnnpack(),
@@ -40,7 +41,7 @@ def main() -> int:
             parser.error(f"no baseline for {name!r}; choose from {', '.join(baselines)}")
     models = [baselines[name] for name in arguments.models or baselines]
 
-    by_model = [name for name in TABLES if name not in ("layers", "hops", "desktop")]
+    by_model = [name for name in TABLES if name not in ("layers", "hops", "compressed", "desktop")]
     try:
         for name in arguments.table or (by_model if arguments.models else names):
             if name in packing.TABLES:

@@ -25,16 +25,16 @@ def hops() -> str:
     rows: list[list[Cell]] = []
     for name, hop in HOPS.items():
         if (path := corpus_folder() / name).is_file():
-            whole = _checked(api.verify(path, cpu=CORE, optimize="speed", runs=1)).cycles
+            whole = checked(api.verify(path, cpu=CORE, optimize="speed", runs=1)).cycles
             fast, small = (
-                _checked(api.verify(path, cpu=CORE, optimize=goal, hop=hop, runs=RUNS))
+                checked(api.verify(path, cpu=CORE, optimize=goal, hop=hop, runs=RUNS))
                 for goal in ("speed", "ram")
             )
             speed = [fast.cycles, whole and fast.cycles and whole / fast.cycles, fast.ram]
             rows.append([path.stem, hop, whole, *speed, small.cycles, small.ram])
     paths = [corpus_folder() / name for name in CHAIN]
     fast, small = (
-        _checked(api.verify(*paths, chain=True, cpu=CORE, optimize=goal, runs=RUNS))
+        checked(api.verify(*paths, chain=True, cpu=CORE, optimize=goal, runs=RUNS))
         for goal in ("speed", "ram")
     )
     figures = [fast.cycles, None, fast.ram, small.cycles, small.ram]
@@ -42,7 +42,7 @@ def hops() -> str:
     return f"## Modelled cycles and bytes with `--hop`, on the {CORE}\n\n{table(header, rows)}"
 
 
-def _checked(verification: Verification) -> Verification:
+def checked(verification: Verification) -> Verification:
     if not verification.ok:
         raise SnugfitError(verification.summary())
     return verification

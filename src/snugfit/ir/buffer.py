@@ -6,7 +6,7 @@ from enum import Enum
 from typing import NamedTuple
 
 from snugfit.ir.tensor import GLOBAL_SCOPE as GLOBAL_SCOPE
-from snugfit.ir.tensor import Tensor
+from snugfit.ir.tensor import Array, Tensor
 
 HEAD_SIZE = 4  # of a history's head, an int32
 
@@ -31,6 +31,7 @@ class Buffer:
     pools: tuple[str, ...] = ()  # narrows the candidate pools, in order of preference
     scope: str = GLOBAL_SCOPE
     tensor: Tensor | None = field(default=None, repr=False)  # the model's tensor that it holds
+    layout: Array | None = field(default=None, repr=False)  # a table's data, with axes and fields
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from snugfit.cores import Core
 from snugfit.ir.buffer import Access, Buffer, BufferKind, Operand, Reach, Rows
 from snugfit.ir.graph import Operator
@@ -64,8 +66,10 @@ class Lowering:
 
     def constant(self, name: str, values: Array, alignment: int = 4) -> Operand:
         """A table made at compile time, such as weights in the kernel's own layout."""
-        data = values.astype(values.dtype.newbyteorder("<")).tobytes()
-        buffer = Buffer(self._name(name), len(data), alignment, BufferKind.CONSTANT, data)
+        stored = values.astype(values.dtype.newbyteorder("<"), copy=False)
+        data, kind = stored.tobytes(), BufferKind.CONSTANT
+        layout = np.frombuffer(data, stored.dtype, stored.size).reshape(stored.shape)
+        buffer = Buffer(self._name(name), len(data), alignment, kind, data, layout=layout)
         return Operand(name, buffer, Access.READ, alignment=alignment)
 
     def scratch(self, name: str, size: int, alignment: int = 4) -> Operand:

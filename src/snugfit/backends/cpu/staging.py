@@ -5,8 +5,9 @@ the copy, and the checker proves it. A kernel that has a `Slicing` can take them
 which then need only fit the room in RAM, or the slow memory's cache.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import chain, pairwise
 
 from snugfit.backends.cpu.kernels import kernel
@@ -19,6 +20,8 @@ _WORD, _TURN = 4, 32  # bytes
 _TURN_COUNTS = loads(8) + 8 * STORE + 3 * SCALAR + BRANCH
 
 _Launches = tuple[Launch, ...]
+# For a launch's operand, any launch that writes its bytes to the start of its own last operand.
+Copier = Callable[[Launch, Operand], Launch | None]
 
 
 def sparing_variants(
@@ -31,7 +34,7 @@ def sparing_variants(
     if cached := next((x for x in ways if max(map(_reread_bytes, x)) <= cache), None):
         yield replace(candidate, launches=tuple(chain.from_iterable(cached)))
     for slices in ways if pools else ():
-        launches = (launch for each in slices for launch in _staged(each, pools))
+        launches = (x for each in slices for x in reading_copies(each, partial(_stage, pools)))
         yield replace(candidate, launches=tuple(launches), spends_ram=True)
 
 
@@ -78,27 +81,29 @@ def _slices(launches: _Launches, slicing: Slicing, count: int) -> Iterator[_Laun
         )
 
 
-def _staged(launches: _Launches, pools: tuple[str, ...]) -> Iterator[Launch]:
-    copies: dict[tuple[Buffer, int, int], Buffer] = {}
+def reading_copies(launches: _Launches, copier: Copier) -> Iterator[Launch]:
+    """With a launch that copies an operand to RAM before the first that reads it."""
+    copies: dict[tuple[Buffer, int, int], Launch | None] = {}
     for launch in launches:
         operands = []
         for operand in launch.operands:
-            if not _is_reread(operand):
-                operands.append(operand)
-                continue
-            source, size = operand.buffer, operand.extent
-            if (key := (source, operand.offset, size)) not in copies:
-                name = f"{source.name}:staged"
-                copies[key] = Buffer(name, size, source.alignment, BufferKind.SCRATCH, pools=pools)
-                yield _copy(launch, operand, copies[key])
-            operands.append(replace(operand, buffer=copies[key], offset=0))
+            if (key := (operand.buffer, operand.offset, operand.extent)) not in copies:
+                copies[key] = copier(launch, operand)
+                yield from filter(None, [copies[key]])
+            copy = copies[key]
+            moved = copy and replace(operand, buffer=copy.operands[-1].buffer, offset=0)
+            operands.append(moved or operand)
         yield replace(launch, operands=tuple(operands))
 
 
-def _copy(user: Launch, constants: Operand, staged: Buffer) -> Launch:
-    turns, rest = divmod(constants.extent, _TURN)
+def _stage(pools: tuple[str, ...], user: Launch, constants: Operand) -> Launch | None:
+    if not _is_reread(constants):
+        return None
+    stored, size = constants.buffer, constants.extent
+    name = f"{stored.name}:staged"
+    staged = Buffer(name, size, stored.alignment, BufferKind.SCRATCH, pools=pools)
+    turns, rest = divmod(size, _TURN)
     work = Work(call=turns * _TURN_COUNTS + (25 + 4 * rest) * MIXED)
     source = replace(constants, name="constants", alignment=_WORD, passes=0, passes_per_call=1)
     target = replace(source, name="staged", buffer=staged, access=Access.WRITE, offset=0)
-    function = kernel("stage", {"bytes": constants.extent}, work)
-    return replace(user, kernel=function, operands=(source, target))
+    return replace(user, kernel=kernel("stage", {"bytes": size}, work), operands=(source, target))

@@ -11,6 +11,7 @@ from snugfit.backends.cpu.weighted.general.reasons import LARGE_SUMS, why_not_co
 from snugfit.backends.cpu.weighted.layer import WeightedLayer
 from snugfit.backends.cpu.weighted.matrices import dots
 from snugfit.backends.cpu.weighted.matrices.packed_bytes import pack_bytes
+from snugfit.backends.cpu.weighted.packing import joined
 from snugfit.backends.cpu.weighted.tiled.matrix_vector import count_product, pack_matrix
 from snugfit.backends.cpu.weighted.tiled.numbers import Bounding
 from snugfit.backends.cpu.weighted.tiled.strips import Run
@@ -134,9 +135,7 @@ def _packed_reals(
         for gate in range(0, len(weights), units)
         for first in range(0, units, UNITS)
     ]
-    data = np.concatenate(
-        [pack_matrix(weights[x], None if scales is None else scales[x]) for x in blocks]
-    )
+    data = joined(pack_matrix(weights[x], None if scales is None else scales[x]) for x in blocks)
     weighting = replace(
         weighting_of(lowering, layer, prefix),
         weights=lowering.constant(f"{prefix}weights", data),
@@ -145,7 +144,7 @@ def _packed_reals(
     )
     return BlockWeighting(
         weighting=weighting,
-        packing={"depth": weights.shape[1], "pitch": len(data) // len(weights)},
+        packing={"depth": weights.shape[1], "pitch": data.nbytes // len(weights)},
         gate_channels=units,
         count_block=lambda n: (
             30 * MIXED + count_product(lowering.core, weights[: align_up(n, dots.BLOCK)])

@@ -1,12 +1,13 @@
 """The launches of any kernel that slides a window over the operator's images."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 from snugfit.backends.cpu.lowering import Lowering
 from snugfit.backends.cpu.weighted.geometry import Windows
 from snugfit.cores import Core
-from snugfit.ir.buffer import Access, Operand, Rows
+from snugfit.ir.buffer import Access, BufferKind, Operand, Rows
 from snugfit.ir.launch import Candidate, Kernel, Launch
 
 
@@ -54,3 +55,25 @@ def slide_image(
 def row_cycles(core: Core, candidate: Candidate) -> float:
     """Of a call for one row, by which the kernels for one layer can be compared."""
     return core.cycles(candidate.launches[0].kernel.work.for_rows(1))
+
+
+def rungs(core: Core, offers: Sequence[list[Candidate]]) -> Iterator[list[Candidate]]:
+    """Ever larger and faster choices of one candidate for each part of a layer."""
+    ladders = [_ever_faster(core, offer) for offer in offers]
+    for rung in range(max(map(len, ladders))):
+        yield [ladder[min(rung, len(ladder) - 1)] for ladder in ladders]
+
+
+def _ever_faster(core: Core, candidates: list[Candidate]) -> list[Candidate]:
+    """The fastest lean one, and then each that more scratch makes faster."""
+    cycles = partial(row_cycles, core)
+
+    def cost(candidate: Candidate) -> tuple[bool, int, float]:
+        scratch = (o.extent for o in candidate.operands if o.buffer.kind is BufferKind.SCRATCH)
+        return candidate.spends_ram, sum(scratch), cycles(candidate)
+
+    ladder: list[Candidate] = []
+    for candidate in sorted(candidates, key=cost):
+        if not ladder or cycles(candidate) < cycles(ladder[-1]):
+            ladder.append(candidate)
+    return ladder

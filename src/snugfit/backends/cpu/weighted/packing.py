@@ -1,5 +1,7 @@
 """What the tuned kernels share in laying out a layer's constants and parameters."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from snugfit.backends.cpu.weighted.layer import Requantization
@@ -82,9 +84,15 @@ def grouped_blocks(layer: PackableLayer, blocks: Array) -> Array:
 
 
 def records(*fields: Array) -> Array:
-    """The bytes of one record after another, each field being indexed by record first."""
+    """One record after another, each field being indexed by record first."""
     columns = [np.ascontiguousarray(field).reshape(len(field), -1) for field in fields]
-    return np.concatenate([column.view(np.uint8) for column in columns], 1).reshape(-1)
+    rows = np.concatenate([column.view(np.uint8) for column in columns], 1)
+    return rows.reshape(-1).view([("", field.dtype, field.shape[1:]) for field in fields])
+
+
+def joined(parts: Iterable[Array]) -> Array:
+    """One record, whose fields are arrays of any types and shapes."""
+    return records(*(part[None] for part in parts))
 
 
 def split_blocks(channels: int, size: int) -> list[Array]:

@@ -8,6 +8,8 @@ from functools import partial
 from snugfit.backends.cpu.common.lane_counts import has_gnu_vectors
 from snugfit.backends.cpu.lowering import Lowering, as_general
 from snugfit.backends.cpu.weighted.accumulating import provider as accumulating
+from snugfit.backends.cpu.weighted.compressed.expansion import expanding, is_worth_expanding
+from snugfit.backends.cpu.weighted.compressed.slices import by_slices
 from snugfit.backends.cpu.weighted.dsp import provider as dsp
 from snugfit.backends.cpu.weighted.general import convolution as general_convolution
 from snugfit.backends.cpu.weighted.general import matrix as general_matrix
@@ -48,20 +50,34 @@ _SHARES_WEIGHTS = "layers of other scales have its weights, and each would need 
 
 
 def lower_weighted(lowering: Lowering, operation: Weighted | MatrixProduct) -> list[Candidate]:
-    layer = layer_of(lowering.operator, operation)
+    layer, core = layer_of(lowering.operator, operation), lowering.core
+    if layer.weights.compressed:
+        if is_worth_expanding(core, layer.weights, _candidates(lowering, operation, layer)[0]):
+            sliced = _candidates(lowering, operation, layer, in_slices=True)
+            return [expanding(core, layer.weights, each) for each in sliced]
+        layer = replace(layer, weights=replace(layer.weights, compressed=False))
+    return _candidates(lowering, operation, layer) + accumulating.provide(lowering, layer)
+
+
+def _candidates(
+    lowering: Lowering,
+    operation: Weighted | MatrixProduct,
+    layer: WeightedLayer,
+    *,
+    in_slices: bool = False,
+) -> list[Candidate]:
     # The cores that multiply panels have RAM to spare.
     lean_scratch = has_gnu_vectors(lowering.core) or _has_lean_scratch(layer)
     tuned = partial(_tuned, lowering, lean_scratch=lean_scratch)
     if isinstance(operation, TransposedConvolution):
         candidates = by_phases(lowering, layer, tuned)
     elif isinstance(operation, MatrixProduct) or not operation.shares_weights:
-        candidates = tuned(layer)
+        candidates = by_slices(lowering, layer, tuned) if in_slices else tuned(layer)
     elif layer.values.dtype is DType.INT8:
         candidates = shared_weights.provide(lowering, layer) or tuned(layer)
     else:
         candidates = _as_they_lie(lowering, layer, _SHARES_WEIGHTS)
-    candidates = candidates or _as_they_lie(lowering, layer)
-    return candidates + accumulating.provide(lowering, layer)
+    return candidates or _as_they_lie(lowering, layer)
 
 
 def _as_they_lie(lowering: Lowering, layer: WeightedLayer, why: str = "") -> list[Candidate]:

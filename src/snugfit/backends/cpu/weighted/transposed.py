@@ -8,23 +8,21 @@ import math
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
 from itertools import groupby, product
 
 import numpy as np
 
 from snugfit.backends.cpu.lowering import Lowering
 from snugfit.backends.cpu.weighted.geometry import FilterAxis, Windows
-from snugfit.backends.cpu.weighted.launches import row_cycles, slide_image
+from snugfit.backends.cpu.weighted.launches import rungs, slide_image
 from snugfit.backends.cpu.weighted.layer import WeightedLayer
-from snugfit.backends.cpu.weighted.wrappers import wrapped
+from snugfit.backends.cpu.weighted.wrappers import COPY_TABLE, wrapped
 from snugfit.cores.counts import DIVIDE, MIXED
-from snugfit.ir.buffer import Access, BufferKind
+from snugfit.ir.buffer import Access
 from snugfit.ir.launch import Candidate, Launch, Parameter, Work
 
 _MOST_PHASES = 1024  # along an axis
 _MOST_PARTS = 64  # each has a call and a table in flash
-_COPY_TABLE = 70 * MIXED  # of a part's kernel, which the wrapper completes on the stack
 
 
 @dataclass(frozen=True)
@@ -60,10 +58,8 @@ def by_phases(
     if dense and len(parts) == windows.vertical.spread == 1:
         return offers[0]
 
-    ladders = [_ever_faster(lowering, offer) for offer in offers]
     candidates = []
-    for rung in range(max(map(len, ladders))):
-        chosen = [ladder[min(rung, len(ladder) - 1)] for ladder in ladders]
+    for chosen in rungs(lowering.core, offers):
         # A footprint has all of a row, so the parts after the first update their output.
         launches = [
             _within_whole(
@@ -115,21 +111,6 @@ def _phases(axis: FilterAxis) -> list[_Phase]:
     return [phase(first) for first in range(min(spread, axis.outputs))]
 
 
-def _ever_faster(lowering: Lowering, candidates: list[Candidate]) -> list[Candidate]:
-    """The fastest lean one, and then each that more scratch makes faster."""
-    cycles = partial(row_cycles, lowering.core)
-
-    def cost(candidate: Candidate) -> tuple[bool, int, float]:
-        scratch = (o.extent for o in candidate.operands if o.buffer.kind is BufferKind.SCRATCH)
-        return candidate.spends_ram, sum(scratch), cycles(candidate)
-
-    ladder: list[Candidate] = []
-    for candidate in sorted(candidates, key=cost):
-        if not ladder or cycles(candidate) < cycles(ladder[-1]):
-            ladder.append(candidate)
-    return ladder
-
-
 def _within_whole(
     lowering: Lowering, whole: Windows, part: _Part, launch: Launch, image: int, *, first: bool
 ) -> Launch:
@@ -147,7 +128,7 @@ def _within_whole(
     wrapper = replace(
         wrapped(inner, "phase", (source, *between)),
         parameters=parameters,
-        work=Work(DIVIDE + 45 * MIXED + _COPY_TABLE, rows / whole.vertical.outputs * each),
+        work=Work(DIVIDE + 45 * MIXED + COPY_TABLE, rows / whole.vertical.outputs * each),
     )
     between = [
         replace(o, passes=o.passes + rows * o.passes_per_call, passes_per_call=0) for o in between

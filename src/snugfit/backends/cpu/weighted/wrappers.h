@@ -16,6 +16,20 @@
     kernel(p, first, end, SNUGFIT_LISTED passed, scratch, output);                           \
   }
 
+/* `kernel`_slice computes some of a layer's channels, which begin `offset` bytes into a pixel. */
+#define SNUGFIT_SLICE_KERNEL(kernel, declared, passed)                                           \
+  typedef struct {                                                                               \
+    snugfit_rows input, output;                                                                  \
+    int32_t offset;                                                                              \
+    kernel##_params layer; /* whose input and output are left out */                             \
+  } kernel##_slice_params;                                                                       \
+  SNUGFIT_KERNEL void kernel##_slice(const kernel##_slice_params *p, int32_t first, int32_t end, \
+                                     SNUGFIT_LISTED declared, void *output) {                    \
+    kernel##_params table = p->layer;                                                            \
+    table.input = p->input, table.output = p->output;                                            \
+    kernel(&table, first, end, SNUGFIT_LISTED passed, (uint8_t *)output + p->offset);            \
+  }
+
 /* `kernel`_phase runs one phase of a transposed convolution.
  *
  * Row y of the phase is row y * period + first_row of the output, and begins `offset` bytes into

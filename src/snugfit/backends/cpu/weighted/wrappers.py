@@ -8,6 +8,8 @@ from snugfit.cores.counts import MIXED
 from snugfit.ir.buffer import Access, Operand
 from snugfit.ir.launch import Candidate, Kernel, Work
 
+COPY_TABLE = 70 * MIXED  # of the kernel that it calls, which a wrapper completes on the stack
+
 _STACKED_BYTES = 128
 _WORD = 4
 _CODE_BYTES = 100

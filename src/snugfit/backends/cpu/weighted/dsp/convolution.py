@@ -78,7 +78,7 @@ def convolution(lowering: Lowering, layer: PackableLayer, finish: DspFinish) -> 
             "pitch": layer.pitch,
             "first_channel": int(blocks[some[0], 0]),
             "end_channel": int(blocks[some[-1], -1]) + 1,
-            "filters_words": filters.size // WORD // len(blocks) * count,
+            "filters_words": filters.nbytes // WORD // len(blocks) * count,
             "input_zero_point": finish.scaling.input_zero_point,
             "finish": finish.table,
         }

@@ -52,7 +52,7 @@ def _by_taps(lowering: Lowering, layer: PackableLayer, finish: DspFinish) -> Can
         "channels": layer.groups,
         "pitch": layer.pitch,
         "passes": layer.filters,
-        "filters_words": filters.size // WORD,
+        "filters_words": filters.nbytes // WORD,
         "is_unsigned": int(layer.is_unsigned),
         "finish": finish.table,
     }
@@ -90,13 +90,13 @@ def _sliding(lowering: Lowering, layer: PackableLayer, finish: DspFinish) -> Can
         finish.multipliers,
         finish.shifts.astype("<i4"),
     )
-    filters = packing.records(blocks[:, 0].astype("<i4"), each.reshape(layer.channels, -1)[blocks])
+    filters = packing.records(blocks[:, 0].astype("<i4"), each[blocks])
     width = layer.horizontal.outputs
     parameters: dict[str, Parameter] = {
         "shape": packing.tap_shape(layer, columns=_STRIP + 2),
         "width": width,
         "channels": layer.channels,
-        "filters_words": filters.size // WORD,
+        "filters_words": filters.nbytes // WORD,
         "is_unsigned": int(layer.is_unsigned),
         "finish": finish.table,
     }

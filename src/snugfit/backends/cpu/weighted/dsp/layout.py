@@ -62,7 +62,7 @@ class DspFinish:
     def scales(self, blocks: Array) -> Array:
         """For [block, lane] of channels: their multipliers, then a word of their shifts."""
         shifts = padded(self.shifts[blocks], 1, WORD)
-        return packing.records(self.multipliers[blocks], shifts).reshape(len(blocks), -1)
+        return packing.records(self.multipliers[blocks], shifts)
 
     def counts(self, *, rectified: bool = False) -> Counts:
         """Of one result whose scale is loaded, in code that may leave out the sign's correction."""
@@ -108,6 +108,8 @@ def even_then_odd(weights: Array) -> Array:
 def can_fuse(layer: PackableLayer, weights: Array, blocks: Array) -> bool:
     """Whether the blocks' fused pairs fit their halves and their sums. The `weights` are as they
     are stored, by channel."""
+    if layer.original.weights.compressed and max(-1 - int(weights.min()), int(weights.max())) > 7:
+        return False  # a pair's borrow would double the values that a table must hold
     first, second = (weights[blocks[:, parity::2]].astype(np.int32) for parity in (0, 1))
     halves_fit = (256 * second + first >= -(2**15)).all()
     magnitudes = np.abs(layer.weights[blocks[:, 1::2]], dtype=np.int64).sum((2, 3, 4))

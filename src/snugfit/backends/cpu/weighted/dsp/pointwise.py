@@ -56,7 +56,7 @@ def pointwise(lowering: Lowering, layer: PackableLayer, finish: DspFinish) -> li
         fields = biases[:, 0::2], pairs, biases[:, 1::2]
         return packing.records(*fields) if uniform else packing.records(*fields, scales)
 
-    filters = np.concatenate([*map(records, packing.split_blocks(layer.channels, BLOCK))])
+    filters = packing.joined(map(records, packing.split_blocks(layer.channels, BLOCK)))
     parameters: dict[str, Parameter] = {
         "depth": layer.depth,
         "channels": layer.channels,
@@ -98,7 +98,7 @@ def _asymmetric(lowering: Lowering, layer: PackableLayer) -> Candidate:
         multipliers = scaling.multipliers[full].astype("<i4")
         return packing.records(biases[full], by_word, zero_points[full], multipliers, shifts[full])
 
-    filters = np.concatenate([*map(records, packing.split_blocks(layer.channels, BLOCK))])
+    filters = packing.joined(map(records, packing.split_blocks(layer.channels, BLOCK)))
     parameters: dict[str, Parameter] = {
         "depth": layer.depth,
         "channels": layer.channels,

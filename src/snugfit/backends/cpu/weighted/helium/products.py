@@ -122,13 +122,11 @@ class Products:
             return packing.records(*(field.swapaxes(1, 2) for field in fields))
 
         parts = (self.blocks, self.uniform), (self.loose[None], False)
-        return np.concatenate(
-            [
-                records(first + blocks, uniform=uniform)
-                for first in range(0, layer.channels, layer.filters)
-                for blocks, uniform in parts
-                if blocks.size
-            ]
+        return packing.joined(
+            records(first + blocks, uniform=uniform)
+            for first in range(0, layer.channels, layer.filters)
+            for blocks, uniform in parts
+            if blocks.size
         )
 
     def count(self, pixels: int) -> Counts:

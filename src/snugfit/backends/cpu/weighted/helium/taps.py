@@ -73,8 +73,8 @@ def _filters(layer: PackableLayer, finish: Finish, wide: int) -> Array:
     narrow = np.arange(wide, layer.groups, _NARROW)[:, None] + np.arange(_NARROW)
     parts = packing.overlapping_blocks(wide, _WIDE), narrow.clip(max=layer.groups - 1)
     passes = range(layer.filters)
-    return np.concatenate(
-        [records(blocks * layer.filters + n) for n in passes for blocks in parts if blocks.size]
+    return packing.joined(
+        records(blocks * layer.filters + n) for n in passes for blocks in parts if blocks.size
     )
 
 

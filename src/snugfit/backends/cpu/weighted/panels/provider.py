@@ -12,6 +12,7 @@ from snugfit.backends.cpu.kernels import kernel
 from snugfit.backends.cpu.lowering import Lowering
 from snugfit.backends.cpu.weighted.launches import slide_windows
 from snugfit.backends.cpu.weighted.layer import WeightedLayer
+from snugfit.backends.cpu.weighted.packing import joined
 from snugfit.backends.cpu.weighted.panels.blocks import Block, Blocking
 from snugfit.backends.cpu.weighted.panels.numbers import Numbers, panel_numbers
 from snugfit.backends.cpu.weighted.panels.panel import LANES, WORD, InputPanel
@@ -20,6 +21,7 @@ from snugfit.cores import Feature
 from snugfit.cores.counts import LOAD, LOOP, MIXED, VECTOR, Counts
 from snugfit.ir.buffer import Operand
 from snugfit.ir.launch import Candidate, Parameter, Work
+from snugfit.ir.tensor import Array
 
 _TILE = 6  # pixels that most engines take at a time
 _CACHED_BYTES = 16384  # of a panel, that stay in a first-level cache beside a block's weights
@@ -133,10 +135,10 @@ class _Product:
     def _tables(self) -> list[Operand]:
         """Blocks that have the same steps share them."""
         size, constants = self.blocking.panel.element, self.numbers.constants
-        filters: list[bytes] = []
+        filters: list[Array] = []
         records, steps, firsts = [], list[int](), dict[bytes, int]()
         for block in self._blocks:
-            filters += constants[:, block.channels].tobytes(), block.weights.tobytes()
+            filters += constants[:, block.channels], block.weights
             if (key := block.offsets.tobytes()) not in firsts:
                 firsts[key] = len(steps)
                 steps += block.offsets.tolist()
@@ -144,7 +146,7 @@ class _Product:
             records.append((block.first * size, block.count * size, firsts[key], end))
         constant = self.lowering.constant
         return [
-            constant("filters", np.frombuffer(b"".join(filters), np.uint8), _CACHE_LINE),
+            constant("filters", joined(filters), _CACHE_LINE),
             constant("blocks", np.array(records, "<i4")),
             constant("steps", np.array(steps, "<i4")),
         ]

@@ -138,8 +138,9 @@ def _in_blocks(layer: PackableLayer) -> Array:
     if layer.is_asymmetric:
         weights = stored_weights(layer, np.pad(weights, [(0, 0), (0, 1)]))
     grouped = weights.reshape(layer.groups, layer.filters, -1)
-    parts = [
-        grouped[:, blocks].swapaxes(2, 3).reshape(layer.groups, -1)
-        for blocks in split_blocks(layer.filters, BLOCK)
-    ]
-    return np.pad(np.hstack(parts).reshape(-1), (0, -layer.filters % BLOCK))
+    parts = (grouped[:, blocks].swapaxes(2, 3) for blocks in split_blocks(layer.filters, BLOCK))
+    by_group = (
+        packing.records(x.reshape(-1, *x.shape[2:])).reshape(layer.groups, -1) for x in parts
+    )
+    spare = np.zeros(-layer.filters % BLOCK, weights.dtype)
+    return packing.joined([packing.records(*by_group), spare])

@@ -59,7 +59,7 @@ def _candidate(lowering: Lowering, tiling: ScalarTiling, finish: ScalarFinish) -
             "groups": tiling.groups,
             "inputs_apart": 0 if tile.depthwise else layer.depth,
             "results_apart": 1 if tile.depthwise else layer.filters,
-            "records_apart": filters.size // tiling.groups,
+            "records_apart": filters.nbytes // tiling.groups,
             "first_channel": first,
             "filters": last + 1 - first,
             "weight_zero_point": tiling.zero_point or 0,

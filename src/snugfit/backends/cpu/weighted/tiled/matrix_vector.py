@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from snugfit.backends.cpu.weighted.packing import joined, records
 from snugfit.backends.cpu.weighted.tiled.numbers import bounding_of, real_bounds
 from snugfit.backends.cpu.weighted.tiled.strips import Run
 from snugfit.backends.cpu.weighted.tiled.work import RegisterTile
@@ -31,8 +32,9 @@ def pack_matrix(weights: Array, scales: Array | None = None) -> Array:
     channels, depth = weights.shape
     parts = [] if scales is None else [np.broadcast_to(scales, channels).astype("<f4")]
     for lanes, some in _blocks(channels):
-        parts.append(weights[some.start : some.stop].reshape(-1, lanes, depth).swapaxes(1, 2))
-    return np.concatenate([np.ravel(part).view(np.uint8) for part in parts])
+        blocks = weights[some.start : some.stop].reshape(-1, lanes, depth)
+        parts += [records(blocks.swapaxes(1, 2))] if some else []
+    return joined(parts)
 
 
 def matrix_table(weights: Array, clamp: Clamp = UNCLAMPED) -> Parameter:

@@ -86,13 +86,13 @@ class Tiling:
 
     @cached_property
     def records(self) -> Array:
-        """As [block, byte]."""
+        """One for each block, in whole words."""
         layer, blocks, size = self.layer, self.blocks, self.layer.original.values.dtype.size
         firsts = np.stack([blocks[:, 0] // layer.filters * layer.depth, blocks[:, 0]], 1) * size
         weights = layer.weights.reshape(layer.channels, -1)[blocks].swapaxes(1, 2)
         fields = firsts.astype("<i4"), *self.numbers.constants(blocks), weights
-        records = packing.records(*fields).reshape(len(blocks), -1)
-        return np.pad(records, ((0, 0), (0, -records.shape[1] % _WORD)))
+        spare = -sum(field[0].nbytes for field in fields) % _WORD
+        return packing.records(*fields, np.zeros((len(blocks), spare), np.uint8))
 
     def adjacent(self, blocks: range) -> int:
         """How many of these come first with adjacent channels, of one group unless each has its own
@@ -106,7 +106,7 @@ class Tiling:
     def table(self, blocks: range) -> Parameter:
         """C's `snugfit_tiling`, for a kernel that is given these records."""
         layer, size = self.layer, self.layer.original.values.dtype.size
-        record, tap = self.records.shape[1], layer.depth * self.lanes * layer.weights.itemsize
+        record, tap = self.records.itemsize, layer.depth * self.lanes * layer.weights.itemsize
         return {
             "vertical": layer.vertical.table,
             "horizontal": layer.horizontal.table,
