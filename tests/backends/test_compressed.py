@@ -142,3 +142,12 @@ def test_onnx_int4_weights_stay_packed(tmp_path):
     onnx.save(model, tmp_path / "m.onnx")
     assert snugfit.plan(tmp_path / "m.onnx").constants < 0.6 * len(weights)
     verified(tmp_path / "m.onnx")
+
+
+@pytest.mark.parametrize("per_channel", [False, True])
+def test_tflite_micro_has_a_figure_only_for_int4_that_it_runs(per_channel, saved):
+    net = Network()
+    net.fully_connected(net.input((1, 16)), 8, per_channel=per_channel)
+    path = saved(with_narrow_weights(net.to_bytes()))
+    runs = "TFLite Micro" in verified(path, runs=1).references
+    assert ("TFLM's planner" in snugfit.plan(path).summary()) == runs == (not per_channel)

@@ -81,5 +81,14 @@ def _lacking(name: str, inputs: Sequence[Tensor]) -> str | None:
         return f"{name} with a computed shape"
     if name == "BATCH_MATMUL" and inputs[-1].dtype is not dtype:
         return f"{name} on two types"
+    if name == "FULLY_CONNECTED" and any(map(_is_int4_by_channel, inputs[1:2])):
+        return f"{name} with a scale for each channel of int4 weights"
     is_hybrid = dtype is DType.FLOAT32 and any(t.dtype.size == 1 for t in inputs)
     return f"{name} on float32 with integer weights" if is_hybrid and name in _WEIGHTED else None
+
+
+def _is_int4_by_channel(weights: Tensor) -> bool:
+    values, scales = weights.data, weights.quantization
+    if not (weights.compressed and values is not None and scales and scales.per_channel):
+        return False
+    return bool(values.min(initial=0) >= -8 and values.max(initial=0) < 8)

@@ -11,7 +11,7 @@ from snugfit.frontends import limits
 from snugfit.frontends.limits import check_limit
 from snugfit.frontends.tflite import compression
 from snugfit.frontends.tflite.quantization import decode_quantization, quantization_flaws
-from snugfit.frontends.tflite.schema import ENUMS, NEWEST_VERSIONS, TABLES, Field
+from snugfit.frontends.tflite.schema import ENUMS, NEWEST_VERSIONS, TABLES
 from snugfit.frontends.tflite.signal_options import SIGNAL_OPTIONS
 from snugfit.frontends.tflite.tables import FlatTable
 from snugfit.ir.graph import Source
@@ -22,10 +22,6 @@ _DECODED_PER_BYTE = 16
 _COMPRESSION = "COMPRESSION_METADATA"
 _WITH_RULES = (*SIGNAL_OPTIONS, compression.DECODE)  # of the custom operators
 OFFLINE_PLAN = "OfflineMemoryAllocation"
-_TENSOR_MAP = {
-    name: Field(slot, kind, vector=False, default=0, inert=True, refused=False)
-    for slot, (name, kind) in enumerate((("name", "string"), ("tensor_index", "uint32")))
-}
 
 _Item = TypeVar("_Item")
 
@@ -129,8 +125,6 @@ class Reader:
 
     def _indices(self, tensor_maps: Sequence[FlatTable]) -> dict[str, int]:
         entries = self._tables(tensor_maps)
-        for entry in entries:
-            entry.fields = _TENSOR_MAP
         return {self._text(entry["name"]): entry["tensor_index"] for entry in entries}
 
     def _metadata(self) -> dict[str, FlatTable]:

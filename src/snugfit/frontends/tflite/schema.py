@@ -113,8 +113,9 @@ _TABLES = {
         ~name:string ~debug_metadata_index:int32=-1""",
     "Buffer": "data:[uint8] offset:uint64 size:uint64",
     "Metadata": "name:string buffer:uint32",
-    "SignatureDef": """~inputs:[table] ~outputs:[table] signature_key:string
+    "SignatureDef": """~inputs:[TensorMap] ~outputs:[TensorMap] signature_key:string
         ~deprecated_tag:string subgraph_index:uint32""",
+    "TensorMap": "name:string tensor_index:uint32",
     "Tensor": """shape:[int32] type:TensorType buffer:uint32 name:string
         quantization:QuantizationParameters is_variable:bool !sparsity:table
         shape_signature:[int32] has_rank:bool ~variant_tensors:[table] external_buffer:uint32""",
