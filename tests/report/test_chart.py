@@ -86,6 +86,15 @@ def test_the_page_and_the_summary_charge_tflm_the_same_state(hopping):
     assert re.search(rf"TFLM's planner +{figure} bytes", hopping.summary())
 
 
+def test_tests_and_called_functions_are_among_a_buffers_users(hopping):
+    chart = chart_of(json.loads(hopping.to_json()))
+    (band,) = next(lane.bands for lane in chart.lanes if lane.name == "run")
+    history = next(each for each in chart.buffers if each.label == "CONV_2D #0 history")
+    assert history.steps[0] < band.end <= history.steps[-1]
+    assert chart.steps[0].title == "test"
+    assert [each.kind for each in chart.buffers if 0 in each.steps] == ["state"]
+
+
 def test_a_hop_names_its_histories_and_marks_the_steps_of_the_first_run(hopping):
     document = json.loads(hopping.to_json())
     chart = chart_of(document)

@@ -29,6 +29,7 @@ class Step:
 
     statement: Launch | View | Condition
     entry: Entry
+    buffers: tuple[Buffer, ...]  # that it uses, with arguments in place of a callee's parameters
     stream: Stream | None = None
     repeats: int = 1  # as far as the loops around it are counted
 

@@ -6,7 +6,7 @@ declaring it, since any iteration may leave something for the next.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 
@@ -134,7 +134,8 @@ class _Tracer:
                 case Stream():
                     self._stream(statement, scope)
                 case View(buffer, parts, device):
-                    for used in (buffer, *(part.source for part in parts)):
+                    viewed = (buffer, *(part.source for part in parts))
+                    for used in viewed:
                         self._use(scope[used], device)
                     self.links += (
                         Link(
@@ -144,7 +145,7 @@ class _Tracer:
                         )
                         for part in parts
                     )
-                    self.steps.append(Step(statement, self._entry))
+                    self.steps.append(Step(statement, self._entry, _resolved(viewed, scope)))
                 case Call(function, arguments):
                     passed = (scope[argument] for argument in arguments)
                     self._walk(function.body, dict(zip(function.parameters, passed, strict=True)))
@@ -160,7 +161,7 @@ class _Tracer:
 
     def _test(self, condition: Condition, scope: _Scope) -> None:
         self._use(scope[condition.buffer], condition.device)
-        self.steps.append(Step(condition, self._entry))
+        self.steps.append(Step(condition, self._entry, _resolved([condition.buffer], scope)))
 
     def _declare(self, buffer: Buffer) -> _Instance:
         per_thread = buffer.kind in (BufferKind.TENSOR, BufferKind.SCRATCH) and any(
@@ -182,7 +183,8 @@ class _Tracer:
                 self.links.append(
                     Link(scope[operand.buffer].buffer, scope[launch.overwrites].buffer, 0)
                 )
-        self.steps.append(Step(launch, self._entry, stream, self._repeats))
+        used = _resolved((operand.buffer for operand in launch.operands), scope)
+        self.steps.append(Step(launch, self._entry, used, stream, self._repeats))
 
     def _stream(self, stream: Stream, scope: _Scope) -> None:
         start = len(self.steps)
@@ -227,3 +229,7 @@ class _Tracer:
             dying=tuple(buffer for buffer in spans if buffer in before and buffer not in after),
             born=tuple(buffer for buffer in spans if buffer not in before),
         )
+
+
+def _resolved(buffers: Iterable[Buffer], scope: _Scope) -> tuple[Buffer, ...]:
+    return tuple(dict.fromkeys(scope[buffer].buffer for buffer in buffers))

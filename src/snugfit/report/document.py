@@ -164,7 +164,6 @@ def _steps(layout: Layout) -> Iterator[Document]:
             described |= {
                 "kind": "kernel",
                 "kernel": statement.kernel.name,
-                "buffers": [ids[buffer] for buffer in used if buffer in ids],
                 "scratch": sum(b.size or 0 for b in used if b.kind is BufferKind.SCRATCH),
             }
             if tile := statement.tile:
@@ -172,6 +171,7 @@ def _steps(layout: Layout) -> Iterator[Document]:
                 described["tile"] = {"axis": tile.axis, **ends, "length": tile.length}
         else:
             described["kind"] = "test" if isinstance(statement, Condition) else "view"
+        described["buffers"] = [ids[buffer] for buffer in step.buffers if buffer in ids]
         if stream := step.stream:
             number = streams.setdefault(stream, len(streams))
             described["stream"] = {"number": number, "band": stream.band, "upward": stream.upward}

@@ -10,7 +10,6 @@ import msgspec
 from snugfit.report.document import Document
 from snugfit.report.memory_map.spills import spills
 from snugfit.report.memory_map.timeline import TimeAxis
-from snugfit.report.memory_map.users import users_of
 
 _LONGEST_LABEL = 18
 _ROLE = re.compile(r":([A-Za-z_]\w*)(?:#\d+)?$")  # as in "conv:filters#2"
@@ -36,7 +35,10 @@ class BufferDetails(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 def describe_buffers(document: Document, timeline: TimeAxis) -> Iterator[BufferDetails]:
-    users = users_of(document)
+    users = defaultdict(list)
+    for number, step in enumerate(document.get("steps", ())):
+        for name in step["buffers"]:
+            users[name].append(number)
     ports, aliases = {}, defaultdict[str, tuple[str, ...]](tuple)
     for model, kind in product(document.get("models", ()), ("input", "output")):
         for port in model[f"{kind}s"]:
@@ -66,7 +68,7 @@ def describe_buffers(document: Document, timeline: TimeAxis) -> Iterator[BufferD
             type=_type(tensor),
             quantization=_quantization(tensor),
             tensor_size=tensor.get("size"),
-            steps=steps,
+            steps=tuple(steps),
             conflicts=tuple(sorted(conflicts.get(name, ()))),
         )
 
