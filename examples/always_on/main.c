@@ -6,8 +6,8 @@
 #include "detector.h"
 #include "wav.h"
 
-enum { RATE = 16000, HOP = DETECTOR_SAMPLES_SIZE / sizeof(int16_t) };
-enum { BACKGROUND = 0, CLASS_COUNT = DETECTOR_SCORES_SIZE };
+enum { RATE = 16000, HOP = DETECTOR_SAMPLES_COUNT };
+enum { BACKGROUND = 0, CLASS_COUNT = DETECTOR_SCORES_COUNT };
 
 static const char *const class_names[CLASS_COUNT] = {"background", "whistle", "double beep",
                                                      "knock"};
@@ -35,8 +35,8 @@ int main(int argc, char **argv) {
   struct wav microphone = wav_open(argv[1], RATE);
 
   /* Both lie in the library's workspace. New samples may overwrite the scores. */
-  int16_t *samples = detector_map_inputs().samples;
-  const int8_t *scores = detector_map_outputs().scores;
+  int16_t *samples = detector_input_samples();
+  const int8_t *scores = detector_output_scores();
   double seconds = 0;
 
   detector_reset();

@@ -30,8 +30,8 @@ static int best_class(const int8_t *scores) {
 
 int main(void) {
   /* Both lie in the library's workspace. Running overwrites the image. */
-  int8_t *image = shapes_map_inputs().image;
-  const int8_t *scores = shapes_map_outputs().scores;
+  int8_t *image = shapes_input_image();
+  const int8_t *scores = shapes_output_scores();
   int count = 0, right = 0, label;
 
   shapes_reset();
@@ -45,8 +45,8 @@ int main(void) {
 
     int verdict = best_class(scores);
     if (count < PICTURES_SHOWN) {
-      printf("-> %s, %d%% sure (it is a %s)\n\n", class_names[verdict],
-             (scores[verdict] + 128) * 100 / 255, class_names[label]);
+      printf("-> %s, %.0f%% sure (it is a %s)\n\n", class_names[verdict],
+             100 * shapes_dequantize_scores(scores[verdict]), class_names[label]);
     }
     right += verdict == label;
     ++count;

@@ -9,12 +9,10 @@ static uint8_t sram[SHAPES_SRAM_WORKSPACE_POOL_SIZE]
 
 int main(void) {
   struct shapes_workspace_pools pools = {.sram = sram};
-  const struct shapes_inputs inputs = shapes_map_inputs(&pools);
-  const struct shapes_outputs outputs = shapes_map_outputs(&pools);
 
-  while (next_picture(inputs.image)) {
+  while (next_picture(shapes_input_image(&pools))) {
     if (shapes_run(&pools) != 0) return 1;
-    score(outputs.scores);
+    score(shapes_output_scores(&pools));
     memset(sram, 0xA5, sizeof sram); /* stands for other work */
   }
   return print_score();

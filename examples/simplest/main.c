@@ -3,8 +3,8 @@
 #include "shapes.h"
 
 int main(void) {
-  SHAPES_IMAGE_TYPE image[SHAPES_IMAGE_SIZE];
-  SHAPES_SCORES_TYPE scores[SHAPES_SCORES_SIZE];
+  SHAPES_IMAGE_TYPE image[SHAPES_IMAGE_COUNT];
+  SHAPES_SCORES_TYPE scores[SHAPES_SCORES_COUNT];
   struct shapes_inputs inputs = {.image = image};
   struct shapes_outputs outputs = {.scores = scores};
 

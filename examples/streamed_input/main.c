@@ -14,7 +14,7 @@ int main(void) {
   int8_t sensor[SHAPES_IMAGE_SIZE];
   while (next_picture(sensor)) {
     if (shapes_run(read_row, sensor) != 0) return 1;
-    score(shapes_map_outputs().scores);
+    score(shapes_output_scores());
   }
   return print_score();
 }

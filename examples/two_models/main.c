@@ -11,13 +11,13 @@ enum { LEAST_INK = -90 };
 int main(void) {
   int8_t picture[SIDE * SIDE];
   while (next_picture(picture)) {
-    memcpy(ink_map_inputs().image, picture, INK_IMAGE_SIZE);
+    memcpy(ink_input_image(), picture, INK_IMAGE_SIZE);
     if (ink_run() != 0) return 1;
-    if (*(const int8_t *)ink_map_outputs().ink < LEAST_INK) continue;
+    if (*ink_output_ink() < LEAST_INK) continue;
 
-    memcpy(shapes_map_inputs().image, picture, SHAPES_IMAGE_SIZE);
+    memcpy(shapes_input_image(), picture, SHAPES_IMAGE_SIZE);
     if (shapes_run() != 0) return 1;
-    score(shapes_map_outputs().scores);
+    score(shapes_output_scores());
   }
   printf("both models in %d bytes\n", SHAPES_WORKSPACE_SIZE);
   return print_score();
