@@ -10,7 +10,7 @@ INSTALL := PIP_CONSTRAINT=constraints.txt PIP_BUILD_CONSTRAINT=constraints.txt \
 C_FAMILY := $(shell find $(wildcard src tests examples benchmarks) -name '*.[ch]' -o -name '*.cc' -o -name '*.inc')
 BUILD_INPUTS := pyproject.toml constraints.txt CMakeLists.txt $(filter src/snugfit/solver/core/%,$(C_FAMILY))
 
-.PHONY: demo test test-slow test-exhaustive test-intel-opencl lint bench corpus snapshot compare code-sizes docs
+.PHONY: demo test test-slow test-exhaustive test-intel-opencl guides lint bench corpus snapshot compare code-sizes docs
 
 demo: .venv/core.stamp
 	@$(MAKE) --no-print-directory -C examples/demo PYTHON=../../$(BIN)/python SNUGFIT=../../$(BIN)/snugfit
@@ -38,6 +38,22 @@ test-intel-opencl: .venv/dev.stamp | $(INTEL_PREFIX)/etc/OpenCL/vendors
 $(INTEL_PREFIX)/etc/OpenCL/vendors:
 	$(CONDA) create --yes --prefix '$(INTEL_PREFIX)' --override-channels --channel conda-forge \
 		intel-opencl-rt
+
+# Follows the guides with the real frameworks, which take several GB. To do without installing them,
+# name interpreters that have them.
+FRAMEWORKS := build/frameworks
+KERAS_PYTHON ?= $(FRAMEWORKS)/bin/python
+TORCH_PYTHON ?= $(FRAMEWORKS)/bin/python
+
+guides: .venv/dev.stamp $(if $(filter $(FRAMEWORKS)/%,$(KERAS_PYTHON) $(TORCH_PYTHON)),$(FRAMEWORKS)/stamp)
+	CI=true SNUGFIT_KERAS_PYTHON='$(abspath $(KERAS_PYTHON))' \
+		SNUGFIT_TORCH_PYTHON='$(abspath $(TORCH_PYTHON))' \
+		$(BIN)/pytest --capture=no tests/test_guides.py
+
+$(FRAMEWORKS)/stamp: examples/constraints.txt constraints.txt | $(BIN)/pip
+	$(BIN)/python -m venv $(FRAMEWORKS)
+	$(FRAMEWORKS)/bin/python -m pip install --quiet --constraint $< tensorflow torch onnxscript onnxruntime
+	@touch $@
 
 lint: .venv/dev.stamp
 	$(BIN)/ruff check .

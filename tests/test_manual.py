@@ -7,6 +7,8 @@
 | `python` | Run. An `output` block after it is compared with what it prints. |
 | `toml`, `json`, `csv` | Saved as `board.toml`, `buffers.json` or `buffers.csv`. |
 | Any other language, such as `py` or `text` | Left alone. |
+
+`test_guides.py` follows the guides, whose commands need a shell.
 """
 
 import re
@@ -18,15 +20,13 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.manual import BLOCK, GUIDES, ROOT, assert_shows, typed_commands
 from tests.support.tflite_builder import Network
 
-ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *ROOT.glob("CONTRIBUTING.md"), *sorted(ROOT.glob("docs/**/*.md"))]
 EXAMPLES = sorted([*ROOT.glob("examples/README.md"), *ROOT.glob("examples/*/README.md")])
-BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 # Their own tests run these blocks, which need devices or packages of their own.
 TESTED_ELSEWHERE = {"docs/opencl.md": "sh", "docs/tvm.md": "python"}
-DEPENDS_ON_THE_COMPILER = re.compile(r"^(Stack|Flash|Instructions|Cycles) +[\d,]+", re.MULTILINE)
 
 
 def name_of(page):
@@ -39,7 +39,8 @@ def blocks(page):
 
 
 def runnable(page):
-    return any(language in ("sh", "console", "python") for language, _ in blocks(page))
+    languages = {language for language, _ in blocks(page)}
+    return page not in GUIDES and languages & {"sh", "console", "python"}
 
 
 @pytest.fixture
@@ -56,15 +57,6 @@ def files(corpus, tmp_path):
     net.save(tmp_path / "build/demo/shapes.tflite")
 
 
-def assert_shows(sample, printed):
-    """The sample is what was printed. A line of three dots stands for any lines."""
-    parts = re.split(r"^\.\.\.\n", DEPENDS_ON_THE_COMPILER.sub(r"\1", sample), flags=re.MULTILINE)
-    pattern = r"(?:.*\n)*".join(map(re.escape, parts))
-    assert re.fullmatch(pattern, DEPENDS_ON_THE_COMPILER.sub(r"\1", printed)), (
-        f"The page shows:\n{sample}\nThe real output is:\n{printed}"
-    )
-
-
 def run_commands(text, command):
     for line in re.findall(r"^snugfit (.*)", text, re.MULTILINE):
         arguments, _, redirected = line.partition(" > ")
@@ -75,8 +67,7 @@ def run_commands(text, command):
 
 
 def run_session(text, command):
-    for typed in re.split(r"^\$ ", text, flags=re.MULTILINE)[1:]:
-        line, _, sample = typed.partition("\n")
+    for line, sample in typed_commands(text):
         match shlex.split(line):
             case ["cat", name]:
                 Path(name).write_text(sample)
