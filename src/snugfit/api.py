@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Unpack
 
 from snugfit import checker, codegen, fitting, hints, verification
+from snugfit.backends import with_own_devices
 from snugfit.board import PoolKind
 from snugfit.codegen.names import identifier, prefix
 from snugfit.codegen.packages import package_named
@@ -36,14 +37,13 @@ _log = logging.getLogger(__name__)
 
 def plan(*models: StrPath, **options: Unpack[Options]) -> Plan:
     """Plan one model, or several that run in turn in one workspace."""
-    settings = settle(options)
-    planned = _plan(models, settings)
+    prepared, settings = _read(models, settle(options))
+    planned = _planned(prepared, settings)
     return Plan(planned, partial(_hints, planned, settings))
 
 
 def _plan(models: Sequence[StrPath], settings: Settings) -> PlannedModels:
-    _log.info("Reading")
-    return _planned(_read(models, settings), settings)
+    return _planned(*_read(models, settings))
 
 
 def _planned(prepared: Sequence[PreparedModel], settings: Settings) -> PlannedModels:
@@ -93,7 +93,7 @@ def verify(
     for backend in settings.backends.values():
         settings = replace(settings, board=backend.as_present(settings.board))
     planned = _plan([model, *chained], settings)
-    for backend in settings.backends.values():
+    for backend in planned.backends.values():
         backend.require_emulator(planned.layout)
     baselines = [_baseline(planned.name, file, settings) for file in planned.models[0].files]
     _log.info("Building, running and comparing")
@@ -137,8 +137,7 @@ def _baseline(name: str, file: ModelFile, settings: Settings) -> PlannedModels:
 
 def trade_off(model: StrPath, *chained: StrPath, **options: Unpack[Options]) -> list[TradeOff]:
     """RAM against estimated cycles, from the fastest schedule to the smallest."""
-    settings = _settle_for_one(chained, options)
-    (each,) = _read([model, *chained], settings)
+    (each,), settings = _read([model, *chained], _settle_for_one(chained, options))
     found = []
     for choice in fitting.trade_offs(each, settings):
         _check(choice.layout, settings)
@@ -236,7 +235,9 @@ def _advice(error: ShortageError, models: Sequence[PreparedModel], settings: Set
     return f"\nThese may also need less: {', '.join(advice)}."
 
 
-def _read(models: Sequence[StrPath], settings: Settings) -> list[PreparedModel]:
+def _read(models: Sequence[StrPath], settings: Settings) -> tuple[list[PreparedModel], Settings]:
+    """Where no devices are named, the settings gain those that the files were compiled for."""
+    _log.info("Reading")
     paths = [Path(model) for model in models]
     if not paths:
         raise InputError("name at least one model file")
@@ -252,8 +253,13 @@ def _read(models: Sequence[StrPath], settings: Settings) -> list[PreparedModel]:
     if count > 1:
         raise InputError(f"{count} models would be called {name!r} in C; rename the files")
     prepared = prepare_together(dict(zip(names, groups, strict=True)), settings)
+    graphs = [each.imported.graph for each in prepared]
+    board = with_own_devices(settings.board, settings.cpu, graphs)
+    if board is not settings.board:
+        settings = replace(settings, board=board)
+        prepared = [prepare_again(each, settings) for each in prepared]
     _check_names(prepared, settings)
-    return prepared
+    return prepared, settings
 
 
 def _check_names(models: Sequence[PreparedModel], settings: Settings) -> None:

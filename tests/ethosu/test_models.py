@@ -365,12 +365,23 @@ def test_tensors_wait_in_the_gaps_of_a_compiled_parts_scratch(corpus, monkeypatc
         snugfit.plan(path, **CORSTONE)
 
 
+def test_without_a_board_a_compiled_model_gets_the_npu_that_it_states(sandwich):
+    compiled = by_vela(sandwich, kind="ethos-u65-256")
+    library = snugfit.compile(compiled, cpu="cortex-m55")
+    cpu, npu = json.loads(library.plan.to_json())["devices"]
+    assert (cpu["kind"], npu["kind"]) == ("cortex-m55", "ethos-u65-256")
+    assert npu["parts"]
+    assert "ethos-u65-256 must reach" in library.plan.summary()
+    with pytest.raises(InputError, match="no emulator runs an Ethos-U"):
+        snugfit.verify(compiled)
+
+
 def test_a_compiled_model_needs_its_own_kind_of_npu(sandwich):
     compiled = by_vela(sandwich, kind="ethos-u65-256")
     with pytest.raises(InputError, match="it is for an ethos-u65-256"):
         snugfit.plan(compiled, **CORSTONE)
-    with pytest.raises(InputError, match="run only on an Ethos-U, as with --board corstone-300"):
-        snugfit.compile(compiled)
+    with pytest.raises(InputError, match="run only on a board with an Ethos-U"):
+        snugfit.compile(compiled, board="stm32h743")
     assert parts_of(snugfit.plan(compiled, board=replace(U65, workspace_pools=(Pool("all"),))))
 
 

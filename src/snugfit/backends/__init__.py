@@ -1,5 +1,6 @@
 """All that is particular to a kind of device."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from pkgutil import resolve_name
 
@@ -13,7 +14,7 @@ from snugfit.errors import InputError
 from snugfit.ir.graph import Graph
 from snugfit.ir.operations import Custom
 
-__all__ = ["Backend", "backend_for", "recognize_compiled"]
+__all__ = ["Backend", "backend_for", "recognize_compiled", "with_own_devices"]
 
 # The backend of each kind of device but the cores. It is imported only for a board that has one.
 _BACKENDS = {
@@ -37,6 +38,20 @@ def recognize_compiled(graph: Graph) -> Graph:
         for operator in graph.operators
     )
     return replace(graph, operators=tuple(operators))
+
+
+def with_own_devices(board: Board, cpu: Device, graphs: Iterable[Graph]) -> Board:
+    """A board that names no devices gains the NPU whose commands the graphs hold."""
+    if board.devices != Board().devices:
+        return board
+    kinds = {kind for graph in graphs for kind in ethosu.kinds_compiled_for(graph)}
+    if len(kinds) > 1:
+        raise InputError(
+            f"Vela compiled these models for {' and '.join(sorted(kinds))}, but one driver takes "
+            "only one kind of commands; compile them for the same NPU, or one at a time"
+        )
+    own = [Device("npu", kind) for kind in kinds if kind in ethosu.KINDS]
+    return replace(board, devices=(cpu, *own)) if own else board
 
 
 def backend_for(

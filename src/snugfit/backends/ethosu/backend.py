@@ -77,6 +77,13 @@ class EthosUBackend(Backend):
             "will refuse them; compile the original model instead."
             for kind in sorted({call.payload.kind for call in calls} - {self.device.kind})
         ]
+        if calls and not any(
+            pool.section or pool.external or pool.devices for pool in self.board.pools
+        ):
+            warnings.append(
+                f"Your linker decides where the pools lie, and the {self.device.kind} must reach "
+                "them there, which rules out most chips' TCM. A board file can give them sections."
+            )
         return {"parts": [call.describe(layout) for call in calls], "warnings": warnings}
 
     def _merge(self, graph: Graph) -> Iterator[Operator]:

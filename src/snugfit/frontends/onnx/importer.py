@@ -8,6 +8,7 @@ from pathlib import Path
 import onnx
 
 from snugfit.errors import InputError
+from snugfit.frontends.advice import advice_on
 from snugfit.frontends.budget import Budget
 from snugfit.frontends.builder import GraphBuilder, NotUnderstoodError, blaming
 from snugfit.frontends.imported import BoundAxis, ImportedModel
@@ -37,6 +38,7 @@ class Importer:
         self.rules = rules
         self._functions = Functions(model)
         self._sizes: dict[str, int] = {}  # of the inputs' named dimensions
+        self._unshaped: list[str] = []  # the types of the nodes that cannot even be planned
 
     def import_model(self, request: Request) -> ImportedModel:
         check_ir_version(self._model)
@@ -54,7 +56,8 @@ class Importer:
             results = self.translate(graph, scope)
         except NotUnderstoodError as error:
             raise InputError(
-                f"there is no kernel for {error}; to plan the model, record the shapes in it"
+                f"there is no kernel for {error}; to plan the model, record the shapes in it.\n"
+                + advice_on(self._unshaped[:1])
             ) from None
         outputs = [
             _named(result, text(value.name), scope.builder)
@@ -165,6 +168,7 @@ class Importer:
     def _opaque(self, node: OnnxNode, scope: Scope, reason: str) -> dict[str, Tensor]:
         outputs = unknown_outputs(node, scope, self._sizes)
         if missing := [name for name in node.proto.output if name and name not in outputs]:
+            self._unshaped.append(node.source.type)
             cause = f" with {reason}" if reason else ""
             raise NotUnderstoodError(
                 f"{node.source}{cause}, whose {missing[0]!r} has no fixed shape"
