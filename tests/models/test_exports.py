@@ -1,4 +1,4 @@
-"""Open shapes, several signatures, and data outside the flatbuffer."""
+"""Open shapes, several signatures, data outside the flatbuffer, and users' own exports."""
 
 import pytest
 
@@ -6,6 +6,7 @@ import snugfit
 from examples.demo.tflite_writer import write_subgraphs
 from snugfit.errors import InputError
 from tests.models.graphs import verified
+from tests.support.corpus import corpus_file
 from tests.support.internals import plan_models
 from tests.support.tflite_builder import Network
 
@@ -44,3 +45,18 @@ def test_a_second_signature_with_its_weights_outside_the_flatbuffer(tmp_path):
         assert verified(paths[outside], signature=signature).layers == 1
     with pytest.raises(InputError, match="try 'decode'"):
         snugfit.plan(paths[True], signature="decoder")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "name",
+    [
+        "centernet_topk_int8_floatio.tflite",
+        "dense_int4.tflite",
+        "linear_classifier.onnx",
+        "ssd_postprocess.tflite",
+        "yolo_topk_qdq.onnx",
+    ],
+)
+def test_an_export_compiles_and_verifies(name):
+    verified(corpus_file(f"exports/{name}"))
