@@ -87,3 +87,13 @@ def test_a_result_of_unknown_size_gets_advice(tmp_path):
     model = parse("net (bool[8] x) => (int64[1, ?] y) { y = NonZero (x) }")
     with pytest.raises(InputError, match=r"For NonZero: .*where\(condition, x, y\)"):
         snugfit.compile(saved(model, tmp_path))
+
+
+def test_each_missing_kernel_gets_advice(tmp_path):
+    net = Network()
+    boxes, scores = (plain_input(net, shape, "float32") for shape in ((8, 4), (8,)))
+    picks = [net.tensor(shape, "int32", has_rank=True) for shape in ((3,), ())]
+    net.operator("NON_MAX_SUPPRESSION_V4", [boxes, scores, net.integers(3)], picks)
+    net.operator("BITWISE_XOR", [picks[0], picks[0]], [net.tensor((3,), "int32")])
+    with pytest.raises(InputError, match=r"For NON_MAX_SUPPRESSION_V4: .*\nReplace .*snugfit ops"):
+        snugfit.compile(net.save(tmp_path / "m.tflite"))

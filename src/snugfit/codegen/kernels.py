@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from snugfit.backends.emitter import emitter_of
 from snugfit.errors import InputError
+from snugfit.frontends.advice import advice_on
 from snugfit.ir.launch import Launch
 from snugfit.planned import PlannedModels
 
@@ -28,10 +29,8 @@ def _require_kernels(launches: Iterable[Launch]) -> None:
             f"  {name}: {sources[0]}" + (f" and {len(sources) - 1} more" if sources[1:] else "")
             for name, sources in missing.items()
         )
-        doubles = any("float64" in name for name in missing)
         raise InputError(
             "there are no kernels for these operators:\n"
             + "\n".join(lines)
-            + ("\nExport the model with float32 inputs and weights." if doubles else "")
-            + "\n`snugfit plan` still plans the model; docs/operators.md lists what compiles."
+            + f"\n{advice_on(missing)}\n`snugfit plan` still plans the model."
         )

@@ -16,7 +16,6 @@ from snugfit.frontends.onnx.arguments import OnnxArguments, Rule
 from snugfit.frontends.onnx.expansion import Functions, node_count
 from snugfit.frontends.onnx.inference import unknown_outputs
 from snugfit.frontends.onnx.labels import number_labels
-from snugfit.frontends.onnx.refusals import REFUSALS
 from snugfit.frontends.onnx.scope import OnnxNode, Scope, domain, names_read, running_order
 from snugfit.frontends.onnx.tensors import DTYPES, Foreign, Storage, text, type_name, typed
 from snugfit.frontends.onnx.versions import check_ir_version, check_node, opsets
@@ -38,7 +37,7 @@ class Importer:
         self.rules = rules
         self._functions = Functions(model)
         self._sizes: dict[str, int] = {}  # of the inputs' named dimensions
-        self._unshaped: list[str] = []  # the types of the nodes that cannot even be planned
+        self._unshaped: list[str] = []  # the nodes that cannot even be planned, for advice
 
     def import_model(self, request: Request) -> ImportedModel:
         check_ir_version(self._model)
@@ -150,7 +149,7 @@ class Importer:
                 with blaming(node.source):
                     given = rule(args)
             else:
-                raise NotUnderstoodError(REFUSALS.get(node.source.type, ""))
+                raise NotUnderstoodError("")
             args.check_all_read()
             results = [given] if isinstance(given, Tensor) else given
             if any(proto.output[len(results) :]):
@@ -168,8 +167,8 @@ class Importer:
     def _opaque(self, node: OnnxNode, scope: Scope, reason: str) -> dict[str, Tensor]:
         outputs = unknown_outputs(node, scope, self._sizes)
         if missing := [name for name in node.proto.output if name and name not in outputs]:
-            self._unshaped.append(node.source.type)
             cause = f" with {reason}" if reason else ""
+            self._unshaped.append(node.source.type + cause)
             raise NotUnderstoodError(
                 f"{node.source}{cause}, whose {missing[0]!r} has no fixed shape"
             )

@@ -104,16 +104,15 @@ class UnknownShapes:
         """A placeholder is harmless only in an operator that nothing needs."""
         needed = [*graph.walk(only_live=True)] if self._wanted else []
         if options := self.options_for(t for operator in needed for t in operator.outputs):
-            reasons = {
-                (operator.source.type, operator.operation.reason)
+            missing = {
+                " with ".join(filter(None, (operator.source.type, operator.operation.reason)))
                 for operator in needed
                 if isinstance(operator.operation, Opaque)
             }
-            missing = {" with ".join(filter(None, pair)) for pair in reasons}
             raise InputError(
                 f"there are no kernels for {'; '.join(sorted(missing))}. To plan the model without "
                 f"compiling it, give the largest shapes of their outputs with {options}\n"
-                + advice_on(sorted(kind for kind, _ in reasons))
+                + advice_on(missing)
             )
 
     def _batched(self, subgraph: Subgraph, filed: Node, node: Node, output: Tensor) -> bool:
