@@ -22,7 +22,7 @@ int main(void) {
     *(int8_t *)m_map_inputs().x = step;
     const int32_t status = m_run();
     const int8_t *y = m_map_outputs().y;
-    status ? printf("%d,", (int)status) : printf("%d %d %d,", y[0], y[1], y[2]);
+    status == M_NOT_READY ? printf("%d,", (int)status) : printf("%d %d %d,", y[0], y[1], y[2]);
   }
   return 0;
 }

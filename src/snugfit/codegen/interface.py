@@ -12,6 +12,7 @@ from snugfit.codegen.names import Namespace, identifier
 from snugfit.ir.buffer import Buffer, BufferKind
 from snugfit.ir.launch import Launch
 from snugfit.ir.layout import PoolUse
+from snugfit.ir.operations import NOT_READY, Halt
 from snugfit.ir.program import Address, Allocate, Entry
 from snugfit.ir.tensor import DType, Tensor
 from snugfit.planned import ChangedPort, HoppingPort, PlannedModel, PlannedModels, StreamedPort
@@ -84,6 +85,7 @@ class Interface:
     pools: tuple[PoolNames, ...]  # the external ones, and the internal ones in use
     devices: Mapping[str, str]  # fields by name, of those whose handles the firmware passes
     halves_to_even: bool  # in quantizing, as ONNX has it; TFLite rounds them away from zero
+    not_ready: int | None  # the status of a run that halts early, if any may
 
     @property
     def external(self) -> tuple[PoolNames, ...]:
@@ -171,6 +173,9 @@ def interface_of(plan: PlannedModels, model: PlannedModel) -> Interface:
             if (emitter := emitter_of(launch)) and emitter.needs_handle
         },
         halves_to_even=not model.files[0].imported.is_tflite,
+        not_ready=next(
+            (NOT_READY for x in model.graph.walk() if isinstance(x.operation, Halt)), None
+        ),
     )
 
 
