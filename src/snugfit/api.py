@@ -29,7 +29,7 @@ from snugfit.planner.tflm_arena import greedy_algorithm, greedy_arena
 from snugfit.preparation import PreparedModel, prepare, prepare_again, prepare_together
 from snugfit.results import Library, Plan, TflmModel, TradeOff
 from snugfit.schedule import Technique
-from snugfit.verification.inputs import _read as read_arrays
+from snugfit.verification.inputs import read_arrays
 from snugfit.verification.result import Verification
 
 _log = logging.getLogger(__name__)

@@ -2,9 +2,9 @@
 
 import pytest
 
+from snugfit.frontends.tflite.custom_options import CUSTOM_OPTIONS
 from snugfit.frontends.tflite.rules import RULES
 from snugfit.frontends.tflite.schema import ENUMS, NEWEST_VERSIONS, TABLES
-from snugfit.frontends.tflite.signal_options import SIGNAL_OPTIONS
 from snugfit.frontends.tflite.tables import scalar_type
 from tests.frontends.editing import packed, schema, table
 
@@ -70,5 +70,5 @@ def registers(operator, version):
 
 def test_litert_has_every_version_that_is_read():
     assert not registers("ADD", 99)
-    operators = RULES.keys() - {"CUSTOM", "TFLM_DECODE", *SIGNAL_OPTIONS}
+    operators = RULES.keys() - {"CUSTOM", *CUSTOM_OPTIONS}
     assert [name for name in operators if not registers(name, NEWEST_VERSIONS[name])] == []

@@ -34,7 +34,7 @@ def expected(model):
 def test_a_tipped_rounding_passes_with_a_note(model, expected, optimize):
     result = judge(plan_models(model, cpu="cortex-m55", optimize=optimize), expected)
     assert result.ok, result.summary()
-    assert "tip a rounding in operator 1 (QUANTIZE 'fine')" in result.summary()
+    assert "tip a rounding or a choice in operator 1 (QUANTIZE 'fine')" in result.summary()
 
 
 @pytest.mark.parametrize("only_as_shipped", [False, True])

@@ -35,7 +35,7 @@ def given_frames(
     For an input that is in `changes`, an array may also be as the library takes it. For one in
     `feeds`, a frame is a hop, and the array may also be the whole stream.
     """
-    arrays = given if isinstance(given, Mapping) else _read(given)
+    arrays = given if isinstance(given, Mapping) else read_arrays(given)
     by_name = {tensor.name: tensor for tensor in tensors}
     # So NumPy names the arrays that it saves without names.
     known = {f"arr_{position}": tensor for position, tensor in enumerate(tensors)} | by_name
@@ -109,7 +109,7 @@ def _away_from_zero(values: Array, tensor: Tensor, domain: ValueRange) -> Array:
     return np.where(inside, values.dtype.type(edge), values)
 
 
-def _read(path: str | os.PathLike[str]) -> dict[str, Array]:
+def read_arrays(path: str | os.PathLike[str]) -> dict[str, Array]:
     name = repr(os.fspath(path))
     try:
         with zipfile.ZipFile(path) as archive:

@@ -4,8 +4,8 @@ import heapq
 from graphlib import CycleError, TopologicalSorter
 
 from snugfit.errors import InputError
+from snugfit.frontends.tflite.custom_options import CIRCULAR_BUFFER
 from snugfit.frontends.tflite.reader import Node, Subgraph
-from snugfit.frontends.tflite.signal_options import CIRCULAR_BUFFER
 from snugfit.ir.tensor import Tensor
 
 

@@ -12,9 +12,9 @@ from snugfit.frontends.imported import BoundAxis, ImportedModel
 from snugfit.frontends.request import Request
 from snugfit.frontends.tflite.arguments import Rules, TfliteArguments
 from snugfit.frontends.tflite.compression import DECODE
+from snugfit.frontends.tflite.custom_options import CUSTOM_OPTIONS
 from snugfit.frontends.tflite.dataflow import running_order
 from snugfit.frontends.tflite.reader import Node, Origin, Reader, SignatureDef, Subgraph, listed
-from snugfit.frontends.tflite.signal_options import SIGNAL_OPTIONS
 from snugfit.frontends.tflite.tables import FlatTable
 from snugfit.frontends.tflite.unknown_shapes import UnknownShapes, require_room
 from snugfit.ir.graph import Graph, Operator
@@ -23,7 +23,7 @@ from snugfit.ir.tensor import Tensor
 
 _WITH_EFFECTS = (
     *("CALL", "IF", "WHILE", "RANDOM", "MULTINOMIAL", "HASHTABLE", "READ_VARIABLE"),
-    *("CUSTOM", "BUILTIN_", DECODE, *SIGNAL_OPTIONS),
+    *("CUSTOM", "BUILTIN_", *CUSTOM_OPTIONS),
 )
 _FLEX = "Flex"  # begins the name of a custom operator that stands for one of TensorFlow's
 

@@ -10,9 +10,9 @@ from snugfit.errors import InputError, quoted
 from snugfit.frontends import limits
 from snugfit.frontends.limits import check_limit
 from snugfit.frontends.tflite import compression
+from snugfit.frontends.tflite.custom_options import CUSTOM_OPTIONS
 from snugfit.frontends.tflite.quantization import decode_quantization, quantization_flaws
 from snugfit.frontends.tflite.schema import ENUMS, NEWEST_VERSIONS, TABLES
-from snugfit.frontends.tflite.signal_options import SIGNAL_OPTIONS
 from snugfit.frontends.tflite.tables import FlatTable
 from snugfit.ir.graph import Source
 from snugfit.ir.tensor import Array, DType, Tensor
@@ -20,7 +20,6 @@ from snugfit.ir.tensor import Array, DType, Tensor
 # Tables may share vectors, so a small file could otherwise decode to any size.
 _DECODED_PER_BYTE = 16
 _COMPRESSION = "COMPRESSION_METADATA"
-_WITH_RULES = (*SIGNAL_OPTIONS, compression.DECODE)  # of the custom operators
 OFFLINE_PLAN = "OfflineMemoryAllocation"
 
 _Item = TypeVar("_Item")
@@ -214,7 +213,7 @@ class Reader:
             outputs = look_up(table["outputs"], f"{role} output")
             look_up(table["intermediates"], f"{role} intermediate")  # which no rule reads
             # A custom operator that has a rule goes by its own name, as a built-in one does.
-            label = custom_name if custom_name in _WITH_RULES else kind
+            label = custom_name if custom_name in CUSTOM_OPTIONS else kind
             source = Source(label, outputs[0].name if outputs else "", index)
             unknown = [each for t in (*inputs, *outputs) if t for each in foreign[t]]
             unknown += self._foreign(kind, code, table, inputs)

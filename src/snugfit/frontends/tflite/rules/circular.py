@@ -6,10 +6,10 @@ import numpy as np
 
 from snugfit.frontends.builder import GraphBuilder, NotUnderstoodError
 from snugfit.frontends.tflite.arguments import Rules, TfliteArguments
+from snugfit.frontends.tflite.custom_options import CIRCULAR_BUFFER, custom_options
 from snugfit.frontends.tflite.reader import Node
 from snugfit.frontends.tflite.rules.rescaling import require_same_scales
 from snugfit.frontends.tflite.rules.signal import kept_state
-from snugfit.frontends.tflite.signal_options import CIRCULAR_BUFFER, signal_options
 from snugfit.ir import operations as op
 from snugfit.ir.graph import Graph, Operator
 from snugfit.ir.tensor import DType, Tensor, with_length
@@ -64,7 +64,7 @@ def _assign(args: TfliteArguments, value: Tensor, variable: Tensor) -> None:
 def _stated_period(node: Node) -> int:
     """0 if there is none."""
     payload = node.table.payload().tobytes()
-    return signal_options(node.source, payload)["cycles_max"] if payload else 0
+    return custom_options(node.source, payload)["cycles_max"] if payload else 0
 
 
 def _guessed_period(args: TfliteArguments) -> int:

@@ -9,8 +9,8 @@ import numpy as np
 from snugfit.frontends import limits
 from snugfit.frontends.builder import NotUnderstoodError
 from snugfit.frontends.tflite.arguments import Rules, TfliteArguments
+from snugfit.frontends.tflite.custom_options import custom_options
 from snugfit.frontends.tflite.schema import ENUMS
-from snugfit.frontends.tflite.signal_options import signal_options
 from snugfit.ir import operations as op
 from snugfit.ir.graph import Operator
 from snugfit.ir.operations.signal import length_of, vector_length
@@ -22,7 +22,7 @@ _Options = Mapping[str, int]
 def _apply(
     rule: Callable[[TfliteArguments, _Options], None], inputs: int, args: TfliteArguments
 ) -> None:
-    options = signal_options(args.source, args.node.table.payload().tobytes())
+    options = custom_options(args.source, args.node.table.payload().tobytes())
     args.require(len(args.inputs) == inputs, f"has {len(args.inputs)} inputs, not {inputs}")
     if not all(tensor.count for tensor in args.tensors()):
         raise NotUnderstoodError("empty tensors")

@@ -7,6 +7,7 @@ from flatbuffers import flexbuffers
 from snugfit.errors import InputError, quoted
 from snugfit.frontends.builder import NotUnderstoodError
 from snugfit.frontends.limits import MAX_DIMENSION
+from snugfit.frontends.tflite.compression import DECODE
 from snugfit.frontends.tflite.detection_options import DETECTION
 from snugfit.frontends.tflite.tables import DAMAGE
 from snugfit.ir.graph import Source
@@ -18,9 +19,10 @@ _COUNT, _LENGTH = range(MAX_DIMENSION + 1), range(1, MAX_DIMENSION + 1)
 _FOURIER = {"T": _NATURAL, "fft_length": _LENGTH}
 
 # Each operator's options, with the values that they may have. T is a TensorType.
-SIGNAL_OPTIONS: dict[str, dict[str, range]] = {
+CUSTOM_OPTIONS: dict[str, dict[str, range]] = {
     "BasicClassifier": {},
     CIRCULAR_BUFFER: {"cycles_max": _NATURAL},
+    DECODE: {},
     DETECTION: {},  # which has a reader of its own
     "SignalDelay": {"delay_length": _COUNT},
     "SignalEnergy": {"end_index": _COUNT, "start_index": _COUNT},
@@ -54,8 +56,8 @@ SIGNAL_OPTIONS: dict[str, dict[str, range]] = {
 }
 
 
-def signal_options(source: Source, payload: bytes) -> dict[str, int]:
-    allowed = SIGNAL_OPTIONS[source.type]
+def custom_options(source: Source, payload: bytes) -> dict[str, int]:
+    allowed = CUSTOM_OPTIONS[source.type]
     found = _integers(source, payload) if payload else {}
     options = {}
     for name, values in allowed.items():
