@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+import snugfit
 from tests.backends.any_schedule import (
     assert_computes,
     assert_graph_computes,
@@ -85,6 +86,23 @@ def test_a_huge_scale_leaves_only_the_largest(tmp_path):
     x.scale = 1000.0
     net.softmax(x)
     assert_computes(net, tmp_path, [np.array([[4, 5, 3]], np.int8)], [[-128, 127, -128]])
+
+
+@pytest.mark.parametrize("scale", [2.0**-26, 7.9e-9, 1e-30])
+def test_an_untrained_networks_logits_get_equal_shares(scale, tmp_path):
+    """TFLite Micro aborts at these scales."""
+    net = Network()
+    x = net.input((1, 4))
+    x.scale = scale
+    net.softmax(x)
+    logarithms = net.tensor(x.shape, "int8", scale=1 / 16, zero_point=127)
+    net.operator("LOG_SOFTMAX", [x], [logarithms])
+    expected = [np.full(x.shape, 256 // 4 - 128), np.full(x.shape, 127 - round(16 * np.log(4)))]
+    assert_computes(net, tmp_path, [np.array([[-128, 0, 5, 127]], np.int8)], expected)
+    assert (
+        "aborts on so fine an input scale"
+        in snugfit.plan(net.save(tmp_path / "m.tflite")).summary()
+    )
 
 
 def test_another_output_scale_is_refused():

@@ -195,6 +195,9 @@ def _softmax(use: _Use) -> Iterator[str]:
         yield "counts no exponential as less than exp(-10), which swells a long sum"
     if values.dtype is DType.INT8 and depth >= (8192 if use.type == "SOFTMAX" else 4096):
         yield "wraps a long sum of exponentials"
+    betas = (each.operation.beta for each in use.made if isinstance(each.operation, op.Softmax))
+    if values.dtype is DType.INT8 and any(beta * scale_of(values) <= 2**-26 for beta in betas):
+        yield "aborts on so fine an input scale, which untrained weights often give"
 
 
 def _detections(use: _Use) -> Iterator[str]:

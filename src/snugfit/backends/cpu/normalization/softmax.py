@@ -137,9 +137,10 @@ def _shares_of_pairs(powers: Array) -> Array:
 
 
 def _exponent_multiplier(step: float) -> Multiplier:
-    real = step * 2**_EXPONENT_BITS
-    if not real > 1:
-        raise UnsupportedError(f"beta times the input's scale at {step:g}, not above 2^-26")
+    if not step > 0:
+        raise UnsupportedError(f"beta times the input's scale at {step:g}, not above 0")
+    # An untrained network's logits have finer steps. Raising them moves no power by 2**-18.
+    real = max(step * 2**_EXPONENT_BITS, 1)
     if real < 2**30 - 1:
         return quantize_multiplier(real)
     # From 2**30 on, only the largest input has a power, whatever the multiplier.
