@@ -78,6 +78,15 @@ def test_functions_match_tflite_micro(tmp_path):
     bench.assert_matches_tflm(tmp_path)
 
 
+@pytest.mark.needs_tflm
+def test_hard_swish_matches_tflite_micro_at_an_untrained_networks_scales(tmp_path):
+    bench = Bench(0)
+    for exponent in np.arange(-42, -18, 0.7):
+        x = bench.given(every_value("int8"), scale=2**exponent)
+        bench.apply("HARD_SWISH", [x], bench.described(x.shape, "int8", scale=0.998 * x.scale))
+    bench.assert_matches_tflm(tmp_path)
+
+
 def test_other_functions_match_litert(tmp_path):
     repeats = {"float32": 3, "int8": 3, "uint8": 3, "int16": 0}
     add_functions(Bench(2), ONLY_IN_LITERT, repeats).assert_matches_litert(tmp_path)

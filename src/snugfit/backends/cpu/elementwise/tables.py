@@ -47,7 +47,7 @@ def tabulate(unary: Unary, source: Tensor, output: Tensor) -> Array:
     fixed = source.dtype is DType.INT8 and scale > 2**-_SIGMOID_BITS
     if sigmoid and fixed and suits_fixed_sigmoid(unary.function, scale, output):
         return sigmoid(steps, scale)
-    if unary.function is UnaryFunction.HARD_SWISH and 2**-20 < scale < min(127 * target[0], 2**10):
+    if unary.function is UnaryFunction.HARD_SWISH and 2**-99 < scale < min(127 * target[0], 2**10):
         return _hard_swish(steps, np.float32(scale), np.float32(target[0]))
     with np.errstate(all="ignore"):
         reals = np.float32(scale) * steps.astype(np.float32)
@@ -94,7 +94,10 @@ def _hard_swish(steps: Array, scale: np.float32, output_scale: np.float32) -> Ar
     ramp_shift, output_shift = math.frexp(to_ramp)[1], math.frexp(to_output)[1]
     if ramp_shift > 0:
         ramp = saturated(2 * scaled(saturated(fine << (ramp_shift - 1)), to_ramp))
+    elif -32 < ramp_shift <= -16:
+        # TFLite Micro's rounding mask is then all ones, which leaves the sign in the last bit.
+        ramp = np.where(fine < 0, -1, 1)
     else:
-        ramp = shift_round(scaled(fine, to_ramp), -ramp_shift)
+        ramp = shift_round(scaled(fine, to_ramp), min(-ramp_shift, 31))
     product = ((ramp + 2**15) >> 1) * scaled(fine, to_output)
     return shift_round(np.sign(product) * (np.abs(product) >> 15), min(-output_shift, 31))
