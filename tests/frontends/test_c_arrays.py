@@ -144,7 +144,7 @@ def test_the_compiler_finds_the_same_bytes_in_each_spelling(tmp_path):
     [
         ("m.H", "utf-8-sig", "\r\n"),
         ("m.ino", "latin-1", "\n"),
-        ("m.CPP", "utf-16", "\r\n"),  # as PowerShell redirects
+        ("m.CPP", "utf-8", "\r\n"),
         ("m.c", "utf-8", "\r"),
         ("m.txt", "utf-8", "\n"),
     ],
@@ -153,6 +153,17 @@ def test_however_the_file_was_saved(tmp_path, name, encoding, newline):
     text = f"#if 0\n{array(content=OTHER)}#endif\n// modèle\n{array()}"
     (tmp_path / name).write_text(text, encoding=encoding, newline=newline)
     assert read(tmp_path / name) == MODEL
+
+
+def test_what_powershell_redirects_is_to_be_saved_again(tmp_path):
+    (tmp_path / "m.cc").write_text(array(), encoding="utf-16")
+    with pytest.raises(InputError, match="save it as UTF-8"):
+        read(tmp_path / "m.cc")
+
+
+def test_a_condition_around_all_the_elements_changes_none(tmp_path):
+    (tmp_path / "m.cc").write_text(PLAIN % f"\n#ifdef X\n{HEX},\n#endif\n")
+    assert read(tmp_path / "m.cc") == MODEL
 
 
 def test_a_list_with_no_declaration(tmp_path):
@@ -172,6 +183,9 @@ def test_a_list_with_no_declaration(tmp_path):
         (PLAIN % f"{HEX}, 09", "'09' as element"),
         (PLAIN % f"{HEX}, 1 + 1", r"'1 \+ 1' as element"),
         (PLAIN % f"{HEX},\n#ifdef X\n1\n#endif\n", "depend on the build"),
+        (PLAIN % f"\n#if !BIG\n{HEX},\n#else\n{HEX},\n#endif\n", "depend on the build"),
+        (PLAIN % f"\n#if X\n{HEX},\n#endif\n{HEX}", "depend on the build"),
+        (f'char m[] =\n#if X\n{strings(escaped)}\n#else\n"a"\n#endif\n;', "depend on the build"),
         (PLAIN % f'{HEX},\n#include "rest.inc"\n', "elements from 'rest.inc'"),
         (PLAIN % '\n#embed "net.tflite"\n', "pass 'net.tflite' instead"),
         (f'char model[] = {strings(escaped)} "\\x00a1b";', r"x00a1b' in its string"),

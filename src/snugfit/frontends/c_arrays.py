@@ -6,6 +6,7 @@ of its elements. The declaration is only searched for a name and a length.
 """
 
 import re
+import string
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -18,7 +19,7 @@ from snugfit.frontends import marks
 from snugfit.frontends.c_source import DOUBT, STRING, CSource, integer, string_bytes
 
 _LIST = re.compile(r"(?:\A|\{)([^{};]{8,}+)(\}?)")  # `xxd -i < model` writes no braces
-_STRINGS = re.compile(rf'"\d+"(?:\s*+"\d+")*+(?P<doubt>\s*+{DOUBT}(?=\s*+"))?')
+_STRINGS = re.compile(rf'"\d+"(?:\s*+"\d+")*+(?P<doubt>\s*+{DOUBT}[\s{DOUBT}]*+(?="))?')
 _BRACED_CAST = re.compile(r"\{(?:(?<=byte\{)|(?<=_t\{)|(?<=char\{))([^{},]*+)\}")
 _INSERTION = re.compile(rf"{DOUBT}(?:include|embed) {STRING}")
 # In order of trust: `name[length]`, `array<type, length> name`, and `name =`.
@@ -118,7 +119,7 @@ def _declarator(declaration: str) -> tuple[str, str]:
 def _lists(code: str, source: CSource) -> Iterator[Initializer]:
     for match in _LIST.finditer(code):
         # A condition before the first element chooses the declaration, or all the elements.
-        body = match[1].lstrip(DOUBT + " \t\n").rstrip().removesuffix(",")
+        body = match[1].strip(DOUBT + string.whitespace).removesuffix(",")
         if not (width := _width(body)):
             continue
         data, flaw = _elements(body, width, source)

@@ -1,9 +1,9 @@
 """Enough of C's preprocessor and literals to read the data in a source file, in linear time."""
 
-import json
 import re
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 STRING = r'"(\d+)"'  # stands for a string literal in `CSource.code`
 DOUBT = "#"  # stands for a directive whose effect depends on the build
@@ -49,7 +49,7 @@ class CSource:
 
     @classmethod
     def read(cls, content: bytes) -> "CSource":
-        text = content.decode(json.detect_encoding(content), "replace")
+        text = content.decode("utf-8-sig", "replace")
         text = text.replace("\r\n", "\n").replace("\r", "\n")
         if "\\\n" in text:
             text = _CONTINUED.sub(lambda x: x[0].replace("\\\n", "") + _breaks(x[0]), text)
@@ -68,6 +68,14 @@ class CSource:
         return cls(code, literals, directives.macros, directives.included)
 
 
+class _Conditional(NamedTuple):
+    """An `#if` that is open."""
+
+    live: bool  # its present branch
+    reachable: bool  # a later one
+    in_doubt: bool  # the build chooses among its branches
+
+
 class _Directives:
     """Only a literal condition is decided. The build may define any macro, so both sides stay."""
 
@@ -75,8 +83,7 @@ class _Directives:
         self.macros: dict[str, str] = {}
         self.included: list[str] = []
         self._literals = literals
-        # For each open `#if`: whether its present branch is live, and whether a later one can be.
-        self._open: list[tuple[bool, bool]] = []
+        self._open: list[_Conditional] = []
 
     def obey(self, text: str) -> str:
         first, *rest = _DIRECTIVE.split("\n" + text)
@@ -88,7 +95,7 @@ class _Directives:
 
     @property
     def _live(self) -> bool:
-        return not self._open or self._open[-1][0]
+        return not self._open or self._open[-1].live
 
     def _replacement(self, word: str, argument: str) -> str:
         if word.startswith(("if", "el", "endif")):
@@ -109,16 +116,17 @@ class _Directives:
 
     def _branch(self, word: str, argument: str) -> str:
         if word.startswith("if"):
-            reachable = self._live
+            reachable, in_doubt = self._live, False
         elif self._open:
-            _, reachable = self._open.pop()
+            _, reachable, in_doubt = self._open.pop()
         else:
             return ""
-        if word == "endif":
-            return ""
-        holds = True if word == "else" else _TRUTH.get(argument.strip("() \t"))
-        self._open.append((reachable and holds is not False, reachable and holds is not True))
-        return DOUBT if reachable and holds is None else ""
+        if word != "endif":
+            holds = True if word == "else" else _TRUTH.get(argument.strip("() \t"))
+            in_doubt |= reachable and holds is None
+            live, later = reachable and holds is not False, reachable and holds is not True
+            self._open.append(_Conditional(live, later, in_doubt))
+        return DOUBT if in_doubt else ""
 
 
 def _breaks(text: str) -> str:

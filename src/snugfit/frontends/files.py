@@ -14,7 +14,7 @@ from snugfit.errors import InputError, first_few, quoted, within
 from snugfit.frontends import marks
 from snugfit.frontends.c_arrays import EmbeddedModel, declared_arrays, embedded_models
 from snugfit.frontends.c_source import CSource
-from snugfit.frontends.foreign import SAVED_MODEL, advice_on
+from snugfit.frontends.foreign import SAVED_MODEL, export_advice
 from snugfit.frontends.limits import MAX_FILE_SIZE
 
 _C_ENDINGS = (".c", ".cc", ".cpp", ".cxx", ".h", ".hh", ".hpp", ".hxx", ".inc", ".ino")
@@ -96,7 +96,7 @@ def _read(file: Path) -> bytes:
     except OSError as error:
         raise InputError(f"cannot read {file}: {error.strerror}") from error
     with within(file):
-        if (content or is_saved_model) and (advice := advice_on(inner, content)):
+        if (content or is_saved_model) and (advice := export_advice(inner, content)):
             raise InputError(advice)
         if not content:
             raise InputError("the file is empty")
@@ -145,6 +145,8 @@ def _chosen(place: ModelPath, models: Sequence[EmbeddedModel]) -> EmbeddedModel:
 
 
 def _no_model(file: Path, source: CSource) -> str:
+    if "\0" in source.code:
+        return "the file is not text in UTF-8 or ASCII, as a C compiler needs; save it as UTF-8"
     if declared := declared_arrays(source):
         problem = f"the file only declares {first_few(map(quoted, declared), 3)}"
         remedy = "pass the .cc, .cpp or .c file that lists its bytes"

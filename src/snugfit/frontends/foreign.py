@@ -156,7 +156,7 @@ FOREIGN_FORMATS = (
 )
 
 
-def advice_on(file: Path, content: bytes) -> str | None:
+def export_advice(file: Path, content: bytes) -> str | None:
     """None for a model that can be read, whatever its name, and for any unknown file."""
     if marks.is_tflite(content) or marks.onnx_length(content):
         return None
