@@ -13,7 +13,6 @@ from snugfit import checker, codegen, fitting, hints, verification
 from snugfit.backends import with_own_devices
 from snugfit.board import PoolKind
 from snugfit.codegen.names import identifier, prefix
-from snugfit.codegen.packages import package_named
 from snugfit.devices.patterns import require_matches
 from snugfit.errors import DoesNotFitError, InputError, SnugfitError, unknown_name
 from snugfit.estimates import Estimates
@@ -37,7 +36,11 @@ _log = logging.getLogger(__name__)
 
 def plan(*models: StrPath, **options: Unpack[Options]) -> Plan:
     """Plan one model, or several that run in turn in one workspace."""
-    prepared, settings = _read(models, settle(options))
+    return _with_hints(models, settle(options))
+
+
+def _with_hints(models: Sequence[StrPath], settings: Settings) -> Plan:
+    prepared, settings = _read(models, settings)
     planned = _planned(prepared, settings)
     return Plan(planned, partial(_hints, planned, settings))
 
@@ -71,7 +74,8 @@ def _planned(prepared: Sequence[PreparedModel], settings: Settings) -> PlannedMo
 
 def compile(*models: StrPath, **options: Unpack[Options]) -> Library:
     """Plan, and generate the C library. Nothing is written until `Library.write`."""
-    planned, package = plan(*models, **options), package_named(options.get("package"))
+    settings = settle(options)
+    planned, package = _with_hints(models, settings), settings.package
     _log.info("Generating C")
     reports = {"plan.json": planned.to_json(), "report.html": planned.to_html()}
     return Library(planned, codegen.emit(planned._planned, package=package) | reports, package)

@@ -73,7 +73,13 @@ def write_library(
         listed = _listed_in(folder)
         found = list(_libraries_in(folder, listed))
         neighbours = [library for library in found if not new.supersedes(library)]
-        adopted = {name for name in _STARTERS if _is_edited(folder, name)}
+        # A starter stays the user's even once its banner is gone.
+        started = {name for library in found for name in library.package.starters}
+        adopted = {
+            name
+            for name in _STARTERS
+            if _is_edited(folder, name) or (name in started and _is_foreign(folder / name))
+        }
         contents: dict[str, str | bytes] = {**weights}
         contents |= {name: text for name, text in files.items() if name not in adopted}
         if neighbours:
@@ -114,6 +120,10 @@ def _listed_in(folder: Path) -> dict[str, cmake.CMakeTarget]:
 def _is_edited(folder: Path, name: str) -> bool:
     text = _generated(folder / name)
     return bool(text) and not (is_intact(name, text) or cmake.is_first_release(text))
+
+
+def _is_foreign(path: Path) -> bool:
+    return path.is_file() and path.stat().st_size > 0 and not _generated(path)
 
 
 def _libraries_in(folder: Path, listed: Mapping[str, cmake.CMakeTarget]) -> Iterator[_Library]:

@@ -133,3 +133,12 @@ def test_a_wrong_call_is_explained(project, found, text, message):
     call(project, text)
     printed = run_cmake("-S", project, "-B", project / "build", *found, succeeds=False)
     assert message in " ".join(printed.split())
+
+
+def test_one_array_of_a_c_file(project, found):
+    elements = ", ".join(map(str, retrain(project, 1).read_bytes()))
+    arrays = (f"unsigned char {name}[] = {{{elements}}};" for name in ("one", "other"))
+    (project / "models.cc").write_text("\n".join(arrays))
+    call(project, "snugfit_add_library(m MODELS models.cc:other)")
+    cmake(project, *found)
+    assert gives_the_result(project)

@@ -62,6 +62,15 @@ def test_the_users_files_stay_in_the_folders_of_a_package(library, tmp_path):
     assert held(tmp_path) == library(None).files | users
 
 
+@pytest.mark.parametrize("start", ["// Copyright\n", "\ufeff"])
+def test_a_sketch_with_something_before_its_banner_is_the_users(library, tmp_path, start):
+    library("arduino").write(tmp_path)
+    edited = (start + library("arduino").files[SKETCH]).encode()
+    (tmp_path / SKETCH).write_bytes(edited)
+    library("arduino").write(tmp_path)
+    assert (tmp_path / SKETCH).read_bytes() == edited
+
+
 @pytest.mark.parametrize(
     ("package", "name"),
     [("arduino", SKETCH), ("arduino", "library.properties"), ("esp-idf", "idf_component.yml")],

@@ -42,6 +42,10 @@ function(snugfit_add_library name)
   foreach(file IN LISTS given_MODELS given_DEPENDS)
     get_filename_component(file "${file}" ABSOLUTE)
     if(NOT EXISTS "${file}")
+      # FILE:ARRAY names one of the models in a C file.
+      string(REGEX REPLACE ":[A-Za-z0-9_:]+$" "" file "${file}")
+    endif()
+    if(NOT EXISTS "${file}")
       message(FATAL_ERROR "The library ${name} needs ${file}, which does not exist")
     endif()
     # Where PyTorch puts an ONNX model's weights.

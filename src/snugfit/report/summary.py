@@ -46,9 +46,8 @@ def _flash(plan: PlannedModels) -> str:
     constants, code = plan.layout.constants, plan.code
     hosts = {model.entry.host for model in plan.models}
     what = "code" if all(x.device in hosts for x in plan.layout.launches) else "the CPU's kernels"
-    return _row(
-        "Flash", constants + code, f"{constants:,} bytes of constants, and about {code:,} of {what}"
-    )
+    parts = f"{constants:,} bytes of constants, and about {code:,} of {what}"
+    return _row("Flash", constants + code, parts if code else "of constants")
 
 
 def _tflm(plan: PlannedModels) -> Iterator[str]:

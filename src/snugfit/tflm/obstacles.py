@@ -6,6 +6,7 @@ They list only what is sure to stop it. So a custom operator is none: firmware c
 from collections.abc import Sequence
 
 from snugfit.frontends.imported import ImportedModel
+from snugfit.frontends.tflite.compression import Narrow
 from snugfit.frontends.tflite.reader import Origin
 from snugfit.frontends.tflite.schema import NEWEST_VERSIONS
 from snugfit.ir.tensor import DType, Tensor
@@ -81,14 +82,12 @@ def _lacking(name: str, inputs: Sequence[Tensor]) -> str | None:
         return f"{name} with a computed shape"
     if name == "BATCH_MATMUL" and inputs[-1].dtype is not dtype:
         return f"{name} on two types"
-    if name == "FULLY_CONNECTED" and any(map(_is_int4_by_channel, inputs[1:2])):
+    if name == "FULLY_CONNECTED" and any(map(_is_narrow_by_channel, inputs[1:2])):
         return f"{name} with a scale for each channel of int4 weights"
     is_hybrid = dtype is DType.FLOAT32 and any(t.dtype.size == 1 for t in inputs)
     return f"{name} on float32 with integer weights" if is_hybrid and name in _WEIGHTED else None
 
 
-def _is_int4_by_channel(weights: Tensor) -> bool:
-    values, scales = weights.data, weights.quantization
-    if not (weights.compressed and values is not None and scales and scales.per_channel):
-        return False
-    return bool(values.min(initial=0) >= -8 and values.max(initial=0) < 8)
+def _is_narrow_by_channel(weights: Tensor) -> bool:
+    scales = weights.quantization
+    return isinstance(weights, Narrow) and scales is not None and scales.per_channel

@@ -19,6 +19,7 @@ class Arduino(Package):
     }
     sets_flags = False
     reads_fragment = False
+    has_short_macros = True
 
     def require_buildable(self, plan: PlannedModels) -> None:
         super().require_buildable(plan)

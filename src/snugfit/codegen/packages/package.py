@@ -24,6 +24,8 @@ class Package:
     starters: ClassVar[Mapping[str, str]] = {}
     sets_flags: ClassVar[bool] = True  # or else the source must ask the compiler to optimize
     reads_fragment: ClassVar[bool] = True  # for GNU ld
+    owns_script: ClassVar[bool] = False  # it adds the fragment to a linker script of its own
+    has_short_macros: ClassVar[bool] = False  # such as INPUT, before every header
 
     def region(self, pool: Pool) -> str | None:
         """As this build system's linker scripts name it."""

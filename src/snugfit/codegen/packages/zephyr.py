@@ -15,6 +15,7 @@ class Zephyr(Package):
         "Kconfig": "packages/Kconfig",
         "zephyr/module.yml": "packages/module.yml",
     }
+    owns_script = True
 
     def region(self, pool: Pool) -> str | None:
         return pool.zephyr_region or pool.region

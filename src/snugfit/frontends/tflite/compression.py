@@ -3,6 +3,8 @@
 Each function gives the tensor's values. Data that ends too soon raises `ValueError`.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from snugfit.ir.tensor import Array, Tensor
@@ -10,6 +12,11 @@ from snugfit.ir.tensor import Array, Tensor
 DECODE = "TFLM_DECODE"  # the custom operator that gives a compressed constant
 NARROW_TYPES = {"INT4": 4, "INT2": 2}  # the bits of each
 _MOST_INDEX_BITS = 7
+
+
+@dataclass(frozen=True, eq=False)
+class Narrow(Tensor):
+    """A constant of one of the `NARROW_TYPES`, as int8."""
 
 
 def from_narrow(raw: Array, tensor: Tensor, bits: int) -> Array:

@@ -291,7 +291,8 @@ class Reader:
                 values = self._decompressed(label, tensor, raw, bits or 0, lookup)
             except ValueError as error:
                 raise InputError(f"{label} has {error}; export the model again") from None
-            return replace(tensor, data=values, compressed=True), foreign
+            tensor = replace(tensor, data=values, compressed=True)
+            return compression.Narrow(**vars(tensor)) if bits else tensor, foreign
         if len(raw) < tensor.size:
             raise InputError(f"{label} needs {tensor.size:,} bytes, but its data has {len(raw):,}")
         data = raw[: tensor.size].view(dtype.numpy.newbyteorder("<")).reshape(shape)
