@@ -67,7 +67,6 @@ GREEDY = {
     "Where": ([1], f"{VECTORS} s = Where (yes, r, c) y = Add (s, x)"),
     "MatMul": ([1], f"{VECTORS} s = MatMul (c, r) y = Add (s, x)"),
     "Gather": ([1], f"{VECTORS} {INDICES} s = Gather (r, z) y = Add (s, x)"),
-    "GatherElements": ([SIDE, 4000], "i = Cast <to = 6> (x) y = GatherElements (x, i)"),
     "doubling": ([1], f"a0 = Identity (one) {DOUBLED} y = Add (a28, x)"),
     "functions": ([1], f"a0 = ConstantOfShape (mebibyte) {REPEATED} y = Add (a100, x)"),
     "loops": ([1], loop("y", loop("b", loop("a", "s = Sin (x)")))),

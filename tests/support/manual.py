@@ -1,12 +1,28 @@
-"""Reads the manual's blocks of code, and compares its samples with real output."""
+"""Reads the manual's tables and blocks of code, and compares its samples with real output."""
 
 import re
 from pathlib import Path
 
-ROOT = Path(__file__).parent.parent.parent
+import pytest
+
+ROOT = Path(__file__).parents[2]
 GUIDES = sorted(ROOT.glob("docs/from-*.md"))
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 DEPENDS_ON_THE_COMPILER = re.compile(r"^(Stack|Flash|Instructions|Cycles) +[\d,]+", re.MULTILINE)
+
+
+def table_with(column, page):
+    return first_table_with(column, (ROOT / page).read_text())
+
+
+def first_table_with(column, text):
+    """The rows of the first table with that column, by heading, less backticks and commas."""
+    for block in text.split("\n\n"):
+        lines = [line.strip("|").replace("`", "").replace(",", "") for line in block.splitlines()]
+        header, *rows = ([cell.strip() for cell in line.split("|")] for line in lines or [""])
+        if block.startswith("|") and column in header:
+            return [dict(zip(header, row, strict=True)) for row in rows[1:]]
+    pytest.fail(f"there is no table with the column {column!r}")
 
 
 def typed_commands(session):
