@@ -144,10 +144,23 @@ def test_onnx_int4_weights_stay_packed(tmp_path):
     verified(tmp_path / "m.onnx")
 
 
-@pytest.mark.parametrize("per_channel", [False, True])
-def test_tflite_micro_has_a_figure_only_for_int4_that_it_runs(per_channel, saved):
-    net = Network()
-    net.fully_connected(net.input((1, 16)), 8, per_channel=per_channel)
-    path = saved(with_narrow_weights(net.to_bytes()))
-    runs = "TFLite Micro" in verified(path, runs=1).references
-    assert ("TFLM's planner" in snugfit.plan(path).summary()) == runs == (not per_channel)
+def hybrid(net):
+    net.operator("FULLY_CONNECTED", [net.input((1, 16), "float32"), net.constant((8, 16)), -1],
+                 [net.tensor((1, 8), "float32")], "FullyConnectedOptions")  # fmt: skip
+    net.operators[-1].inputs[1].zero_point = 0
+
+
+@pytest.mark.parametrize(
+    ("build", "bits", "runs"),
+    [
+        (lambda net: net.fully_connected(net.input((1, 16)), 8), 4, True),
+        (lambda net: net.fully_connected(net.input((1, 16)), 8, per_channel=True), 4, False),
+        (lambda net: net.conv(net.input((1, 4, 4, 8)), 8), 2, False),
+        (hybrid, 4, False),
+    ],
+)
+def test_narrow_weights_verify_whether_or_not_tflite_micro_runs_them(build, bits, runs, saved):
+    build(net := Network())
+    path = saved(with_narrow_weights(net.to_bytes(), bits))
+    assert ("TFLite Micro" in verified(path, runs=1).references) == runs
+    assert ("TFLM's planner" in snugfit.plan(path).summary()) == runs

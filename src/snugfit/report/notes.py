@@ -106,4 +106,4 @@ def _ram_advice(model: PlannedModel, plan: PlannedModels) -> Iterator[str]:
         return  # the least peak takes no account of which pool holds what
     least = (model.least_peak or model.peak) + plan.layout.state
     if least < _WORTH_TELLING * (model.peak + plan.layout.state):
-        yield f"About {least:,} bytes would do for a slower {model.name}: see --tradeoff."
+        yield f"About {least:,} bytes would do for a slower {model.name}: see `plan --tradeoff`."

@@ -195,9 +195,16 @@ def _softmax(use: _Use) -> Iterator[str]:
         yield "counts no exponential as less than exp(-10), which swells a long sum"
     if values.dtype is DType.INT8 and depth >= (8192 if use.type == "SOFTMAX" else 4096):
         yield "wraps a long sum of exponentials"
-    betas = (each.operation.beta for each in use.made if isinstance(each.operation, op.Softmax))
-    if values.dtype is DType.INT8 and any(beta * scale_of(values) <= 2**-26 for beta in betas):
+    if any(map(is_too_fine, use.made)):
         yield "aborts on so fine an input scale, which untrained weights often give"
+
+
+def is_too_fine(operator: Operator) -> bool:
+    """Whether it is a softmax whose input scale makes TFLite Micro abort."""
+    if not isinstance(softmax := operator.operation, op.Softmax):
+        return False
+    values = operator.inputs[0]
+    return values.dtype is DType.INT8 and softmax.beta * scale_of(values) <= 2**-26
 
 
 def _detections(use: _Use) -> Iterator[str]:

@@ -10,6 +10,7 @@ from snugfit.frontends.tflite.compression import Narrow
 from snugfit.frontends.tflite.reader import Origin
 from snugfit.frontends.tflite.schema import NEWEST_VERSIONS
 from snugfit.ir.tensor import DType, Tensor
+from snugfit.tflm.faults import is_too_fine
 
 # The built-in operators in its resolver, under the types of data that their kernels take.
 _BY_TYPES = {
@@ -52,6 +53,7 @@ _CONSTANTS = {
     "SPLIT_V": (2,),
     "STRIDED_SLICE": (1, 2, 3),
 }
+_WITH_INT4 = ("CONV_2D", "DEPTHWISE_CONV_2D", "FULLY_CONNECTED")
 _WEIGHTED = (
     *("CONV_2D", "DEPTHWISE_CONV_2D", "FULLY_CONNECTED", "TRANSPOSE_CONV"),
     *("SVDF", "UNIDIRECTIONAL_SEQUENCE_LSTM"),
@@ -67,6 +69,7 @@ def tflm_lacks(model: ImportedModel) -> list[str]:
     uses += ((node.source.type, tuple(filter(None, node.inputs))) for node in nodes)
     lacking = [_lacking(name, inputs) for name, inputs in uses if name in _BUILT_IN]
     lacking += ("Flex operators" for x in nodes if (x.custom_name or "").startswith("Flex"))
+    lacking += ("SOFTMAX at so fine a scale" for x in model.graph.walk() if is_too_fine(x))
     return list(dict.fromkeys(filter(None, lacking)))
 
 
@@ -82,12 +85,14 @@ def _lacking(name: str, inputs: Sequence[Tensor]) -> str | None:
         return f"{name} with a computed shape"
     if name == "BATCH_MATMUL" and inputs[-1].dtype is not dtype:
         return f"{name} on two types"
-    if name == "FULLY_CONNECTED" and any(map(_is_narrow_by_channel, inputs[1:2])):
-        return f"{name} with a scale for each channel of int4 weights"
+    for weights in inputs if name in _WEIGHTED else ():
+        if isinstance(weights, Narrow) and not _takes_narrow(name, dtype, weights):
+            return f"{name} on {dtype.value} with such int{weights.bits} weights"
     is_hybrid = dtype is DType.FLOAT32 and any(t.dtype.size == 1 for t in inputs)
     return f"{name} on float32 with integer weights" if is_hybrid and name in _WEIGHTED else None
 
 
-def _is_narrow_by_channel(weights: Tensor) -> bool:
-    scales = weights.quantization
-    return isinstance(weights, Narrow) and scales is not None and scales.per_channel
+def _takes_narrow(name: str, values: DType, weights: Narrow) -> bool:
+    if name == "FULLY_CONNECTED" and weights.quantization and weights.quantization.per_channel:
+        return False
+    return name in _WITH_INT4 and values is DType.INT8 and weights.bits == 4

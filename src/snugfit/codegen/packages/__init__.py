@@ -20,4 +20,4 @@ def package_named(name: str | None) -> Package:
         if canonical(package.name) == canonical(name):
             return package
     names = ", ".join(package.name for package in PACKAGES)
-    raise InputError(f"--package is one of {names}, not {name!r}")
+    raise InputError(f"--package is one of {names}, not {name!r}; PlatformIO reads the first")

@@ -14,9 +14,11 @@ NARROW_TYPES = {"INT4": 4, "INT2": 2}  # the bits of each
 _MOST_INDEX_BITS = 7
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Narrow(Tensor):
     """A constant of one of the `NARROW_TYPES`, as int8."""
+
+    bits: int
 
 
 def from_narrow(raw: Array, tensor: Tensor, bits: int) -> Array:

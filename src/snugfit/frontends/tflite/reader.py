@@ -292,7 +292,7 @@ class Reader:
             except ValueError as error:
                 raise InputError(f"{label} has {error}; export the model again") from None
             tensor = replace(tensor, data=values, compressed=True)
-            return compression.Narrow(**vars(tensor)) if bits else tensor, foreign
+            return compression.Narrow(**vars(tensor), bits=bits) if bits else tensor, foreign
         if len(raw) < tensor.size:
             raise InputError(f"{label} needs {tensor.size:,} bytes, but its data has {len(raw):,}")
         data = raw[: tensor.size].view(dtype.numpy.newbyteorder("<")).reshape(shape)

@@ -17,6 +17,7 @@ from ai_edge_litert.schema_py_generated import TensorType as Type
 from .tflite_cutting import CutModel, Run, listed
 
 NARROW = {Type.INT8: np.int8, Type.UINT8: np.uint8, Type.INT16: np.int16}
+PACKED_BITS = {Type.INT4: 4, Type.INT2: 2}
 WIDE = {Type.INT32: np.int32, Type.INT64: np.int64}
 # Operators that heed the scale of every integer.
 SCALING = (Code.QUANTIZE, Code.DEQUANTIZE, Code.UNIDIRECTIONAL_SEQUENCE_LSTM)
@@ -56,6 +57,9 @@ class RealModel(CutModel):
         model, cast = self.model, schema.OperatorCodeT()
         cast.builtinCode = cast.deprecatedBuiltinCode = Code.CAST
         model.operatorCodes.append(cast)
+        for tensor in (each for graph in model.subgraphs for each in graph.tensors or ()):
+            if tensor.type in PACKED_BITS:
+                _unpack(model, tensor)
         encodings = [_encodings(self, graph) for graph in model.subgraphs]
         for graph, encoded in zip(model.subgraphs, encodings, strict=True):
             for index, encoding in encoded.items():
@@ -146,6 +150,15 @@ def _encoding(tensor: Any) -> Quantizer:
         for vector in (listed(quantization.scale), listed(quantization.zeroPoint) or [0])
     )
     return Quantizer((NARROW | WIDE)[tensor.type], scales, zero_points)
+
+
+def _unpack(model: Any, tensor: Any) -> None:
+    """To int8. A byte's first value is in its lowest bits."""
+    bits, data = PACKED_BITS[tensor.type], model.buffers[tensor.buffer].data
+    planes = np.unpackbits(data, bitorder="little").reshape(-1, bits)
+    worths = 2 ** np.arange(bits) * np.where(np.arange(bits) == bits - 1, -1, 1)
+    tensor.type = Type.INT8
+    _store(model, tensor, (planes @ worths).astype(np.int8))
 
 
 def _make_float(model: Any, tensor: Any, encoding: Quantizer) -> None:

@@ -19,6 +19,7 @@ from snugfit.ir.tensor import DType, Tensor
 _LEAST_BATCH = 32  # A pass over the anchors then costs about as much as decoding its boxes.
 _LOCATING = 4000 * MIXED  # a box, with doubles in software
 _MOST_LEVELS = 256
+_LIBRARY_BYTES = 5200  # of newlib's exp, and the arithmetic of doubles, on a Cortex-M4
 
 
 def lower_detect_boxes(lowering: Lowering, detect: DetectBoxes) -> list[Candidate]:
@@ -50,10 +51,11 @@ def lower_detect_boxes(lowering: Lowering, detect: DetectBoxes) -> list[Candidat
         "sizes": [output.size for output in outputs],
     }
     work = Work(_count(lowering, detect, batch))
+    function = kernel(f"detect_{scores.dtype.value}", parameters, work)
     best = 0 if per_class else count * scores.dtype.size
     given = lowering.operand("anchors", anchors, Access.READ)
     return lowering.run(
-        kernel(f"detect_{scores.dtype.value}", parameters, work),
+        replace(function, code_size=function.code_size + _LIBRARY_BYTES),
         replace(lowering.operand("offsets", offsets, Access.READ), passes=batch / count),
         lowering.operand("scores", scores, Access.READ),
         *(replace(each, passes=batch / count) for each in listing or (given, given)),
