@@ -10,6 +10,7 @@
 
 #include "common/lines.h"
 #include "common/plain.h"
+#include "common/words.h"
 
 #define SNUGFIT_OF_PLAIN SNUGFIT_OF_INT32 /* stands for any integer, as `plain` describes it */
 #define SNUGFIT_SKIPPED 64                /* values that are passed over if their largest is */
@@ -28,14 +29,24 @@ typedef struct {
 /* Fills the ranks, best first, and returns how many. */
 typedef int32_t snugfit_ranker(const snugfit_ranking *);
 
+/* Of a float, as whatever type it was stored. Unlike any word, it is known to be aligned. */
+SNUGFIT_INLINED int32_t snugfit_float_bits(const void *value) {
+#ifdef SNUGFIT_GNU_C
+  typedef int32_t __attribute__((may_alias)) any_word;
+  return *(const any_word *)value;
+#else
+  return (int32_t)snugfit_load_word(value);
+#endif
+}
+
 SNUGFIT_INLINED int snugfit_is_unranked(snugfit_element type, const void *value) {
-  return type == SNUGFIT_OF_FLOAT32 && (*(const int32_t *)value & INT32_MAX) > 0x7f800000;
+  return type == SNUGFIT_OF_FLOAT32 && (snugfit_float_bits(value) & INT32_MAX) > 0x7f800000;
 }
 
 /* Of any value but NaN. A float is a sign and a magnitude whose bits are in order. */
 SNUGFIT_INLINED int32_t snugfit_ordinal(snugfit_element type, int32_t flip, const void *value) {
   if (type != SNUGFIT_OF_FLOAT32) return snugfit_get(type, value) ^ flip;
-  const int32_t bits = *(const int32_t *)value;
+  const int32_t bits = snugfit_float_bits(value);
   return (bits < 0 ? INT32_MIN - bits : bits) ^ flip;
 }
 
