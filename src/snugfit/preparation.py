@@ -47,6 +47,7 @@ from snugfit.passes.copies import remove_copies
 from snugfit.passes.dead_code import remove_dead_code
 from snugfit.passes.feeding import feed_by_rows
 from snugfit.passes.fusion import fuse_arithmetic
+from snugfit.passes.gathers import gather_blocks
 from snugfit.passes.gelu import fuse_gelu
 from snugfit.passes.hops.window import take_hops
 from snugfit.passes.inputs import label_inputs, reshape_before_converting
@@ -109,6 +110,7 @@ def _make_canonical(run: PassManager, file: ModelFile, pins: Container[str]) -> 
     run.read(imported.graph)
     with run.only_if(not imported.canonical, "an ONNX model"), within(file.path):
         run.on_each(remove_dead_code)
+        run.on_each(gather_blocks)
         run.on_each(defer_transposes)
         run.on_each(fuse_arithmetic)
         run.on_each(fuse_activations, {t for t in run.graph.tensors if t.name in pins})

@@ -1,14 +1,24 @@
 """Makes a gather of whole blocks out of one of elements, whose indices only repeat."""
 
 import math
+from dataclasses import replace
 
 from snugfit.ir import operations as op
 from snugfit.ir.graph import Graph, Operator
 from snugfit.ir.tensor import Tensor, restated
+from snugfit.passes.dead_code import remove_dead_code
 
 
-def as_block_gather(operator: Operator, graph: Graph) -> list[Operator]:
-    """Empty if it is not one. PyTorch picks rows by expanding an index along each of them."""
+def gather_blocks(graph: Graph) -> Graph:
+    """PyTorch picks rows by expanding an index along each of them."""
+    operators = tuple(x for old in graph.operators for x in _as_block_gather(old, graph) or [old])
+    if operators == graph.operators:
+        return graph
+    return remove_dead_code(replace(graph, operators=operators))
+
+
+def _as_block_gather(operator: Operator, graph: Graph) -> list[Operator]:
+    """Empty if it is not one."""
     if not isinstance(gather := operator.operation, op.GatherElements):
         return []
     (values, indices), output, axis = operator.inputs, operator.output, gather.axis

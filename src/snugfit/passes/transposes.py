@@ -13,7 +13,6 @@ from snugfit.ir.graph import Graph, Operator, Source
 from snugfit.ir.tensor import DType, Shape, Tensor, constant, restated, strides
 from snugfit.passes.arrangement import Arrangement, AxisOrder, StridedLoop
 from snugfit.passes.dead_code import remove_dead_code
-from snugfit.passes.gathers import as_block_gather
 from snugfit.passes.views import Rearranged, Rearrangements
 
 _POINTWISE = op.Unary | op.Cast | op.Convert | op.Reshape | op.Elementwise | op.Select
@@ -23,8 +22,7 @@ def defer_transposes(graph: Graph) -> Graph:
     """Inputs and outputs keep their layout, and so do subgraphs, which are left as they are."""
     views = Rearrangements()
     for operator in graph.operators:
-        restated_as = _as_dense_layer(views, operator, graph) or as_block_gather(operator, graph)
-        for each in restated_as or [operator]:
+        for each in _as_dense_layer(views, operator, graph) or [operator]:
             _defer(views, each, graph)
     for output in dict.fromkeys(graph.outputs):
         producer = graph.producers.get(output)
