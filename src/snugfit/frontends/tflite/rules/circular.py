@@ -9,7 +9,7 @@ from snugfit.frontends.tflite.arguments import Rules, TfliteArguments
 from snugfit.frontends.tflite.custom_options import CIRCULAR_BUFFER, custom_options
 from snugfit.frontends.tflite.reader import Node
 from snugfit.frontends.tflite.rules.rescaling import require_same_scales
-from snugfit.frontends.tflite.rules.signal import kept_state
+from snugfit.frontends.tflite.rules.state import kept_state
 from snugfit.ir import operations as op
 from snugfit.ir.graph import Graph, Operator
 from snugfit.ir.tensor import DType, Tensor, with_length

@@ -10,11 +10,12 @@ from snugfit.frontends import limits
 from snugfit.frontends.builder import NotUnderstoodError
 from snugfit.frontends.tflite.arguments import Rules, TfliteArguments
 from snugfit.frontends.tflite.custom_options import custom_options
+from snugfit.frontends.tflite.rules.state import kept_state
 from snugfit.frontends.tflite.schema import ENUMS
 from snugfit.ir import operations as op
 from snugfit.ir.graph import Operator
 from snugfit.ir.operations.signal import length_of, vector_length
-from snugfit.ir.tensor import DType, Quantization, Shape, Tensor
+from snugfit.ir.tensor import DType, Tensor
 
 _Options = Mapping[str, int]
 
@@ -48,23 +49,6 @@ def _give(
         else:
             outputs.append(Tensor(f"{args.source.name}:output{position}", shape, dtype))
     args.builder.append(Operator(operation, inputs, tuple(outputs), args.source))
-
-
-def kept_state(
-    args: TfliteArguments,
-    name: str,
-    shape: Shape,
-    dtype: DType,
-    quantization: Quantization | None = None,
-) -> Tensor:
-    """It starts as real zeros. No buffer is empty, so a state of nothing has one element."""
-    limits.check_tensor(f"the state of {args.source}", shape, dtype)
-    shape = shape if math.prod(shape) else (1,)
-    fresh = Tensor(f"{args.source.name}:{name}", shape, dtype, quantization, variable=True)
-    state = args.importer.states.setdefault((args.node.table, name), fresh)
-    if (state.shape, state.dtype) != (shape, dtype):
-        raise NotUnderstoodError("a state that changes its shape")
-    return state
 
 
 def _give_frames(args: TfliteArguments, framing: op.Framing, unused: int = 0) -> None:
