@@ -49,16 +49,35 @@ def tied_classes(
     detect = operator.operation
     if not isinstance(detect, op.DetectBoxes) or tensor is not operator.outputs[1]:
         return _NONE
-    stored, listed = value_of(operator.inputs[1]), value_of(operator.outputs[2])
-    if detect.listings == 1 or stored is None or listed is None:
+    if detect.listings == 1:
         return _NONE
-    scores = replace(operator.inputs[1], data=stored).real_values()[0, :, -detect.classes :]
+    tensors = (*operator.inputs, operator.outputs[0], operator.outputs[2])
+    known = [replace(t, data=x.reshape(t.shape)) for t in tensors if (x := value_of(t)) is not None]
+    if len(known) < len(tensors):
+        return _NONE
+    offsets, scores, anchors, boxes, listed = (tensor.real_values() for tensor in known)
+    candidates = _corners(offsets[0, :, :4] / detect.divisors, anchors)
+    scores, boxes, listed = scores[0, :, -detect.classes :], boxes.ravel(), listed.ravel()
     tied = np.zeros(ours.size, bool)
     for slot in np.flatnonzero(ours != theirs):
-        pair = np.array([ours[slot], theirs[slot]])
-        if slot < listed.size and np.isin(pair, np.arange(detect.classes)).all():
-            tied[slot] = (scores[:, pair.astype(int)] == listed.flat[slot]).all(axis=1).any()
+        first, pair = slot - slot % detect.listings, np.array([ours[slot], theirs[slot]])
+        if slot >= detect.most * detect.listings or not np.isin(pair, range(detect.classes)).all():
+            continue
+        here = np.isclose(candidates, boxes[4 * first : 4 * first + 4], rtol=1e-5, atol=1e-6)
+        # Of the anchors that give this box with this best score, the first suppresses the others.
+        own = scores[here.all(axis=1) & (scores.max(axis=1) == listed[first])][:1]
+        classes = ours[first : first + min(detect.listings, detect.classes)]
+        is_once = np.count_nonzero(classes == ours[slot]) == 1
+        tied[slot] = is_once and (own[:, pair.astype(int)] == listed[slot]).all(axis=1).any()
     return tied
+
+
+def _corners(offsets: Array, anchors: Array) -> Array:
+    """Of each anchor's box, rounded where the kernel rounds."""
+    with np.errstate(all="ignore"):
+        centres = (offsets[:, :2] * anchors[:, 2:] + anchors[:, :2]).astype(np.float32)
+        halves = (np.exp(offsets[:, 2:]) / 2 * anchors[:, 2:]).astype(np.float32)
+        return np.hstack([centres - halves, centres + halves])
 
 
 def within_rounding(operator: Operator, value_of: Values, ours: Array, real: Array) -> Array:
