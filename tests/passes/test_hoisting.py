@@ -1,8 +1,11 @@
 """Moving operators earlier."""
 
+from dataclasses import replace
+
 import pytest
 
 from snugfit.ir import operations as op
+from snugfit.ir.graph import Operator
 from snugfit.passes.hoisting import hoist_distant_readers, hoist_reductions
 from tests.passes.literal import ADD, MULTIPLY, TANH, Literal, kinds, rewritten
 
@@ -50,4 +53,17 @@ def test_reductions_come_together_and_then_what_follows_from_them():
     gates = [g.add(TANH, g.add(MEAN, image, device="cpu"), device="cpu") for _ in range(2)]
     graph = rewritten(hoist_reductions, g.graph(squared, *gates), "cpu", set())
     assert kinds(graph) == ["Unary", "Reduce", "Reduce", "Unary", "Unary", "Elementwise"]
+    assert hoist_reductions(graph, "cpu", set()) is graph
+
+
+def test_nothing_moves_above_a_halt():
+    graph = detector()
+    *backbone, square, pooling = graph.operators
+    halt = Operator(op.Halt(2), (), (), square.source, "cpu")
+    graph = replace(graph, operators=(*backbone, halt, square, pooling))
+    assert hoist_distant_readers(graph, "cpu", set(), set()) is graph
+
+    g = Literal()
+    graph = g.graph(g.add(MEAN, g.add(TANH, g.input((1, 8, 8, 2)), device="cpu"), device="cpu"))
+    graph = replace(graph, operators=(graph.operators[0], halt, graph.operators[1]))
     assert hoist_reductions(graph, "cpu", set()) is graph

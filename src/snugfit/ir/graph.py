@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Protocol
 
 from snugfit.errors import quoted
-from snugfit.ir.operations import Custom, Opaque, Operation, ReadRows
+from snugfit.ir.operations import Custom, Halt, Opaque, Operation, ReadRows
 from snugfit.ir.tensor import Tensor
 from snugfit.ir.virtual_device import Signature, VirtualDevice
 
@@ -69,6 +69,12 @@ class Operator:
             or any(op.has_effects for graph in self.subgraphs.values() for op in graph.operators)
         )
 
+    @cached_property
+    def may_halt(self) -> bool:
+        """Whether a run can end here. What is moved across it would run more often, or less."""
+        inner = (graph.may_halt for graph in self.subgraphs.values())
+        return isinstance(self.operation, Halt) or any(inner)
+
     @property
     def subgraphs(self) -> dict[str, "Graph"]:
         """By the name of the operation's field."""
@@ -126,6 +132,10 @@ class Graph:
                 needed.update(operator.inputs)
                 live.append(operator)
         return tuple(reversed(live))
+
+    @property
+    def may_halt(self) -> bool:
+        return any(operator.may_halt for operator in self.operators)
 
     def walk(self, *, only_live: bool = False) -> Iterator[Operator]:
         """Every operator, those of subgraphs too."""

@@ -42,7 +42,9 @@ class Joint:
 def find_joints(members: Sequence[ChainMember], time_axis: int | None) -> list[tuple[Joint, ...]]:
     """Those that lead into each member."""
     joints: list[tuple[Joint, ...]] = [()]
-    for before, after in pairwise(members):
+    for number, (before, after) in enumerate(pairwise(members), 1):
+        if halting := next((x for x in members[:number] if x.graph.may_halt), None):
+            _require_computed_state(after, halting)
         if len(before.outputs) != len(after.inputs):
             raise InputError(
                 f"{before.label} has {len(before.outputs)} outputs, but {after.label} has "
@@ -91,6 +93,18 @@ def join_models(
         outputs += (own[tensor] for tensor in member.graph.outputs if tensor not in passed_on)
         operators += _substituted(member.graph, own).operators
     return Graph(tuple(inputs), tuple(outputs), tuple(operators))
+
+
+def _require_computed_state(member: ChainMember, halting: ChainMember) -> None:
+    """State moves on once its new value is there, which must be only in a run that gets so far."""
+    graph = member.graph
+    for output in graph.outputs:
+        if output not in graph.producers and output not in (*member.inputs, *member.outputs):
+            raise InputError(
+                f"{halting.label} may return early, so --state cannot feed back output "
+                f"{output.describe()} of {member.label}, which no operator computes; "
+                "compile the models apart"
+            )
 
 
 def _substituted(graph: Graph, tensors: Mapping[Tensor, Tensor]) -> Graph:

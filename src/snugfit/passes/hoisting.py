@@ -6,7 +6,7 @@ layers. Once those are streamed, the peak is where a tensor waits, as for a dete
 
 from collections.abc import Iterator, Set
 from dataclasses import replace
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 from snugfit.ir.graph import Graph, Operator
 from snugfit.ir.tensor import Tensor
@@ -28,6 +28,7 @@ def hoist_distant_readers(
     # An operator that has moved shares its new neighbour's position, and comes before it.
     positions = {operator: n for n, operator in enumerate(graph.operators)}
     moved: dict[Operator, int] = {}
+    halts = _last_halts(graph)
     outputs, least = set(graph.outputs), _WORTH_FREEING * port_bytes(graph, resident)
 
     def rank(operator: Operator) -> tuple[int, int]:
@@ -38,9 +39,8 @@ def hoist_distant_readers(
 
         def is_ready(operator: Operator) -> bool:
             producers = (graph.producers[t] for t in operator.inputs if t in graph.producers)
-            return is_movable(operator, device, keep) and all(
-                positions[each] < place or each in branch for each in producers
-            )
+            may_move = is_movable(operator, device, keep) and halts[operator] < place
+            return may_move and all(positions[x] < place or x in branch for x in producers)
 
         branch: list[Operator] = []
         pending = set(late)
@@ -79,6 +79,7 @@ def hoist_reductions(graph: Graph, device: str, keep: Set[Tensor]) -> Graph:
     """
     ranks: dict[Operator, tuple[int, bool, int]] = {}
     reduced: set[Tensor] = set()
+    halts = _last_halts(graph)
     for position, operator in enumerate(graph.operators):
         values = [tensor for tensor in operator.inputs if tensor.data is None]
         follows = bool(values) and reduced.issuperset(values)
@@ -87,8 +88,14 @@ def hoist_reductions(graph: Graph, device: str, keep: Set[Tensor]) -> Graph:
         ):
             reduced.add(operator.output)
             ready = (ranks[graph.producers[t]][0] for t in values if t in graph.producers)
-            ranks[operator] = max(ready, default=position), follows, position
+            ranks[operator] = max(halts[operator], max(ready, default=position)), follows, position
         else:
             ranks[operator] = position, False, position
     operators = tuple(sorted(ranks, key=ranks.__getitem__))
     return graph if operators == graph.operators else replace(graph, operators=operators)
+
+
+def _last_halts(graph: Graph) -> dict[Operator, int]:
+    """For each operator, the position of the last one so far that may halt, or -1."""
+    positions = (n if operator.may_halt else -1 for n, operator in enumerate(graph.operators))
+    return dict(zip(graph.operators, accumulate(positions, max), strict=True))

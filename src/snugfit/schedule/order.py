@@ -98,11 +98,13 @@ def _needs(operators: Sequence[LoweredOperator]) -> list[set[int]]:
     """For each operator, the earlier ones that it must follow.
 
     The users of one variable keep their order. Any other effect keeps its place among them all.
+    Nothing passes an operator that may halt.
     """
     producers = {buffer: n for n, operator in enumerate(operators) for buffer in operator.outputs}
     needs: list[set[int]] = []
     last_user: dict[Tensor, int] = {}
     last_effect: set[int] = set()
+    last_halt = -1
     for number, lowered in enumerate(operators):
         operator = lowered.operator
         own = {producers[buffer] for buffer in lowered.inputs if buffer in producers}
@@ -113,6 +115,11 @@ def _needs(operators: Sequence[LoweredOperator]) -> list[set[int]]:
         elif variables:
             own |= last_effect | {last_user[each] for each in variables if each in last_user}
             last_user |= dict.fromkeys(variables, number)
+        if last_halt >= 0:
+            own.add(last_halt)
+        if operator.may_halt:
+            own.update(range(last_halt + 1, number))
+            last_halt = number
         needs.append(own)
     return needs
 
