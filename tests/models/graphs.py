@@ -85,8 +85,8 @@ def initialize(net, **values):
     net.operator("CALL_ONCE", [], [], "CallOnceOptions", InitSubgraphIndex=once.subgraph())
 
 
-def verified(path, **options):
-    result = snugfit.verify(path, **options)
+def verified(*paths, **options):
+    result = snugfit.verify(*paths, **options)
     assert result.ok, result.summary()
     assert len(result.references) >= 2
     return result

@@ -9,6 +9,7 @@ from snugfit.verification import inputs
 from snugfit.verification.inputs import given_frames, make_inputs
 from tests.models.graphs import apply, constant, plain_input
 from tests.support.internals import plan_models
+from tests.support.signatures import dense
 from tests.support.tflite_builder import Network
 
 
@@ -105,3 +106,9 @@ def test_unsuitable_files(model, tmp_path):
     for name, cause in (("in.npy", "numpy.savez"), ("absent.npz", "No such file")):
         with pytest.raises(InputError, match=cause):
             given_frames(tmp_path / name, model.inputs)
+
+
+@pytest.mark.parametrize("array", [np.zeros((1, 5), np.int8), np.full((1, 6), 0.5)])
+def test_complaints_use_the_signatures_name(array, tmp_path):
+    with pytest.raises(InputError, match="input 'row' "):
+        snugfit.verify(dense(tmp_path / "m.tflite"), inputs={"row": array}, reference=False)

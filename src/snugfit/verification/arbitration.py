@@ -11,7 +11,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from itertools import product, takewhile
+from itertools import compress, product, takewhile
 
 import numpy as np
 
@@ -28,7 +28,7 @@ from snugfit.verification.exemptions import (
     undefined_results,
     within_rounding,
 )
-from snugfit.verification.layers import Key, key_of, layers_of
+from snugfit.verification.layers import HALTED, Key, key_of, layers_of, with_halts
 from snugfit.verification.references import (
     ALTERNATIVE,
     LITERT,
@@ -42,6 +42,10 @@ from snugfit.verification.references import (
 MOST_LISTED = 3
 
 Runs = Sequence[Mapping[Key, Array]]
+
+
+class UntimelyError(Exception):
+    """A runtime halts early in other runs than ours. Completes "the unoptimized build ..."."""
 
 
 @dataclass(eq=False)
@@ -95,6 +99,7 @@ def consult(
     """The references, each with the layers held to it, and why wherever that is not the best one.
 
     For each run, `inputs` has an array for each of the file's inputs, and `ours` layers.
+    No layer is compared in a run that halts, which shows in the state that it leaves to the next.
     """
     runtimes = runtimes_for(model)
     layers = list(_layers(model.graph, runtimes[0]))
@@ -107,7 +112,7 @@ def consult(
     arbiter.settle([layer for layer in layers if layer.customs], (TFLM, XNNPACK))
 
     references = tuple(
-        reference.only(keys)
+        replace(reference, runs=with_halts(reference.only(keys).runs, arbiter.halts))
         for reference in arbiter.references
         if (keys := {layer.key for layer in layers if layer.reference is reference})
     )
@@ -145,12 +150,15 @@ def _layers(graph: Graph, runtime: Runtime) -> Iterator[_Layer]:
 
 
 class _Arbiter:
-    """Asks runtimes about layers of one model."""
+    """Asks runtimes about layers of one model. It keeps only the runs that give a result."""
 
     def __init__(self, model: PlannedModel, inputs: Sequence[Sequence[Array]], ours: Runs) -> None:
         self.references: list[Reference] = []
         self.refusals: list[str] = []
-        self._model, self._inputs, self._ours = model, inputs, ours
+        self.halts = [HALTED in run for run in ours]
+        self._model, self._series = model, (inputs, ours)
+        whole = [not halts for halts in self.halts]
+        self._inputs, self._ours = list(compress(inputs, whole)), list(compress(ours, whole))
         self._faults = tflm_faults(model.imported)
 
     def settle(self, layers: Sequence[_Layer], runtimes: Sequence[Runtime]) -> None:
@@ -191,7 +199,7 @@ class _Arbiter:
         if runtime.installed:
             try:
                 keys = {layer.key for layer in layers}
-                reference = runtime.run(self._model, self._inputs, self._ours, keys)
+                reference = self._results(runtime.run(self._model, *self._series, keys))
             except RefusedError as error:
                 refusal = f"{runtime.name} cannot run it ({error})"
             else:
@@ -202,6 +210,15 @@ class _Arbiter:
         self.refusals.append(refusal)
         for layer in layers:
             layer.reasons[runtime.name] = refusal
+
+    def _results(self, reference: Reference) -> Reference:
+        """Without the runs that halt, which must be the same as ours."""
+        for number, (halts, run) in enumerate(zip(self.halts, reference.runs, strict=True), 1):
+            if halts != (HALTED in run):
+                deeds = "returns early", "gives a result"
+                ours, theirs = deeds if halts else deeds[::-1]
+                raise UntimelyError(f"{ours} on run {number}, where {reference.name} {theirs}")
+        return replace(reference, runs=tuple(run for run in reference.runs if HALTED not in run))
 
     def _compare(self, layer: _Layer, reference: Reference) -> None:
         if layer.key not in reference.runs[0]:

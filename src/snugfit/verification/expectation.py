@@ -13,11 +13,13 @@ from snugfit.ir.operations import NOT_READY
 from snugfit.ir.tensor import Array, Tensor
 from snugfit.passes.state import is_fed_back_as_stored
 from snugfit.planned import ChangedPort, PlannedModel, PlannedModels
-from snugfit.verification.arbitration import Runs, consult, fails_too
+from snugfit.verification.arbitration import Runs, UntimelyError, consult, fails_too
 from snugfit.verification.comparison import Reference
 from snugfit.verification.inputs import Given, Inputs, given_frames, make_inputs
 from snugfit.verification.layers import (
     HALTED,
+    HALTED_RUN,
+    as_far_as_computed,
     custom_operators,
     is_stateful,
     key_of,
@@ -71,7 +73,8 @@ def expect(
     """
     models = baseline.models
     ports = [tensor for model in models for tensor in model.inputs]
-    given = given_frames({} if inputs is None else inputs, ports, changes, feeds)
+    labels = {t.name: x.imported.input_aliases.label(t) for x in models for t in x.inputs}
+    given = given_frames({} if inputs is None else inputs, ports, changes, feeds, labels)
     has_state |= bool(feeds)
     is_series = has_state or any(map(is_stateful, models))
     filling = max(filling, *map(runs_per_result, models))
@@ -98,6 +101,13 @@ def expect(
             return tuple(Expectation(next(draws(model)), failure=failure) for model in models)
         of = partial(_expect, library, reference=reference, random=not given)
         return tuple(of(x, draws(x), stateful=has_state or is_stateful(x)) for x in models)
+
+
+def too_few_runs(model: PlannedModel) -> InputError:
+    return InputError(
+        f"{model.name!r} gives a result only every {runs_per_result(model)} runs; "
+        "ask for at least so many --runs"
+    )
 
 
 def _runs(models: Sequence[PlannedModel], asked: int | None, frames_given: int, usual: int) -> int:
@@ -133,9 +143,7 @@ def _expect(
         answers, failure = library.run(trial, Build.LITERAL)
         if failure is not None:
             return Expectation(inputs, failure=f"{BASELINE} {failure}")
-        halted = [
-            status == NOT_READY and runs_per_result(model) > 1 for status in trial.statuses(answers)
-        ]
+        halted = [x == NOT_READY and model.graph.may_halt for x in trial.statuses(answers)]
         statuses = [
             0 if halts else x for halts, x in zip(halted, trial.statuses(answers), strict=True)
         ]
@@ -143,19 +151,19 @@ def _expect(
         if errors and stateful:
             # An error leaves state half updated, so no later run means anything.
             errors, statuses = errors[:1], statuses[: errors[0] + 1]
-        if kept := [run for run, status in enumerate(statuses) if not status]:
+        kept = [run for run, status in enumerate(statuses) if not status]
+        has_result = not all(halted[run] for run in kept)
+        if has_result or not errors:
             break
     ours = [
         {key_of(t): np.asarray(value).reshape(t.shape) for t, value in run.items()}
-        | ({HALTED: np.array(True)} if halts else {})
+        | dict(HALTED_RUN if halts else {})
         for run, halts in zip(trial.values(answers), halted, strict=True)
     ]
     if all(halted):
-        raise InputError(
-            f"{model.name!r} gives a result only every {runs_per_result(model)} runs; "
-            "ask for at least so many --runs"
-        )
-    whole = _with_feedback(model, inputs, ours) if reference else []
+        raise too_few_runs(model)
+    computed = [as_far_as_computed(model.graph, run) for run in ours]
+    whole = _with_feedback(model, inputs, computed) if reference else []
 
     erring = {run: slice(0 if stateful else run, run + 1) for run in errors}
     witnesses = set()
@@ -169,16 +177,17 @@ def _expect(
             failure = f"{BASELINE} returned status {statuses[run]} on run {run + 1}"
             return Expectation(inputs, failure=failure + ", and no reference fails" * reference)
     as_in = f"as in {' and '.join(sorted(witnesses))}"
-    if not kept:
+    if not has_result:
         raise InputError(
             f"{model.name!r} returns an error on these inputs, {as_in}, which leaves nothing to "
             "compare; with --input, give inputs that make no divisor zero and no index out of range"
         )
 
-    ours = [ours[run] for run in kept]
-    references, notes = (
-        consult(model, [whole[run] for run in kept], ours) if reference else ((), ())
-    )
+    try:
+        compared = [whole[run] for run in kept if reference], [ours[run] for run in kept]
+        references, notes = consult(model, *compared) if reference else ((), ())
+    except UntimelyError as error:
+        return Expectation(inputs, failure=f"{BASELINE} {error}")
     if errors:
         which = f"Run {errors[0] + 1}" + f" and {len(errors) - 1} more" * (len(errors) > 1)
         notes += (
@@ -187,7 +196,10 @@ def _expect(
         )
     return Expectation(
         tuple(inputs[run] for run in kept),
-        (*references, Reference(BASELINE, tuple(ours), exact_on_host=True)),
+        (
+            *references,
+            Reference(BASELINE, tuple(computed[run] for run in kept), exact_on_host=True),
+        ),
         notes=notes,
         erring=tuple(inputs[series] for series in erring.values()),
     )
@@ -200,10 +212,11 @@ def _with_feedback(model: PlannedModel, inputs: Inputs, ours: Runs) -> list[list
     for arrays, layers in zip(inputs, ours, strict=True):
         values: dict[Tensor, Array] = dict(zip(model.inputs, arrays, strict=True)) | state
         runs.append([values[tensor] for tensor in model.graph.inputs])
-        state = {}
         for fed, output in model.feedback.items():
             value = values.get(output, layers.get(key_of(output), output.data))
-            assert value is not None, "an output is an input, a layer or a constant"
+            if value is None:
+                assert HALTED in layers, "an output is an input, a layer or a constant"
+                continue
             stored = layers[key_of(replace(fed, index=None))]
             state[fed] = _converted(value.reshape(fed.shape), output, fed, stored)
     return runs

@@ -29,11 +29,12 @@ def given_frames(
     tensors: Sequence[Tensor],
     changes: Sequence[ChangedPort] = (),
     feeds: Mapping[str, Feed] = {},
+    labels: Mapping[str, str] = {},
 ) -> dict[Tensor, Array]:
     """The user's arrays, each with a first axis of frames.
 
     For an input that is in `changes`, an array may also be as the library takes it. For one in
-    `feeds`, a frame is a hop, and the array may also be the whole stream.
+    `feeds`, a frame is a hop, and the array may also be the whole stream. Messages use `labels`.
     """
     arrays = given if isinstance(given, Mapping) else read_arrays(given)
     by_name = {tensor.name: tensor for tensor in tensors}
@@ -48,7 +49,8 @@ def given_frames(
         if feed := feeds.get(tensor.name):
             tensor, change = feed.shortened(tensor), change and feed.change(change)
             array = feed.cut(array, change.port if change else tensor)
-        return _file_frames(array, tensor, change)
+        labelled = replace(tensor, name=labels.get(tensor.name, tensor.name))
+        return _file_frames(array, labelled, change)
 
     return {known[name]: frames(np.asarray(array), known[name]) for name, array in arrays.items()}
 
@@ -132,7 +134,7 @@ def _file_frames(array: Array, tensor: Tensor, change: ChangedPort | None) -> Ar
         return _frames(array, tensor)
     turned = change.channels_last and (_fits(array, change.port) or not _fits(array, tensor))
     typed = change.port if array.dtype.kind in "iu" else tensor
-    given = replace(typed, shape=change.port.shape if turned else tensor.shape)
+    given = replace(typed, name=tensor.name, shape=change.port.shape if turned else tensor.shape)
     change = ChangedPort(tensor, given, channels_last=turned)
     return np.stack([in_file_form(change, frame) for frame in _frames(array, given)])
 

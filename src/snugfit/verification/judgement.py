@@ -23,7 +23,7 @@ from snugfit.report.ports import change_notes
 from snugfit.verification.chains import expect_of_chain
 from snugfit.verification.comparison import AS_SHIPPED, Mismatch, Reference, first_mismatch
 from snugfit.verification.expectation import Expectation, expect
-from snugfit.verification.layers import HALTED, is_stateful, key_of, layers_of
+from snugfit.verification.layers import HALTED, is_stateful, key_of, layers_of, runs_per_result
 from snugfit.verification.library import Build, BuiltLibrary
 from snugfit.verification.probing import UNATTRIBUTED, ProbedTrial
 from snugfit.verification.result import Verification
@@ -57,7 +57,7 @@ def verify(
     changes = [x for m in plan.models for x in map(m.changed_ports.get, m.inputs) if x]
     feeds = {name: feed for model in plan.models for name, feed in feeds_of(model).items()}
     options |= {"sources": sources, "changes": changes, "feeds": feeds}
-    options["filling"] = max(map(runs_to_fill, plan.models))
+    options["filling"] = max(runs_to_fill(x) * runs_per_result(x) for x in plan.models)
     if options.get("runs") == 1 and any(model.histories for model in plan.models):
         raise InputError("with a hop, the first run is unlike the rest; ask for at least 2 --runs")
     if len(baselines) > 1:
@@ -166,8 +166,10 @@ def _with_model(
     for inputs in expected.erring:
         trial = FallibleTrial(library.areas, model, inputs)
         answers, failure = library.run(trial, Build.SHIPPED)
-        if failure or not trial.statuses(answers)[-1]:
-            failure = f"where the references return an error, the program {failure or 'returned 0'}"
+        status = trial.statuses(answers)[-1]
+        if failure or not status or (status == NOT_READY and model.graph.may_halt):
+            outcome = failure or f"returned {status}"
+            failure = f"where the references return an error, the program {outcome}"
             return replace(found, failure=found.failure or failure)
 
     subject = (library.areas, model, expected.inputs)
@@ -219,7 +221,8 @@ def _with_model(
         mismatch = replace(shipped, only_as_shipped=True)
     # The baseline comes last, and counts only if it is alone.
     counted = expected.references[:-1] or expected.references
-    known = layers_of(model.graph).keys() & {key for each in counted for key in each.runs[0]}
+    known = layers_of(model.graph).keys() & {k for x in counted for run in x.runs for k in run}
+    seen = {tensor for run in (*layers, *outputs) for tensor in run}
     steady = (x for x in model.computed.operators if not isinstance(x.operation, Prime))
     once = multiply_accumulates(Graph((), (), tuple(steady)).walk())
     products = {layer: once[layer] * n for layer, n in probed.turns.items() if layer in once}
@@ -227,7 +230,7 @@ def _with_model(
         _with_cycles(found, cycles),
         failure=found.failure or next((str(each) for each in failures if each), None),
         mismatch=found.mismatch or mismatch,
-        layers=found.layers + len(known & set(map(key_of, (*layers[0], *outputs[0])))),
+        layers=found.layers + len(known & set(map(key_of, seen))),
         stack=max(found.stack or 0, plain.stack(plain_answers) or 0),
         instructions=(found.instructions or 0) + (plain.instructions(plain_answers) or 0),
         instructions_by_layer={**found.instructions_by_layer, **probed.instructions(answers)},

@@ -17,6 +17,7 @@ from snugfit.codegen.interface import interface_of
 from snugfit.codegen.names import identifier
 from snugfit.errors import InputError, SnugfitError
 from snugfit.ir.launch import Launch
+from snugfit.ir.operations import NOT_READY
 from snugfit.planned import PlannedModels
 from snugfit.verification.areas import Areas
 from snugfit.verification.layers import custom_operators
@@ -218,9 +219,10 @@ class BuiltLibrary:
             source.write_text(text, encoding="utf-8")
         compile_library = target.compile_plainly if build is Build.SHIPPED else target.compile
         opcodes = f"-DSNUGFIT_OPCODES={','.join(opcode.name for opcode in Opcode)}"
+        not_ready = f"-DSNUGFIT_NOT_READY={NOT_READY}"
         sanitized = ["-DSNUGFIT_SANITIZED"] if target.checks else []
         return [
-            target.runtime("harness.c", folder, opcodes, *sanitized),
+            target.runtime("harness.c", folder, opcodes, not_ready, *sanitized),
             target.compile(self._glue, folder / "glue.runtime.o", *flags),
             *firmware,
             compile_library(source, self._object(build), *flags),

@@ -61,6 +61,7 @@ class ProbedTrial(Trial):
         """
         self._decisions = iter(decisions)
         self._watched, self._series = watched, len(inputs)
+        self._turns: Counter[Buffer | None] = Counter()  # of each buffer of heads, since a reset
         self._counts: list[list[tuple[KernelCall, Answer]]] = []
         super().__init__(areas, model, inputs)
 
@@ -99,7 +100,8 @@ class ProbedTrial(Trial):
     def _run(self, number: int, inputs: dict[Buffer, bytes]) -> None:
         script, areas = self.script, self._areas
         self._counts.append([])
-        self._turns = number % self._series + 1
+        if number % self._series == 0:
+            self._turns.clear()
         for port, content in inputs.items():
             script.load(areas.locate(port), content)
         # A streamed input's frame is for the callback to read, and so stays in place.
@@ -138,10 +140,8 @@ class ProbedTrial(Trial):
                 case Call(function, passed):
                     actual = (arguments.get(buffer, buffer) for buffer in passed)
                     self._walk(function.body, dict(zip(function.parameters, actual, strict=True)))
-                case Branch(condition, then, otherwise, once):
-                    self._turns -= once  # priming comes before the heads first move
+                case Branch(condition, then, otherwise):
                     self._walk(then if self._test(condition, arguments) else otherwise, arguments)
-                    self._turns += once
                 case Loop(body, condition=Condition() as condition):
                     while self._test(condition, arguments):
                         self._walk(body, arguments)
@@ -169,11 +169,15 @@ class ProbedTrial(Trial):
     def _call(self, call: KernelCall, arguments: _Arguments) -> None:
         script, areas = self.script, self._areas
         actual = {o.buffer: arguments.get(o.buffer, o.buffer) for o in call.launch.operands}
+        heads = next((o for o in call.launch.operands if o.heads), None)
+        turned = actual[heads.buffer] if heads else None
+        if heads and heads.access is Access.UPDATE:
+            self._turns[turned] += 1
         spans = [
             (operand, span, areas.locate(actual[operand.buffer]).part(span.offset, span.size))
             for operand in call.launch.operands
             if operand.buffer not in areas.readers
-            for span in operand.spans_after(self._turns, call.rows)
+            for span in operand.spans_after(self._turns[turned], call.rows)
         ]
         footprint = [extent for _, _, extent in spans]
         in_ram = [extent for extent in footprint if extent.area.writable]

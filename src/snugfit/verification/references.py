@@ -18,12 +18,11 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from snugfit.errors import MissingToolError
-from snugfit.frontends import marks
-from snugfit.frontends.files import model_file, plain_file
+from snugfit.frontends.files import plain_file
 from snugfit.ir.tensor import Array, Tensor
 from snugfit.planned import PlannedModel
 from snugfit.verification.comparison import Reference
-from snugfit.verification.layers import HALTED, Key, key_of, layers_of
+from snugfit.verification.layers import HALTED_RUN, Key, Run, key_of, layers_of
 from snugfit.verification.targets import RUNTIME
 from snugfit.verification.tools import Outcome, execute
 
@@ -73,29 +72,22 @@ class Runtime:
             if (label := self.label(tensor)) is not None and key_of(tensor) in ours[0]
         }
         outputs = {at: key_of(t) for at, t in enumerate(graph.outputs) if key_of(t) in wanted}
-        halted = [HALTED in run for run in ours]
         remarks, reply = self._ask(
             model.path,
             signature=model.signature,
             inputs=[dict(zip(map(self.label, graph.inputs), run, strict=True)) for run in inputs],
             layers=[{label: run[key] for label, key in keys.items()} for run in ours],
-            **({"halted": halted} if any(halted) else {}),
             wanted=[label for label, key in keys.items() if key in wanted],
             outputs=list(outputs),
         )
-        runs = (
-            {keys[label]: value for label, value in layers.items()}
-            | dict(zip(outputs.values(), values, strict=True))
-            for layers, values in reply
-        )
-        # A run that halts shows in the state that it leaves to the next.
-        runs = (
-            {key: own.get(key, run[key]) for key in run} if HALTED in own else run
-            for own, run in zip(ours, runs, strict=True)
-        )
+
+        def keyed(layers: Mapping[Any, Array], values: Sequence[Array]) -> Run:
+            inner = {keys[label]: value for label, value in layers.items()}
+            return inner | dict(zip(outputs.values(), values, strict=True))
+
         return Reference(
             self.name,
-            tuple(runs),
+            tuple(HALTED_RUN if run is None else keyed(*run) for run in reply),
             rounds_differently=self.rounds_differently,
             real_values=self.real_values,
             remarks=tuple(remarks),
@@ -135,8 +127,7 @@ ONNX_EVALUATOR = replace(
 
 def runtimes_for(model: PlannedModel) -> tuple[Runtime, ...]:
     """For its format, best first. Raises `MissingToolError` unless enough are installed."""
-    with model_file(model.path) as content:
-        is_tflite = marks.is_tflite(content)
+    is_tflite = model.imported.is_tflite
     runtimes = (TFLM, LITERT, LITERT_ON_REALS) if is_tflite else (ONNXRUNTIME, ONNX_EVALUATOR)
     if not runtimes[-1].installed:
         names = f"{TFLM.name} or {LITERT.name}" if is_tflite else ONNXRUNTIME.name

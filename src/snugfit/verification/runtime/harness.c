@@ -18,11 +18,11 @@
 #define __asan_unpoison_memory_region(address, size) ((void)(address), (void)(size))
 #endif
 
-/* The build defines this as the names of script.py's opcodes, in their order. */
+/* The build defines this as the names of script.py's opcodes, in their order. It also defines
+ * SNUGFIT_NOT_READY, the status of a run that halts early. */
 enum opcode { SNUGFIT_OPCODES };
 
 enum { POISON_BYTE = 0x7B, MARGIN = 32, NOT_FOUND = -1, SANITIZER_GRANULE = 8 };
-enum { NOT_READY = 15 }; /* the status of a run that halts early, as it should */
 
 typedef struct {
   int32_t opcode, subject, offset, size;
@@ -148,7 +148,7 @@ static void run_model(enum opcode how, int may_fail) {
   } else {
     measurement = snugfit_stack_used(model->run, &status);
   }
-  if (status != 0 && status != NOT_READY && !may_fail) {
+  if (status != 0 && status != SNUGFIT_NOT_READY && !may_fail) {
     fprintf(stderr, "the run returned status %ld\n", (long)status);
     fail();
   }

@@ -9,9 +9,7 @@ from .tflite_cutting import CutModel, Reply, Run
 from .tflite_real_values import RealModel
 
 
-def load(
-    delegate: bool = False, real_values: bool = False, halted: object = (), **request: Any
-) -> Reply:
+def load(delegate: bool = False, real_values: bool = False, **request: Any) -> Reply:
     cut = (RealModel if real_values else CutModel)(**request)
     resolver = OpResolverType.AUTO if delegate else OpResolverType.BUILTIN_REF
     interpreter = Interpreter(model_content=cut.content(), experimental_op_resolver_type=resolver)

@@ -12,7 +12,7 @@ from ai_edge_litert import schema_py_generated as schema
 from .tflite_custom import DETECTION, blank_unwritten, custom_name
 
 Run = Mapping[int, Any]
-Reply = tuple[list[str], Iterator[tuple[Run, list[Any]]]]
+Reply = tuple[list[str], Iterator[tuple[Run, list[Any]] | None]]
 
 
 class CutModel:

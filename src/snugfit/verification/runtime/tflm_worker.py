@@ -1,6 +1,6 @@
 """Runs a model in TFLite Micro, each operator on our inputs to it. See worker.py."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -12,10 +12,10 @@ from .tflite_cutting import CutModel, Reply, Run, listed
 # Besides the tensors, its arena holds kernel scratch and a record for every tensor and operator.
 ARENA_RESERVE = 256 << 20
 WIDEST_ELEMENT = 8
-NOT_READY = 15  # kTfLiteAbort
+ABORT = 15  # its kTfLiteAbort
 
 
-def load(halted: Sequence[bool] = (), **request: Any) -> Reply:
+def load(**request: Any) -> Reply:
     cut = CutModel(**request)
     if cut.rebound:
         raise ValueError("it runs a model only with the shapes in its file")
@@ -26,18 +26,14 @@ def load(halted: Sequence[bool] = (), **request: Any) -> Reply:
     arena_size = ARENA_RESERVE + 2 * len(content) + WIDEST_ELEMENT * elements
     interpreter = Interpreter.from_bytes(content, arena_size=arena_size)
 
-    def runs() -> Iterator[tuple[Run, list[Any]]]:
-        for number, values in enumerate(cut.runs):
+    def runs() -> Iterator[tuple[Run, list[Any]] | None]:
+        for values in cut.runs:
             for position, array in enumerate(cut.feed(values).values()):
                 interpreter.set_input(array, position)
-            if _halts(interpreter) != (bool(halted) and halted[number]):
-                raise ValueError(f"only one of us halts in run {number + 1}")
+            if interpreter.invoke() == ABORT:
+                yield None
+                continue
             outputs = enumerate(cut.graph.outputs)
             yield cut.reply({index: np.array(interpreter.get_output(n)) for n, index in outputs})
 
     return [], runs()
-
-
-def _halts(interpreter: Any) -> bool:
-    """Makes a run."""
-    return bool(interpreter.invoke() == NOT_READY)

@@ -2,10 +2,11 @@
 
 Tensors go by index or by name. `load` takes the model's `path` and `signature`; for each run the
 `inputs` and our `layers`, with state as the run leaves it; the layers that are `wanted`; and the
-positions of the wanted `outputs`. If any of our runs has `halted` early, it is told which.
+positions of the wanted `outputs`.
 
 It returns remarks on how it has restated the model, and an iterator over the runs. That gives for
 each its own values of the wanted layers that it has, in our layout, and a list of those outputs.
+For a run that halts early, it gives None.
 
 The file "loaded" tells a runtime that fails in a run, even by a signal, from one that refuses.
 """
