@@ -7,7 +7,7 @@ import jinja2
 
 import snugfit
 from snugfit.board import Board, Device, Pool
-from snugfit.codegen.interface import interface_of
+from snugfit.codegen.interface import interfaces_of
 from snugfit.frontends import read_model
 from snugfit.frontends.tflite.writer import excerpt
 from snugfit.verification.targets import build_and_run
@@ -48,7 +48,7 @@ def run_with_double(library, original, inputs, folder, *, target="host", fast_me
     text = Path(__file__).with_name("firmware.c.jinja").read_text()
     (folder / "firmware.c").write_text(
         jinja2.Template(text, trim_blocks=True, undefined=jinja2.StrictUndefined).render(
-            interface=interface_of(library.plan._planned, library.plan._planned.models[0]),
+            interface=interfaces_of(library.plan._planned)[0],
             parts=parts,
             inputs=[array.tobytes() for array in inputs],
             fast_memory=fast_memory,

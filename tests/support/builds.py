@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from snugfit.codegen.interface import interface_of, required_functions
+from snugfit.codegen.interface import interfaces_of, required_functions
 from snugfit.cores.toolchains import ARM_GCC, RISCV_GCC
 from snugfit.verification.inputs import make_inputs
 from snugfit.verification.targets import RUNTIME, Host, target_named
@@ -157,7 +157,7 @@ def run_built(library, inputs, build, folder):
 
 
 def _main(plan, runs):
-    interface = interface_of(plan, plan.models[0])
+    interface = interfaces_of(plan)[0]
     return MAIN.format(
         name=interface.name,
         runs=runs,

@@ -2,7 +2,7 @@
 
 from snugfit.board import PoolKind
 from snugfit.codegen.body import Body
-from snugfit.codegen.interface import interface_of
+from snugfit.codegen.interface import interfaces_of
 from snugfit.codegen.kernels import kernel_source
 from snugfit.codegen.linker import linker_files
 from snugfit.codegen.packages import PLAIN, Package
@@ -22,11 +22,10 @@ def emit(plan: PlannedModels, probe: bool = False, package: Package = PLAIN) -> 
     features = core_named(plan.cpu).instruction_set.features
     kernels = render("kernels.h", kernels=kernel_source(plan), features=features)
     files = {f"{plan.name}_kernels.h": kernels}
-    parts = []
-    for model in plan.models:
+    interfaces, parts = interfaces_of(plan), []
+    for model, interface in zip(plan.models, interfaces, strict=True):
         if model.name.lower() == f"{plan.name}_kernels".lower():
             raise InputError(f"{model.name}.h is the header of the kernels; rename {model.path}")
-        interface = interface_of(plan, model)
         body = Body(layout, interface, templates, probe)
         parts.append((model.entry, interface, body))
         files[f"{model.name}.h"] = render("model.h", model=model, interface=interface, body=body)
@@ -42,7 +41,6 @@ def emit(plan: PlannedModels, probe: bool = False, package: Package = PLAIN) -> 
     fragments = {}
     if package.reads_fragment:
         fragments = linker_files(plan, workspaces + constants, package.region, templates)
-    interfaces = [interface for _, interface, _ in parts]
     return (
         {package.source_folder + name: text for name, text in files.items()}
         | package.files(plan, templates, interfaces=interfaces, fragments=fragments)

@@ -30,6 +30,8 @@ _SYMBOLS = (
 _POOL_MACROS = ("SIZE", "ALIGNMENT", "DATA", "CRC32")
 _CONVERTED = (DType.INT8, DType.UINT8, DType.INT16, DType.UINT16)  # which floats hold exactly
 
+_PortNames = Iterator[tuple[str, tuple[Accessor, ...]]]  # of each port: its field and accessors
+
 
 @dataclass(frozen=True)
 class Port:
@@ -140,9 +142,14 @@ def pool_symbol(plan: PlannedModels, use: PoolUse) -> str:
     return f"{plan.name}_{identifier(use.pool.name)}_pool"
 
 
-def interface_of(plan: PlannedModels, model: PlannedModel) -> Interface:
+def interfaces_of(plan: PlannedModels) -> list[Interface]:
+    """One for each model."""
+    names = _port_names(plan)
+    return [_interface(plan, model, names[model.name]) for model in plan.models]
+
+
+def _interface(plan: PlannedModels, model: PlannedModel, names: _PortNames) -> Interface:
     upper, entry = model.name.upper(), model.entry
-    names = _port_names(plan)[model.name]
     alignments = {use.pool.name: use.alignment for use in plan.layout.pools}
 
     def port(tensor: Tensor, buffer: Buffer) -> Port:
@@ -220,7 +227,7 @@ def _take(ports: list[Port], streamed: StreamedPort | None) -> Port | None:
     return replace(port, tensor=frame if streamed.interleaved else port.tensor, rows=frame.height)
 
 
-def _port_names(plan: PlannedModels) -> dict[str, Iterator[tuple[str, tuple[Accessor, ...]]]]:
+def _port_names(plan: PlannedModels) -> dict[str, _PortNames]:
     """Each model's inputs and then outputs. One file includes the headers of all the models."""
     taken: list[str] = []
     symbols = required_functions(plan) + [pool_symbol(plan, use) for use in plan.layout.pools]

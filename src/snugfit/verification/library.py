@@ -13,7 +13,7 @@ import jinja2
 
 from snugfit import codegen
 from snugfit.board import PoolKind
-from snugfit.codegen.interface import interface_of
+from snugfit.codegen.interface import interfaces_of
 from snugfit.codegen.names import identifier
 from snugfit.errors import InputError, SnugfitError
 from snugfit.ir.launch import Launch
@@ -81,7 +81,7 @@ class BuiltLibrary:
         self._firmware = list(dict.fromkeys(map(Path.resolve, [*sources, *self._device_sources()])))
         if absent := [source for source in self._firmware if not source.is_file()]:
             raise InputError(f"the source {str(absent[0])!r} is not a file")
-        interfaces = [interface_of(plan, model) for model in plan.models]
+        interfaces = interfaces_of(plan)
         self._glue = folder / "glue.c"
         self._glue.write_text(_glue().render(interfaces=interfaces, areas=self.areas), "utf-8")
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import ClassVar
 
-from snugfit.codegen.interface import interface_of
+from snugfit.codegen.interface import interfaces_of
 from snugfit.codegen.packages.package import Package
 from snugfit.errors import InputError
 from snugfit.planned import PlannedModels
@@ -23,8 +23,8 @@ class Arduino(Package):
 
     def require_buildable(self, plan: PlannedModels) -> None:
         super().require_buildable(plan)
-        for model in plan.models:
-            if devices := interface_of(plan, model).devices:
+        for interface in interfaces_of(plan):
+            if devices := interface.devices:
                 raise InputError(
                     f"the device {min(devices)!r} needs a driver, which an Arduino sketch lacks; "
                     "drop --package, or choose a board without that device"
