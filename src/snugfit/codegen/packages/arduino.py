@@ -29,5 +29,5 @@ class Arduino(Package):
                     f"the device {min(devices)!r} needs a driver, which an Arduino sketch lacks; "
                     "drop --package, or choose a board without that device"
                 )
-            if model.name.lower() == self.name:
-                raise InputError(f"{model.name}.h would hide Arduino.h; choose another --name")
+            if interface.name.lower() == self.name:
+                raise InputError(f"{interface.name}.h would hide Arduino.h; choose another --name")
