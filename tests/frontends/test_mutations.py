@@ -1,35 +1,22 @@
 """Whatever its bytes, a file is compiled or refused with an `InputError`."""
 
 import random
-import struct
 
 import pytest
 
 import snugfit
 from snugfit.errors import InputError
 from snugfit.frontends import read_model
+from tests.support.mutation import mutated
 from tests.support.random_networks import random_network
 
 pytestmark = pytest.mark.slow
-
-EDGE_WORDS = (0, 1, 2, 3, 255, 1 << 15, 1 << 24, 2**31 - 1, 2**31, 2**32 - 1, 0x7F7FFFFF)
 
 
 def small_model(seed):
     """Few weights, so that most changes hit the structure."""
     dtype = "float32" if seed % 4 == 3 else "int8"
     return random_network(seed, dtype=dtype, most_blocks=2, most_rows=8).to_bytes()
-
-
-def mutated(content, generator):
-    content = bytearray(content)
-    for _ in range(generator.choice([1, 1, 2, 4])):
-        position = generator.randrange(len(content))
-        if generator.random() < 0.5:
-            struct.pack_into("<I", content, position & ~3, generator.choice(EDGE_WORDS))
-        else:
-            content[position] ^= 1 << generator.randrange(8)
-    return content
 
 
 @pytest.mark.filterwarnings("error")

@@ -34,7 +34,6 @@ _ADVICE = {
     ("CONV_3D",): "write the layer as 2D convolutions, or fold its depth into the channels",
     ("ONE_HOT",): "compare the indices with a constant range, or use an embedding layer",
     ("FAKE_QUANT",): "convert the model with optimizations = [tf.lite.Optimize.DEFAULT]",
-    ("DENSIFY",): "convert the model without EXPERIMENTAL_SPARSITY",
     ("STABLEHLO_",): "convert the model to TFLite's built-in operators, not to StableHLO",
     ("Sequence", "SplitToSequence", "ConcatFromSequence", "Scan"): (
         "export the model by tracing, with fixed shapes, so that its lists and loops are unrolled"

@@ -9,6 +9,7 @@ from snugfit.frontends.imported import ImportedModel
 from snugfit.frontends.tflite.compression import Narrow
 from snugfit.frontends.tflite.reader import Origin
 from snugfit.frontends.tflite.schema import NEWEST_VERSIONS
+from snugfit.frontends.tflite.sparsity import Sparse
 from snugfit.ir.tensor import DType, Tensor
 from snugfit.tflm.faults import is_too_fine
 
@@ -76,6 +77,8 @@ def tflm_lacks(model: ImportedModel) -> list[str]:
 def _lacking(name: str, inputs: Sequence[Tensor]) -> str | None:
     if name not in _TYPES:
         return name
+    if any(isinstance(each, Sparse) for each in inputs):
+        return f"{name} with sparse weights"
     if (position := _DATA_POSITIONS.get(name, 0)) >= len(inputs):
         return None
     dtype = inputs[position].dtype

@@ -23,7 +23,7 @@ class Narrow(Tensor):
 
 def from_narrow(raw: Array, tensor: Tensor, bits: int) -> Array:
     """Signed integers, of which the first lies in the lowest bits of a byte."""
-    used = _first(raw, -(-tensor.count * bits // 8))[:, None]
+    used = first(raw, -(-tensor.count * bits // 8))[:, None]
     highest = used << np.arange(8 - bits, -1, -bits, dtype=np.uint8)
     return np.reshape((highest.view(np.int8) >> 8 - bits).ravel()[: tensor.count], tensor.shape)
 
@@ -45,7 +45,7 @@ def from_pruned(raw: Array, tensor: Tensor, kept: Array) -> Array:
     values = np.zeros(tensor.shape, tensor.dtype.numpy)
     if tensor.quantization:
         values[...] = tensor.quantization.arrays(values.ndim)[1]
-    values[present] = _first(kept, int(np.count_nonzero(present)))
+    values[present] = first(kept, int(np.count_nonzero(present)))
     return values
 
 
@@ -81,19 +81,19 @@ def tables_of(raw: Array, tensor: Tensor, axis: int | None, entries: int | None 
     """As [channel, entry]. By default they fill the data."""
     values, channels = values_of(raw, tensor.dtype.numpy), 1 if axis is None else tensor.shape[axis]
     entries = len(values) // max(channels, 1) if entries is None else entries
-    return _first(values, channels * entries).reshape(channels, entries)
+    return first(values, channels * entries).reshape(channels, entries)
 
 
 def values_of(raw: Array, dtype: np.dtype[np.generic]) -> Array:
     return raw[: len(raw) - len(raw) % dtype.itemsize].view(dtype.newbyteorder("<"))
 
 
-def _bits(raw: Array, count: int) -> Array:
-    """From the highest of each byte down."""
-    return np.unpackbits(_first(raw, -(-count // 8)), count=count)
-
-
-def _first(values: Array, count: int) -> Array:
+def first(values: Array, count: int) -> Array:
     if len(values) < count:
         raise ValueError("too little data")
     return values[:count]
+
+
+def _bits(raw: Array, count: int) -> Array:
+    """From the highest of each byte down."""
+    return np.unpackbits(first(raw, -(-count // 8)), count=count)

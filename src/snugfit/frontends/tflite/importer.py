@@ -6,7 +6,6 @@ from dataclasses import replace
 from snugfit.errors import InputError, quoted, unknown_name
 from snugfit.frontends import limits
 from snugfit.frontends.aliases import Aliases
-from snugfit.frontends.budget import Budget
 from snugfit.frontends.builder import GraphBuilder, NotUnderstoodError, blaming
 from snugfit.frontends.imported import BoundAxis, ImportedModel
 from snugfit.frontends.request import Request
@@ -36,7 +35,7 @@ def import_model(reader: Reader, request: Request, rules: Rules) -> ImportedMode
     if not subgraph.outputs:
         raise InputError("the model has no outputs")
     if request.verbatim:
-        model = ImportedModel(_verbatim(subgraph), Budget(len(reader.content)), canonical=True)
+        model = ImportedModel(_verbatim(subgraph), reader.budget, canonical=True)
     else:
         model = _translated(reader, subgraph, chosen, request, rules)
     return replace(
@@ -98,7 +97,7 @@ def _translated(
     given = aliases.resolve("--shape", results.resolve("--shape", request.shapes))
     request = replace(request, shapes=given)
     inputs, bound_axes = _inputs(subgraph, aliases, request)
-    shapes, builder = UnknownShapes(request, inputs), GraphBuilder(Budget(len(reader.content)))
+    shapes, builder = UnknownShapes(request, inputs), GraphBuilder(reader.budget)
     values = TfliteImporter(reader, rules, shapes).run(subgraph, inputs, builder, main=True)
     graph = builder.graph(inputs, [values.get(tensor, tensor) for tensor in subgraph.outputs])
     shapes.require_none(graph)

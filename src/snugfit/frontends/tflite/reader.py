@@ -8,11 +8,13 @@ import numpy as np
 
 from snugfit.errors import InputError, quoted
 from snugfit.frontends import limits
+from snugfit.frontends.budget import Budget
 from snugfit.frontends.limits import check_limit
 from snugfit.frontends.tflite import compression
 from snugfit.frontends.tflite.custom_options import CUSTOM_OPTIONS
 from snugfit.frontends.tflite.quantization import decode_quantization, quantization_flaws
 from snugfit.frontends.tflite.schema import ENUMS, NEWEST_VERSIONS, TABLES
+from snugfit.frontends.tflite.sparsity import POSITION_SIZE, Sparse, from_sparse
 from snugfit.frontends.tflite.tables import FlatTable
 from snugfit.ir.graph import Source
 from snugfit.ir.tensor import Array, DType, Tensor
@@ -80,6 +82,7 @@ class Reader:
     def __init__(self, content: bytes) -> None:
         self.content = content
         self.model = FlatTable.root(content)
+        self.budget = Budget(len(content))
         self._allowance = _DECODED_PER_BYTE * len(content)
         self._subgraphs: dict[int, Subgraph] = {}
         if self.model["version"] != 3:
@@ -273,6 +276,8 @@ class Reader:
         limits.check_tensor(label, shape, dtype)
         if not (bits or _is_plain(table)):
             foreign = foreign or [f"{table['type']} tensors"]
+        if (sparsity := table["sparsity"]) and (bits or lookup or table["is_variable"]):
+            foreign.append("sparsity in a variable or a compressed constant")
         if foreign and len(raw):
             return Tensor(name, raw.shape, DType.UINT8, data=raw, index=index), foreign
 
@@ -284,15 +289,16 @@ class Reader:
             if scales and zero_points:
                 found = decode_quantization(label, shape, scales, zero_points, axis)
                 tensor = replace(tensor, quantization=found)
-        if not len(raw):
+        try:
+            # It has no data if all its elements are zero.
+            if sparsity and not foreign:
+                return self._densified(label, tensor, raw, sparsity), foreign
+            if is_constant and (bits or lookup):
+                return self._decompressed(label, tensor, raw, bits or 0, lookup), foreign
+        except ValueError as error:
+            raise InputError(f"{label} has {error}; export the model again") from None
+        if sparsity or not len(raw):
             return tensor, foreign
-        if is_constant and (bits or lookup):
-            try:
-                values = self._decompressed(label, tensor, raw, bits or 0, lookup)
-            except ValueError as error:
-                raise InputError(f"{label} has {error}; export the model again") from None
-            tensor = replace(tensor, data=values, compressed=True)
-            return compression.Narrow(**vars(tensor), bits=bits) if bits else tensor, foreign
         if len(raw) < tensor.size:
             raise InputError(f"{label} needs {tensor.size:,} bytes, but its data has {len(raw):,}")
         data = raw[: tensor.size].view(dtype.numpy.newbyteorder("<")).reshape(shape)
@@ -304,16 +310,23 @@ class Reader:
             foreign.append(f"initial data in the variable {quoted(name)}")
         return tensor, foreign
 
+    def _densified(self, label: str, tensor: Tensor, raw: Array, sparsity: FlatTable) -> Tensor:
+        self.budget.memory.spend(tensor.size + POSITION_SIZE * tensor.count, label)
+        return Sparse(**vars(replace(tensor, data=from_sparse(raw, tensor, sparsity))))
+
     def _decompressed(
         self, label: str, tensor: Tensor, raw: Array, bits: int, lookup: FlatTable | None
-    ) -> Array:
+    ) -> Tensor:
         self._charge(min(len(raw), tensor.size))
         if lookup is None:
-            return compression.from_narrow(raw, tensor, bits)
-        stored = self._buffer(label, lookup["value_buffer"]).payload()
-        axis = compression.table_axis(tensor)
-        tables = compression.tables_of(stored, tensor, axis)
-        return compression.from_indices(raw, tensor, lookup["index_bitwidth"], tables, axis or 0)
+            values = compression.from_narrow(raw, tensor, bits)
+        else:
+            stored = self._buffer(label, lookup["value_buffer"]).payload()
+            axis, width = compression.table_axis(tensor), lookup["index_bitwidth"]
+            tables = compression.tables_of(stored, tensor, axis)
+            values = compression.from_indices(raw, tensor, width, tables, axis or 0)
+        tensor = replace(tensor, data=values, compressed=True)
+        return compression.Narrow(**vars(tensor), bits=bits) if bits else tensor
 
     def _buffer(self, label: str, index: int) -> FlatTable:
         if index == 0:  # by the schema, the empty buffer
@@ -341,8 +354,7 @@ class Reader:
 
 def _is_plain(tensor: FlatTable) -> bool:
     """Whether its type and shape give its size."""
-    known = tensor["type"] in DType.__members__ or tensor["type"] == "RESOURCE"
-    return known and not tensor.is_set("sparsity")
+    return bool(tensor["type"] in DType.__members__ or tensor["type"] == "RESOURCE")
 
 
 def _require_known(what: str, table: FlatTable) -> None:

@@ -80,6 +80,7 @@ ENUMS = {
     "BuiltinOperator": list(NEWEST_VERSIONS),
     "BuiltinOptions": ["NONE", *(f"{name}Options" for name in _OPTIONS.split())],
     "CustomOptionsFormat": ["FLEXBUFFERS"],
+    "DimensionType": ["DENSE", "SPARSE_CSR"],
     "FullyConnectedOptionsWeightsFormat": ["DEFAULT", "SHUFFLED4x16INT8"],
     "MirrorPadMode": ["REFLECT", "SYMMETRIC"],
     "Padding": ["SAME", "VALID"],
@@ -89,6 +90,7 @@ ENUMS = {
         "BlockwiseQuantization",
         "MultiAxisQuantization",
     ],
+    "SparseIndexVector": ["NONE", "Int32Vector", "Uint16Vector", "Uint8Vector"],
     "TensorType": _TYPES.split(),
 }
 
@@ -117,10 +119,16 @@ _TABLES = {
         ~deprecated_tag:string subgraph_index:uint32""",
     "TensorMap": "name:string tensor_index:uint32",
     "Tensor": """shape:[int32] type:TensorType buffer:uint32 name:string
-        quantization:QuantizationParameters is_variable:bool !sparsity:table
+        quantization:QuantizationParameters is_variable:bool sparsity:SparsityParameters
         shape_signature:[int32] has_rank:bool ~variant_tensors:[table] external_buffer:uint32""",
     "QuantizationParameters": """~min:[float32] ~max:[float32] scale:[float32] zero_point:[int64]
         !details_type:QuantizationDetails details:union quantized_dimension:int32""",
+    "SparsityParameters": """traversal_order:[int32] block_map:[int32]
+        dim_metadata:[DimensionMetadata]""",
+    "DimensionMetadata": """format:DimensionType dense_size:int32
+        array_segments_type:SparseIndexVector array_segments:union
+        array_indices_type:SparseIndexVector array_indices:union""",
+    **{f"{name}Vector": f"values:[{name.lower()}]" for name in ("Int32", "Uint16", "Uint8")},
     "Operator": """opcode_index:uint32 inputs:[int32] outputs:[int32]
         builtin_options_type:BuiltinOptions builtin_options:union custom_options:[uint8]
         custom_options_format:CustomOptionsFormat mutating_variable_inputs:[bool]

@@ -14,7 +14,7 @@ from snugfit.ir.tensor import Array
 DAMAGE = (struct.error, IndexError, TypeError, ValueError, OverflowError)
 _SCALARS = {
     name: getattr(number_types, f"{name.capitalize()}Flags")
-    for name in ("bool", "int8", "uint8", "int32", "uint32", "int64", "uint64", "float32")
+    for name in ("bool", "int8", "uint8", "uint16", "int32", "uint32", "int64", "uint64", "float32")
 } | dict.fromkeys(ENUMS, number_types.Uint8Flags)
 # Tables may share one list of slots, so a long one could make a small file slow to read.
 _MOST_SLOTS = 128

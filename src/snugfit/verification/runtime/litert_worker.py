@@ -6,13 +6,15 @@ from typing import Any
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
 
 from .tflite_cutting import CutModel, Reply, Run
+from .tflite_editing import content_of
 from .tflite_real_values import RealModel
 
 
 def load(delegate: bool = False, real_values: bool = False, **request: Any) -> Reply:
     cut = (RealModel if real_values else CutModel)(**request)
     resolver = OpResolverType.AUTO if delegate else OpResolverType.BUILTIN_REF
-    interpreter = Interpreter(model_content=cut.content(), experimental_op_resolver_type=resolver)
+    content = content_of(cut.model)
+    interpreter = Interpreter(model_content=content, experimental_op_resolver_type=resolver)
     interpreter.allocate_tensors()
 
     def runs() -> Iterator[tuple[Run, list[Any]]]:

@@ -6,6 +6,8 @@ from typing import Any
 
 from ai_edge_litert import schema_py_generated as schema
 
+from .tflite_editing import operator_code
+
 DETECTION = b"TFLite_Detection_PostProcess"
 # How many of their outputs they may leave partly unwritten, where ours have zeros.
 PARTLY_WRITING = {b"SignalEnergy": 1, b"SignalFramer": 1, b"SignalStacker": 1, DETECTION: 4}
@@ -42,8 +44,7 @@ def blank_unwritten(model: Any) -> list[int]:
 
 def dequantize_detections(model: Any) -> None:
     """TFLite Micro's kernel takes only floats. LiteRT's takes uint8, but breaks ties otherwise."""
-    code = schema.OperatorCodeT()
-    code.builtinCode = code.deprecatedBuiltinCode = schema.BuiltinOperator.DEQUANTIZE
+    code = operator_code(schema.BuiltinOperator.DEQUANTIZE)
     for graph, operator, name in custom_operators(model):
         for position, index in enumerate(operator.inputs if name == DETECTION else ()):
             if graph.tensors[index].type == schema.TensorType.FLOAT32:

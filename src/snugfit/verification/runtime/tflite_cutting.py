@@ -5,11 +5,12 @@ from copy import copy
 from pathlib import Path
 from typing import Any
 
-import flatbuffers
 import numpy as np
 from ai_edge_litert import schema_py_generated as schema
 
 from .tflite_custom import DETECTION, blank_unwritten, custom_name
+from .tflite_editing import code_of, listed
+from .tflite_sparse import densify
 
 Run = Mapping[int, Any]
 Reply = tuple[list[str], Iterator[tuple[Run, list[Any]] | None]]
@@ -46,15 +47,6 @@ class CutModel:
         self.runs = [run | blanks for run in self.runs]
         graph.inputs += blanks
 
-    def code(self, operator: Any) -> int:
-        entry = self.model.operatorCodes[operator.opcodeIndex]
-        return int(max(entry.builtinCode, entry.deprecatedBuiltinCode))
-
-    def content(self) -> bytes:
-        builder = flatbuffers.Builder()
-        builder.Finish(self.model.Pack(builder), b"TFL3")
-        return bytes(builder.Output())
-
     def feed(self, values: Run) -> Run:
         """Of one of `runs`, the graph's inputs, in order."""
         tensors = self.graph.tensors
@@ -76,7 +68,7 @@ class CutModel:
                     tensors[index].isVariable = False  # a circular buffer's state is in the copy
                     if custom_name(self.model, operator) == DETECTION:
                         tensors[-1].shape = list(layers[index].shape)
-                    elif self.code(operator) == schema.BuiltinOperator.CUSTOM:
+                    elif code_of(self.model, operator) == schema.BuiltinOperator.CUSTOM:
                         _reshape(tensors[-1], layers[index])
             operator.outputs = [results.get(index, index) for index in listed(operator.outputs)]
         return results
@@ -85,9 +77,8 @@ class CutModel:
         """Returns the tensors that are still read."""
         needed, kept = set(self.graph.outputs), []
         for operator in reversed(self.graph.operators or ()):
-            sets_state = (
-                not operator.outputs and self.code(operator) != schema.BuiltinOperator.CUSTOM
-            )
+            is_custom = code_of(self.model, operator) == schema.BuiltinOperator.CUSTOM
+            sets_state = not operator.outputs and not is_custom
             may_halt = custom_name(self.model, operator) == b"CIRCULAR_BUFFER"
             if sets_state or may_halt or needed.intersection(operator.outputs):
                 needed.update(listed(operator.inputs))
@@ -96,13 +87,8 @@ class CutModel:
         return needed
 
 
-def listed(vector: Any) -> list[Any]:
-    """The schema gives None for an absent vector."""
-    return [] if vector is None else list(np.asarray(vector).tolist())
-
-
 def _load(path: str, signature: str | None) -> Any:
-    """The model with that signature's subgraph first, and all its bytes in its tables."""
+    """The model with that signature's subgraph first, all its bytes in its tables, and dense."""
     content = Path(path).read_bytes()
     model = schema.ModelT.InitFromPackedBuf(content)
     for table in model.signatureDefs or ():
@@ -116,6 +102,7 @@ def _load(path: str, signature: str | None) -> Any:
         if buffer.offset > 1:
             buffer.data = np.frombuffer(content, np.uint8, buffer.size, buffer.offset)
             buffer.offset = buffer.size = 0
+    densify(model)
     return model
 
 

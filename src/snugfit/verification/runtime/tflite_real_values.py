@@ -10,11 +10,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from ai_edge_litert import schema_py_generated as schema
 from ai_edge_litert.schema_py_generated import BuiltinOperator as Code
 from ai_edge_litert.schema_py_generated import TensorType as Type
 
-from .tflite_cutting import CutModel, Run, listed
+from .tflite_cutting import CutModel, Run
+from .tflite_editing import code_of, listed, operator_code, store
 
 NARROW = {Type.INT8: np.int8, Type.UINT8: np.uint8, Type.INT16: np.int16}
 PACKED_BITS = {Type.INT4: 4, Type.INT2: 2}
@@ -54,25 +54,24 @@ class RealModel(CutModel):
 
     def __init__(self, **request: Any) -> None:
         super().__init__(**request)
-        model, cast = self.model, schema.OperatorCodeT()
-        cast.builtinCode = cast.deprecatedBuiltinCode = Code.CAST
-        model.operatorCodes.append(cast)
+        model = self.model
+        model.operatorCodes.append(operator_code(Code.CAST))
         for tensor in (each for graph in model.subgraphs for each in graph.tensors or ()):
             if tensor.type in PACKED_BITS:
                 _unpack(model, tensor)
-        encodings = [_encodings(self, graph) for graph in model.subgraphs]
+        encodings = [_encodings(model, graph) for graph in model.subgraphs]
         for graph, encoded in zip(model.subgraphs, encodings, strict=True):
             for index, encoding in encoded.items():
                 _make_float(model, graph.tensors[index], encoding)
             for operator in graph.operators or ():
-                if self.code(operator) == Code.QUANTIZE and operator.outputs[0] in encoded:
+                if code_of(model, operator) == Code.QUANTIZE and operator.outputs[0] in encoded:
                     _round_constant(model, graph, operator, encoded[operator.outputs[0]])
-                if self.code(operator) in (Code.QUANTIZE, Code.DEQUANTIZE):
+                if code_of(model, operator) in (Code.QUANTIZE, Code.DEQUANTIZE):
                     operator.opcodeIndex = len(model.operatorCodes) - 1
         self._encodings = encodings[0]
         self._features: dict[int, tuple[int, Any, int]] = {}
         for operator in self.graph.operators:
-            if self.code(operator) == Code.SVDF and operator.inputs[4] in self._encodings:
+            if code_of(model, operator) == Code.SVDF and operator.inputs[4] in self._encodings:
                 self._cut_at_features(operator)
 
     def feed(self, values: Run) -> Run:
@@ -98,14 +97,14 @@ class RealModel(CutModel):
         matrix = self.model.buffers[tensors[weights].buffer].data.view(np.float32).reshape(shape)
         features, identity = copy(tensors[source]), copy(tensors[weights])
         features.shape, identity.shape = [features.shape[0], filters], [filters, filters]
-        _store(self.model, identity, np.eye(filters, dtype=np.float32))
+        store(self.model, identity, np.eye(filters, dtype=np.float32))
         self._features[len(tensors)] = (source, matrix, others[-1])
         self.graph.inputs.append(len(tensors))
         svdf.inputs = [len(tensors), len(tensors) + 1, *others]
         tensors += (features, identity)
 
 
-def _encodings(cut: CutModel, graph: Any) -> dict[int, Quantizer]:
+def _encodings(model: Any, graph: Any) -> dict[int, Quantizer]:
     tensors = graph.tensors or ()
     encodings = {
         index: _encoding(tensor)
@@ -113,7 +112,7 @@ def _encodings(cut: CutModel, graph: Any) -> dict[int, Quantizer]:
         if tensor.type in NARROW and _has_scale(tensor)
     }
     for operator in graph.operators or ():
-        encodings |= _by_use(cut.code(operator), operator, tensors, encodings)
+        encodings |= _by_use(code_of(model, operator), operator, tensors, encodings)
     return encodings
 
 
@@ -158,17 +157,17 @@ def _unpack(model: Any, tensor: Any) -> None:
     planes = np.unpackbits(data, bitorder="little").reshape(-1, bits)
     worths = 2 ** np.arange(bits) * np.where(np.arange(bits) == bits - 1, -1, 1)
     tensor.type = Type.INT8
-    _store(model, tensor, (planes @ worths).astype(np.int8))
+    store(model, tensor, (planes @ worths).astype(np.int8))
 
 
 def _make_float(model: Any, tensor: Any, encoding: Quantizer) -> None:
     data, shape = model.buffers[tensor.buffer].data, listed(tensor.shape)
     tensor.type, tensor.quantization = Type.FLOAT32, None
     if data is None or not len(data) or tensor.isVariable:
-        _store(model, tensor, None)
+        store(model, tensor, None)
     else:
         stored = np.frombuffer(data, encoding.dtype, int(np.prod(shape))).reshape(shape)
-        _store(model, tensor, encoding.real(stored))
+        store(model, tensor, encoding.real(stored))
 
 
 def _round_constant(model: Any, graph: Any, quantize: Any, encoding: Quantizer) -> None:
@@ -177,13 +176,6 @@ def _round_constant(model: Any, graph: Any, quantize: Any, encoding: Quantizer) 
     data = model.buffers[source.buffer].data
     if data is not None and len(data):
         values = np.frombuffer(data, np.float32).reshape(listed(source.shape))
-        _store(model, source, encoding.real(encoding.stored(values)))
+        store(model, source, encoding.real(encoding.stored(values)))
         quantize.inputs = [len(graph.tensors)]
         graph.tensors.append(source)
-
-
-def _store(model: Any, tensor: Any, values: Any) -> None:
-    """In a buffer of its own, since tensors may share one."""
-    tensor.buffer, buffer = len(model.buffers), schema.BufferT()
-    buffer.data = None if values is None else values.ravel().view(np.uint8)
-    model.buffers.append(buffer)

@@ -7,7 +7,8 @@ import numpy as np
 from tflite_micro.python.tflite_micro.runtime import Interpreter
 
 from .tflite_custom import dequantize_detections
-from .tflite_cutting import CutModel, Reply, Run, listed
+from .tflite_cutting import CutModel, Reply, Run
+from .tflite_editing import content_of, listed
 
 # Besides the tensors, its arena holds kernel scratch and a record for every tensor and operator.
 ARENA_RESERVE = 256 << 20
@@ -20,7 +21,7 @@ def load(**request: Any) -> Reply:
     if cut.rebound:
         raise ValueError("it runs a model only with the shapes in its file")
     dequantize_detections(cut.model)
-    content = cut.content()
+    content = content_of(cut.model)
     tensors = (tensor for graph in cut.model.subgraphs for tensor in graph.tensors or ())
     elements = sum(int(np.prod(listed(tensor.shape))) for tensor in tensors)
     arena_size = ARENA_RESERVE + 2 * len(content) + WIDEST_ELEMENT * elements

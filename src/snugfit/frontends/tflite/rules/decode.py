@@ -1,7 +1,4 @@
-"""TFLite Micro's operator for compressed constants, which gives them at compile time.
-
-Each output has two inputs: its compressed data, and a header that is followed by tables.
-"""
+"""The operators that expand sparse and compressed constants, here at compile time."""
 
 from dataclasses import replace
 
@@ -20,7 +17,16 @@ _ONE_TABLE = 15  # in place of an axis
 _HUFFMAN_STEPS = 256  # of the budget, for a symbol
 
 
+def _densify(args: TfliteArguments) -> None:
+    """The reader has done the work."""
+    values, sparse, dense = args.constant(0), args.tensor(0), args.output
+    if sparse.dtype is not dense.dtype or sparse.quantization not in (None, dense.quantization):
+        raise NotUnderstoodError("a change of type or scale")
+    args.give_constant(values)
+
+
 def _decode(args: TfliteArguments) -> None:
+    """Each output has two inputs: its compressed data, and a header that is followed by tables."""
     for position in range(0, len(args.node.inputs), 2):
         data, extra = (args.constant(position + n).ravel().view(np.uint8) for n in (0, 1))
         output = args.output
@@ -68,4 +74,4 @@ def _axis(output: Tensor, stated: int, tables: int) -> int | None:
     return stated
 
 
-RULES: Rules = {DECODE: _decode}
+RULES: Rules = {"DENSIFY": _densify, DECODE: _decode}
