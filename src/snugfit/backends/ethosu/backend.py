@@ -22,6 +22,8 @@ from snugfit.ir.launch import Candidate
 from snugfit.ir.layout import Layout
 from snugfit.ir.tensor import Tensor
 
+_PART = "NPU_PART"  # the type of a part that is made here, and not read from the file
+
 
 class EthosUBackend(Backend):
     type = "npu"
@@ -62,12 +64,20 @@ class EthosUBackend(Backend):
             invocation.check()
 
     def require_emulator(self, layout: Layout) -> None:
-        if parts := len(list(invocations(layout, self.device.name))):
+        calls = list(invocations(layout, self.device.name))
+        if parts := len(calls):
+            source = calls[0].launch.source
+            is_precompiled = source is not None and source.type != _PART
+            remedy = (
+                "give it as it was before Vela"
+                if is_precompiled
+                else f"add --place '*={self.host}'"
+            )
             raise InputError(
                 f"no emulator runs an Ethos-U, so the results of {self.device.name!r} cannot be "
                 "verified. The plan's data flow has been checked, and so has every address in "
                 f"its {parts} command stream{'s' * (parts > 1)}. To verify the model on the CPU "
-                f"alone, add --place '*={self.host}'"
+                f"alone, {remedy}"
             )
 
     def describe(self, layout: Layout) -> Mapping[str, Any]:
@@ -97,7 +107,7 @@ class EthosUBackend(Backend):
                 with ThreadPoolExecutor() as threads:
                     executables = tuple(threads.map(partial(self._compile, run), (False, True)))
                 part = NpuPart(executables, run.inputs + run.outputs)
-                source = Source("NPU_PART", run.outputs[-1].name, None)
+                source = Source(_PART, run.outputs[-1].name, None)
                 yield Operator(part, run.inputs, run.outputs, source, self.device.name)
 
     def _compile(self, run: Segment, separate_regions: bool) -> Executable:
