@@ -8,6 +8,7 @@ import pytest
 
 import snugfit
 from snugfit.verification.targets import target_named
+from tests.backends.test_detection import float_detector
 from tests.compiler.conftest import classifier
 from tests.support.builds import on_cores
 from tests.support.signatures import dense, stepper
@@ -63,6 +64,12 @@ def test_unclear_pairs_are_not_guessed(tmp_path, inputs, outputs):
 def test_the_summary_names_an_alias_that_it_left_out(tmp_path):
     summary = snugfit.plan(stepper(tmp_path / "m.tflite", ["in:1", "b", "c"])).summary()
     assert "Left out the signature's 'in:1':" in summary
+
+
+def test_more_ram_than_tflms_planner_comes_with_its_reason(tmp_path):
+    net, _ = float_detector()
+    summary = snugfit.plan(net.save(tmp_path / "m.tflite")).summary()
+    assert re.search(r"Snugfit needs [\d,]+ more, but counts its kernels' scratch too", summary)
 
 
 def test_the_host_is_the_core_that_was_asked_for(tmp_path):

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from snugfit.board import PoolKind
 from snugfit.board.waits import milliseconds
+from snugfit.ir.buffer import BufferKind
 from snugfit.ir.layout import Layout
 from snugfit.ir.products import count_weights, multiply_accumulates
 from snugfit.planned import Hint, PlannedModel, PlannedModels
@@ -60,6 +61,8 @@ def _tflm(plan: PlannedModels) -> Iterator[str]:
         note = f"; Snugfit needs {ours - theirs:,} more"
         if any(model.entry.feedback for model in plan.models):
             note += ", and lets you feed outputs back"
+        elif any(buffer.kind is BufferKind.SCRATCH for buffer in plan.layout.program.ids):
+            note += ", but counts its kernels' scratch too"
     else:
         note = f"; Snugfit needs {theirs - ours:,} less" if ours < theirs else ", the same"
     yield _row("TFLM's planner", theirs, f"of RAM{note}")
