@@ -1,5 +1,7 @@
 """Open shapes, several signatures, data outside the flatbuffer, and users' own exports."""
 
+import re
+
 import pytest
 
 import snugfit
@@ -60,3 +62,20 @@ def test_a_second_signature_with_its_weights_outside_the_flatbuffer(tmp_path):
 )
 def test_an_export_compiles_and_verifies(name):
     verified(corpus_file(f"exports/{name}"))
+
+
+def test_an_exported_c_array_gives_the_library_of_its_model():
+    array, model = (
+        dict(snugfit.compile(corpus_file(f"exports/{name}"), name="m").files)
+        for name in ("model_data.cc", "accel_int8.tflite")
+    )
+    array["plan.json"] = array["plan.json"].replace("model_data.cc", "accel_int8.tflite")
+    assert array == model
+
+
+@pytest.mark.slow
+def test_the_state_that_the_summary_offers_for_a_keras_export_verifies():
+    path = corpus_file("exports/kws_step_int8.tflite")
+    state = dict(re.findall(r"--state (\w+)=(\w+)", snugfit.plan(path).summary()))
+    assert state == {f"next_state{n}": f"state{n}" for n in range(5)}
+    assert verified(path, state=state).stateful
