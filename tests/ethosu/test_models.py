@@ -372,7 +372,9 @@ def test_without_a_board_a_compiled_model_gets_the_npu_that_it_states(sandwich):
     assert (cpu["kind"], npu["kind"]) == ("cortex-m55", "ethos-u65-256")
     assert npu["parts"]
     assert "ethos-u65-256 must reach" in library.plan.summary()
-    with pytest.raises(InputError, match=r"no emulator runs an Ethos-U.*as it was before Vela$"):
+    with pytest.raises(
+        InputError, match=r"no emulator runs an Ethos-U.*--place .*the file that was given to Vela"
+    ):
         snugfit.verify(compiled)
 
 

@@ -68,16 +68,12 @@ class EthosUBackend(Backend):
         if parts := len(calls):
             source = calls[0].launch.source
             is_precompiled = source is not None and source.type != _PART
-            remedy = (
-                "give it as it was before Vela"
-                if is_precompiled
-                else f"add --place '*={self.host}'"
-            )
+            file = ", and use the file that was given to Vela" * is_precompiled
             raise InputError(
                 f"no emulator runs an Ethos-U, so the results of {self.device.name!r} cannot be "
                 "verified. The plan's data flow has been checked, and so has every address in "
                 f"its {parts} command stream{'s' * (parts > 1)}. To verify the model on the CPU "
-                f"alone, {remedy}"
+                f"alone, add --place '*={self.host}'{file}"
             )
 
     def describe(self, layout: Layout) -> Mapping[str, Any]:
