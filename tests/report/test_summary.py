@@ -12,6 +12,7 @@ from tests.backends.test_detection import float_detector
 from tests.compiler.conftest import classifier
 from tests.support.builds import on_cores
 from tests.support.signatures import dense, stepper
+from tests.support.tflite_builder import Network
 
 
 def offered(summary):
@@ -70,6 +71,10 @@ def test_more_ram_than_tflms_planner_comes_with_its_reason(tmp_path):
     net, _ = float_detector()
     summary = snugfit.plan(net.save(tmp_path / "m.tflite")).summary()
     assert re.search(r"Snugfit needs [\d,]+ more, but counts its kernels' scratch too", summary)
+    net = Network()
+    net.conv(net.conv(net.conv(net.input((1, 16, 16, 8)), 8), 8), 8)
+    unshared = snugfit.plan(net.save(tmp_path / "m.tflite"), cpu="cortex-m4", optimize="none")
+    assert re.search(r"Snugfit needs [\d,]+ more\n", unshared.summary())
 
 
 def test_the_host_is_the_core_that_was_asked_for(tmp_path):

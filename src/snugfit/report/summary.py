@@ -59,9 +59,10 @@ def _tflm(plan: PlannedModels) -> Iterator[str]:
         note = ", all on the CPU"
     elif ours > theirs:
         note = f"; Snugfit needs {ours - theirs:,} more"
+        scratch = (x.size or 0 for x in plan.layout.program.ids if x.kind is BufferKind.SCRATCH)
         if any(model.entry.feedback for model in plan.models):
             note += ", and lets you feed outputs back"
-        elif any(buffer.kind is BufferKind.SCRATCH for buffer in plan.layout.program.ids):
+        elif max(scratch, default=0) >= ours - theirs:
             note += ", but counts its kernels' scratch too"
     else:
         note = f"; Snugfit needs {theirs - ours:,} less" if ours < theirs else ", the same"
