@@ -1,6 +1,7 @@
 """Constants that a TFLite file stores sparsely."""
 
 import random
+from copy import deepcopy
 from itertools import product
 
 import numpy as np
@@ -151,6 +152,42 @@ def test_too_few_values_are_refused(tmp_path):
     model.buffers[tensor.buffer].data = model.buffers[tensor.buffer].data[:-4]
     with pytest.raises(InputError, match="too little data"):
         read_model(saved(model, tmp_path))
+
+
+def test_an_empty_constant_costs_nothing_however_long_its_other_axes(tmp_path):
+    model, tensor = adding(pruned(SHAPE), "rows")
+    (graph,) = model.subgraphs
+    unused = deepcopy(tensor)
+    unused.shape = [1 << 20, 1 << 20, 0]
+    unused.sparsity.dimMetadata = [table("DimensionMetadata", denseSize=n) for n in unused.shape]
+    graph.tensors.append(unused)
+    assert len(read_model(saved(model, tmp_path)).graph.operators) == 1
+
+
+@pytest.mark.parametrize("what", ["an input", "a variable", "int32"])
+def test_other_sparse_tensors_are_planned_but_not_compiled(what, tmp_path):
+    model, tensor = adding(pruned(SHAPE), "rows")
+    (graph,) = model.subgraphs
+    if what == "an input":
+        graph.tensors[graph.inputs[0]].sparsity = tensor.sparsity
+    elif what == "a variable":
+        tensor.isVariable = True
+    else:
+        tensor.type = schema.TensorType.INT32
+    path = saved(model, tmp_path)
+    assert snugfit.plan(path).ram
+    with pytest.raises(InputError, match="sparsity outside a float or int8 constant"):
+        snugfit.compile(path)
+
+
+def test_only_a_sparse_constant_is_densified(tmp_path):
+    net = Network()
+    net.operator("DENSIFY", [constant(net, pruned(SHAPE))], [y := net.tensor(SHAPE, "float32")])
+    net.operator(
+        "ADD", [plain_input(net, SHAPE, "float32"), y], [net.tensor(SHAPE, "float32")], "AddOptions"
+    )
+    with pytest.raises(InputError, match="which is not sparse"):
+        read_model(net.save(tmp_path / "m.tflite"))
 
 
 def test_a_small_file_cannot_stand_for_a_huge_constant(tmp_path):

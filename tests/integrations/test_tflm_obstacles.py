@@ -12,6 +12,7 @@ from snugfit.frontends.tflite.schema import NEWEST_VERSIONS
 from snugfit.ir.tensor import DType, Tensor
 from snugfit.tflm.obstacles import _lacking
 from tests.integrations.one_operator import FORMS, one_operator
+from tests.models.graphs import branch, plain_input
 from tests.ports.models import image_to_image
 from tests.support.signatures import dense
 from tests.support.tflite_builder import Network
@@ -108,6 +109,18 @@ def test_no_figure_for_hybrid_weights_or_a_folded_operator(tmp_path):
     net.operator("DEQUANTIZE", [halves], [floats := net.tensor((4,), "float32")])
     net.operator("MAXIMUM", [net.input((4,), "float32"), floats], [net.tensor((4,), "float32")])
     assert "DEQUANTIZE on float16" in check_no_figure(net.save(tmp_path / "halves.tflite"))
+
+
+def test_no_figure_for_an_operator_that_is_folded_in_a_branch(tmp_path):
+    def side(net, x):
+        halves = net.tensor((4,), "float16", data=np.ones(4, np.float16))
+        net.operator("DEQUANTIZE", [halves], [floats := net.tensor((4,), "float32")])
+        net.operator("MAXIMUM", [x, floats], [y := net.tensor((4,), "float32")])
+        return [y]
+
+    net = Network()
+    branch(net, plain_input(net, (1,), "bool"), [plain_input(net, (4,), "float32")], side, side)
+    assert "DEQUANTIZE on float16" in check_no_figure(net.save(tmp_path / "m.tflite"))
 
 
 def test_no_figure_for_onnx_or_a_chain(tmp_path):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from snugfit.frontends.aliases import Aliases
 from snugfit.frontends.budget import Budget
-from snugfit.ir.graph import Graph
+from snugfit.ir.graph import Graph, Operator
 
 
 @dataclass(frozen=True)
@@ -35,3 +35,4 @@ class ImportedModel:
     is_tflite: bool = False
     remarks: tuple[str, ...] = ()  # sentences for the summary, on how the file was read
     as_filed: Graph | None = None  # a TFLite file's own operators and tensors, with none folded
+    filed_operators: tuple[Operator, ...] = ()  # those, and the ones in its branches and loops

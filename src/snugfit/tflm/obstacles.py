@@ -63,12 +63,9 @@ _WEIGHTED = (
 
 def tflm_lacks(model: ImportedModel) -> list[str]:
     """The kernels that it would need for a TFLite file, and does not have."""
-    # The file's main graph has what was folded, and ours has what branches and loops hold.
-    filed = model.as_filed.operators if model.as_filed else ()
-    nodes = [each.origin.node for each in model.graph.walk() if isinstance(each.origin, Origin)]
-    uses = [(each.source.type, each.inputs) for each in filed]
-    uses += ((node.source.type, tuple(filter(None, node.inputs))) for node in nodes)
-    lacking = [_lacking(name, inputs) for name, inputs in uses if name in _BUILT_IN]
+    built_in = (each for each in model.filed_operators if each.source.type in _BUILT_IN)
+    lacking = [_lacking(each.source.type, each.inputs) for each in built_in]
+    nodes = (each.origin.node for each in model.graph.walk() if isinstance(each.origin, Origin))
     lacking += ("Flex operators" for x in nodes if (x.custom_name or "").startswith("Flex"))
     lacking += ("SOFTMAX at so fine a scale" for x in model.graph.walk() if is_too_fine(x))
     return list(dict.fromkeys(filter(None, lacking)))

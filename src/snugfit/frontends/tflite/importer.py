@@ -98,7 +98,8 @@ def _translated(
     request = replace(request, shapes=given)
     inputs, bound_axes = _inputs(subgraph, aliases, request)
     shapes, builder = UnknownShapes(request, inputs), GraphBuilder(reader.budget)
-    values = TfliteImporter(reader, rules, shapes).run(subgraph, inputs, builder, main=True)
+    importer = TfliteImporter(reader, rules, shapes)
+    values = importer.run(subgraph, inputs, builder, main=True)
     graph = builder.graph(inputs, [values.get(tensor, tensor) for tensor in subgraph.outputs])
     shapes.require_none(graph)
     for output in subgraph.outputs:
@@ -108,9 +109,13 @@ def _translated(
                 f"output {quoted(output.name)} has {listed(subgraph.foreign[output])}, "
                 "which Snugfit cannot read; export the model without that"
             )
-    as_filed = _as_filed(subgraph, values)
     return ImportedModel(
-        graph, builder.budget, canonical=True, bound_axes=bound_axes, as_filed=as_filed
+        graph,
+        builder.budget,
+        canonical=True,
+        bound_axes=bound_axes,
+        as_filed=_as_filed(subgraph, values),
+        filed_operators=tuple(map(_opaque, importer.nodes.values())),
     )
 
 
@@ -141,6 +146,7 @@ class TfliteImporter:
         self.handles: dict[tuple[bytes, bytes], int] = {}  # by container and name
         # What operators keep inside them, by table and name, however often their subgraph is used.
         self.states: dict[tuple[FlatTable, str], Tensor] = {}
+        self.nodes: dict[FlatTable, Node] = {}  # of each subgraph that is used, as filed
         self._rules = rules
         self.shapes = shapes
         self._within_open_axes = False
@@ -188,6 +194,7 @@ class TfliteImporter:
     ) -> Sequence[Tensor]:
         """`node` is `filed` with the graph's tensors. Returns its results."""
         first = len(builder.operators)
+        self.nodes[filed.table] = filed
         if node.source.type == "CUSTOM":
             assert node.custom_name is not None
             self.shapes.take_from_file(subgraph, filed, node)

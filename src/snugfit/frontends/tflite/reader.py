@@ -14,7 +14,7 @@ from snugfit.frontends.tflite import compression
 from snugfit.frontends.tflite.custom_options import CUSTOM_OPTIONS
 from snugfit.frontends.tflite.quantization import decode_quantization, quantization_flaws
 from snugfit.frontends.tflite.schema import ENUMS, NEWEST_VERSIONS, TABLES
-from snugfit.frontends.tflite.sparsity import POSITION_SIZE, Sparse, from_sparse
+from snugfit.frontends.tflite.sparsity import POSITION_SIZE, SPARSE_TYPES, Sparse, from_sparse
 from snugfit.frontends.tflite.tables import FlatTable
 from snugfit.ir.graph import Source
 from snugfit.ir.tensor import Array, DType, Tensor
@@ -186,7 +186,9 @@ class Reader:
         for index, table in enumerate(self._tables(graph["tensors"])):
             # Compressed bytes may still have the scales of the values that they stand for.
             scaled = (index, compression.DECODE) not in custom_reads
-            tensor, unknown = self._tensor(index, table, lookups.get(index), scaled=scaled)
+            tensor, unknown = self._tensor(
+                index, table, lookups.get(index), scaled=scaled, filled=index in filled
+            )
             if index not in filled and tensor.data is None and not tensor.variable:
                 if not tensor.count:
                     tensor = replace(tensor, data=np.zeros(tensor.shape, tensor.dtype.numpy))
@@ -254,7 +256,7 @@ class Reader:
             yield "mutating_variable_inputs that are not variables"
 
     def _tensor(
-        self, index: int, table: FlatTable, lookup: FlatTable | None, *, scaled: bool
+        self, index: int, table: FlatTable, lookup: FlatTable | None, *, scaled: bool, filled: bool
     ) -> tuple[Tensor, list[str]]:
         """Also gives what is foreign about it."""
         name = self._text(table["name"]) or f"tensor_{index}"
@@ -276,8 +278,10 @@ class Reader:
         limits.check_tensor(label, shape, dtype)
         if not (bits or _is_plain(table)):
             foreign = foreign or [f"{table['type']} tensors"]
-        if (sparsity := table["sparsity"]) and (bits or lookup or table["is_variable"]):
-            foreign.append("sparsity in a variable or a compressed constant")
+        if (sparsity := table["sparsity"]) and (
+            filled or table["is_variable"] or lookup or table["type"] not in SPARSE_TYPES
+        ):
+            foreign.append("sparsity outside a float or int8 constant")
         if foreign and len(raw):
             return Tensor(name, raw.shape, DType.UINT8, data=raw, index=index), foreign
 

@@ -15,7 +15,8 @@ from snugfit.frontends.tflite.compression import first, values_of
 from snugfit.frontends.tflite.tables import FlatTable
 from snugfit.ir.tensor import Array, Shape, Tensor
 
-POSITION_SIZE = 8  # the bytes that reading takes for each element, at most, besides its value
+SPARSE_TYPES = ("FLOAT32", "FLOAT16", "INT8")  # those that LiteRT takes
+POSITION_SIZE = 8  # the bytes that an element's position takes while it is read
 _LISTS = ("array_segments", "array_indices")
 
 
@@ -26,6 +27,9 @@ class Sparse(Tensor):
 
 def from_sparse(raw: Array, tensor: Tensor, sparsity: FlatTable) -> Array:
     """What is left out is a stored 0, whatever the zero point. Raises `ValueError`."""
+    values = np.zeros(tensor.count, tensor.dtype.numpy)
+    if not tensor.count:  # the levels above its empty one could still be of any size
+        return values.reshape(tensor.shape)
     positions = np.zeros(1, np.int64)  # of a level's nodes, in the flat tensor
     for level, length, stride in _levels(sparsity, tensor.shape):
         if level["format"] == "DENSE":
@@ -33,7 +37,6 @@ def from_sparse(raw: Array, tensor: Tensor, sparsity: FlatTable) -> Array:
             positions = np.add.outer(positions, np.arange(length) * stride).ravel()
         else:
             positions = _listed(level, positions, length, stride)
-    values = np.zeros(tensor.count, tensor.dtype.numpy)
     values[positions] = first(values_of(raw, values.dtype), len(positions))
     return values.reshape(tensor.shape)
 

@@ -9,6 +9,7 @@ from snugfit.frontends.builder import NotUnderstoodError
 from snugfit.frontends.tflite import compression
 from snugfit.frontends.tflite.arguments import Rules, TfliteArguments
 from snugfit.frontends.tflite.compression import DECODE
+from snugfit.frontends.tflite.sparsity import Sparse
 from snugfit.ir.tensor import Array, Tensor
 
 _HEADER = 16  # bytes
@@ -20,6 +21,7 @@ _HUFFMAN_STEPS = 256  # of the budget, for a symbol
 def _densify(args: TfliteArguments) -> None:
     """The reader has done the work."""
     values, sparse, dense = args.constant(0), args.tensor(0), args.output
+    args.require(isinstance(sparse, Sparse), f"is given {sparse.describe()}, which is not sparse")
     if sparse.dtype is not dense.dtype or sparse.quantization not in (None, dense.quantization):
         raise NotUnderstoodError("a change of type or scale")
     args.give_constant(values)
